@@ -1,0 +1,130 @@
+//! Moves values between per-body records and lanes.
+
+use fearless_simd::{f32x4, f32x8, prelude::*};
+use glam::Vec3;
+
+use crate::{LANES, Vector};
+
+/// A vector and one more number: what a single load fetches.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(16))]
+pub struct Quad([f32; 4]);
+
+impl Quad {
+    /// Packs a vector and a number.
+    #[inline(always)]
+    pub const fn new(vector: Vec3, scalar: f32) -> Self {
+        Self([vector.x, vector.y, vector.z, scalar])
+    }
+
+    /// The vector.
+    #[inline(always)]
+    pub fn vector(&self) -> Vec3 {
+        Vec3::new(self.0[0], self.0[1], self.0[2])
+    }
+
+    /// The number.
+    #[inline(always)]
+    pub fn scalar(&self) -> f32 {
+        self.0[3]
+    }
+
+    /// Replaces the vector and keeps the number.
+    #[inline(always)]
+    pub fn set_vector(&mut self, vector: Vec3) {
+        *self = Self::new(vector, self.scalar());
+    }
+}
+
+/// Puts `quad(lane)` in each lane.
+#[inline(always)]
+pub fn gather<S: Simd>(simd: S, quad: impl Fn(usize) -> Quad) -> (Vector<f32x8<S>>, f32x8<S>) {
+    let [x, y, z, scalar] = transpose_halves(
+        simd,
+        [
+            join(simd, quad(0), quad(4)),
+            join(simd, quad(1), quad(5)),
+            join(simd, quad(2), quad(6)),
+            join(simd, quad(3), quad(7)),
+        ],
+    );
+    (Vector([x, y, z]), scalar)
+}
+
+/// The inverse of [`gather`]: hands `store` each lane's number and its quad.
+#[inline(always)]
+pub fn scatter<S: Simd>(
+    Vector([x, y, z]): Vector<f32x8<S>>,
+    scalar: f32x8<S>,
+    mut store: impl FnMut(usize, Quad),
+) {
+    let rows = transpose_halves(x.simd, [x, y, z, scalar]);
+    for (lane, row) in rows.into_iter().enumerate() {
+        let (low, high) = row.split();
+        store(lane, Quad(low.into()));
+        store(lane + LANES / 2, Quad(high.into()));
+    }
+}
+
+#[inline(always)]
+fn join<S: Simd>(simd: S, low: Quad, high: Quad) -> f32x8<S> {
+    f32x4::simd_from(simd, low.0).combine(f32x4::simd_from(simd, high.0))
+}
+
+/// Transposes the 4x4 block of low halves, and that of high halves.
+#[inline(always)]
+fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    let (ac_low, ac_high) = zip_halves(simd, a, c);
+    let (bd_low, bd_high) = zip_halves(simd, b, d);
+    let (first, second) = zip_halves(simd, ac_low, bd_low);
+    let (third, fourth) = zip_halves(simd, ac_high, bd_high);
+    [first, second, third, fourth]
+}
+
+/// Interleaves two rows without crossing between halves, which is the shuffle AVX does fastest.
+#[inline(always)]
+fn zip_halves<S: Simd>(simd: S, a: f32x8<S>, b: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let (low, high) = avx::unpack(avx2, a.into(), b.into());
+        return (low.simd_into(simd), high.simd_into(simd));
+    }
+    let ((a_low, a_high), (b_low, b_high)) = (simd.split_f32x8(a), simd.split_f32x8(b));
+    (
+        a_low.zip_low(b_low).combine(a_high.zip_low(b_high)),
+        a_low.zip_high(b_low).combine(a_high.zip_high(b_high)),
+    )
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx {
+    use std::arch::x86_64::{__m256, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn unpack(avx2: Avx2, a: __m256, b: __m256) -> (__m256, __m256) {
+            (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b))
+        }
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn lanes_hold_their_quads_on_every_instruction_set() {
+        let quad = |lane: usize| Quad::new(Vec3::new(0.0, 10.0, 20.0) + lane as f32, -(lane as f32));
+        for level in [Level::fallback(), Level::baseline(), Level::new()] {
+            dispatch!(level, simd => {
+                let (vector, scalar) = gather(simd, quad);
+                assert_eq!(vector.rows()[1], [10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 17.0]);
+                let mut stored = [Quad::default(); LANES];
+                scatter(vector, scalar, |lane, value| stored[lane] = value);
+                assert_eq!(stored, std::array::from_fn(quad));
+            });
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Three-vectors of lanes.
+
+use std::ops::{Add, Mul, Sub};
+
+use fearless_simd::{f32x8, prelude::*};
+use glam::Vec3;
+
+use crate::{LANES, Real};
+
+/// A three-vector in each lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Vector<R>(pub [R; 3]);
+
+impl<R: Real> Vector<R> {
+    /// The dot product.
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> R {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        x * u + y * v + z * w
+    }
+
+    /// The cross product.
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        Self([y * w - z * v, z * u - x * w, x * v - y * u])
+    }
+}
+
+impl<S: Simd> Vector<f32x8<S>> {
+    /// Reads a row of each coordinate.
+    #[inline(always)]
+    pub fn load(simd: S, [x, y, z]: &[[f32; LANES]; 3]) -> Self {
+        Self([(*x).simd_into(simd), (*y).simd_into(simd), (*z).simd_into(simd)])
+    }
+
+    /// A row of each coordinate.
+    #[inline(always)]
+    pub fn rows(self) -> [[f32; LANES]; 3] {
+        let [x, y, z] = self.0;
+        [x.into(), y.into(), z.into()]
+    }
+}
+
+impl<R: Real> Add for Vector<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        Self([x + u, y + v, z + w])
+    }
+}
+
+impl<R: Real> Sub for Vector<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        Self([x - u, y - v, z - w])
+    }
+}
+
+impl<R: Real> Mul<R> for Vector<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: R) -> Self {
+        let [x, y, z] = self.0;
+        Self([x * factor, y * factor, z * factor])
+    }
+}
+
+impl From<Vec3> for Vector<f32> {
+    #[inline(always)]
+    fn from(vector: Vec3) -> Self {
+        Self(vector.to_array())
+    }
+}
+
+impl From<Vector<f32>> for Vec3 {
+    #[inline(always)]
+    fn from(vector: Vector<f32>) -> Self {
+        Self::from_array(vector.0)
+    }
+}
