@@ -25,7 +25,11 @@ pub struct InvalidValue {
 impl InvalidValue {
     /// Reads "`name` must be `requirement`, but is `value`".
     #[cold]
-    pub fn new(name: &'static str, requirement: impl ToString, value: impl std::fmt::Debug) -> Self {
+    pub fn new(
+        name: &'static str,
+        requirement: impl ToString,
+        value: impl std::fmt::Debug,
+    ) -> Self {
         Self { name, requirement: requirement.to_string(), value: format!("{value:?}") }
     }
 

@@ -22,7 +22,8 @@ impl MassProperties {
     pub fn sphere(radius: f64, density: f64) -> Result<Self, InvalidValue> {
         let radius = check::within("radius", radius, check::RADIUS)?;
         let volume = 4.0 / 3.0 * PI * radius * radius * radius;
-        let mass = check::within("mass", check::positive("density", density)? * volume, check::MASS)?;
+        let mass =
+            check::within("mass", check::positive("density", density)? * volume, check::MASS)?;
         let moment = Self::SPHERE_INERTIA * mass * radius * radius;
         Ok(Self { mass, centre: DVec3::ZERO, inertia: DMat3::from_diagonal(DVec3::splat(moment)) })
     }

@@ -29,7 +29,8 @@ fn exponential(mut half_turn: DVec3) -> DQuat {
     let square = half_turn.length_squared();
     let series = |terms: [f64; 6]| terms.iter().rev().fold(0.0, |sum, term| term - square * sum);
     let cosine = series([1.0, 1.0 / 2.0, 1.0 / 24.0, 1.0 / 720.0, 1.0 / 40320.0, 1.0 / 3628800.0]);
-    let sinc = series([1.0, 1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0, 1.0 / 362880.0, 1.0 / 39916800.0]);
+    let sinc =
+        series([1.0, 1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0, 1.0 / 362880.0, 1.0 / 39916800.0]);
     let mut turn = DQuat::from_vec4((half_turn * sinc).extend(cosine));
     for _ in 0..halvings {
         turn = (turn * turn).normalize();

@@ -116,7 +116,8 @@ mod tests {
 
     #[test]
     fn lanes_hold_their_quads_on_every_instruction_set() {
-        let quad = |lane: usize| Quad::new(Vec3::new(0.0, 10.0, 20.0) + lane as f32, -(lane as f32));
+        let quad =
+            |lane: usize| Quad::new(Vec3::new(0.0, 10.0, 20.0) + lane as f32, -(lane as f32));
         for level in [Level::fallback(), Level::baseline(), Level::new()] {
             dispatch!(level, simd => {
                 let (vector, scalar) = gather(simd, quad);

@@ -25,8 +25,14 @@ pub enum Integrator {
 
 impl Integrator {
     /// Every method.
-    pub const ALL: &[Self] =
-        &[Self::Euler, Self::SymplecticEuler, Self::Midpoint, Self::Trapezoid, Self::Rk4, Self::Verlet];
+    pub const ALL: &[Self] = &[
+        Self::Euler,
+        Self::SymplecticEuler,
+        Self::Midpoint,
+        Self::Trapezoid,
+        Self::Rk4,
+        Self::Verlet,
+    ];
 
     /// The name that scenes use, and that [`str::parse`] reads.
     pub fn name(self) -> &'static str {

@@ -17,7 +17,11 @@ enum Update {
     VerletClosing,
     /// A Runge-Kutta slope. It adds `weight` of itself to the result, and the next slope is
     /// taken `reach` of a step along it.
-    Slope { first: bool, weight: f64, reach: Option<f64> },
+    Slope {
+        first: bool,
+        weight: f64,
+        reach: Option<f64>,
+    },
 }
 
 const fn slope(time: f64, weight: f64, reach: Option<f64>) -> Stage {
@@ -25,7 +29,8 @@ const fn slope(time: f64, weight: f64, reach: Option<f64>) -> Stage {
 }
 
 pub(super) const EULER: [Stage; 1] = [Stage { time: 0.0, update: Update::DriftThenKick }];
-pub(super) const SYMPLECTIC_EULER: [Stage; 1] = [Stage { time: 0.0, update: Update::KickThenDrift }];
+pub(super) const SYMPLECTIC_EULER: [Stage; 1] =
+    [Stage { time: 0.0, update: Update::KickThenDrift }];
 pub(super) const MIDPOINT: [Stage; 2] = [slope(0.0, 0.0, Some(0.5)), slope(0.5, 1.0, None)];
 pub(super) const TRAPEZOID: [Stage; 2] = [slope(0.0, 0.5, Some(1.0)), slope(1.0, 0.5, None)];
 pub(super) const RK4: [Stage; 4] = [

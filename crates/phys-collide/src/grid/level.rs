@@ -1,0 +1,147 @@
+//! The cells of one class of sizes.
+//!
+//! Cells are numbered row by row, and the number wraps round a table whose size follows the
+//! count of balls. Neighbouring cells are therefore always a fixed distance apart in the table.
+//! Far-off balls share cells with near ones, which costs a distance test and no memory.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+use phys_core::tolerance;
+
+use super::census::Population;
+use crate::Ball;
+
+const CELLS_PER_BALL: f64 = 4.0;
+const MIN_CELLS: f64 = 512.0;
+const MAX_CELLS: f64 = (1 << 28) as f64;
+
+/// With fewer cells along an axis, a cell's neighbours would not be distinct.
+const MIN_SPAN: f64 = 3.0;
+
+/// Cell coordinates stop here, so that sums of them cannot overflow.
+const FARTHEST_CELL: f64 = (1_u64 << 60) as f64;
+
+/// One in this many gaps between sampled balls is taken to be a void between clusters.
+const VOID_SHARE: usize = 50;
+
+#[derive(Clone, Debug)]
+pub(super) struct Level {
+    pub(super) population: Population,
+    pub(super) slots: Range<usize>,
+    pub(super) first_cell: usize,
+    /// A power of two.
+    pub(super) cell_count: usize,
+    /// The table's stride along the slowest axis, and along the middle one.
+    pub(super) slab: usize,
+    pub(super) row: usize,
+    origin: DVec3,
+    cells_per_metre: f64,
+    /// From slowest to fastest. The longest is slowest, which makes the slabs small.
+    axes: [usize; 3],
+}
+
+impl Level {
+    /// Lays out cells after those of `previous`. `sample` is asked for centres only if the
+    /// population is too spread out for a plain box of cells.
+    pub(super) fn new(
+        population: Population,
+        previous: Option<&Self>,
+        sample: impl FnOnce() -> Vec<DVec3>,
+    ) -> Self {
+        let cell =
+            (2.0 * population.max_radius * (1.0 + tolerance::TOUCHING)).max(f64::MIN_POSITIVE);
+        let budget = (CELLS_PER_BALL * population.count as f64).clamp(MIN_CELLS, MAX_CELLS);
+        let spans_of = |extent: DVec3| {
+            (extent / cell).floor().map(|span| span.max(0.0).min(budget)) + MIN_SPAN
+        };
+
+        let mut origin = population.min;
+        let mut spans = spans_of(population.max - population.min);
+        if spans.element_product() > budget
+            && let Some((low, extent)) = occupied(&sample())
+        {
+            (origin, spans) = (low, spans_of(extent));
+        }
+        while spans.element_product() > budget {
+            let longest = spans.max_position();
+            spans[longest] = (spans[longest] / 2.0).ceil();
+        }
+
+        let mut axes = [0, 1, 2];
+        axes.sort_by(|&a, &b| spans[b].total_cmp(&spans[a]));
+        let first_slot = previous.map_or(0, |level| level.slots.end);
+        Self {
+            population,
+            slots: first_slot..first_slot + population.count,
+            first_cell: previous.map_or(0, |level| level.first_cell + level.cell_count),
+            cell_count: (spans.element_product() as usize).next_power_of_two(),
+            slab: (spans[axes[1]] * spans[axes[2]]) as usize,
+            row: spans[axes[2]] as usize,
+            origin,
+            cells_per_metre: 1.0 / cell,
+            axes,
+        }
+    }
+
+    /// The cell that holds `point`, slowest axis first.
+    #[inline]
+    pub(super) fn coordinates(&self, point: DVec3) -> [i64; 3] {
+        let scaled = ((point - self.origin) * self.cells_per_metre).to_array();
+        let floor = |axis: usize| {
+            let value = scaled[axis].clamp(-FARTHEST_CELL, FARTHEST_CELL);
+            let whole = value as i64;
+            whole - i64::from(value < whole as f64)
+        };
+        [floor(self.axes[0]), floor(self.axes[1]), floor(self.axes[2])]
+    }
+
+    /// The place of a cell in this level's table.
+    #[inline]
+    pub(super) fn cell(&self, [slab, row, column]: [i64; 3]) -> usize {
+        let index = (slab as usize)
+            .wrapping_mul(self.slab)
+            .wrapping_add((row as usize).wrapping_mul(self.row))
+            .wrapping_add(column as usize);
+        index & (self.cell_count - 1)
+    }
+
+    /// `ball` in `f32`, measured from this level's origin and grown to cover the rounding.
+    #[inline]
+    pub(super) fn narrow(&self, ball: &Ball) -> (Vec3, f32) {
+        let centre = ball.centre - self.origin;
+        (centre.as_vec3(), (ball.radius + rounding(centre, ball.radius)) as f32)
+    }
+
+    /// A ball that lies inside the one that [`Self::narrow`] was given.
+    #[inline]
+    pub(super) fn widen(&self, centre: Vec3, radius: f32) -> Ball {
+        let (centre, radius) = (centre.as_dvec3(), f64::from(radius));
+        Ball::new(self.origin + centre, radius - 2.0 * rounding(centre, radius))
+    }
+}
+
+#[inline]
+fn rounding(centre: DVec3, radius: f64) -> f64 {
+    (centre.abs().element_sum() + radius) * tolerance::SINGLE_ROUNDING
+}
+
+/// The low corner of the bulk of `centres`, and their extent without the widest voids.
+fn occupied(centres: &[DVec3]) -> Option<(DVec3, DVec3)> {
+    let voids = 1 + centres.len() / VOID_SHARE;
+    if centres.len() < VOID_SHARE {
+        return None;
+    }
+    let (mut low, mut extent) = (DVec3::ZERO, DVec3::ZERO);
+    for axis in 0..3 {
+        let mut values: Vec<f64> = centres.iter().map(|centre| centre[axis]).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        let mut gaps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        gaps.sort_unstable_by(f64::total_cmp);
+        // Each void counts as the widest gap that is kept, so the rows of a lattice survive.
+        let widest = gaps[gaps.len() - 1 - voids];
+        extent[axis] = gaps.iter().map(|gap| gap.min(widest)).sum();
+        low[axis] = values[voids] - widest * voids as f64;
+    }
+    Some((low, extent))
+}

@@ -1,0 +1,109 @@
+//! The broad phase: a grid for each class of sizes.
+
+mod census;
+mod level;
+mod search;
+mod sort;
+
+use glam::Vec3;
+use phys_lanes::LANES;
+use rayon::prelude::*;
+
+pub(crate) use self::search::Sink;
+use self::{
+    census::{SizeClasses, census, sample},
+    level::Level,
+    sort::CellSort,
+};
+use crate::Ball;
+
+const CENTRE_SAMPLES: usize = 1024;
+const CHUNK: usize = 2048;
+
+/// Finds the balls near a place, among fewer than 2³² balls.
+///
+/// Each class of sizes has cells of its own, so one boulder does not slow a million grains.
+/// Memory follows the count of balls, however far apart they are.
+#[derive(Debug, Default)]
+pub struct Grid {
+    /// Smallest balls first.
+    levels: Vec<Level>,
+    sorted: CellSort,
+    /// `x`, `y`, `z` and radius by slot, padded so that any slot can start a full row of lanes.
+    columns: [Vec<f32>; 4],
+}
+
+impl Grid {
+    /// A grid of `balls`.
+    pub fn new(balls: &[Ball]) -> Self {
+        let mut grid = Self::default();
+        grid.rebuild(balls);
+        grid
+    }
+
+    /// Replaces the contents with `balls`, and keeps the memory.
+    pub fn rebuild(&mut self, balls: &[Ball]) {
+        let _span = tracing::debug_span!("grid", balls = balls.len()).entered();
+        let classes = SizeClasses::fit(balls);
+        self.levels.clear();
+        for population in census(balls, classes) {
+            let level = Level::new(population, self.levels.last(), || {
+                let drawn = sample(balls, CENTRE_SAMPLES);
+                drawn
+                    .filter(|ball| classes.of(ball) == population.class)
+                    .map(|ball| ball.centre)
+                    .collect()
+            });
+            self.levels.push(level);
+        }
+        let levels = &self.levels;
+        let cell_count = levels.last().map_or(0, |level| level.first_cell + level.cell_count);
+        self.sorted.sort(balls.len(), cell_count, |index| {
+            let ball = &balls[index];
+            let class = classes.of(ball);
+            let level = &levels[levels.partition_point(|level| level.population.class < class)];
+            (level.first_cell + level.cell(level.coordinates(ball.centre))) as u32
+        });
+        self.fill_columns(balls);
+    }
+
+    /// Calls `found` once with the index of each ball that touches `ball`. It may add a few
+    /// that miss by a rounding error.
+    pub fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(usize)) {
+        self.for_each_slot_near(ball, |slot| found(self.sorted.items[slot] as usize));
+    }
+
+    /// The index of the ball in each slot. Slots run through space, so neighbours lie together.
+    #[doc(hidden)]
+    pub fn order(&self) -> &[u32] {
+        &self.sorted.items
+    }
+
+    /// Whether each of `balls` lies inside the ball of the same index in the grid.
+    pub(crate) fn encloses(&self, balls: &[Ball]) -> bool {
+        let [x, y, z, radius] = &self.columns;
+        balls.len() == self.order().len()
+            && self.levels.iter().all(|level| {
+                level.slots.clone().into_par_iter().with_min_len(CHUNK).all(|slot| {
+                    let stored = level.widen(Vec3::new(x[slot], y[slot], z[slot]), radius[slot]);
+                    stored.contains(&balls[self.order()[slot] as usize])
+                })
+            })
+    }
+
+    fn fill_columns(&mut self, balls: &[Ball]) {
+        self.columns.iter_mut().for_each(|column| column.resize(balls.len() + LANES, 0.0));
+        for level in &self.levels {
+            let [x, y, z, radius] =
+                self.columns.each_mut().map(|column| &mut column[level.slots.clone()]);
+            let items = &self.sorted.items[level.slots.clone()];
+            (items, x, y, z, radius).into_par_iter().with_min_len(CHUNK).for_each(
+                |(&item, x, y, z, radius)| {
+                    let centre;
+                    (centre, *radius) = level.narrow(&balls[item as usize]);
+                    [*x, *y, *z] = centre.to_array();
+                },
+            );
+        }
+    }
+}

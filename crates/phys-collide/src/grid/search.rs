@@ -1,0 +1,185 @@
+//! Scans runs of cells, eight balls at a time.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use phys_lanes::{LANES, Simd, Vector, dispatch, f32x8, prelude::*};
+
+use super::{Grid, level::Level};
+use crate::Ball;
+
+/// Receives the first slot of eight, and a bit for each of them that is near.
+pub(crate) trait Sink {
+    fn take(&mut self, first: usize, near: u8);
+}
+
+struct EachSlot<F>(F);
+
+impl<F: FnMut(usize)> Sink for EachSlot<F> {
+    #[inline(always)]
+    fn take(&mut self, first: usize, mut near: u8) {
+        while near != 0 {
+            self.0(first + near.trailing_zeros() as usize);
+            near &= near - 1;
+        }
+    }
+}
+
+/// One ball in every lane.
+#[derive(Clone, Copy)]
+struct Probe<S: Simd> {
+    centre: Vector<f32x8<S>>,
+    radius: f32x8<S>,
+}
+
+impl<S: Simd> Probe<S> {
+    #[inline(always)]
+    fn new(simd: S, (centre, radius): (Vec3, f32)) -> Self {
+        let [x, y, z] = centre.to_array();
+        let centre = Vector([x.simd_into(simd), y.simd_into(simd), z.simd_into(simd)]);
+        Self { centre, radius: radius.simd_into(simd) }
+    }
+}
+
+impl Grid {
+    /// [`Self::for_each_near`], in slots.
+    #[doc(hidden)]
+    pub fn for_each_slot_near(&self, ball: &Ball, found: impl FnMut(usize)) {
+        let mut sink = EachSlot(found);
+        dispatch!(phys_lanes::level(), simd => {
+            for level in &self.levels {
+                self.search_level(simd, level, ball, &mut sink);
+            }
+        });
+    }
+
+    /// Finds the partners of the ball in `slot`, so that each pair is found from one side only:
+    /// in the later half of the cells around it, and among all larger balls.
+    #[inline(always)]
+    pub(crate) fn search_partners<S: Simd>(
+        &self,
+        simd: S,
+        slot: usize,
+        balls: &[Ball],
+        sink: &mut impl Sink,
+    ) {
+        let (level, larger) = self.level_of(slot);
+        let [x, y, z, radius] = &self.columns;
+        let probe = Probe::new(simd, (Vec3::new(x[slot], y[slot], z[slot]), radius[slot]));
+        let cell = self.sorted.cells[slot] as usize - level.first_cell;
+        let (row, slab) = (level.row, level.slab);
+        let rows = [row, slab - row, slab, slab + row];
+
+        if cell + slab + row + 2 <= level.cell_count {
+            let starts = &self.sorted.starts[level.first_cell + cell..];
+            self.scan(probe, slot + 1..starts[2] as usize, sink);
+            for row in rows {
+                self.scan(probe, starts[row - 1] as usize..starts[row + 2] as usize, sink);
+            }
+        } else {
+            self.scan(
+                probe,
+                slot + 1..self.sorted.starts[level.first_cell + cell + 1] as usize,
+                sink,
+            );
+            self.scan_cells(probe, level, cell + 1, 1, sink);
+            for row in rows {
+                self.scan_cells(probe, level, cell + row - 1, 3, sink);
+            }
+        }
+        for level in larger {
+            self.search_level(simd, level, &balls[self.order()[slot] as usize], sink);
+        }
+    }
+
+    /// The slot before which lie the partners of `slot` and of those just before it, apart from
+    /// larger balls and cells that wrap round the table.
+    pub(crate) fn end_of_partners(&self, slot: usize) -> usize {
+        let (level, _) = self.level_of(slot);
+        let beyond = self.sorted.cells[slot] as usize + level.slab + level.row + 2;
+        self.sorted.starts[beyond.min(level.first_cell + level.cell_count)] as usize
+    }
+
+    /// The level that holds `slot`, and the levels of larger balls.
+    #[inline(always)]
+    fn level_of(&self, slot: usize) -> (&Level, &[Level]) {
+        let mut index = 0;
+        while self.levels[index].slots.end <= slot {
+            index += 1;
+        }
+        (&self.levels[index], &self.levels[index + 1..])
+    }
+
+    #[inline(always)]
+    fn search_level<S: Simd>(&self, simd: S, level: &Level, ball: &Ball, sink: &mut impl Sink) {
+        let reach = ball.radius + level.population.max_radius;
+        let low = (ball.centre - reach).max(level.population.min);
+        let high = (ball.centre + reach).min(level.population.max);
+        if !low.cmple(high).all() {
+            return;
+        }
+        let probe = Probe::new(simd, level.narrow(ball));
+        if level.slots.len() <= 2 * LANES {
+            return self.scan(probe, level.slots.clone(), sink);
+        }
+        let (low, high) = (level.coordinates(low), level.coordinates(high));
+        let span = |axis: usize| (high[axis] - low[axis] + 1) as usize;
+        if span(0).saturating_mul(span(1)) > level.slots.len() / LANES {
+            return self.scan(probe, level.slots.clone(), sink);
+        }
+        // A wide ball wraps onto cells it has scanned; `done` keeps it from seeing them twice.
+        let (corner, mut done) = (level.cell(low), 0);
+        for slab in 0..span(0) {
+            for row in 0..span(1) {
+                let start = slab * level.slab + row * level.row;
+                let (start, end) = (start.max(done), (start + span(2)).min(level.cell_count));
+                if start < end {
+                    self.scan_cells(probe, level, corner + start, end - start, sink);
+                    done = end;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn scan_cells<S: Simd>(
+        &self,
+        probe: Probe<S>,
+        level: &Level,
+        first: usize,
+        count: usize,
+        sink: &mut impl Sink,
+    ) {
+        let start_of = |cell: usize| self.sorted.starts[level.first_cell + cell] as usize;
+        let first = first & (level.cell_count - 1);
+        self.scan(probe, start_of(first)..start_of((first + count).min(level.cell_count)), sink);
+        if first + count > level.cell_count {
+            self.scan(probe, start_of(0)..start_of(first + count - level.cell_count), sink);
+        }
+    }
+
+    /// Always tests one row, even of an empty run: that is cheaper than a mispredicted branch.
+    #[inline(always)]
+    fn scan<S: Simd>(&self, probe: Probe<S>, slots: Range<usize>, sink: &mut impl Sink) {
+        let simd = probe.radius.simd;
+        let [x, y, z, radius] = &self.columns;
+        let mut first = slots.start;
+        loop {
+            let offset = Vector([row(simd, x, first), row(simd, y, first), row(simd, z, first)])
+                - probe.centre;
+            let reach = row(simd, radius, first) + probe.radius;
+            let near = offset.dot(offset).simd_le(reach * reach).to_bitmask();
+            let in_run = (1 << (slots.end - first).min(LANES)) - 1;
+            sink.take(first, (near & in_run) as u8);
+            first += LANES;
+            if first >= slots.end {
+                return;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn row<S: Simd>(simd: S, column: &[f32], first: usize) -> f32x8<S> {
+    f32x8::from_slice(simd, &column[first..first + LANES])
+}

@@ -1,0 +1,88 @@
+//! Triangle meshes.
+
+mod bvh;
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+
+use self::bvh::Bvh;
+use crate::{Ball, Triangle};
+
+/// Two-sided triangles in a bounding volume hierarchy. They need not be joined or closed.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    triangles: Vec<Triangle>,
+    dropped: usize,
+    bvh: Bvh,
+}
+
+/// Why vertices and triangles do not make a mesh.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MeshError {
+    /// A triangle names a vertex past the last one.
+    #[error("triangle {triangle} names vertex {vertex}, but there are {count}, counted from 0")]
+    NoSuchVertex {
+        /// The triangle's index.
+        triangle: usize,
+        /// The vertex that it names.
+        vertex: u32,
+        /// How many vertices there are.
+        count: usize,
+    },
+    /// A vertex is not finite.
+    #[error(transparent)]
+    Invalid(#[from] InvalidValue),
+    /// Nothing is left to collide with.
+    #[error("the mesh has no triangle with an area")]
+    Empty,
+}
+
+impl Mesh {
+    /// Builds a mesh from three vertex indices per triangle. Triangles with no area are dropped.
+    pub fn new(vertices: &[DVec3], indices: &[[u32; 3]]) -> Result<Self, MeshError> {
+        let mut triangles = Vec::with_capacity(indices.len());
+        for (triangle, &[a, b, c]) in indices.iter().enumerate() {
+            let corner = |vertex: u32| match vertices.get(vertex as usize) {
+                Some(&position) => Ok(check::bounded("vertex", position)?),
+                None => Err(MeshError::NoSuchVertex { triangle, vertex, count: vertices.len() }),
+            };
+            triangles.extend(Triangle::new([corner(a)?, corner(b)?, corner(c)?]));
+        }
+        if triangles.is_empty() {
+            return Err(MeshError::Empty);
+        }
+        let bvh = Bvh::arrange(&mut triangles);
+        Ok(Self { dropped: indices.len() - triangles.len(), triangles, bvh })
+    }
+
+    /// The triangles, reordered so that near ones lie together.
+    pub fn triangles(&self) -> &[Triangle] {
+        &self.triangles
+    }
+
+    /// How many triangles had no area.
+    pub fn dropped(&self) -> usize {
+        self.dropped
+    }
+
+    /// The total area.
+    pub fn area(&self) -> f64 {
+        self.triangles.iter().map(Triangle::area).sum()
+    }
+
+    /// The least and greatest coordinates.
+    pub fn bounds(&self) -> (DVec3, DVec3) {
+        self.bvh.bounds()
+    }
+
+    /// Calls `found` with the index of each triangle that `ball` reaches, in ascending order.
+    #[inline]
+    pub fn for_each_touching(&self, ball: &Ball, mut found: impl FnMut(usize)) {
+        self.bvh.for_each_near(ball, |index| {
+            if self.triangles[index].touches(ball) {
+                found(index);
+            }
+        });
+    }
+}

@@ -1,0 +1,39 @@
+//! Half-spaces.
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+
+use crate::Proximity;
+
+/// An endless flat surface that is solid behind its normal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Plane {
+    point: DVec3,
+    normal: DVec3,
+}
+
+impl Plane {
+    /// The plane through `point` that faces along `normal`, which may have any length but zero.
+    pub fn new(point: DVec3, normal: DVec3) -> Result<Self, InvalidValue> {
+        Ok(Self {
+            point: check::bounded("point", point)?,
+            normal: check::direction("normal", normal)?,
+        })
+    }
+
+    /// A point on the plane.
+    pub fn point(&self) -> DVec3 {
+        self.point
+    }
+
+    /// The unit vector out of the solid.
+    pub fn normal(&self) -> DVec3 {
+        self.normal
+    }
+
+    /// Where `point` is, seen from the plane.
+    #[inline]
+    pub fn proximity(&self, point: DVec3) -> Proximity {
+        Proximity { normal: self.normal, distance: (point - self.point).dot(self.normal) }
+    }
+}

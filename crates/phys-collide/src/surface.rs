@@ -1,0 +1,87 @@
+//! Fixed geometry, as numbered convex parts.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use crate::{Ball, Mesh, Plane, Proximity};
+
+/// Planes or a mesh. Each plane or triangle is a *part*, named by its index.
+///
+/// Clones share their geometry.
+#[derive(Clone, Debug)]
+pub struct Surface(Arc<Parts>);
+
+#[derive(Debug)]
+enum Parts {
+    Planes(Vec<Plane>),
+    Mesh(Mesh),
+}
+
+impl Surface {
+    /// The solid behind any of `planes`.
+    pub fn from_planes(planes: impl IntoIterator<Item = Plane>) -> Self {
+        Self(Arc::new(Parts::Planes(planes.into_iter().collect())))
+    }
+
+    /// The triangles of `mesh`.
+    pub fn from_mesh(mesh: Mesh) -> Self {
+        Self(Arc::new(Parts::Mesh(mesh)))
+    }
+
+    /// The planes. A mesh has none.
+    pub fn planes(&self) -> &[Plane] {
+        match &*self.0 {
+            Parts::Planes(planes) => planes,
+            Parts::Mesh(_) => &[],
+        }
+    }
+
+    /// The mesh, if this is one.
+    pub fn mesh(&self) -> Option<&Mesh> {
+        match &*self.0 {
+            Parts::Planes(_) => None,
+            Parts::Mesh(mesh) => Some(mesh),
+        }
+    }
+
+    /// Whether `ball` may reach any part. It is quick, and errs towards yes.
+    pub fn may_touch(&self, ball: &Ball) -> bool {
+        match &*self.0 {
+            Parts::Planes(planes) => {
+                planes.iter().any(|plane| plane.proximity(ball.centre).distance <= ball.radius)
+            }
+            Parts::Mesh(mesh) => {
+                let (min, max) = mesh.bounds();
+                ball.centre.distance(ball.centre.max(min).min(max)) <= ball.radius
+            }
+        }
+    }
+
+    /// Calls `found` with each part that `ball` reaches, in ascending order.
+    #[inline]
+    pub fn for_each_touching(&self, ball: &Ball, mut found: impl FnMut(usize)) {
+        match &*self.0 {
+            Parts::Planes(planes) => {
+                for (part, plane) in planes.iter().enumerate() {
+                    if plane.proximity(ball.centre).distance <= ball.radius {
+                        found(part);
+                    }
+                }
+            }
+            Parts::Mesh(mesh) => mesh.for_each_touching(ball, found),
+        }
+    }
+
+    /// Where `point` is, seen from `part`. A part that does not exist is infinitely far away.
+    #[inline]
+    pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
+        let found = match &*self.0 {
+            Parts::Planes(planes) => planes.get(part).map(|plane| plane.proximity(point)),
+            Parts::Mesh(mesh) => {
+                mesh.triangles().get(part).map(|triangle| triangle.proximity(point))
+            }
+        };
+        found.unwrap_or(Proximity { normal: DVec3::Y, distance: f64::INFINITY })
+    }
+}

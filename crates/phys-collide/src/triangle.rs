@@ -1,0 +1,79 @@
+//! Two-sided triangles.
+
+use glam::DVec3;
+use phys_core::tolerance;
+
+use crate::{Ball, Proximity};
+
+/// A triangle with an area, which collides on both sides.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangle {
+    corners: [DVec3; 3],
+    normal: DVec3,
+}
+
+impl Triangle {
+    /// `None` if the corners lie on a line or are not finite.
+    pub fn new(corners: [DVec3; 3]) -> Option<Self> {
+        let [a, b, c] = corners;
+        let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+        let across = (b - a).cross(c - a);
+        let normal = across.try_normalize()?;
+        (across.length() > tolerance::SLIVER * longest).then_some(Self { corners, normal })
+    }
+
+    /// The corners, in the order given.
+    pub fn corners(&self) -> [DVec3; 3] {
+        self.corners
+    }
+
+    /// The unit normal of the side from which the corners run anticlockwise.
+    pub fn normal(&self) -> DVec3 {
+        self.normal
+    }
+
+    /// The area.
+    pub fn area(&self) -> f64 {
+        let [a, b, c] = self.corners;
+        0.5 * (b - a).cross(c - a).length()
+    }
+
+    /// Where `point` is, seen from the nearest spot on the face, an edge or a corner.
+    #[inline]
+    pub fn proximity(&self, point: DVec3) -> Proximity {
+        let height = (point - self.corners[0]).dot(self.normal);
+        let facing = if height < 0.0 { -self.normal } else { self.normal };
+        match self.offset_from_rim(point) {
+            Some(offset) => Proximity::along(offset, facing),
+            None => Proximity { normal: facing, distance: height.abs() },
+        }
+    }
+
+    /// Whether `ball` reaches the triangle.
+    #[inline]
+    pub(crate) fn touches(&self, ball: &Ball) -> bool {
+        (ball.centre - self.corners[0]).dot(self.normal).abs() <= ball.radius
+            && self
+                .offset_from_rim(ball.centre)
+                .is_none_or(|offset| offset.length_squared() <= ball.radius * ball.radius)
+    }
+
+    /// From the nearest spot on the rim to `point`, unless `point` is over the face.
+    #[inline]
+    fn offset_from_rim(&self, point: DVec3) -> Option<DVec3> {
+        let [a, b, c] = self.corners;
+        let mut nearest: Option<DVec3> = None;
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            let (edge, to_point) = (to - from, point - from);
+            if edge.cross(to_point).dot(self.normal) >= 0.0 {
+                continue;
+            }
+            let offset =
+                to_point - edge * (to_point.dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
+            if nearest.is_none_or(|best| offset.length_squared() < best.length_squared()) {
+                nearest = Some(offset);
+            }
+        }
+        nearest
+    }
+}
