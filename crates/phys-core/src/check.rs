@@ -10,6 +10,9 @@ pub const RADIUS: RangeInclusive<f64> = 1e-9..=1e9;
 /// The smallest and largest mass, in kilograms. Inverse masses must fit in an `f32`.
 pub const MASS: RangeInclusive<f64> = 1e-30..=1e35;
 
+/// The shortest and longest step, in seconds.
+pub const DURATION: RangeInclusive<f64> = 1e-18..=1e12;
+
 /// The largest coordinate of a position, velocity, spin or acceleration, in SI units.
 pub const COORDINATE: f64 = 1e15;
 

@@ -10,12 +10,22 @@ mod vector;
 use std::sync::OnceLock;
 
 pub use fearless_simd::{Level, Simd, dispatch, f32x8, prelude};
+use fearless_simd::{prelude::*, u32x8};
 pub use real::Real;
 pub use transpose::{Quad, gather, scatter};
 pub use vector::Vector;
 
 /// How many values a wide kernel handles at once.
 pub const LANES: usize = 8;
+
+/// Where `wanted` first is in a `row` of [`LANES`] values, or [`LANES`] if nowhere. It does not branch.
+#[inline(always)]
+pub fn position(row: &[u32], wanted: u32) -> usize {
+    let matches = dispatch!(Level::baseline(), simd => {
+        u32x8::from_slice(simd, row).simd_eq(u32x8::splat(simd, wanted)).to_bitmask()
+    });
+    (matches | 1 << LANES).trailing_zeros() as usize
+}
 
 /// The widest instruction set of this processor, or the portable one if `PHYS_SIMD=off`.
 pub fn level() -> Level {

@@ -1,0 +1,66 @@
+//! A body, as the solver takes it.
+
+use glam::DVec3;
+use phys_collide::Path;
+use phys_core::{InvalidValue, MassProperties, check};
+
+use crate::{Filter, MaterialId};
+
+/// The speed at a sphere's rim that an impulse along its surface gives through spin, over the
+/// speed that the same impulse gives its centre.
+pub(crate) const SPIN_RESPONSE: f64 = 1.0 / MassProperties::SPHERE_INERTIA;
+
+/// A solid sphere in motion.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
+pub struct Body {
+    /// The centre.
+    pub position: DVec3,
+    /// The velocity of the centre.
+    pub velocity: DVec3,
+    /// The angular velocity, about the world's axes.
+    pub spin: DVec3,
+    /// The acceleration from everything but contact. It bends the path that impacts are sought on.
+    pub acceleration: DVec3,
+    /// What the surface is made of.
+    pub material: MaterialId,
+    /// What it collides with.
+    pub filter: Filter,
+    pub(crate) radius: f64,
+    pub(crate) inverse_mass: f64,
+}
+
+impl Body {
+    /// A sphere at rest at the origin. With an infinite `mass`, contact does not move it.
+    #[inline]
+    pub fn sphere(radius: f64, mass: f64) -> Result<Self, InvalidValue> {
+        check::within("radius", radius, check::RADIUS)?;
+        if mass != f64::INFINITY {
+            check::within("mass", mass, check::MASS)?;
+        }
+        Ok(Self { radius, inverse_mass: 1.0 / mass, ..Self::default() })
+    }
+
+    /// Whether forces and contact move it.
+    #[inline]
+    pub fn is_dynamic(&self) -> bool {
+        self.inverse_mass > 0.0
+    }
+
+    #[inline]
+    pub(crate) fn path(&self) -> Path {
+        Path { position: self.position, velocity: self.velocity, acceleration: self.acceleration }
+    }
+
+    #[inline]
+    pub(crate) fn can_hit(&self, other: &Self) -> bool {
+        (self.is_dynamic() | other.is_dynamic()) & self.filter.collides(other.filter)
+    }
+
+    /// False for NaN too.
+    #[inline]
+    pub(crate) fn is_bounded(&self) -> bool {
+        let size = self.position.abs() + self.velocity.abs() + self.spin.abs();
+        size.element_sum() <= 9.0 * check::COORDINATE
+    }
+}

@@ -1,0 +1,27 @@
+//! Why a step fails.
+
+use phys_collide::TooManyPairs;
+use phys_core::InvalidValue;
+
+/// Why the solver could not finish a step.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SolverError {
+    /// An argument is out of range.
+    #[error(transparent)]
+    Invalid(#[from] InvalidValue),
+    /// A body's position, velocity or spin is not finite, or is past the limit on coordinates.
+    #[error("the state of body {index} is not finite")]
+    Diverged {
+        /// The least index of such a body.
+        index: usize,
+    },
+    /// Bodies are heaped on one another.
+    #[error(transparent)]
+    TooManyPairs(#[from] TooManyPairs),
+    /// The paths of the bodies cross too many others to search.
+    #[error(
+        "bodies pass thousands of others in one substep, which is the limit: shorten dt or raise substeps"
+    )]
+    TooFast,
+}

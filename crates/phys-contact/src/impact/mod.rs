@@ -1,0 +1,179 @@
+//! Two-body impacts, each at its own time within a substep.
+//!
+//! They are resolved in rounds. A round fires each predicted impact that is the earliest for both
+//! of its bodies, and then predicts afresh for the bodies that were struck.
+
+mod predict;
+mod search;
+mod strike;
+mod swept;
+
+use glam::DVec3;
+use phys_collide::Grid;
+use rayon::prelude::*;
+use tracing::{field::Empty, info_span};
+
+use self::{predict::Forecast, search::Findings, swept::Swept};
+use crate::{
+    Counts, Impact, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part, report::Reactions,
+    resting::Contacts,
+};
+
+/// After this many impacts in one substep a body stops bouncing, which ends an inelastic collapse.
+const MAX_BOUNCES: u32 = 128;
+
+/// After this many, the resting solver takes over.
+const MAX_IMPACTS: u32 = MAX_BOUNCES + 16;
+
+/// Where and when impacts are sought.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) scenery: &'a Scenery,
+    pub(crate) substep: Substep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Target {
+    Body(u32),
+    Part(Part),
+}
+
+/// An impact that will happen unless another comes first.
+#[derive(Clone, Copy, Debug)]
+struct Event {
+    /// From the start of the substep.
+    time: f64,
+    slot: u32,
+    target: Target,
+    /// From the target towards the body.
+    normal: DVec3,
+}
+
+impl Event {
+    fn slots(&self) -> impl Iterator<Item = usize> + use<> {
+        let other = if let Target::Body(other) = self.target { Some(other) } else { None };
+        std::iter::once(self.slot).chain(other).map(|slot| slot as usize)
+    }
+}
+
+/// A body's impacts in this substep.
+#[derive(Clone, Copy, Debug, Default)]
+struct Clock {
+    /// The time of the last one. The body's path holds only from then on.
+    time: f64,
+    impacts: u32,
+    claim: Claim,
+}
+
+/// What this round has done with a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    #[default]
+    Free,
+    /// It sits out the round, since its next partner has an earlier impact that may turn it.
+    Waiting,
+    Struck,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Impacts {
+    /// By slot. All at rest between substeps.
+    clocks: Vec<Clock>,
+    /// The slots whose paths have changed: those of this substep, with this round's last.
+    struck: Vec<u32>,
+    swept: Swept,
+    found: Findings,
+    log: Vec<Impact>,
+    damped: usize,
+}
+
+impl Impacts {
+    pub(crate) fn clear(&mut self) {
+        self.log.clear();
+        self.damped = 0;
+    }
+
+    pub(crate) fn log(&self) -> &[Impact] {
+        &self.log
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        Counts { impacts: self.log.len(), damped_impacts: self.damped, ..Counts::default() }
+    }
+
+    pub(crate) fn resolve(
+        &mut self,
+        crowd: &mut Crowd,
+        contacts: &mut Contacts,
+        reactions: &mut Reactions,
+        stage: Stage,
+    ) -> Result<(), SolverError> {
+        let span = info_span!("impacts", impacts = Empty).entered();
+        let logged = self.log.len();
+        self.begin(crowd.bodies.len());
+
+        let forecast = Forecast { crowd, clocks: &self.clocks, stage };
+        self.found
+            .events
+            .par_extend(contacts.par_tiles().flat_map_iter(|tile| forecast.watched(tile)));
+        self.swept.add(&crowd.strays, &forecast);
+        self.found.search(&crowd.strays, &forecast, &self.swept)?;
+
+        while !self.found.events.is_empty() {
+            let known = self.struck.len();
+            self.fire_earliest(crowd, reactions, stage);
+            let (struck, forecast) =
+                (&self.struck[known..], Forecast { crowd, clocks: &self.clocks, stage });
+            self.swept.add(struck, &forecast);
+            self.found.search(struck, &forecast, &self.swept)?;
+        }
+
+        contacts.admit(
+            &mut self.found.late_pairs,
+            &mut self.found.late_parts,
+            crowd,
+            stage.scenery,
+            stage.substep.duration,
+        );
+        span.record("impacts", self.log.len() - logged);
+        Ok(())
+    }
+
+    fn begin(&mut self, count: usize) {
+        for slot in self.struck.drain(..) {
+            self.clocks[slot as usize] = Clock::default();
+        }
+        self.clocks.resize(count, Clock::default());
+        self.swept.clear();
+        self.found.begin(count);
+    }
+
+    /// Leaves in the list the events that waited and whose bodies were not struck.
+    fn fire_earliest(&mut self, crowd: &mut Crowd, reactions: &mut Reactions, stage: Stage) {
+        let mut events = std::mem::take(&mut self.found.events);
+        events.par_sort_by(|a, b| a.time.total_cmp(&b.time));
+        let known = self.struck.len();
+        let mut waiting = Vec::new();
+        for event in events.drain(..) {
+            let claim = |slot: usize| self.clocks[slot].claim;
+            if event.slots().all(|slot| claim(slot) == Claim::Free) {
+                self.fire(&event, crowd, reactions, stage);
+                continue;
+            }
+            // A body of infinite mass is never claimed, so it can take many blows in a round.
+            for slot in event.slots().filter(|&slot| crowd.bodies[slot].is_dynamic()) {
+                self.clocks[slot].claim = self.clocks[slot].claim.max(Claim::Waiting);
+            }
+            waiting.push(event);
+        }
+        let stands =
+            |event: &&Event| event.slots().all(|slot| self.clocks[slot].claim != Claim::Struck);
+        events.extend(waiting.iter().filter(stands));
+        let struck = self.struck[known..].iter().map(|&slot| slot as usize);
+        for slot in struck.chain(waiting.iter().flat_map(Event::slots)) {
+            self.clocks[slot].claim = Claim::Free;
+        }
+        self.found.events = events;
+    }
+}

@@ -1,0 +1,172 @@
+//! Whether two things will strike, and when.
+
+use glam::DVec3;
+use phys_collide::{Ball, Path, Proximity, time_of_impact};
+use phys_core::tolerance;
+
+use super::{Clock, Event, MAX_IMPACTS, Stage, Target};
+use crate::{
+    crowd::Crowd,
+    obstacle::Part,
+    resting::{GENTLE, Tile},
+    timing::Softness,
+};
+
+/// The paths of all bodies, as they stand between rounds.
+pub(super) struct Forecast<'a> {
+    pub(super) crowd: &'a Crowd,
+    pub(super) clocks: &'a [Clock],
+    pub(super) stage: Stage<'a>,
+}
+
+/// One side of a meeting, at the moment that it happens.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    path: Path,
+    /// Whether resting contacts push it.
+    held: bool,
+    /// Whether it gives way to nothing.
+    fixed: bool,
+}
+
+impl Forecast<'_> {
+    /// The impacts among the pairs and parts that the narrow phase marked in `tile`.
+    pub(super) fn watched(&self, tile: &Tile) -> Vec<Event> {
+        let _span = tracing::trace_span!("predict", pairs = tile.watched.len()).entered();
+        // Strays find their own.
+        let stays = |slot: u32| !self.crowd.proxies[slot as usize].stray;
+        let mut events: Vec<_> = tile
+            .watched
+            .iter()
+            .filter_map(|&[a, b]| self.pair(a, b).filter(|_| stays(a) && stays(b)))
+            .collect();
+        for near in tile.near_parts().chunk_by(|a, b| a.slot == b.slot) {
+            let parts = near.iter().map(|near| near.part);
+            for watched in near.iter().filter(|near| near.watched && stays(near.slot)) {
+                events.extend(self.part(watched.slot, watched.part, parts.clone()));
+            }
+        }
+        events
+    }
+
+    /// What is left of a body's path, and when that starts.
+    #[inline]
+    pub(super) fn remainder(&self, slot: u32) -> (Path, f64) {
+        let from = self.clocks[slot as usize].time;
+        (self.crowd.bodies[slot as usize].path().at(from - self.stage.substep.duration), from)
+    }
+
+    #[inline]
+    pub(super) fn pair(&self, first: u32, second: u32) -> Option<Event> {
+        let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
+        let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
+        let (radii, from) =
+            (body_a.radius + body_b.radius, self.clocks[a].time.max(self.clocks[b].time));
+        let path = body_b.path().relative_to(&body_a.path()).at(from - h);
+        let pull = path.position.dot(path.acceleration).min(0.0);
+        let approach =
+            (2.0 * path.position.dot(path.velocity).min(0.0) + pull * (h - from)) * (h - from);
+        // Most pairs are turned away here, before any square root.
+        if approach == 0.0
+            || path.position.length_squared() + approach
+                > radii * radii * (1.0 + tolerance::TOUCHING)
+        {
+            return None;
+        }
+        self.pair_closely(first, second, &path, from)
+    }
+
+    fn pair_closely(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
+        let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
+        let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
+        let radii = body_a.radius + body_b.radius;
+        let impact =
+            time_of_impact(path, radii, h - from, |point| Ball::default().proximity(point))?;
+        let (time, normal) = (from + impact.time, impact.proximity.normal);
+        let (side_a, side_b) = (self.side(a, time)?, self.side(b, time)?);
+        let closing =
+            self.closing_speed(side_a, side_b, normal, radii - impact.proximity.distance)?;
+
+        let in_a_crowd =
+            side_a.held || side_b.held || self.clocks[a].impacts + self.clocks[b].impacts > 0;
+        let left_to_rest = impact.time == 0.0
+            && in_a_crowd
+            && closing * h < GENTLE * body_a.radius.min(body_b.radius)
+            && self.stage.scenery.materials.between(body_a.material, body_b.material).restitution()
+                == 0.0;
+        (!left_to_rest).then_some(Event { time, slot: second, target: Target::Body(first), normal })
+    }
+
+    /// `others` are all the parts near the body, any of which may hide `part`.
+    pub(super) fn part(
+        &self,
+        slot: u32,
+        mut part: Part,
+        others: impl Iterator<Item = Part> + Clone,
+    ) -> Option<Event> {
+        let Stage { scenery, substep, .. } = self.stage;
+        let ((path, from), radius) =
+            (self.remainder(slot), self.crowd.bodies[slot as usize].radius);
+        let impact = time_of_impact(&path, radius, substep.duration - from, |point| {
+            scenery.proximity(part, point)
+        })?;
+        let (time, mut proximity) = (from + impact.time, impact.proximity);
+        let (wall, side) =
+            (Side { fixed: true, ..Side::default() }, self.side(slot as usize, time)?);
+        let is_blow = |at: Proximity| {
+            self.closing_speed(wall, side, at.normal, radius - at.distance).is_some()
+        };
+        if !is_blow(proximity) {
+            return None;
+        }
+
+        // A sphere that slides onto an inner edge meets the face that hides the edge.
+        let is_triangle =
+            |part: Part| scenery.obstacles[part.obstacle as usize].surface.mesh().is_some();
+        let seen = others.map(|other| (other, scenery.proximity(other, side.path.position)));
+        while is_triangle(part)
+            && let Some(hider) = seen.clone().find(|(other, at)| {
+                *other != part && at.distance < proximity.distance && at.hides(&proximity)
+            })
+        {
+            (part, proximity) = hider;
+        }
+        is_blow(proximity).then_some(Event {
+            time,
+            slot,
+            target: Target::Part(part),
+            normal: proximity.normal,
+        })
+    }
+
+    /// `None` once the body has had all the impacts that a substep allows.
+    #[inline]
+    fn side(&self, slot: usize, time: f64) -> Option<Side> {
+        let body = &self.crowd.bodies[slot];
+        (self.clocks[slot].impacts < MAX_IMPACTS).then(|| Side {
+            path: body.path().at(time - self.stage.substep.duration),
+            held: self.crowd.proxies[slot].held && body.is_dynamic(),
+            fixed: !body.is_dynamic(),
+        })
+    }
+
+    /// The closing speed along `normal`, from `a` to `b`, if it makes an impact.
+    ///
+    /// A resting pair also closes, by the speed that its forces build in one substep. So there
+    /// is no fixed threshold: where nothing presses two bodies together, the slowest touch bounces.
+    #[inline]
+    fn closing_speed(&self, a: Side, b: Side, normal: DVec3, overlap: f64) -> Option<f64> {
+        let h = self.stage.substep.duration;
+        let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
+        let speed = (a.path.velocity.abs() + b.path.velocity.abs()).element_sum();
+        let resting = if a.held || b.held {
+            let squeezed = (a.held || a.fixed) && (b.held || b.fixed);
+            let load = if squeezed { Softness::load_at(overlap.max(0.0), h) } else { 0.0 };
+            (pull_a.abs() + pull_b.abs()) * h + load + speed * tolerance::SOLVER_NOISE
+        } else {
+            (pull_a - pull_b).max(0.0) * h + speed * tolerance::CLOSING_NOISE
+        };
+        let closing = (a.path.velocity - b.path.velocity).dot(normal);
+        (closing > resting).then_some(closing)
+    }
+}

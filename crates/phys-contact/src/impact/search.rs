@@ -1,0 +1,125 @@
+//! Searches along the paths that the narrow phase did not foresee: of strays, and after a blow.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use phys_collide::Ball;
+use rayon::prelude::*;
+
+use super::{
+    Event,
+    predict::Forecast,
+    swept::{Swept, chain},
+};
+use crate::{SolverError, crowd::MARGIN, obstacle::Part, resting::Pair};
+
+const CHUNK: usize = 32;
+
+/// The candidates that one substep may test. Past this, a step would seem to hang.
+const CANDIDATES_PER_BODY: usize = 4096;
+const SPARE_CANDIDATES: usize = 1 << 24;
+
+#[derive(Debug, Default)]
+pub(super) struct Findings {
+    pub(super) events: Vec<Event>,
+    /// Pairs that end the substep touching, and that the resting solver does not have.
+    pub(super) late_pairs: Vec<Pair>,
+    pub(super) late_parts: Vec<(u32, Part)>,
+    budget: usize,
+    /// One for each chunk of searchers, kept for their memory.
+    workers: Vec<Worker>,
+}
+
+#[derive(Debug, Default)]
+struct Worker {
+    events: Vec<Event>,
+    late_pairs: Vec<Pair>,
+    late_parts: Vec<(u32, Part)>,
+    bodies: Vec<u32>,
+    parts: Vec<Part>,
+}
+
+impl Findings {
+    pub(super) fn begin(&mut self, body_count: usize) {
+        self.events.clear();
+        self.late_pairs.clear();
+        self.late_parts.clear();
+        self.budget = CANDIDATES_PER_BODY * body_count + SPARE_CANDIDATES;
+    }
+
+    pub(super) fn search(
+        &mut self,
+        slots: &[u32],
+        forecast: &Forecast,
+        swept: &Swept,
+    ) -> Result<(), SolverError> {
+        let chunks = slots.len().div_ceil(CHUNK);
+        if self.workers.len() < chunks {
+            self.workers.resize_with(chunks, Worker::default);
+        }
+        let (budget, spent) = (self.budget, AtomicUsize::new(0));
+        let searched = self.workers.par_iter_mut().zip(slots.par_chunks(CHUNK)).try_for_each(
+            |(worker, slots)| {
+                let tested = slots.iter().map(|&slot| worker.search(slot, forecast, swept)).sum();
+                if spent.fetch_add(tested, Relaxed) + tested > budget {
+                    Err(SolverError::TooFast)
+                } else {
+                    Ok(())
+                }
+            },
+        );
+        for worker in &mut self.workers[..chunks] {
+            self.events.append(&mut worker.events);
+            self.late_pairs.append(&mut worker.late_pairs);
+            self.late_parts.append(&mut worker.late_parts);
+        }
+        self.budget = budget.saturating_sub(spent.into_inner());
+        searched
+    }
+}
+
+impl Worker {
+    /// Returns how many bodies were tested.
+    fn search(&mut self, slot: u32, forecast: &Forecast, swept: &Swept) -> usize {
+        let (crowd, scenery) = (forecast.crowd, forecast.stage.scenery);
+        let (body, stray) = (&crowd.bodies[slot as usize], crowd.proxies[slot as usize].stray);
+        self.bodies.clear();
+        self.parts.clear();
+        let mut links = 0;
+        for ball in chain(slot, forecast) {
+            forecast.stage.grid.for_each_slot_near(&ball, |other| self.bodies.push(other as u32));
+            swept.for_each_near(&ball, |other| self.bodies.push(other));
+            scenery.for_each_part(0..scenery.obstacles.len(), body, &ball, |part| {
+                self.parts.push(part)
+            });
+            links += 1;
+        }
+        if links > 1 {
+            self.bodies.sort_unstable();
+            self.bodies.dedup();
+            self.parts.sort_unstable();
+            self.parts.dedup();
+        }
+
+        let at_end = Ball::new(body.position, body.radius * (1.0 + MARGIN));
+        for &other in self.bodies.iter().filter(|&&other| other != slot) {
+            let other_body = &crowd.bodies[other as usize];
+            if !body.can_hit(other_body) {
+                continue;
+            }
+            let pair = [slot.min(other), slot.max(other)];
+            self.events.extend(forecast.pair(pair[0], pair[1]));
+            if !crowd.envelopes[slot as usize].touches(&crowd.envelopes[other as usize])
+                && at_end.touches(&Ball::new(other_body.position, other_body.radius))
+            {
+                self.late_pairs.push(pair);
+            }
+        }
+        for &part in &self.parts {
+            self.events.extend(forecast.part(slot, part, self.parts.iter().copied()));
+            if stray && scenery.proximity(part, at_end.centre).distance <= at_end.radius {
+                self.late_parts.push((slot, part));
+            }
+        }
+        self.bodies.len()
+    }
+}

@@ -1,0 +1,83 @@
+//! The paths of strays, which the main grid knows nothing of.
+
+use phys_collide::{Ball, Grid};
+
+use super::predict::Forecast;
+
+/// A long path is covered by a chain of balls, each about a diameter long, up to this many.
+const MAX_LINKS: f64 = 16.0;
+
+/// So few balls are quicker to scan than to sort into a grid.
+const FEW: usize = 48;
+
+/// Balls that cover what is left of a body's path in this substep.
+#[inline]
+pub(super) fn chain(slot: u32, forecast: &Forecast) -> impl Iterator<Item = Ball> + use<> {
+    let ((path, from), radius) =
+        (forecast.remainder(slot), forecast.crowd.bodies[slot as usize].radius);
+    let duration = forecast.stage.substep.duration - from;
+    let length = (path.velocity.length() + path.acceleration.length() * duration) * duration;
+    let links = (1.0 + length / (2.0 * radius)).min(MAX_LINKS) as u32;
+    let share = 1.0 / f64::from(links);
+    let reach = radius * (1.0 + crate::crowd::MARGIN) + 0.5 * length * share;
+    (0..links).map(move |link| {
+        Ball::new(path.at((f64::from(link) + 0.5) * share * duration).position, reach)
+    })
+}
+
+/// Paths are only ever added. One that an impact has outdated merely offers a spare candidate.
+#[derive(Debug, Default)]
+pub(super) struct Swept {
+    balls: Vec<Ball>,
+    slots: Vec<u32>,
+    /// Each grid holds the run of `balls` from its start to the next one's.
+    grids: Vec<Grid>,
+    starts: Vec<usize>,
+    /// The balls from here on are in no grid.
+    loose: usize,
+}
+
+impl Swept {
+    pub(super) fn clear(&mut self) {
+        self.balls.clear();
+        self.slots.clear();
+        self.starts.clear();
+        self.loose = 0;
+    }
+
+    /// Adds the paths of the strays among `slots`.
+    pub(super) fn add(&mut self, slots: &[u32], forecast: &Forecast) {
+        for &slot in slots.iter().filter(|&&slot| forecast.crowd.proxies[slot as usize].stray) {
+            self.balls.extend(chain(slot, forecast));
+            self.slots.resize(self.balls.len(), slot);
+        }
+        if self.balls.len() - self.loose <= FEW {
+            return;
+        }
+        // Merging with runs that are not much longer keeps the number of grids logarithmic.
+        let mut start = self.loose;
+        while let Some(earlier) =
+            self.starts.pop_if(|earlier| start - *earlier < 2 * (self.balls.len() - start))
+        {
+            start = earlier;
+        }
+        if self.grids.len() == self.starts.len() {
+            self.grids.push(Grid::default());
+        }
+        self.grids[self.starts.len()].rebuild(&self.balls[start..]);
+        self.starts.push(start);
+        self.loose = self.balls.len();
+    }
+
+    #[inline]
+    pub(super) fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(u32)) {
+        for (grid, start) in self.grids.iter().zip(&self.starts) {
+            grid.for_each_near(ball, |index| found(self.slots[start + index]));
+        }
+        for (loose, &slot) in self.balls[self.loose..].iter().zip(&self.slots[self.loose..]) {
+            if loose.touches(ball) {
+                found(slot);
+            }
+        }
+    }
+}

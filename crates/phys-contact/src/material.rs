@@ -1,0 +1,137 @@
+//! Friction and restitution, and how two materials combine.
+
+use phys_core::{InvalidValue, check};
+
+const MAX_FRICTION: f64 = 1e6;
+const MAX_MATERIALS: usize = 1024;
+
+/// How a surface behaves in contact. The default has friction 0.5 and does not bounce.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Material {
+    friction: f64,
+    restitution: f64,
+}
+
+impl Material {
+    /// Takes Coulomb's coefficient of friction, and Newton's of restitution (0 to 1).
+    pub fn new(friction: f64, restitution: f64) -> Result<Self, InvalidValue> {
+        Ok(Self {
+            friction: check::within("friction", friction, 0.0..=MAX_FRICTION)?,
+            restitution: check::within("restitution", restitution, 0.0..=1.0)?,
+        })
+    }
+
+    /// The greatest ratio of tangential to normal force.
+    #[inline]
+    pub fn friction(&self) -> f64 {
+        self.friction
+    }
+
+    /// The ratio of parting speed to closing speed.
+    #[inline]
+    pub fn restitution(&self) -> f64 {
+        self.restitution
+    }
+
+    fn combine(&self, other: &Self) -> Self {
+        Self {
+            friction: (self.friction * other.friction).sqrt(),
+            restitution: self.restitution.max(other.restitution),
+        }
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { friction: 0.5, restitution: 0.0 }
+    }
+}
+
+/// Names a material in a [`Materials`]. The default names its default material.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MaterialId(u16);
+
+impl MaterialId {
+    /// Materials count from 0, in the order they were added.
+    #[inline]
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+/// Up to 1024 materials, and the behaviour of each pair of them.
+///
+/// A pair takes the greater restitution and the geometric mean of the frictions, unless
+/// [`Materials::set_pair`] says otherwise.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Materials {
+    own: Vec<Material>,
+    /// The lower triangle of the table of pairs, row by row.
+    pairs: Vec<Material>,
+}
+
+impl Materials {
+    /// A table that holds only its default material.
+    pub fn new(default: Material) -> Self {
+        Self { own: vec![default], pairs: vec![default] }
+    }
+
+    /// Adds a material.
+    pub fn add(&mut self, material: Material) -> Result<MaterialId, InvalidValue> {
+        let index = self.own.len();
+        if index == MAX_MATERIALS {
+            let limit = format!("at most the limit of {MAX_MATERIALS}");
+            return Err(InvalidValue::new("the number of materials", limit, index + 1));
+        }
+        self.pairs.extend(self.own.iter().map(|other| material.combine(other)));
+        self.pairs.push(material);
+        self.own.push(material);
+        Ok(MaterialId(index as u16))
+    }
+
+    /// Sets what happens between two materials.
+    pub fn set_pair(
+        &mut self,
+        a: MaterialId,
+        b: MaterialId,
+        pair: Material,
+    ) -> Result<(), InvalidValue> {
+        self.check(a)?;
+        self.check(b)?;
+        self.pairs[pair_index(a, b)] = pair;
+        Ok(())
+    }
+
+    /// What happens between two materials, if both are in this table.
+    #[inline]
+    pub fn pair(&self, a: MaterialId, b: MaterialId) -> Option<Material> {
+        self.pairs.get(pair_index(a, b)).copied()
+    }
+
+    /// Refuses an id that this table did not give out.
+    #[inline]
+    pub fn check(&self, id: MaterialId) -> Result<(), InvalidValue> {
+        if id.index() < self.own.len() {
+            return Ok(());
+        }
+        Err(InvalidValue::new("material", "one that was added to these materials", id))
+    }
+
+    /// [`Self::pair`], for ids that were checked.
+    #[inline]
+    pub(crate) fn between(&self, a: MaterialId, b: MaterialId) -> Material {
+        self.pair(a, b).unwrap_or_default()
+    }
+}
+
+impl Default for Materials {
+    fn default() -> Self {
+        Self::new(Material::default())
+    }
+}
+
+#[inline]
+fn pair_index(a: MaterialId, b: MaterialId) -> usize {
+    let (column, row) = (a.index().min(b.index()), a.index().max(b.index()));
+    row * (row + 1) / 2 + column
+}

@@ -1,0 +1,65 @@
+//! One contact's answer to the velocities it sees, for one lane or for eight.
+//!
+//! An impulse is stored as the change in relative velocity that it causes, which is the impulse
+//! times the sum of inverse masses. That keeps grains and planets within the range of `f32`.
+
+use phys_lanes::{Real, Vector};
+
+use crate::{body::SPIN_RESPONSE, timing::Softness};
+
+/// Overlap past this share of the smaller radius pushes no harder, so bodies that start inside
+/// each other part gently.
+const DEEPEST: f32 = 0.5;
+
+/// The impulse that a contact gives its second body in each substep.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Load<R> {
+    pub(super) normal: R,
+    pub(super) friction: Vector<R>,
+}
+
+/// The closing speed that a `gap` has room for.
+#[inline(always)]
+pub(super) fn allowance<R: Real>(gap: R, softness: Softness) -> R {
+    gap.at_least(gap.constant(0.0)) * gap.constant(softness.per_h)
+}
+
+/// The normal load that stops a gap from closing past zero, or that springs an overlap open.
+#[inline(always)]
+pub(super) fn push<R: Real>(load: R, gap: R, parting: R, radius: R, softness: Softness) -> R {
+    let zero = gap.constant(0.0);
+    let rigid = load - parting - gap * gap.constant(softness.per_h);
+    let depth = (-gap).at_most(radius * gap.constant(DEEPEST));
+    let soft = (load - parting + depth * gap.constant(softness.push_rate))
+        * gap.constant(softness.firmness);
+    zero.if_below(gap, rigid, soft).at_least(zero)
+}
+
+/// The rigid load that leaves no speed from the push, with Coulomb friction.
+///
+/// `velocity` is the second centre's relative to the first. `rim_speed` sums spin times radius.
+#[inline(always)]
+pub(super) fn relax<R: Real>(
+    load: Load<R>,
+    normal: Vector<R>,
+    allowance: R,
+    coefficient: R,
+    velocity: Vector<R>,
+    rim_speed: Vector<R>,
+) -> Load<R> {
+    let (zero, one) = (allowance.constant(0.0), allowance.constant(1.0));
+    let pressing = (load.normal - velocity.dot(normal) - allowance).at_least(zero);
+
+    let slip = velocity - rim_speed.cross(normal);
+    let sticking = load.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);
+    let sticking = sticking - normal * sticking.dot(normal);
+    let (needed, limit) = (sticking.dot(sticking).root(), coefficient * pressing);
+    let share = limit.if_below(needed, limit / needed, zero.if_below(limit, one, zero));
+    Load { normal: pressing, friction: sticking * share }
+}
+
+/// What friction on the second body adds to either body's spin times radius, before weighting.
+#[inline(always)]
+pub(super) fn twist<R: Real>(friction: Vector<R>, normal: Vector<R>) -> Vector<R> {
+    friction.cross(normal) * normal.0[0].constant(SPIN_RESPONSE as f32)
+}

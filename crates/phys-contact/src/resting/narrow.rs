@@ -1,0 +1,179 @@
+//! The narrow phase: which neighbours can touch in this leg, and which may strike.
+
+use glam::DVec3;
+use phys_collide::{Ball, Block};
+
+use super::{
+    Pair,
+    batch::{Batch, Contact},
+    colour::Colours,
+    history::History,
+    law::Load,
+    tile::Tile,
+    touch::Near,
+};
+use crate::{Body, Scenery, crowd::Crowd};
+
+/// Touching bodies that do not bounce are left to the resting solver while they close by less
+/// than this share of the smaller radius in a substep. It solves them all at once, where
+/// two-body impacts would pass the blow back and forth.
+pub(crate) const GENTLE: f64 = 0.1;
+
+/// With more obstacles than this, each block first picks out those near it.
+const FEW_OBSTACLES: usize = 4;
+
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    pairs: Vec<Pair>,
+    obstacles: Vec<usize>,
+    pub(super) colours: Colours,
+}
+
+pub(super) struct Narrow<'a> {
+    pub(super) crowd: &'a Crowd,
+    pub(super) scenery: &'a Scenery,
+    /// `None` for pairs that join in the middle of a leg, and so start with no load.
+    pub(super) history: Option<&'a History>,
+    pub(super) duration: f64,
+    pub(super) h: f64,
+}
+
+impl Narrow<'_> {
+    pub(super) fn fill(&self, tile: &mut Tile, blocks: &[Block], scratch: &mut Scratch) {
+        let Crowd { bodies, envelopes, .. } = self.crowd;
+        let (blocks, pairs) = (&blocks[tile.blocks()], &mut scratch.pairs);
+        pairs.resize(blocks.iter().map(|block| block.firsts.len()).sum(), [0; 2]);
+        let mut kept = 0;
+        for block in blocks {
+            for (&first, &second) in block.firsts.iter().zip(&block.seconds) {
+                let (a, b) = (first as usize, second as usize);
+                let near = envelopes[a].touches(&envelopes[b]) & bodies[a].can_hit(&bodies[b]);
+                let pair = [first.min(second), first.max(second)];
+                if tile.window.contains(&b) && (pair[0] as usize) < tile.slots.end {
+                    pairs[kept] = pair;
+                    kept += usize::from(near);
+                } else if near {
+                    tile.spilled.push(pair);
+                }
+            }
+        }
+        self.add_pairs(tile, &pairs[..kept], &mut scratch.colours);
+
+        for first in tile.slots.clone().step_by(Block::SLOTS) {
+            self.add_parts(
+                tile,
+                first..tile.slots.end.min(first + Block::SLOTS),
+                &mut scratch.obstacles,
+            );
+        }
+    }
+
+    /// Appends batches for `pairs` to those of `tile`.
+    pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &[Pair], colours: &mut Colours) {
+        let first_batch = if tile.pair_count == 0 { 0 } else { tile.batches.len() };
+        let moves = |slot: u32| self.crowd.bodies[slot as usize].is_dynamic();
+        let batch_count = first_batch + colours.deal(pairs, tile.window.clone(), moves);
+        fit(&mut tile.batches, batch_count, Batch::default());
+        tile.pair_count += pairs.len();
+
+        for (&pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
+            let [a, b] = pair.map(|slot| slot as usize);
+            let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
+            let material = self.scenery.materials.between(body_a.material, body_b.material);
+            let offset = self.crowd.envelopes[b].centre - self.crowd.envelopes[a].centre;
+            let radii = body_a.radius + body_b.radius;
+            let excess = offset.length_squared() - radii * radii;
+            let contact = Contact {
+                pair: pair.map(|slot| slot - tile.window.start as u32),
+                offset: offset.as_vec3(),
+                excess: excess as f32,
+                friction: material.friction() as f32,
+                load: self.history.map_or(Load::default(), |history| history.pair(a, b)),
+            };
+            tile.batches[first_batch + batch].set(lane, &contact);
+            if !(body_a.is_dynamic() & body_b.is_dynamic()) {
+                tile.anchored.push((first_batch + batch, lane));
+            }
+            if self.history.is_some()
+                && (material.restitution() > 0.0
+                    || self.is_heading_for_impact(a, b, offset, excess))
+            {
+                tile.watched.push(pair);
+            }
+        }
+        for (batch, used) in colours.partial_batches() {
+            tile.batches[first_batch + batch].pad(used);
+        }
+    }
+
+    /// For pairs that do not bounce. The resting solver stops any that this misses.
+    #[inline]
+    fn is_heading_for_impact(&self, a: usize, b: usize, offset: DVec3, excess: f64) -> bool {
+        let Crowd { bodies, proxies, .. } = self.crowd;
+        // Speeds and the gap are scaled by the distance, which saves a square root.
+        let closing = (bodies[a].velocity - bodies[b].velocity).dot(offset);
+        let pull = (bodies[a].acceleration - bodies[b].acceleration).dot(offset).max(0.0);
+        let meets = (2.0 * closing + pull * self.duration) * self.duration > excess.max(0.0);
+        let (radius_a, radius_b) = (bodies[a].radius, bodies[b].radius);
+        let gentle = closing * self.h < GENTLE * radius_a.min(radius_b) * (radius_a + radius_b);
+        meets & !((excess <= 0.0) & gentle & (proxies[a].held | proxies[b].held))
+    }
+
+    fn add_parts(
+        &self,
+        tile: &mut Tile,
+        slots: std::ops::Range<usize>,
+        obstacles: &mut Vec<usize>,
+    ) {
+        let Crowd { bodies, envelopes, .. } = self.crowd;
+        obstacles.clear();
+        obstacles.extend(0..self.scenery.obstacles.len());
+        if obstacles.len() > FEW_OBSTACLES {
+            let bound = enclosing(&envelopes[slots.clone()]);
+            obstacles.retain(|&obstacle| self.scenery.obstacles[obstacle].may_touch(&bound));
+        }
+        for slot in slots {
+            let (body, before) = (&bodies[slot], tile.touches.near().len());
+            self.scenery.for_each_part(obstacles.iter().copied(), body, &envelopes[slot], |part| {
+                let watched = self.scenery.material(part, body).restitution() > 0.0
+                    || self.is_heading_for_part(body, self.scenery.proximity(part, body.position));
+                tile.touches.add_near(Near { slot: slot as u32, part, watched });
+            });
+            if let Some(history) = self.history.filter(|_| tile.touches.near().len() > before) {
+                history.for_each_touch(slot, |normal, load| {
+                    tile.touches.recall(slot as u32, normal, load)
+                });
+            }
+        }
+    }
+
+    fn is_heading_for_part(&self, body: &Body, proximity: phys_collide::Proximity) -> bool {
+        let closing = -body.velocity.dot(proximity.normal);
+        let pull = (-body.acceleration.dot(proximity.normal)).max(0.0);
+        let gap = proximity.distance - body.radius;
+        if gap <= 0.0 {
+            return closing > pull * self.h;
+        }
+        (closing + 0.5 * pull * self.duration) * self.duration > gap
+    }
+}
+
+/// Resizes with little to spare, since these lists are much of the engine's memory.
+pub(super) fn fit<T: Clone>(list: &mut Vec<T>, length: usize, filler: T) {
+    let roomy = length + length / 16;
+    if list.capacity() < length {
+        list.reserve_exact(roomy - list.len());
+    }
+    list.resize(length, filler);
+    if list.capacity() > roomy + length / 4 + 8 {
+        list.shrink_to(roomy);
+    }
+}
+
+fn enclosing(balls: &[Ball]) -> Ball {
+    let (min, max) =
+        balls.iter().fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), ball| {
+            (min.min(ball.centre - ball.radius), max.max(ball.centre + ball.radius))
+        });
+    Ball::new(min.midpoint(max), 0.5 * min.distance(max))
+}

@@ -1,0 +1,175 @@
+//! Slabs of space that threads solve side by side.
+//!
+//! A tile owns a run of slots, and its contacts reach no further than the next tile. The two
+//! together are its *window*. The windows of even tiles do not overlap, nor do those of odd ones,
+//! so each gets a plain mutable slice. Tiles follow from the bodies alone, never from the threads.
+
+use std::ops::Range;
+
+use phys_collide::Block;
+use phys_lanes::{LANES, dispatch};
+use tracing::trace_span;
+
+use super::{
+    Pair,
+    batch::Batch,
+    touch::{Surroundings, Touches},
+};
+use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
+
+const MIN_SLOTS: usize = 2 * Block::SLOTS;
+
+#[derive(Debug, Default)]
+pub(crate) struct Tile {
+    pub(super) slots: Range<usize>,
+    pub(super) window: Range<usize>,
+    pub(super) batches: Vec<Batch>,
+    pub(super) pair_count: usize,
+    /// The batch and lane of each contact with a body of infinite mass.
+    pub(super) anchored: Vec<(usize, usize)>,
+    pub(super) touches: Touches,
+    /// The pairs found here that reach outside the window.
+    pub(super) spilled: Vec<Pair>,
+    /// The pairs that may have an impact in this leg.
+    pub(crate) watched: Vec<Pair>,
+    pub(super) reactions: Reactions,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Sweep {
+    Even,
+    Odd,
+}
+
+/// Cuts `count` slots into tiles, at the edges of `blocks`.
+pub(super) fn plan(tiles: &mut Vec<Tile>, blocks: &[Block], count: usize) {
+    let (mut used, mut start, mut reach) = (0, 0, 0);
+    while start < count {
+        let end = reach.max(start + MIN_SLOTS).next_multiple_of(Block::SLOTS).min(count);
+        if used == tiles.len() {
+            tiles.push(Tile::default());
+        }
+        tiles[used].reset(start..end, end);
+        if used > 0 {
+            tiles[used - 1].window.end = end;
+        }
+        reach = blocks[tiles[used].blocks()]
+            .iter()
+            .map(|block| block.end_of_partners)
+            .fold(0, usize::max);
+        (used, start) = (used + 1, end);
+    }
+    tiles.truncate(used);
+}
+
+/// Runs `work` on every other tile in parallel, each with its window of `proxies`.
+pub(super) fn in_windows(
+    tiles: &mut [Tile],
+    sweep: Sweep,
+    proxies: &mut [Proxy],
+    work: impl Fn(&mut Tile, &mut [Proxy]) + Sync,
+) {
+    let skipped = (sweep as usize).min(tiles.len());
+    let first = tiles[..skipped].last().map_or(0, |tile| tile.slots.end);
+    halve(&mut tiles[skipped..], &mut proxies[first..], &work);
+}
+
+fn halve(
+    tiles: &mut [Tile],
+    proxies: &mut [Proxy],
+    work: &(impl Fn(&mut Tile, &mut [Proxy]) + Sync),
+) {
+    match tiles {
+        [] => {}
+        [tile] | [tile, _] => {
+            debug_assert_eq!(tile.window.len(), proxies.len());
+            work(tile, proxies);
+        }
+        _ => {
+            let (low, high) = tiles.split_at_mut((tiles.len() / 2).next_multiple_of(2));
+            let (low_proxies, high_proxies) =
+                proxies.split_at_mut(high[0].slots.start - low[0].slots.start);
+            rayon::join(|| halve(low, low_proxies, work), || halve(high, high_proxies, work));
+        }
+    }
+}
+
+impl Tile {
+    /// Empties the tile. Its batches keep their stale contents, which saves clearing them.
+    pub(super) fn reset(&mut self, slots: Range<usize>, window_end: usize) {
+        self.window = slots.start..window_end;
+        self.slots = slots;
+        self.pair_count = 0;
+        self.anchored.clear();
+        self.touches.clear();
+        self.spilled.clear();
+        self.watched.clear();
+        self.reactions.clear();
+    }
+
+    pub(super) fn blocks(&self) -> Range<usize> {
+        self.slots.start / Block::SLOTS..self.slots.end.div_ceil(Block::SLOTS)
+    }
+
+    pub(super) fn contact_count(&self) -> usize {
+        self.pair_count + self.touches.near().len()
+    }
+
+    /// The parts of obstacles near this tile's bodies, sorted by slot.
+    pub(crate) fn near_parts(&self) -> &[super::Near] {
+        self.touches.near()
+    }
+
+    /// Every lane of every batch.
+    pub(super) fn lanes(&self) -> impl Iterator<Item = (&Batch, usize)> {
+        self.batches.iter().flat_map(|batch| (0..LANES).map(move |lane| (batch, lane)))
+    }
+
+    pub(super) fn warm_start(&mut self, window: &mut [Proxy]) {
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &mut self.batches {
+                batch.warm_start(simd, window);
+            }
+        });
+        self.touches.warm_start(window, self.window.start);
+    }
+
+    pub(super) fn push(
+        &mut self,
+        window: &mut [Proxy],
+        surroundings: &Surroundings,
+        softness: Softness,
+    ) {
+        let _span = trace_span!("push", contacts = self.contact_count()).entered();
+        self.touches.refresh(window, self.window.start, surroundings);
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &mut self.batches {
+                batch.push(simd, window, softness);
+            }
+        });
+        // Obstacles have the last word, so that a heavy pile does not press through the floor.
+        self.touches.push(window, self.window.start, softness);
+    }
+
+    pub(super) fn relax(&mut self, window: &mut [Proxy], order: &[u32]) {
+        let _span = trace_span!("relax", contacts = self.contact_count()).entered();
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &mut self.batches {
+                batch.relax(simd, window);
+            }
+        });
+        self.touches.relax(window, self.window.start, &mut self.reactions);
+        self.count_reactions(window, order);
+    }
+
+    fn count_reactions(&mut self, window: &[Proxy], order: &[u32]) {
+        for &(batch, lane) in &self.anchored {
+            let batch = &self.batches[batch];
+            let [a, b] = batch.pair(lane).map(|slot| slot as usize);
+            let (inverse_a, inverse_b) = (window[a].linear.scalar(), window[b].linear.scalar());
+            let impulse = batch.total(lane).as_dvec3() / f64::from(inverse_a + inverse_b);
+            let (fixed, impulse) = if inverse_a > 0.0 { (b, impulse) } else { (a, -impulse) };
+            self.reactions.add(Collider::Body(order[self.window.start + fixed] as usize), impulse);
+        }
+    }
+}

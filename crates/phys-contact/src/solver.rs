@@ -1,0 +1,162 @@
+//! A step, from the search for neighbours to the last substep.
+
+use glam::{DVec3, Vec3};
+use phys_collide::NeighbourList;
+use phys_core::check;
+use tracing::{field::Empty, info_span};
+
+use crate::{
+    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Scenery, SolverError,
+    crowd::{Arrival, Crowd},
+    impact::{Impacts, Stage},
+    report::Reactions,
+    resting::Contacts,
+    timing::Leg,
+};
+
+/// Once no envelope has more room than this share of its radius, the neighbour list gets a
+/// skin. Among faster bodies a skin would not last a leg, and would only add pairs.
+const CALM_ROOM: f64 = 0.06;
+const SKIN: f64 = 0.15;
+
+/// Moves bodies through a step, with their impacts and resting contacts.
+///
+/// It remembers the load on each contact from one step to the next, by the indices of the bodies.
+/// It works in the rayon pool of its caller, and gives the same bits on any number of threads.
+#[derive(Debug, Default)]
+pub struct Solver {
+    crowd: Crowd,
+    /// The crowd of the previous leg, in a step that has several.
+    spare: Crowd,
+    neighbours: NeighbourList,
+    contacts: Contacts,
+    impacts: Impacts,
+    reactions: Reactions,
+    /// The duration of the last step, if it finished.
+    finished: Option<f64>,
+}
+
+impl Solver {
+    /// Runs one step of `dt` seconds in equal `substeps`. Read the result with [`Self::outcome`].
+    pub fn step(
+        &mut self,
+        dynamics: &mut impl Dynamics,
+        scenery: &Scenery,
+        dt: f64,
+        substeps: u32,
+    ) -> Result<Counts, SolverError> {
+        self.finished = None;
+        check::within("dt", dt, check::DURATION)?;
+        check::within("substeps", f64::from(substeps), 1.0..=f64::from(MAX_SUBSTEPS))?;
+        self.impacts.clear();
+        self.reactions.clear();
+
+        let mut searches = 0;
+        for leg in Leg::all(dt, substeps) {
+            searches += usize::from(self.gather(dynamics, leg)?);
+            self.contacts.find(&self.neighbours, &mut self.crowd, scenery, leg);
+            self.run_substeps(dynamics, scenery, leg)?;
+            self.contacts.remember(
+                &self.crowd,
+                self.neighbours.grid().order(),
+                &mut self.reactions,
+                leg,
+            );
+        }
+        self.finished = Some(dt);
+        Ok(Counts { searches, ..self.impacts.counts() })
+    }
+
+    fn run_substeps(
+        &mut self,
+        dynamics: &mut impl Dynamics,
+        scenery: &Scenery,
+        leg: Leg,
+    ) -> Result<(), SolverError> {
+        let Self { crowd, contacts, impacts, reactions, .. } = self;
+        let grid = self.neighbours.grid();
+        for substep in leg.substeps() {
+            info_span!("forces").in_scope(|| {
+                dynamics.prepare(|index| crowd.bodies[crowd.slot(index)], substep);
+                crowd.advance(dynamics, grid.order(), substep)
+            })?;
+            impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, substep })?;
+            info_span!("contacts").in_scope(|| {
+                contacts.solve(crowd, grid.order(), scenery, substep.duration);
+                crowd.settle(substep);
+            });
+        }
+        Ok(())
+    }
+
+    /// Finds neighbours and puts the bodies in slots. Tells whether that took a new search.
+    fn gather(&mut self, dynamics: &impl Dynamics, leg: Leg) -> Result<bool, SolverError> {
+        if leg.is_first() {
+            let arrival = |index| Arrival { body: dynamics.body(index), lag: Vec3::ZERO };
+            return self.gather_from(dynamics.count(), &arrival, leg);
+        }
+        let previous = std::mem::replace(&mut self.crowd, std::mem::take(&mut self.spare));
+        let searched =
+            self.gather_from(previous.bodies.len(), &|index| previous.arrival(index), leg);
+        self.spare = previous;
+        searched
+    }
+
+    fn gather_from(
+        &mut self,
+        count: usize,
+        arrival: &(impl Fn(usize) -> Arrival + Sync),
+        leg: Leg,
+    ) -> Result<bool, SolverError> {
+        let span = info_span!("broad phase", pairs = Empty).entered();
+        let room = self.crowd.bound(count, arrival, leg);
+        let searched = self
+            .neighbours
+            .update(&self.crowd.envelopes, if room < CALM_ROOM { SKIN } else { 0.0 })?;
+        span.record(
+            "pairs",
+            self.neighbours.blocks().iter().map(|block| block.firsts.len()).sum::<usize>(),
+        );
+        span.exit();
+
+        let _span = info_span!("arrange").entered();
+        self.crowd.arrange(
+            self.neighbours.grid().order(),
+            arrival,
+            |index| self.contacts.was_held(index),
+            leg,
+        );
+        Ok(searched)
+    }
+
+    /// Where the last step left the body of `index`. `None` if there is no such body, or if the
+    /// step failed.
+    #[inline]
+    pub fn outcome(&self, index: usize) -> Option<Outcome> {
+        self.finished
+            .filter(|_| index < self.crowd.bodies.len())
+            .map(|dt| self.crowd.outcome(index, dt))
+    }
+
+    /// The impacts of the last step, in order of time.
+    pub fn impacts(&self) -> Vec<Impact> {
+        let mut impacts = self.finished.map_or(Vec::new(), |_| self.impacts.log().to_vec());
+        impacts.sort_by(|a, b| a.time.total_cmp(&b.time));
+        impacts
+    }
+
+    /// The mean force over the last step on each obstacle and each body of infinite mass that
+    /// anything pushed.
+    pub fn reactions(&self) -> impl Iterator<Item = (Collider, DVec3)> {
+        let forces =
+            |dt: f64| self.reactions.entries().iter().map(move |&(on, impulse)| (on, impulse / dt));
+        self.finished.into_iter().flat_map(forces)
+    }
+
+    /// Keeps the contacts' loads when bodies come, go or change their indices. `previous` gives,
+    /// for each index of the next step, the index that its body had in the last one.
+    pub fn renumber(&mut self, previous: impl IntoIterator<Item = Option<usize>>) {
+        self.contacts.renumber(previous.into_iter());
+        self.neighbours.invalidate();
+    }
+}

@@ -1,0 +1,85 @@
+//! How a step is cut up, and the contact stiffness that its substeps can carry.
+
+use std::f64::consts::TAU;
+
+use crate::Substep;
+
+/// The most substeps that one step can have.
+pub const MAX_SUBSTEPS: u32 = 1 << 20;
+
+/// Contacts are found afresh after this many substeps, so a finer step is finer throughout.
+const SUBSTEPS_PER_LEG: u32 = 4;
+
+/// A substep of this share of `sqrt(radius / acceleration)` lets a resting sphere sink by about
+/// 0.016% of its radius for each weight like its own that it bears.
+const SUBSTEP_OVER_FALL_TIME: f64 = 0.02;
+
+/// A resting contact is a stiff, overdamped spring (Erin Catto, "Solver2D", 2024).
+const CYCLES_PER_SUBSTEP: f64 = 0.25;
+const DAMPING_RATIO: f64 = 10.0;
+
+/// The longest substep that keeps a pile of spheres firm under `acceleration`.
+pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
+    SUBSTEP_OVER_FALL_TIME * (radius / acceleration).sqrt()
+}
+
+/// A run of substeps that share one search for contacts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Leg {
+    first: u32,
+    count: u32,
+    /// The duration of each substep.
+    pub(crate) h: f64,
+}
+
+impl Leg {
+    pub(crate) fn all(dt: f64, substeps: u32) -> impl Iterator<Item = Self> {
+        let legs = u64::from(substeps.div_ceil(SUBSTEPS_PER_LEG));
+        let start = move |leg: u64| (leg * u64::from(substeps) / legs) as u32;
+        let h = dt / f64::from(substeps);
+        (0..legs).map(move |leg| Self { first: start(leg), count: start(leg + 1) - start(leg), h })
+    }
+
+    pub(crate) fn is_first(&self) -> bool {
+        self.first == 0
+    }
+
+    pub(crate) fn duration(&self) -> f64 {
+        self.h * f64::from(self.count)
+    }
+
+    pub(crate) fn substeps(self) -> impl Iterator<Item = Substep> {
+        let indices = self.first..self.first + self.count;
+        indices.map(move |index| Substep { start: f64::from(index) * self.h, duration: self.h })
+    }
+}
+
+/// The contact spring, as the weights of an implicit step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Softness {
+    pub(crate) h: f32,
+    pub(crate) per_h: f32,
+    /// The parting speed asked for by each metre of overlap.
+    pub(crate) push_rate: f32,
+    /// The share of the rigid answer that the spring keeps.
+    pub(crate) firmness: f32,
+}
+
+impl Softness {
+    pub(crate) fn new(h: f64) -> Self {
+        let angle = TAU * CYCLES_PER_SUBSTEP;
+        let drag = 2.0 * DAMPING_RATIO + angle;
+        Self {
+            h: h as f32,
+            per_h: (1.0 / h) as f32,
+            push_rate: (angle / (drag * h)) as f32,
+            firmness: (angle * drag / (1.0 + angle * drag)) as f32,
+        }
+    }
+
+    /// The speed that a contact squeezed by `overlap` cancels in each substep.
+    #[inline]
+    pub(crate) fn load_at(overlap: f64, h: f64) -> f64 {
+        (TAU * CYCLES_PER_SUBSTEP).powi(2) * overlap / h
+    }
+}
