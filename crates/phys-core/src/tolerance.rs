@@ -29,3 +29,6 @@ pub const UNIT_LENGTH: f64 = 1e-5;
 
 /// A count of steps this close to a whole number is that number.
 pub const WHOLE_STEPS: f64 = 1e-9;
+
+/// A vector with a smaller squared length has no direction, and dividing by it could overflow.
+pub const LEAST_SQUARE: f64 = 1e-200;

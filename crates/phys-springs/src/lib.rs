@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod law;
+mod link;
+mod network;
+mod rates;
+
+pub use glam;
+pub use law::SpringLaw;
+pub use link::{Bodies, End, Link};
+pub use network::{Network, NetworkError};
+pub use rates::Rates;

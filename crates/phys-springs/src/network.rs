@@ -1,0 +1,249 @@
+//! Sums the forces of many springs in parallel.
+//!
+//! The bodies are cut into blocks. Each block works through every spring that touches it and
+//! writes only to its own bodies, so a spring between two blocks is worked out twice. A body's
+//! forces are added in the order of the links however the blocks fall, which keeps the bits the
+//! same on any number of threads.
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+use rayon::prelude::*;
+
+use crate::{Bodies, Link, SpringLaw};
+
+const BLOCKS_PER_THREAD: usize = 2;
+const MIN_BLOCK: usize = 256;
+const ENERGY_CHUNK: usize = 4096;
+
+/// Why springs and bodies do not fit together.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NetworkError {
+    /// A link names an index past the last body.
+    #[error("link {link} names body {body}, which does not exist")]
+    NoSuchBody {
+        /// The link's index.
+        link: usize,
+        /// The body that it names.
+        body: usize,
+    },
+    /// Both ends of a link are on one body, or both on the world.
+    #[error("link {link} ties a thing to itself")]
+    TiedToItself {
+        /// The link's index.
+        link: usize,
+    },
+    /// An anchor is not finite, or a slice has the wrong length.
+    #[error(transparent)]
+    Invalid(#[from] InvalidValue),
+}
+
+/// A spring between two centres: the common kind, in half a cache line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plain {
+    pub(crate) bodies: [u32; 2],
+    pub(crate) law: SpringLaw,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Block {
+    pub(crate) plain: Vec<Plain>,
+    pub(crate) anchored: Vec<Link>,
+}
+
+/// Springs among a fixed number of bodies, arranged for summing in parallel.
+///
+/// It is fastest when linked bodies have near indices and the links are sorted by body.
+#[derive(Clone, Debug, Default)]
+pub struct Network {
+    pub(crate) body_count: usize,
+    pub(crate) block_size: usize,
+    pub(crate) blocks: Vec<Block>,
+    /// For each body, the stiffness and the damping of its plain springs.
+    pub(crate) plain_sums: Vec<[f64; 2]>,
+    damped: bool,
+    turns: bool,
+}
+
+impl Network {
+    /// Arranges `links` among `body_count` bodies.
+    pub fn new(
+        body_count: usize,
+        links: impl IntoIterator<Item = Link>,
+    ) -> Result<Self, NetworkError> {
+        check::within("the number of bodies", body_count as f64, 0.0..=f64::from(u32::MAX))?;
+        let block_size =
+            body_count.div_ceil(BLOCKS_PER_THREAD * rayon::current_num_threads()).max(MIN_BLOCK);
+        let mut network = Self {
+            body_count,
+            block_size,
+            blocks: vec![Block::default(); body_count.div_ceil(block_size)],
+            plain_sums: vec![[0.0; 2]; body_count],
+            ..Self::default()
+        };
+        for (index, link) in links.into_iter().enumerate() {
+            check_link(index, &link, body_count)?;
+            network.add(link);
+        }
+        Ok(network)
+    }
+
+    fn add(&mut self, link: Link) {
+        let has_lever = link.ends.iter().any(|end| end.has_lever());
+        self.turns |= has_lever;
+        self.damped |= link.law.damping() > 0.0;
+        let [first, second] = link.ends.map(|end| end.body.map(|body| body / self.block_size));
+        let blocks = first.into_iter().chain(second.filter(|_| second != first));
+        match link.ends.map(|end| end.body) {
+            [Some(a), Some(b)] if !has_lever => {
+                blocks.for_each(|block| {
+                    self.blocks[block]
+                        .plain
+                        .push(Plain { bodies: [a as u32, b as u32], law: link.law })
+                });
+                for body in [a, b] {
+                    self.plain_sums[body][0] += link.law.stiffness();
+                    self.plain_sums[body][1] += link.law.damping();
+                }
+            }
+            _ => blocks.for_each(|block| self.blocks[block].anchored.push(link)),
+        }
+    }
+
+    /// Whether any force depends on velocity.
+    pub fn is_damped(&self) -> bool {
+        self.damped
+    }
+
+    /// Whether any spring is anchored off a centre. If so, the bodies need their rotations.
+    pub fn turns_bodies(&self) -> bool {
+        self.turns
+    }
+
+    /// Adds the springs' forces and torques to each body's. `torques` may be empty unless
+    /// [`Self::turns_bodies`].
+    pub fn accumulate(
+        &self,
+        bodies: &Bodies,
+        forces: &mut [DVec3],
+        torques: &mut [DVec3],
+    ) -> Result<(), NetworkError> {
+        self.check_bodies(bodies)?;
+        self.check_length("forces", forces.len())?;
+        let size = self.block_size.max(1);
+        let blocks = self.blocks.par_iter().zip(forces.par_chunks_mut(size)).enumerate();
+        if self.turns {
+            self.check_length("torques", torques.len())?;
+            let blocks = blocks.zip(torques.par_chunks_mut(size));
+            blocks.for_each(|((index, (block, forces)), torques)| {
+                block.accumulate(index * size, bodies, self.damped, forces, torques)
+            });
+        } else {
+            blocks.for_each(|(index, (block, forces))| {
+                block.accumulate(index * size, bodies, self.damped, forces, &mut [])
+            });
+        }
+        Ok(())
+    }
+
+    /// The energy stored in all the springs.
+    pub fn energy(&self, bodies: &Bodies) -> Result<f64, NetworkError> {
+        self.check_bodies(bodies)?;
+        let (size, mut energies) = (self.block_size.max(1), vec![0.0; self.body_count]);
+        let blocks = self.blocks.par_iter().zip(energies.par_chunks_mut(size)).enumerate();
+        blocks.for_each(|(index, (block, energies))| {
+            block.credit_energy(index * size, bodies, energies)
+        });
+        Ok(energies
+            .chunks(ENERGY_CHUNK)
+            .fold(0.0, |total, chunk| total + chunk.iter().sum::<f64>()))
+    }
+
+    pub(crate) fn check_bodies(&self, bodies: &Bodies) -> Result<(), InvalidValue> {
+        self.check_length("positions", bodies.positions.len())?;
+        self.check_length("velocities", bodies.velocities.len())?;
+        if self.turns {
+            self.check_length("orientations", bodies.orientations.len())?;
+            self.check_length("spins", bodies.spins.len())?;
+        }
+        Ok(())
+    }
+
+    fn check_length(&self, name: &'static str, length: usize) -> Result<(), InvalidValue> {
+        if length == self.body_count {
+            return Ok(());
+        }
+        Err(InvalidValue::new(name, format!("{} long, one for each body", self.body_count), length))
+    }
+}
+
+fn check_link(index: usize, link: &Link, body_count: usize) -> Result<(), NetworkError> {
+    if link.ends[0].body == link.ends[1].body {
+        return Err(NetworkError::TiedToItself { link: index });
+    }
+    for end in &link.ends {
+        check::bounded("anchor", end.anchor)?;
+        if let Some(body) = end.body.filter(|&body| body >= body_count) {
+            return Err(NetworkError::NoSuchBody { link: index, body });
+        }
+    }
+    Ok(())
+}
+
+/// Adds to a body's sum, if it is among those that start at `first`.
+#[inline(always)]
+fn add<T: std::ops::AddAssign>(sums: &mut [T], first: usize, body: usize, value: T) {
+    if let Some(sum) = sums.get_mut(body.wrapping_sub(first)) {
+        *sum += value;
+    }
+}
+
+impl Block {
+    fn accumulate(
+        &self,
+        first: usize,
+        bodies: &Bodies,
+        damped: bool,
+        forces: &mut [DVec3],
+        torques: &mut [DVec3],
+    ) {
+        let _span =
+            tracing::trace_span!("springs", springs = self.plain.len() + self.anchored.len())
+                .entered();
+        let Bodies { positions, velocities, .. } = *bodies;
+        for Plain { bodies, law } in &self.plain {
+            let [a, b] = bodies.map(|body| body as usize);
+            let offset = positions[b] - positions[a];
+            let force = if damped {
+                law.force(offset, velocities[b] - velocities[a])
+            } else {
+                law.elastic_force(offset)
+            };
+            add(forces, first, a, force);
+            add(forces, first, b, -force);
+        }
+        for Link { ends, law } in &self.anchored {
+            let [a, b] = ends.map(|end| end.locate(bodies));
+            let force = law.force(b.position - a.position, b.velocity - a.velocity);
+            for (end, lever, force) in [(ends[0], a.lever, force), (ends[1], b.lever, -force)] {
+                if let Some(body) = end.body {
+                    add(forces, first, body, force);
+                    add(torques, first, body, lever.cross(force));
+                }
+            }
+        }
+    }
+
+    /// Credits each spring's energy to its first body.
+    fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
+        for Plain { bodies: [a, b], law } in &self.plain {
+            let length = bodies.positions[*a as usize].distance(bodies.positions[*b as usize]);
+            add(energies, first, *a as usize, law.energy(length));
+        }
+        for link in &self.anchored {
+            if let Some(body) = link.ends[0].body.or(link.ends[1].body) {
+                add(energies, first, body, link.law.energy(link.length(bodies)));
+            }
+        }
+    }
+}

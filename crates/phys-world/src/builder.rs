@@ -1,0 +1,151 @@
+//! Describes a body before it joins a world.
+
+use glam::{DQuat, DVec3};
+use phys_contact::{Filter, MaterialId, Materials};
+use phys_core::{InvalidValue, MassProperties};
+
+use crate::{
+    AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity, storage::Row,
+};
+
+const WATER_DENSITY: f64 = 1000.0;
+
+pub(crate) type Components = (
+    BodyId,
+    Position,
+    Orientation,
+    Velocity,
+    AngularVelocity,
+    Mass,
+    Shape,
+    MaterialId,
+    Filter,
+    Motion,
+);
+
+/// A body to [spawn](crate::Physics::spawn). Its values are checked then.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BodyBuilder {
+    shape: Shape,
+    position: DVec3,
+    orientation: DQuat,
+    velocity: DVec3,
+    angular_velocity: DVec3,
+    density: f64,
+    mass: Option<f64>,
+    material: MaterialId,
+    filter: Filter,
+    motion: Motion,
+}
+
+impl BodyBuilder {
+    /// At rest at the origin, of the default material, and as dense as water. A sphere is
+    /// dynamic; a plane, a container or a mesh is fixed.
+    pub fn new(shape: Shape) -> Self {
+        Self {
+            motion: if shape.surface().is_some() { Motion::Fixed } else { Motion::Dynamic },
+            shape,
+            position: DVec3::ZERO,
+            orientation: DQuat::IDENTITY,
+            velocity: DVec3::ZERO,
+            angular_velocity: DVec3::ZERO,
+            density: WATER_DENSITY,
+            mass: None,
+            material: MaterialId::default(),
+            filter: Filter::default(),
+        }
+    }
+
+    /// Sets the [`Position`].
+    pub fn position(self, position: DVec3) -> Self {
+        Self { position, ..self }
+    }
+
+    /// Sets the [`Orientation`].
+    pub fn orientation(self, orientation: DQuat) -> Self {
+        Self { orientation, ..self }
+    }
+
+    /// Sets the [`Velocity`].
+    pub fn velocity(self, velocity: DVec3) -> Self {
+        Self { velocity, ..self }
+    }
+
+    /// Sets the [`AngularVelocity`].
+    pub fn angular_velocity(self, angular_velocity: DVec3) -> Self {
+        Self { angular_velocity, ..self }
+    }
+
+    /// Sets the density, in kg/m³, that the [`Mass`] follows from.
+    pub fn density(self, density: f64) -> Self {
+        Self { density, ..self }
+    }
+
+    /// Sets the [`Mass`], whatever the density.
+    pub fn mass(self, kilograms: f64) -> Self {
+        Self { mass: Some(kilograms), ..self }
+    }
+
+    /// Sets the material.
+    pub fn material(self, material: MaterialId) -> Self {
+        Self { material, ..self }
+    }
+
+    /// Sets the collision layers.
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Sets the [`Motion`].
+    pub fn motion(self, motion: Motion) -> Self {
+        Self { motion, ..self }
+    }
+
+    pub(crate) fn build(
+        self,
+        id: BodyId,
+        materials: &Materials,
+    ) -> Result<Components, InvalidValue> {
+        let Self {
+            shape,
+            position,
+            orientation,
+            velocity,
+            angular_velocity: spin,
+            material,
+            filter,
+            motion,
+            ..
+        } = self;
+        let mass = match (self.mass, shape.sphere_radius()) {
+            (Some(kilograms), _) => Mass::new(kilograms)?,
+            (None, Some(radius)) => Mass(MassProperties::sphere(radius, self.density)?.mass()),
+            (None, None) => Mass(f64::INFINITY),
+        };
+        Row {
+            position,
+            orientation,
+            velocity,
+            spin,
+            mass: mass.0,
+            shape: &shape,
+            material,
+            filter,
+            motion,
+        }
+        .check(materials)?;
+        Ok((
+            id,
+            Position(position),
+            Orientation(orientation),
+            Velocity(velocity),
+            AngularVelocity(spin),
+            mass,
+            shape,
+            material,
+            filter,
+            motion,
+        ))
+    }
+}

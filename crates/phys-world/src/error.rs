@@ -1,0 +1,91 @@
+//! What can go wrong.
+
+use hecs::Entity;
+use phys_contact::SolverError;
+use phys_core::InvalidValue;
+
+use crate::BodyId;
+
+/// Why a body was not made.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SpawnError {
+    /// One of its values is out of range.
+    #[error(transparent)]
+    Invalid(#[from] InvalidValue),
+    /// The entity to attach it to does not exist.
+    #[error("entity {0:?} does not exist")]
+    NoSuchEntity(Entity),
+    /// Every [`BodyId`] has been used.
+    #[error("the limit of {} bodies in one simulation's life is reached", u32::MAX)]
+    OutOfIds,
+}
+
+/// Why a step was not taken. The world is as it was before.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StepError {
+    /// A setting, or `dt`, is out of range.
+    #[error(transparent)]
+    Invalid(#[from] InvalidValue),
+    /// A component holds a value that is out of range.
+    #[error("body {id}: {reason}")]
+    InvalidBody {
+        /// The body.
+        id: BodyId,
+        /// What is wrong with it.
+        reason: InvalidValue,
+    },
+    /// An entity has a [`BodyId`] but lacks another of a body's components.
+    #[error("body {id} has no {component}: put it back, or remove the BodyId too")]
+    MissingComponent {
+        /// The body.
+        id: BodyId,
+        /// The component's name.
+        component: &'static str,
+    },
+    /// Two entities have one [`BodyId`].
+    #[error("two entities have body id {0}: make bodies with spawn or attach, not by copying")]
+    DuplicateId(BodyId),
+    /// A body's state grew without bound during the step.
+    #[error(
+        "body {id} is no longer finite, or is past the limit on coordinates: try a shorter dt, more substeps or another integrator"
+    )]
+    Diverged {
+        /// The body.
+        id: BodyId,
+    },
+    /// Springs or drag act faster than the substeps can follow.
+    #[error(
+        "the springs or the drag are too stiff for {substeps} substeps of dt = {dt:.3e} s: use dt = {advised_dt:.2e} s or less, or more substeps"
+    )]
+    TooStiff {
+        /// The step that was asked for.
+        dt: f64,
+        /// The substeps that it had.
+        substeps: u32,
+        /// A step that would do with that many.
+        advised_dt: f64,
+    },
+    /// Bodies are heaped or moving past a limit of the contact solver.
+    #[error(transparent)]
+    Contact(SolverError),
+}
+
+impl StepError {
+    /// The body at fault, if there is one.
+    pub fn body(&self) -> Option<BodyId> {
+        match *self {
+            Self::InvalidBody { id, .. }
+            | Self::MissingComponent { id, .. }
+            | Self::DuplicateId(id)
+            | Self::Diverged { id } => Some(id),
+            Self::Invalid(_) | Self::TooStiff { .. } | Self::Contact(_) => None,
+        }
+    }
+}
+
+/// The network is built from checked springs, so this only carries a message along.
+pub(crate) fn network_fault(error: phys_springs::NetworkError) -> StepError {
+    InvalidValue::new("springs", "tied to the bodies of this world", error).into()
+}

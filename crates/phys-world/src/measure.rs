@@ -1,0 +1,189 @@
+//! Totals over a world: its energy, momentum and overlaps.
+
+use glam::DVec3;
+use hecs::World;
+use phys_collide::{Ball, NeighbourList};
+use phys_contact::{Obstacle, SolverError};
+use phys_core::tolerance;
+use rayon::prelude::*;
+
+use crate::{
+    Motion, Physics, StepError,
+    error::network_fault,
+    force::moment_of_inertia,
+    storage::{Borrows, CHUNK, Row},
+};
+
+/// The energy of the dynamic bodies and the springs, in joules.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Energy {
+    /// Of translation and spin.
+    pub kinetic: f64,
+    /// Of gravity. It is zero at the origin.
+    pub potential: f64,
+    /// Stored in springs.
+    pub elastic: f64,
+}
+
+impl Energy {
+    /// The sum of the parts.
+    pub fn total(&self) -> f64 {
+        self.kinetic + self.potential + self.elastic
+    }
+}
+
+/// A world at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Measurements {
+    /// How many spheres there are, of any motion.
+    pub bodies: usize,
+    /// How many pairs touch. A sphere touches a mesh once, and each plane of a container apart.
+    pub contacts: usize,
+    /// The deepest overlap of such a pair, in metres.
+    pub max_overlap: f64,
+    /// The energy.
+    pub energy: Energy,
+    /// Of the dynamic bodies.
+    pub momentum: DVec3,
+    /// Of the dynamic bodies, about the origin.
+    pub angular_momentum: DVec3,
+    /// A digest of every bit of each sphere's position, orientation and velocities.
+    pub state_hash: u64,
+}
+
+impl Physics {
+    /// Measures `world` as it stands. It changes no later step, and checks the world as one would.
+    pub fn measure(&mut self, world: &World) -> Result<Measurements, StepError> {
+        let _span = tracing::info_span!("measure").entered();
+        let borrows = Borrows::of(world)?;
+        let tables = borrows.tables();
+        self.load(world, &tables)?;
+        let members = &self.roster.spheres;
+        let row = |index: usize| tables.row(&members[index]);
+
+        // Chunks of a fixed size, added in order, give the same bits on any number of threads.
+        let chunks = members.par_chunks(CHUNK).map(|members| {
+            members.iter().fold(Measurements::default(), |sum, member| {
+                sum.join(&Measurements::of(&tables.row(member), self.settings.gravity))
+            })
+        });
+        let mut total =
+            chunks.collect::<Vec<_>>().iter().fold(Measurements::default(), Measurements::join);
+
+        if let Some(network) = self.springs.network() {
+            self.coupled.load(&self.roster, &tables);
+            total.energy.elastic = network.energy(&self.coupled.bodies()).map_err(network_fault)?;
+        }
+        if self.has_contact() {
+            Overlaps { count: total.contacts, deepest: total.max_overlap } =
+                overlaps(members.len(), &row, &self.scenery.obstacles)?;
+        }
+        Ok(total)
+    }
+}
+
+impl Measurements {
+    fn of(row: &Row, gravity: DVec3) -> Self {
+        let Row { position, orientation, velocity, spin, mass, .. } = *row;
+        let numbers = [position, velocity, spin]
+            .into_iter()
+            .flat_map(|vector| vector.to_array())
+            .chain(orientation.to_array());
+        let mut one = Self {
+            bodies: 1,
+            state_hash: numbers.map(f64::to_bits).fold(0, mix),
+            ..Self::default()
+        };
+        if row.motion == Motion::Dynamic {
+            let spin_momentum = spin * moment_of_inertia(mass, row.radius());
+            one.momentum = velocity * mass;
+            one.angular_momentum = position.cross(one.momentum) + spin_momentum;
+            one.energy.kinetic = 0.5 * (one.momentum.dot(velocity) + spin_momentum.dot(spin));
+            one.energy.potential = -mass * gravity.dot(position);
+        }
+        one
+    }
+
+    fn join(mut self, next: &Self) -> Self {
+        self.bodies += next.bodies;
+        self.energy.kinetic += next.energy.kinetic;
+        self.energy.potential += next.energy.potential;
+        self.momentum += next.momentum;
+        self.angular_momentum += next.angular_momentum;
+        self.state_hash = mix(self.state_hash, next.state_hash);
+        self
+    }
+}
+
+/// One round of a multiply-and-shift hash. For a given `hash`, no two words give one result.
+#[inline]
+fn mix(hash: u64, word: u64) -> u64 {
+    const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let product = (hash.wrapping_add(GOLDEN) ^ word).wrapping_mul(GOLDEN);
+    product ^ (product >> 32)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Overlaps {
+    count: usize,
+    deepest: f64,
+}
+
+impl Overlaps {
+    fn one(depth: f64) -> Self {
+        Self { count: 1, deepest: depth.max(0.0) }
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest) }
+    }
+}
+
+/// Searches afresh, so that it would show a contact that the solver had missed.
+fn overlaps<'a>(
+    count: usize,
+    row: &(impl Fn(usize) -> Row<'a> + Sync),
+    obstacles: &[Obstacle],
+) -> Result<Overlaps, StepError> {
+    let ball = |row: Row| Ball::new(row.position, row.radius() * (1.0 + tolerance::TOUCHING));
+    let balls: Vec<_> =
+        (0..count).into_par_iter().with_min_len(CHUNK).map(|index| ball(row(index))).collect();
+    let mut neighbours = NeighbourList::default();
+    neighbours.update(&balls, 0.0).map_err(|error| StepError::Contact(SolverError::from(error)))?;
+
+    let order = neighbours.grid().order();
+    let pairs = neighbours
+        .blocks()
+        .par_iter()
+        .flat_map_iter(|block| block.firsts.iter().zip(&block.seconds));
+    let between_spheres = pairs.filter_map(|(&a, &b)| {
+        let (a, b) = (row(order[a as usize] as usize), row(order[b as usize] as usize));
+        let collide = (a.motion == Motion::Dynamic || b.motion == Motion::Dynamic)
+            && a.filter.collides(b.filter);
+        (collide && ball(a).touches(&ball(b)))
+            .then(|| Overlaps::one(a.radius() + b.radius() - a.position.distance(b.position)))
+    });
+    let on_obstacles = (0..count).into_par_iter().with_min_len(CHUNK).map(|index| {
+        let row = row(index);
+        let solid = obstacles.iter().filter(|obstacle| {
+            row.motion == Motion::Dynamic && obstacle.filter.collides(row.filter)
+        });
+        solid
+            .map(|obstacle| overlaps_with(obstacle, &ball(row), row.radius()))
+            .fold(Overlaps::default(), Overlaps::join)
+    });
+    Ok(between_spheres.chain(on_obstacles).reduce(Overlaps::default, Overlaps::join))
+}
+
+fn overlaps_with(obstacle: &Obstacle, reach: &Ball, radius: f64) -> Overlaps {
+    let mut found = Overlaps::default();
+    obstacle.for_each_touching(reach, |part| {
+        found = found.join(Overlaps::one(radius - obstacle.proximity(part, reach.centre).distance));
+    });
+    if obstacle.surface.mesh().is_some() {
+        found.count = found.count.min(1);
+    }
+    found
+}

@@ -1,0 +1,37 @@
+//! Bodies that only gravity and drag act on. Each is a system of its own.
+
+use phys_contact::{Body, Dynamics, Substep};
+use phys_core::{Integrator, integrate::State};
+
+use super::Sources;
+
+pub(crate) struct Ballistic<'a>(pub(crate) &'a Sources<'a>);
+
+impl Dynamics for Ballistic<'_> {
+    fn count(&self) -> usize {
+        self.0.roster.spheres.len()
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        self.0.body(index)
+    }
+
+    #[inline(always)]
+    fn advance(&self, _: usize, body: &mut Body, substep: Substep) {
+        let (settings, h) = (&self.0.settings, substep.duration);
+        if !body.is_dynamic() {
+            body.position += body.velocity * h;
+            return;
+        }
+        let mut state = State { position: body.position, velocity: body.velocity };
+        // Naming the default lets the compiler unroll its stages.
+        if settings.integrator == Integrator::Verlet && settings.drag == 0.0 {
+            Integrator::Verlet.step(&mut state, 0.0, h, |_, _| settings.gravity);
+        } else {
+            settings.integrator.step(&mut state, 0.0, h, |_, state| settings.field(state.velocity));
+            body.acceleration = (state.velocity - body.velocity) / h;
+        }
+        (body.position, body.velocity) = (state.position, state.velocity);
+    }
+}

@@ -1,0 +1,149 @@
+//! The state of all the bodies as one system, a column for each quantity.
+
+use glam::{DQuat, DVec3};
+use phys_contact::Outcome;
+use phys_core::integrate::{Coordinates, Scratch, Stage, State};
+use phys_springs::{Bodies, Network, Rates};
+use rayon::prelude::*;
+
+use crate::{
+    Motion, Settings, StepError,
+    error::network_fault,
+    force::moment_of_inertia,
+    storage::{
+        CHUNK, Roster, Tables,
+        store::{Ending, Turn},
+    },
+};
+
+/// Translation or rotation, for every body.
+pub(super) struct Freedom<P: Coordinates> {
+    pub(super) positions: Vec<P>,
+    pub(super) velocities: Vec<DVec3>,
+    /// Inverse mass or inverse moment of inertia. Zero unless the body is dynamic.
+    pub(super) mobilities: Vec<f64>,
+    /// Force or torque, apart from gravity and drag.
+    pub(super) loads: Vec<DVec3>,
+    scratch: Vec<Scratch<P>>,
+}
+
+impl<P: Coordinates> Default for Freedom<P> {
+    fn default() -> Self {
+        Self {
+            positions: Vec::new(),
+            velocities: Vec::new(),
+            mobilities: Vec::new(),
+            loads: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+}
+
+impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P> {
+    fn load(&mut self, count: usize, read: impl Fn(usize) -> (P, DVec3, f64) + Sync) {
+        self.positions.resize(count, P::default());
+        self.velocities.resize(count, DVec3::ZERO);
+        self.mobilities.resize(count, 0.0);
+        self.loads.resize(count, DVec3::ZERO);
+        self.scratch.resize(count, Scratch::new(&State::default()));
+        let rows =
+            (&mut self.positions, &mut self.velocities, &mut self.mobilities).into_par_iter();
+        rows.enumerate()
+            .with_min_len(CHUNK)
+            .for_each(|(index, row)| (*row.0, *row.1, *row.2) = read(index));
+    }
+
+    /// `field` gives a dynamic body's acceleration, apart from its load.
+    fn apply(&mut self, stages: &[Stage], h: f64, field: impl Fn(DVec3) -> DVec3 + Sync) {
+        let rows = (
+            &mut self.positions,
+            &mut self.velocities,
+            &mut self.scratch,
+            &self.loads,
+            &self.mobilities,
+        )
+            .into_par_iter();
+        rows.with_min_len(CHUNK).for_each(|(position, velocity, scratch, &load, &mobility)| {
+            let mut state = State { position: *position, velocity: *velocity };
+            for stage in stages {
+                let acceleration = if mobility > 0.0 {
+                    load * mobility + field(state.velocity)
+                } else {
+                    DVec3::ZERO
+                };
+                stage.apply(&mut state, scratch, &acceleration, h);
+            }
+            (*position, *velocity) = (state.position, state.velocity);
+        });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Coupled {
+    pub(super) linear: Freedom<DVec3>,
+    pub(super) angular: Freedom<DQuat>,
+    /// Whether anything but contact can give a torque. If not, rotation needs no integrator.
+    pub(crate) turns: bool,
+}
+
+impl Coupled {
+    pub(crate) fn load(&mut self, roster: &Roster, tables: &Tables) {
+        let members = &roster.spheres;
+        let read = |index: usize| {
+            let row = tables.row(&members[index]);
+            let moving =
+                |velocity| if row.motion == Motion::Fixed { DVec3::ZERO } else { velocity };
+            let inverse =
+                |inertia: f64| if row.motion == Motion::Dynamic { 1.0 / inertia } else { 0.0 };
+            let linear = (row.position, moving(row.velocity), inverse(row.mass));
+            (
+                linear,
+                (
+                    row.orientation,
+                    moving(row.spin),
+                    inverse(moment_of_inertia(row.mass, row.radius())),
+                ),
+            )
+        };
+        self.linear.load(members.len(), |index| read(index).0);
+        self.angular.load(members.len(), |index| read(index).1);
+    }
+
+    pub(crate) fn bodies(&self) -> Bodies<'_> {
+        Bodies::new(&self.linear.positions, &self.linear.velocities)
+            .with_rotation(&self.angular.positions, &self.angular.velocities)
+    }
+
+    pub(crate) fn rates(&self, network: &Network) -> Result<Rates, StepError> {
+        network
+            .rates(&self.bodies(), |index| {
+                (self.linear.mobilities[index], self.angular.mobilities[index])
+            })
+            .map_err(network_fault)
+    }
+
+    /// Runs `stages` with the loads as they stand.
+    pub(super) fn apply(&mut self, stages: &[Stage], h: f64, settings: &Settings) {
+        self.linear.apply(stages, h, |velocity| settings.field(velocity));
+        if self.turns {
+            self.angular.apply(stages, h, |_| DVec3::ZERO);
+        }
+    }
+
+    /// Where the step leaves a body. `solved` is the contact solver's word, if it ran.
+    #[inline(always)]
+    pub(crate) fn ending(&self, index: usize, solved: Option<Outcome>) -> Ending {
+        let (position, velocity, spin, mean_spin) = match solved {
+            Some(Outcome { position, velocity, spin, mean_spin, .. }) => {
+                (position, velocity, spin, mean_spin)
+            }
+            None => {
+                let spin = self.angular.velocities[index];
+                (self.linear.positions[index], self.linear.velocities[index], spin, spin)
+            }
+        };
+        let turn =
+            if self.turns { Turn::To(self.angular.positions[index]) } else { Turn::By(mean_spin) };
+        Ending { position, velocity, spin, turn }
+    }
+}

@@ -1,0 +1,32 @@
+//! Free motion: the forces, and the integrator that follows them.
+
+mod ballistic;
+mod coupled;
+mod tied;
+
+pub(crate) use ballistic::Ballistic;
+pub(crate) use coupled::Coupled;
+use hecs::World;
+use phys_contact::Body;
+pub(crate) use tied::Tied;
+
+use crate::{
+    Settings,
+    storage::{Roster, Tables},
+};
+
+/// The world at the start of a step.
+pub(crate) struct Sources<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) roster: &'a Roster,
+    pub(crate) tables: &'a Tables<'a>,
+    pub(crate) settings: Settings,
+    pub(crate) time: f64,
+}
+
+impl Sources<'_> {
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        self.tables.row(&self.roster.spheres[index]).body(&self.settings)
+    }
+}

@@ -1,0 +1,134 @@
+//! Bodies under springs and the user's forces. Every stage needs the whole system's forces.
+
+use glam::DVec3;
+use phys_contact::{Body, Counts, Dynamics, Substep};
+use phys_core::{Integrator, integrate::Stage};
+use phys_springs::{Bodies, Network, NetworkError};
+use rayon::prelude::*;
+
+use super::{Coupled, Sources};
+use crate::{BodyState, Force, StepError, error::network_fault, storage::CHUNK};
+
+pub(crate) struct Tied<'a> {
+    system: &'a mut Coupled,
+    sources: &'a Sources<'a>,
+    network: Option<&'a Network>,
+    forces: &'a [Box<dyn Force>],
+    fault: Option<NetworkError>,
+}
+
+impl<'a> Tied<'a> {
+    pub(crate) fn new(
+        system: &'a mut Coupled,
+        sources: &'a Sources<'a>,
+        network: Option<&'a Network>,
+        forces: &'a [Box<dyn Force>],
+    ) -> Self {
+        Self { system, sources, network, forces, fault: None }
+    }
+
+    /// A whole step with no contact.
+    pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Counts {
+        let _span = tracing::info_span!("forces").entered();
+        let (settings, h) = (&self.sources.settings, dt / f64::from(substeps));
+        let positional = self.forces.is_empty() && !self.network.is_some_and(Network::is_damped);
+        if let (Integrator::Verlet, &[opening, closing], true) =
+            (settings.integrator, settings.integrator.stages(), positional)
+        {
+            // Verlet closes a substep at the positions that open the next, so one sum serves both.
+            self.run_stages(&[opening], 0.0, h);
+            (1..substeps).for_each(|_| self.run_stages(&[closing, opening], 0.0, h));
+            self.run_stages(&[closing], 0.0, h);
+        } else {
+            (0..substeps).for_each(|substep| self.run_substep(f64::from(substep) * h, h));
+        }
+        Counts::default()
+    }
+
+    pub(crate) fn finish(self) -> Result<(), StepError> {
+        self.fault.map_or(Ok(()), |fault| Err(network_fault(fault)))
+    }
+
+    fn run_substep(&mut self, start: f64, h: f64) {
+        for stage in self.sources.settings.integrator.stages() {
+            self.run_stages(&[*stage], start + stage.time() * h, h);
+        }
+    }
+
+    /// Sums the loads at `time` into the step, and runs `stages` on them.
+    fn run_stages(&mut self, stages: &[Stage], time: f64, h: f64) {
+        self.start_loads(self.sources.time + time);
+        let Coupled { linear, angular, .. } = &mut *self.system;
+        let bodies = Bodies::new(&linear.positions, &linear.velocities)
+            .with_rotation(&angular.positions, &angular.velocities);
+        if let Some(Err(fault)) = self
+            .network
+            .map(|network| network.accumulate(&bodies, &mut linear.loads, &mut angular.loads))
+        {
+            self.fault = Some(fault);
+        }
+        self.system.apply(stages, h, &self.sources.settings);
+    }
+
+    /// Sets the loads to the user's pushes and forces.
+    fn start_loads(&mut self, time: f64) {
+        let (Coupled { linear, angular, turns }, Sources { world, roster, tables, .. }) =
+            (&mut *self.system, self.sources);
+        if !*turns {
+            return linear
+                .loads
+                .par_chunks_mut(CHUNK)
+                .with_min_len(4)
+                .for_each(|loads| loads.fill(DVec3::ZERO));
+        }
+        let rows =
+            (&roster.spheres, &mut linear.loads, &mut angular.loads).into_par_iter().enumerate();
+        rows.with_min_len(CHUNK / 4).for_each(|(index, (member, force, torque))| {
+            let mut wrench = tables.push(member);
+            if linear.mobilities[index] > 0.0 && !self.forces.is_empty() {
+                let state = BodyState {
+                    entity: member.entity,
+                    id: member.id,
+                    time,
+                    position: linear.positions[index],
+                    orientation: angular.positions[index],
+                    velocity: linear.velocities[index],
+                    angular_velocity: angular.velocities[index],
+                    mass: tables.row(member).mass,
+                };
+                self.forces.iter().for_each(|force| wrench += force.wrench(&state, world));
+            }
+            (*force, *torque) = (wrench.force, wrench.torque);
+        });
+    }
+}
+
+impl Dynamics for Tied<'_> {
+    fn count(&self) -> usize {
+        self.sources.roster.spheres.len()
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        self.sources.body(index)
+    }
+
+    fn prepare(&mut self, current: impl Fn(usize) -> Body + Sync, substep: Substep) {
+        let Coupled { linear, angular, .. } = &mut *self.system;
+        let rows = (&mut linear.positions, &mut linear.velocities, &mut angular.velocities)
+            .into_par_iter();
+        rows.enumerate().with_min_len(CHUNK).for_each(|(index, (position, velocity, spin))| {
+            let body = current(index);
+            (*position, *velocity, *spin) = (body.position, body.velocity, body.spin);
+        });
+        self.run_substep(substep.start, substep.duration);
+    }
+
+    #[inline(always)]
+    fn advance(&self, index: usize, body: &mut Body, substep: Substep) {
+        let Coupled { linear, angular, .. } = &*self.system;
+        body.acceleration = (linear.velocities[index] - body.velocity) / substep.duration;
+        (body.position, body.velocity, body.spin) =
+            (linear.positions[index], linear.velocities[index], angular.velocities[index]);
+    }
+}

@@ -1,0 +1,146 @@
+//! The engine's handle: its settings, and what it keeps from one step to the next.
+
+use std::{fmt, sync::Arc};
+
+use glam::DVec3;
+use hecs::{Entity, World};
+use phys_contact::{Collider, Materials, Scenery, Solver};
+
+use crate::{
+    BodyBuilder, BodyId, Force, Impact, Settings, SpawnError,
+    builder::Components,
+    motion::Coupled,
+    storage::{Roster, Springs},
+};
+
+/// Steps the bodies and springs of one [`World`].
+///
+/// The world holds the state. This holds the settings, and the loads on resting contacts.
+/// Work runs in the caller's rayon pool, and gives the same bits on any number of threads.
+#[derive(Default)]
+pub struct Physics {
+    /// Gravity, drag, the integrator and the like.
+    pub settings: Settings,
+    pub(crate) scenery: Scenery,
+    pub(crate) forces: Vec<Box<dyn Force>>,
+    pub(crate) clock: Clock,
+    next_id: u32,
+    /// The bodies as last loaded, and as the solver last saw them.
+    pub(crate) roster: Arc<Roster>,
+    pub(crate) solved: Arc<Roster>,
+    pub(crate) springs: Springs,
+    pub(crate) solver: Solver,
+    pub(crate) coupled: Coupled,
+    /// When the last step began, if it finished and had contact.
+    pub(crate) contact_since: Option<f64>,
+}
+
+/// A sum of steps that carries its rounding error along, so that time does not drift.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Clock {
+    time: f64,
+    excess: f64,
+}
+
+impl Clock {
+    pub(crate) fn tick(&mut self, dt: f64) {
+        let step = dt - self.excess;
+        let time = self.time + step;
+        *self = Self { time, excess: (time - self.time) - step };
+    }
+}
+
+impl Physics {
+    /// An engine at time zero, with the default material only.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    /// The sum of the steps taken, in seconds.
+    pub fn time(&self) -> f64 {
+        self.clock.time
+    }
+
+    /// The materials that bodies name.
+    pub fn materials(&self) -> &Materials {
+        &self.scenery.materials
+    }
+
+    /// The materials, to add to or replace.
+    pub fn materials_mut(&mut self) -> &mut Materials {
+        &mut self.scenery.materials
+    }
+
+    /// Adds a force to every later step.
+    pub fn add_force(&mut self, force: impl Force + 'static) {
+        self.forces.push(Box::new(force));
+    }
+
+    /// Makes a body as a new entity. Remove it with [`World::despawn`].
+    pub fn spawn(&mut self, world: &mut World, body: BodyBuilder) -> Result<Entity, SpawnError> {
+        Ok(world.spawn(self.build(body)?))
+    }
+
+    /// Makes an entity of your own a body. Its other components stay.
+    pub fn attach(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        body: BodyBuilder,
+    ) -> Result<(), SpawnError> {
+        if !world.contains(entity) {
+            return Err(SpawnError::NoSuchEntity(entity));
+        }
+        world.insert(entity, self.build(body)?).map_err(|_| SpawnError::NoSuchEntity(entity))
+    }
+
+    fn build(&mut self, body: BodyBuilder) -> Result<Components, SpawnError> {
+        let components = body.build(BodyId(self.next_id), self.materials())?;
+        self.next_id = self.next_id.checked_add(1).ok_or(SpawnError::OutOfIds)?;
+        Ok(components)
+    }
+
+    /// The impacts of the last step, in order of time.
+    pub fn impacts(&self) -> Vec<Impact> {
+        let Some(start) = self.contact_since else { return Vec::new() };
+        let describe = |impact: phys_contact::Impact| {
+            let (other, body) = (
+                self.solved.member(impact.other)?,
+                self.solved.member(Collider::Body(impact.body))?,
+            );
+            let (mut members, mut parts, mut normal) =
+                ([other, body], [impact.part, 0], impact.normal);
+            if body.id < other.id {
+                (members, parts, normal) = ([body, other], [0, impact.part], -normal);
+            }
+            let (ids, entities) =
+                (members.map(|member| member.id), members.map(|member| member.entity));
+            Some(Impact {
+                time: start + impact.time,
+                ids,
+                entities,
+                parts,
+                point: impact.point,
+                normal,
+                impulse: impact.impulse,
+            })
+        };
+        self.solver.impacts().into_iter().filter_map(describe).collect()
+    }
+
+    /// The mean contact force over the last step on each fixed or kinematic body that had any.
+    pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, DVec3)> {
+        let forces = self.contact_since.into_iter().flat_map(|_| self.solver.reactions());
+        forces.filter_map(|(on, force)| Some((self.solved.member(on)?.entity, force)))
+    }
+}
+
+impl fmt::Debug for Physics {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Physics")
+            .field("settings", &self.settings)
+            .field("time", &self.time())
+            .finish_non_exhaustive()
+    }
+}

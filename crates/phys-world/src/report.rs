@@ -1,0 +1,40 @@
+//! What a step tells its caller.
+
+use glam::DVec3;
+use hecs::Entity;
+
+use crate::BodyId;
+
+/// What happened in a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StepReport {
+    /// How many substeps it had.
+    pub substeps: u32,
+    /// How many impacts it had. [`Physics::impacts`](crate::Physics::impacts) lists them.
+    pub impacts: usize,
+    /// The impacts that were denied their bounce, because a body had had 128 in one substep.
+    pub damped_impacts: usize,
+    /// The springs that were skipped, because a body of theirs is gone or is not a sphere.
+    pub loose_springs: usize,
+}
+
+/// Two bodies met, closing faster than resting contact explains.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Impact {
+    /// The simulation's time.
+    pub time: f64,
+    /// The bodies, lower id first.
+    pub ids: [BodyId; 2],
+    /// Their entities.
+    pub entities: [Entity; 2],
+    /// For each, which plane or triangle of its [`Surface`](crate::Surface); 0 for a sphere.
+    pub parts: [usize; 2],
+    /// Where they met.
+    pub point: DVec3,
+    /// The unit normal, from the first towards the second.
+    pub normal: DVec3,
+    /// The impulse along the normal, in N·s.
+    pub impulse: f64,
+}

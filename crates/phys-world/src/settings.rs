@@ -1,0 +1,70 @@
+//! The choices that hold for a whole world.
+
+use glam::DVec3;
+use phys_contact::MAX_SUBSTEPS;
+use phys_core::{Integrator, InvalidValue, check};
+
+/// How bodies meet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ContactModel {
+    /// Two-body impacts at their own times, and a solver for whatever rests.
+    #[default]
+    Impulse,
+    /// They pass through each other.
+    None,
+}
+
+/// The forces on every body, and how motion is worked out. They may change between steps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// In m/s². The default is 9.81 down the y axis.
+    pub gravity: DVec3,
+    /// In 1/s. Each body accelerates by `-drag * (velocity - wind)`.
+    pub drag: f64,
+    /// The velocity that drag pulls towards.
+    pub wind: DVec3,
+    /// The method for free motion.
+    pub integrator: Integrator,
+    /// How many equal parts a step has. `None` takes as many as sizes and stiffnesses need.
+    pub substeps: Option<u32>,
+    /// How bodies meet.
+    pub contact: ContactModel,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            gravity: DVec3::new(0.0, -9.81, 0.0),
+            drag: 0.0,
+            wind: DVec3::ZERO,
+            integrator: Integrator::default(),
+            substeps: None,
+            contact: ContactModel::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses a value that is out of range. Each step does this first.
+    pub fn check(&self) -> Result<(), InvalidValue> {
+        check::bounded("gravity", self.gravity)?;
+        check::non_negative("drag", self.drag)?;
+        check::bounded("wind", self.wind)?;
+        match self.substeps {
+            Some(count) if !(1..=MAX_SUBSTEPS).contains(&count) => Err(InvalidValue::new(
+                "substeps",
+                format!("from 1 to the limit of {MAX_SUBSTEPS}"),
+                count,
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// What gravity and drag give a body at `velocity`.
+    #[inline(always)]
+    pub(crate) fn field(&self, velocity: DVec3) -> DVec3 {
+        self.gravity + (self.wind - velocity) * self.drag
+    }
+}

@@ -1,0 +1,156 @@
+//! One step: load the world, move everything, store the result.
+
+use std::sync::Arc;
+
+use hecs::World;
+use phys_contact::{Counts, SolverError};
+use phys_core::check;
+use phys_springs::{Network, Rates};
+use tracing::{field::Empty, info_span};
+
+use crate::{
+    ContactModel, Physics, StepError, StepReport,
+    motion::{Ballistic, Sources, Tied},
+    storage::{Borrows, Roster, Tables, store},
+    substeps,
+};
+
+/// How a step will be taken.
+#[derive(Clone, Copy)]
+struct Plan {
+    dt: f64,
+    substeps: u32,
+    /// Whether the bodies are integrated as one system. If only gravity and drag act, each is
+    /// integrated alone while the solver has it in cache.
+    tied: bool,
+}
+
+impl Physics {
+    /// Advances `world` by `dt` seconds.
+    ///
+    /// Components may be edited, and entities spawned or despawned, between any two steps. On an
+    /// error the world is left as it was.
+    pub fn step(&mut self, world: &mut World, dt: f64) -> Result<StepReport, StepError> {
+        let span = info_span!("step");
+        // Inside the pool, workers stay awake from one stage to the next.
+        rayon::scope(|_| span.in_scope(|| self.step_in_pool(world, dt)))
+    }
+
+    /// How many substeps a step of `dt` would have, or the error that would stop it at its start.
+    pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
+        Ok(self.plan(world, &Borrows::of(world)?.tables(), dt)?.substeps)
+    }
+
+    fn step_in_pool(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
+        self.contact_since = None;
+        let borrows = Borrows::of(world)?;
+        let tables = borrows.tables();
+        let plan = self.plan(world, &tables, dt)?;
+        let counts = self.advance(world, &tables, plan)?;
+        drop(borrows);
+        self.store(world, dt)?;
+
+        self.contact_since = self.has_contact().then_some(self.time());
+        self.clock.tick(dt);
+        Ok(StepReport {
+            substeps: plan.substeps,
+            impacts: counts.impacts,
+            damped_impacts: counts.damped_impacts,
+            loose_springs: self.springs.loose(),
+        })
+    }
+
+    pub(crate) fn has_contact(&self) -> bool {
+        self.settings.contact != ContactModel::None
+    }
+
+    /// Checks the world, and brings the roster, the obstacles and the springs up to date with it.
+    /// Returns the longest substep that suits the bodies' sizes.
+    pub(crate) fn load(&mut self, world: &World, tables: &Tables) -> Result<f64, StepError> {
+        self.settings.check()?;
+        if !self.roster.matches(tables) {
+            self.roster = Arc::new(Roster::of(world, tables)?);
+        }
+        let contact_substep = tables.survey(&self.settings, &self.scenery.materials)?;
+        self.scenery.obstacles.clear();
+        self.scenery.obstacles.extend(
+            self.roster.obstacles.iter().filter_map(|member| tables.row(member).obstacle()),
+        );
+        self.springs.update(world, &self.roster)?;
+        Ok(contact_substep)
+    }
+
+    fn plan(&mut self, world: &World, tables: &Tables, dt: f64) -> Result<Plan, StepError> {
+        let span = info_span!("load", bodies = Empty).entered();
+        check::within("dt", dt, check::DURATION)?;
+        let contact_substep = self.load(world, tables)?;
+        span.record("bodies", self.roster.spheres.len());
+
+        let network = self.springs.network();
+        self.coupled.turns = tables.any_pushed()
+            || !self.forces.is_empty()
+            || network.is_some_and(Network::turns_bodies);
+        let tied = self.coupled.turns || network.is_some() || !self.has_contact();
+        if tied {
+            self.coupled.load(&self.roster, tables);
+        }
+        let rates = network.map_or(Ok(Rates::default()), |network| self.coupled.rates(network))?;
+        Ok(Plan {
+            dt,
+            substeps: substeps::choose(&self.settings, dt, contact_substep, rates)?,
+            tied,
+        })
+    }
+
+    fn advance(&mut self, world: &World, tables: &Tables, plan: Plan) -> Result<Counts, StepError> {
+        let (Plan { dt, substeps, tied }, contact) = (plan, self.has_contact());
+        if contact {
+            self.renumber();
+        }
+        let sources = Sources {
+            world,
+            roster: &self.roster,
+            tables,
+            settings: self.settings,
+            time: self.time(),
+        };
+        let mut system =
+            Tied::new(&mut self.coupled, &sources, self.springs.network(), &self.forces);
+        let counts = match (contact, tied) {
+            (true, false) => {
+                self.solver.step(&mut Ballistic(&sources), &self.scenery, dt, substeps)
+            }
+            (true, true) => self.solver.step(&mut system, &self.scenery, dt, substeps),
+            (false, _) => Ok(system.run_freely(dt, substeps)),
+        };
+        system.finish()?;
+        counts.map_err(|error| match error {
+            SolverError::Diverged { index } => {
+                StepError::Diverged { id: self.roster.spheres[index].id }
+            }
+            error => StepError::Contact(error),
+        })
+    }
+
+    /// Tells the solver about bodies that have come or gone since it last ran.
+    fn renumber(&mut self) {
+        let (solved, roster) = (&self.solved, &self.roster);
+        if !Arc::ptr_eq(solved, roster) && !solved.has_same_spheres(roster) {
+            self.solver.renumber(roster.spheres.iter().map(|member| solved.index_of(member.id)));
+        }
+        self.solved = Arc::clone(roster);
+    }
+
+    fn store(&self, world: &World, dt: f64) -> Result<(), StepError> {
+        let _span = info_span!("store").entered();
+        let contact = self.has_contact();
+        let ending = |index| {
+            self.coupled.ending(index, if contact { self.solver.outcome(index) } else { None })
+        };
+        if let Some(index) = store::first_unbounded(self.roster.spheres.len(), &ending) {
+            return Err(StepError::Diverged { id: self.roster.spheres[index].id });
+        }
+        store::write(world, &self.roster, dt, &ending);
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Writes the end of a step into the world.
+
+use glam::{DQuat, DVec3};
+use hecs::World;
+use phys_core::{check, rotate};
+use rayon::prelude::*;
+
+use super::{CHUNK, Roster, tables::archetypes};
+use crate::{AngularVelocity, Motion, Orientation, Position, Velocity};
+
+/// Where a step leaves a sphere.
+pub(crate) struct Ending {
+    pub(crate) position: DVec3,
+    pub(crate) velocity: DVec3,
+    pub(crate) spin: DVec3,
+    pub(crate) turn: Turn,
+}
+
+pub(crate) enum Turn {
+    /// By this mean angular velocity, for the whole step.
+    By(DVec3),
+    To(DQuat),
+}
+
+/// The least index whose ending the next step would refuse.
+pub(crate) fn first_unbounded(
+    count: usize,
+    ending: &(impl Fn(usize) -> Ending + Sync),
+) -> Option<usize> {
+    let is_unbounded = |&index: &usize| {
+        let Ending { position, velocity, spin, .. } = ending(index);
+        ![position, velocity, spin]
+            .iter()
+            .all(|vector| vector.abs().cmple(DVec3::splat(check::COORDINATE)).all())
+    };
+    (0..count).into_par_iter().with_min_len(CHUNK).filter(is_unbounded).min()
+}
+
+pub(crate) fn write(
+    world: &World,
+    roster: &Roster,
+    dt: f64,
+    ending: &(impl Fn(usize) -> Ending + Sync),
+) {
+    for (archetype, indices) in archetypes(world).zip(&roster.indices) {
+        let (
+            Some(mut positions),
+            Some(mut orientations),
+            Some(mut velocities),
+            Some(mut spins),
+            Some(motions),
+        ) = (
+            archetype.get::<&mut Position>(),
+            archetype.get::<&mut Orientation>(),
+            archetype.get::<&mut Velocity>(),
+            archetype.get::<&mut AngularVelocity>(),
+            archetype.get::<&Motion>(),
+        )
+        else {
+            continue;
+        };
+        let rows = (
+            indices,
+            &*motions,
+            &mut *positions,
+            &mut *orientations,
+            &mut *velocities,
+            &mut *spins,
+        )
+            .into_par_iter();
+        rows.with_min_len(CHUNK).for_each(
+            |(&index, &motion, position, orientation, velocity, spin)| {
+                if motion == Motion::Fixed {
+                    return;
+                }
+                let end = ending(index as usize);
+                (position.0, velocity.0, spin.0) = (end.position, end.velocity, end.spin);
+                orientation.0 = match end.turn {
+                    Turn::By(mean_spin) => rotate(orientation.0, mean_spin, dt),
+                    Turn::To(turned) => turned,
+                };
+            },
+        );
+    }
+}
