@@ -1,1 +1,13 @@
-//! Crate.
+#![doc = include_str!("../README.md")]
+
+mod camera;
+mod framing;
+mod image;
+mod raster;
+mod shade;
+mod stage;
+
+pub use camera::Camera;
+pub use framing::Framing;
+pub use image::{Image, render};
+pub use phys_world;

@@ -1,0 +1,118 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+/// Runs physics scenes without a display.
+///
+/// Exit status: 0 done, 1 the run failed, 2 bad input. RUST_LOG filters the logs, and
+/// PHYS_SIMD=off forces the portable path, which gives the same results.
+#[derive(Parser)]
+#[command(version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a scene
+    Run(RunOptions),
+    /// Load and check a scene without running it
+    Check {
+        #[command(flatten)]
+        scene: SceneOptions,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the built-in scenes, or print one to start from
+    Scenes {
+        /// The scene to print
+        name: Option<String>,
+    },
+    /// Compare every integrator with a pendulum's exact swing
+    Pendulum(PendulumOptions),
+}
+
+#[derive(Args)]
+pub(crate) struct SceneOptions {
+    /// A TOML file, or the name of a built-in scene
+    pub(crate) scene: PathBuf,
+    /// Change a value, such as body.ball.velocity=[1,0,0] (repeatable)
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub(crate) set: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct RunOptions {
+    #[command(flatten)]
+    pub(crate) scene: SceneOptions,
+    /// How many threads to use; the result is the same on any number [default: one per core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub(crate) threads: Option<u16>,
+    /// Stop after this many steps, if the scene has more
+    #[arg(long, value_name = "N")]
+    pub(crate) steps: Option<u64>,
+    /// Write final.csv, stats.csv and summary.json into this folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Print only the summary, as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Also write impacts.csv
+    #[arg(long, requires = "out")]
+    pub(crate) impacts: bool,
+    /// Also write frames, in these formats
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',', requires = "out")]
+    pub(crate) frames: Vec<FrameFormat>,
+    /// Simulated time between frames and rows of stats.csv [default: every step]
+    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
+    pub(crate) every: Option<f64>,
+    /// Write a trace for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trace: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum FrameFormat {
+    /// A shaded picture
+    Png,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct PendulumOptions {
+    /// The angle from straight down at which it is let go
+    #[arg(long, default_value_t = 60.0)]
+    pub(crate) angle_degrees: f64,
+    /// The length, in metres
+    #[arg(long, default_value_t = 1.0, value_parser = positive)]
+    pub(crate) length: f64,
+    /// The step, in seconds
+    #[arg(long, default_value_t = 0.01, value_parser = positive)]
+    pub(crate) dt: f64,
+    /// How long it swings, in seconds
+    #[arg(long, default_value_t = 10.0, value_parser = positive)]
+    pub(crate) duration: f64,
+    /// Write CSV tables and SVG plots into this folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// Reads a number, or a fraction such as 1/60.
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    let number = above
+        .parse::<f64>()
+        .ok()
+        .zip(below.parse::<f64>().ok())
+        .map(|(above, below)| above / below);
+    number
+        .filter(|number| *number > 0.0 && number.is_finite())
+        .ok_or("expected a finite number above 0, such as 0.1 or 1/60")
+}

@@ -1,0 +1,86 @@
+//! A pendulum let go from rest, solved exactly with Jacobi's elliptic functions.
+
+use std::f64::consts::TAU;
+
+const GRAVITY: f64 = 9.81;
+
+/// The arithmetic-geometric mean doubles its digits in each round. Even an angle one bit short
+/// of upright is done in this many.
+const MEAN_ROUNDS: usize = 12;
+
+pub(super) struct Pendulum {
+    pub(super) amplitude: f64,
+    /// Gravity over length.
+    pub(super) stiffness: f64,
+    /// The arithmetic mean and the half difference, in each round.
+    means: [(f64, f64); MEAN_ROUNDS],
+}
+
+impl Pendulum {
+    pub(super) fn new(amplitude: f64, length: f64) -> Self {
+        let (mut arithmetic, mut geometric) = (1.0, (0.5 * amplitude).cos());
+        let means = std::array::from_fn(|_| {
+            let half_difference = 0.5 * (arithmetic - geometric);
+            (arithmetic, geometric) =
+                (0.5 * (arithmetic + geometric), f64::sqrt(arithmetic * geometric));
+            (arithmetic, half_difference)
+        });
+        Self { amplitude, stiffness: GRAVITY / length, means }
+    }
+
+    pub(super) fn period(&self) -> f64 {
+        TAU / (self.means[MEAN_ROUNDS - 1].0 * self.stiffness.sqrt())
+    }
+
+    /// `2 asin(k sn(K - t sqrt(g/l), k))` with `k = sin(amplitude/2)`, by the descending Landen
+    /// transformation (Abramowitz and Stegun, 16.4).
+    pub(super) fn angle(&self, time: f64) -> f64 {
+        let phase = TAU * (0.25 - (time / self.period()).fract()) * (1 << MEAN_ROUNDS) as f64;
+        let descend = |phase: f64, &(mean, half_difference): &(f64, f64)| {
+            0.5 * (phase + (half_difference / mean * phase.sin()).asin())
+        };
+        let (sn, cn) = self.means.iter().rev().fold(phase, descend).sin_cos();
+        let (modulus, complement) = (0.5 * self.amplitude).sin_cos();
+        // Near upright, an arcsine would lose half the digits.
+        2.0 * (modulus * sn).atan2(cn.hypot(complement * sn))
+    }
+
+    /// What `sin θ ≈ θ` predicts.
+    pub(super) fn small_angle(&self, time: f64) -> f64 {
+        self.amplitude * (time * self.stiffness.sqrt()).cos()
+    }
+
+    /// The energy gained, over that at the start. Hanging at rest is zero energy.
+    pub(super) fn energy_error(&self, angle: f64, speed: f64) -> f64 {
+        let height = |angle: f64| 2.0 * (0.5 * angle).sin().powi(2);
+        (0.5 * speed * speed / self.stiffness + height(angle)) / height(self.amplitude) - 1.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_period_at_a_right_angle_is_the_lemniscate_value() {
+        // K(1/√2) = Γ(1/4)² / (4√π).
+        let quarter = 3.625_609_908_221_908_f64.powi(2) / (4.0 * std::f64::consts::PI.sqrt());
+        assert!((Pendulum::new(TAU / 4.0, GRAVITY).period() - 4.0 * quarter).abs() < 1e-13);
+    }
+
+    #[test]
+    fn the_angle_obeys_the_equation_of_motion_from_rest() {
+        for degrees in [-30.0_f64, 1.0, 120.0, 179.9] {
+            let pendulum = Pendulum::new(degrees.to_radians(), 2.0);
+            assert!((pendulum.angle(0.0) - pendulum.amplitude).abs() < 1e-12);
+            for time in [0.0, 0.7, 3.1, 25.0] {
+                let [before, now, after] =
+                    [-1e-3, 0.0, 1e-3].map(|offset| pendulum.angle(time + offset));
+                assert!(
+                    ((before - 2.0 * now + after) * 1e6 + pendulum.stiffness * now.sin()).abs()
+                        < 1e-4
+                );
+            }
+        }
+    }
+}

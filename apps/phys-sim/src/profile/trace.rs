@@ -1,0 +1,65 @@
+//! A trace file in Chrome's format, with a track for each thread.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use anyhow::{Context, Result, bail};
+use tracing_chrome::{ChromeLayer, ChromeLayerBuilder, FlushGuard};
+use tracing_subscriber::Registry;
+
+pub(super) struct Trace {
+    path: PathBuf,
+    guard: FlushGuard,
+    error: Arc<OnceLock<io::Error>>,
+}
+
+impl Trace {
+    pub(super) fn create(path: &Path) -> Result<(ChromeLayer<Registry>, Self)> {
+        let create = || {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            File::create(path)
+        };
+        let writer = Patient {
+            file: create().with_context(|| format!("cannot write {path:?}"))?,
+            error: Arc::default(),
+        };
+        let error = Arc::clone(&writer.error);
+        let (layer, guard) = ChromeLayerBuilder::new()
+            .writer(writer)
+            .include_args(true)
+            .include_locations(false)
+            .build();
+        Ok((layer, Self { path: path.to_owned(), guard, error }))
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        drop(self.guard);
+        match self.error.get() {
+            Some(error) => bail!("cannot write {:?}: {error}", self.path),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Keeps its first error for later, because the trace's own thread would panic on it.
+struct Patient {
+    file: File,
+    error: Arc<OnceLock<io::Error>>,
+}
+
+impl Write for Patient {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(error) = self.file.write_all(bytes) {
+            self.error.get_or_init(|| error);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! `run`: steps a scene to its end, and reports on it.
+
+mod output;
+mod summary;
+mod tables;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use phys_scene::Scene;
+use phys_world::{StepError, StepReport};
+
+use self::{output::Output, summary::Summary};
+use crate::{arguments::RunOptions, failure::Failure, profile::Profile, scenes};
+
+/// What the steps so far add up to.
+#[derive(Default)]
+struct Totals {
+    steps: u64,
+    /// Of a whole step.
+    substeps: u32,
+    impacts: usize,
+    damped_impacts: usize,
+    stepping: Duration,
+}
+
+impl Totals {
+    fn add(&mut self, report: &StepReport, took: Duration) {
+        self.steps += 1;
+        self.substeps = self.substeps.max(report.substeps);
+        self.impacts += report.impacts;
+        self.damped_impacts += report.damped_impacts;
+        self.stepping += took;
+    }
+}
+
+pub(crate) fn run(options: &RunOptions) -> Result<String, Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from));
+    let pool = pool
+        .thread_name(|index| format!("worker {index}"))
+        .build()
+        .context("cannot start the threads")?;
+    pool.install(|| run_in_pool(options))
+}
+
+fn run_in_pool(options: &RunOptions) -> Result<String, Failure> {
+    let source = scenes::open(&options.scene)?;
+    let mut scene = source.build()?;
+    let initial = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
+    let profile = Profile::install(options.trace.as_deref()).map_err(Failure::bad_input)?;
+    let mut output = options
+        .out
+        .as_deref()
+        .map(|folder| Output::create(folder, options))
+        .transpose()
+        .map_err(Failure::bad_input)?;
+
+    let mut totals = Totals::default();
+    let stepped = step_to_end(&mut scene, options, output.as_mut(), &mut totals);
+
+    // A failed step leaves the world as it was, so what was reached is still worth writing.
+    let reported = (|| {
+        let last = scene.physics.measure(&scene.world)?;
+        let summary = Summary {
+            scene: &scene,
+            totals: &totals,
+            initial,
+            last,
+            stages: profile.stages.totals(),
+        };
+        if let Some(output) = output {
+            output.finish(&summary, &source, stepped.as_ref().err())?;
+        }
+        anyhow::Ok(if options.json { format!("{:#}", summary.json()) } else { summary.text() })
+    })();
+    let traced = profile.finish();
+    Ok(stepped.and(traced).and(reported)?)
+}
+
+fn step_to_end(
+    scene: &mut Scene,
+    options: &RunOptions,
+    mut output: Option<&mut Output>,
+    totals: &mut Totals,
+) -> anyhow::Result<()> {
+    let steps = scene.step_count().min(options.steps.unwrap_or(u64::MAX));
+    let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
+    let progress = ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
+
+    totals.substeps = scene.physics.substeps(&scene.world, scene.dt)?;
+    output.iter_mut().try_for_each(|output| output.record(scene, 0, true))?;
+    for step in 0..steps {
+        let (dt, start) = (scene.step_length(step), Instant::now());
+        let report = scene
+            .physics
+            .step(&mut scene.world, dt)
+            .map_err(|error| explain(scene, step, &error))?;
+        totals.add(&report, start.elapsed());
+        output
+            .iter_mut()
+            .try_for_each(|output| output.record(scene, step + 1, step + 1 == steps))?;
+        progress.inc(1);
+    }
+    if totals.damped_impacts > 0 {
+        tracing::warn!(
+            totals.damped_impacts,
+            "some impacts were denied their bounce: raise substeps to allow more"
+        );
+    }
+    Ok(())
+}
+
+fn explain(scene: &Scene, step: u64, error: &StepError) -> anyhow::Error {
+    let place = error
+        .body()
+        .and_then(|id| scene.group_of(id))
+        .map_or(String::new(), |group| format!(", in {:?}", group.name));
+    anyhow!("step {} failed at {:.6} s{place}: {error}", step + 1, scene.time_after(step))
+}

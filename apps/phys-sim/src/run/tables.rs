@@ -1,0 +1,62 @@
+//! The rows of the CSV files.
+
+use std::io::{self, Write};
+
+use phys_scene::Scene;
+use phys_world::{
+    AngularVelocity, BodyId, Impact, Mass, Measurements, Orientation, Position, Shape, Velocity,
+    hecs::Entity,
+};
+
+use crate::sink::cells;
+
+pub(super) const FINAL_HEADER: &str =
+    "id,name,x,y,z,vx,vy,vz,wx,wy,wz,qx,qy,qz,qw,radius,mass,shape,size_x,size_y,size_z";
+pub(super) const STATS_HEADER: &str =
+    "time,bodies,contacts,kinetic,potential,elastic,total,max_overlap,removed_mass";
+pub(super) const IMPACTS_HEADER: &str = "time,a,b,x,y,z,impulse";
+
+pub(super) fn bodies(file: &mut impl Write, scene: &Scene) -> io::Result<()> {
+    let mut order: Vec<_> =
+        scene.world.query::<(&BodyId, Entity)>().iter().map(|(&id, entity)| (id, entity)).collect();
+    order.sort_unstable();
+    let view =
+        scene.world.view::<(&Position, &Velocity, &AngularVelocity, &Orientation, &Shape, &Mass)>();
+    for (id, (position, velocity, spin, orientation, shape, mass)) in
+        order.into_iter().filter_map(|(id, entity)| Some((id, view.get(entity)?)))
+    {
+        let Some(radius) = shape.sphere_radius() else { continue };
+        // A name has only letters, digits, `_` and `-`, so it needs no quotes.
+        write!(file, "{id},{}", scene.group_of(id).map_or("", |group| &group.name))?;
+        cells(file, [position.0, velocity.0, spin.0].map(<[f64; 3]>::from).as_flattened())?;
+        cells(file, &orientation.0.to_array())?;
+        cells(file, &[radius, mass.get()])?;
+        write!(file, ",sphere")?;
+        cells(file, &[2.0 * radius; 3])?;
+        writeln!(file)?;
+    }
+    Ok(())
+}
+
+pub(super) fn stats(file: &mut impl Write, time: f64, measured: &Measurements) -> io::Result<()> {
+    let (energy, removed_mass) = (measured.energy, 0.0);
+    write!(file, "{time:?},{},{}", measured.bodies, measured.contacts)?;
+    cells(
+        file,
+        &[
+            energy.kinetic,
+            energy.potential,
+            energy.elastic,
+            energy.total(),
+            measured.max_overlap,
+            removed_mass,
+        ],
+    )?;
+    writeln!(file)
+}
+
+pub(super) fn impact(file: &mut impl Write, impact: &Impact) -> io::Result<()> {
+    write!(file, "{:?},{},{}", impact.time, impact.ids[0], impact.ids[1])?;
+    cells(file, &impact.point.extend(impact.impulse).to_array())?;
+    writeln!(file)
+}

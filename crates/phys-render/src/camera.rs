@@ -1,0 +1,78 @@
+//! A point of view.
+
+use phys_world::glam::{DQuat, DVec2, DVec3};
+
+/// A camera that looks at `target` from `distance` away.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// The point at the middle of the picture.
+    pub target: DVec3,
+    /// The camera looks along its own -z, with its y up.
+    pub orientation: DQuat,
+    /// In metres.
+    pub distance: f64,
+    /// The angle from the top of the picture to its bottom, in radians.
+    pub field_of_view: f64,
+}
+
+impl Camera {
+    /// Looks down on `target` from a little to one side.
+    pub fn new(target: DVec3, distance: f64) -> Self {
+        let orientation = DQuat::from_rotation_y(0.45) * DQuat::from_rotation_x(-0.4);
+        Self { target, orientation, distance, field_of_view: 0.5 }
+    }
+
+    /// Where the camera is.
+    pub fn eye(&self) -> DVec3 {
+        self.target + self.orientation * DVec3::Z * self.distance
+    }
+}
+
+/// A camera with a grid of pixels. Depth is distance along the line of sight.
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    pub(crate) eye: DVec3,
+    pub(crate) size: [usize; 2],
+    /// In pixels.
+    pub(crate) focal_length: f64,
+    right: DVec3,
+    down: DVec3,
+    forward: DVec3,
+}
+
+impl View {
+    pub(crate) fn new(camera: &Camera, size: [usize; 2]) -> Self {
+        Self {
+            eye: camera.eye(),
+            size,
+            focal_length: 0.5 * size[1] as f64 / (0.5 * camera.field_of_view).tan(),
+            right: camera.orientation * DVec3::X,
+            down: camera.orientation * DVec3::NEG_Y,
+            forward: camera.orientation * DVec3::NEG_Z,
+        }
+    }
+
+    /// From the eye through a pixel's centre, to a depth of one.
+    #[inline]
+    pub(crate) fn ray(&self, x: usize, y: usize) -> DVec3 {
+        let offset = (DVec2::new(x as f64, y as f64) + 0.5 - self.middle()) / self.focal_length;
+        self.forward + self.right * offset.x + self.down * offset.y
+    }
+
+    /// A point's place in pixels, and its depth.
+    #[inline]
+    pub(crate) fn project(&self, point: DVec3) -> (DVec2, f64) {
+        let offset = point - self.eye;
+        let depth = offset.dot(self.forward);
+        (
+            DVec2::new(offset.dot(self.right), offset.dot(self.down)) * (self.focal_length / depth)
+                + self.middle(),
+            depth,
+        )
+    }
+
+    fn middle(&self) -> DVec2 {
+        DVec2::new(self.size[0] as f64, self.size[1] as f64) * 0.5
+    }
+}

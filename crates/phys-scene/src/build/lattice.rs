@@ -1,0 +1,159 @@
+//! `[lattice.NAME]`: a grid of bodies, and the springs between neighbours.
+
+use phys_core::check;
+use phys_world::{
+    Spring, SpringLaw,
+    glam::{DVec3, I64Vec3},
+    hecs::Entity,
+};
+use rand_pcg::{Pcg64, rand_core::Rng};
+
+use super::{
+    Builder,
+    body::{POSE_KEYS, SPHERE_KEYS, SURFACE_KEYS},
+};
+use crate::{
+    error::Fault,
+    fields::{Fields, PerAxis},
+};
+
+const KEYS: &[&str] = &["counts", "spacing", "origin", "jitter", "random_velocity", "springs"];
+
+/// How many bodies a lattice has, and at most how many springs.
+pub(super) fn size(fields: &Fields) -> Result<(f64, f64), Fault> {
+    fields.allow(&[KEYS, SPHERE_KEYS, POSE_KEYS, SURFACE_KEYS])?;
+    let bodies = read_counts(fields)?.as_dvec3().element_product();
+    let links =
+        fields.child("springs")?.map_or(Ok(Vec::new()), |springs| read_directions(&springs))?.len();
+    Ok((bodies, bodies * links as f64))
+}
+
+impl Builder<'_> {
+    pub(super) fn add_lattice(&mut self, fields: &Fields) -> Result<Vec<Entity>, Fault> {
+        let (body, counts) = (self.read_sphere(fields)?, read_counts(fields)?);
+        let spacing = fields.require::<PerAxis>("spacing")?.0;
+        check::bounded("spacing", spacing)
+            .and(check::positive("spacing", spacing.min_element()))
+            .map_err(|error| fields.blame(error))?;
+        let vector = |key| {
+            check::bounded(key, fields.get(key)?.unwrap_or_default())
+                .map_err(|error| fields.blame(error))
+        };
+        let (origin, velocity) = (vector("origin")? + vector("position")?, vector("velocity")?);
+        let (jitter, random_velocity) =
+            (read_spread(fields, "jitter")?, read_spread(fields, "random_velocity")?);
+
+        let mut random = Random::new(self.seed, fields.name());
+        let mut entities = Vec::with_capacity(counts.element_product() as usize);
+        for site in sites(counts) {
+            // Both are always drawn, so that changing one leaves the other as it was.
+            let (shift, kick) = (random.vector() * jitter, random.vector() * random_velocity);
+            let placed = body
+                .clone()
+                .position(origin + site.as_dvec3() * spacing + shift)
+                .velocity(velocity + kick);
+            entities.push(self.spawn(fields, placed)?);
+        }
+        if let Some(springs) = fields.child("springs")? {
+            self.link_neighbours(&springs, &entities, counts, spacing)?;
+        }
+        Ok(entities)
+    }
+
+    fn link_neighbours(
+        &mut self,
+        fields: &Fields,
+        entities: &[Entity],
+        counts: I64Vec3,
+        spacing: DVec3,
+    ) -> Result<(), Fault> {
+        let (stiffness, damping) =
+            (fields.require("stiffness")?, fields.get("damping")?.unwrap_or_default());
+        let mut links = Vec::new();
+        for direction in read_directions(fields)? {
+            let law = SpringLaw::new(stiffness, (direction.as_dvec3() * spacing).length())
+                .and_then(|law| law.with_damping(damping));
+            links.push((direction, law.map_err(|error| fields.blame(error))?));
+        }
+        for (site, &entity) in sites(counts).zip(entities) {
+            for &(direction, law) in &links {
+                let other = site + direction;
+                if other.min_element() >= 0 && other.cmplt(counts).all() {
+                    let other =
+                        entities[(other.x + counts.x * (other.z + counts.z * other.y)) as usize];
+                    self.world
+                        .spawn((Spring::between(entity, other, law)
+                            .map_err(|error| fields.blame(error))?,));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `x` varies fastest, then `z`, then `y`.
+fn sites(counts: I64Vec3) -> impl Iterator<Item = I64Vec3> {
+    let layer = counts.x * counts.z;
+    (0..layer * counts.y)
+        .map(move |index| I64Vec3::new(index % counts.x, index / layer, index % layer / counts.x))
+}
+
+fn read_counts(fields: &Fields) -> Result<I64Vec3, Fault> {
+    let counts = I64Vec3::from(fields.require::<[i64; 3]>("counts")?);
+    if counts.min_element() < 1 {
+        return Err(fields.fault("counts", "each count must be 1 or more"));
+    }
+    Ok(counts)
+}
+
+fn read_spread(fields: &Fields, key: &'static str) -> Result<DVec3, Fault> {
+    let spread = fields.get(key)?.map_or(DVec3::ZERO, |PerAxis(spread)| spread);
+    check::non_negative(key, spread.min_element())
+        .and(check::bounded(key, spread))
+        .map_err(|error| fields.blame(error))
+}
+
+/// The way to each neighbour that comes later in the lattice.
+fn read_directions(fields: &Fields) -> Result<Vec<I64Vec3>, Fault> {
+    fields.allow(&[&["neighbours", "stiffness", "damping"]])?;
+    let axes = match fields.get::<i64>("neighbours")?.unwrap_or(18) {
+        6 => 1,
+        18 => 2,
+        26 => 3,
+        _ => {
+            return Err(fields.fault(
+                "neighbours",
+                "choose 6 (faces), 18 (faces and edges) or 26 (corners too)",
+            ));
+        }
+    };
+    let around = sites(I64Vec3::splat(3)).map(|site| site - 1);
+    Ok(around
+        .skip_while(|&direction| direction != I64Vec3::ZERO)
+        .skip(1)
+        .filter(|direction| direction.length_squared() <= axes)
+        .collect())
+}
+
+/// A table's own stream of numbers, so that no other table can shift it.
+struct Random(Pcg64);
+
+impl Random {
+    fn new(seed: i64, name: &str) -> Self {
+        // The FNV-1a hash. Scenes depend on it, so it must never change.
+        let hash = name.bytes().fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
+        });
+        let mut generator =
+            Pcg64::new(u128::from(hash) << 64 | u128::from(seed as u64), u128::from(hash));
+        // Near seeds give near first draws.
+        generator.advance(16);
+        Self(generator)
+    }
+
+    /// Uniform from -1 to 1 on each axis.
+    fn vector(&mut self) -> DVec3 {
+        let mut draw = || (self.0.next_u64() >> 11) as f64 * f64::EPSILON - 1.0;
+        DVec3::new(draw(), draw(), draw())
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns a scene's tables into a world.
+
+mod body;
+mod lattice;
+mod limit;
+mod material;
+mod obstacle;
+mod simulation;
+mod spring;
+
+use std::{collections::HashMap, path::Path};
+
+use phys_world::{
+    BodyBuilder, BodyId, Physics, SpawnError,
+    hecs::{Entity, World},
+};
+use toml::Table;
+
+use self::material::Palette;
+use crate::{FORMAT, Group, Scene, error::Fault, fields::Fields};
+
+pub(crate) const SINGLE_TABLES: &[&str] = &["simulation", "contact"];
+const NAMED_TABLES: &[&str] =
+    &["material", "pair", "body", "lattice", "plane", "container", "mesh", "spring"];
+
+/// A world in the making.
+struct Builder<'a> {
+    world: World,
+    physics: Physics,
+    palette: Palette<'a>,
+    seed: i64,
+    folder: &'a Path,
+    /// The entities of each body and lattice, for springs to name.
+    spheres: HashMap<&'a str, Vec<Entity>>,
+}
+
+/// A table such as `[body.ball]`.
+struct Named<'a> {
+    kind: &'a str,
+    name: &'a str,
+    fields: Fields<'a>,
+}
+
+pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Result<Scene, Fault> {
+    let root = Fields::root(root);
+    if let Some(format) = root.get::<u32>("format")?.filter(|&format| format != FORMAT) {
+        return Err(root
+            .fault("format", format!("this version of phys reads format {FORMAT}, not {format}")));
+    }
+    root.allow(&[&["format"], SINGLE_TABLES, NAMED_TABLES])?;
+    let tables = named_tables(&root, order)?;
+    let simulation = simulation::read(&root)?;
+    limit::check(&tables)?;
+
+    let mut physics = Physics::new(simulation.settings);
+    let palette = Palette::read(&tables, physics.materials_mut())?;
+    let mut builder = Builder {
+        world: World::new(),
+        physics,
+        palette,
+        seed: simulation.seed,
+        folder,
+        spheres: HashMap::new(),
+    };
+    let mut groups = Vec::new();
+    for table in &tables {
+        groups.extend(builder.add_group(table)?);
+    }
+    for table in tables.iter().filter(|table| table.kind == "spring") {
+        builder.add_spring(&table.fields)?;
+    }
+
+    let Builder { world, mut physics, .. } = builder;
+    physics.substeps(&world, simulation.dt).map_err(|error| root.fault("simulation", error))?;
+    Ok(Scene { world, physics, dt: simulation.dt, duration: simulation.duration, groups })
+}
+
+fn named_tables<'a>(root: &Fields<'a>, order: &'a [[String; 2]]) -> Result<Vec<Named<'a>>, Fault> {
+    for kind in NAMED_TABLES {
+        root.child(kind).map_err(|_| {
+            root.fault(kind, format!("each {kind} is a table with a name: write [{kind}.NAME]"))
+        })?;
+    }
+    let (mut tables, mut kinds) = (Vec::new(), HashMap::new());
+    for [kind, name] in order.iter().filter(|[kind, _]| NAMED_TABLES.contains(&kind.as_str())) {
+        let Some(parent) = root.child(kind)? else { continue };
+        let unnamed = |_| {
+            parent.fault_in_key(
+                name,
+                format!("each {kind} is a table with a name: put this under [{kind}.NAME]"),
+            )
+        };
+        let Some(fields) = parent.child(name).map_err(unnamed)? else { continue };
+        if name.is_empty()
+            || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+        {
+            return Err(parent.fault_in_key(
+                name,
+                "a name is made of the letters a to z and A to Z, digits, _ and -",
+            ));
+        }
+        // Materials and pairs are only ever named where nothing else could be meant.
+        let space = if ["material", "pair"].contains(&kind.as_str()) { kind } else { "" };
+        if let Some(other) = kinds.insert((space, name), kind) {
+            return Err(parent.fault_in_key(
+                name,
+                format!("the name {name} is taken by [{other}.{name}]: choose another"),
+            ));
+        }
+        tables.push(Named { kind, name, fields });
+    }
+    Ok(tables)
+}
+
+impl<'a> Builder<'a> {
+    fn add_group(
+        &mut self,
+        &Named { kind, name, ref fields }: &Named<'a>,
+    ) -> Result<Option<Group>, Fault> {
+        let entities = match kind {
+            "body" => vec![self.add_body(fields)?],
+            "lattice" => self.add_lattice(fields)?,
+            "plane" => vec![self.add_plane(fields)?],
+            "container" => vec![self.add_container(fields)?],
+            "mesh" => vec![self.add_mesh(fields)?],
+            _ => Vec::new(),
+        };
+        let group = entities.first().and_then(|&first| {
+            let id = self.world.get::<&BodyId>(first).ok()?.get();
+            Some(Group { name: name.to_owned(), ids: id..id + entities.len() as u64, first })
+        });
+        if ["body", "lattice"].contains(&kind) {
+            self.spheres.insert(name, entities);
+        }
+        Ok(group)
+    }
+
+    fn spawn(&mut self, fields: &Fields, body: BodyBuilder) -> Result<Entity, Fault> {
+        self.physics.spawn(&mut self.world, body).map_err(|error| match error {
+            SpawnError::Invalid(invalid) => fields.blame(invalid),
+            error => fields.fault_here(error),
+        })
+    }
+}

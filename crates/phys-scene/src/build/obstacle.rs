@@ -1,0 +1,94 @@
+//! `[plane.NAME]`, `[container.NAME]` and `[mesh.NAME]`.
+
+use phys_core::check;
+use phys_world::{Mesh, MeshError, Shape, glam::DVec3, hecs::Entity};
+
+use super::{
+    Builder,
+    body::{POSE_KEYS, SURFACE_KEYS},
+};
+use crate::{
+    error::Fault,
+    fields::{Fields, PerAxis},
+    mesh::{self, Geometry},
+};
+
+/// The keys that each give a whole mesh.
+const MESH_SOURCES: &[&str] = &["file", "vertices", "revolve", "waves"];
+
+impl Builder<'_> {
+    pub(super) fn add_plane(&mut self, fields: &Fields) -> Result<Entity, Fault> {
+        fields.allow(&[&["point", "normal"], SURFACE_KEYS])?;
+        let shape =
+            Shape::plane(fields.get("point")?.unwrap_or_default(), fields.require("normal")?);
+        self.add_obstacle(fields, shape.map_err(|error| fields.blame(error))?)
+    }
+
+    pub(super) fn add_container(&mut self, fields: &Fields) -> Result<Entity, Fault> {
+        fields.allow(&[&["min", "max", "open_top"], SURFACE_KEYS])?;
+        let shape = Shape::container(
+            fields.require("min")?,
+            fields.require("max")?,
+            fields.get("open_top")?.unwrap_or(false),
+        );
+        self.add_obstacle(fields, shape.map_err(|error| fields.blame(error))?)
+    }
+
+    pub(super) fn add_mesh(&mut self, fields: &Fields) -> Result<Entity, Fault> {
+        fields.allow(&[MESH_SOURCES, &["triangles", "scale"], POSE_KEYS, SURFACE_KEYS])?;
+        let mut sources = MESH_SOURCES.iter().filter(|key| fields.has(key));
+        let (Some(&source), None, true) =
+            (sources.next(), sources.next(), fields.has("vertices") == fields.has("triangles"))
+        else {
+            return Err(fields
+                .fault_here("give just one of file, vertices with triangles, revolve or waves"));
+        };
+        let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
+        check::bounded("scale", scale)
+            .and(check::positive("scale", scale.min_element()))
+            .map_err(|error| fields.blame(error))?;
+
+        let Geometry { mut vertices, triangles } = self.read_geometry(fields)?;
+        vertices.iter_mut().for_each(|vertex| *vertex *= scale);
+        let mesh = Mesh::new(&vertices, &triangles).map_err(|error| {
+            match (&error, fields.get::<&str>("file")) {
+                (_, Ok(Some(file))) => fields.fault(source, format!("{file:?}: {error}")),
+                (MeshError::NoSuchVertex { .. }, _) => fields.fault("triangles", error),
+                _ => fields.fault(source, error),
+            }
+        })?;
+        self.add_obstacle(fields, Shape::mesh(mesh))
+    }
+
+    fn read_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
+        if let Some(file) = fields.get::<&str>("file")? {
+            let path = self.folder.join(file);
+            return mesh::read(&path)
+                .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")));
+        }
+        if let Some(revolve) = fields.child("revolve")? {
+            revolve.allow(&[&["profile", "segments"]])?;
+            let profile = revolve.list("profile")?.unwrap_or_default();
+            return mesh::revolve(&profile, revolve.require("segments")?)
+                .map_err(|error| revolve.blame(error));
+        }
+        if let Some(waves) = fields.child("waves")? {
+            waves.allow(&[&["size", "cell", "amplitude", "wavelength"]])?;
+            let made = mesh::waves(
+                waves.require("size")?,
+                waves.require("cell")?,
+                waves.require("amplitude")?,
+                waves.require("wavelength")?,
+            );
+            return made.map_err(|error| waves.blame(error));
+        }
+        Ok(Geometry {
+            vertices: fields.list("vertices")?.unwrap_or_default(),
+            triangles: fields.list("triangles")?.unwrap_or_default(),
+        })
+    }
+
+    fn add_obstacle(&mut self, fields: &Fields, shape: Shape) -> Result<Entity, Fault> {
+        self.spawn(fields, self.read_placement(fields, shape)?)
+    }
+}

@@ -1,0 +1,61 @@
+//! `[simulation]` and `[contact]`.
+
+use phys_core::check;
+use phys_world::{ContactModel, Settings};
+
+use crate::{
+    error::Fault,
+    fields::{Fields, Seconds},
+};
+
+const KEYS: &[&str] =
+    &["duration", "dt", "substeps", "gravity", "integrator", "drag", "wind", "seed"];
+const DEFAULT_DT: f64 = 1.0 / 60.0;
+const MAX_STEPS: f64 = 1e12;
+
+pub(super) struct Simulation {
+    pub(super) settings: Settings,
+    pub(super) duration: f64,
+    pub(super) dt: f64,
+    pub(super) seed: i64,
+}
+
+pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
+    let fields = root.child("simulation")?.ok_or_else(|| {
+        root.fault_here("the scene has no [simulation]: add one, with a duration in seconds")
+    })?;
+    fields.allow(&[KEYS])?;
+    let blame = |error| fields.blame(error);
+
+    let mut settings = Settings::default();
+    settings.gravity = fields.get("gravity")?.unwrap_or(settings.gravity);
+    settings.drag = fields.get("drag")?.unwrap_or_default();
+    settings.wind = fields.get("wind")?.unwrap_or_default();
+    settings.substeps = fields.get("substeps")?;
+    if let Some(name) = fields.get::<&str>("integrator")? {
+        settings.integrator = name.parse().map_err(|error| fields.fault("integrator", error))?;
+    }
+    if let Some(contact) = root.child("contact")? {
+        contact.allow(&[&["model"]])?;
+        let models = [("impulse", ContactModel::Impulse), ("none", ContactModel::None)];
+        settings.contact = contact.choice("model", &models)?.unwrap_or_default();
+    }
+    settings.check().map_err(blame)?;
+
+    let dt = check::within(
+        "dt",
+        fields.get("dt")?.map_or(DEFAULT_DT, |Seconds(dt)| dt),
+        check::DURATION,
+    )
+    .map_err(blame)?;
+    let duration =
+        check::non_negative("duration", fields.require::<Seconds>("duration")?.0).map_err(blame)?;
+    if duration / dt > MAX_STEPS {
+        let message = format!(
+            "the run would have {:.1e} steps, past the limit of {MAX_STEPS:e}: shorten it or lengthen dt",
+            duration / dt
+        );
+        return Err(fields.fault("duration", message));
+    }
+    Ok(Simulation { settings, duration, dt, seed: fields.get("seed")?.unwrap_or_default() })
+}

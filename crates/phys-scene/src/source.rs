@@ -1,0 +1,194 @@
+//! A scene's text and overrides, and the way from a mistake back to them.
+
+use std::{
+    fmt::Write,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use toml::{Table, Value, de::DeTable};
+
+use crate::{
+    FORMAT, Scene, SceneError, build,
+    error::{Fault, quote},
+    file,
+};
+
+const LIMIT_IN_MIB: u64 = 64;
+
+/// A scene file that parses as TOML, with any overrides.
+#[derive(Clone, Debug)]
+pub struct Source {
+    origin: String,
+    text: String,
+    /// What the paths in it are relative to.
+    folder: PathBuf,
+    root: Table,
+    /// The kind and name of each named table, in the order of the file. Ids follow this.
+    order: Vec<[String; 2]>,
+    overrides: Vec<Override>,
+}
+
+#[derive(Clone, Debug)]
+struct Override {
+    text: String,
+    path: Vec<String>,
+}
+
+impl Source {
+    /// Reads a scene file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let path = path.as_ref();
+        let cannot = |reason: &dyn std::fmt::Display| {
+            SceneError::new(format!("cannot read {path:?}: {reason}"))
+        };
+        let bytes = file::read(path, LIMIT_IN_MIB).map_err(|error| cannot(&error))?;
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            let line =
+                1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            cannot(&format_args!("line {line} is not UTF-8 text: save the file as UTF-8"))
+        })?;
+        let folder = path.parent().unwrap_or(path).to_owned();
+        Ok(Self { folder, ..Self::parse(&path.display().to_string(), text)? })
+    }
+
+    /// Takes a scene's text. Errors call it `origin`, and its paths start at the working directory.
+    pub fn parse(origin: &str, text: &str) -> Result<Self, SceneError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let malformed = |error: toml::de::Error| {
+            SceneError::at(error.message(), origin, text, error.span().unwrap_or_default())
+        };
+        let spanned = DeTable::parse(text).map_err(malformed)?;
+        let mut named = Vec::new();
+        for (kind, tables) in spanned.get_ref() {
+            let names = tables.get_ref().as_table().into_iter().flat_map(|tables| tables.keys());
+            named.extend(names.map(|name| {
+                (name.span().start, [kind.get_ref().to_string(), name.get_ref().to_string()])
+            }));
+        }
+        named.sort();
+        drop(spanned);
+        Ok(Self {
+            origin: origin.to_owned(),
+            text: text.to_owned(),
+            folder: PathBuf::new(),
+            root: text.parse().map_err(malformed)?,
+            order: named.into_iter().map(|(_, name)| name).collect(),
+            overrides: Vec::new(),
+        })
+    }
+
+    /// Applies `PATH=VALUE`, such as `body.ball.velocity=[1,0,0]`. The value is TOML, or else a
+    /// bare string. Tables on the path are made as needed, after those of the file.
+    pub fn set(&mut self, assignment: &str) -> Result<(), SceneError> {
+        let refuse =
+            |reason: &str| SceneError::new(format!("cannot set {}: {reason}", quote(assignment)));
+        let (path, text) = assignment
+            .split_once('=')
+            .ok_or_else(|| refuse("write PATH=VALUE, such as simulation.dt=0.01"))?;
+        let path: Vec<_> =
+            path.split('.').map(|key| key.trim().trim_matches('"').to_owned()).collect();
+        let value = match text.trim().parse::<Value>() {
+            Ok(value) => value,
+            Err(error) if text.trim().starts_with(['[', '{', '"', '\'']) => {
+                return Err(refuse(error.message()));
+            }
+            Err(_) => Value::from(text.trim()),
+        };
+        let Some((key, parents)) =
+            path.split_last().filter(|_| path.len() <= 8 && !path.contains(&String::new()))
+        else {
+            return Err(refuse("write the path as keys between dots, such as body.ball.mass"));
+        };
+        let mut table = &mut self.root;
+        for parent in parents {
+            let child = table.entry(parent).or_insert_with(|| Table::new().into());
+            table = child
+                .as_table_mut()
+                .ok_or_else(|| refuse(&format!("{} is not a table", quote(parent))))?;
+        }
+        table.insert(key.clone(), value);
+
+        let names = self.root[&path[0]].as_table().into_iter().flat_map(Table::keys);
+        let known: std::collections::HashSet<_> = self.order.iter().collect();
+        let new: Vec<_> = names
+            .map(|name| [path[0].clone(), name.clone()])
+            .filter(|name| !known.contains(name))
+            .collect();
+        self.order.extend(new);
+        self.overrides.push(Override { text: assignment.to_owned(), path });
+        Ok(())
+    }
+
+    /// Checks everything, reads the meshes and makes the world.
+    pub fn build(&self) -> Result<Scene, SceneError> {
+        build::scene(&self.root, &self.order, &self.folder).map_err(|fault| self.explain(&fault))
+    }
+
+    /// The scene as TOML, with its overrides applied and its paths absolute. It builds the same
+    /// world from any folder.
+    pub fn resolved(&self) -> String {
+        let mut text = format!("format = {FORMAT}\n");
+        let single = build::SINGLE_TABLES
+            .iter()
+            .filter_map(|&kind| Some((kind.to_owned(), self.root.get(kind)?)));
+        let named =
+            self.order.iter().filter(|[kind, _]| !build::SINGLE_TABLES.contains(&kind.as_str()));
+        let named = named.filter_map(|[kind, name]| {
+            Some((format!("{kind}.{name}"), self.root.get(kind)?.get(name)?))
+        });
+        for (header, table) in single.chain(named) {
+            let _ = writeln!(text, "\n[{header}]");
+            for (key, value) in table.as_table().into_iter().flatten() {
+                let file = value
+                    .as_str()
+                    .filter(|_| key == "file")
+                    .and_then(|path| std::path::absolute(self.folder.join(path)).ok());
+                let file = file.as_deref().and_then(Path::to_str).map(Value::from);
+                let _ = writeln!(text, "{key} = {}", file.as_ref().unwrap_or(value));
+            }
+        }
+        text
+    }
+
+    fn explain(&self, fault: &Fault) -> SceneError {
+        let table = &fault.path[..fault.path.len().saturating_sub(usize::from(fault.in_key))];
+        let place =
+            table.iter().map(|key| key.escape_debug().to_string()).collect::<Vec<_>>().join(".");
+        let message = if place.is_empty() {
+            fault.message.clone()
+        } else {
+            format!("{place}: {}", fault.message)
+        };
+
+        let (span, depth) = self.span(fault);
+        let is_cause = |set: &&Override| {
+            fault.path.starts_with(&set.path)
+                || (depth < fault.path.len() && set.path.starts_with(&fault.path))
+        };
+        match self.overrides.iter().rfind(is_cause) {
+            Some(set) => SceneError::new(format!(
+                "{message}\n --> {}, with --set {}",
+                self.origin,
+                quote(&set.text)
+            )),
+            None if depth == 0 => SceneError::new(format!("{message}\n --> {}", self.origin)),
+            None => SceneError::at(&message, &self.origin, &self.text, span),
+        }
+    }
+
+    /// The place in the text of as much of the fault's path as it has, and how many keys that is.
+    fn span(&self, fault: &Fault) -> (Range<usize>, usize) {
+        let Ok(root) = DeTable::parse(&self.text) else { return (0..0, 0) };
+        let (mut table, mut span, mut depth) = (Some(root.get_ref()), 0..0, 0);
+        for name in &fault.path {
+            let Some((key, value)) = table.and_then(|table| table.get_key_value(name.as_str()))
+            else {
+                break;
+            };
+            (table, depth) = (value.get_ref().as_table(), depth + 1);
+            span = if fault.in_key || table.is_some() { key.span() } else { value.span() };
+        }
+        (span, depth)
+    }
+}
