@@ -1,0 +1,101 @@
+//! The same scene in Rapier, with its default solver and no sleeping.
+
+use std::{fmt::Write, path::Path, time::Instant};
+
+use anyhow::{Context, Result};
+use phys_scene::{
+    Scene,
+    phys_world::{BodyId, Mass, MaterialId, Position, Shape, Surface, Velocity, glam::DVec3},
+};
+use rapier3d::{na::Unit, prelude::*};
+
+use crate::engine::load;
+
+pub fn run(name: &str, threads: usize, output: &Path) -> Result<()> {
+    let scene = load(name)?;
+    let (mut world, balls) = convert(&scene)?;
+    let steps = scene.step_count();
+    drop(scene);
+
+    let took = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+        let start = Instant::now();
+        (0..steps).for_each(|_| world.step());
+        start.elapsed()
+    });
+    println!("{{\"step_ms\": {}}}", 1e3 * took.as_secs_f64() / steps as f64);
+
+    let mut table = "id,name,x,y,z,vx,vy,vz,wx,wy,wz".to_owned();
+    for (id, handle) in balls {
+        let body = &world.bodies[handle];
+        write!(table, "\n{id},")?;
+        for vector in [body.translation(), body.linvel(), body.angvel()] {
+            write!(table, ",{},{},{}", vector.x, vector.y, vector.z)?;
+        }
+    }
+    Ok(std::fs::write(output, table)?)
+}
+
+fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)>)> {
+    let (mut world, mut balls) = (PhysicsWorld::new(), Vec::new());
+    world.gravity = narrow(scene.physics.settings.gravity);
+    world.integration_parameters.dt = scene.dt as f32;
+    for (&id, shape, position, velocity, mass, &material) in
+        scene.world.query::<(&BodyId, &Shape, &Position, &Velocity, &Mass, &MaterialId)>().iter()
+    {
+        let material =
+            scene.physics.materials().pair(material, material).context("unknown material")?;
+        let coat = |collider: ColliderBuilder| {
+            collider.friction(material.friction() as f32).restitution(material.restitution() as f32)
+        };
+        if let Some(radius) = shape.sphere_radius() {
+            let body = RigidBodyBuilder::dynamic()
+                .translation(narrow(position.0))
+                .linvel(narrow(velocity.0))
+                .can_sleep(false);
+            balls.push((
+                id,
+                world
+                    .insert(
+                        body,
+                        coat(ColliderBuilder::ball(radius as f32).mass(mass.get() as f32)),
+                    )
+                    .0,
+            ));
+        }
+        for collider in
+            shape.surface().map_or(Ok(Vec::new()), |surface| obstacles(surface, position.0))?
+        {
+            world.insert_collider(coat(collider), None);
+        }
+    }
+    Ok((world, balls))
+}
+
+fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {
+    let Some(mesh) = surface.mesh() else {
+        let planes = surface.planes().iter();
+        return Ok(planes
+            .map(|plane| {
+                ColliderBuilder::halfspace(Unit::new_unchecked(narrow(plane.normal())))
+                    .translation(narrow(origin + plane.point()))
+            })
+            .collect());
+    };
+    let corners = mesh
+        .triangles()
+        .iter()
+        .flat_map(|triangle| triangle.corners())
+        .map(|corner| narrow(origin + corner));
+    let indices = (0..mesh.triangles().len() as u32)
+        .map(|triangle| [0, 1, 2].map(|corner| 3 * triangle + corner));
+    // This flag also merges the repeated corners.
+    Ok(vec![ColliderBuilder::trimesh_with_flags(
+        corners.collect(),
+        indices.collect(),
+        TriMeshFlags::FIX_INTERNAL_EDGES,
+    )?])
+}
+
+fn narrow(vector: DVec3) -> Vector {
+    Vector::from_array(vector.as_vec3().to_array())
+}
