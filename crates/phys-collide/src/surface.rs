@@ -45,15 +45,20 @@ impl Surface {
         }
     }
 
-    /// Whether `ball` may reach any part. It is quick, and errs towards yes.
-    pub fn may_touch(&self, ball: &Ball) -> bool {
+    /// A quick lower bound on the distance from `point` to any part.
+    #[inline]
+    pub fn clearance(&self, point: DVec3) -> f64 {
         match &*self.0 {
             Parts::Planes(planes) => {
-                planes.iter().any(|plane| plane.proximity(ball.centre).distance <= ball.radius)
+                let distances = planes.iter().map(|plane| plane.proximity(point).distance);
+                distances.fold(
+                    f64::INFINITY,
+                    |least, distance| if distance < least { distance } else { least },
+                )
             }
             Parts::Mesh(mesh) => {
                 let (min, max) = mesh.bounds();
-                ball.centre.distance(ball.centre.max(min).min(max)) <= ball.radius
+                point.distance(point.max(min).min(max))
             }
         }
     }
@@ -74,7 +79,7 @@ impl Surface {
     }
 
     /// Where `point` is, seen from `part`. A part that does not exist is infinitely far away.
-    #[inline]
+    #[inline(always)]
     pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
         let found = match &*self.0 {
             Parts::Planes(planes) => planes.get(part).map(|plane| plane.proximity(point)),

@@ -12,7 +12,7 @@ pub(crate) const SPIN_RESPONSE: f64 = 1.0 / MassProperties::SPHERE_INERTIA;
 
 /// A solid sphere in motion.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Body {
     /// The centre.
     pub position: DVec3,
@@ -38,7 +38,14 @@ impl Body {
         if mass != f64::INFINITY {
             check::within("mass", mass, check::MASS)?;
         }
-        Ok(Self { radius, inverse_mass: 1.0 / mass, ..Self::default() })
+        Ok(Self::checked_sphere(radius, mass))
+    }
+
+    /// [`Self::sphere`], for values that have been checked.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn checked_sphere(radius: f64, mass: f64) -> Self {
+        Self { radius, inverse_mass: 1.0 / mass, ..Self::default() }
     }
 
     /// Whether forces and contact move it.
@@ -60,7 +67,8 @@ impl Body {
     /// False for NaN too.
     #[inline]
     pub(crate) fn is_bounded(&self) -> bool {
-        let size = self.position.abs() + self.velocity.abs() + self.spin.abs();
-        size.element_sum() <= 9.0 * check::COORDINATE
+        check::is_bounded(self.position)
+            & check::is_bounded(self.velocity)
+            & check::is_bounded(self.spin)
     }
 }

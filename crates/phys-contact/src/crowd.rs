@@ -11,7 +11,11 @@ use rayon::prelude::*;
 
 use crate::{Body, Dynamics, Outcome, SolverError, Substep, timing::Leg};
 
-const CHUNK: usize = 512;
+/// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
+const CHUNK: usize = 128;
+
+/// A body is calm while its envelope has less room than this, over its radius.
+const CALM_ROOM: f64 = 0.06;
 
 /// Room in every envelope for pushes that a body's speed does not foretell, over its radius.
 pub(crate) const MARGIN: f64 = 0.02;
@@ -49,124 +53,192 @@ pub(crate) struct Crowd {
     slots: Vec<AtomicU32>,
 }
 
-/// What a body brings to a leg.
-pub(crate) struct Arrival {
-    pub(crate) body: Body,
-    pub(crate) lag: Vec3,
+/// Where the bodies of a leg come from: the caller, or the leg before.
+pub(crate) trait Origin: Sync {
+    fn count(&self) -> usize;
+    fn body(&self, index: usize) -> Body;
+    fn lag(&self, index: usize) -> Vec3;
 }
 
-#[inline]
+impl<D: Dynamics> Origin for D {
+    fn count(&self) -> usize {
+        Dynamics::count(self)
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        Dynamics::body(self, index)
+    }
+
+    #[inline(always)]
+    fn lag(&self, _: usize) -> Vec3 {
+        Vec3::ZERO
+    }
+}
+
+impl Origin for Crowd {
+    fn count(&self) -> usize {
+        self.bodies.len()
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        self.bodies[self.slot(index)]
+    }
+
+    #[inline(always)]
+    fn lag(&self, index: usize) -> Vec3 {
+        self.proxies[self.slot(index)].lag
+    }
+}
+
+#[inline(always)]
 fn envelope(body: &Body, duration: f64) -> Ball {
-    let travel = (body.velocity.length() + 0.5 * body.acceleration.length() * duration) * duration;
-    Ball::new(
-        body.position,
-        body.radius + (travel + MARGIN * body.radius).min(MAX_ROOM * body.radius),
-    )
+    let travel = (body.velocity.length() + 0.5 * body.acceleration.abs().element_sum() * duration)
+        * duration;
+    let (room, most) = (travel + MARGIN * body.radius, MAX_ROOM * body.radius);
+    Ball::new(body.position, body.radius + if room < most { room } else { most })
 }
 
 impl Crowd {
-    /// Fills `envelopes` by index, for the broad phase. Returns the greatest room over radius.
-    pub(crate) fn bound(
-        &mut self,
-        count: usize,
-        arrival: &(impl Fn(usize) -> Arrival + Sync),
-        leg: Leg,
-    ) -> f64 {
-        self.envelopes.resize(count, Ball::default());
-        let rooms =
-            self.envelopes.par_iter_mut().enumerate().with_min_len(CHUNK).map(|(index, bound)| {
-                let body = arrival(index).body;
+    /// Fills `envelopes` by index, for the broad phase. Tells whether every body is calm.
+    pub(crate) fn bound(&mut self, origin: &impl Origin, leg: Leg) -> bool {
+        self.envelopes.resize(origin.count(), Ball::default());
+        let chunks = self.envelopes.par_chunks_mut(CHUNK).enumerate().map(|(chunk, bounds)| {
+            let mut calm = true;
+            for (index, bound) in (chunk * CHUNK..).zip(bounds) {
+                let body = origin.body(index);
                 *bound = envelope(&body, leg.duration());
-                bound.radius / body.radius - 1.0
-            });
-        rooms.reduce(|| 0.0, f64::max)
+                calm &= bound.radius < body.radius * (1.0 + CALM_ROOM);
+            }
+            calm
+        });
+        chunks.reduce(|| true, |a, b| a & b)
     }
 
     /// Copies the bodies into their slots.
-    pub(crate) fn arrange(
-        &mut self,
-        order: &[u32],
-        arrival: &(impl Fn(usize) -> Arrival + Sync),
-        was_held: impl Fn(usize) -> bool + Sync,
-        leg: Leg,
-    ) {
+    pub(crate) fn arrange(&mut self, order: &[u32], origin: &impl Origin, leg: Leg) {
         self.bodies.resize(order.len(), Body::default());
         self.proxies.resize(order.len(), Proxy::default());
         self.slots.resize_with(order.len(), AtomicU32::default);
         self.strays.clear();
-        let records =
-            (order, &mut self.bodies, &mut self.proxies, &mut self.envelopes).into_par_iter();
-        records.enumerate().with_min_len(CHUNK).for_each(|(slot, (&index, body, proxy, bound))| {
-            let arrived = arrival(index as usize);
-            self.slots[index as usize].store(slot as u32, Relaxed);
-            *body = arrived.body;
-            *bound = envelope(body, leg.duration());
-            *proxy = Proxy {
-                linear: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
-                angular: Quad::default(),
-                place: Quad::new(Vec3::ZERO, body.radius as f32),
-                lag: arrived.lag,
-                held: was_held(index as usize),
-                stray: false,
-            };
+        let chunks = (
+            self.bodies.par_chunks_mut(CHUNK),
+            self.proxies.par_chunks_mut(CHUNK),
+            self.envelopes.par_chunks_mut(CHUNK),
+        );
+        chunks.into_par_iter().enumerate().for_each(|(chunk, (bodies, proxies, bounds))| {
+            let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
+            // A loop that only copies keeps many cache misses in flight.
+            for (slot, (body, &index)) in (first..).zip(bodies.iter_mut().zip(order)) {
+                *body = origin.body(index as usize);
+                self.slots[index as usize].store(slot as u32, Relaxed);
+            }
+            for (((body, proxy), bound), &index) in
+                bodies.iter().zip(proxies).zip(bounds).zip(order)
+            {
+                *bound = envelope(body, leg.duration());
+                *proxy = Proxy {
+                    linear: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
+                    place: Quad::new(Vec3::ZERO, body.radius as f32),
+                    lag: origin.lag(index as usize),
+                    ..Proxy::default()
+                };
+            }
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn slot(&self, index: usize) -> usize {
         self.slots[index].load(Relaxed) as usize
     }
 
+    /// A body as `unsettled`, the substep that has just been solved, will leave it.
     #[inline]
-    pub(crate) fn arrival(&self, index: usize) -> Arrival {
+    pub(crate) fn current(&self, index: usize, unsettled: Option<Substep>) -> Body {
         let slot = self.slot(index);
-        Arrival { body: self.bodies[slot], lag: self.proxies[slot].lag }
+        let (mut body, mut proxy) = (self.bodies[slot], self.proxies[slot]);
+        if let Some(substep) = unsettled {
+            proxy.settle(&mut body, self.envelopes[slot].centre, substep);
+        }
+        body
     }
 
-    #[inline]
-    pub(crate) fn outcome(&self, index: usize, dt: f64) -> Outcome {
-        let Arrival { body: Body { position, velocity, spin, .. }, lag } = self.arrival(index);
-        Outcome { position, velocity, spin, mean_spin: spin - lag.as_dvec3() * (1.0 / dt) }
+    #[inline(always)]
+    pub(crate) fn outcome(&self, index: usize, per_dt: f64) -> Outcome {
+        let Body { position, velocity, spin, .. } = self.body(index);
+        Outcome { position, velocity, spin, mean_spin: spin - self.lag(index).as_dvec3() * per_dt }
     }
 
-    /// Moves every body along its free path, and shows the result to its proxy.
+    /// Settles the substep before, if there is one, and moves every body along its free path.
+    /// Doing both in one pass halves the traffic to memory.
     pub(crate) fn advance(
         &mut self,
         dynamics: &impl Dynamics,
         order: &[u32],
+        unsettled: Option<Substep>,
         substep: Substep,
     ) -> Result<(), SolverError> {
-        let chunks = (self.bodies.par_chunks_mut(CHUNK), self.proxies.par_chunks_mut(CHUNK));
-        let leavers =
-            chunks.into_par_iter().enumerate().flat_map_iter(|(chunk, (bodies, proxies))| {
+        let chunks = (
+            self.bodies.par_chunks_mut(CHUNK),
+            self.proxies.par_chunks_mut(CHUNK),
+            self.envelopes.par_chunks(CHUNK),
+        );
+        let leavers = chunks.into_par_iter().enumerate().flat_map_iter(
+            |(chunk, (bodies, proxies, bounds))| {
                 let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
-                let mut leavers = Vec::new();
-                for (slot, (body, proxy)) in (chunk * CHUNK..).zip(bodies.iter_mut().zip(proxies)) {
-                    dynamics.advance(order[slot] as usize, body, substep);
-                    let bound = &self.envelopes[slot];
+                let (first, mut leavers) = (chunk * CHUNK, Vec::new());
+                if let Some(substep) = unsettled {
+                    settle_all(bodies, proxies, bounds, substep);
+                }
+                for (body, &index) in bodies.iter_mut().zip(&order[first..]) {
+                    dynamics.advance(index as usize, body, substep);
+                }
+                for (slot, ((body, proxy), bound)) in
+                    (first..).zip(bodies.iter().zip(proxies).zip(bounds))
+                {
                     proxy.follow(body, bound.centre, substep.duration);
-                    let inside = bound.contains(&Ball::new(body.position, body.radius));
-                    if (!inside && !proxy.stray) || !body.is_bounded() {
+                    if !bound.contains(&Ball::new(body.position, body.radius)) && !proxy.stray {
                         proxy.stray = true;
                         leavers.push(slot as u32);
                     }
                 }
                 leavers
-            });
+            },
+        );
         self.strays.par_extend(leavers);
         let diverged = self.strays.iter().filter(|&&slot| !self.bodies[slot as usize].is_bounded());
-        match diverged.map(|&slot| order[slot as usize] as usize).min() {
-            Some(index) => Err(SolverError::Diverged { index }),
-            None => Ok(()),
-        }
+        blame(diverged.map(|&slot| order[slot as usize]).min())
     }
 
-    /// Hands what contact did to each proxy back to its body.
-    pub(crate) fn settle(&mut self, substep: Substep) {
-        let records = (&mut self.bodies, &mut self.proxies, &self.envelopes).into_par_iter();
-        records
-            .with_min_len(CHUNK)
-            .for_each(|(body, proxy, bound)| proxy.settle(body, bound.centre, substep));
+    /// Settles the last substep of a leg.
+    pub(crate) fn settle(&mut self, order: &[u32], substep: Substep) -> Result<(), SolverError> {
+        let chunks = (
+            self.bodies.par_chunks_mut(CHUNK),
+            self.proxies.par_chunks_mut(CHUNK),
+            self.envelopes.par_chunks(CHUNK),
+            order.par_chunks(CHUNK),
+        );
+        let diverged = chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order)| {
+            settle_all(bodies, proxies, bounds, substep);
+            bodies
+                .iter()
+                .zip(order)
+                .filter(|(body, _)| !body.is_bounded())
+                .map(|(_, &index)| index)
+                .min()
+        });
+        blame(diverged.min())
+    }
+}
+
+fn blame(diverged: Option<u32>) -> Result<(), SolverError> {
+    diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index: index as usize }))
+}
+
+fn settle_all(bodies: &mut [Body], proxies: &mut [Proxy], bounds: &[Ball], substep: Substep) {
+    for ((body, proxy), bound) in bodies.iter_mut().zip(proxies).zip(bounds) {
+        proxy.settle(body, bound.centre, substep);
     }
 }
 
@@ -182,7 +254,8 @@ impl Proxy {
         }
     }
 
-    /// A body that nothing pushed keeps its free path, to the last bit.
+    /// Hands what contact did back to the body. One that nothing pushed keeps its free path, to
+    /// the last bit.
     #[inline(always)]
     fn settle(&mut self, body: &mut Body, origin: DVec3, substep: Substep) {
         self.held = self.angular.scalar() > 0.0 && body.is_dynamic();

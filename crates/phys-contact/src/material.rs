@@ -68,12 +68,14 @@ pub struct Materials {
     own: Vec<Material>,
     /// The lower triangle of the table of pairs, row by row.
     pairs: Vec<Material>,
+    /// Whether any pair has had a restitution above zero.
+    bounces: bool,
 }
 
 impl Materials {
     /// A table that holds only its default material.
     pub fn new(default: Material) -> Self {
-        Self { own: vec![default], pairs: vec![default] }
+        Self { own: vec![default], pairs: vec![default], bounces: default.restitution > 0.0 }
     }
 
     /// Adds a material.
@@ -86,6 +88,7 @@ impl Materials {
         self.pairs.extend(self.own.iter().map(|other| material.combine(other)));
         self.pairs.push(material);
         self.own.push(material);
+        self.bounces |= material.restitution > 0.0;
         Ok(MaterialId(index as u16))
     }
 
@@ -99,6 +102,7 @@ impl Materials {
         self.check(a)?;
         self.check(b)?;
         self.pairs[pair_index(a, b)] = pair;
+        self.bounces |= pair.restitution > 0.0;
         Ok(())
     }
 
@@ -115,6 +119,10 @@ impl Materials {
             return Ok(());
         }
         Err(InvalidValue::new("material", "one that was added to these materials", id))
+    }
+
+    pub(crate) fn any_bounce(&self) -> bool {
+        self.bounces
     }
 
     /// [`Self::pair`], for ids that were checked.

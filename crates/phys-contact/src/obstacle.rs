@@ -35,7 +35,7 @@ impl Obstacle {
     }
 
     /// Where `point` is, seen from one part of the surface.
-    #[inline]
+    #[inline(always)]
     pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
         let mut proximity = self.surface.proximity(part, self.local(point));
         if self.is_turned() {
@@ -44,8 +44,9 @@ impl Obstacle {
         proximity
     }
 
-    pub(crate) fn may_touch(&self, ball: &Ball) -> bool {
-        self.surface.may_touch(&Ball::new(self.local(ball.centre), ball.radius))
+    #[inline]
+    pub(crate) fn clearance(&self, point: DVec3) -> f64 {
+        self.surface.clearance(self.local(point))
     }
 
     #[inline]
@@ -78,7 +79,7 @@ pub(crate) struct Part {
 }
 
 impl Scenery {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn proximity(&self, part: Part, point: DVec3) -> Proximity {
         self.obstacles[part.obstacle as usize].proximity(part.index as usize, point)
     }

@@ -1,22 +1,21 @@
 //! A step, from the search for neighbours to the last substep.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use phys_collide::NeighbourList;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
 use crate::{
     Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Scenery, SolverError,
-    crowd::{Arrival, Crowd},
+    crowd::{Crowd, Origin},
     impact::{Impacts, Stage},
     report::Reactions,
     resting::Contacts,
     timing::Leg,
 };
 
-/// Once no envelope has more room than this share of its radius, the neighbour list gets a
-/// skin. Among faster bodies a skin would not last a leg, and would only add pairs.
-const CALM_ROOM: f64 = 0.06;
+/// The neighbour list gets this skin once every body is calm. Among faster bodies a skin would
+/// not last a leg, and would only add pairs.
 const SKIN: f64 = 0.15;
 
 /// Moves bodies through a step, with their impacts and resting contacts.
@@ -56,12 +55,6 @@ impl Solver {
             searches += usize::from(self.gather(dynamics, leg)?);
             self.contacts.find(&self.neighbours, &mut self.crowd, scenery, leg);
             self.run_substeps(dynamics, scenery, leg)?;
-            self.contacts.remember(
-                &self.crowd,
-                self.neighbours.grid().order(),
-                &mut self.reactions,
-                leg,
-            );
         }
         self.finished = Some(dt);
         Ok(Counts { searches, ..self.impacts.counts() })
@@ -75,44 +68,37 @@ impl Solver {
     ) -> Result<(), SolverError> {
         let Self { crowd, contacts, impacts, reactions, .. } = self;
         let grid = self.neighbours.grid();
+        let mut unsettled = None;
         for substep in leg.substeps() {
             info_span!("forces").in_scope(|| {
-                dynamics.prepare(|index| crowd.bodies[crowd.slot(index)], substep);
-                crowd.advance(dynamics, grid.order(), substep)
+                dynamics.prepare(|index| crowd.current(index, unsettled), substep);
+                crowd.advance(dynamics, grid.order(), unsettled, substep)
             })?;
             impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, substep })?;
-            info_span!("contacts").in_scope(|| {
-                contacts.solve(crowd, grid.order(), scenery, substep.duration);
-                crowd.settle(substep);
-            });
+            contacts.solve(crowd, grid.order(), scenery, substep.duration);
+            unsettled = Some(substep);
         }
+        let _span = info_span!("settle").entered();
+        unsettled.map_or(Ok(()), |substep| crowd.settle(grid.order(), substep))?;
+        contacts.remember(crowd, reactions, leg);
         Ok(())
     }
 
     /// Finds neighbours and puts the bodies in slots. Tells whether that took a new search.
     fn gather(&mut self, dynamics: &impl Dynamics, leg: Leg) -> Result<bool, SolverError> {
         if leg.is_first() {
-            let arrival = |index| Arrival { body: dynamics.body(index), lag: Vec3::ZERO };
-            return self.gather_from(dynamics.count(), &arrival, leg);
+            return self.gather_from(dynamics, leg);
         }
         let previous = std::mem::replace(&mut self.crowd, std::mem::take(&mut self.spare));
-        let searched =
-            self.gather_from(previous.bodies.len(), &|index| previous.arrival(index), leg);
+        let searched = self.gather_from(&previous, leg);
         self.spare = previous;
         searched
     }
 
-    fn gather_from(
-        &mut self,
-        count: usize,
-        arrival: &(impl Fn(usize) -> Arrival + Sync),
-        leg: Leg,
-    ) -> Result<bool, SolverError> {
+    fn gather_from(&mut self, origin: &impl Origin, leg: Leg) -> Result<bool, SolverError> {
         let span = info_span!("broad phase", pairs = Empty).entered();
-        let room = self.crowd.bound(count, arrival, leg);
-        let searched = self
-            .neighbours
-            .update(&self.crowd.envelopes, if room < CALM_ROOM { SKIN } else { 0.0 })?;
+        let skin = if self.crowd.bound(origin, leg) { SKIN } else { 0.0 };
+        let searched = self.neighbours.update(&self.crowd.envelopes, skin)?;
         span.record(
             "pairs",
             self.neighbours.blocks().iter().map(|block| block.firsts.len()).sum::<usize>(),
@@ -120,22 +106,20 @@ impl Solver {
         span.exit();
 
         let _span = info_span!("arrange").entered();
-        self.crowd.arrange(
-            self.neighbours.grid().order(),
-            arrival,
-            |index| self.contacts.was_held(index),
-            leg,
-        );
+        self.crowd.arrange(self.neighbours.grid().order(), origin, leg);
         Ok(searched)
     }
 
     /// Where the last step left the body of `index`. `None` if there is no such body, or if the
     /// step failed.
-    #[inline]
+    #[inline(always)]
     pub fn outcome(&self, index: usize) -> Option<Outcome> {
-        self.finished
-            .filter(|_| index < self.crowd.bodies.len())
-            .map(|dt| self.crowd.outcome(index, dt))
+        match self.finished {
+            Some(dt) if index < self.crowd.bodies.len() => {
+                Some(self.crowd.outcome(index, 1.0 / dt))
+            }
+            _ => None,
+        }
     }
 
     /// The impacts of the last step, in order of time.

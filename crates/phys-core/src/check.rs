@@ -73,10 +73,16 @@ pub fn within(
 /// Accepts a vector with no coordinate beyond [`COORDINATE`].
 #[inline]
 pub fn bounded(name: &'static str, value: DVec3) -> Result<DVec3, InvalidValue> {
-    if value.abs().cmple(DVec3::splat(COORDINATE)).all() {
+    if is_bounded(value) {
         return Ok(value);
     }
     Err(out_of_bounds(name, value))
+}
+
+/// Whether [`bounded`] accepts `value`.
+#[inline(always)]
+pub fn is_bounded(value: DVec3) -> bool {
+    (value.x.abs() <= COORDINATE) & (value.y.abs() <= COORDINATE) & (value.z.abs() <= COORDINATE)
 }
 
 #[cold]

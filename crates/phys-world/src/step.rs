@@ -10,7 +10,7 @@ use tracing::{field::Empty, info_span};
 
 use crate::{
     ContactModel, Physics, StepError, StepReport,
-    motion::{Ballistic, Sources, Tied},
+    motion::{Ballistic, Moved, Sources, Tied},
     storage::{Borrows, Roster, Tables, store},
     substeps,
 };
@@ -48,7 +48,7 @@ impl Physics {
         let plan = self.plan(world, &tables, dt)?;
         let counts = self.advance(world, &tables, plan)?;
         drop(borrows);
-        self.store(world, dt)?;
+        self.store(world, dt);
 
         self.contact_since = self.has_contact().then_some(self.time());
         self.clock.tick(dt);
@@ -121,7 +121,7 @@ impl Physics {
                 self.solver.step(&mut Ballistic(&sources), &self.scenery, dt, substeps)
             }
             (true, true) => self.solver.step(&mut system, &self.scenery, dt, substeps),
-            (false, _) => Ok(system.run_freely(dt, substeps)),
+            (false, _) => system.run_freely(dt, substeps),
         };
         system.finish()?;
         counts.map_err(|error| match error {
@@ -141,16 +141,10 @@ impl Physics {
         self.solved = Arc::clone(roster);
     }
 
-    fn store(&self, world: &World, dt: f64) -> Result<(), StepError> {
+    fn store(&self, world: &World, dt: f64) {
         let _span = info_span!("store").entered();
-        let contact = self.has_contact();
-        let ending = |index| {
-            self.coupled.ending(index, if contact { self.solver.outcome(index) } else { None })
-        };
-        if let Some(index) = store::first_unbounded(self.roster.spheres.len(), &ending) {
-            return Err(StepError::Diverged { id: self.roster.spheres[index].id });
-        }
-        store::write(world, &self.roster, dt, &ending);
-        Ok(())
+        let moved =
+            Moved { system: &self.coupled, solver: self.has_contact().then_some(&self.solver) };
+        store::write(world, &self.roster, dt, &moved);
     }
 }

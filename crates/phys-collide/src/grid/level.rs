@@ -19,8 +19,15 @@ const MAX_CELLS: f64 = (1 << 28) as f64;
 /// With fewer cells along an axis, a cell's neighbours would not be distinct.
 const MIN_SPAN: f64 = 3.0;
 
-/// Cell coordinates stop here, so that sums of them cannot overflow.
-const FARTHEST_CELL: f64 = (1_u64 << 60) as f64;
+/// Cell coordinates stop here, within the reach of [`ROUNDER`].
+const FARTHEST_CELL: f64 = (1_u64 << 50) as f64;
+
+/// Adding this rounds a number, and leaves the whole part in the low bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// Callers' lists tend to run along x, as lattices do, and copying bodies in and out of slots is
+/// far quicker when slots run the same way. So x is the fastest axis until it is this much the longest.
+const X_FASTEST_UP_TO: f64 = 3.0;
 
 /// One in this many gaps between sampled balls is taken to be a void between clusters.
 const VOID_SHARE: usize = 50;
@@ -37,8 +44,10 @@ pub(super) struct Level {
     pub(super) row: usize,
     origin: DVec3,
     cells_per_metre: f64,
-    /// From slowest to fastest. The longest is slowest, which makes the slabs small.
-    axes: [usize; 3],
+    /// From slowest to fastest. A long axis is slowest, which makes the slabs small.
+    pub(super) axes: [usize; 3],
+    /// The table's stride along x, y and z.
+    strides: [usize; 3],
 }
 
 impl Level {
@@ -68,42 +77,45 @@ impl Level {
             spans[longest] = (spans[longest] / 2.0).ceil();
         }
 
-        let mut axes = [0, 1, 2];
-        axes.sort_by(|&a, &b| spans[b].total_cmp(&spans[a]));
+        let across = if spans.y > spans.z { [1, 2] } else { [2, 1] };
+        let axes = if spans.x > X_FASTEST_UP_TO * spans[across[0]] {
+            [0, across[0], across[1]]
+        } else {
+            [across[0], across[1], 0]
+        };
+        let (slab, row) = ((spans[axes[1]] * spans[axes[2]]) as usize, spans[axes[2]] as usize);
+        let mut strides = [1; 3];
+        (strides[axes[0]], strides[axes[1]]) = (slab, row);
         let first_slot = previous.map_or(0, |level| level.slots.end);
         Self {
             population,
             slots: first_slot..first_slot + population.count,
             first_cell: previous.map_or(0, |level| level.first_cell + level.cell_count),
             cell_count: (spans.element_product() as usize).next_power_of_two(),
-            slab: (spans[axes[1]] * spans[axes[2]]) as usize,
-            row: spans[axes[2]] as usize,
+            slab,
+            row,
+            strides,
             origin,
             cells_per_metre: 1.0 / cell,
             axes,
         }
     }
 
-    /// The cell that holds `point`, slowest axis first.
-    #[inline]
+    /// The cell that holds `point`.
+    #[inline(always)]
     pub(super) fn coordinates(&self, point: DVec3) -> [i64; 3] {
-        let scaled = ((point - self.origin) * self.cells_per_metre).to_array();
-        let floor = |axis: usize| {
-            let value = scaled[axis].clamp(-FARTHEST_CELL, FARTHEST_CELL);
-            let whole = value as i64;
-            whole - i64::from(value < whole as f64)
-        };
-        [floor(self.axes[0]), floor(self.axes[1]), floor(self.axes[2])]
+        let scaled = ((point - self.origin) * self.cells_per_metre)
+            .max(DVec3::splat(-FARTHEST_CELL))
+            .min(DVec3::splat(FARTHEST_CELL));
+        let whole = |value: f64| (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+        [whole(scaled.x), whole(scaled.y), whole(scaled.z)]
     }
 
     /// The place of a cell in this level's table.
-    #[inline]
-    pub(super) fn cell(&self, [slab, row, column]: [i64; 3]) -> usize {
-        let index = (slab as usize)
-            .wrapping_mul(self.slab)
-            .wrapping_add((row as usize).wrapping_mul(self.row))
-            .wrapping_add(column as usize);
-        index & (self.cell_count - 1)
+    #[inline(always)]
+    pub(super) fn cell(&self, coordinates: [i64; 3]) -> usize {
+        let along = |axis: usize| (coordinates[axis] as usize).wrapping_mul(self.strides[axis]);
+        along(0).wrapping_add(along(1)).wrapping_add(along(2)) & (self.cell_count - 1)
     }
 
     /// `ball` in `f32`, measured from this level's origin and grown to cover the rounding.

@@ -123,7 +123,7 @@ impl Grid {
             return self.scan(probe, level.slots.clone(), sink);
         }
         let (low, high) = (level.coordinates(low), level.coordinates(high));
-        let span = |axis: usize| (high[axis] - low[axis] + 1) as usize;
+        let span = |rank: usize| (high[level.axes[rank]] - low[level.axes[rank]] + 1) as usize;
         if span(0).saturating_mul(span(1)) > level.slots.len() / LANES {
             return self.scan(probe, level.slots.clone(), sink);
         }

@@ -80,8 +80,10 @@ enum Claim {
 pub(crate) struct Impacts {
     /// By slot. All at rest between substeps.
     clocks: Vec<Clock>,
-    /// The slots whose paths have changed: those of this substep, with this round's last.
+    /// The slots whose paths have changed in this substep.
     struck: Vec<u32>,
+    /// Those of this round that must look for their next impact.
+    seekers: Vec<u32>,
     swept: Swept,
     found: Findings,
     log: Vec<Impact>,
@@ -121,12 +123,10 @@ impl Impacts {
         self.found.search(&crowd.strays, &forecast, &self.swept)?;
 
         while !self.found.events.is_empty() {
-            let known = self.struck.len();
             self.fire_earliest(crowd, reactions, stage);
-            let (struck, forecast) =
-                (&self.struck[known..], Forecast { crowd, clocks: &self.clocks, stage });
-            self.swept.add(struck, &forecast);
-            self.found.search(struck, &forecast, &self.swept)?;
+            let forecast = Forecast { crowd, clocks: &self.clocks, stage };
+            self.swept.add(&self.seekers, &forecast);
+            self.found.search(&self.seekers, &forecast, &self.swept)?;
         }
 
         contacts.admit(
@@ -155,6 +155,7 @@ impl Impacts {
         events.par_sort_by(|a, b| a.time.total_cmp(&b.time));
         let known = self.struck.len();
         let mut waiting = Vec::new();
+        self.seekers.clear();
         for event in events.drain(..) {
             let claim = |slot: usize| self.clocks[slot].claim;
             if event.slots().all(|slot| claim(slot) == Claim::Free) {

@@ -38,7 +38,7 @@ impl Forecast<'_> {
         let mut events: Vec<_> = tile
             .watched
             .iter()
-            .filter_map(|&[a, b]| self.pair(a, b).filter(|_| stays(a) && stays(b)))
+            .filter_map(|&[a, b]| self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)))
             .collect();
         for near in tile.near_parts().chunk_by(|a, b| a.slot == b.slot) {
             let parts = near.iter().map(|near| near.part);
@@ -58,10 +58,18 @@ impl Forecast<'_> {
 
     #[inline]
     pub(super) fn pair(&self, first: u32, second: u32) -> Option<Event> {
+        self.pair_from(
+            first,
+            second,
+            self.clocks[first as usize].time.max(self.clocks[second as usize].time),
+        )
+    }
+
+    #[inline(always)]
+    fn pair_from(&self, first: u32, second: u32, from: f64) -> Option<Event> {
         let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
         let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
-        let (radii, from) =
-            (body_a.radius + body_b.radius, self.clocks[a].time.max(self.clocks[b].time));
+        let radii = body_a.radius + body_b.radius;
         let path = body_b.path().relative_to(&body_a.path()).at(from - h);
         let pull = path.position.dot(path.acceleration).min(0.0);
         let approach =

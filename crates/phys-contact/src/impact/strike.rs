@@ -65,6 +65,9 @@ impl Impacts {
             normal,
             impulse: pressing,
         });
+        // When nothing bounces, a blow to a pile is best passed on by the resting solver.
+        let absorbed =
+            !scenery.materials.any_bounce() && event.slots().any(|slot| crowd.proxies[slot].held);
         if let Target::Part(_) = event.target {
             reactions.add(collider, -impulse);
         }
@@ -78,6 +81,9 @@ impl Impacts {
             (clock.time, clock.impacts, clock.claim) =
                 (event.time, clock.impacts + 1, Claim::Struck);
             self.struck.push(slot as u32);
+            if !absorbed || crowd.proxies[slot].stray {
+                self.seekers.push(slot as u32);
+            }
         }
     }
 }

@@ -23,7 +23,6 @@ pub(super) struct Contact {
     /// accurate when a grain rests on a planet.
     pub(super) excess: f32,
     pub(super) friction: f32,
-    pub(super) load: Load<f32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,11 +44,17 @@ impl Batch {
         [self.slots[0][lane], self.slots[1][lane]] = contact.pair;
         for axis in 0..3 {
             self.offset[axis][lane] = contact.offset[axis];
-            self.friction[axis][lane] = contact.load.friction.0[axis];
         }
         self.excess[lane] = contact.excess;
         self.coefficient[lane] = contact.friction;
-        self.pressing[lane] = contact.load.normal;
+    }
+
+    #[inline]
+    pub(super) fn set_load(&mut self, lane: usize, load: Load<f32>) {
+        self.pressing[lane] = load.normal;
+        for axis in 0..3 {
+            self.friction[axis][lane] = load.friction.0[axis];
+        }
     }
 
     /// Fills the lanes after `used` with copies of the first. A copy stores what its original

@@ -2,138 +2,168 @@
 //!
 //! Everything here is filed under the old slots.
 
+use std::hint::select_unpredictable;
+
 use phys_collide::Block;
 use phys_lanes::{LANES, Vector};
 use rayon::prelude::*;
 
 use super::{Pair, law::Load, narrow::fit, tile::Tile};
-use crate::crowd::Crowd;
+use crate::crowd::{Crowd, Proxy};
 
-const CHUNK: usize = 4096;
+const CHUNK: usize = 2048;
 
-/// Where a body's loads are filed.
-#[derive(Clone, Copy, Debug)]
-struct Address(u32);
+/// The old slot of a body that bore no load, or is new.
+const NOWHERE: u32 = u32::MAX;
 
-impl Address {
-    const HELD: u32 = 1 << 31;
-    /// A body that bore no load has nothing on file.
-    const NOWHERE: Self = Self(0);
-
-    #[inline]
-    fn slot(self) -> Option<u32> {
-        (self.0 & Self::HELD != 0).then_some(self.0 & !Self::HELD)
-    }
+/// A body's old slot, and the run of pairs in which it came first.
+#[derive(Clone, Copy, Debug, Default)]
+struct Address {
+    slot: u32,
+    start: u32,
+    end: u32,
 }
 
-/// The loads of one tile.
-#[derive(Debug, Default)]
-struct Shelf {
-    first_slot: u32,
-    /// For each slot, where its pairs start; then their count.
-    starts: Vec<u32>,
-    /// Padded, so that any pair can start a full row.
-    partners: Vec<u32>,
-    loads: Vec<Load<f32>>,
-    touches: Vec<(u32, Vector<f32>, Load<f32>)>,
-}
+/// An obstacle contact: its slot, its normal and its load.
+type Touch = (u32, Vector<f32>, Load<f32>);
 
 #[derive(Debug, Default)]
 pub(super) struct History {
-    by_index: Vec<Address>,
+    /// The old slot of each index.
+    slots: Vec<u32>,
     /// By slot of the leg that is looking.
-    by_slot: Vec<Address>,
-    shelves: Vec<Shelf>,
-    shelf_of_block: Vec<u32>,
-    /// The loads of the overflow, sorted, and whether each block has any.
+    addresses: Vec<Address>,
+    /// For each old slot, where its pairs start; then their count.
+    starts: Vec<u32>,
+    /// Both end in a row of padding, so that any pair can start a full row.
+    partners: Vec<u32>,
+    loads: Vec<Load<f32>>,
+    /// Both are sorted.
+    touches: Vec<Touch>,
     spilled: Vec<(Pair, Load<f32>)>,
+    /// Whether any of `spilled` is filed in each block of slots.
     block_spilled: Vec<bool>,
-    /// The substep that the loads belong to, and the looking leg's substep over that.
+    /// The substep that the loads belong to, and what to scale them by for the looking leg.
     h: f64,
     scale: f32,
 }
 
 impl History {
-    pub(super) fn record(
-        &mut self,
-        tiles: &[Tile],
-        overflow: &Tile,
-        crowd: &Crowd,
-        order: &[u32],
-        h: f64,
-    ) {
+    pub(super) fn record(&mut self, tiles: &[Tile], overflow: &Tile, crowd: &Crowd, h: f64) {
+        let count = crowd.proxies.len();
         self.h = h;
-        self.shelves.resize_with(tiles.len(), Shelf::default);
-        self.shelves.par_iter_mut().zip(tiles).for_each(|(shelf, tile)| shelf.stock(tile));
-        self.shelf_of_block.clear();
-        self.shelf_of_block
-            .extend((0..).zip(tiles).flat_map(|(shelf, tile)| tile.blocks().map(move |_| shelf)));
+        self.file_pairs(tiles, count);
+
+        self.touches.clear();
+        let loaded = tiles
+            .iter()
+            .flat_map(|tile| tile.touches.current())
+            .filter(|touch| touch.load.normal > 0.0);
+        self.touches.extend(loaded.map(|touch| (touch.slot, touch.normal, touch.load)));
 
         self.spilled.clear();
-        let loaded = overflow.lanes().filter(|(batch, lane)| batch.is_loaded(*lane));
-        self.spilled.extend(loaded.map(|(batch, lane)| (batch.pair(lane), batch.load(lane))));
+        overflow.for_each_lane(|pair, load, loaded| {
+            self.spilled.extend(loaded.then_some((pair, load)))
+        });
         self.spilled.par_sort_unstable_by_key(|&(pair, _)| pair);
         self.block_spilled.clear();
-        self.block_spilled.resize(self.shelf_of_block.len(), false);
+        self.block_spilled.resize(count.div_ceil(Block::SLOTS), false);
         for ([first, _], _) in &self.spilled {
             self.block_spilled[*first as usize / Block::SLOTS] = true;
         }
 
-        self.by_slot.resize(order.len(), Address::NOWHERE);
-        let records =
-            (&mut self.by_slot, &crowd.proxies).into_par_iter().enumerate().with_min_len(CHUNK);
-        records.for_each(|(slot, (address, proxy))| {
-            let loaded = proxy.angular.scalar() > 0.0;
-            *address = if loaded { Address(slot as u32 | Address::HELD) } else { Address::NOWHERE };
+        let slots = (0..count).into_par_iter().with_min_len(CHUNK).map(|index| crowd.slot(index));
+        slots
+            .map(|slot| {
+                select_unpredictable(
+                    crowd.proxies[slot].angular.scalar() > 0.0,
+                    slot as u32,
+                    NOWHERE,
+                )
+            })
+            .collect_into_vec(&mut self.slots);
+    }
+
+    /// Each tile files its pairs in a stretch of its own, with one place to spare.
+    fn file_pairs(&mut self, tiles: &[Tile], count: usize) {
+        let length = tiles.iter().map(|tile| tile.pair_count + 1).sum::<usize>();
+        self.starts.resize(count + 1, 0);
+        self.starts[count] = length as u32;
+        fit(&mut self.partners, length + LANES, 0);
+        fit(&mut self.loads, length + LANES, Load::default());
+        self.loads[length..].fill(Load::default());
+
+        let (mut starts, mut partners, mut loads) =
+            (&mut self.starts[..], &mut self.partners[..], &mut self.loads[..]);
+        let (mut stretches, mut first) = (Vec::with_capacity(tiles.len()), 0);
+        for tile in tiles {
+            let stretch = (
+                starts.split_off_mut(..tile.slots.len()),
+                partners.split_off_mut(..=tile.pair_count),
+                loads.split_off_mut(..=tile.pair_count),
+            );
+            if let (Some(starts), Some(partners), Some(loads)) = stretch {
+                stretches.push((tile, first, starts, partners, loads));
+            }
+            first += tile.pair_count as u32 + 1;
+        }
+        stretches.into_par_iter().for_each(|(tile, first, starts, partners, loads)| {
+            file(tile, first, starts, partners, loads)
         });
-        let indices = (0..order.len()).into_par_iter().with_min_len(CHUNK);
-        indices.map(|index| self.by_slot[crowd.slot(index)]).collect_into_vec(&mut self.by_index);
     }
 
     pub(super) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {
-        self.by_index = previous
-            .map(|index| index.map_or(Address::NOWHERE, |index| self.address(index)))
+        self.slots = previous
+            .map(|index| index.and_then(|index| self.slots.get(index).copied()).unwrap_or(NOWHERE))
             .collect();
     }
 
-    /// Readies the lookups for a leg with these slots and this substep.
-    pub(super) fn look_from(&mut self, order: &[u32], h: f64) {
-        let mut by_slot = std::mem::take(&mut self.by_slot);
-        order
-            .par_iter()
-            .with_min_len(CHUNK)
-            .map(|&index| self.address(index as usize))
-            .collect_into_vec(&mut by_slot);
-        self.by_slot = by_slot;
+    /// Readies the lookups for a leg with these slots and this substep, and marks who was held.
+    pub(super) fn look_from(&mut self, order: &[u32], proxies: &mut [Proxy], h: f64) {
+        let addresses = order.par_iter().zip(proxies).with_min_len(CHUNK).map(|(&index, proxy)| {
+            let slot = self.slots.get(index as usize).copied().unwrap_or(NOWHERE);
+            proxy.held = slot != NOWHERE;
+            match self.starts.get(slot as usize..) {
+                Some(&[start, end, ..]) => Address { slot, start, end },
+                _ => Address { slot, start: 0, end: 0 },
+            }
+        });
+        addresses.collect_into_vec(&mut self.addresses);
         // A load from a shorter substep may hold a blow, which must not be scaled up.
         self.scale = (h / self.h).min(1.0) as f32;
     }
 
-    #[inline]
-    fn address(&self, index: usize) -> Address {
-        self.by_index.get(index).copied().unwrap_or(Address::NOWHERE)
-    }
-
-    #[inline]
-    pub(super) fn was_held(&self, index: usize) -> bool {
-        self.address(index).slot().is_some()
-    }
-
-    /// The load that was on `b` from `a`.
-    #[inline]
+    /// The load that was on `b` from `a`. It branches only in rare cases.
+    #[inline(always)]
     pub(super) fn pair(&self, a: usize, b: usize) -> Load<f32> {
-        let (Some(a), Some(b)) = (self.by_slot[a].slot(), self.by_slot[b].slot()) else {
-            return Load::default();
-        };
-        let pair = [a.min(b), a.max(b)];
-        let block = pair[0] as usize / Block::SLOTS;
-        let mut load = self.shelves[self.shelf_of_block[block] as usize].find(pair);
-        if self.block_spilled[block] && load.normal == 0.0 {
-            let found = self.spilled.binary_search_by_key(&pair, |&(pair, _)| pair);
-            load = found.map_or(load, |place| self.spilled[place].1);
+        let Some(idle) = self.loads.len().checked_sub(1) else { return Load::default() };
+        let in_order = self.addresses[a].slot < self.addresses[b].slot;
+        let (Address { slot, start, end }, partner) = (
+            self.addresses[select_unpredictable(in_order, a, b)],
+            self.addresses[select_unpredictable(in_order, b, a)].slot,
+        );
+        let (start, end) = (start as usize, end as usize);
+        let place = start + phys_lanes::position(&self.partners[start..start + LANES], partner);
+        let mut load = self.loads[select_unpredictable(place < end, place, idle)];
+        if end - start > LANES
+            || self.block_spilled.get(slot as usize / Block::SLOTS) == Some(&true)
+        {
+            load = self.search([slot, partner], start..end);
         }
-        let friction_scale = if a < b { self.scale } else { -self.scale };
+        let friction_scale = select_unpredictable(in_order, self.scale, -self.scale);
         Load { normal: load.normal * self.scale, friction: load.friction * friction_scale }
+    }
+
+    #[inline(never)]
+    fn search(&self, pair: Pair, mut places: std::ops::Range<usize>) -> Load<f32> {
+        let spilled = || {
+            self.spilled
+                .binary_search_by_key(&pair, |&(pair, _)| pair)
+                .map_or(Load::default(), |place| self.spilled[place].1)
+        };
+        places
+            .find(|&place| self.partners[place] == pair[1])
+            .map_or_else(spilled, |place| self.loads[place])
     }
 
     /// Calls `found` with the normal and load of each obstacle contact that `slot` had.
@@ -142,10 +172,8 @@ impl History {
         slot: usize,
         mut found: impl FnMut(Vector<f32>, Load<f32>),
     ) {
-        let Some(slot) = self.by_slot[slot].slot() else { return };
-        let touches =
-            &self.shelves[self.shelf_of_block[slot as usize / Block::SLOTS] as usize].touches;
-        let from_first = &touches[touches.partition_point(|touch| touch.0 < slot)..];
+        let slot = self.addresses[slot].slot;
+        let from_first = &self.touches[self.touches.partition_point(|touch| touch.0 < slot)..];
         for &(_, normal, load) in from_first.iter().take_while(|touch| touch.0 == slot) {
             found(
                 normal,
@@ -155,51 +183,28 @@ impl History {
     }
 }
 
-impl Shelf {
-    /// A counting sort by first slot. Idle lanes go to a spare place, which needs no branch.
-    fn stock(&mut self, tile: &Tile) {
-        self.first_slot = tile.slots.start as u32;
-        self.starts.clear();
-        self.starts.resize(tile.slots.len() + 1, 0);
-        tile.lanes().for_each(|(batch, lane)| {
-            self.starts[batch.pair(lane)[0] as usize] += u32::from(batch.is_loaded(lane))
-        });
-        let mut count = 0;
-        for start in &mut self.starts {
-            count += *start;
-            *start = count;
-        }
-        let spare = count as usize;
-        fit(&mut self.partners, spare + LANES, 0);
-        fit(&mut self.loads, spare + 1, Load::default());
-        tile.lanes().for_each(|(batch, lane)| {
-            let ([first, second], loaded) = (batch.pair(lane), batch.is_loaded(lane));
-            let start = &mut self.starts[first as usize];
-            *start -= u32::from(loaded);
-            let place = std::hint::select_unpredictable(loaded, *start as usize, spare);
-            (self.partners[place], self.loads[place]) =
-                (self.first_slot + second, batch.load(lane));
-        });
-        self.loads[spare] = Load::default();
-
-        self.touches.clear();
-        let loaded = tile.touches.current().iter().filter(|touch| touch.load.normal > 0.0);
-        self.touches.extend(loaded.map(|touch| (touch.slot, touch.normal, touch.load)));
+/// A counting sort by first slot, of the pairs that bear a load. The places left over match no
+/// partner, and idle lanes are all written to the last of them, which needs no branch.
+fn file(
+    tile: &Tile,
+    first: u32,
+    starts: &mut [u32],
+    partners: &mut [u32],
+    loads: &mut [Load<f32>],
+) {
+    starts.fill(0);
+    tile.for_each_lane(|[owner, _], _, loaded| starts[owner as usize] += u32::from(loaded));
+    let mut end = first;
+    for start in starts.iter_mut() {
+        end += *start;
+        *start = end;
     }
-
-    #[inline]
-    fn find(&self, [first, second]: Pair) -> Load<f32> {
-        let owner = (first - self.first_slot) as usize;
-        let (start, end) = (self.starts[owner] as usize, self.starts[owner + 1] as usize);
-        let spare = self.loads.len() - 1;
-        let place = if end - start > LANES {
-            self.partners[start..end]
-                .iter()
-                .position(|&partner| partner == second)
-                .map_or(end, |place| start + place)
-        } else {
-            start + phys_lanes::position(&self.partners[start..start + LANES], second)
-        };
-        self.loads[std::hint::select_unpredictable(place < end, place, spare)]
-    }
+    let (spare, first_slot) = (loads.len() - 1, tile.slots.start as u32);
+    tile.for_each_lane(|[owner, partner], load, loaded| {
+        let start = &mut starts[owner as usize];
+        *start -= u32::from(loaded);
+        let place = select_unpredictable(loaded, (*start - first) as usize, spare);
+        (partners[place], loads[place]) = (first_slot + partner, load);
+    });
+    partners[(end - first) as usize..].fill(NOWHERE - 1);
 }

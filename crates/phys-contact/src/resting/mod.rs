@@ -5,6 +5,7 @@ mod colour;
 mod history;
 mod law;
 mod narrow;
+mod sweep;
 mod tile;
 mod touch;
 
@@ -15,7 +16,7 @@ use tracing::{field::Empty, info_span, trace_span};
 use self::{
     history::History,
     narrow::{Narrow, Scratch},
-    tile::{Sweep, in_windows},
+    sweep::sweep,
 };
 pub(crate) use self::{narrow::GENTLE, tile::Tile, touch::Near};
 use crate::{
@@ -33,7 +34,7 @@ pub(crate) type Pair = [u32; 2];
 #[derive(Debug, Default)]
 pub(crate) struct Contacts {
     tiles: Vec<Tile>,
-    /// The pairs that fit no tile's window. They are solved on one thread, after the tiles.
+    /// The pairs that fit no tile's window. They are solved on one thread.
     overflow: Tile,
     /// The pairs that joined the overflow during the leg, sorted.
     late: Vec<Pair>,
@@ -52,7 +53,7 @@ impl Contacts {
     ) {
         let span = info_span!("narrow phase", contacts = Empty).entered();
         tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
-        self.history.look_from(neighbours.grid().order(), leg.h);
+        self.history.look_from(neighbours.grid().order(), &mut crowd.proxies, leg.h);
         let narrow = Narrow {
             crowd,
             scenery,
@@ -73,8 +74,7 @@ impl Contacts {
         narrow.add_pairs(&mut self.overflow, &spilled, &mut self.scratch.colours);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
 
-        in_windows(&mut self.tiles, Sweep::Even, &mut crowd.proxies, Tile::warm_start);
-        in_windows(&mut self.tiles, Sweep::Odd, &mut crowd.proxies, Tile::warm_start);
+        sweep(&mut self.tiles, &mut crowd.proxies, 1, |_, tile, window| tile.warm_start(window));
         self.overflow.warm_start(&mut crowd.proxies);
     }
 
@@ -111,38 +111,33 @@ impl Contacts {
     /// Pushes overlaps apart, moves the proxies, then takes the push back out of the velocities
     /// and applies friction.
     pub(crate) fn solve(&mut self, crowd: &mut Crowd, order: &[u32], scenery: &Scenery, h: f64) {
+        let _span = info_span!("contacts").entered();
         let softness = Softness::new(h);
         let Crowd { bodies, proxies, envelopes, .. } = crowd;
         let surroundings = touch::Surroundings { bodies, envelopes, scenery, h };
 
-        for sweep in [Sweep::Even, Sweep::Odd] {
-            in_windows(&mut self.tiles, sweep, proxies, |tile, window| {
-                tile.push(window, &surroundings, softness)
-            });
-        }
         self.overflow.push(proxies, &surroundings, softness);
-
-        // The even windows hold every slot once, so they do the moving while it is in cache.
-        in_windows(&mut self.tiles, Sweep::Even, proxies, |tile, window| {
-            for proxy in window.iter_mut() {
-                proxy.place.set_vector(proxy.place.vector() + proxy.linear.vector() * softness.h);
+        sweep(&mut self.tiles, proxies, 2, |phase, tile, window| {
+            // The even windows hold every slot once, so they do the moving.
+            if phase == 2 {
+                for proxy in window.iter_mut() {
+                    proxy
+                        .place
+                        .set_vector(proxy.place.vector() + proxy.linear.vector() * softness.h);
+                }
             }
-            tile.relax(window, order);
+            if phase < 2 {
+                tile.push(window, &surroundings, softness)
+            } else {
+                tile.relax(window, order)
+            }
         });
-        in_windows(&mut self.tiles, Sweep::Odd, proxies, |tile, window| tile.relax(window, order));
         self.overflow.relax(proxies, order);
     }
 
     /// Stores the loads for the next leg, and hands over the impulses on fixed things.
-    pub(crate) fn remember(
-        &mut self,
-        crowd: &Crowd,
-        order: &[u32],
-        reactions: &mut Reactions,
-        leg: Leg,
-    ) {
-        let _span = info_span!("remember").entered();
-        self.history.record(&self.tiles, &self.overflow, crowd, order, leg.h);
+    pub(crate) fn remember(&mut self, crowd: &Crowd, reactions: &mut Reactions, leg: Leg) {
+        self.history.record(&self.tiles, &self.overflow, crowd, leg.h);
         for tile in self.tiles.iter_mut().chain([&mut self.overflow]) {
             reactions.take_from(&mut tile.reactions);
         }
@@ -155,11 +150,6 @@ impl Contacts {
 
     pub(crate) fn par_tiles(&self) -> impl ParallelIterator<Item = &Tile> {
         self.tiles.par_iter().chain([&self.overflow])
-    }
-
-    #[inline]
-    pub(crate) fn was_held(&self, index: usize) -> bool {
-        self.history.was_held(index)
     }
 
     pub(crate) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {

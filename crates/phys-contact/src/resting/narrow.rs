@@ -76,6 +76,18 @@ impl Narrow<'_> {
         fit(&mut tile.batches, batch_count, Batch::default());
         tile.pair_count += pairs.len();
 
+        let (batches, first_slot) = (&mut tile.batches[first_batch..], tile.window.start as u32);
+        // Lookups have a loop of their own, short enough for several to be in flight at once.
+        for (&[a, b], (batch, lane)) in pairs.iter().zip(colours.places()) {
+            let load = if let Some(history) = self.history {
+                history.pair(a as usize, b as usize)
+            } else {
+                Load::default()
+            };
+            batches[batch].set_load(lane, load);
+        }
+        let mut watched = tile.watched.len();
+        tile.watched.resize(watched + pairs.len(), [0; 2]);
         for (&pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
             let [a, b] = pair.map(|slot| slot as usize);
             let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
@@ -84,39 +96,42 @@ impl Narrow<'_> {
             let radii = body_a.radius + body_b.radius;
             let excess = offset.length_squared() - radii * radii;
             let contact = Contact {
-                pair: pair.map(|slot| slot - tile.window.start as u32),
+                pair: pair.map(|slot| slot - first_slot),
                 offset: offset.as_vec3(),
                 excess: excess as f32,
                 friction: material.friction() as f32,
-                load: self.history.map_or(Load::default(), |history| history.pair(a, b)),
             };
-            tile.batches[first_batch + batch].set(lane, &contact);
+            batches[batch].set(lane, &contact);
             if !(body_a.is_dynamic() & body_b.is_dynamic()) {
                 tile.anchored.push((first_batch + batch, lane));
             }
-            if self.history.is_some()
-                && (material.restitution() > 0.0
-                    || self.is_heading_for_impact(a, b, offset, excess))
-            {
-                tile.watched.push(pair);
-            }
+            tile.watched[watched] = pair;
+            watched += usize::from(
+                (material.restitution() > 0.0) | self.is_heading_for_impact(a, b, offset, excess),
+            );
         }
+        tile.watched.truncate(watched);
         for (batch, used) in colours.partial_batches() {
             tile.batches[first_batch + batch].pad(used);
         }
     }
 
     /// For pairs that do not bounce. The resting solver stops any that this misses.
-    #[inline]
+    #[inline(always)]
     fn is_heading_for_impact(&self, a: usize, b: usize, offset: DVec3, excess: f64) -> bool {
         let Crowd { bodies, proxies, .. } = self.crowd;
         // Speeds and the gap are scaled by the distance, which saves a square root.
         let closing = (bodies[a].velocity - bodies[b].velocity).dot(offset);
-        let pull = (bodies[a].acceleration - bodies[b].acceleration).dot(offset).max(0.0);
-        let meets = (2.0 * closing + pull * self.duration) * self.duration > excess.max(0.0);
+        let (pull_a, pull_b) =
+            (bodies[a].acceleration.dot(offset), bodies[b].acceleration.dot(offset));
+        let meets =
+            (2.0 * closing + (pull_a - pull_b).abs() * self.duration) * self.duration > excess;
         let (radius_a, radius_b) = (bodies[a].radius, bodies[b].radius);
-        let gentle = closing * self.h < GENTLE * radius_a.min(radius_b) * (radius_a + radius_b);
-        meets & !((excess <= 0.0) & gentle & (proxies[a].held | proxies[b].held))
+        let least_radius = if radius_a < radius_b { radius_a } else { radius_b };
+        let gentle = closing * self.h < GENTLE * least_radius * (radius_a + radius_b);
+        let slow = closing <= (pull_a.abs() + pull_b.abs()) * self.h;
+        let (held_a, held_b) = (proxies[a].held, proxies[b].held);
+        meets & !((excess <= 0.0) & gentle & (held_a | held_b)) & !(slow & held_a & held_b)
     }
 
     fn add_parts(
@@ -130,9 +145,23 @@ impl Narrow<'_> {
         obstacles.extend(0..self.scenery.obstacles.len());
         if obstacles.len() > FEW_OBSTACLES {
             let bound = enclosing(&envelopes[slots.clone()]);
-            obstacles.retain(|&obstacle| self.scenery.obstacles[obstacle].may_touch(&bound));
+            obstacles.retain(|&obstacle| {
+                self.scenery.obstacles[obstacle].clearance(bound.centre) <= bound.radius
+            });
         }
+        // Space that is known to be empty. It often holds the next several bodies too.
+        let mut clear = Ball::default();
         for slot in slots {
+            if clear.contains(&envelopes[slot]) {
+                continue;
+            }
+            let clearances = obstacles.iter().map(|&obstacle| {
+                self.scenery.obstacles[obstacle].clearance(envelopes[slot].centre)
+            });
+            clear = Ball::new(envelopes[slot].centre, clearances.fold(f64::INFINITY, f64::min));
+            if clear.radius > envelopes[slot].radius {
+                continue;
+            }
             let (body, before) = (&bodies[slot], tile.touches.near().len());
             self.scenery.for_each_part(obstacles.iter().copied(), body, &envelopes[slot], |part| {
                 let watched = self.scenery.material(part, body).restitution() > 0.0

@@ -13,6 +13,7 @@ use tracing::trace_span;
 use super::{
     Pair,
     batch::Batch,
+    law::Load,
     touch::{Surroundings, Touches},
 };
 use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
@@ -35,12 +36,6 @@ pub(crate) struct Tile {
     pub(super) reactions: Reactions,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Sweep {
-    Even,
-    Odd,
-}
-
 /// Cuts `count` slots into tiles, at the edges of `blocks`.
 pub(super) fn plan(tiles: &mut Vec<Tile>, blocks: &[Block], count: usize) {
     let (mut used, mut start, mut reach) = (0, 0, 0);
@@ -60,38 +55,6 @@ pub(super) fn plan(tiles: &mut Vec<Tile>, blocks: &[Block], count: usize) {
         (used, start) = (used + 1, end);
     }
     tiles.truncate(used);
-}
-
-/// Runs `work` on every other tile in parallel, each with its window of `proxies`.
-pub(super) fn in_windows(
-    tiles: &mut [Tile],
-    sweep: Sweep,
-    proxies: &mut [Proxy],
-    work: impl Fn(&mut Tile, &mut [Proxy]) + Sync,
-) {
-    let skipped = (sweep as usize).min(tiles.len());
-    let first = tiles[..skipped].last().map_or(0, |tile| tile.slots.end);
-    halve(&mut tiles[skipped..], &mut proxies[first..], &work);
-}
-
-fn halve(
-    tiles: &mut [Tile],
-    proxies: &mut [Proxy],
-    work: &(impl Fn(&mut Tile, &mut [Proxy]) + Sync),
-) {
-    match tiles {
-        [] => {}
-        [tile] | [tile, _] => {
-            debug_assert_eq!(tile.window.len(), proxies.len());
-            work(tile, proxies);
-        }
-        _ => {
-            let (low, high) = tiles.split_at_mut((tiles.len() / 2).next_multiple_of(2));
-            let (low_proxies, high_proxies) =
-                proxies.split_at_mut(high[0].slots.start - low[0].slots.start);
-            rayon::join(|| halve(low, low_proxies, work), || halve(high, high_proxies, work));
-        }
-    }
 }
 
 impl Tile {
@@ -120,9 +83,13 @@ impl Tile {
         self.touches.near()
     }
 
-    /// Every lane of every batch.
-    pub(super) fn lanes(&self) -> impl Iterator<Item = (&Batch, usize)> {
-        self.batches.iter().flat_map(|batch| (0..LANES).map(move |lane| (batch, lane)))
+    /// Calls `visit` with each lane's pair and load, and whether it is a pair that bears one.
+    #[inline(always)]
+    pub(super) fn for_each_lane(&self, mut visit: impl FnMut(Pair, Load<f32>, bool)) {
+        for batch in &self.batches {
+            (0..LANES)
+                .for_each(|lane| visit(batch.pair(lane), batch.load(lane), batch.is_loaded(lane)));
+        }
     }
 
     pub(super) fn warm_start(&mut self, window: &mut [Proxy]) {

@@ -1,7 +1,8 @@
 //! The state of all the bodies as one system, a column for each quantity.
 
 use glam::{DQuat, DVec3};
-use phys_contact::Outcome;
+use phys_contact::{Outcome, Solver};
+use phys_core::check::is_bounded;
 use phys_core::integrate::{Coordinates, Scratch, Stage, State};
 use phys_springs::{Bodies, Network, Rates};
 use rayon::prelude::*;
@@ -12,7 +13,7 @@ use crate::{
     force::moment_of_inertia,
     storage::{
         CHUNK, Roster, Tables,
-        store::{Ending, Turn},
+        store::{Ending, Endings, Turn},
     },
 };
 
@@ -130,20 +131,41 @@ impl Coupled {
         }
     }
 
-    /// Where the step leaves a body. `solved` is the contact solver's word, if it ran.
+    /// The least index whose state the next step would refuse.
+    pub(crate) fn first_unbounded(&self) -> Option<usize> {
+        let rows = (&self.linear.positions, &self.linear.velocities, &self.angular.velocities)
+            .into_par_iter()
+            .with_min_len(CHUNK);
+        rows.position_first(|(&position, &velocity, &spin)| {
+            !(is_bounded(position) & is_bounded(velocity) & is_bounded(spin))
+        })
+    }
+}
+
+/// The end of a step.
+pub(crate) struct Moved<'a> {
+    pub(crate) system: &'a Coupled,
+    /// It has the last word, if it ran.
+    pub(crate) solver: Option<&'a Solver>,
+}
+
+impl Endings for Moved<'_> {
     #[inline(always)]
-    pub(crate) fn ending(&self, index: usize, solved: Option<Outcome>) -> Ending {
+    fn ending(&self, index: usize) -> Ending {
+        let Coupled { linear, angular, turns } = self.system;
+        let solved = if let Some(solver) = self.solver { solver.outcome(index) } else { None };
         let (position, velocity, spin, mean_spin) = match solved {
             Some(Outcome { position, velocity, spin, mean_spin, .. }) => {
                 (position, velocity, spin, mean_spin)
             }
-            None => {
-                let spin = self.angular.velocities[index];
-                (self.linear.positions[index], self.linear.velocities[index], spin, spin)
-            }
+            None => (
+                linear.positions[index],
+                linear.velocities[index],
+                angular.velocities[index],
+                angular.velocities[index],
+            ),
         };
-        let turn =
-            if self.turns { Turn::To(self.angular.positions[index]) } else { Turn::By(mean_spin) };
+        let turn = if *turns { Turn::To(angular.positions[index]) } else { Turn::By(mean_spin) };
         Ending { position, velocity, spin, turn }
     }
 }

@@ -5,7 +5,7 @@ mod coupled;
 mod tied;
 
 pub(crate) use ballistic::Ballistic;
-pub(crate) use coupled::Coupled;
+pub(crate) use coupled::{Coupled, Moved};
 use hecs::World;
 use phys_contact::Body;
 pub(crate) use tied::Tied;

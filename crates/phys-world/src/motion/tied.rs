@@ -1,7 +1,7 @@
 //! Bodies under springs and the user's forces. Every stage needs the whole system's forces.
 
 use glam::DVec3;
-use phys_contact::{Body, Counts, Dynamics, Substep};
+use phys_contact::{Body, Counts, Dynamics, SolverError, Substep};
 use phys_core::{Integrator, integrate::Stage};
 use phys_springs::{Bodies, Network, NetworkError};
 use rayon::prelude::*;
@@ -28,7 +28,7 @@ impl<'a> Tied<'a> {
     }
 
     /// A whole step with no contact.
-    pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Counts {
+    pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Result<Counts, SolverError> {
         let _span = tracing::info_span!("forces").entered();
         let (settings, h) = (&self.sources.settings, dt / f64::from(substeps));
         let positional = self.forces.is_empty() && !self.network.is_some_and(Network::is_damped);
@@ -42,7 +42,9 @@ impl<'a> Tied<'a> {
         } else {
             (0..substeps).for_each(|substep| self.run_substep(f64::from(substep) * h, h));
         }
-        Counts::default()
+        self.system
+            .first_unbounded()
+            .map_or(Ok(Counts::default()), |index| Err(SolverError::Diverged { index }))
     }
 
     pub(crate) fn finish(self) -> Result<(), StepError> {

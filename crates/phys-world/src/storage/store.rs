@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use hecs::World;
-use phys_core::{check, rotate};
+use phys_core::rotate;
 use rayon::prelude::*;
 
 use super::{CHUNK, Roster, tables::archetypes};
@@ -22,26 +22,12 @@ pub(crate) enum Turn {
     To(DQuat),
 }
 
-/// The least index whose ending the next step would refuse.
-pub(crate) fn first_unbounded(
-    count: usize,
-    ending: &(impl Fn(usize) -> Ending + Sync),
-) -> Option<usize> {
-    let is_unbounded = |&index: &usize| {
-        let Ending { position, velocity, spin, .. } = ending(index);
-        ![position, velocity, spin]
-            .iter()
-            .all(|vector| vector.abs().cmple(DVec3::splat(check::COORDINATE)).all())
-    };
-    (0..count).into_par_iter().with_min_len(CHUNK).filter(is_unbounded).min()
+/// Whatever has moved the bodies.
+pub(crate) trait Endings: Sync {
+    fn ending(&self, index: usize) -> Ending;
 }
 
-pub(crate) fn write(
-    world: &World,
-    roster: &Roster,
-    dt: f64,
-    ending: &(impl Fn(usize) -> Ending + Sync),
-) {
+pub(crate) fn write(world: &World, roster: &Roster, dt: f64, endings: &impl Endings) {
     for (archetype, indices) in archetypes(world).zip(&roster.indices) {
         let (
             Some(mut positions),
@@ -73,7 +59,7 @@ pub(crate) fn write(
                 if motion == Motion::Fixed {
                     return;
                 }
-                let end = ending(index as usize);
+                let end = endings.ending(index as usize);
                 (position.0, velocity.0, spin.0) = (end.position, end.velocity, end.spin);
                 orientation.0 = match end.turn {
                     Turn::By(mean_spin) => rotate(orientation.0, mean_spin, dt),

@@ -222,7 +222,7 @@ impl Row<'_> {
     #[inline(always)]
     pub(crate) fn body(&self, settings: &Settings) -> Body {
         let mass = if self.motion == Motion::Dynamic { self.mass } else { f64::INFINITY };
-        let mut body = Body::sphere(self.radius(), mass).unwrap_or_default();
+        let mut body = Body::checked_sphere(self.radius(), mass);
         (body.position, body.material, body.filter) = (self.position, self.material, self.filter);
         if self.motion != Motion::Fixed {
             (body.velocity, body.spin) = (self.velocity, self.spin);
