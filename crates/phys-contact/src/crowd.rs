@@ -6,13 +6,16 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::{DVec3, Vec3};
 use phys_collide::Ball;
-use phys_lanes::Quad;
+use phys_lanes::{Quad, prefetch};
 use rayon::prelude::*;
 
-use crate::{Body, Dynamics, Outcome, SolverError, Substep, timing::Leg};
+use crate::{Body, Dynamics, Filter, Outcome, SolverError, Substep, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
 const CHUNK: usize = 128;
+
+/// How many bodies ahead of their use records are fetched.
+const AHEAD: usize = 16;
 
 /// A body is calm while its envelope has less room than this, over its radius.
 const CALM_ROOM: f64 = 0.06;
@@ -50,6 +53,10 @@ pub(crate) struct Crowd {
     pub(crate) envelopes: Vec<Ball>,
     /// The slots of the bodies that have left their envelopes.
     pub(crate) strays: Vec<u32>,
+    /// Whether each body bore a load in the last substep of the leg.
+    pub(crate) loaded: Vec<bool>,
+    /// Whether every body is dynamic and can hit every other, which saves asking each pair.
+    pub(crate) is_plain: bool,
     slots: Vec<AtomicU32>,
 }
 
@@ -58,6 +65,7 @@ pub(crate) trait Origin: Sync {
     fn count(&self) -> usize;
     fn body(&self, index: usize) -> Body;
     fn lag(&self, index: usize) -> Vec3;
+    fn prefetch(&self, index: usize);
 }
 
 impl<D: Dynamics> Origin for D {
@@ -74,6 +82,11 @@ impl<D: Dynamics> Origin for D {
     fn lag(&self, _: usize) -> Vec3 {
         Vec3::ZERO
     }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        Dynamics::prefetch(self, index);
+    }
 }
 
 impl Origin for Crowd {
@@ -89,6 +102,12 @@ impl Origin for Crowd {
     #[inline(always)]
     fn lag(&self, index: usize) -> Vec3 {
         self.proxies[self.slot(index)].lag
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch(&self.bodies, self.slot(index));
+        prefetch(&self.proxies, self.slot(index));
     }
 }
 
@@ -121,16 +140,20 @@ impl Crowd {
         self.bodies.resize(order.len(), Body::default());
         self.proxies.resize(order.len(), Proxy::default());
         self.slots.resize_with(order.len(), AtomicU32::default);
+        self.loaded.resize(order.len(), false);
         self.strays.clear();
         let chunks = (
             self.bodies.par_chunks_mut(CHUNK),
             self.proxies.par_chunks_mut(CHUNK),
             self.envelopes.par_chunks_mut(CHUNK),
         );
-        chunks.into_par_iter().enumerate().for_each(|(chunk, (bodies, proxies, bounds))| {
+        let plain = chunks.into_par_iter().enumerate().map(|(chunk, (bodies, proxies, bounds))| {
             let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
             // A loop that only copies keeps many cache misses in flight.
             for (slot, (body, &index)) in (first..).zip(bodies.iter_mut().zip(order)) {
+                if let Some(&later) = order.get(slot - first + AHEAD) {
+                    origin.prefetch(later as usize);
+                }
                 *body = origin.body(index as usize);
                 self.slots[index as usize].store(slot as u32, Relaxed);
             }
@@ -145,7 +168,9 @@ impl Crowd {
                     ..Proxy::default()
                 };
             }
+            bodies.iter().all(|body| body.is_dynamic() & (body.filter == Filter::default()))
         });
+        self.is_plain = plain.reduce(|| true, |a, b| a & b);
     }
 
     #[inline(always)]
@@ -218,16 +243,22 @@ impl Crowd {
             self.proxies.par_chunks_mut(CHUNK),
             self.envelopes.par_chunks(CHUNK),
             order.par_chunks(CHUNK),
+            self.loaded.par_chunks_mut(CHUNK),
         );
-        let diverged = chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order)| {
-            settle_all(bodies, proxies, bounds, substep);
-            bodies
-                .iter()
-                .zip(order)
-                .filter(|(body, _)| !body.is_bounded())
-                .map(|(_, &index)| index)
-                .min()
-        });
+        let diverged =
+            chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order, loaded)| {
+                settle_all(bodies, proxies, bounds, substep);
+                loaded
+                    .iter_mut()
+                    .zip(proxies)
+                    .for_each(|(loaded, proxy)| *loaded = proxy.angular.scalar() > 0.0);
+                bodies
+                    .iter()
+                    .zip(order)
+                    .filter(|(body, _)| !body.is_bounded())
+                    .map(|(_, &index)| index)
+                    .min()
+            });
         blame(diverged.min())
     }
 }
@@ -237,8 +268,11 @@ fn blame(diverged: Option<u32>) -> Result<(), SolverError> {
 }
 
 fn settle_all(bodies: &mut [Body], proxies: &mut [Proxy], bounds: &[Ball], substep: Substep) {
-    for ((body, proxy), bound) in bodies.iter_mut().zip(proxies).zip(bounds) {
-        proxy.settle(body, bound.centre, substep);
+    for index in 0..bodies.len() {
+        prefetch(bodies, index + AHEAD);
+        prefetch(proxies, index + AHEAD);
+        prefetch(bounds, index + AHEAD);
+        proxies[index].settle(&mut bodies[index], bounds[index].centre, substep);
     }
 }
 

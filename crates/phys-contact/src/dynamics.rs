@@ -22,6 +22,10 @@ pub trait Dynamics: Sync {
     /// The body of this index at the start of the step.
     fn body(&self, index: usize) -> Body;
 
+    /// Tells that [`Self::body`] will soon be asked for this index.
+    #[doc(hidden)]
+    fn prefetch(&self, _index: usize) {}
+
     /// Runs before each substep, for forces that tie bodies together. `current` gives the body
     /// of any index as contact has left it.
     fn prepare(&mut self, current: impl Fn(usize) -> Body + Sync, substep: Substep) {

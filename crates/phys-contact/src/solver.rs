@@ -122,6 +122,15 @@ impl Solver {
         }
     }
 
+    /// Tells that [`Self::outcome`] will soon be asked for this index.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        if index < self.crowd.count() {
+            self.crowd.prefetch(index);
+        }
+    }
+
     /// The impacts of the last step, in order of time.
     pub fn impacts(&self) -> Vec<Impact> {
         let mut impacts = self.finished.map_or(Vec::new(), |_| self.impacts.log().to_vec());

@@ -3,6 +3,7 @@
 //! A kernel is written once over [`Real`] and runs on one `f32` or on eight. Only correctly
 //! rounded operations are offered, so every instruction set gives the same bits.
 
+mod prefetch;
 mod real;
 mod transpose;
 mod vector;
@@ -11,6 +12,7 @@ use std::sync::OnceLock;
 
 pub use fearless_simd::{Level, Simd, dispatch, f32x8, prelude};
 use fearless_simd::{prelude::*, u32x8};
+pub use prefetch::prefetch;
 pub use real::Real;
 pub use transpose::{Quad, gather, scatter};
 pub use vector::Vector;

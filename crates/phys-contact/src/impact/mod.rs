@@ -10,6 +10,7 @@ mod swept;
 
 use glam::DVec3;
 use phys_collide::Grid;
+use phys_lanes::prefetch;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
 
@@ -24,6 +25,9 @@ const MAX_BOUNCES: u32 = 128;
 
 /// After this many, the resting solver takes over.
 const MAX_IMPACTS: u32 = MAX_BOUNCES + 16;
+
+/// How many events ahead of their use records are fetched.
+const AHEAD: usize = 4;
 
 /// Where and when impacts are sought.
 #[derive(Clone, Copy)]
@@ -156,7 +160,14 @@ impl Impacts {
         let known = self.struck.len();
         let mut waiting = Vec::new();
         self.seekers.clear();
-        for event in events.drain(..) {
+        for (index, &event) in events.iter().enumerate() {
+            for slot in events.get(index + AHEAD).into_iter().flat_map(Event::slots) {
+                prefetch(&crowd.bodies, slot);
+                prefetch(&crowd.proxies, slot);
+                prefetch(&crowd.envelopes, slot);
+                prefetch(&self.clocks, slot);
+                prefetch(stage.grid.order(), slot);
+            }
             let claim = |slot: usize| self.clocks[slot].claim;
             if event.slots().all(|slot| claim(slot) == Claim::Free) {
                 self.fire(&event, crowd, reactions, stage);
@@ -170,6 +181,7 @@ impl Impacts {
         }
         let stands =
             |event: &&Event| event.slots().all(|slot| self.clocks[slot].claim != Claim::Struck);
+        events.clear();
         events.extend(waiting.iter().filter(stands));
         let struck = self.struck[known..].iter().map(|&slot| slot as usize);
         for slot in struck.chain(waiting.iter().flat_map(Event::slots)) {

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use phys_collide::{Ball, Path, Proximity, time_of_impact};
 use phys_core::tolerance;
+use phys_lanes::prefetch;
 
 use super::{Clock, Event, MAX_IMPACTS, Stage, Target};
 use crate::{
@@ -11,6 +12,9 @@ use crate::{
     resting::{GENTLE, Tile},
     timing::Softness,
 };
+
+/// How many pairs ahead of their use bodies are fetched.
+const AHEAD: usize = 8;
 
 /// The paths of all bodies, as they stand between rounds.
 pub(super) struct Forecast<'a> {
@@ -35,11 +39,13 @@ impl Forecast<'_> {
         let _span = tracing::trace_span!("predict", pairs = tile.watched.len()).entered();
         // Strays find their own.
         let stays = |slot: u32| !self.crowd.proxies[slot as usize].stray;
-        let mut events: Vec<_> = tile
-            .watched
-            .iter()
-            .filter_map(|&[a, b]| self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)))
-            .collect();
+        let mut events = Vec::new();
+        for (index, &[a, b]) in tile.watched.iter().enumerate() {
+            for &slot in tile.watched.get(index + AHEAD).into_iter().flatten() {
+                prefetch(&self.crowd.bodies, slot as usize);
+            }
+            events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
+        }
         for near in tile.near_parts().chunk_by(|a, b| a.slot == b.slot) {
             let parts = near.iter().map(|near| near.part);
             for watched in near.iter().filter(|near| near.watched && stays(near.slot)) {

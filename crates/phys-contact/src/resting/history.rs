@@ -5,11 +5,11 @@
 use std::hint::select_unpredictable;
 
 use phys_collide::Block;
-use phys_lanes::{LANES, Vector};
+use phys_lanes::{LANES, Vector, prefetch};
 use rayon::prelude::*;
 
 use super::{Pair, law::Load, narrow::fit, tile::Tile};
-use crate::crowd::{Crowd, Proxy};
+use crate::crowd::Crowd;
 
 const CHUNK: usize = 2048;
 
@@ -72,16 +72,11 @@ impl History {
             self.block_spilled[*first as usize / Block::SLOTS] = true;
         }
 
-        let slots = (0..count).into_par_iter().with_min_len(CHUNK).map(|index| crowd.slot(index));
-        slots
-            .map(|slot| {
-                select_unpredictable(
-                    crowd.proxies[slot].angular.scalar() > 0.0,
-                    slot as u32,
-                    NOWHERE,
-                )
-            })
-            .collect_into_vec(&mut self.slots);
+        self.slots.resize(count, NOWHERE);
+        self.slots.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(index, filed)| {
+            let slot = crowd.slot(index);
+            *filed = select_unpredictable(crowd.loaded[slot], slot as u32, NOWHERE);
+        });
     }
 
     /// Each tile files its pairs in a stretch of its own, with one place to spare.
@@ -118,11 +113,10 @@ impl History {
             .collect();
     }
 
-    /// Readies the lookups for a leg with these slots and this substep, and marks who was held.
-    pub(super) fn look_from(&mut self, order: &[u32], proxies: &mut [Proxy], h: f64) {
-        let addresses = order.par_iter().zip(proxies).with_min_len(CHUNK).map(|(&index, proxy)| {
+    /// Readies the lookups for a leg with these slots and this substep.
+    pub(super) fn look_from(&mut self, order: &[u32], h: f64) {
+        let addresses = order.par_iter().with_min_len(CHUNK).map(|&index| {
             let slot = self.slots.get(index as usize).copied().unwrap_or(NOWHERE);
-            proxy.held = slot != NOWHERE;
             match self.starts.get(slot as usize..) {
                 Some(&[start, end, ..]) => Address { slot, start, end },
                 _ => Address { slot, start: 0, end: 0 },
@@ -131,6 +125,11 @@ impl History {
         addresses.collect_into_vec(&mut self.addresses);
         // A load from a shorter substep may hold a blow, which must not be scaled up.
         self.scale = (h / self.h).min(1.0) as f32;
+    }
+
+    #[inline(always)]
+    pub(super) fn was_held(&self, slot: usize) -> bool {
+        self.addresses[slot].slot != NOWHERE
     }
 
     /// The load that was on `b` from `a`. It branches only in rare cases.
@@ -143,6 +142,7 @@ impl History {
             self.addresses[select_unpredictable(in_order, b, a)].slot,
         );
         let (start, end) = (start as usize, end as usize);
+        prefetch(&self.loads, start + 4 * LANES);
         let place = start + phys_lanes::position(&self.partners[start..start + LANES], partner);
         let mut load = self.loads[select_unpredictable(place < end, place, idle)];
         if end - start > LANES

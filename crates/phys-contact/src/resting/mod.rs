@@ -53,7 +53,7 @@ impl Contacts {
     ) {
         let span = info_span!("narrow phase", contacts = Empty).entered();
         tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
-        self.history.look_from(neighbours.grid().order(), &mut crowd.proxies, leg.h);
+        self.history.look_from(neighbours.grid().order(), leg.h);
         let narrow = Narrow {
             crowd,
             scenery,
@@ -74,7 +74,14 @@ impl Contacts {
         narrow.add_pairs(&mut self.overflow, &spilled, &mut self.scratch.colours);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
 
-        sweep(&mut self.tiles, &mut crowd.proxies, 1, |_, tile, window| tile.warm_start(window));
+        sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
+            if phase == 0 {
+                (tile.window.start..)
+                    .zip(&mut *window)
+                    .for_each(|(slot, proxy)| proxy.held = self.history.was_held(slot));
+            }
+            tile.warm_start(window);
+        });
         self.overflow.warm_start(&mut crowd.proxies);
     }
 

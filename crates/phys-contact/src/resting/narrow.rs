@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use phys_collide::{Ball, Block};
+use phys_lanes::prefetch;
 
 use super::{
     Pair,
@@ -21,6 +22,9 @@ pub(crate) const GENTLE: f64 = 0.1;
 
 /// With more obstacles than this, each block first picks out those near it.
 const FEW_OBSTACLES: usize = 4;
+
+/// How far ahead of its use a record is fetched.
+const AHEAD: usize = 24;
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -47,17 +51,22 @@ impl Narrow<'_> {
         for block in blocks {
             for (&first, &second) in block.firsts.iter().zip(&block.seconds) {
                 let (a, b) = (first as usize, second as usize);
-                let near = envelopes[a].touches(&envelopes[b]) & bodies[a].can_hit(&bodies[b]);
+                let near = envelopes[a].touches(&envelopes[b]);
                 let pair = [first.min(second), first.max(second)];
+                prefetch(envelopes, b + AHEAD);
                 if tile.window.contains(&b) && (pair[0] as usize) < tile.slots.end {
                     pairs[kept] = pair;
                     kept += usize::from(near);
-                } else if near {
+                } else if near && bodies[a].can_hit(&bodies[b]) {
                     tile.spilled.push(pair);
                 }
             }
         }
-        self.add_pairs(tile, &pairs[..kept], &mut scratch.colours);
+        pairs.truncate(kept);
+        if !self.crowd.is_plain {
+            pairs.retain(|&[a, b]| bodies[a as usize].can_hit(&bodies[b as usize]));
+        }
+        self.add_pairs(tile, pairs, &mut scratch.colours);
 
         for first in tile.slots.clone().step_by(Block::SLOTS) {
             self.add_parts(
@@ -71,7 +80,8 @@ impl Narrow<'_> {
     /// Appends batches for `pairs` to those of `tile`.
     pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &[Pair], colours: &mut Colours) {
         let first_batch = if tile.pair_count == 0 { 0 } else { tile.batches.len() };
-        let moves = |slot: u32| self.crowd.bodies[slot as usize].is_dynamic();
+        let moves =
+            |slot: u32| self.crowd.is_plain || self.crowd.bodies[slot as usize].is_dynamic();
         let batch_count = first_batch + colours.deal(pairs, tile.window.clone(), moves);
         fit(&mut tile.batches, batch_count, Batch::default());
         tile.pair_count += pairs.len();
@@ -88,7 +98,10 @@ impl Narrow<'_> {
         }
         let mut watched = tile.watched.len();
         tile.watched.resize(watched + pairs.len(), [0; 2]);
-        for (&pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
+        for (index, (&pair, (batch, lane))) in pairs.iter().zip(colours.places()).enumerate() {
+            for &slot in pairs.get(index + AHEAD).unwrap_or(&pair) {
+                prefetch(&self.crowd.bodies, slot as usize);
+            }
             let [a, b] = pair.map(|slot| slot as usize);
             let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
             let material = self.scenery.materials.between(body_a.material, body_b.material);
@@ -119,7 +132,7 @@ impl Narrow<'_> {
     /// For pairs that do not bounce. The resting solver stops any that this misses.
     #[inline(always)]
     fn is_heading_for_impact(&self, a: usize, b: usize, offset: DVec3, excess: f64) -> bool {
-        let Crowd { bodies, proxies, .. } = self.crowd;
+        let bodies = &self.crowd.bodies;
         // Speeds and the gap are scaled by the distance, which saves a square root.
         let closing = (bodies[a].velocity - bodies[b].velocity).dot(offset);
         let (pull_a, pull_b) =
@@ -130,7 +143,8 @@ impl Narrow<'_> {
         let least_radius = if radius_a < radius_b { radius_a } else { radius_b };
         let gentle = closing * self.h < GENTLE * least_radius * (radius_a + radius_b);
         let slow = closing <= (pull_a.abs() + pull_b.abs()) * self.h;
-        let (held_a, held_b) = (proxies[a].held, proxies[b].held);
+        let held = |slot| self.history.is_some_and(|history| history.was_held(slot));
+        let (held_a, held_b) = (held(a), held(b));
         meets & !((excess <= 0.0) & gentle & (held_a | held_b)) & !(slow & held_a & held_b)
     }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use phys_collide::Block;
-use phys_lanes::{LANES, dispatch};
+use phys_lanes::{LANES, dispatch, prefetch};
 use tracing::trace_span;
 
 use super::{
@@ -57,6 +57,18 @@ pub(super) fn plan(tiles: &mut Vec<Tile>, blocks: &[Block], count: usize) {
     tiles.truncate(used);
 }
 
+/// Fetches what the batches after this one will need. The first colour alone touches nearly every
+/// proxy, too unevenly for the processor to foresee.
+#[inline(always)]
+fn look_ahead(batches: &[Batch], index: usize, window: &[Proxy]) {
+    prefetch(batches, index + 6);
+    if let Some(batch) = batches.get(index + 2) {
+        (0..LANES)
+            .flat_map(|lane| batch.pair(lane))
+            .for_each(|slot| prefetch(window, slot as usize));
+    }
+}
+
 impl Tile {
     /// Empties the tile. Its batches keep their stale contents, which saves clearing them.
     pub(super) fn reset(&mut self, slots: Range<usize>, window_end: usize) {
@@ -94,10 +106,11 @@ impl Tile {
 
     pub(super) fn warm_start(&mut self, window: &mut [Proxy]) {
         dispatch!(phys_lanes::level(), simd => {
-            for batch in &mut self.batches {
-                batch.warm_start(simd, window);
-            }
-        });
+                   for index in 0..self.batches.len() {
+           look_ahead(&self.batches, index, window);
+        self.batches[index].warm_start(simd, window);
+        }
+               });
         self.touches.warm_start(window, self.window.start);
     }
 
@@ -110,10 +123,11 @@ impl Tile {
         let _span = trace_span!("push", contacts = self.contact_count()).entered();
         self.touches.refresh(window, self.window.start, surroundings);
         dispatch!(phys_lanes::level(), simd => {
-            for batch in &mut self.batches {
-                batch.push(simd, window, softness);
-            }
-        });
+                   for index in 0..self.batches.len() {
+           look_ahead(&self.batches, index, window);
+        self.batches[index].push(simd, window, softness);
+        }
+               });
         // Obstacles have the last word, so that a heavy pile does not press through the floor.
         self.touches.push(window, self.window.start, softness);
     }
@@ -121,10 +135,11 @@ impl Tile {
     pub(super) fn relax(&mut self, window: &mut [Proxy], order: &[u32]) {
         let _span = trace_span!("relax", contacts = self.contact_count()).entered();
         dispatch!(phys_lanes::level(), simd => {
-            for batch in &mut self.batches {
-                batch.relax(simd, window);
-            }
-        });
+                   for index in 0..self.batches.len() {
+           look_ahead(&self.batches, index, window);
+        self.batches[index].relax(simd, window);
+        }
+               });
         self.touches.relax(window, self.window.start, &mut self.reactions);
         self.count_reactions(window, order);
     }

@@ -18,6 +18,11 @@ impl Dynamics for Ballistic<'_> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        self.0.tables.prefetch(&self.0.roster.spheres[index]);
+    }
+
+    #[inline(always)]
     fn advance(&self, _: usize, body: &mut Body, substep: Substep) {
         let (settings, h) = (&self.0.settings, substep.duration);
         if !body.is_dynamic() {

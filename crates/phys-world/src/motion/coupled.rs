@@ -151,6 +151,13 @@ pub(crate) struct Moved<'a> {
 
 impl Endings for Moved<'_> {
     #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        if let Some(solver) = self.solver {
+            solver.prefetch(index);
+        }
+    }
+
+    #[inline(always)]
     fn ending(&self, index: usize) -> Ending {
         let Coupled { linear, angular, turns } = self.system;
         let solved = if let Some(solver) = self.solver { solver.outcome(index) } else { None };

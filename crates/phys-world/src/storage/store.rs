@@ -8,6 +8,9 @@ use rayon::prelude::*;
 use super::{CHUNK, Roster, tables::archetypes};
 use crate::{AngularVelocity, Motion, Orientation, Position, Velocity};
 
+/// Rows mostly follow the indices, so the body this far on is soon needed.
+const AHEAD: usize = 16;
+
 /// Where a step leaves a sphere.
 pub(crate) struct Ending {
     pub(crate) position: DVec3,
@@ -25,6 +28,9 @@ pub(crate) enum Turn {
 /// Whatever has moved the bodies.
 pub(crate) trait Endings: Sync {
     fn ending(&self, index: usize) -> Ending;
+
+    /// Tells that an index, which may be out of range, will soon be asked for.
+    fn prefetch(&self, index: usize);
 }
 
 pub(crate) fn write(world: &World, roster: &Roster, dt: f64, endings: &impl Endings) {
@@ -59,6 +65,7 @@ pub(crate) fn write(world: &World, roster: &Roster, dt: f64, endings: &impl Endi
                 if motion == Motion::Fixed {
                     return;
                 }
+                endings.prefetch(index as usize + AHEAD);
                 let end = endings.ending(index as usize);
                 (position.0, velocity.0, spin.0) = (end.position, end.velocity, end.spin);
                 orientation.0 = match end.turn {

@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3};
 use hecs::{Archetype, ArchetypeColumn, Component, World};
 use phys_contact::{Body, Filter, MaterialId, Materials, Obstacle, longest_substep};
 use phys_core::{InvalidValue, check, tolerance};
+use phys_lanes::prefetch;
 use rayon::prelude::*;
 
 use super::{CHUNK, roster::Member};
@@ -100,6 +101,18 @@ impl<'a> Tables<'a> {
     #[inline(always)]
     pub(crate) fn row(&self, member: &Member) -> Row<'a> {
         self.0[member.table as usize].row(member.row as usize)
+    }
+
+    /// Fetches the wide columns that [`Row::body`] reads.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, member: &Member) {
+        let (table, row) = (&self.0[member.table as usize], member.row as usize);
+        prefetch(table.positions, row);
+        prefetch(table.velocities, row);
+        prefetch(table.spins, row);
+        prefetch(table.shapes, row);
+        prefetch(table.masses, row);
+        prefetch(table.filters, row);
     }
 
     #[inline]
