@@ -44,7 +44,7 @@ pub struct Block {
 
 impl Block {
     /// How many slots each block searches from.
-    pub const SLOTS: usize = 256;
+    pub const SLOTS: usize = 128;
 }
 
 impl NeighbourList {

@@ -1,7 +1,7 @@
 //! Hooke's law, with a damper in parallel.
 
 use glam::DVec3;
-use phys_core::{InvalidValue, check};
+use phys_core::{InvalidValue, check, tolerance::LEAST_SQUARE};
 
 /// How a spring's force follows from its ends' separation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,15 +48,10 @@ impl SpringLaw {
     /// the second end's, less the first's. Ends that coincide have no direction, and no force.
     #[inline(always)]
     pub fn force(&self, offset: DVec3, velocity: DVec3) -> DVec3 {
-        let per_length = inverse_length(offset);
-        let stretching = velocity.dot(offset) * per_length;
-        offset * (self.tension_per_length(per_length) + self.damping * stretching * per_length)
-    }
-
-    /// [`Self::force`] without the damper.
-    #[inline(always)]
-    pub(crate) fn elastic_force(&self, offset: DVec3) -> DVec3 {
-        offset * self.tension_per_length(inverse_length(offset))
+        let square = offset.length_squared();
+        offset
+            * (elastic_pull(self.stiffness, self.rest_length, square)
+                + damping_pull(self.damping, velocity.dot(offset), square))
     }
 
     /// The energy stored at `length`.
@@ -65,16 +60,18 @@ impl SpringLaw {
         let stretch = length - self.rest_length;
         0.5 * self.stiffness * stretch * stretch
     }
-
-    #[inline(always)]
-    fn tension_per_length(&self, per_length: f64) -> f64 {
-        self.stiffness * (1.0 - self.rest_length * per_length)
-    }
 }
 
-/// Zero for ends that coincide.
+/// Hooke's force over the length, from the `square` of the length.
 #[inline(always)]
-fn inverse_length(offset: DVec3) -> f64 {
-    let square = offset.length_squared();
-    if square > phys_core::tolerance::LEAST_SQUARE { 1.0 / square.sqrt() } else { 0.0 }
+pub(crate) fn elastic_pull(stiffness: f64, rest_length: f64, square: f64) -> f64 {
+    let pull = stiffness * (1.0 - rest_length / square.sqrt());
+    if square > LEAST_SQUARE { pull } else { 0.0 }
+}
+
+/// The damper's force over the length. `stretching` is the velocity dotted with the offset.
+#[inline(always)]
+pub(crate) fn damping_pull(damping: f64, stretching: f64, square: f64) -> f64 {
+    let pull = damping * stretching / square;
+    if square > LEAST_SQUARE { pull } else { 0.0 }
 }

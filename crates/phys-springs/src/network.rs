@@ -9,7 +9,7 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
 
-use crate::{Bodies, Link, SpringLaw};
+use crate::{Bodies, Link, block::Block};
 
 const BLOCKS_PER_THREAD: usize = 2;
 const MIN_BLOCK: usize = 256;
@@ -36,19 +36,6 @@ pub enum NetworkError {
     /// An anchor is not finite, or a slice has the wrong length.
     #[error(transparent)]
     Invalid(#[from] InvalidValue),
-}
-
-/// A spring between two centres: the common kind, in half a cache line.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plain {
-    pub(crate) bodies: [u32; 2],
-    pub(crate) law: SpringLaw,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Block {
-    pub(crate) plain: Vec<Plain>,
-    pub(crate) anchored: Vec<Link>,
 }
 
 /// Springs among a fixed number of bodies, arranged for summing in parallel.
@@ -96,11 +83,8 @@ impl Network {
         let blocks = first.into_iter().chain(second.filter(|_| second != first));
         match link.ends.map(|end| end.body) {
             [Some(a), Some(b)] if !has_lever => {
-                blocks.for_each(|block| {
-                    self.blocks[block]
-                        .plain
-                        .push(Plain { bodies: [a as u32, b as u32], law: link.law })
-                });
+                blocks
+                    .for_each(|block| self.blocks[block].add_plain([a as u32, b as u32], link.law));
                 for body in [a, b] {
                     self.plain_sums[body][0] += link.law.stiffness();
                     self.plain_sums[body][1] += link.law.damping();
@@ -188,62 +172,4 @@ fn check_link(index: usize, link: &Link, body_count: usize) -> Result<(), Networ
         }
     }
     Ok(())
-}
-
-/// Adds to a body's sum, if it is among those that start at `first`.
-#[inline(always)]
-fn add<T: std::ops::AddAssign>(sums: &mut [T], first: usize, body: usize, value: T) {
-    if let Some(sum) = sums.get_mut(body.wrapping_sub(first)) {
-        *sum += value;
-    }
-}
-
-impl Block {
-    fn accumulate(
-        &self,
-        first: usize,
-        bodies: &Bodies,
-        damped: bool,
-        forces: &mut [DVec3],
-        torques: &mut [DVec3],
-    ) {
-        let _span =
-            tracing::trace_span!("springs", springs = self.plain.len() + self.anchored.len())
-                .entered();
-        let Bodies { positions, velocities, .. } = *bodies;
-        for Plain { bodies, law } in &self.plain {
-            let [a, b] = bodies.map(|body| body as usize);
-            let offset = positions[b] - positions[a];
-            let force = if damped {
-                law.force(offset, velocities[b] - velocities[a])
-            } else {
-                law.elastic_force(offset)
-            };
-            add(forces, first, a, force);
-            add(forces, first, b, -force);
-        }
-        for Link { ends, law } in &self.anchored {
-            let [a, b] = ends.map(|end| end.locate(bodies));
-            let force = law.force(b.position - a.position, b.velocity - a.velocity);
-            for (end, lever, force) in [(ends[0], a.lever, force), (ends[1], b.lever, -force)] {
-                if let Some(body) = end.body {
-                    add(forces, first, body, force);
-                    add(torques, first, body, lever.cross(force));
-                }
-            }
-        }
-    }
-
-    /// Credits each spring's energy to its first body.
-    fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
-        for Plain { bodies: [a, b], law } in &self.plain {
-            let length = bodies.positions[*a as usize].distance(bodies.positions[*b as usize]);
-            add(energies, first, *a as usize, law.energy(length));
-        }
-        for link in &self.anchored {
-            if let Some(body) = link.ends[0].body.or(link.ends[1].body) {
-                add(energies, first, body, link.law.energy(link.length(bodies)));
-            }
-        }
-    }
 }

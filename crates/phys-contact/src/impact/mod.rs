@@ -188,5 +188,7 @@ impl Impacts {
             self.clocks[slot].claim = Claim::Free;
         }
         self.found.events = events;
+        // In order of slot, one search finds in cache what the last one fetched.
+        self.seekers.par_sort_unstable();
     }
 }

@@ -76,9 +76,12 @@ impl Contacts {
 
         sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
             if phase == 0 {
-                (tile.window.start..)
+                let held = tile
+                    .window
+                    .clone()
                     .zip(&mut *window)
-                    .for_each(|(slot, proxy)| proxy.held = self.history.was_held(slot));
+                    .filter(|&(slot, _)| self.history.was_held(slot));
+                held.for_each(|(_, proxy)| proxy.held = true);
             }
             tile.warm_start(window);
         });

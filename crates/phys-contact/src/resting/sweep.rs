@@ -24,7 +24,7 @@ pub(super) fn sweep(
 ) {
     let (phases, count, threads) = (2 * passes, tiles.len(), rayon::current_num_threads());
     debug_assert!(phases <= HALF_SEAM);
-    let segments = (count / (2 * HALF_SEAM + 2) / threads).min(SEGMENTS_PER_THREAD) * threads;
+    let segments = (count / (2 * HALF_SEAM) / threads).min(SEGMENTS_PER_THREAD) * threads;
     if segments == 0 {
         for phase in 0..phases {
             let cuts = (phase % 2..count).step_by(2).chain([count]);

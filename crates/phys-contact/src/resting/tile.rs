@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
 
-const MIN_SLOTS: usize = 2 * Block::SLOTS;
+const MIN_SLOTS: usize = 3 * Block::SLOTS;
 
 #[derive(Debug, Default)]
 pub(crate) struct Tile {

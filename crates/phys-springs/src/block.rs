@@ -1,0 +1,156 @@
+//! The springs that touch one run of bodies.
+
+use std::ops::{AddAssign, Range};
+
+use glam::DVec3;
+use phys_lanes::{dispatch, prefetch};
+
+use crate::{
+    Bodies, Link, SpringLaw,
+    law::{damping_pull, elastic_pull},
+};
+
+/// Plain springs go through three short loops, this many at a time. The middle one, with the
+/// square roots, then runs on vectors.
+const ROUND: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Block {
+    /// The *plain* springs, which tie one centre to another, a column for each quantity.
+    pairs: Vec<[u32; 2]>,
+    stiffnesses: Vec<f64>,
+    rest_lengths: Vec<f64>,
+    dampings: Vec<f64>,
+    /// All the others.
+    pub(crate) anchored: Vec<Link>,
+}
+
+/// Adds to a body's sum, if it is among those that start at `first`.
+#[inline(always)]
+fn add<T: AddAssign>(sums: &mut [T], first: usize, body: usize, value: T) {
+    if let Some(sum) = sums.get_mut(body.wrapping_sub(first)) {
+        *sum += value;
+    }
+}
+
+impl Block {
+    pub(crate) fn add_plain(&mut self, pair: [u32; 2], law: SpringLaw) {
+        self.pairs.push(pair);
+        self.stiffnesses.push(law.stiffness());
+        self.rest_lengths.push(law.rest_length());
+        self.dampings.push(law.damping());
+    }
+
+    /// `forces` and `torques` are those of the bodies from `first` on.
+    pub(crate) fn accumulate(
+        &self,
+        first: usize,
+        bodies: &Bodies,
+        damped: bool,
+        forces: &mut [DVec3],
+        torques: &mut [DVec3],
+    ) {
+        let _span =
+            tracing::trace_span!("springs", springs = self.pairs.len() + self.anchored.len())
+                .entered();
+        dispatch!(phys_lanes::level(), _ => self.accumulate_plain(first, bodies, damped, forces));
+        for Link { ends, law } in &self.anchored {
+            let [a, b] = ends.map(|end| end.locate(bodies));
+            let force = law.force(b.position - a.position, b.velocity - a.velocity);
+            for (end, lever, force) in [(ends[0], a.lever, force), (ends[1], b.lever, -force)] {
+                if let Some(body) = end.body {
+                    add(forces, first, body, force);
+                    add(torques, first, body, lever.cross(force));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn accumulate_plain(&self, first: usize, bodies: &Bodies, damped: bool, forces: &mut [DVec3]) {
+        let mut round =
+            Round { offsets: [DVec3::ZERO; ROUND], squares: [0.0; ROUND], pulls: [0.0; ROUND] };
+        for (index, pairs) in self.pairs.chunks(ROUND).enumerate() {
+            let springs = index * ROUND..index * ROUND + pairs.len();
+            self.measure(springs.clone(), bodies.positions, &mut round);
+            let laws =
+                self.stiffnesses[springs.clone()].iter().zip(&self.rest_lengths[springs.clone()]);
+            for ((pull, &square), (&stiffness, &rest_length)) in
+                round.pulls.iter_mut().zip(&round.squares).zip(laws)
+            {
+                *pull = elastic_pull(stiffness, rest_length, square);
+            }
+            if damped {
+                self.damp(springs, bodies.velocities, &mut round);
+            }
+            round.spread(pairs, first, forces);
+        }
+    }
+
+    #[inline(always)]
+    fn measure(&self, springs: Range<usize>, positions: &[DVec3], round: &mut Round) {
+        for ahead in (springs.end + ROUND..springs.end + 2 * ROUND).step_by(8) {
+            prefetch(&self.pairs, ahead);
+            prefetch(&self.stiffnesses, ahead);
+            prefetch(&self.rest_lengths, ahead);
+        }
+        for ((offset, square), &[a, b]) in
+            round.offsets.iter_mut().zip(&mut round.squares).zip(&self.pairs[springs])
+        {
+            *offset = positions[b as usize] - positions[a as usize];
+            *square = offset.length_squared();
+        }
+    }
+
+    #[inline(always)]
+    fn damp(&self, springs: Range<usize>, velocities: &[DVec3], round: &mut Round) {
+        for (place, (&[a, b], &damping)) in
+            self.pairs[springs.clone()].iter().zip(&self.dampings[springs]).enumerate()
+        {
+            let stretching =
+                (velocities[b as usize] - velocities[a as usize]).dot(round.offsets[place]);
+            round.pulls[place] += damping_pull(damping, stretching, round.squares[place]);
+        }
+    }
+
+    /// Credits each spring's energy to its first body.
+    pub(crate) fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
+        for ((&[a, b], stiffness), rest_length) in
+            self.pairs.iter().zip(&self.stiffnesses).zip(&self.rest_lengths)
+        {
+            let stretch =
+                bodies.positions[a as usize].distance(bodies.positions[b as usize]) - rest_length;
+            add(energies, first, a as usize, 0.5 * stiffness * stretch * stretch);
+        }
+        for link in &self.anchored {
+            if let Some(body) = link.ends[0].body.or(link.ends[1].body) {
+                add(energies, first, body, link.law.energy(link.length(bodies)));
+            }
+        }
+    }
+}
+
+struct Round {
+    offsets: [DVec3; ROUND],
+    squares: [f64; ROUND],
+    /// Each spring's force over its length.
+    pulls: [f64; ROUND],
+}
+
+impl Round {
+    /// While the first body stays the same, its sum stays in registers.
+    #[inline(always)]
+    fn spread(&self, pairs: &[[u32; 2]], first: usize, forces: &mut [DVec3]) {
+        let (mut owner, mut sum) = (usize::MAX, DVec3::ZERO);
+        for ((&[a, b], &offset), &pull) in pairs.iter().zip(&self.offsets).zip(&self.pulls) {
+            let (place, force) = ((a as usize).wrapping_sub(first), offset * pull);
+            if place != owner {
+                forces.get_mut(owner).into_iter().for_each(|total| *total = sum);
+                (owner, sum) = (place, forces.get(place).copied().unwrap_or_default());
+            }
+            sum += force;
+            add(forces, first, b as usize, -force);
+        }
+        forces.get_mut(owner).into_iter().for_each(|total| *total = sum);
+    }
+}
