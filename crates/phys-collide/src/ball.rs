@@ -20,6 +20,12 @@ impl Ball {
         Self { centre, radius }
     }
 
+    /// The ball with its radius multiplied by `factor`.
+    #[inline]
+    pub fn grown(&self, factor: f64) -> Self {
+        Self::new(self.centre, self.radius * factor)
+    }
+
     /// Whether the balls touch or overlap.
     #[inline]
     pub fn touches(&self, other: &Self) -> bool {

@@ -56,17 +56,7 @@ impl NeighbourList {
         if self.has_skin && self.grid.encloses(balls) {
             return Ok(false);
         }
-        let grown: Vec<Ball>;
-        let balls = if skin > 0.0 {
-            grown = balls
-                .par_iter()
-                .map(|ball| Ball::new(ball.centre, ball.radius * (1.0 + skin)))
-                .collect();
-            &grown
-        } else {
-            balls
-        };
-        self.grid.rebuild(balls);
+        self.grid.rebuild_grown(balls, 1.0 + skin.max(0.0));
         let searched = self.search(balls);
         self.has_skin = skin > 0.0 && searched.is_ok();
         searched.map(|()| true)

@@ -30,13 +30,13 @@ impl Obstacle {
 
     /// Calls `found` with each part of the surface that `ball` reaches, in ascending order.
     #[inline]
-    pub fn for_each_touching(&self, ball: &Ball, found: impl FnMut(usize)) {
+    pub(crate) fn for_each_touching(&self, ball: &Ball, found: impl FnMut(usize)) {
         self.surface.for_each_touching(&Ball::new(self.local(ball.centre), ball.radius), found);
     }
 
     /// Where `point` is, seen from one part of the surface.
     #[inline(always)]
-    pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
+    pub(crate) fn proximity(&self, part: usize, point: DVec3) -> Proximity {
         let mut proximity = self.surface.proximity(part, self.local(point));
         if self.is_turned() {
             proximity.normal = self.orientation * proximity.normal;

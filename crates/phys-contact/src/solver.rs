@@ -6,7 +6,7 @@ use phys_core::check;
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Scenery, SolverError,
+    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Scenery, SolverError,
     crowd::{Crowd, Origin},
     impact::{Impacts, Stage},
     report::Reactions,
@@ -144,6 +144,20 @@ impl Solver {
         let forces =
             |dt: f64| self.reactions.entries().iter().map(move |&(on, impulse)| (on, impulse / dt));
         self.finished.into_iter().flat_map(forces)
+    }
+
+    /// Measures the overlaps of the bodies as `dynamics` gives them. It changes no later step.
+    pub fn overlaps(
+        &mut self,
+        dynamics: &impl Dynamics,
+        scenery: &Scenery,
+    ) -> Result<Overlaps, SolverError> {
+        Ok(Overlaps::find(
+            dynamics,
+            &scenery.obstacles,
+            &mut self.crowd.envelopes,
+            &mut self.neighbours,
+        )?)
     }
 
     /// Keeps the contacts' loads when bodies come, go or change their indices. `previous` gives,

@@ -2,15 +2,13 @@
 
 use glam::DVec3;
 use hecs::World;
-use phys_collide::{Ball, NeighbourList};
-use phys_contact::{Obstacle, SolverError};
-use phys_core::tolerance;
 use rayon::prelude::*;
 
 use crate::{
     Motion, Physics, StepError,
     error::network_fault,
     force::moment_of_inertia,
+    motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row},
 };
 
@@ -61,7 +59,6 @@ impl Physics {
         let tables = borrows.tables();
         self.load(world, &tables)?;
         let members = &self.roster.spheres;
-        let row = |index: usize| tables.row(&members[index]);
 
         // Chunks of a fixed size, added in order, give the same bits on any number of threads.
         let chunks = members.par_chunks(CHUNK).map(|members| {
@@ -77,8 +74,18 @@ impl Physics {
             total.energy.elastic = network.energy(&self.coupled.bodies()).map_err(network_fault)?;
         }
         if self.has_contact() {
-            Overlaps { count: total.contacts, deepest: total.max_overlap } =
-                overlaps(members.len(), &row, &self.scenery.obstacles)?;
+            let sources = Sources {
+                world,
+                roster: &self.roster,
+                tables: &tables,
+                settings: self.settings,
+                time: self.time(),
+            };
+            let overlaps = self
+                .solver
+                .overlaps(&Ballistic(&sources), &self.scenery)
+                .map_err(StepError::Contact)?;
+            (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
         Ok(total)
     }
@@ -123,67 +130,4 @@ fn mix(hash: u64, word: u64) -> u64 {
     const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
     let product = (hash.wrapping_add(GOLDEN) ^ word).wrapping_mul(GOLDEN);
     product ^ (product >> 32)
-}
-
-#[derive(Clone, Copy, Default)]
-struct Overlaps {
-    count: usize,
-    deepest: f64,
-}
-
-impl Overlaps {
-    fn one(depth: f64) -> Self {
-        Self { count: 1, deepest: depth.max(0.0) }
-    }
-
-    fn join(self, other: Self) -> Self {
-        Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest) }
-    }
-}
-
-/// Searches afresh, so that it would show a contact that the solver had missed.
-fn overlaps<'a>(
-    count: usize,
-    row: &(impl Fn(usize) -> Row<'a> + Sync),
-    obstacles: &[Obstacle],
-) -> Result<Overlaps, StepError> {
-    let ball = |row: Row| Ball::new(row.position, row.radius() * (1.0 + tolerance::TOUCHING));
-    let balls: Vec<_> =
-        (0..count).into_par_iter().with_min_len(CHUNK).map(|index| ball(row(index))).collect();
-    let mut neighbours = NeighbourList::default();
-    neighbours.update(&balls, 0.0).map_err(|error| StepError::Contact(SolverError::from(error)))?;
-
-    let order = neighbours.grid().order();
-    let pairs = neighbours
-        .blocks()
-        .par_iter()
-        .flat_map_iter(|block| block.firsts.iter().zip(&block.seconds));
-    let between_spheres = pairs.filter_map(|(&a, &b)| {
-        let (a, b) = (row(order[a as usize] as usize), row(order[b as usize] as usize));
-        let collide = (a.motion == Motion::Dynamic || b.motion == Motion::Dynamic)
-            && a.filter.collides(b.filter);
-        (collide && ball(a).touches(&ball(b)))
-            .then(|| Overlaps::one(a.radius() + b.radius() - a.position.distance(b.position)))
-    });
-    let on_obstacles = (0..count).into_par_iter().with_min_len(CHUNK).map(|index| {
-        let row = row(index);
-        let solid = obstacles.iter().filter(|obstacle| {
-            row.motion == Motion::Dynamic && obstacle.filter.collides(row.filter)
-        });
-        solid
-            .map(|obstacle| overlaps_with(obstacle, &ball(row), row.radius()))
-            .fold(Overlaps::default(), Overlaps::join)
-    });
-    Ok(between_spheres.chain(on_obstacles).reduce(Overlaps::default, Overlaps::join))
-}
-
-fn overlaps_with(obstacle: &Obstacle, reach: &Ball, radius: f64) -> Overlaps {
-    let mut found = Overlaps::default();
-    obstacle.for_each_touching(reach, |part| {
-        found = found.join(Overlaps::one(radius - obstacle.proximity(part, reach.centre).distance));
-    });
-    if obstacle.surface.mesh().is_some() {
-        found.count = found.count.min(1);
-    }
-    found
 }

@@ -29,6 +29,7 @@ pub struct Grid {
     /// Smallest balls first.
     levels: Vec<Level>,
     sorted: CellSort,
+    growth: f64,
     /// `x`, `y`, `z` and radius by slot, padded so that any slot can start a full row of lanes.
     columns: [Vec<f32>; 4],
 }
@@ -43,10 +44,17 @@ impl Grid {
 
     /// Replaces the contents with `balls`, and keeps the memory.
     pub fn rebuild(&mut self, balls: &[Ball]) {
+        self.rebuild_grown(balls, 1.0);
+    }
+
+    /// [`Self::rebuild`], with each radius multiplied by `growth`.
+    pub(crate) fn rebuild_grown(&mut self, balls: &[Ball], growth: f64) {
+        self.growth = growth;
         let _span = tracing::debug_span!("grid", balls = balls.len()).entered();
         let classes = SizeClasses::fit(balls);
         self.levels.clear();
-        for population in census(balls, classes) {
+        for mut population in census(balls, classes) {
+            population.max_radius *= growth;
             let level = Level::new(population, self.levels.last(), || {
                 let drawn = sample(balls, CENTRE_SAMPLES);
                 drawn
@@ -100,7 +108,7 @@ impl Grid {
             (items, x, y, z, radius).into_par_iter().with_min_len(CHUNK).for_each(
                 |(&item, x, y, z, radius)| {
                     let centre;
-                    (centre, *radius) = level.narrow(&balls[item as usize]);
+                    (centre, *radius) = level.narrow(&balls[item as usize].grown(self.growth));
                     [*x, *y, *z] = centre.to_array();
                 },
             );

@@ -88,7 +88,12 @@ impl Grid {
             }
         }
         for level in larger {
-            self.search_level(simd, level, &balls[self.order()[slot] as usize], sink);
+            self.search_level(
+                simd,
+                level,
+                &balls[self.order()[slot] as usize].grown(self.growth),
+                sink,
+            );
         }
     }
 

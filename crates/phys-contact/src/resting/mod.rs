@@ -15,7 +15,7 @@ use tracing::{field::Empty, info_span, trace_span};
 
 use self::{
     history::History,
-    narrow::{Narrow, Scratch},
+    narrow::{Dealing, Narrow, Scratch},
     sweep::sweep,
 };
 pub(crate) use self::{narrow::GENTLE, tile::Tile, touch::Near};
@@ -38,7 +38,7 @@ pub(crate) struct Contacts {
     overflow: Tile,
     /// The pairs that joined the overflow during the leg, sorted.
     late: Vec<Pair>,
-    scratch: Scratch,
+    dealing: Dealing,
     history: History,
 }
 
@@ -71,7 +71,7 @@ impl Contacts {
         self.late.clear();
         let spilled: Vec<Pair> =
             self.tiles.iter().flat_map(|tile| &tile.spilled).copied().collect();
-        narrow.add_pairs(&mut self.overflow, &spilled, &mut self.scratch.colours);
+        narrow.add_pairs(&mut self.overflow, &spilled, &mut self.dealing);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
 
         sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
@@ -101,7 +101,7 @@ impl Contacts {
         pairs.dedup();
         pairs.retain(|pair| self.late.binary_search(pair).is_err());
         let narrow = Narrow { crowd, scenery, history: None, duration: h, h };
-        narrow.add_pairs(&mut self.overflow, pairs, &mut self.scratch.colours);
+        narrow.add_pairs(&mut self.overflow, pairs, &mut self.dealing);
         self.late.append(pairs);
         self.late.sort();
 

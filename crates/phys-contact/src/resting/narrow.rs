@@ -30,7 +30,13 @@ const AHEAD: usize = 24;
 pub(super) struct Scratch {
     pairs: Vec<Pair>,
     obstacles: Vec<usize>,
-    pub(super) colours: Colours,
+    dealing: Dealing,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Dealing {
+    colours: Colours,
+    watchlist: Vec<Pair>,
 }
 
 pub(super) struct Narrow<'a> {
@@ -66,7 +72,7 @@ impl Narrow<'_> {
         if !self.crowd.is_plain {
             pairs.retain(|&[a, b]| bodies[a as usize].can_hit(&bodies[b as usize]));
         }
-        self.add_pairs(tile, pairs, &mut scratch.colours);
+        self.add_pairs(tile, pairs, &mut scratch.dealing);
 
         for first in tile.slots.clone().step_by(Block::SLOTS) {
             self.add_parts(
@@ -78,7 +84,8 @@ impl Narrow<'_> {
     }
 
     /// Appends batches for `pairs` to those of `tile`.
-    pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &[Pair], colours: &mut Colours) {
+    pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &[Pair], dealing: &mut Dealing) {
+        let Dealing { colours, watchlist } = dealing;
         let first_batch = if tile.pair_count == 0 { 0 } else { tile.batches.len() };
         let moves =
             |slot: u32| self.crowd.is_plain || self.crowd.bodies[slot as usize].is_dynamic();
@@ -96,8 +103,8 @@ impl Narrow<'_> {
             };
             batches[batch].set_load(lane, load);
         }
-        let mut watched = tile.watched.len();
-        tile.watched.resize(watched + pairs.len(), [0; 2]);
+        let mut watched = 0;
+        watchlist.resize(pairs.len(), [0; 2]);
         for (index, (&pair, (batch, lane))) in pairs.iter().zip(colours.places()).enumerate() {
             for &slot in pairs.get(index + AHEAD).unwrap_or(&pair) {
                 prefetch(&self.crowd.bodies, slot as usize);
@@ -118,12 +125,13 @@ impl Narrow<'_> {
             if !(body_a.is_dynamic() & body_b.is_dynamic()) {
                 tile.anchored.push((first_batch + batch, lane));
             }
-            tile.watched[watched] = pair;
+            watchlist[watched] = pair;
             watched += usize::from(
                 (material.restitution() > 0.0) | self.is_heading_for_impact(a, b, offset, excess),
             );
         }
-        tile.watched.truncate(watched);
+        tile.watched.reserve_exact(watched);
+        tile.watched.extend(&watchlist[..watched]);
         for (batch, used) in colours.partial_batches() {
             tile.batches[first_batch + batch].pad(used);
         }
@@ -203,12 +211,12 @@ impl Narrow<'_> {
 
 /// Resizes with little to spare, since these lists are much of the engine's memory.
 pub(super) fn fit<T: Clone>(list: &mut Vec<T>, length: usize, filler: T) {
-    let roomy = length + length / 16;
+    let roomy = length + length / 32;
     if list.capacity() < length {
         list.reserve_exact(roomy - list.len());
     }
     list.resize(length, filler);
-    if list.capacity() > roomy + length / 4 + 8 {
+    if list.capacity() > roomy + length / 16 + 4 {
         list.shrink_to(roomy);
     }
 }
