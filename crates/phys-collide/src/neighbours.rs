@@ -162,10 +162,10 @@ impl Pairs {
     /// Grows by little, since these lists are much of the engine's memory.
     #[cold]
     fn grow(&mut self) {
-        let more = self.count / 8 + 8 * LANES;
+        let more = (self.count / 8 + 2 * LANES).next_multiple_of(2 * Block::SLOTS);
         for list in [&mut self.firsts, &mut self.seconds] {
             if list.capacity() < self.count + LANES {
-                list.reserve_exact(more);
+                list.reserve_exact(list.capacity() + more - list.len());
             }
             list.resize(list.capacity(), 0);
         }

@@ -8,7 +8,7 @@ use phys_collide::Block;
 use phys_lanes::{LANES, Vector, prefetch};
 use rayon::prelude::*;
 
-use super::{Pair, law::Load, narrow::fit, tile::Tile};
+use super::{Pair, law::Load, tile::Tile};
 use crate::crowd::Crowd;
 
 const CHUNK: usize = 2048;
@@ -84,8 +84,8 @@ impl History {
         let length = tiles.iter().map(|tile| tile.pair_count + 1).sum::<usize>();
         self.starts.resize(count + 1, 0);
         self.starts[count] = length as u32;
-        fit(&mut self.partners, length + LANES, 0);
-        fit(&mut self.loads, length + LANES, Load::default());
+        self.partners.resize(length + LANES, 0);
+        self.loads.resize(length + LANES, Load::default());
         self.loads[length..].fill(Load::default());
 
         let (mut starts, mut partners, mut loads) =

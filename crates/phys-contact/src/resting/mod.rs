@@ -5,6 +5,7 @@ mod colour;
 mod history;
 mod law;
 mod narrow;
+mod pages;
 mod sweep;
 mod tile;
 mod touch;

@@ -5,13 +5,7 @@ use phys_collide::{Ball, Block};
 use phys_lanes::prefetch;
 
 use super::{
-    Pair,
-    batch::{Batch, Contact},
-    colour::Colours,
-    history::History,
-    law::Load,
-    tile::Tile,
-    touch::Near,
+    Pair, batch::Contact, colour::Colours, history::History, law::Load, tile::Tile, touch::Near,
 };
 use crate::{Body, Scenery, crowd::Crowd};
 
@@ -90,10 +84,10 @@ impl Narrow<'_> {
         let moves =
             |slot: u32| self.crowd.is_plain || self.crowd.bodies[slot as usize].is_dynamic();
         let batch_count = first_batch + colours.deal(pairs, tile.window.clone(), moves);
-        fit(&mut tile.batches, batch_count, Batch::default());
+        tile.batches.resize(batch_count);
         tile.pair_count += pairs.len();
 
-        let (batches, first_slot) = (&mut tile.batches[first_batch..], tile.window.start as u32);
+        let (batches, first_slot) = (&mut tile.batches, tile.window.start as u32);
         // Lookups have a loop of their own, short enough for several to be in flight at once.
         for (&[a, b], (batch, lane)) in pairs.iter().zip(colours.places()) {
             let load = if let Some(history) = self.history {
@@ -101,7 +95,7 @@ impl Narrow<'_> {
             } else {
                 Load::default()
             };
-            batches[batch].set_load(lane, load);
+            batches[first_batch + batch].set_load(lane, load);
         }
         let mut watched = 0;
         watchlist.resize(pairs.len(), [0; 2]);
@@ -121,7 +115,7 @@ impl Narrow<'_> {
                 excess: excess as f32,
                 friction: material.friction() as f32,
             };
-            batches[batch].set(lane, &contact);
+            batches[first_batch + batch].set(lane, &contact);
             if !(body_a.is_dynamic() & body_b.is_dynamic()) {
                 tile.anchored.push((first_batch + batch, lane));
             }
@@ -206,18 +200,6 @@ impl Narrow<'_> {
             return closing > pull * self.h;
         }
         (closing + 0.5 * pull * self.duration) * self.duration > gap
-    }
-}
-
-/// Resizes with little to spare, since these lists are much of the engine's memory.
-pub(super) fn fit<T: Clone>(list: &mut Vec<T>, length: usize, filler: T) {
-    let roomy = length + length / 32;
-    if list.capacity() < length {
-        list.reserve_exact(roomy - list.len());
-    }
-    list.resize(length, filler);
-    if list.capacity() > roomy + length / 16 + 4 {
-        list.shrink_to(roomy);
     }
 }
 

@@ -12,8 +12,8 @@ use tracing::trace_span;
 
 use super::{
     Pair,
-    batch::Batch,
     law::Load,
+    pages::Pages,
     touch::{Surroundings, Touches},
 };
 use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
@@ -24,7 +24,7 @@ const MIN_SLOTS: usize = 3 * Block::SLOTS;
 pub(crate) struct Tile {
     pub(super) slots: Range<usize>,
     pub(super) window: Range<usize>,
-    pub(super) batches: Vec<Batch>,
+    pub(super) batches: Pages,
     pub(super) pair_count: usize,
     /// The batch and lane of each contact with a body of infinite mass.
     pub(super) anchored: Vec<(usize, usize)>,
@@ -60,8 +60,10 @@ pub(super) fn plan(tiles: &mut Vec<Tile>, blocks: &[Block], count: usize) {
 /// Fetches what the batches after this one will need. The first colour alone touches nearly every
 /// proxy, too unevenly for the processor to foresee.
 #[inline(always)]
-fn look_ahead(batches: &[Batch], index: usize, window: &[Proxy]) {
-    prefetch(batches, index + 6);
+fn look_ahead(batches: &Pages, index: usize, window: &[Proxy]) {
+    if let Some(batch) = batches.get(index + 6) {
+        prefetch(std::slice::from_ref(batch), 0);
+    }
     if let Some(batch) = batches.get(index + 2) {
         (0..LANES)
             .flat_map(|lane| batch.pair(lane))
@@ -98,7 +100,7 @@ impl Tile {
     /// Calls `visit` with each lane's pair and load, and whether it is a pair that bears one.
     #[inline(always)]
     pub(super) fn for_each_lane(&self, mut visit: impl FnMut(Pair, Load<f32>, bool)) {
-        for batch in &self.batches {
+        for batch in (0..self.batches.len()).map(|index| &self.batches[index]) {
             (0..LANES)
                 .for_each(|lane| visit(batch.pair(lane), batch.load(lane), batch.is_loaded(lane)));
         }
