@@ -1,9 +1,9 @@
 //! Starts one engine on one scene, and collects what it cost.
 
 use std::{
-    io::read_to_string,
+    
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -79,13 +79,22 @@ pub fn load(scene: &str) -> Result<Scene> {
 }
 
 /// Runs a command to its end. Returns what it printed, and its peak memory.
-pub fn finish(command: &mut Command) -> Result<(String, u64)> {
-    let mut child = command
-        .stdout(Stdio::piped())
-        .spawn()
-        .with_context(|| format!("cannot start {command:?}"))?;
-    let printed = read_to_string(child.stdout.take().context("no output")?)?;
-    let ended = child.wait4()?;
-    ensure!(ended.status.success(), "{command:?} failed:\n{printed}");
-    Ok((printed, ended.rusage.maxrss))
+///
+/// A child's peak starts at its parent's, so a fresh, small copy of this program is the parent.
+pub fn finish(command: &Command) -> Result<(String, u64)> {
+    let mut parent = Command::new(std::env::current_exe()?);
+    parent.args(["--as-parent", "--"]).arg(command.get_program()).args(command.get_args());
+    let output = parent.current_dir(command.get_current_dir().unwrap_or(Path::new("."))).env("OMP_NUM_THREADS", "1").output()?;
+    let (printed, complaints) = (String::from_utf8(output.stdout)?, String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "{command:?} failed:\n{printed}{complaints}");
+    let (printed, peak_bytes) = printed.trim_end().rsplit_once('\n').context("the engine printed nothing")?;
+    Ok((printed.to_owned(), peak_bytes.parse()?))
+}
+
+/// Runs a command, then prints its peak memory.
+pub fn be_parent(words: &[String]) -> Result<()> {
+    let ended = Command::new(&words[0]).args(&words[1..]).spawn().with_context(|| format!("cannot start {}", words[0]))?.wait4()?;
+    ensure!(ended.status.success(), "{} failed", words[0]);
+    println!("{}", ended.rusage.maxrss);
+    Ok(())
 }

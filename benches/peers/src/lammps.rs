@@ -28,7 +28,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<Run> {
         "-in",
         "lattice.in",
     ]);
-    let (log, peak_bytes) = finish(command.env("OMP_NUM_THREADS", "1").current_dir(folder))?;
+    let (log, peak_bytes) = finish(command.current_dir(folder))?;
     let number_after = |label: &str| {
         let number = log.lines().rev().find_map(|line| {
             line.strip_prefix(label)?.split_whitespace().next()?.parse::<f64>().ok()

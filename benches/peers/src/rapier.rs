@@ -5,9 +5,9 @@ use std::{fmt::Write, path::Path, time::Instant};
 use anyhow::{Context, Result};
 use phys_scene::{
     Scene,
-    phys_world::{BodyId, Mass, MaterialId, Position, Shape, Surface, Velocity, glam::DVec3},
+    phys_world::{BodyId, Mass, MaterialId, Plane, Position, Shape, Surface, Velocity, glam::DVec3},
 };
-use rapier3d::{na::Unit, prelude::*};
+use rapier3d::prelude::*;
 
 use crate::engine::load;
 
@@ -72,16 +72,8 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
 }
 
 fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {
-    let Some(mesh) = surface.mesh() else {
-        let planes = surface.planes().iter();
-        return Ok(planes
-            .map(|plane| {
-                ColliderBuilder::halfspace(Unit::new_unchecked(narrow(plane.normal())))
-                    .translation(narrow(origin + plane.point()))
-            })
-            .collect());
-    };
-    let corners = mesh
+    let Some(mesh) = surface.mesh() else { return Ok(walls(surface.planes(), origin)) };
+let corners = mesh
         .triangles()
         .iter()
         .flat_map(|triangle| triangle.corners())
@@ -94,6 +86,20 @@ fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {
         indices.collect(),
         TriMeshFlags::FIX_INTERNAL_EDGES,
     )?])
+}
+
+/// A container as slabs. Rapier would pair an endless plane with every body, and be far slower.
+fn walls(planes: &[Plane], origin: DVec3) -> Vec<ColliderBuilder> {
+    const HALF_THICKNESS: f64 = 1.0;
+    let points = planes.iter().map(Plane::point);
+    let (min, max) = (points.clone().fold(DVec3::INFINITY, DVec3::min), points.fold(DVec3::NEG_INFINITY, DVec3::max));
+    let slab = |plane: &Plane| {
+        let (half, across) = (0.5 * (max - min), plane.normal().abs());
+        let centre = min + half - plane.normal() * (half + HALF_THICKNESS);
+        let size = narrow(half * (1.0 - across) + HALF_THICKNESS);
+        ColliderBuilder::cuboid(size.x, size.y, size.z).translation(narrow(origin + centre))
+    };
+    planes.iter().map(slab).collect()
 }
 
 fn narrow(vector: DVec3) -> Vector {

@@ -4,7 +4,7 @@ use glam::DVec3;
 use phys_collide::Path;
 use phys_core::{InvalidValue, MassProperties, check};
 
-use crate::{Filter, MaterialId};
+use crate::{Filter, MaterialId, Substep};
 
 /// The speed at a sphere's rim that an impulse along its surface gives through spin, over the
 /// speed that the same impulse gives its centre.
@@ -52,6 +52,22 @@ impl Body {
     #[inline]
     pub fn is_dynamic(&self) -> bool {
         self.inverse_mass > 0.0
+    }
+
+    /// Ends a substep that reached `position` and `velocity` with the steady acceleration `support`
+    /// added to the forces. Takes the support back out, and sets the mean acceleration.
+    #[inline(always)]
+    pub fn finish_flight(
+        &mut self,
+        position: DVec3,
+        velocity: DVec3,
+        support: DVec3,
+        substep: Substep,
+    ) {
+        let (h, start) = (substep.duration, self.velocity);
+        self.position = position - support * (0.5 * h * h);
+        self.velocity = velocity - support * h;
+        self.acceleration = (self.velocity - start) / h;
     }
 
     #[inline]

@@ -27,14 +27,18 @@ pub trait Dynamics: Sync {
     fn prefetch(&self, _index: usize) {}
 
     /// Runs before each substep, for forces that tie bodies together. `current` gives the body
-    /// of any index as contact has left it.
-    fn prepare(&mut self, current: impl Fn(usize) -> Body + Sync, substep: Substep) {
+    /// of any index as contact has left it, and its support.
+    fn prepare(&mut self, current: impl Fn(usize) -> (Body, DVec3) + Sync, substep: Substep) {
         let _ = (current, substep);
     }
 
     /// Moves `body` to the end of the substep as if it touched nothing, and sets its
     /// acceleration to the mean over the substep. Runs in parallel.
-    fn advance(&self, index: usize, body: &mut Body, substep: Substep);
+    ///
+    /// `support` is the acceleration that contact gave it in the last substep. Forces that depend
+    /// on the state should see a resting body at rest: integrate with `support` added, and then
+    /// [take it back](Body::finish_flight).
+    fn advance(&self, index: usize, body: &mut Body, support: DVec3, substep: Substep);
 }
 
 /// A slice of bodies in flight under gravity alone.
@@ -61,7 +65,7 @@ impl Dynamics for UniformField<'_> {
         Body { acceleration: if body.is_dynamic() { self.gravity } else { DVec3::ZERO }, ..body }
     }
 
-    fn advance(&self, _: usize, body: &mut Body, substep: Substep) {
+    fn advance(&self, _: usize, body: &mut Body, _: DVec3, substep: Substep) {
         let end = body.path().at(substep.duration);
         (body.position, body.velocity) = (end.position, end.velocity);
     }

@@ -71,7 +71,7 @@ impl Solver {
         let mut unsettled = None;
         for substep in leg.substeps() {
             info_span!("forces").in_scope(|| {
-                dynamics.prepare(|index| crowd.current(index, unsettled), substep);
+                dynamics.prepare(|index| crowd.current(index, unsettled, leg.h), substep);
                 crowd.advance(dynamics, grid.order(), unsettled, substep)
             })?;
             impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, substep })?;

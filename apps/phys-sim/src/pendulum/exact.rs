@@ -33,7 +33,7 @@ impl Pendulum {
     }
 
     /// `2 asin(k sn(K - t sqrt(g/l), k))` with `k = sin(amplitude/2)`, by the descending Landen
-    /// transformation (Abramowitz and Stegun, 16.4).
+    /// transformation.
     pub(super) fn angle(&self, time: f64) -> f64 {
         let phase = TAU * (0.25 - (time / self.period()).fract()) * (1 << MEAN_ROUNDS) as f64;
         let descend = |phase: f64, &(mean, half_difference): &(f64, f64)| {

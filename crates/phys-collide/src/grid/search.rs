@@ -129,15 +129,18 @@ impl Grid {
         }
         let (low, high) = (level.coordinates(low), level.coordinates(high));
         let span = |rank: usize| (high[level.axes[rank]] - low[level.axes[rank]] + 1) as usize;
-        if span(0).saturating_mul(span(1)) > level.slots.len() / LANES {
+        let is_wide = span(0).saturating_mul(span(1)) > level.slots.len() / LANES;
+        if is_wide
+            || (span(0) - 1) * level.slab + (span(1) - 1) * level.row + span(2) > level.cell_count
+        {
             return self.scan(probe, level.slots.clone(), sink);
         }
-        // A wide ball wraps onto cells it has scanned; `done` keeps it from seeing them twice.
+        // A long run wraps into the next row; `done` keeps those cells from being seen twice.
         let (corner, mut done) = (level.cell(low), 0);
         for slab in 0..span(0) {
             for row in 0..span(1) {
                 let start = slab * level.slab + row * level.row;
-                let (start, end) = (start.max(done), (start + span(2)).min(level.cell_count));
+                let (start, end) = (start.max(done), start + span(2));
                 if start < end {
                     self.scan_cells(probe, level, corner + start, end - start, sink);
                     done = end;

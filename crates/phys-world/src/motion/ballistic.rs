@@ -1,5 +1,6 @@
 //! Bodies that only gravity and drag act on. Each is a system of its own.
 
+use glam::DVec3;
 use phys_contact::{Body, Dynamics, Substep};
 use phys_core::{Integrator, integrate::State};
 
@@ -23,19 +24,25 @@ impl Dynamics for Ballistic<'_> {
     }
 
     #[inline(always)]
-    fn advance(&self, _: usize, body: &mut Body, substep: Substep) {
+    fn advance(&self, _: usize, body: &mut Body, support: DVec3, substep: Substep) {
         let (settings, h) = (&self.0.settings, substep.duration);
         if !body.is_dynamic() {
             body.position += body.velocity * h;
             return;
         }
         let mut state = State { position: body.position, velocity: body.velocity };
+        if settings.drag != 0.0 {
+            settings
+                .integrator
+                .step(&mut state, 0.0, h, |_, state| settings.field(state.velocity) + support);
+            return body.finish_flight(state.position, state.velocity, support, substep);
+        }
         // Naming the default lets the compiler unroll its stages.
-        if settings.integrator == Integrator::Verlet && settings.drag == 0.0 {
-            Integrator::Verlet.step(&mut state, 0.0, h, |_, _| settings.gravity);
-        } else {
-            settings.integrator.step(&mut state, 0.0, h, |_, state| settings.field(state.velocity));
-            body.acceleration = (state.velocity - body.velocity) / h;
+        match settings.integrator {
+            Integrator::Verlet => {
+                Integrator::Verlet.step(&mut state, 0.0, h, |_, _| settings.gravity)
+            }
+            other => other.step(&mut state, 0.0, h, |_, _| settings.gravity),
         }
         (body.position, body.velocity) = (state.position, state.velocity);
     }

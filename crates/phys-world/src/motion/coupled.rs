@@ -83,6 +83,8 @@ impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P>
 pub(crate) struct Coupled {
     pub(super) linear: Freedom<DVec3>,
     pub(super) angular: Freedom<DQuat>,
+    /// The force that contact last gave each body. Empty if there is no contact.
+    pub(super) supports: Vec<DVec3>,
     /// Whether anything but contact can give a torque. If not, rotation needs no integrator.
     pub(crate) turns: bool,
 }
@@ -90,6 +92,7 @@ pub(crate) struct Coupled {
 impl Coupled {
     pub(crate) fn load(&mut self, roster: &Roster, tables: &Tables) {
         let members = &roster.spheres;
+        self.supports.clear();
         let read = |index: usize| {
             let row = tables.row(&members[index]);
             let moving =
@@ -159,7 +162,7 @@ impl Endings for Moved<'_> {
 
     #[inline(always)]
     fn ending(&self, index: usize) -> Ending {
-        let Coupled { linear, angular, turns } = self.system;
+        let Coupled { linear, angular, turns, .. } = self.system;
         let solved = if let Some(solver) = self.solver { solver.outcome(index) } else { None };
         let (position, velocity, spin, mean_spin) = match solved {
             Some(Outcome { position, velocity, spin, mean_spin, .. }) => {

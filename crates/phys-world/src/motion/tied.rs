@@ -72,16 +72,18 @@ impl<'a> Tied<'a> {
         self.system.apply(stages, h, &self.sources.settings);
     }
 
-    /// Sets the loads to the user's pushes and forces.
+    /// Sets the loads to the supports, and the user's pushes and forces.
     fn start_loads(&mut self, time: f64) {
-        let (Coupled { linear, angular, turns }, Sources { world, roster, tables, .. }) =
+        let (Coupled { linear, angular, supports, turns }, Sources { world, roster, tables, .. }) =
             (&mut *self.system, self.sources);
+        let support = |index: usize| supports.get(index).copied().unwrap_or_default();
         if !*turns {
             return linear
                 .loads
-                .par_chunks_mut(CHUNK)
-                .with_min_len(4)
-                .for_each(|loads| loads.fill(DVec3::ZERO));
+                .par_iter_mut()
+                .enumerate()
+                .with_min_len(4 * CHUNK)
+                .for_each(|(index, load)| *load = support(index));
         }
         let rows =
             (&roster.spheres, &mut linear.loads, &mut angular.loads).into_par_iter().enumerate();
@@ -100,7 +102,7 @@ impl<'a> Tied<'a> {
                 };
                 self.forces.iter().for_each(|force| wrench += force.wrench(&state, world));
             }
-            (*force, *torque) = (wrench.force, wrench.torque);
+            (*force, *torque) = (wrench.force + support(index), wrench.torque);
         });
     }
 }
@@ -115,22 +117,31 @@ impl Dynamics for Tied<'_> {
         self.sources.body(index)
     }
 
-    fn prepare(&mut self, current: impl Fn(usize) -> Body + Sync, substep: Substep) {
-        let Coupled { linear, angular, .. } = &mut *self.system;
-        let rows = (&mut linear.positions, &mut linear.velocities, &mut angular.velocities)
+    fn prepare(&mut self, current: impl Fn(usize) -> (Body, DVec3) + Sync, substep: Substep) {
+        let Coupled { linear, angular, supports, .. } = &mut *self.system;
+        supports.resize(linear.positions.len(), DVec3::ZERO);
+        let rows = (
+            &mut linear.positions,
+            &mut linear.velocities,
+            &mut angular.velocities,
+            supports,
+            &linear.mobilities,
+        )
             .into_par_iter();
-        rows.enumerate().with_min_len(CHUNK).for_each(|(index, (position, velocity, spin))| {
-            let body = current(index);
-            (*position, *velocity, *spin) = (body.position, body.velocity, body.spin);
-        });
+        rows.enumerate().with_min_len(CHUNK).for_each(
+            |(index, (position, velocity, spin, force, &mobility))| {
+                let (body, support) = current(index);
+                (*position, *velocity, *spin) = (body.position, body.velocity, body.spin);
+                *force = if mobility > 0.0 { support / mobility } else { DVec3::ZERO };
+            },
+        );
         self.run_substep(substep.start, substep.duration);
     }
 
     #[inline(always)]
-    fn advance(&self, index: usize, body: &mut Body, substep: Substep) {
+    fn advance(&self, index: usize, body: &mut Body, support: DVec3, substep: Substep) {
         let Coupled { linear, angular, .. } = &*self.system;
-        body.acceleration = (linear.velocities[index] - body.velocity) / substep.duration;
-        (body.position, body.velocity, body.spin) =
-            (linear.positions[index], linear.velocities[index], angular.velocities[index]);
+        body.finish_flight(linear.positions[index], linear.velocities[index], support, substep);
+        body.spin = angular.velocities[index];
     }
 }

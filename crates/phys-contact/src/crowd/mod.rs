@@ -2,6 +2,9 @@
 //!
 //! A body's place in that order is its *slot*. Its *index* is the caller's number for it.
 
+mod origin;
+mod proxy;
+
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::{DVec3, Vec3};
@@ -9,6 +12,7 @@ use phys_collide::Ball;
 use phys_lanes::{Quad, prefetch};
 use rayon::prelude::*;
 
+pub(crate) use self::{origin::Origin, proxy::Proxy};
 use crate::{Body, Dynamics, Filter, Outcome, SolverError, Substep, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
@@ -27,24 +31,6 @@ pub(crate) const MARGIN: f64 = 0.02;
 /// searched for one by one, so that they do not coarsen the grid for the rest.
 const MAX_ROOM: f64 = 0.25;
 
-/// A body as the resting solver sees it: one cache line of `f32`, with no absolute position.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-pub(crate) struct Proxy {
-    /// Velocity, and inverse mass. Between substeps the vector is what contact last added.
-    pub(crate) linear: Quad,
-    /// Spin times radius, in the same way, and the sum of this substep's contact loads.
-    pub(crate) angular: Quad,
-    /// Where a straight run through the substep starts, from the envelope's centre; and radius.
-    pub(crate) place: Quad,
-    /// How much less the body has turned than its present spin over the whole step would give.
-    pub(crate) lag: Vec3,
-    /// Whether contact pushed it in the last substep.
-    pub(crate) held: bool,
-    /// Whether it has left its envelope.
-    pub(crate) stray: bool,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Crowd {
     pub(crate) bodies: Vec<Body>,
@@ -58,57 +44,6 @@ pub(crate) struct Crowd {
     /// Whether every body is dynamic and can hit every other, which saves asking each pair.
     pub(crate) is_plain: bool,
     slots: Vec<AtomicU32>,
-}
-
-/// Where the bodies of a leg come from: the caller, or the leg before.
-pub(crate) trait Origin: Sync {
-    fn count(&self) -> usize;
-    fn body(&self, index: usize) -> Body;
-    fn lag(&self, index: usize) -> Vec3;
-    fn prefetch(&self, index: usize);
-}
-
-impl<D: Dynamics> Origin for D {
-    fn count(&self) -> usize {
-        Dynamics::count(self)
-    }
-
-    #[inline(always)]
-    fn body(&self, index: usize) -> Body {
-        Dynamics::body(self, index)
-    }
-
-    #[inline(always)]
-    fn lag(&self, _: usize) -> Vec3 {
-        Vec3::ZERO
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, index: usize) {
-        Dynamics::prefetch(self, index);
-    }
-}
-
-impl Origin for Crowd {
-    fn count(&self) -> usize {
-        self.bodies.len()
-    }
-
-    #[inline(always)]
-    fn body(&self, index: usize) -> Body {
-        self.bodies[self.slot(index)]
-    }
-
-    #[inline(always)]
-    fn lag(&self, index: usize) -> Vec3 {
-        self.proxies[self.slot(index)].lag
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, index: usize) {
-        prefetch(&self.bodies, self.slot(index));
-        prefetch(&self.proxies, self.slot(index));
-    }
 }
 
 #[inline(always)]
@@ -178,15 +113,20 @@ impl Crowd {
         self.slots[index].load(Relaxed) as usize
     }
 
-    /// A body as `unsettled`, the substep that has just been solved, will leave it.
+    /// A body as `unsettled`, the substep that has just been solved, will leave it; and its support.
     #[inline]
-    pub(crate) fn current(&self, index: usize, unsettled: Option<Substep>) -> Body {
+    pub(crate) fn current(
+        &self,
+        index: usize,
+        unsettled: Option<Substep>,
+        h: f64,
+    ) -> (Body, DVec3) {
         let slot = self.slot(index);
         let (mut body, mut proxy) = (self.bodies[slot], self.proxies[slot]);
         if let Some(substep) = unsettled {
             proxy.settle(&mut body, self.envelopes[slot].centre, substep);
         }
-        body
+        (body, proxy.support(h))
     }
 
     #[inline(always)]
@@ -216,8 +156,14 @@ impl Crowd {
                 if let Some(substep) = unsettled {
                     settle_all(bodies, proxies, bounds, substep);
                 }
-                for (body, &index) in bodies.iter_mut().zip(&order[first..]) {
-                    dynamics.advance(index as usize, body, substep);
+                for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(&order[first..])
+                {
+                    dynamics.advance(
+                        index as usize,
+                        body,
+                        proxy.support(substep.duration),
+                        substep,
+                    );
                 }
                 for (slot, ((body, proxy), bound)) in
                     (first..).zip(bodies.iter().zip(proxies).zip(bounds))
@@ -274,41 +220,4 @@ fn settle_all(bodies: &mut [Body], proxies: &mut [Proxy], bounds: &[Ball], subst
         prefetch(bounds, index + AHEAD);
         proxies[index].settle(&mut bodies[index], bounds[index].centre, substep);
     }
-}
-
-impl Proxy {
-    /// Adds the body's velocity to last substep's push, which is the guess at this one's.
-    #[inline(always)]
-    fn follow(&mut self, body: &Body, origin: DVec3, h: f64) {
-        self.linear.set_vector(self.linear.vector() + body.velocity.as_vec3());
-        self.angular = Quad::new(self.angular.vector() + rim_speed(body), 0.0);
-        // A held body starts where it is. A free one starts so as to end where its path does.
-        if !self.held {
-            self.place.set_vector((body.position - origin - body.velocity * h).as_vec3());
-        }
-    }
-
-    /// Hands what contact did back to the body. One that nothing pushed keeps its free path, to
-    /// the last bit.
-    #[inline(always)]
-    fn settle(&mut self, body: &mut Body, origin: DVec3, substep: Substep) {
-        self.held = self.angular.scalar() > 0.0 && body.is_dynamic();
-        let (mut push, mut twist) = (Vec3::ZERO, Vec3::ZERO);
-        if self.held {
-            push = self.linear.vector() - body.velocity.as_vec3();
-            twist = self.angular.vector() - rim_speed(body);
-            let spin_change = twist * (1.0 / self.place.scalar());
-            body.position = origin + self.place.vector().as_dvec3();
-            body.velocity += push.as_dvec3();
-            body.spin += spin_change.as_dvec3();
-            self.lag += spin_change * substep.start as f32;
-        }
-        self.linear.set_vector(push);
-        self.angular.set_vector(twist);
-    }
-}
-
-#[inline(always)]
-fn rim_speed(body: &Body) -> Vec3 {
-    (body.spin * body.radius).as_vec3()
 }

@@ -1,0 +1,157 @@
+//! The program, as a user runs it.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
+
+use serde_json::Value;
+
+/// Arguments are separated by spaces.
+fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_phys-sim"));
+    command.args(arguments.split(' ')).current_dir(folder).env_remove("PHYS_SIMD");
+    command
+}
+
+fn json(command: &mut Command) -> Value {
+    let Output { status, stdout, stderr } = command.arg("--json").output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    serde_json::from_slice(&stdout).unwrap()
+}
+
+fn column(file: &Path, name: &str) -> Vec<f64> {
+    let text = fs::read_to_string(file).unwrap();
+    let mut rows = text.lines().map(|line| line.split(',').collect::<Vec<_>>());
+    let place = rows.next().unwrap().iter().position(|&header| header == name).unwrap();
+    rows.map(|row| row[place].parse().unwrap()).collect()
+}
+
+#[test]
+fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (here, out) = (folder.path(), folder.path().join("out"));
+    let summary = json(&mut command(
+        here,
+        "run cradle --out out --impacts --frames png --every 1.25 --set body.striker.mass=523.5987755982989",
+    ));
+    assert_eq!(column(&out.join("stats.csv"), "time"), [0.0, 1.25, 2.5, 3.0]);
+    assert_eq!(column(&out.join("impacts.csv"), "b"), [1.0, 2.0, 3.0, 4.0]);
+    assert!((column(&out.join("final.csv"), "vx")[4] - 2.0).abs() < 1e-12);
+    assert_eq!(fs::read_dir(out.join("frames")).unwrap().count(), 4);
+
+    let saved: Value =
+        serde_json::from_slice(&fs::read(out.join("summary.json")).unwrap()).unwrap();
+    fs::write(here.join("again.toml"), saved["scene"].as_str().unwrap()).unwrap();
+    fs::write(out.join("frames/mine.png"), "").unwrap();
+    assert_eq!(
+        json(&mut command(here, "run again.toml --out out"))["state_hash"],
+        summary["state_hash"]
+    );
+    assert_eq!(column(&out.join("stats.csv"), "time").len(), 181);
+    assert_eq!(fs::read_dir(out.join("frames")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_portable_path_gives_the_same_bits() {
+    for scene in ["terrain --steps 70", "spring-cube --steps 40"] {
+        let run =
+            |simd| json(command(Path::new("."), &format!("run {scene}")).env("PHYS_SIMD", simd));
+        let (wide, portable) = (run("on"), run("off"));
+        assert_eq!(
+            (&portable["simd"], &portable["state_hash"]),
+            (&"off".into(), &wide["state_hash"])
+        );
+    }
+}
+
+#[test]
+fn a_trace_has_the_stages_and_a_track_for_each_worker() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary =
+        json(&mut command(folder.path(), "run pile --steps 20 --threads 2 --trace trace.json"));
+    let events: Vec<Value> =
+        serde_json::from_slice(&fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
+    for stage in summary["stages"].as_object().unwrap().keys() {
+        assert!(events.iter().any(|event| event["name"] == stage.replace('_', " ")), "{stage}");
+    }
+    assert_eq!(events.iter().filter(|event| event["name"] == "thread_name").count(), 2);
+}
+
+#[test]
+fn a_run_that_blows_up_names_the_body_and_keeps_its_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let unstable = "run off-centre --out out --set simulation.integrator=euler --set spring.hanger.anchor_a=[0,0,0] --set spring.hanger.stiffness=1e6";
+    let output = command(folder.path(), unstable).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.code() == Some(1) && message.contains("\"ball\"") && message.contains("step"),
+        "{message}"
+    );
+    assert!(column(&folder.path().join("out/final.csv"), "y")[0].is_finite());
+}
+
+#[test]
+fn bad_input_exits_with_two_and_names_the_cause() {
+    let cases = [
+        ("run absent.toml", "absent.toml"),
+        ("run pil", "did you mean \"pile\""),
+        ("run cradle --threads 0", "--threads"),
+        ("run cradle --impacts", "--out"),
+        ("run cradle --every -1", "above 0"),
+        ("run cradle --out Cargo.toml", "Cargo.toml"),
+        ("check cradle --set simulation.integrator=rk5", "rk4"),
+        (
+            "check cradle --set lattice.row.counts=[50,50,50] --set lattice.row.spacing=1e-6",
+            "limit",
+        ),
+        ("scenes nothing", "funnel"),
+        ("pendulum --angle-degrees 180", "--angle-degrees"),
+        ("pendulum --dt 1e-9", "limit"),
+    ];
+    for (arguments, cause) in cases {
+        let output = command(Path::new(env!("CARGO_MANIFEST_DIR")), arguments).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(2) && message.contains(cause),
+            "{arguments}: {message}"
+        );
+    }
+}
+
+#[test]
+fn a_printed_scene_checks_and_a_closed_pipe_is_no_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join("mine.toml"),
+        command(folder.path(), "scenes terrain").output().unwrap().stdout,
+    )
+    .unwrap();
+    let report = json(&mut command(folder.path(), "check mine.toml"));
+    assert_eq!(
+        (&report["bodies"], &report["meshes"]["hills"]["triangles"]),
+        (&10_000.into(), &19_360.into())
+    );
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(command(folder.path(), "scenes").stdout(writer).status().unwrap().success());
+}
+
+#[test]
+fn the_pendulum_study_sees_each_methods_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let study = json(&mut command(folder.path(), "pendulum --out study"));
+    for method in phys_core::Integrator::ALL {
+        let order = study["methods"][method.name()]["order"].as_f64().unwrap();
+        assert!((order - f64::from(method.order())).abs() < 0.15, "{method}: {order}");
+    }
+    for plot in ["angle", "energy", "error"] {
+        assert!(
+            fs::read_to_string(folder.path().join(format!("study/{plot}.svg")))
+                .unwrap()
+                .contains("symplectic-euler")
+        );
+    }
+}

@@ -1,0 +1,58 @@
+//! The source of a leg's bodies.
+
+use glam::Vec3;
+use phys_lanes::prefetch;
+
+use super::Crowd;
+use crate::{Body, Dynamics};
+
+/// Where the bodies of a leg come from: the caller, or the leg before.
+pub(crate) trait Origin: Sync {
+    fn count(&self) -> usize;
+    fn body(&self, index: usize) -> Body;
+    fn lag(&self, index: usize) -> Vec3;
+    fn prefetch(&self, index: usize);
+}
+
+impl<D: Dynamics> Origin for D {
+    fn count(&self) -> usize {
+        Dynamics::count(self)
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        Dynamics::body(self, index)
+    }
+
+    #[inline(always)]
+    fn lag(&self, _: usize) -> Vec3 {
+        Vec3::ZERO
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        Dynamics::prefetch(self, index);
+    }
+}
+
+impl Origin for Crowd {
+    fn count(&self) -> usize {
+        self.bodies.len()
+    }
+
+    #[inline(always)]
+    fn body(&self, index: usize) -> Body {
+        self.bodies[self.slot(index)]
+    }
+
+    #[inline(always)]
+    fn lag(&self, index: usize) -> Vec3 {
+        self.proxies[self.slot(index)].lag
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch(&self.bodies, self.slot(index));
+        prefetch(&self.proxies, self.slot(index));
+    }
+}

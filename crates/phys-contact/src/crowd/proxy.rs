@@ -1,0 +1,67 @@
+//! Carries a body between its `f64` state and the resting solver.
+
+use glam::{DVec3, Vec3};
+use phys_lanes::Quad;
+
+use crate::{Body, Substep};
+
+/// A body as the resting solver sees it: one cache line of `f32`, with no absolute position.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub(crate) struct Proxy {
+    /// Velocity, and inverse mass. Between substeps the vector is what contact last added.
+    pub(crate) linear: Quad,
+    /// Spin times radius, in the same way, and the sum of this substep's contact loads.
+    pub(crate) angular: Quad,
+    /// Where a straight run through the substep starts, from the envelope's centre; and radius.
+    pub(crate) place: Quad,
+    /// How much less the body has turned than its present spin over the whole step would give.
+    pub(crate) lag: Vec3,
+    /// Whether contact pushed it in the last substep.
+    pub(crate) held: bool,
+    /// Whether it has left its envelope.
+    pub(crate) stray: bool,
+}
+
+impl Proxy {
+    /// Between substeps: the acceleration that contact last gave.
+    #[inline(always)]
+    pub(super) fn support(&self, h: f64) -> DVec3 {
+        self.linear.vector().as_dvec3() * (1.0 / h)
+    }
+
+    /// Adds the body's velocity to last substep's push, which is the guess at this one's.
+    #[inline(always)]
+    pub(super) fn follow(&mut self, body: &Body, origin: DVec3, h: f64) {
+        self.linear.set_vector(self.linear.vector() + body.velocity.as_vec3());
+        self.angular = Quad::new(self.angular.vector() + rim_speed(body), 0.0);
+        // A held body starts where it is. A free one starts so as to end where its path does.
+        if !self.held {
+            self.place.set_vector((body.position - origin - body.velocity * h).as_vec3());
+        }
+    }
+
+    /// Hands what contact did back to the body. One that nothing pushed keeps its free path, to
+    /// the last bit.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, body: &mut Body, origin: DVec3, substep: Substep) {
+        self.held = self.angular.scalar() > 0.0 && body.is_dynamic();
+        let (mut push, mut twist) = (Vec3::ZERO, Vec3::ZERO);
+        if self.held {
+            push = self.linear.vector() - body.velocity.as_vec3();
+            twist = self.angular.vector() - rim_speed(body);
+            let spin_change = twist * (1.0 / self.place.scalar());
+            body.position = origin + self.place.vector().as_dvec3();
+            body.velocity += push.as_dvec3();
+            body.spin += spin_change.as_dvec3();
+            self.lag += spin_change * substep.start as f32;
+        }
+        self.linear.set_vector(push);
+        self.angular.set_vector(twist);
+    }
+}
+
+#[inline(always)]
+fn rim_speed(body: &Body) -> Vec3 {
+    (body.spin * body.radius).as_vec3()
+}

@@ -1,0 +1,102 @@
+//! Runs a scene to its end, and looks things up by name.
+
+use phys_scene::{BuiltIn, Scene, Source};
+use phys_world::{
+    AngularVelocity, Impact, Measurements, Orientation, Position, Velocity,
+    glam::{DQuat, DVec3},
+    hecs::Entity,
+};
+
+pub(crate) const G: f64 = 9.81;
+
+/// A floor, and a ball of radius 0.5 and 1 kg that rests on it.
+pub(crate) const BALL_ON_FLOOR: &str = "
+    plane.floor = { normal = [0, 1, 0] }
+    body.ball = { sphere = 0.5, mass = 1, position = [0, 0.5, 0] }";
+
+pub(crate) struct Run {
+    pub(crate) scene: Scene,
+    pub(crate) first: Measurements,
+    pub(crate) last: Measurements,
+    pub(crate) impacts: Vec<Impact>,
+}
+
+pub(crate) struct Body {
+    pub(crate) position: DVec3,
+    pub(crate) velocity: DVec3,
+    pub(crate) orientation: DQuat,
+    pub(crate) spin: DVec3,
+}
+
+/// `scene` is TOML or a built-in name. `changes` are overrides, separated by semicolons.
+pub(crate) fn run(scene: &str, changes: &str) -> Run {
+    let mut source = BuiltIn::find(scene)
+        .map_or_else(|_| Source::parse("test", scene), |scene| scene.source())
+        .unwrap();
+    for change in changes.split(';').map(str::trim).filter(|change| !change.is_empty()) {
+        source.set(change).unwrap();
+    }
+    let mut scene = source.build().unwrap_or_else(|error| panic!("{error}"));
+    let (first, mut impacts) = (scene.physics.measure(&scene.world).unwrap(), Vec::new());
+    for step in 0..scene.step_count() {
+        let dt = scene.step_length(step);
+        scene.physics.step(&mut scene.world, dt).unwrap();
+        impacts.extend(scene.physics.impacts());
+    }
+    Run { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }
+}
+
+impl Run {
+    fn entity(&self, name: &str) -> Entity {
+        self.scene.groups().iter().find(|group| group.name == name).unwrap().first
+    }
+
+    pub(crate) fn body(&self, name: &str) -> Body {
+        let mut query = self
+            .scene
+            .world
+            .query_one::<(&Position, &Velocity, &Orientation, &AngularVelocity)>(self.entity(name));
+        let (position, velocity, orientation, spin) = query.get().unwrap();
+        Body {
+            position: position.0,
+            velocity: velocity.0,
+            orientation: orientation.0,
+            spin: spin.0,
+        }
+    }
+
+    /// The centre of each sphere.
+    pub(crate) fn centres(&self) -> Vec<DVec3> {
+        let mut query = self.scene.world.query::<(&Position, &phys_world::Shape)>();
+        query
+            .iter()
+            .filter(|(_, shape)| shape.sphere_radius().is_some())
+            .map(|(position, _)| position.0)
+            .collect()
+    }
+
+    pub(crate) fn force(&self, name: &str) -> DVec3 {
+        self.scene
+            .physics
+            .contact_forces()
+            .filter(|&(entity, _)| entity == self.entity(name))
+            .map(|(_, force)| force)
+            .sum()
+    }
+
+    /// The energy gained, over that at the start.
+    pub(crate) fn energy_error(&self) -> f64 {
+        self.last.energy.total() / self.first.energy.total() - 1.0
+    }
+}
+
+#[track_caller]
+pub(crate) fn near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
+}
+
+#[track_caller]
+pub(crate) fn near_vector(found: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
+    let expected = expected.into();
+    assert!(found.abs_diff_eq(expected, tolerance), "{found} is not {expected} ± {tolerance}");
+}
