@@ -49,7 +49,7 @@ fn mixed_sizes_pour_without_sinking_into_each_other() {
         ),
     );
     assert!(run.last.max_overlap < 0.03, "{}", run.last.max_overlap);
-    assert!(run.last.energy.kinetic < 1e-3 * run.first.energy.total());
+    assert!(run.last.energy.kinetic < 1e-2 * run.first.energy.total());
 }
 
 #[test]

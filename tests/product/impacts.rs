@@ -142,3 +142,21 @@ fn layers_and_pairs_choose_who_bounces() {
     );
     near(run.body("b").velocity.x - run.body("a").velocity.x, 2.0, 1e-12);
 }
+
+#[test]
+fn an_inelastic_blow_carries_a_whole_row_along_at_one_speed() {
+    let table = "simulation.gravity=[0,-9.81,0]; plane.table={normal=[0,1,0],point=[0,-0.5,0]}";
+    for (speed, spacing, setting) in
+        [(2.0, 1.0, ""), (2.0, 1.001, table), (2.0, 1.1, ""), (500.0, 1.0, "")]
+    {
+        let run = run(
+            "cradle",
+            &format!(
+                "material.default.restitution=0; body.striker.velocity=[{speed},0,0]; lattice.row.spacing={spacing}; {setting}"
+            ),
+        );
+        near(run.body("striker").velocity.x / speed, 0.2, 1e-4);
+        near(run.last.energy.kinetic / run.first.energy.kinetic, 0.2, 1e-5);
+        assert!(spacing > 1.0 || run.impacts.len() == 4);
+    }
+}

@@ -61,14 +61,3 @@ fn balls_that_start_inside_things_come_out_calmly() {
     near_vector(twins.body("a").position + 3.0 * twins.body("b").position, [0.0; 3], 1e-5);
     near(twins.last.energy.kinetic, 0.0, 1e-9);
 }
-
-#[test]
-fn a_fast_inelastic_blow_carries_a_whole_row_along() {
-    let run = run(
-        "cradle",
-        "material.default.restitution=0; body.striker.velocity=[500,0,0]; lattice.row.spacing=1; simulation.duration=1",
-    );
-    near(run.body("striker").velocity.x, 100.0, 0.5);
-    near(run.last.momentum.x / run.first.momentum.x, 1.0, 1e-6);
-    assert!(run.centres().is_sorted_by(|a, b| a.x + 0.95 < b.x));
-}

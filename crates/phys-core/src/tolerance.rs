@@ -12,6 +12,9 @@ pub const CLOSING_NOISE: f64 = 1e-12;
 /// The same for a body that the contact solver has pushed, since the solver works in `f32`.
 pub const SOLVER_NOISE: f64 = 1e-6;
 
+/// A load is rounding error below this share of the body's speed plus a radius per substep.
+pub const LEANING: f32 = 1e-5;
+
 /// A point this close to a surface, as a share of the sphere's radius, lies on that surface.
 pub const COPLANAR: f64 = 1e-7;
 

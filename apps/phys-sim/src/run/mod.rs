@@ -102,12 +102,6 @@ fn step_to_end(
             .try_for_each(|output| output.record(scene, step + 1, step + 1 == steps))?;
         progress.inc(1);
     }
-    if totals.damped_impacts > 0 {
-        tracing::warn!(
-            totals.damped_impacts,
-            "some impacts were denied their bounce: raise substeps to allow more"
-        );
-    }
     Ok(())
 }
 

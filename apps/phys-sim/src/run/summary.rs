@@ -67,7 +67,10 @@ impl Summary<'_> {
             ),
             format!("bodies       {}", last.bodies),
             format!("contacts     {} (deepest overlap {:.2e} m)", last.contacts, last.max_overlap),
-            format!("impacts      {}", totals.impacts),
+            format!(
+                "impacts      {} ({} denied their bounce)",
+                totals.impacts, totals.damped_impacts
+            ),
             format!(
                 "energy       {:.6e} J, from {:.6e} J (kinetic {:.3e} J)",
                 last.energy.total(),

@@ -12,7 +12,10 @@ use phys_collide::Ball;
 use phys_lanes::{Quad, prefetch};
 use rayon::prelude::*;
 
-pub(crate) use self::{origin::Origin, proxy::Proxy};
+pub(crate) use self::{
+    origin::Origin,
+    proxy::{Hold, Proxy},
+};
 use crate::{Body, Dynamics, Filter, Outcome, SolverError, Substep, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
@@ -39,8 +42,8 @@ pub(crate) struct Crowd {
     pub(crate) envelopes: Vec<Ball>,
     /// The slots of the bodies that have left their envelopes.
     pub(crate) strays: Vec<u32>,
-    /// Whether each body bore a load in the last substep of the leg.
-    pub(crate) loaded: Vec<bool>,
+    /// What pushed each body in the last substep of the leg.
+    pub(crate) holds: Vec<Hold>,
     /// Whether every body is dynamic and can hit every other, which saves asking each pair.
     pub(crate) is_plain: bool,
     slots: Vec<AtomicU32>,
@@ -75,7 +78,7 @@ impl Crowd {
         self.bodies.resize(order.len(), Body::default());
         self.proxies.resize(order.len(), Proxy::default());
         self.slots.resize_with(order.len(), AtomicU32::default);
-        self.loaded.resize(order.len(), false);
+        self.holds.resize(order.len(), Hold::Free);
         self.strays.clear();
         let chunks = (
             self.bodies.par_chunks_mut(CHUNK),
@@ -189,15 +192,12 @@ impl Crowd {
             self.proxies.par_chunks_mut(CHUNK),
             self.envelopes.par_chunks(CHUNK),
             order.par_chunks(CHUNK),
-            self.loaded.par_chunks_mut(CHUNK),
+            self.holds.par_chunks_mut(CHUNK),
         );
         let diverged =
-            chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order, loaded)| {
+            chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order, holds)| {
                 settle_all(bodies, proxies, bounds, substep);
-                loaded
-                    .iter_mut()
-                    .zip(proxies)
-                    .for_each(|(loaded, proxy)| *loaded = proxy.angular.scalar() > 0.0);
+                holds.iter_mut().zip(proxies).for_each(|(hold, proxy)| *hold = proxy.hold);
                 bodies
                     .iter()
                     .zip(order)

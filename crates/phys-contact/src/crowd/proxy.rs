@@ -1,9 +1,21 @@
 //! Carries a body between its `f64` state and the resting solver.
 
 use glam::{DVec3, Vec3};
+use phys_core::tolerance;
 use phys_lanes::Quad;
 
 use crate::{Body, Substep};
+
+/// What resting contacts push a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Hold {
+    #[default]
+    Free,
+    /// Only obstacles, or spheres that merely touch it.
+    Light,
+    /// Spheres that lean on it.
+    Piled,
+}
 
 /// A body as the resting solver sees it: one cache line of `f32`, with no absolute position.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,19 +23,31 @@ use crate::{Body, Substep};
 pub(crate) struct Proxy {
     /// Velocity, and inverse mass. Between substeps the vector is what contact last added.
     pub(crate) linear: Quad,
-    /// Spin times radius, in the same way, and the sum of this substep's contact loads.
+    /// Spin times radius, in the same way, and the sum of this substep's loads from spheres.
     pub(crate) angular: Quad,
     /// Where a straight run through the substep starts, from the envelope's centre; and radius.
     pub(crate) place: Quad,
     /// How much less the body has turned than its present spin over the whole step would give.
     pub(crate) lag: Vec3,
-    /// Whether contact pushed it in the last substep.
-    pub(crate) held: bool,
+    /// What pushed it in the last substep.
+    pub(crate) hold: Hold,
+    /// Whether an obstacle pushes it in this one.
+    pub(crate) grounded: bool,
     /// Whether it has left its envelope.
     pub(crate) stray: bool,
 }
 
 impl Proxy {
+    #[inline(always)]
+    pub(crate) fn is_held(&self) -> bool {
+        self.hold != Hold::Free
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_piled(&self) -> bool {
+        self.hold == Hold::Piled
+    }
+
     /// Between substeps: the acceleration that contact last gave.
     #[inline(always)]
     pub(super) fn support(&self, h: f64) -> DVec3 {
@@ -35,8 +59,9 @@ impl Proxy {
     pub(super) fn follow(&mut self, body: &Body, origin: DVec3, h: f64) {
         self.linear.set_vector(self.linear.vector() + body.velocity.as_vec3());
         self.angular = Quad::new(self.angular.vector() + rim_speed(body), 0.0);
+        self.grounded = false;
         // A held body starts where it is. A free one starts so as to end where its path does.
-        if !self.held {
+        if !self.is_held() {
             self.place.set_vector((body.position - origin - body.velocity * h).as_vec3());
         }
     }
@@ -45,9 +70,15 @@ impl Proxy {
     /// the last bit.
     #[inline(always)]
     pub(super) fn settle(&mut self, body: &mut Body, origin: DVec3, substep: Substep) {
-        self.held = self.angular.scalar() > 0.0 && body.is_dynamic();
+        let (load, scale) = (
+            self.angular.scalar(),
+            self.linear.vector().abs().element_sum()
+                + self.place.scalar() / substep.duration as f32,
+        );
+        let otherwise = if self.grounded | (load > 0.0) { Hold::Light } else { Hold::Free };
+        self.hold = if load > tolerance::LEANING * scale { Hold::Piled } else { otherwise };
         let (mut push, mut twist) = (Vec3::ZERO, Vec3::ZERO);
-        if self.held {
+        if self.is_held() && body.is_dynamic() {
             push = self.linear.vector() - body.velocity.as_vec3();
             twist = self.angular.vector() - rim_speed(body);
             let spin_change = twist * (1.0 / self.place.scalar());

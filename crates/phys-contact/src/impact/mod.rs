@@ -8,6 +8,8 @@ mod search;
 mod strike;
 mod swept;
 
+use std::collections::HashMap;
+
 use glam::DVec3;
 use phys_collide::Grid;
 use phys_lanes::prefetch;
@@ -16,8 +18,8 @@ use tracing::{field::Empty, info_span};
 
 use self::{predict::Forecast, search::Findings, swept::Swept};
 use crate::{
-    Counts, Impact, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part, report::Reactions,
-    resting::Contacts,
+    Collider, Counts, Impact, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part,
+    report::Reactions, resting::Contacts,
 };
 
 /// After this many impacts in one substep a body stops bouncing, which ends an inelastic collapse.
@@ -91,6 +93,8 @@ pub(crate) struct Impacts {
     swept: Swept,
     found: Findings,
     log: Vec<Impact>,
+    /// Where in the log this substep's pairs that do not bounce are.
+    inelastic: HashMap<(usize, Collider, usize), usize>,
     damped: usize,
 }
 
@@ -150,6 +154,7 @@ impl Impacts {
         }
         self.clocks.resize(count, Clock::default());
         self.swept.clear();
+        self.inelastic.clear();
         self.found.begin(count);
     }
 

@@ -33,6 +33,13 @@ struct Side {
     fixed: bool,
 }
 
+impl Side {
+    /// A quick upper bound.
+    fn speed(&self) -> f64 {
+        self.path.velocity.abs().element_sum()
+    }
+}
+
 impl Forecast<'_> {
     /// The impacts among the pairs and parts that the narrow phase marked in `tile`.
     pub(super) fn watched(&self, tile: &Tile) -> Vec<Event> {
@@ -101,11 +108,12 @@ impl Forecast<'_> {
         let closing =
             self.closing_speed(side_a, side_b, normal, radii - impact.proximity.distance)?;
 
-        let in_a_crowd =
-            side_a.held || side_b.held || self.clocks[a].impacts + self.clocks[b].impacts > 0;
+        let is_piled = self.crowd.proxies[a].is_piled() || self.crowd.proxies[b].is_piled();
+        let is_gentle = is_piled && closing * h < GENTLE * body_a.radius.min(body_b.radius);
+        let is_spent = self.clocks[a].impacts + self.clocks[b].impacts > 0
+            && closing < tolerance::SOLVER_NOISE * (side_a.speed() + side_b.speed());
         let left_to_rest = impact.time == 0.0
-            && in_a_crowd
-            && closing * h < GENTLE * body_a.radius.min(body_b.radius)
+            && (is_gentle || is_spent)
             && self.stage.scenery.materials.between(body_a.material, body_b.material).restitution()
                 == 0.0;
         (!left_to_rest).then_some(Event { time, slot: second, target: Target::Body(first), normal })
@@ -159,7 +167,7 @@ impl Forecast<'_> {
         let body = &self.crowd.bodies[slot];
         (self.clocks[slot].impacts < MAX_IMPACTS).then(|| Side {
             path: body.path().at(time - self.stage.substep.duration),
-            held: self.crowd.proxies[slot].held && body.is_dynamic(),
+            held: self.crowd.proxies[slot].is_held() && body.is_dynamic(),
             fixed: !body.is_dynamic(),
         })
     }
@@ -172,7 +180,7 @@ impl Forecast<'_> {
     fn closing_speed(&self, a: Side, b: Side, normal: DVec3, overlap: f64) -> Option<f64> {
         let h = self.stage.substep.duration;
         let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
-        let speed = (a.path.velocity.abs() + b.path.velocity.abs()).element_sum();
+        let speed = a.speed() + b.speed();
         let resting = if a.held || b.held {
             let squeezed = (a.held || a.fixed) && (b.held || b.fixed);
             let load = if squeezed { Softness::load_at(overlap.max(0.0), h) } else { 0.0 };

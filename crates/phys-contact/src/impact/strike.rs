@@ -1,5 +1,7 @@
 //! Applies one impact.
 
+use std::collections::hash_map::Entry;
+
 use glam::DVec3;
 use phys_collide::Ball;
 use phys_core::laws;
@@ -10,6 +12,18 @@ use crate::{
 };
 
 impl Impacts {
+    /// A row that does not bounce reaches its common speed by passing the blow back and forth.
+    /// Each pair's share of that is one impact.
+    fn log_once(&mut self, impact: Impact) {
+        match self.inelastic.entry((impact.body, impact.other, impact.part)) {
+            Entry::Occupied(earlier) => self.log[*earlier.get()].impulse += impact.impulse,
+            Entry::Vacant(place) => {
+                place.insert(self.log.len());
+                self.log.push(impact);
+            }
+        }
+    }
+
     pub(super) fn fire(
         &mut self,
         event: &Event,
@@ -56,7 +70,10 @@ impl Impacts {
         );
         let (impulse, twist) = (normal * pressing + friction, friction.cross(normal));
 
-        self.log.push(Impact {
+        // When nothing bounces, a blow to a pile is best passed on by the resting solver.
+        let absorbed = !scenery.materials.any_bounce()
+            && event.slots().any(|slot| crowd.proxies[slot].is_piled());
+        let impact = Impact {
             time: substep.start + event.time,
             body: index(event.slot),
             other: collider,
@@ -64,10 +81,12 @@ impl Impacts {
             point: path.position - normal * body.radius,
             normal,
             impulse: pressing,
-        });
-        // When nothing bounces, a blow to a pile is best passed on by the resting solver.
-        let absorbed =
-            !scenery.materials.any_bounce() && event.slots().any(|slot| crowd.proxies[slot].held);
+        };
+        if material.restitution() == 0.0 && !absorbed {
+            self.log_once(impact)
+        } else {
+            self.log.push(impact)
+        }
         if let Target::Part(_) = event.target {
             reactions.add(collider, -impulse);
         }

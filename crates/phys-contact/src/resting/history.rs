@@ -9,12 +9,13 @@ use phys_lanes::{LANES, Vector, prefetch};
 use rayon::prelude::*;
 
 use super::{Pair, law::Load, tile::Tile};
-use crate::crowd::Crowd;
+use crate::crowd::{Crowd, Hold};
 
 const CHUNK: usize = 2048;
 
-/// The old slot of a body that bore no load, or is new.
+/// The old slot of a body that is new.
 const NOWHERE: u32 = u32::MAX;
+const NEW: (u32, Hold) = (NOWHERE, Hold::Free);
 
 /// A body's old slot, and the run of pairs in which it came first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,6 +23,7 @@ struct Address {
     slot: u32,
     start: u32,
     end: u32,
+    hold: Hold,
 }
 
 /// An obstacle contact: its slot, its normal and its load.
@@ -29,8 +31,8 @@ type Touch = (u32, Vector<f32>, Load<f32>);
 
 #[derive(Debug, Default)]
 pub(super) struct History {
-    /// The old slot of each index.
-    slots: Vec<u32>,
+    /// The old slot of each index, and what held its body.
+    slots: Vec<(u32, Hold)>,
     /// By slot of the leg that is looking.
     addresses: Vec<Address>,
     /// For each old slot, where its pairs start; then their count.
@@ -72,10 +74,10 @@ impl History {
             self.block_spilled[*first as usize / Block::SLOTS] = true;
         }
 
-        self.slots.resize(count, NOWHERE);
+        self.slots.resize(count, NEW);
         self.slots.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(index, filed)| {
             let slot = crowd.slot(index);
-            *filed = select_unpredictable(crowd.loaded[slot], slot as u32, NOWHERE);
+            *filed = (slot as u32, crowd.holds[slot]);
         });
     }
 
@@ -109,17 +111,17 @@ impl History {
 
     pub(super) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {
         self.slots = previous
-            .map(|index| index.and_then(|index| self.slots.get(index).copied()).unwrap_or(NOWHERE))
+            .map(|index| index.and_then(|index| self.slots.get(index).copied()).unwrap_or(NEW))
             .collect();
     }
 
     /// Readies the lookups for a leg with these slots and this substep.
     pub(super) fn look_from(&mut self, order: &[u32], h: f64) {
         let addresses = order.par_iter().with_min_len(CHUNK).map(|&index| {
-            let slot = self.slots.get(index as usize).copied().unwrap_or(NOWHERE);
+            let (slot, hold) = self.slots.get(index as usize).copied().unwrap_or(NEW);
             match self.starts.get(slot as usize..) {
-                Some(&[start, end, ..]) => Address { slot, start, end },
-                _ => Address { slot, start: 0, end: 0 },
+                Some(&[start, end, ..]) => Address { slot, start, end, hold },
+                _ => Address { slot, start: 0, end: 0, hold },
             }
         });
         addresses.collect_into_vec(&mut self.addresses);
@@ -128,8 +130,8 @@ impl History {
     }
 
     #[inline(always)]
-    pub(super) fn was_held(&self, slot: usize) -> bool {
-        self.addresses[slot].slot != NOWHERE
+    pub(super) fn hold(&self, slot: usize) -> Hold {
+        self.addresses[slot].hold
     }
 
     /// The load that was on `b` from `a`. It branches only in rare cases.
@@ -137,7 +139,7 @@ impl History {
     pub(super) fn pair(&self, a: usize, b: usize) -> Load<f32> {
         let Some(idle) = self.loads.len().checked_sub(1) else { return Load::default() };
         let in_order = self.addresses[a].slot < self.addresses[b].slot;
-        let (Address { slot, start, end }, partner) = (
+        let (Address { slot, start, end, .. }, partner) = (
             self.addresses[select_unpredictable(in_order, a, b)],
             self.addresses[select_unpredictable(in_order, b, a)].slot,
         );

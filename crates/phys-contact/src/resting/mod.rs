@@ -22,7 +22,7 @@ use self::{
 pub(crate) use self::{narrow::GENTLE, tile::Tile, touch::Near};
 use crate::{
     Scenery,
-    crowd::Crowd,
+    crowd::{Crowd, Hold},
     obstacle::Part,
     report::Reactions,
     timing::{Leg, Softness},
@@ -77,12 +77,11 @@ impl Contacts {
 
         sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
             if phase == 0 {
-                let held = tile
-                    .window
-                    .clone()
-                    .zip(&mut *window)
-                    .filter(|&(slot, _)| self.history.was_held(slot));
-                held.for_each(|(_, proxy)| proxy.held = true);
+                let holds =
+                    tile.window.clone().map(|slot| self.history.hold(slot)).zip(&mut *window);
+                holds
+                    .filter(|&(hold, _)| hold != Hold::Free)
+                    .for_each(|(hold, proxy)| proxy.hold = hold);
             }
             tile.warm_start(window);
         });

@@ -7,10 +7,13 @@ use phys_lanes::prefetch;
 use super::{
     Pair, batch::Contact, colour::Colours, history::History, law::Load, tile::Tile, touch::Near,
 };
-use crate::{Body, Scenery, crowd::Crowd};
+use crate::{
+    Body, Scenery,
+    crowd::{Crowd, Hold},
+};
 
-/// Touching bodies that do not bounce are left to the resting solver while they close by less
-/// than this share of the smaller radius in a substep. It solves them all at once, where
+/// In a pile, touching bodies that do not bounce are left to the resting solver while they close
+/// by less than this share of the smaller radius in a substep. It solves them all at once, where
 /// two-body impacts would pass the blow back and forth.
 pub(crate) const GENTLE: f64 = 0.1;
 
@@ -145,9 +148,9 @@ impl Narrow<'_> {
         let least_radius = if radius_a < radius_b { radius_a } else { radius_b };
         let gentle = closing * self.h < GENTLE * least_radius * (radius_a + radius_b);
         let slow = closing <= (pull_a.abs() + pull_b.abs()) * self.h;
-        let held = |slot| self.history.is_some_and(|history| history.was_held(slot));
-        let (held_a, held_b) = (held(a), held(b));
-        meets & !((excess <= 0.0) & gentle & (held_a | held_b)) & !(slow & held_a & held_b)
+        let piled = |slot| self.history.is_some_and(|history| history.hold(slot) == Hold::Piled);
+        let (piled_a, piled_b) = (piled(a), piled(b));
+        meets & !((excess <= 0.0) & gentle & (piled_a | piled_b)) & !(slow & piled_a & piled_b)
     }
 
     fn add_parts(

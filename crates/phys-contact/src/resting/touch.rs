@@ -5,7 +5,7 @@
 
 use glam::Vec3;
 use phys_collide::{Ball, Proximity};
-use phys_lanes::{Quad, Vector};
+use phys_lanes::Vector;
 
 use super::law::{self, Load};
 use crate::{
@@ -155,10 +155,7 @@ impl Touches {
             );
             touch.apply(proxy, after.normal - before.normal, after.friction - before.friction);
             touch.load = after;
-            proxy.angular = Quad::new(
-                proxy.angular.vector(),
-                proxy.angular.scalar() + before.normal + after.normal,
-            );
+            proxy.grounded |= before.normal + after.normal > 0.0;
 
             let total = Vec3::from(touch.normal * after.normal + after.friction).as_dvec3();
             reactions.add(
