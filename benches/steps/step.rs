@@ -1,5 +1,4 @@
 //! Times one step of the built-in scenes, part-way through their runs.
-#![expect(missing_docs, reason = "criterion's macros define public functions")]
 
 use std::time::{Duration, Instant};
 

@@ -24,6 +24,15 @@ fn a_gas_keeps_its_energy_and_collides_at_enskogs_rate() {
 }
 
 #[test]
+fn a_gas_a_hundred_times_as_fast_stays_hard() {
+    let small = "lattice.atoms.counts=[8,8,8]; container.box.max=[12,12,12]";
+    let run =
+        run("gas", &format!("{small}; lattice.atoms.random_velocity=300; simulation.duration=0.2"));
+    near(run.energy_error(), 0.0, 1e-4);
+    assert!(run.last.max_overlap < 0.1, "{}", run.last.max_overlap);
+}
+
+#[test]
 fn a_pile_comes_to_rest_and_the_box_bears_its_weight() {
     for restitution in [0.0, 0.6] {
         let run = run(

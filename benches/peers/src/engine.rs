@@ -1,7 +1,6 @@
 //! Starts one engine on one scene, and collects what it cost.
 
 use std::{
-    
     path::{Path, PathBuf},
     process::Command,
 };
@@ -84,16 +83,25 @@ pub fn load(scene: &str) -> Result<Scene> {
 pub fn finish(command: &Command) -> Result<(String, u64)> {
     let mut parent = Command::new(std::env::current_exe()?);
     parent.args(["--as-parent", "--"]).arg(command.get_program()).args(command.get_args());
-    let output = parent.current_dir(command.get_current_dir().unwrap_or(Path::new("."))).env("OMP_NUM_THREADS", "1").output()?;
-    let (printed, complaints) = (String::from_utf8(output.stdout)?, String::from_utf8_lossy(&output.stderr));
+    let output = parent
+        .current_dir(command.get_current_dir().unwrap_or(Path::new(".")))
+        .env("OMP_NUM_THREADS", "1")
+        .output()?;
+    let (printed, complaints) =
+        (String::from_utf8(output.stdout)?, String::from_utf8_lossy(&output.stderr));
     ensure!(output.status.success(), "{command:?} failed:\n{printed}{complaints}");
-    let (printed, peak_bytes) = printed.trim_end().rsplit_once('\n').context("the engine printed nothing")?;
+    let (printed, peak_bytes) =
+        printed.trim_end().rsplit_once('\n').context("the engine printed nothing")?;
     Ok((printed.to_owned(), peak_bytes.parse()?))
 }
 
 /// Runs a command, then prints its peak memory.
 pub fn be_parent(words: &[String]) -> Result<()> {
-    let ended = Command::new(&words[0]).args(&words[1..]).spawn().with_context(|| format!("cannot start {}", words[0]))?.wait4()?;
+    let ended = Command::new(&words[0])
+        .args(&words[1..])
+        .spawn()
+        .with_context(|| format!("cannot start {}", words[0]))?
+        .wait4()?;
     ensure!(ended.status.success(), "{} failed", words[0]);
     println!("{}", ended.rusage.maxrss);
     Ok(())

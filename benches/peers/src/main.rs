@@ -30,9 +30,9 @@ struct Arguments {
     /// Be the Rapier process, and write the final state to this file
     #[arg(long, hide = true)]
     as_rapier: Option<PathBuf>,
-/// Run the words as a command, and print its peak memory
-#[arg(long, hide = true)]
-as_parent: bool,
+    /// Run the words as a command, and print its peak memory
+    #[arg(long, hide = true)]
+    as_parent: bool,
 }
 
 fn main() -> Result<()> {
@@ -40,8 +40,10 @@ fn main() -> Result<()> {
     if let Some(output) = &arguments.as_rapier {
         return rapier::run(&arguments.scenes[0], arguments.threads, output);
     }
-    if arguments.as_parent { return engine::be_parent(&arguments.scenes); }
-let phys = Engine::build_phys()?;
+    if arguments.as_parent {
+        return engine::be_parent(&arguments.scenes);
+    }
+    let phys = Engine::build_phys()?;
     for scene in &arguments.scenes {
         let peer = if scene == "springs" { Engine::Lammps } else { Engine::Rapier };
         let engines = if arguments.alone { vec![&phys] } else { vec![&phys, &peer] };

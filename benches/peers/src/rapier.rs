@@ -5,7 +5,9 @@ use std::{fmt::Write, path::Path, time::Instant};
 use anyhow::{Context, Result};
 use phys_scene::{
     Scene,
-    phys_world::{BodyId, Mass, MaterialId, Plane, Position, Shape, Surface, Velocity, glam::DVec3},
+    phys_world::{
+        BodyId, Mass, MaterialId, Plane, Position, Shape, Surface, Velocity, glam::DVec3,
+    },
 };
 use rapier3d::prelude::*;
 
@@ -73,7 +75,7 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
 
 fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {
     let Some(mesh) = surface.mesh() else { return Ok(walls(surface.planes(), origin)) };
-let corners = mesh
+    let corners = mesh
         .triangles()
         .iter()
         .flat_map(|triangle| triangle.corners())
@@ -92,7 +94,10 @@ let corners = mesh
 fn walls(planes: &[Plane], origin: DVec3) -> Vec<ColliderBuilder> {
     const HALF_THICKNESS: f64 = 1.0;
     let points = planes.iter().map(Plane::point);
-    let (min, max) = (points.clone().fold(DVec3::INFINITY, DVec3::min), points.fold(DVec3::NEG_INFINITY, DVec3::max));
+    let (min, max) = (
+        points.clone().fold(DVec3::INFINITY, DVec3::min),
+        points.fold(DVec3::NEG_INFINITY, DVec3::max),
+    );
     let slab = |plane: &Plane| {
         let (half, across) = (0.5 * (max - min), plane.normal().abs());
         let centre = min + half - plane.normal() * (half + HALF_THICKNESS);

@@ -27,7 +27,7 @@ pub struct Settings {
     pub wind: DVec3,
     /// The method for free motion.
     pub integrator: Integrator,
-    /// How many equal parts a step has. `None` takes as many as sizes and stiffnesses need.
+    /// How many equal parts a step has. `None` takes as many as sizes, speeds and springs need.
     pub substeps: Option<u32>,
     /// How bodies meet.
     pub contact: ContactModel,

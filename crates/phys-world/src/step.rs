@@ -83,7 +83,8 @@ impl Physics {
     fn plan(&mut self, world: &World, tables: &Tables, dt: f64) -> Result<Plan, StepError> {
         let span = info_span!("load", bodies = Empty).entered();
         check::within("dt", dt, check::DURATION)?;
-        let contact_substep = self.load(world, tables)?;
+        let contact_substep =
+            self.load(world, tables)?.min(substeps::for_speed(&self.roster, tables, dt));
         span.record("bodies", self.roster.spheres.len());
 
         let network = self.springs.network();

@@ -77,7 +77,7 @@ fn unrelated_entities_components_and_measurements_change_no_bit() {
     let mut random = Pcg32::new(8, 0);
     let cluttered = eventful_run(|physics, world, balls| {
         let litter = world.spawn((Position(DVec3::ZERO), "not a body"));
-        if random.next_u32() % 2 == 0 {
+        if random.next_u32().is_multiple_of(2) {
             world.despawn(litter).unwrap();
         }
         let spring =

@@ -40,7 +40,7 @@ pub(crate) struct Crowd {
     pub(crate) proxies: Vec<Proxy>,
     /// The space that each body is expected to stay in for this leg, about its starting centre.
     pub(crate) envelopes: Vec<Ball>,
-    /// The slots of the bodies that have left their envelopes.
+    /// The slots of the bodies that have left their envelopes, or must act as if they had.
     pub(crate) strays: Vec<u32>,
     /// What pushed each body in the last substep of the leg.
     pub(crate) holds: Vec<Hold>,
@@ -114,6 +114,13 @@ impl Crowd {
     #[inline(always)]
     pub(crate) fn slot(&self, index: usize) -> usize {
         self.slots[index].load(Relaxed) as usize
+    }
+
+    /// Makes a body search along its own path for the rest of the leg.
+    pub(crate) fn mark_stray(&mut self, slot: usize) {
+        if !std::mem::replace(&mut self.proxies[slot].stray, true) {
+            self.strays.push(slot as u32);
+        }
     }
 
     /// A body as `unsettled`, the substep that has just been solved, will leave it; and its support.

@@ -29,6 +29,8 @@ struct Side {
     path: Path,
     /// Whether resting contacts push it.
     held: bool,
+    /// Whether other spheres lean on it.
+    piled: bool,
     /// Whether it gives way to nothing.
     fixed: bool,
 }
@@ -108,8 +110,8 @@ impl Forecast<'_> {
         let closing =
             self.closing_speed(side_a, side_b, normal, radii - impact.proximity.distance)?;
 
-        let is_piled = self.crowd.proxies[a].is_piled() || self.crowd.proxies[b].is_piled();
-        let is_gentle = is_piled && closing * h < GENTLE * body_a.radius.min(body_b.radius);
+        let is_gentle = (side_a.piled || side_b.piled)
+            && closing * h < GENTLE * body_a.radius.min(body_b.radius);
         let is_spent = self.clocks[a].impacts + self.clocks[b].impacts > 0
             && closing < tolerance::SOLVER_NOISE * (side_a.speed() + side_b.speed());
         let left_to_rest = impact.time == 0.0
@@ -168,6 +170,7 @@ impl Forecast<'_> {
         (self.clocks[slot].impacts < MAX_IMPACTS).then(|| Side {
             path: body.path().at(time - self.stage.substep.duration),
             held: self.crowd.proxies[slot].is_held() && body.is_dynamic(),
+            piled: self.crowd.proxies[slot].is_piled() && body.is_dynamic(),
             fixed: !body.is_dynamic(),
         })
     }
@@ -182,7 +185,8 @@ impl Forecast<'_> {
         let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
         let speed = a.speed() + b.speed();
         let resting = if a.held || b.held {
-            let squeezed = (a.held || a.fixed) && (b.held || b.fixed);
+            // Only then is an overlap a sign of load, and not of impacts taken out of order.
+            let squeezed = a.fixed || b.fixed || (a.piled && b.piled);
             let load = if squeezed { Softness::load_at(overlap.max(0.0), h) } else { 0.0 };
             (pull_a.abs() + pull_b.abs()) * h + load + speed * tolerance::SOLVER_NOISE
         } else {

@@ -96,6 +96,14 @@ impl Impacts {
                 continue;
             }
             deflect(crowd, slot, impulse, twist, event.time, substep);
+            // Pairs that do not bounce are watched only if they were heading for each other, so
+            // after such a blow a body must look for itself.
+            let unwatched = material.restitution() == 0.0 && !absorbed;
+            let body = &crowd.bodies[slot];
+            if unwatched || !crowd.envelopes[slot].contains(&Ball::new(body.position, body.radius))
+            {
+                crowd.mark_stray(slot);
+            }
             let clock = &mut self.clocks[slot];
             (clock.time, clock.impacts, clock.claim) =
                 (event.time, clock.impacts + 1, Claim::Struck);
@@ -128,9 +136,4 @@ fn deflect(
     proxy.angular.set_vector(proxy.angular.vector() + rim_kick.as_vec3());
     proxy.place.set_vector(proxy.place.vector() - (kick * time).as_vec3());
     proxy.lag += (spin_change * (substep.start + time)).as_vec3();
-
-    if !proxy.stray && !crowd.envelopes[slot].contains(&Ball::new(body.position, body.radius)) {
-        proxy.stray = true;
-        crowd.strays.push(slot as u32);
-    }
 }

@@ -11,7 +11,6 @@ const PAGE: usize = 32;
 
 #[derive(Debug, Default)]
 pub(super) struct Pages {
-    #[expect(clippy::vec_box, reason = "each page is an allocation of its own")]
     pages: Vec<Box<[Batch; PAGE]>>,
     length: usize,
 }
