@@ -40,7 +40,7 @@ pub(crate) struct Crowd {
     pub(crate) proxies: Vec<Proxy>,
     /// The space that each body is expected to stay in for this leg, about its starting centre.
     pub(crate) envelopes: Vec<Ball>,
-    /// The slots of the bodies that have left their envelopes, or must act as if they had.
+    /// The slots of the bodies that have left their envelopes.
     pub(crate) strays: Vec<u32>,
     /// What pushed each body in the last substep of the leg.
     pub(crate) holds: Vec<Hold>,

@@ -28,6 +28,9 @@ const MAX_BOUNCES: u32 = 128;
 /// After this many, the resting solver takes over.
 const MAX_IMPACTS: u32 = MAX_BOUNCES + 16;
 
+/// With so few bodies there is no work to share, and a round fires only the very earliest impacts.
+const STRICTLY_ORDERED: usize = 256;
+
 /// How many events ahead of their use records are fetched.
 const AHEAD: usize = 4;
 
@@ -163,6 +166,8 @@ impl Impacts {
         let mut events = std::mem::take(&mut self.found.events);
         events.par_sort_by(|a, b| a.time.total_cmp(&b.time));
         let known = self.struck.len();
+        let horizon =
+            if crowd.bodies.len() <= STRICTLY_ORDERED { events[0].time } else { f64::INFINITY };
         let mut waiting = Vec::new();
         self.seekers.clear();
         for (index, &event) in events.iter().enumerate() {
@@ -174,7 +179,7 @@ impl Impacts {
                 prefetch(stage.grid.order(), slot);
             }
             let claim = |slot: usize| self.clocks[slot].claim;
-            if event.slots().all(|slot| claim(slot) == Claim::Free) {
+            if event.time <= horizon && event.slots().all(|slot| claim(slot) == Claim::Free) {
                 self.fire(&event, crowd, reactions, stage);
                 continue;
             }

@@ -96,12 +96,8 @@ impl Impacts {
                 continue;
             }
             deflect(crowd, slot, impulse, twist, event.time, substep);
-            // Pairs that do not bounce are watched only if they were heading for each other, so
-            // after such a blow a body must look for itself.
-            let unwatched = material.restitution() == 0.0 && !absorbed;
             let body = &crowd.bodies[slot];
-            if unwatched || !crowd.envelopes[slot].contains(&Ball::new(body.position, body.radius))
-            {
+            if !crowd.envelopes[slot].contains(&Ball::new(body.position, body.radius)) {
                 crowd.mark_stray(slot);
             }
             let clock = &mut self.clocks[slot];

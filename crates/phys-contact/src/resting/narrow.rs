@@ -148,9 +148,15 @@ impl Narrow<'_> {
         let least_radius = if radius_a < radius_b { radius_a } else { radius_b };
         let gentle = closing * self.h < GENTLE * least_radius * (radius_a + radius_b);
         let slow = closing <= (pull_a.abs() + pull_b.abs()) * self.h;
-        let piled = |slot| self.history.is_some_and(|history| history.hold(slot) == Hold::Piled);
-        let (piled_a, piled_b) = (piled(a), piled(b));
-        meets & !((excess <= 0.0) & gentle & (piled_a | piled_b)) & !(slow & piled_a & piled_b)
+        let hold = |slot| self.history.map_or(Hold::Free, |history| history.hold(slot));
+        let (piled_a, piled_b) = (hold(a) == Hold::Piled, hold(b) == Hold::Piled);
+        // In a row on a table or adrift, a blow may yet arrive from further along.
+        let adrift = (bodies[a].acceleration == DVec3::ZERO) & !(piled_a | piled_b);
+        let in_row = adrift | ((hold(a) == Hold::Light) & (hold(b) == Hold::Light));
+        in_row
+            | (meets
+                & !((excess <= 0.0) & gentle & (piled_a | piled_b))
+                & !(slow & piled_a & piled_b))
     }
 
     fn add_parts(
