@@ -29,7 +29,7 @@ fn a_damped_oscillator_shows_each_integrators_order_with_or_without_contact() {
 #[test]
 fn verlets_shared_force_sum_changes_no_bit() {
     let hash = |model: &str| {
-        run(BOB, &format!("simulation.substeps=7; simulation.drag=0.3; body.bob.velocity=[0,1,2]; contact.model={model}")).last.state_hash
+        run(BOB, &format!("simulation.substeps=7; simulation.gravity=[1,-9,0]; body.bob.velocity=[0,1,2]; contact.model={model}")).last.state_hash
     };
     assert_eq!(hash("none"), hash("impulse"));
 }

@@ -12,7 +12,10 @@ use crate::{
 
 /// Plain springs go through three short loops, this many at a time. The middle one, with the
 /// square roots, then runs on vectors.
-const ROUND: usize = 64;
+const ROUND: usize = 32;
+
+/// How many springs ahead of their use the columns are fetched.
+const AHEAD: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Block {
@@ -89,7 +92,7 @@ impl Block {
 
     #[inline(always)]
     fn measure(&self, springs: Range<usize>, positions: &[DVec3], round: &mut Round) {
-        for ahead in (springs.end + ROUND..springs.end + 2 * ROUND).step_by(8) {
+        for ahead in (springs.start + AHEAD..springs.end + AHEAD).step_by(8) {
             prefetch(&self.pairs, ahead);
             prefetch(&self.stiffnesses, ahead);
             prefetch(&self.rest_lengths, ahead);

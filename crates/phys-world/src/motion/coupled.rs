@@ -46,7 +46,7 @@ impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P>
         self.velocities.resize(count, DVec3::ZERO);
         self.mobilities.resize(count, 0.0);
         self.loads.resize(count, DVec3::ZERO);
-        self.scratch.resize(count, Scratch::new(&State::default()));
+
         let rows =
             (&mut self.positions, &mut self.velocities, &mut self.mobilities).into_par_iter();
         rows.enumerate()
@@ -54,8 +54,25 @@ impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P>
             .for_each(|(index, row)| (*row.0, *row.1, *row.2) = read(index));
     }
 
+    /// Verlet's half kicks and its drift, for loads that no velocity changes. Between substeps
+    /// the velocities then stay at the half step, and need no scratch. Leaves the loads at zero.
+    pub(super) fn leapfrog(&mut self, kicks: usize, drift: Option<f64>, h: f64, field: DVec3) {
+        let rows = (&mut self.positions, &mut self.velocities, &mut self.loads, &self.mobilities)
+            .into_par_iter();
+        rows.with_min_len(CHUNK).for_each(|(position, stored, load, &mobility)| {
+            let acceleration = if mobility > 0.0 { *load * mobility + field } else { DVec3::ZERO };
+            let velocity =
+                (0..kicks).fold(*stored, |velocity, _| velocity + acceleration * (0.5 * h));
+            if let Some(duration) = drift {
+                position.drift(&velocity, duration);
+            }
+            (*stored, *load) = (velocity, DVec3::ZERO);
+        });
+    }
+
     /// `field` gives a dynamic body's acceleration, apart from its load.
-    fn apply(&mut self, stages: &[Stage], h: f64, field: impl Fn(DVec3) -> DVec3 + Sync) {
+    fn apply(&mut self, stage: Stage, h: f64, field: impl Fn(DVec3) -> DVec3 + Sync) {
+        self.scratch.resize(self.positions.len(), Scratch::new(&State::default()));
         let rows = (
             &mut self.positions,
             &mut self.velocities,
@@ -66,14 +83,9 @@ impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P>
             .into_par_iter();
         rows.with_min_len(CHUNK).for_each(|(position, velocity, scratch, &load, &mobility)| {
             let mut state = State { position: *position, velocity: *velocity };
-            for stage in stages {
-                let acceleration = if mobility > 0.0 {
-                    load * mobility + field(state.velocity)
-                } else {
-                    DVec3::ZERO
-                };
-                stage.apply(&mut state, scratch, &acceleration, h);
-            }
+            let acceleration =
+                if mobility > 0.0 { load * mobility + field(state.velocity) } else { DVec3::ZERO };
+            stage.apply(&mut state, scratch, &acceleration, h);
             (*position, *velocity) = (state.position, state.velocity);
         });
     }
@@ -126,11 +138,11 @@ impl Coupled {
             .map_err(network_fault)
     }
 
-    /// Runs `stages` with the loads as they stand.
-    pub(super) fn apply(&mut self, stages: &[Stage], h: f64, settings: &Settings) {
-        self.linear.apply(stages, h, |velocity| settings.field(velocity));
+    /// Runs `stage` with the loads as they stand.
+    pub(super) fn apply(&mut self, stage: Stage, h: f64, settings: &Settings) {
+        self.linear.apply(stage, h, |velocity| settings.field(velocity));
         if self.turns {
-            self.angular.apply(stages, h, |_| DVec3::ZERO);
+            self.angular.apply(stage, h, |_| DVec3::ZERO);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_contact::{Body, Counts, Dynamics, SolverError, Substep};
-use phys_core::{Integrator, integrate::Stage};
+use phys_core::Integrator;
 use phys_springs::{Bodies, Network, NetworkError};
 use rayon::prelude::*;
 
@@ -31,14 +31,20 @@ impl<'a> Tied<'a> {
     pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Result<Counts, SolverError> {
         let _span = tracing::info_span!("forces").entered();
         let (settings, h) = (&self.sources.settings, dt / f64::from(substeps));
-        let positional = self.forces.is_empty() && !self.network.is_some_and(Network::is_damped);
-        if let (Integrator::Verlet, &[opening, closing], true) =
-            (settings.integrator, settings.integrator.stages(), positional)
-        {
+        let damped = settings.drag > 0.0 || self.network.is_some_and(Network::is_damped);
+        if settings.integrator == Integrator::Verlet && !damped && !self.system.turns {
             // Verlet closes a substep at the positions that open the next, so one sum serves both.
-            self.run_stages(&[opening], 0.0, h);
-            (1..substeps).for_each(|_| self.run_stages(&[closing, opening], 0.0, h));
-            self.run_stages(&[closing], 0.0, h);
+            self.start_loads(self.sources.time);
+            for substep in 0..=substeps {
+                self.add_springs();
+                let kicks = usize::from(substep > 0) + usize::from(substep < substeps);
+                self.system.linear.leapfrog(
+                    kicks,
+                    (substep < substeps).then_some(h),
+                    h,
+                    settings.gravity,
+                );
+            }
         } else {
             (0..substeps).for_each(|substep| self.run_substep(f64::from(substep) * h, h));
         }
@@ -52,14 +58,14 @@ impl<'a> Tied<'a> {
     }
 
     fn run_substep(&mut self, start: f64, h: f64) {
-        for stage in self.sources.settings.integrator.stages() {
-            self.run_stages(&[*stage], start + stage.time() * h, h);
+        for &stage in self.sources.settings.integrator.stages() {
+            self.start_loads(self.sources.time + (start + stage.time() * h));
+            self.add_springs();
+            self.system.apply(stage, h, &self.sources.settings);
         }
     }
 
-    /// Sums the loads at `time` into the step, and runs `stages` on them.
-    fn run_stages(&mut self, stages: &[Stage], time: f64, h: f64) {
-        self.start_loads(self.sources.time + time);
+    fn add_springs(&mut self) {
         let Coupled { linear, angular, .. } = &mut *self.system;
         let bodies = Bodies::new(&linear.positions, &linear.velocities)
             .with_rotation(&angular.positions, &angular.velocities);
@@ -69,7 +75,6 @@ impl<'a> Tied<'a> {
         {
             self.fault = Some(fault);
         }
-        self.system.apply(stages, h, &self.sources.settings);
     }
 
     /// Sets the loads to the supports, and the user's pushes and forces.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hecs::{Entity, World};
+use phys_lanes::prefetch;
 use phys_springs::{End, Link, Network};
 use rayon::prelude::*;
 
@@ -50,11 +51,20 @@ impl Springs {
             own.is_some_and(|own| {
                 own.par_chunks(CHUNK)
                     .zip(column.par_chunks(CHUNK))
-                    .all(|(own, theirs)| own == theirs)
+                    .all(|(own, theirs)| are_equal(own, theirs))
             })
         });
         same && rest.is_empty()
     }
+}
+
+fn are_equal(own: &[Spring], theirs: &[Spring]) -> bool {
+    const AHEAD: usize = 32;
+    (0..own.len()).all(|index| {
+        prefetch(own, index + AHEAD);
+        prefetch(theirs, index + AHEAD);
+        own[index] == theirs[index]
+    })
 }
 
 /// Also returns how many of `springs` have both their bodies.
