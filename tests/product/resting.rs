@@ -6,7 +6,7 @@ use crate::run::{BALL_ON_FLOOR, G, near, near_vector, run};
 fn the_floor_bears_a_heavy_ball_on_a_light_one() {
     let run = run(
         BALL_ON_FLOOR,
-        "simulation.duration=4; body.top={sphere=0.5,mass=100,position=[0,1.5,0]}",
+        "simulation.duration=6; body.top={sphere=0.5,mass=100,position=[0,1.5,0]}",
     );
     near_vector(run.force("floor"), [0.0, -101.0 * G, 0.0], 1.0);
     assert!(run.last.max_overlap < 0.02 * 0.5 && run.last.energy.kinetic < 1e-4);

@@ -12,11 +12,13 @@ const SUBSTEPS_PER_LEG: u32 = 4;
 
 /// A substep of this share of `sqrt(radius / acceleration)` lets a resting sphere sink by about
 /// 0.016% of its radius for each weight like its own that it bears.
-const SUBSTEP_OVER_FALL_TIME: f64 = 0.02;
+const SUBSTEP_OVER_FALL_TIME: f64 = 0.0265;
 
 /// A resting contact is a stiff, overdamped spring (Erin Catto, "Solver2D", 2024).
-const CYCLES_PER_SUBSTEP: f64 = 0.25;
-const DAMPING_RATIO: f64 = 10.0;
+const CYCLES_PER_SUBSTEP: f64 = 1.0 / 3.0;
+
+/// With less, a heavy ball rings on a light one. With more, overlaps are slow to open.
+const DAMPING_RATIO: f64 = 25.0;
 
 /// The longest substep that keeps a pile of spheres firm under `acceleration`.
 pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
