@@ -57,7 +57,8 @@ fn mixed_sizes_pour_without_sinking_into_each_other() {
             "{SMALL_PILE}; lattice.balls.counts=[10,4,10]; {grit}; body.rock={{sphere=1.5,position=[5,9,5]}}; simulation.duration=4"
         ),
     );
-    assert!(run.last.max_overlap < 0.03, "{}", run.last.max_overlap);
+    // At worst one grain bears the rock, which is a thousand weights at 0.032% of its radius each.
+    assert!(run.last.max_overlap < 1.25 * 1000.0 * 0.00032 * 0.15, "{}", run.last.max_overlap);
     assert!(run.last.energy.kinetic < 1e-2 * run.first.energy.total());
 }
 
