@@ -40,7 +40,7 @@ pub(crate) enum Command {
 pub(crate) struct SceneOptions {
     /// A TOML file, or the name of a built-in scene
     pub(crate) scene: PathBuf,
-    /// Change a value, such as body.ball.velocity=[1,0,0] (repeatable)
+    /// Change a value, such as body.ball.mass=2 (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
     pub(crate) set: Vec<String>,
 }
