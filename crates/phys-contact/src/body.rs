@@ -1,7 +1,7 @@
 //! A body, as the solver takes it.
 
 use glam::DVec3;
-use phys_collide::Path;
+use phys_collide::{Ball, Path};
 use phys_core::{InvalidValue, MassProperties, check};
 
 use crate::{Filter, MaterialId, Substep};
@@ -68,6 +68,11 @@ impl Body {
         self.position = position - support * (0.5 * h * h);
         self.velocity = velocity - support * h;
         self.acceleration = (self.velocity - start) / h;
+    }
+
+    #[inline(always)]
+    pub(crate) fn ball(&self) -> Ball {
+        Ball::new(self.position, self.radius)
     }
 
     #[inline]

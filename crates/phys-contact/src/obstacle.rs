@@ -85,6 +85,11 @@ impl Scenery {
     }
 
     #[inline]
+    pub(crate) fn is_triangle(&self, part: Part) -> bool {
+        self.obstacles[part.obstacle as usize].surface.mesh().is_some()
+    }
+
+    #[inline]
     pub(crate) fn material(&self, part: Part, body: &Body) -> crate::Material {
         self.materials.between(self.obstacles[part.obstacle as usize].material, body.material)
     }

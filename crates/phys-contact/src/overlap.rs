@@ -78,5 +78,5 @@ impl Overlaps {
 
 #[inline]
 fn reach(body: &Body) -> Ball {
-    Ball::new(body.position, body.radius).grown(1.0 + tolerance::TOUCHING)
+    body.ball().grown(1.0 + tolerance::TOUCHING)
 }

@@ -46,7 +46,7 @@ pub struct Outcome {
     pub mean_spin: DVec3,
 }
 
-/// How much work a step held.
+/// How many impacts a step had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {
@@ -54,8 +54,6 @@ pub struct Counts {
     pub impacts: usize,
     /// Impacts that were denied their bounce, because one body had had too many in a substep.
     pub damped_impacts: usize,
-    /// Times that the neighbour list was built anew.
-    pub searches: usize,
 }
 
 /// Impulses on things that do not move in response, in the order they were found.

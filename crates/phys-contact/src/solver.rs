@@ -50,14 +50,13 @@ impl Solver {
         self.impacts.clear();
         self.reactions.clear();
 
-        let mut searches = 0;
         for leg in Leg::all(dt, substeps) {
-            searches += usize::from(self.gather(dynamics, leg)?);
+            self.gather(dynamics, leg)?;
             self.contacts.find(&self.neighbours, &mut self.crowd, scenery, leg);
             self.run_substeps(dynamics, scenery, leg)?;
         }
         self.finished = Some(dt);
-        Ok(Counts { searches, ..self.impacts.counts() })
+        Ok(self.impacts.counts())
     }
 
     fn run_substeps(
@@ -84,21 +83,21 @@ impl Solver {
         Ok(())
     }
 
-    /// Finds neighbours and puts the bodies in slots. Tells whether that took a new search.
-    fn gather(&mut self, dynamics: &impl Dynamics, leg: Leg) -> Result<bool, SolverError> {
+    /// Finds neighbours and puts the bodies in slots.
+    fn gather(&mut self, dynamics: &impl Dynamics, leg: Leg) -> Result<(), SolverError> {
         if leg.is_first() {
             return self.gather_from(dynamics, leg);
         }
         let previous = std::mem::replace(&mut self.crowd, std::mem::take(&mut self.spare));
-        let searched = self.gather_from(&previous, leg);
+        let gathered = self.gather_from(&previous, leg);
         self.spare = previous;
-        searched
+        gathered
     }
 
-    fn gather_from(&mut self, origin: &impl Origin, leg: Leg) -> Result<bool, SolverError> {
+    fn gather_from(&mut self, origin: &impl Origin, leg: Leg) -> Result<(), SolverError> {
         let span = info_span!("broad phase", pairs = Empty).entered();
         let skin = if self.crowd.bound(origin, leg) { SKIN } else { 0.0 };
-        let searched = self.neighbours.update(&self.crowd.envelopes, skin)?;
+        self.neighbours.update(&self.crowd.envelopes, skin)?;
         span.record(
             "pairs",
             self.neighbours.blocks().iter().map(|block| block.firsts.len()).sum::<usize>(),
@@ -107,7 +106,7 @@ impl Solver {
 
         let _span = info_span!("arrange").entered();
         self.crowd.arrange(self.neighbours.grid().order(), origin, leg);
-        Ok(searched)
+        Ok(())
     }
 
     /// Where the last step left the body of `index`. `None` if there is no such body, or if the

@@ -26,22 +26,12 @@ impl Framing {
 
     pub(crate) fn include_stage(&mut self, stage: &Stage) {
         let (low, high) = bulk(stage);
-        for sphere in stage
-            .spheres
-            .iter()
-            .filter(|sphere| sphere.centre.cmpge(low).all() && sphere.centre.cmple(high).all())
-        {
+        let in_bulk = |point: DVec3| point.cmpge(low).all() && point.cmple(high).all();
+        for sphere in stage.spheres.iter().filter(|sphere| in_bulk(sphere.centre)) {
             self.hold(sphere.centre - sphere.radius);
             self.hold(sphere.centre + sphere.radius);
         }
-        stage
-            .lines
-            .iter()
-            .flatten()
-            .filter(|end| {
-                stage.spheres.len() < STRAY_SHARE || end.cmpge(low).all() && end.cmple(high).all()
-            })
-            .for_each(|&end| self.hold(end));
+        stage.lines.iter().flatten().filter(|&&end| in_bulk(end)).for_each(|&end| self.hold(end));
         stage.triangles.iter().flatten().for_each(|&corner| self.hold(corner));
         for room in stage.rooms.iter().filter(|room| room.len() > 1) {
             room.iter().for_each(|plane| self.hold(plane.point()));

@@ -7,7 +7,7 @@ use phys_lanes::{dispatch, prefetch};
 
 use crate::{
     Bodies, Link, SpringLaw,
-    law::{damping_pull, elastic_pull},
+    law::{damping_pull, elastic_energy, elastic_pull},
 };
 
 /// Plain springs go through three short loops, this many at a time. The middle one, with the
@@ -118,12 +118,11 @@ impl Block {
 
     /// Credits each spring's energy to its first body.
     pub(crate) fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
-        for ((&[a, b], stiffness), rest_length) in
+        for ((&[a, b], &stiffness), &rest_length) in
             self.pairs.iter().zip(&self.stiffnesses).zip(&self.rest_lengths)
         {
-            let stretch =
-                bodies.positions[a as usize].distance(bodies.positions[b as usize]) - rest_length;
-            add(energies, first, a as usize, 0.5 * stiffness * stretch * stretch);
+            let length = bodies.positions[a as usize].distance(bodies.positions[b as usize]);
+            add(energies, first, a as usize, elastic_energy(stiffness, rest_length, length));
         }
         for link in &self.anchored {
             if let Some(body) = link.ends[0].body.or(link.ends[1].body) {

@@ -57,9 +57,14 @@ impl SpringLaw {
     /// The energy stored at `length`.
     #[inline]
     pub fn energy(&self, length: f64) -> f64 {
-        let stretch = length - self.rest_length;
-        0.5 * self.stiffness * stretch * stretch
+        elastic_energy(self.stiffness, self.rest_length, length)
     }
+}
+
+#[inline]
+pub(crate) fn elastic_energy(stiffness: f64, rest_length: f64, length: f64) -> f64 {
+    let stretch = length - rest_length;
+    0.5 * stiffness * stretch * stretch
 }
 
 /// Hooke's force over the length, from the `square` of the length.

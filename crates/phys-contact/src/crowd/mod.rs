@@ -179,7 +179,7 @@ impl Crowd {
                     (first..).zip(bodies.iter().zip(proxies).zip(bounds))
                 {
                     proxy.follow(body, bound.centre, substep.duration);
-                    if !bound.contains(&Ball::new(body.position, body.radius)) && !proxy.stray {
+                    if !bound.contains(&body.ball()) && !proxy.stray {
                         proxy.stray = true;
                         leavers.push(slot as u32);
                     }

@@ -112,7 +112,7 @@ impl Impacts {
     }
 
     pub(crate) fn counts(&self) -> Counts {
-        Counts { impacts: self.log.len(), damped_impacts: self.damped, ..Counts::default() }
+        Counts { impacts: self.log.len(), damped_impacts: self.damped }
     }
 
     pub(crate) fn resolve(

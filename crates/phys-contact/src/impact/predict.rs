@@ -145,10 +145,8 @@ impl Forecast<'_> {
         }
 
         // A sphere that slides onto an inner edge meets the face that hides the edge.
-        let is_triangle =
-            |part: Part| scenery.obstacles[part.obstacle as usize].surface.mesh().is_some();
         let seen = others.map(|other| (other, scenery.proximity(other, side.path.position)));
-        while is_triangle(part)
+        while scenery.is_triangle(part)
             && let Some(hider) = seen.clone().find(|(other, at)| {
                 *other != part && at.distance < proximity.distance && at.hides(&proximity)
             })

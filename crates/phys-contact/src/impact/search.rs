@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use phys_collide::Ball;
 use rayon::prelude::*;
 
 use super::{
@@ -100,7 +99,7 @@ impl Worker {
             self.parts.dedup();
         }
 
-        let at_end = Ball::new(body.position, body.radius * (1.0 + MARGIN));
+        let at_end = body.ball().grown(1.0 + MARGIN);
         for &other in self.bodies.iter().filter(|&&other| other != slot) {
             let other_body = &crowd.bodies[other as usize];
             if !body.can_hit(other_body) {
@@ -109,7 +108,7 @@ impl Worker {
             let pair = [slot.min(other), slot.max(other)];
             self.events.extend(forecast.pair(pair[0], pair[1]));
             if !crowd.envelopes[slot as usize].touches(&crowd.envelopes[other as usize])
-                && at_end.touches(&Ball::new(other_body.position, other_body.radius))
+                && at_end.touches(&other_body.ball())
             {
                 self.late_pairs.push(pair);
             }

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use glam::DVec3;
-use phys_collide::Ball;
+
 use phys_core::laws;
 
 use super::{Claim, Event, Impacts, MAX_BOUNCES, Stage, Target};
@@ -96,8 +96,7 @@ impl Impacts {
                 continue;
             }
             deflect(crowd, slot, impulse, twist, event.time, substep);
-            let body = &crowd.bodies[slot];
-            if !crowd.envelopes[slot].contains(&Ball::new(body.position, body.radius)) {
+            if !crowd.envelopes[slot].contains(&crowd.bodies[slot].ball()) {
                 crowd.mark_stray(slot);
             }
             let clock = &mut self.clocks[slot];

@@ -194,10 +194,8 @@ fn choose(
             earlier && proximities[other].hides(proximity)
         };
         // A plane is solid, so a sphere behind it must be pushed out whatever else is near.
-        let is_triangle =
-            || scenery.obstacles[near.part.obstacle as usize].surface.mesh().is_some();
         if index != nearest
-            && is_triangle()
+            && scenery.is_triangle(near.part)
             && (hides(nearest) || (0..proximities.len()).any(hides))
         {
             continue;
