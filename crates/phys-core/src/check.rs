@@ -7,6 +7,9 @@ use glam::DVec3;
 /// The smallest and largest radius, in metres. Squares of lengths must fit in an `f32`.
 pub const RADIUS: RangeInclusive<f64> = 1e-9..=1e9;
 
+/// The shortest and longest straight part of a capsule, in metres.
+pub const LENGTH: RangeInclusive<f64> = 0.0..=1e9;
+
 /// The smallest and largest mass, in kilograms. Inverse masses must fit in an `f32`.
 pub const MASS: RangeInclusive<f64> = 1e-30..=1e35;
 
@@ -88,6 +91,14 @@ pub fn is_bounded(value: DVec3) -> bool {
 #[cold]
 fn out_of_bounds(name: &'static str, value: DVec3) -> InvalidValue {
     InvalidValue::new(name, format!("finite and within ±{COORDINATE:?}"), value.to_array())
+}
+
+/// Accepts the edges of a box, each in the range of a [`RADIUS`].
+pub fn size(size: DVec3) -> Result<DVec3, InvalidValue> {
+    for edge in size.to_array() {
+        within("each size of a box", edge, RADIUS)?;
+    }
+    Ok(size)
 }
 
 /// Accepts a vector that points somewhere, and scales it to length one.

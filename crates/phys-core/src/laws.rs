@@ -1,6 +1,6 @@
 //! What happens when two bodies meet.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 /// The normal between spheres whose centres coincide. Any fixed direction conserves momentum.
 pub const COINCIDENT_NORMAL: DVec3 = DVec3::Y;
@@ -15,6 +15,21 @@ pub fn normal_impulse(closing_speed: f64, inverse_mass_sum: f64, restitution: f6
         return 0.0;
     }
     (1.0 + restitution) * closing_speed / inverse_mass_sum
+}
+
+/// The speed along `normal` that a unit impulse along it gives the point at `lever` from a body's
+/// centre of mass: `1/m + (r × n)·I⁻¹(r × n)`.
+///
+/// Off centre, the sum of this over both bodies is the inverse mass for [`normal_impulse`].
+#[inline]
+pub fn inverse_mass_at(
+    lever: DVec3,
+    normal: DVec3,
+    inverse_mass: f64,
+    inverse_inertia: &DMat3,
+) -> f64 {
+    let arm = lever.cross(normal);
+    inverse_mass + arm.dot(*inverse_inertia * arm)
 }
 
 /// Coulomb's law: the impulse that stops `slip`, or as much of it as `friction` times

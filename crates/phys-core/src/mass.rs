@@ -22,10 +22,48 @@ impl MassProperties {
     pub fn sphere(radius: f64, density: f64) -> Result<Self, InvalidValue> {
         let radius = check::within("radius", radius, check::RADIUS)?;
         let volume = 4.0 / 3.0 * PI * radius * radius * radius;
+        Self::solid(volume, DVec3::splat(Self::SPHERE_INERTIA * radius * radius), density)
+    }
+
+    /// A solid box with edges of `size` along x, y and z, centred on the origin.
+    pub fn cuboid(size: DVec3, density: f64) -> Result<Self, InvalidValue> {
+        let size = check::size(size)?;
+        Self::solid(size.element_product(), Self::cuboid_gyration(size), density)
+    }
+
+    /// A solid capsule along y, centred on the origin, with `length` between the caps' centres.
+    pub fn capsule(radius: f64, length: f64, density: f64) -> Result<Self, InvalidValue> {
+        let radius = check::within("radius", radius, check::RADIUS)?;
+        let length = check::within("length", length, check::LENGTH)?;
+        let volume = PI * radius * radius * (length + 4.0 / 3.0 * radius);
+        Self::solid(volume, Self::capsule_gyration(radius, length), density)
+    }
+
+    /// A box's principal moments over its mass.
+    #[doc(hidden)]
+    #[inline]
+    pub fn cuboid_gyration(size: DVec3) -> DVec3 {
+        let DVec3 { x, y, z } = size * size;
+        DVec3::new(y + z, z + x, x + y) / 12.0
+    }
+
+    /// A capsule's principal moments over its mass.
+    #[doc(hidden)]
+    #[inline]
+    pub fn capsule_gyration(radius: f64, length: f64) -> DVec3 {
+        let tube = length / (length + 4.0 / 3.0 * radius);
+        let (caps, square) = (1.0 - tube, radius * radius);
+        let along = (0.5 * tube + Self::SPHERE_INERTIA * caps) * square;
+        // Each cap's centre of mass lies 3/8 of the radius past its flat face.
+        let across = tube * (square / 4.0 + length * length / 12.0)
+            + caps * (Self::SPHERE_INERTIA * square + length * (length / 4.0 + 0.375 * radius));
+        DVec3::new(across, along, across)
+    }
+
+    fn solid(volume: f64, gyration: DVec3, density: f64) -> Result<Self, InvalidValue> {
         let mass =
             check::within("mass", check::positive("density", density)? * volume, check::MASS)?;
-        let moment = Self::SPHERE_INERTIA * mass * radius * radius;
-        Ok(Self { mass, centre: DVec3::ZERO, inertia: DMat3::from_diagonal(DVec3::splat(moment)) })
+        Ok(Self { mass, centre: DVec3::ZERO, inertia: DMat3::from_diagonal(gyration * mass) })
     }
 
     /// The same shape at the density that gives it this `mass`.

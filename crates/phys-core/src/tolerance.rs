@@ -35,3 +35,36 @@ pub const WHOLE_STEPS: f64 = 1e-9;
 
 /// A vector with a smaller squared length has no direction, and dividing by it could overflow.
 pub const LEAST_SQUARE: f64 = 1e-200;
+
+/// The search for a box's or a capsule's impact stops at a gap below this share of its thickness.
+pub const SOLID_IMPACT_GAP: f64 = 1e-9;
+
+/// Points of a manifold strike together if their gaps differ by less than this share of the thickness.
+pub const TOGETHER: f64 = 1e-4;
+
+/// A separating axis must beat a face's normal by this share of the thickness to replace it.
+pub const FACE_BIAS: f64 = 1e-4;
+
+/// Edges whose directions have a cross product with a smaller square are parallel.
+pub const PARALLEL: f64 = 1e-10;
+
+/// The sine by which a mesh may rise past a box's contact normal. It covers [`FACE_BIAS`].
+pub const SEAM_SLOPE: f64 = 1e-2;
+
+/// A resting body slides over a step that is lower than this share of its thickness.
+pub const GRAZE: f64 = 4e-3;
+
+/// An impact's impulses have converged when a sweep changes them by less than this share.
+pub const IMPULSE: f64 = 1e-10;
+
+/// In the exact model, a bounce lower than this share of the radius is a resting contact.
+pub const LEAST_BOUNCE: f64 = 1e-9;
+
+/// Rods are solved until their error is this share of what it was.
+pub const ROD_RESIDUAL: f64 = 1e-6;
+
+/// An error below this share of a rod's length is rounding.
+pub const ROD_LENGTH: f64 = 1e-12;
+
+/// Rods give by this share of their response, so that redundant ones have a solution.
+pub const ROD_GIVE: f64 = 1e-9;

@@ -1,0 +1,133 @@
+//! The free rotation of a rigid body.
+
+use glam::{DMat3, DQuat, DVec3};
+
+use crate::{
+    integrate::{Coordinates, Vector},
+    rotate,
+};
+
+/// A tumble is cut into pieces of this many radians, which keeps its energy to about 1e-5.
+const PIECE_ANGLE: f64 = 0.02;
+const MAX_PIECES: f64 = 1024.0;
+
+/// The orientation of a body whose frame is its principal frame.
+///
+/// As [`Coordinates`] its velocity is the angular momentum and its acceleration the torque, both
+/// along the world's axes. So every integrator keeps the angular momentum of a free body exactly,
+/// and gyroscopic motion needs no term of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rotor {
+    /// The rotation from the body's frame to the world's: a unit quaternion.
+    pub orientation: DQuat,
+    /// One over each principal moment of inertia.
+    pub inverse_moments: DVec3,
+}
+
+impl Rotor {
+    /// A rotor with unit moments, whose angular momentum is simply its spin.
+    #[inline]
+    pub fn steady(orientation: DQuat) -> Self {
+        Self { orientation, inverse_moments: DVec3::ONE }
+    }
+
+    /// The angular velocity at an angular `momentum`.
+    #[inline]
+    pub fn spin(&self, momentum: DVec3) -> DVec3 {
+        self.stretch(momentum, self.inverse_moments)
+    }
+
+    /// The angular momentum at an angular velocity.
+    #[inline]
+    pub fn momentum(&self, spin: DVec3) -> DVec3 {
+        self.stretch(spin, self.inverse_moments.recip())
+    }
+
+    /// The inverse of the inertia tensor, along the world's axes.
+    #[inline]
+    pub fn inverse_inertia(&self) -> DMat3 {
+        let axes = DMat3::from_quat(self.orientation);
+        axes.mul_diagonal_scale(self.inverse_moments) * axes.transpose()
+    }
+
+    /// Turns for `duration` with no torque.
+    ///
+    /// The energy is that of a sphere with the middle moment, plus a term for each other axis.
+    /// Each of the three turns the body steadily, and the first commutes with the rest. So the
+    /// result is exact for a body with two equal moments, and otherwise symplectic.
+    #[inline]
+    pub fn tumble(&mut self, momentum: DVec3, duration: f64) {
+        let moments = self.inverse_moments;
+        let (least, most) = (moments.min_position(), moments.max_position());
+        let middle = if least == most { moments.x } else { moments[3 - least - most] };
+        if least != most {
+            self.wobble(
+                [least, most].map(|axis| (axis, moments[axis] - middle)),
+                momentum,
+                duration,
+            );
+        }
+        self.orientation = rotate(self.orientation, momentum * middle, duration);
+    }
+
+    /// Takes two axes, each with the excess of its inverse moment over the middle one.
+    fn wobble(&mut self, [slow, fast]: [(usize, f64); 2], momentum: DVec3, duration: f64) {
+        let coupling = (slow.1 * fast.1).abs().sqrt();
+        let mut pieces = 1.0;
+        if coupling > 0.0 {
+            let local = (self.orientation.conjugate() * momentum).abs();
+            let rate = coupling * local.length() + fast.1 * local[fast.0];
+            pieces = (rate * duration.abs() / PIECE_ANGLE).ceil().clamp(1.0, MAX_PIECES);
+        }
+        let mut turn = |(axis, excess): (usize, f64), share: f64| {
+            let axis = self.orientation * DVec3::AXES[axis];
+            let spin = axis * (excess * axis.dot(momentum));
+            self.orientation = rotate(self.orientation, spin, duration * share / pieces);
+        };
+        turn(slow, 0.5);
+        for left in (0..pieces as u32).rev() {
+            turn(fast, 1.0);
+            turn(slow, if left == 0 { 0.5 } else { 1.0 });
+        }
+    }
+
+    #[inline]
+    fn stretch(&self, vector: DVec3, factors: DVec3) -> DVec3 {
+        if factors == DVec3::splat(factors.x) {
+            return vector * factors.x;
+        }
+        self.orientation * (self.orientation.conjugate() * vector * factors)
+    }
+}
+
+impl Default for Rotor {
+    fn default() -> Self {
+        Self::steady(DQuat::IDENTITY)
+    }
+}
+
+impl Vector for Rotor {
+    #[inline]
+    fn add_scaled(&mut self, other: &Self, factor: f64) {
+        self.orientation.add_scaled(&other.orientation, factor);
+    }
+}
+
+impl Coordinates for Rotor {
+    type Velocity = DVec3;
+
+    #[inline]
+    fn rate(&self, momentum: &DVec3) -> Self {
+        Self { orientation: self.orientation.rate(&self.spin(*momentum)), ..*self }
+    }
+
+    #[inline]
+    fn drift(&mut self, momentum: &DVec3, duration: f64) {
+        self.tumble(*momentum, duration);
+    }
+
+    #[inline]
+    fn renormalize(&mut self) {
+        self.orientation.renormalize();
+    }
+}
