@@ -83,7 +83,7 @@ pub fn time_of_impact(
 
 /// When `gap + speed t + acceleration t²/2` falls through zero, if it does within `limit`.
 #[inline]
-fn time_to_close(gap: f64, speed: f64, acceleration: f64, limit: f64) -> Option<f64> {
+pub(crate) fn time_to_close(gap: f64, speed: f64, acceleration: f64, limit: f64) -> Option<f64> {
     if gap + (speed.min(0.0) + 0.5 * acceleration.min(0.0) * limit) * limit > 0.0 {
         return None;
     }

@@ -1,16 +1,27 @@
 #![doc = include_str!("../README.md")]
 
 mod ball;
+mod cast;
+mod contact;
+mod encounter;
+mod flight;
 mod grid;
 mod impact;
 mod mesh;
 mod neighbours;
 mod plane;
+mod primitive;
 mod proximity;
 mod surface;
 mod triangle;
 
 pub use ball::Ball;
+pub use cast::{Cast, Hit};
+pub use contact::{Contact, Manifold, Piece};
+pub use encounter::Encounter;
+#[doc(hidden)]
+pub use encounter::Touch;
+pub use flight::Flight;
 pub use glam;
 pub use grid::Grid;
 pub use impact::{Impact, Path, time_of_impact};
@@ -19,6 +30,7 @@ pub use mesh::{Mesh, MeshError};
 pub use neighbours::Block;
 pub use neighbours::{NeighbourList, TooManyPairs};
 pub use plane::Plane;
+pub use primitive::{Form, Placed, Primitive};
 pub use proximity::Proximity;
 pub use surface::Surface;
 pub use triangle::Triangle;

@@ -1,6 +1,6 @@
 //! Half-spaces.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use phys_core::{InvalidValue, check};
 
 use crate::Proximity;
@@ -29,6 +29,12 @@ impl Plane {
     /// The unit vector out of the solid.
     pub fn normal(&self) -> DVec3 {
         self.normal
+    }
+
+    /// The plane with its frame's origin at `position`, turned by `orientation`.
+    #[inline]
+    pub(crate) fn at(&self, position: DVec3, orientation: DQuat) -> Self {
+        Self { point: position + orientation * self.point, normal: orientation * self.normal }
     }
 
     /// Where `point` is, seen from the plane.

@@ -1,10 +1,10 @@
-//! Fixed geometry, as numbered convex parts.
+//! Planes and meshes, as numbered convex parts.
 
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::{Ball, Mesh, Plane, Proximity};
+use crate::{Ball, Mesh, Piece, Plane, Proximity};
 
 /// Planes or a mesh. Each plane or triangle is a *part*, named by its index.
 ///
@@ -75,6 +75,15 @@ impl Surface {
                 }
             }
             Parts::Mesh(mesh) => mesh.for_each_touching(ball, found),
+        }
+    }
+
+    /// The plane or triangle of this index.
+    #[inline]
+    pub fn part(&self, part: usize) -> Option<Piece> {
+        match &*self.0 {
+            Parts::Planes(planes) => planes.get(part).copied().map(Piece::Plane),
+            Parts::Mesh(mesh) => mesh.triangles().get(part).copied().map(Piece::Triangle),
         }
     }
 

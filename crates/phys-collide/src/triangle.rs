@@ -1,6 +1,6 @@
 //! Two-sided triangles.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use phys_core::tolerance;
 
 use crate::{Ball, Proximity};
@@ -49,6 +49,29 @@ impl Triangle {
         }
     }
 
+    /// The triangle with its frame's origin at `position`, turned by `orientation`.
+    #[inline]
+    pub(crate) fn at(&self, position: DVec3, orientation: DQuat) -> Self {
+        if orientation == DQuat::IDENTITY {
+            return Self { corners: self.corners.map(|corner| position + corner), ..*self };
+        }
+        let corners = self.corners.map(|corner| position + orientation * corner);
+        Self { corners, normal: orientation * self.normal }
+    }
+
+    /// The normal of the side that `point` is on.
+    #[inline]
+    pub(crate) fn facing(&self, point: DVec3) -> DVec3 {
+        if (point - self.corners[0]).dot(self.normal) < 0.0 { -self.normal } else { self.normal }
+    }
+
+    /// The start and the end of each edge.
+    #[inline]
+    pub(crate) fn edges(&self) -> [[DVec3; 2]; 3] {
+        let [a, b, c] = self.corners;
+        [[a, b], [b, c], [c, a]]
+    }
+
     /// Whether `ball` reaches the triangle.
     #[inline]
     pub(crate) fn touches(&self, ball: &Ball) -> bool {
@@ -61,9 +84,8 @@ impl Triangle {
     /// From the nearest spot on the rim to `point`, unless `point` is over the face.
     #[inline]
     fn offset_from_rim(&self, point: DVec3) -> Option<DVec3> {
-        let [a, b, c] = self.corners;
         let mut nearest: Option<DVec3> = None;
-        for (from, to) in [(a, b), (b, c), (c, a)] {
+        for [from, to] in self.edges() {
             let (edge, to_point) = (to - from, point - from);
             if edge.cross(to_point).dot(self.normal) >= 0.0 {
                 continue;

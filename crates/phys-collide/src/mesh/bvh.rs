@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::{Ball, Triangle};
+use crate::{Ball, Cast, Triangle};
 
 const LEAF_TRIANGLES: usize = 2;
 
@@ -63,6 +63,20 @@ impl Bvh {
             let nearest = ball.centre.max(node.min).min(node.max);
             if ball.centre.distance_squared(nearest) <= ball.radius * ball.radius {
                 node.triangles.clone().for_each(|triangle| found(triangle as usize));
+                next += 1;
+            } else {
+                next = node.skip;
+            }
+        }
+    }
+
+    /// Calls `visit` with the triangles of each leaf whose box `cast` passes. It returns the cast
+    /// to go on with, which a hit has shortened.
+    pub(super) fn for_each_along(&self, mut cast: Cast, mut visit: impl FnMut(usize) -> Cast) {
+        let mut next = 0;
+        while let Some(node) = self.nodes.get(next) {
+            if cast.span(node.min, node.max).is_some() {
+                node.triangles.clone().for_each(|triangle| cast = visit(triangle as usize));
                 next += 1;
             } else {
                 next = node.skip;

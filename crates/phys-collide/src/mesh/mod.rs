@@ -6,7 +6,7 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
 use self::bvh::Bvh;
-use crate::{Ball, Triangle};
+use crate::{Ball, Cast, Triangle};
 
 /// Two-sided triangles in a bounding volume hierarchy. They need not be joined or closed.
 #[derive(Clone, Debug)]
@@ -74,6 +74,10 @@ impl Mesh {
     /// The least and greatest coordinates.
     pub fn bounds(&self) -> (DVec3, DVec3) {
         self.bvh.bounds()
+    }
+
+    pub(crate) fn for_each_along(&self, cast: Cast, visit: impl FnMut(usize) -> Cast) {
+        self.bvh.for_each_along(cast, visit);
     }
 
     /// Calls `found` with the index of each triangle that `ball` reaches, in ascending order.

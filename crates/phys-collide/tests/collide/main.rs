@@ -1,7 +1,10 @@
 //! Seeded property tests against brute force and against parry.
 
 mod broad;
+mod casts;
+mod manifolds;
 mod narrow;
+mod twin;
 
 use phys_collide::glam::DVec3;
 use rand_pcg::{Pcg32, rand_core::Rng};
