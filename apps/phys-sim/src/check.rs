@@ -1,7 +1,7 @@
 //! `check`: what a scene holds, without running it.
 
 use phys_scene::Scene;
-use phys_world::{Orientation, Position, Shape, Spring, glam::DVec3, hecs::Entity};
+use phys_world::{Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity};
 use serde_json::{Map, Value, json};
 
 use crate::{arguments::SceneOptions, failure::Failure, scenes};
@@ -12,6 +12,7 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let (bodies, steps, springs) =
         (measured.bodies, scene.step_count(), scene.world.query::<&Spring>().iter().len());
+    let rods = scene.world.query::<&Rod>().iter().len();
     let meshes: Map<_, _> = scene
         .groups()
         .iter()
@@ -20,13 +21,13 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
 
     if as_json {
         let report = json!({
-            "bodies": bodies, "springs": springs, "steps": steps, "substeps": substeps,
+            "bodies": bodies, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
             "max_overlap": measured.max_overlap, "meshes": meshes,
         });
         return Ok(format!("{report:#}"));
     }
     let mut text = format!(
-        "The scene is valid.\nbodies    {bodies}\nsprings   {springs}\nsteps     {steps}\nsubsteps  {substeps}\n"
+        "The scene is valid.\nbodies    {bodies}\nsprings   {springs}\nrods      {rods}\nsteps     {steps}\nsubsteps  {substeps}\n"
     );
     if measured.max_overlap > 0.0 {
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);

@@ -1,7 +1,7 @@
 //! A body, as the solver takes it.
 
 use glam::DVec3;
-use phys_collide::{Ball, Path};
+use phys_collide::{Ball, Form, Path, Primitive};
 use phys_core::{InvalidValue, MassProperties, check};
 
 use crate::{Filter, MaterialId, Substep};
@@ -10,7 +10,7 @@ use crate::{Filter, MaterialId, Substep};
 /// speed that the same impulse gives its centre.
 pub(crate) const SPIN_RESPONSE: f64 = 1.0 / MassProperties::SPHERE_INERTIA;
 
-/// A solid sphere in motion.
+/// A sphere in motion, or a box or a capsule, whose [`Solid`](crate::Solid) tells the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(64))]
 pub struct Body {
@@ -26,6 +26,8 @@ pub struct Body {
     pub material: MaterialId,
     /// What it collides with.
     pub filter: Filter,
+    /// Whether it has a `Solid`. Its radius is then that of the sphere around it.
+    pub(crate) is_solid: bool,
     pub(crate) radius: f64,
     pub(crate) inverse_mass: f64,
 }
@@ -46,6 +48,23 @@ impl Body {
     #[inline(always)]
     pub fn checked_sphere(radius: f64, mass: f64) -> Self {
         Self { radius, inverse_mass: 1.0 / mass, ..Self::default() }
+    }
+
+    /// A body of any shape, at rest at the origin. With an infinite `mass`, contact does not move it.
+    pub fn new(shape: &Primitive, mass: f64) -> Result<Self, InvalidValue> {
+        check::positive("radius", shape.inner_radius())?;
+        if mass != f64::INFINITY {
+            check::within("mass", mass, check::MASS)?;
+        }
+        Ok(Self::checked(shape, mass))
+    }
+
+    /// [`Self::new`], for a mass that has been checked.
+    #[doc(hidden)]
+    #[inline]
+    pub fn checked(shape: &Primitive, mass: f64) -> Self {
+        let is_solid = !matches!(shape.form(), Form::Sphere { .. });
+        Self { is_solid, ..Self::checked_sphere(shape.outer_radius(), mass) }
     }
 
     /// Whether forces and contact move it.

@@ -1,8 +1,9 @@
 //! How bodies move when nothing is in their way.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
+use phys_core::rotate;
 
-use crate::Body;
+use crate::{Body, Solid};
 
 /// One slice of a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +15,18 @@ pub struct Substep {
     pub duration: f64,
 }
 
+/// A body between two substeps, as contact has left it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Current {
+    /// The body.
+    pub body: Body,
+    /// The orientation of a box or a capsule.
+    pub orientation: Option<DQuat>,
+    /// The acceleration that contact gave it in the last substep.
+    pub support: DVec3,
+}
+
 /// Supplies the bodies of a step and their free motion. The solver adds contact.
 pub trait Dynamics: Sync {
     /// How many bodies there are.
@@ -22,13 +35,24 @@ pub trait Dynamics: Sync {
     /// The body of this index at the start of the step.
     fn body(&self, index: usize) -> Body;
 
+    /// The shape and orientation at the start of the step, of a body that was [made](Body::new)
+    /// as a box or a capsule. Without one, the body is taken as the sphere around it.
+    fn solid(&self, _index: usize) -> Option<Solid> {
+        None
+    }
+
+    /// The orientation of a sphere at the start of the step. It is asked only for the ends of rods.
+    fn orientation(&self, _index: usize) -> DQuat {
+        DQuat::IDENTITY
+    }
+
     /// Tells that [`Self::body`] will soon be asked for this index.
     #[doc(hidden)]
     fn prefetch(&self, _index: usize) {}
 
     /// Runs before each substep, for forces that tie bodies together. `current` gives the body
-    /// of any index as contact has left it, and its support.
-    fn prepare(&mut self, current: impl Fn(usize) -> (Body, DVec3) + Sync, substep: Substep) {
+    /// of any index.
+    fn prepare(&mut self, current: impl Fn(usize) -> Current + Sync, substep: Substep) {
         let _ = (current, substep);
     }
 
@@ -39,19 +63,36 @@ pub trait Dynamics: Sync {
     /// on the state should see a resting body at rest: integrate with `support` added, and then
     /// [take it back](Body::finish_flight).
     fn advance(&self, index: usize, body: &mut Body, support: DVec3, substep: Substep);
+
+    /// Turns a box or a capsule to the end of the substep, and sets its spin. Runs in parallel,
+    /// after [`Self::advance`]. The default is a turn with no torque.
+    #[inline]
+    fn turn(&self, _index: usize, body: &mut Body, solid: &mut Solid, substep: Substep) {
+        if body.is_dynamic() {
+            body.spin = solid.tumble(body.spin, substep.duration);
+        } else {
+            solid.set_orientation(rotate(solid.orientation(), body.spin, substep.duration));
+        }
+    }
 }
 
 /// A slice of bodies in flight under gravity alone.
 #[derive(Clone, Copy, Debug)]
 pub struct UniformField<'a> {
     bodies: &'a [Body],
+    solids: &'a [Option<Solid>],
     gravity: DVec3,
 }
 
 impl<'a> UniformField<'a> {
     /// Each dynamic body accelerates at `gravity`.
     pub fn new(bodies: &'a [Body], gravity: DVec3) -> Self {
-        Self { bodies, gravity }
+        Self { bodies, solids: &[], gravity }
+    }
+
+    /// Adds the shapes of the boxes and capsules, by the index of their bodies.
+    pub fn with_solids(self, solids: &'a [Option<Solid>]) -> Self {
+        Self { solids, ..self }
     }
 }
 
@@ -63,6 +104,10 @@ impl Dynamics for UniformField<'_> {
     fn body(&self, index: usize) -> Body {
         let body = self.bodies.get(index).copied().unwrap_or_default();
         Body { acceleration: if body.is_dynamic() { self.gravity } else { DVec3::ZERO }, ..body }
+    }
+
+    fn solid(&self, index: usize) -> Option<Solid> {
+        *self.solids.get(index)?
     }
 
     fn advance(&self, _: usize, body: &mut Body, _: DVec3, substep: Substep) {

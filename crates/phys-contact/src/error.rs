@@ -24,4 +24,17 @@ pub enum SolverError {
         "bodies pass thousands of others in one substep, which is the limit: shorten dt or raise substeps"
     )]
     TooFast,
+    /// In the exact model, a body bounces without end.
+    #[error(
+        "body {index} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
+    )]
+    TooManyImpacts {
+        /// The body.
+        index: usize,
+        /// The limit.
+        limit: u32,
+    },
+    /// The exact model was given something that it cannot follow exactly.
+    #[error("the exact contact model does not support {0}")]
+    NotExact(&'static str),
 }

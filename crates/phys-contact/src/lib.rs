@@ -10,12 +10,16 @@ mod material;
 mod obstacle;
 mod overlap;
 mod report;
+
 mod resting;
+mod rod;
+mod rules;
+mod solid;
 mod solver;
 mod timing;
 
 pub use body::Body;
-pub use dynamics::{Dynamics, Substep, UniformField};
+pub use dynamics::{Current, Dynamics, Substep, UniformField};
 pub use error::SolverError;
 pub use filter::Filter;
 pub use glam;
@@ -23,5 +27,8 @@ pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;
 pub use report::{Collider, Counts, Impact, Outcome};
+pub use rod::Rod;
+pub use rules::Rules;
+pub use solid::Solid;
 pub use solver::Solver;
 pub use timing::{MAX_SUBSTEPS, longest_substep};

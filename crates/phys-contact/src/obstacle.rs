@@ -1,11 +1,12 @@
 //! What bodies meet besides each other.
 
 use glam::{DQuat, DVec3};
-use phys_collide::{Ball, Proximity, Surface};
+use phys_collide::{Ball, Flight, Path, Piece, Proximity, Surface};
+use phys_core::Rotor;
 
-use crate::{Body, Filter, MaterialId, Materials};
+use crate::{Body, Filter, MaterialId, Materials, Rod};
 
-/// Planes or a mesh, standing still in the world.
+/// Planes or a mesh. It keeps its velocities for the whole step, whatever strikes it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Obstacle {
@@ -15,6 +16,10 @@ pub struct Obstacle {
     pub position: DVec3,
     /// The rotation of that frame: a unit quaternion.
     pub orientation: DQuat,
+    /// The velocity of that origin.
+    pub velocity: DVec3,
+    /// The angular velocity about it, along the world's axes.
+    pub spin: DVec3,
     /// What the surface is made of.
     pub material: MaterialId,
     /// What it collides with.
@@ -24,8 +29,35 @@ pub struct Obstacle {
 impl Obstacle {
     /// An obstacle of the default material, whose frame is the world's.
     pub fn new(surface: Surface) -> Self {
-        let (material, filter) = Default::default();
-        Self { surface, position: DVec3::ZERO, orientation: DQuat::IDENTITY, material, filter }
+        let (position, orientation, velocity, spin, material, filter) = Default::default();
+        Self { surface, position, orientation, velocity, spin, material, filter }
+    }
+
+    #[inline]
+    pub(crate) fn moves(&self) -> bool {
+        (self.velocity != DVec3::ZERO) | (self.spin != DVec3::ZERO)
+    }
+
+    #[inline]
+    pub(crate) fn flight(&self) -> Flight {
+        let path = Path { position: self.position, velocity: self.velocity, ..Path::default() };
+        Flight::new(path, Rotor::steady(self.orientation), self.spin)
+    }
+
+    #[inline]
+    pub(crate) fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity + self.spin.cross(point - self.position)
+    }
+
+    /// How far `point` moves in `duration`, as the obstacle sees it.
+    #[inline]
+    fn travel(&self, point: DVec3, duration: f64) -> f64 {
+        if !self.moves() {
+            return 0.0;
+        }
+        let slide = self.velocity.length() * duration;
+        let swing = self.spin.cross(point - self.position).length() + self.spin.length() * slide;
+        slide + swing * duration
     }
 
     /// Calls `found` with each part of the surface that `ball` reaches, in ascending order.
@@ -44,9 +76,15 @@ impl Obstacle {
         proximity
     }
 
+    /// The radius of a ball about `point` that nothing enters within `duration`, before or after.
     #[inline]
-    pub(crate) fn clearance(&self, point: DVec3) -> f64 {
-        self.surface.clearance(self.local(point))
+    pub(crate) fn clearance(&self, point: DVec3, duration: f64) -> f64 {
+        let now = self.surface.clearance(self.local(point));
+        if !self.moves() {
+            return now;
+        }
+        // The edge of the ball travels further than its centre.
+        (now - self.travel(point, duration)) / (1.0 + self.spin.length() * duration)
     }
 
     #[inline]
@@ -61,7 +99,7 @@ impl Obstacle {
     }
 }
 
-/// The materials and obstacles that a step takes place among.
+/// The materials, obstacles and rods that a step takes place among.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Scenery {
@@ -69,6 +107,8 @@ pub struct Scenery {
     pub materials: Materials,
     /// The planes and meshes.
     pub obstacles: Vec<Obstacle>,
+    /// The rods.
+    pub rods: Vec<Rod>,
 }
 
 /// One plane or triangle of the scenery.
@@ -79,6 +119,29 @@ pub(crate) struct Part {
 }
 
 impl Scenery {
+    pub(crate) fn moves(&self) -> bool {
+        self.obstacles.iter().any(Obstacle::moves)
+    }
+
+    /// Puts each obstacle where that of `start` is after `time`.
+    pub(crate) fn follow(&mut self, start: &Self, time: f64) {
+        for (obstacle, start) in self.obstacles.iter_mut().zip(&start.obstacles) {
+            let now = start.flight().at(time);
+            (obstacle.position, obstacle.orientation) = (now.path.position, now.rotor.orientation);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self, part: Part) -> &Obstacle {
+        &self.obstacles[part.obstacle as usize]
+    }
+
+    /// The part, in its obstacle's frame.
+    #[inline]
+    pub(crate) fn piece(&self, part: Part) -> Option<Piece> {
+        self.owner(part).surface.part(part.index as usize)
+    }
+
     #[inline(always)]
     pub(crate) fn proximity(&self, part: Part, point: DVec3) -> Proximity {
         self.obstacles[part.obstacle as usize].proximity(part.index as usize, point)
@@ -94,18 +157,22 @@ impl Scenery {
         self.materials.between(self.obstacles[part.obstacle as usize].material, body.material)
     }
 
-    /// Calls `found` with each part of `obstacles` that `ball` reaches and `body` can hit.
+    /// Calls `found` with each part of `obstacles` that `body` can hit, and that `ball` reaches
+    /// within `duration`, before or after.
     #[inline]
     pub(crate) fn for_each_part(
         &self,
         obstacles: impl Iterator<Item = usize>,
         body: &Body,
         ball: &Ball,
+        duration: f64,
         mut found: impl FnMut(Part),
     ) {
         for obstacle in obstacles {
             if body.is_dynamic() && self.obstacles[obstacle].filter.collides(body.filter) {
-                self.obstacles[obstacle].for_each_touching(ball, |index| {
+                let travel = self.obstacles[obstacle].travel(ball.centre, duration);
+                let swept = Ball::new(ball.centre, ball.radius + travel);
+                self.obstacles[obstacle].for_each_touching(&swept, |index| {
                     found(Part { obstacle: obstacle as u32, index: index as u32 });
                 });
             }

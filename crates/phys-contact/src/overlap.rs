@@ -1,14 +1,14 @@
 //! Counts what touches, from positions alone. It would show a contact that the solver had missed.
 
-use phys_collide::{Ball, NeighbourList, TooManyPairs};
+use phys_collide::{Ball, Manifold, NeighbourList, Piece, Placed, TooManyPairs};
 use phys_core::tolerance;
 use rayon::prelude::*;
 
-use crate::{Body, Dynamics, Obstacle};
+use crate::{Body, Dynamics, Obstacle, Solid};
 
 const CHUNK: usize = 1024;
 
-/// The pairs that touch. A sphere touches a mesh once, and each plane of an obstacle apart.
+/// The pairs that touch. A body touches a mesh once, and each plane of an obstacle apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Overlaps {
@@ -50,20 +50,64 @@ impl Overlaps {
             .par_iter()
             .flat_map_iter(|block| block.firsts.iter().zip(&block.seconds));
         let pairs = pairs.map(|(&a, &b)| (order[a as usize] as usize, order[b as usize] as usize));
-        let between_spheres =
-            pairs.filter(|&(a, b)| balls[a].touches(&balls[b])).filter_map(|(a, b)| {
-                let (a, b) = (dynamics.body(a), dynamics.body(b));
-                a.can_hit(&b)
-                    .then(|| Self::one(a.radius + b.radius - a.position.distance(b.position)))
-            });
-        let on_obstacles = bodies().filter(Body::is_dynamic).map(|body| {
-            let solid = obstacles.iter().filter(|obstacle| obstacle.filter.collides(body.filter));
-            solid.map(|obstacle| Self::with(obstacle, &body)).fold(Self::default(), Self::join)
-        });
-        Ok(between_spheres.chain(on_obstacles).reduce(Self::default, Self::join))
+        let between_bodies = pairs.filter(|&(a, b)| balls[a].touches(&balls[b])).map_init(
+            Manifold::default,
+            |manifold, (a, b)| {
+                let (first, second) = (dynamics.body(a), dynamics.body(b));
+                if !first.can_hit(&second) {
+                    return Self::default();
+                }
+                if !(first.is_solid | second.is_solid) {
+                    return Self::one(
+                        first.radius + second.radius - first.position.distance(second.position),
+                    );
+                }
+                Self::on(
+                    &[Piece::Primitive(placed(dynamics, a, &first))],
+                    &placed(dynamics, b, &second),
+                    manifold,
+                )
+            },
+        );
+        let on_obstacles = bodies().enumerate().filter(|(_, body)| body.is_dynamic()).map_init(
+            Manifold::default,
+            |manifold, (index, body)| {
+                let in_way =
+                    obstacles.iter().filter(|obstacle| obstacle.filter.collides(body.filter));
+                let each = in_way.map(|obstacle| match body.is_solid {
+                    true => Self::of_solid(obstacle, &placed(dynamics, index, &body), manifold),
+                    false => Self::of_sphere(obstacle, &body),
+                });
+                each.fold(Self::default(), Self::join)
+            },
+        );
+        Ok(between_bodies.chain(on_obstacles).reduce(Self::default, Self::join))
     }
 
-    fn with(obstacle: &Obstacle, body: &Body) -> Self {
+    fn on(pieces: &[Piece], body: &Placed, manifold: &mut Manifold) -> Self {
+        manifold.find(pieces, body, tolerance::TOUCHING * body.bounds().radius);
+        let depths = manifold.contacts().iter().map(|contact| -contact.gap);
+        depths.reduce(f64::max).map_or(Self::default(), Self::one)
+    }
+
+    fn of_solid(obstacle: &Obstacle, body: &Placed, manifold: &mut Manifold) -> Self {
+        let mut pieces = Vec::new();
+        obstacle.for_each_touching(&body.bounds().grown(1.0 + tolerance::TOUCHING), |part| {
+            pieces.extend(
+                obstacle
+                    .surface
+                    .part(part)
+                    .map(|piece| piece.at(obstacle.position, obstacle.orientation)),
+            );
+        });
+        let together = if obstacle.surface.mesh().is_some() { pieces.len().max(1) } else { 1 };
+        pieces
+            .chunks(together)
+            .map(|pieces| Self::on(pieces, body, manifold))
+            .fold(Self::default(), Self::join)
+    }
+
+    fn of_sphere(obstacle: &Obstacle, body: &Body) -> Self {
         let mut found = Self::default();
         obstacle.for_each_touching(&reach(body), |part| {
             found = found
@@ -74,6 +118,14 @@ impl Overlaps {
         }
         found
     }
+}
+
+fn placed(dynamics: &impl Dynamics, index: usize, body: &Body) -> Placed {
+    let solid = dynamics
+        .solid(index)
+        .filter(|_| body.is_solid)
+        .unwrap_or_else(|| Solid::sphere(body.radius));
+    solid.shape.at(body.position, solid.orientation())
 }
 
 #[inline]

@@ -1,6 +1,6 @@
 //! What a step tells its caller.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 /// Something that a body can meet, by its index in the step's input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,9 +22,9 @@ pub struct Impact {
     pub body: usize,
     /// What it met.
     pub other: Collider,
-    /// Which plane or triangle of an obstacle; 0 for a sphere.
+    /// Which plane or triangle of an obstacle; 0 for a body.
     pub part: usize,
-    /// Where they met.
+    /// Where they met. For several points at once, it is their centre of pressure.
     pub point: DVec3,
     /// The unit normal, from `other` towards `body`.
     pub normal: DVec3,
@@ -42,8 +42,10 @@ pub struct Outcome {
     pub velocity: DVec3,
     /// The angular velocity.
     pub spin: DVec3,
-    /// The mean angular velocity over the step, if only contact changed it. Turn the body by this.
+    /// A sphere's mean angular velocity over the step, if only contact changed it. Turn it by this.
     pub mean_spin: DVec3,
+    /// The orientation of a box or a capsule, or of a sphere that a rod holds off its centre.
+    pub orientation: Option<DQuat>,
 }
 
 /// How many impacts a step had.

@@ -1,12 +1,15 @@
 //! A step, from the search for neighbours to the last substep.
 
+use std::borrow::Cow;
+
 use glam::DVec3;
 use phys_collide::NeighbourList;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Scenery, SolverError,
+    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Rules, Scenery,
+    SolverError,
     crowd::{Crowd, Origin},
     impact::{Impacts, Stage},
     report::Reactions,
@@ -24,6 +27,8 @@ const SKIN: f64 = 0.15;
 /// It works in the rayon pool of its caller, and gives the same bits on any number of threads.
 #[derive(Debug, Default)]
 pub struct Solver {
+    /// How impacts are resolved.
+    pub rules: Rules,
     crowd: Crowd,
     /// The crowd of the previous leg, in a step that has several.
     spare: Crowd,
@@ -50,36 +55,58 @@ impl Solver {
         self.impacts.clear();
         self.reactions.clear();
 
+        self.contacts.rods.update(&scenery.rods, dynamics.count())?;
+        self.contacts.exact = self.rules.exact;
+
+        // Like the bodies, obstacles that move stand at the end of the last substep begun.
+        let mut posed =
+            if scenery.moves() { Cow::Owned(scenery.clone()) } else { Cow::Borrowed(scenery) };
         for leg in Leg::all(dt, substeps) {
             self.gather(dynamics, leg)?;
-            self.contacts.find(&self.neighbours, &mut self.crowd, scenery, leg);
-            self.run_substeps(dynamics, scenery, leg)?;
+            self.check_exact(scenery)?;
+            self.contacts.find(&self.neighbours, &mut self.crowd, &posed, leg);
+            self.run_substeps(dynamics, scenery, &mut posed, leg)?;
         }
         self.finished = Some(dt);
         Ok(self.impacts.counts())
     }
 
+    fn check_exact(&self, scenery: &Scenery) -> Result<(), SolverError> {
+        let unsupported = [
+            (self.crowd.has_solids, "boxes or capsules"),
+            (!scenery.rods.is_empty(), "rods"),
+            (scenery.moves(), "planes or meshes that move"),
+        ];
+        let found = unsupported.into_iter().find(|&(is_there, _)| is_there && self.rules.exact);
+        found.map_or(Ok(()), |(_, what)| Err(SolverError::NotExact(what)))
+    }
+
     fn run_substeps(
         &mut self,
         dynamics: &mut impl Dynamics,
-        scenery: &Scenery,
+        start: &Scenery,
+        posed: &mut Cow<Scenery>,
         leg: Leg,
     ) -> Result<(), SolverError> {
         let Self { crowd, contacts, impacts, reactions, .. } = self;
-        let grid = self.neighbours.grid();
+        let (grid, rules) = (self.neighbours.grid(), self.rules);
         let mut unsettled = None;
         for substep in leg.substeps() {
             info_span!("forces").in_scope(|| {
                 dynamics.prepare(|index| crowd.current(index, unsettled, leg.h), substep);
                 crowd.advance(dynamics, grid.order(), unsettled, substep)
             })?;
-            impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, substep })?;
-            contacts.solve(crowd, grid.order(), scenery, substep.duration);
+            if let Cow::Owned(posed) = posed {
+                posed.follow(start, substep.start + substep.duration);
+            }
+            let scenery = &**posed;
+            impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, rules, substep })?;
+            contacts.solve(crowd, grid.order(), scenery, leg, substep);
             unsettled = Some(substep);
         }
         let _span = info_span!("settle").entered();
         unsettled.map_or(Ok(()), |substep| crowd.settle(grid.order(), substep))?;
-        contacts.remember(crowd, reactions, leg);
+        contacts.remember(crowd, grid.order(), reactions, leg);
         Ok(())
     }
 
@@ -105,7 +132,12 @@ impl Solver {
         span.exit();
 
         let _span = info_span!("arrange").entered();
-        self.crowd.arrange(self.neighbours.grid().order(), origin, leg);
+        self.crowd.arrange(
+            self.neighbours.grid().order(),
+            origin,
+            &self.contacts.rods.tethers,
+            leg,
+        );
         Ok(())
     }
 

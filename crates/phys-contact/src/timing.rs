@@ -46,6 +46,11 @@ impl Leg {
         self.first == 0
     }
 
+    /// From the start of the step.
+    pub(crate) fn start(&self) -> f64 {
+        self.h * f64::from(self.first)
+    }
+
     pub(crate) fn duration(&self) -> f64 {
         self.h * f64::from(self.count)
     }

@@ -6,7 +6,7 @@ use crate::{Camera, stage::Stage};
 
 const MARGIN: f64 = 1.08;
 
-/// The outermost spheres, up to this share at each end of each axis, may be strays.
+/// The outermost bodies, up to this share at each end of each axis, may be strays.
 const STRAY_SHARE: usize = 100;
 
 /// A stray is left out of the picture once it is this many widths of the rest away.
@@ -19,7 +19,7 @@ pub struct Framing {
 }
 
 impl Framing {
-    /// Grows to hold the spheres, springs, meshes and containers of `world`, and its floor.
+    /// Grows to hold the bodies, springs, rods, meshes and containers of `world`, and its floor.
     pub fn include(&mut self, world: &World) {
         self.include_stage(&Stage::of(world));
     }
@@ -27,9 +27,11 @@ impl Framing {
     pub(crate) fn include_stage(&mut self, stage: &Stage) {
         let (low, high) = bulk(stage);
         let in_bulk = |point: DVec3| point.cmpge(low).all() && point.cmple(high).all();
-        for sphere in stage.spheres.iter().filter(|sphere| in_bulk(sphere.centre)) {
-            self.hold(sphere.centre - sphere.radius);
-            self.hold(sphere.centre + sphere.radius);
+        for body in stage.bodies.iter().filter(|body| in_bulk(body.centre)) {
+            let placed = body.solid.map(|solid| solid.at(body.centre, body.orientation));
+            let reach = placed.map_or(DVec3::splat(body.radius), |placed| placed.half_extents());
+            self.hold(body.centre - reach);
+            self.hold(body.centre + reach);
         }
         stage.lines.iter().flatten().filter(|&&end| in_bulk(end)).for_each(|&end| self.hold(end));
         stage.triangles.iter().flatten().for_each(|&corner| self.hold(corner));
@@ -81,15 +83,15 @@ impl Framing {
     }
 }
 
-/// The region outside which a sphere is a stray.
+/// The region outside which a body is a stray.
 fn bulk(stage: &Stage) -> (DVec3, DVec3) {
-    let strays = stage.spheres.len() / STRAY_SHARE;
+    let strays = stage.bodies.len() / STRAY_SHARE;
     if strays == 0 {
         return (DVec3::NEG_INFINITY, DVec3::INFINITY);
     }
     let (mut low, mut high) = (DVec3::ZERO, DVec3::ZERO);
     for axis in 0..3 {
-        let mut values: Vec<_> = stage.spheres.iter().map(|sphere| sphere.centre[axis]).collect();
+        let mut values: Vec<_> = stage.bodies.iter().map(|body| body.centre[axis]).collect();
         low[axis] = *values.select_nth_unstable_by(strays, f64::total_cmp).1;
         high[axis] = *values.select_nth_unstable_by(strays, |a, b| b.total_cmp(a)).1;
     }

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use phys_world::glam::{DVec2, DVec3};
+use phys_world::{
+    Cast,
+    glam::{DVec2, DVec3},
+};
 use rayon::prelude::*;
 
-use crate::{camera::View, stage::Sphere};
+use crate::{camera::View, stage::Body};
 
 const BAND_ROWS: usize = 32;
 
@@ -84,9 +87,16 @@ fn cover(points: &[DVec3], margin: f64, view: &View) -> (DVec2, DVec2) {
     }
 }
 
-impl Drawable for Sphere {
+impl Drawable for Body {
     fn extent(&self, view: &View) -> (DVec2, DVec2) {
         let depth = view.project(self.centre).1;
+        if let Some(solid) = self.solid {
+            let corner = |index: usize| {
+                let signs = [1, 2, 4].map(|bit| if index & bit == 0 { -0.5 } else { 0.5 });
+                self.centre + self.orientation * (solid.size() * DVec3::from(signs))
+            };
+            return cover(&std::array::from_fn::<_, 8, _>(corner), LEAST_RADIUS, view);
+        }
         // Away from the middle of the picture, perspective stretches a sphere.
         let stretch = self.centre.distance(view.eye) / depth;
         let radius = view.focal_length * self.radius * stretch
@@ -100,7 +110,16 @@ impl Drawable for Sphere {
         let nearest = to_centre.dot(ray) * per_square;
         let radius = self.radius.max(LEAST_RADIUS * nearest / view.focal_length);
         let inside = radius * radius - to_centre.distance_squared(ray * nearest);
-        (inside >= 0.0).then(|| nearest - (inside * per_square).sqrt())
+        match self.solid {
+            _ if inside < 0.0 => None,
+            Some(solid) if radius == self.radius => {
+                let hit = Cast::ray(view.eye, ray)
+                    .ok()?
+                    .hit_primitive(&solid.at(self.centre, self.orientation))?;
+                Some(hit.distance * per_square.sqrt())
+            }
+            _ => Some(nearest - (inside * per_square).sqrt()),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Gives each pixel its colour, in linear light.
 
 use phys_world::{
-    Plane,
+    Form, Plane,
     glam::{DQuat, DVec3},
 };
 
@@ -9,7 +9,7 @@ use crate::{
     Camera, Framing,
     camera::View,
     raster::{Hit, draw},
-    stage::Stage,
+    stage::{Body, Stage},
 };
 
 const SKY: DVec3 = DVec3::new(0.86, 0.89, 0.93);
@@ -18,13 +18,19 @@ const MESH: DVec3 = DVec3::new(0.36, 0.46, 0.33);
 const SPRING: DVec3 = DVec3::splat(0.08);
 const FIXED: DVec3 = DVec3::splat(0.3);
 
-/// Spheres run through these from the first id to the last, which shows how they mix.
+/// Bodies run through these from the first id to the last, which shows how they mix.
 const RAMP: [DVec3; 4] = [
     DVec3::new(0.02, 0.12, 0.55),
     DVec3::new(0.02, 0.5, 0.5),
     DVec3::new(0.95, 0.62, 0.06),
     DVec3::new(0.8, 0.1, 0.05),
 ];
+
+/// A box has dark edges this share of its thickness wide, which part it from its neighbours.
+const RIM: f64 = 0.06;
+
+/// A point on a box is moved this far in, where its normal is that of a face.
+const INSIDE: f64 = 1.0 - 1e-9;
 
 const AMBIENT: f64 = 0.42;
 const MESH_OPACITY: f64 = 0.3;
@@ -35,7 +41,7 @@ const SHADOW_LIFT: f64 = 2.0;
 pub(crate) struct Shader<'a> {
     stage: &'a Stage,
     view: View,
-    spheres: Vec<Hit>,
+    bodies: Vec<Hit>,
     triangles: Vec<Hit>,
     lines: Vec<Hit>,
     sun: View,
@@ -57,25 +63,24 @@ impl<'a> Shader<'a> {
         Self {
             stage,
             view,
-            spheres: draw(&stage.spheres, &view),
+            bodies: draw(&stage.bodies, &view),
             triangles: draw(&stage.triangles, &view),
             lines: draw(&stage.lines, &view),
             sun,
-            shadows: draw(&stage.spheres, &sun),
+            shadows: draw(&stage.bodies, &sun),
             tile: 10_f64.powf((camera.distance / 15.0).log10().round()),
         }
     }
 
     pub(crate) fn colour(&self, x: usize, y: usize) -> DVec3 {
         let (pixel, ray) = (y * self.view.size[0] + x, self.view.ray(x, y));
-        let (sphere, triangle, line) =
-            (self.spheres[pixel], self.triangles[pixel], self.lines[pixel]);
-        let body_depth = sphere.depth.min(line.depth);
+        let (body, triangle, line) = (self.bodies[pixel], self.triangles[pixel], self.lines[pixel]);
+        let body_depth = body.depth.min(line.depth);
         let wall = self.nearest_wall(ray).filter(|&(depth, _)| depth < body_depth);
         let behind = || match wall {
             Some((depth, plane)) => self.wall(plane, depth, ray),
-            None if line.depth < sphere.depth => SPRING,
-            None if sphere.depth.is_finite() => self.sphere(sphere, ray),
+            None if line.depth < body.depth => SPRING,
+            None if body.depth.is_finite() => self.body(body, ray),
             None => SKY,
         };
         match wall {
@@ -121,22 +126,17 @@ impl<'a> Shader<'a> {
         self.light(MESH, self.view.eye + ray * hit.depth, normal * -normal.dot(ray).signum())
     }
 
-    fn sphere(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let (sphere, point) =
-            (&self.stage.spheres[hit.item as usize], self.view.eye + ray * hit.depth);
-        let normal = (point - sphere.centre).normalize_or_zero();
-        let along = f64::from(hit.item) / (self.stage.spheres.len() - 1).max(1) as f64
+    fn body(&self, hit: Hit, ray: DVec3) -> DVec3 {
+        let (body, point) =
+            (&self.stage.bodies[hit.item as usize], self.view.eye + ray * hit.depth);
+        let (normal, patch) = surface(body, point);
+        let along = f64::from(hit.item) / (self.stage.bodies.len() - 1).max(1) as f64
             * (RAMP.len() - 1) as f64;
         let stop = (along as usize).min(RAMP.len() - 2);
-        let paint = if sphere.is_dynamic {
+        let paint = if body.is_dynamic {
             RAMP[stop].lerp(RAMP[stop + 1], along - stop as f64)
         } else {
             FIXED
-        };
-        let patch = if (sphere.orientation.conjugate() * normal).element_product() > 0.0 {
-            1.0
-        } else {
-            0.75
         };
         let halfway = ((self.sun.eye - point).normalize() - ray.normalize()).normalize_or_zero();
         self.light(paint * patch + 0.35 * normal.dot(halfway).max(0.0).powi(48), point, normal)
@@ -161,4 +161,21 @@ impl<'a> Shader<'a> {
             && pixel.max_element() < side as f64
             && self.shadows[pixel.y as usize * side + pixel.x as usize].depth < depth
     }
+}
+
+/// The normal at `point`, and the shade of a pattern that shows how the body lies.
+fn surface(body: &Body, point: DVec3) -> (DVec3, f64) {
+    let local = body.orientation.conjugate() * (point - body.centre);
+    let normal = body
+        .solid
+        .map_or(local.normalize_or_zero(), |solid| solid.proximity(local * INSIDE).normal);
+    let is_dark = match body.solid.map(|solid| solid.form()) {
+        Some(Form::Cuboid { size }) => {
+            let near_face =
+                (size * 0.5 - local.abs()).cmplt(DVec3::splat(RIM * size.min_element()));
+            near_face.bitmask().count_ones() > 1
+        }
+        _ => local.element_product() <= 0.0,
+    };
+    (body.orientation * normal, if is_dark { 0.75 } else { 1.0 })
 }

@@ -1,14 +1,17 @@
 //! What there is to draw, copied out of the world.
 
 use phys_world::{
-    BodyId, Motion, Orientation, Plane, Position, Shape, Spring,
+    BodyId, Motion, Orientation, Plane, Position, Primitive, Rod, Shape, Spring,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
 
-pub(crate) struct Sphere {
+pub(crate) struct Body {
     pub(crate) centre: DVec3,
+    /// Of the sphere around it.
     pub(crate) radius: f64,
+    /// `None` for a sphere.
+    pub(crate) solid: Option<Primitive>,
     pub(crate) orientation: DQuat,
     pub(crate) id: BodyId,
     pub(crate) is_dynamic: bool,
@@ -17,7 +20,7 @@ pub(crate) struct Sphere {
 #[derive(Default)]
 pub(crate) struct Stage {
     /// In order of id.
-    pub(crate) spheres: Vec<Sphere>,
+    pub(crate) bodies: Vec<Body>,
     pub(crate) triangles: Vec<[DVec3; 3]>,
     /// The planes of each plane body or container.
     pub(crate) rooms: Vec<Vec<Plane>>,
@@ -30,10 +33,11 @@ impl Stage {
         for (&id, shape, &Position(centre), &Orientation(orientation), &motion) in
             world.query::<(&BodyId, &Shape, &Position, &Orientation, &Motion)>().iter()
         {
-            if let Some(radius) = shape.sphere_radius() {
-                stage.spheres.push(Sphere {
+            if let Some(primitive) = shape.primitive() {
+                stage.bodies.push(Body {
                     centre,
-                    radius,
+                    radius: primitive.outer_radius(),
+                    solid: shape.sphere_radius().is_none().then_some(primitive),
                     orientation,
                     id,
                     is_dynamic: motion == Motion::Dynamic,
@@ -57,7 +61,7 @@ impl Stage {
                 }
             }
         }
-        stage.spheres.sort_unstable_by_key(|sphere| sphere.id);
+        stage.bodies.sort_unstable_by_key(|body| body.id);
 
         let mut poses = world.query::<(&Position, &Orientation)>();
         let poses = poses.view();
@@ -67,8 +71,11 @@ impl Stage {
             }
             None => Some(anchor),
         };
-        for spring in world.query::<&Spring>().iter() {
-            let ((a, b), [anchor_a, anchor_b]) = (spring.bodies(), spring.anchors());
+        let (mut springs, mut rods) = (world.query::<&Spring>(), world.query::<&Rod>());
+        let springs = springs.iter().map(|spring| (spring.bodies(), spring.anchors()));
+        for ((a, b), [anchor_a, anchor_b]) in
+            springs.chain(rods.iter().map(|rod| (rod.bodies(), rod.anchors())))
+        {
             stage
                 .lines
                 .extend(locate(Some(a), anchor_a).zip(locate(b, anchor_b)).map(<[DVec3; 2]>::from));

@@ -30,7 +30,14 @@ impl BuiltIn {
         "spring-cube",
         "hung-cradle",
         "off-centre",
-        "spinning-pair"
+        "spinning-pair",
+        "boxes",
+        "boxes-random",
+        "pyramid",
+        "dominoes",
+        "tumbling",
+        "drum",
+        "pi"
     );
 
     /// The scene of this name.

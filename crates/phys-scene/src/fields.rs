@@ -156,9 +156,15 @@ impl<'a> Fields<'a> {
         Ok(self.get::<&Table>(key)?.map(|table| Self { path: self.path_to(key), table }))
     }
 
+    /// The tables of a list. Their faults all point at the list.
+    pub(crate) fn children(&self, key: &str) -> Result<Option<Vec<Self>>, Fault> {
+        let child = |table| Self { path: self.path_to(key), table };
+        Ok(self.list::<&Table>(key)?.map(|tables| tables.into_iter().map(child).collect()))
+    }
+
     /// Puts a library's complaint at the key that it names, or else at this table.
     pub(crate) fn blame(&self, error: InvalidValue) -> Fault {
-        let key = if error.name() == "radius" { "sphere" } else { error.name() };
+        let key = error.name();
         if self.has(key) { self.fault(key, error) } else { self.fault_here(error) }
     }
 

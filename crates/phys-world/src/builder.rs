@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use phys_contact::{Filter, MaterialId, Materials};
-use phys_core::{InvalidValue, MassProperties};
+use phys_core::InvalidValue;
 
 use crate::{
     AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity, storage::Row,
@@ -40,8 +40,8 @@ pub struct BodyBuilder {
 }
 
 impl BodyBuilder {
-    /// At rest at the origin, of the default material, and as dense as water. A sphere is
-    /// dynamic; a plane, a container or a mesh is fixed.
+    /// At rest at the origin, of the default material, and as dense as water. A sphere, a box or
+    /// a capsule is dynamic; a plane, a container or a mesh is fixed.
     pub fn new(shape: Shape) -> Self {
         Self {
             motion: if shape.surface().is_some() { Motion::Fixed } else { Motion::Dynamic },
@@ -118,9 +118,9 @@ impl BodyBuilder {
             motion,
             ..
         } = self;
-        let mass = match (self.mass, shape.sphere_radius()) {
+        let mass = match (self.mass, shape.primitive()) {
             (Some(kilograms), _) => Mass::new(kilograms)?,
-            (None, Some(radius)) => Mass(MassProperties::sphere(radius, self.density)?.mass()),
+            (None, Some(primitive)) => Mass(primitive.mass_properties(self.density)?.mass()),
             (None, None) => Mass(f64::INFINITY),
         };
         Row {

@@ -24,7 +24,7 @@ impl fmt::Display for BodyId {
     }
 }
 
-/// The origin of the body's frame, in metres. For a sphere it is the centre.
+/// The origin of the body's frame, in metres. For a sphere, a box or a capsule it is the centre.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Position(pub DVec3);
 
@@ -65,6 +65,6 @@ pub enum Motion {
     Dynamic,
     /// Nothing. Its velocities are ignored.
     Fixed,
-    /// Its own velocities, which nothing changes.
+    /// Its own velocities, which nothing changes, or its [`Keyframes`](crate::Keyframes).
     Kinematic,
 }

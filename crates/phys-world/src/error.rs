@@ -67,6 +67,24 @@ pub enum StepError {
         /// A step that would do with that many.
         advised_dt: f64,
     },
+    /// The exact contact model cannot follow something in the world.
+    #[error("the exact contact model does not support {feature}: use the impulse model")]
+    Unsupported {
+        /// What it is, such as `"a box"`.
+        feature: &'static str,
+        /// A body that has it.
+        body: Option<BodyId>,
+    },
+    /// In the exact contact model, a body bounces without end.
+    #[error(
+        "body {id} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
+    )]
+    TooManyImpacts {
+        /// The body.
+        id: BodyId,
+        /// The limit.
+        limit: u32,
+    },
     /// Bodies are heaped or moving past a limit of the contact solver.
     #[error(transparent)]
     Contact(SolverError),
@@ -79,7 +97,9 @@ impl StepError {
             Self::InvalidBody { id, .. }
             | Self::MissingComponent { id, .. }
             | Self::DuplicateId(id)
+            | Self::TooManyImpacts { id, .. }
             | Self::Diverged { id } => Some(id),
+            Self::Unsupported { body, .. } => body,
             Self::Invalid(_) | Self::TooStiff { .. } | Self::Contact(_) => None,
         }
     }

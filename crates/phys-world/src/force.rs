@@ -4,9 +4,9 @@ use std::ops::AddAssign;
 
 use glam::{DQuat, DVec3};
 use hecs::{ComponentError, Entity, World};
-use phys_core::MassProperties;
+use phys_core::Rotor;
 
-use crate::{AngularVelocity, BodyId, Mass, Motion, Position, Shape, Velocity};
+use crate::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity};
 
 /// A force through the centre of mass and a torque about it, along the world's axes.
 ///
@@ -50,7 +50,7 @@ pub struct BodyState {
     pub time: f64,
     /// As in [`Position`].
     pub position: DVec3,
-    /// As in [`Orientation`](crate::Orientation).
+    /// As in [`Orientation`].
     pub orientation: DQuat,
     /// As in [`Velocity`].
     pub velocity: DVec3,
@@ -84,19 +84,16 @@ pub fn apply_impulse(
     point: DVec3,
 ) -> Result<(), ComponentError> {
     let mass = world.get::<&Mass>(body)?.get();
-    if let (Motion::Dynamic, Some(radius)) =
-        (*world.get::<&Motion>(body)?, world.get::<&Shape>(body)?.sphere_radius())
+    if let (Motion::Dynamic, Some(shape)) =
+        (*world.get::<&Motion>(body)?, world.get::<&Shape>(body)?.primitive())
     {
         let lever = point - world.get::<&Position>(body)?.0;
+        let orientation = world.get::<&Orientation>(body)?.0;
+        let rotor = Rotor { orientation, inverse_moments: (shape.gyration() * mass).recip() };
         let (mut velocity, mut spin) =
             (world.get::<&mut Velocity>(body)?, world.get::<&mut AngularVelocity>(body)?);
         velocity.0 += impulse / mass;
-        spin.0 += lever.cross(impulse) / moment_of_inertia(mass, radius);
+        spin.0 += rotor.spin(lever.cross(impulse));
     }
     Ok(())
-}
-
-#[inline]
-pub(crate) fn moment_of_inertia(mass: f64, radius: f64) -> f64 {
-    MassProperties::SPHERE_INERTIA * mass * radius * radius
 }

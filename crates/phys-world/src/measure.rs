@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use crate::{
     Motion, Physics, StepError,
     error::network_fault,
-    force::moment_of_inertia,
     motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row},
 };
@@ -35,9 +34,9 @@ impl Energy {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Measurements {
-    /// How many spheres there are, of any motion.
+    /// How many spheres, boxes and capsules there are, of any motion.
     pub bodies: usize,
-    /// How many pairs touch. A sphere touches a mesh once, and each plane of a container apart.
+    /// How many pairs touch. A body touches a mesh once, and each plane of a container apart.
     pub contacts: usize,
     /// The deepest overlap of such a pair, in metres.
     pub max_overlap: f64,
@@ -47,7 +46,7 @@ pub struct Measurements {
     pub momentum: DVec3,
     /// Of the dynamic bodies, about the origin.
     pub angular_momentum: DVec3,
-    /// A digest of every bit of each sphere's position, orientation and velocities.
+    /// A digest of every bit of each of those bodies' position, orientation and velocities.
     pub state_hash: u64,
 }
 
@@ -58,7 +57,7 @@ impl Physics {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         self.load(world, &tables)?;
-        let members = &self.roster.spheres;
+        let members = &self.roster.bodies;
 
         // Chunks of a fixed size, added in order, give the same bits on any number of threads.
         let chunks = members.par_chunks(CHUNK).map(|members| {
@@ -104,7 +103,7 @@ impl Measurements {
             ..Self::default()
         };
         if row.motion == Motion::Dynamic {
-            let spin_momentum = spin * moment_of_inertia(mass, row.radius());
+            let spin_momentum = row.rotor().momentum(spin);
             one.momentum = velocity * mass;
             one.angular_momentum = position.cross(one.momentum) + spin_momentum;
             one.energy.kinetic = 0.5 * (one.momentum.dot(velocity) + spin_momentum.dot(spin));

@@ -10,10 +10,10 @@ use crate::{
     BodyBuilder, BodyId, Force, Impact, Settings, SpawnError,
     builder::Components,
     motion::Coupled,
-    storage::{Roster, Springs},
+    storage::{Rods, Roster, Springs},
 };
 
-/// Steps the bodies and springs of one [`World`].
+/// Steps the bodies, springs and rods of one [`World`].
 ///
 /// The world holds the state. This holds the settings, and the loads on resting contacts.
 /// Work runs in the caller's rayon pool, and gives the same bits on any number of threads.
@@ -29,24 +29,26 @@ pub struct Physics {
     pub(crate) roster: Arc<Roster>,
     pub(crate) solved: Arc<Roster>,
     pub(crate) springs: Springs,
+    pub(crate) rods: Rods,
     pub(crate) solver: Solver,
     pub(crate) coupled: Coupled,
-    /// When the last step began, if it finished and had contact.
+    /// When the last step began, if it finished and used the solver.
     pub(crate) contact_since: Option<f64>,
 }
 
 /// A sum of steps that carries its rounding error along, so that time does not drift.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Clock {
-    time: f64,
+    pub(crate) time: f64,
     excess: f64,
 }
 
 impl Clock {
-    pub(crate) fn tick(&mut self, dt: f64) {
+    #[must_use]
+    pub(crate) fn after(&self, dt: f64) -> Self {
         let step = dt - self.excess;
         let time = self.time + step;
-        *self = Self { time, excess: (time - self.time) - step };
+        Self { time, excess: (time - self.time) - step }
     }
 }
 

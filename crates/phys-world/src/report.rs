@@ -15,8 +15,10 @@ pub struct StepReport {
     pub impacts: usize,
     /// The impacts that were denied their bounce, because a body had had 128 in one substep.
     pub damped_impacts: usize,
-    /// The springs that were skipped, because a body of theirs is gone or is not a sphere.
+    /// The springs that were skipped, because a body of theirs is gone or is a plane or a mesh.
     pub loose_springs: usize,
+    /// The rods that were skipped in the same way.
+    pub loose_rods: usize,
 }
 
 /// Two bodies met, closing faster than resting contact explains.
@@ -29,9 +31,9 @@ pub struct Impact {
     pub ids: [BodyId; 2],
     /// Their entities.
     pub entities: [Entity; 2],
-    /// For each, which plane or triangle of its [`Surface`](crate::Surface); 0 for a sphere.
+    /// For each, which plane or triangle of its [`Surface`](crate::Surface); otherwise 0.
     pub parts: [usize; 2],
-    /// Where they met.
+    /// Where they met. For several points at once, it is their centre of pressure.
     pub point: DVec3,
     /// The unit normal, from the first towards the second.
     pub normal: DVec3,

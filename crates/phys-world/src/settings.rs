@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_contact::MAX_SUBSTEPS;
-use phys_core::{Integrator, InvalidValue, check};
+use phys_core::{AngularTime, Integrator, InvalidValue, check};
 
 /// How bodies meet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,6 +11,9 @@ pub enum ContactModel {
     /// Two-body impacts at their own times, and a solver for whatever rests.
     #[default]
     Impulse,
+    /// Every impact at its exact time and in order, for spheres under gravity alone among planes
+    /// and meshes that stand still. A step refuses anything else. What rests goes to the same solver.
+    Exact,
     /// They pass through each other.
     None,
 }
@@ -31,6 +34,8 @@ pub struct Settings {
     pub substeps: Option<u32>,
     /// How bodies meet.
     pub contact: ContactModel,
+    /// What scales the spin that an impact gives.
+    pub angular_time: AngularTime,
 }
 
 impl Default for Settings {
@@ -42,6 +47,7 @@ impl Default for Settings {
             integrator: Integrator::default(),
             substeps: None,
             contact: ContactModel::default(),
+            angular_time: AngularTime::default(),
         }
     }
 }

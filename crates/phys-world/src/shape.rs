@@ -1,16 +1,20 @@
 //! What a body collides as.
 
+use std::sync::Arc;
+
 use glam::DVec3;
-use phys_collide::{Mesh, Plane, Surface};
+use phys_collide::{Form, Mesh, Plane, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
-/// A body's geometry, in its own frame. Planes, containers and meshes must be fixed.
+/// A body's geometry, in its own frame. Planes, containers and meshes cannot be dynamic.
 #[derive(Clone, Debug)]
 pub struct Shape(Kind);
 
 #[derive(Clone, Debug)]
 enum Kind {
     Sphere(f64),
+    /// A box or a capsule. Behind a pointer, it does not widen the column that spheres are read from.
+    Solid(Arc<Primitive>),
     Surface(Surface),
 }
 
@@ -18,6 +22,23 @@ impl Shape {
     /// A solid sphere about the origin.
     pub fn sphere(radius: f64) -> Result<Self, InvalidValue> {
         Ok(Self(Kind::Sphere(check::within("radius", radius, check::RADIUS)?)))
+    }
+
+    /// A solid box about the origin, with edges of `size` along x, y and z.
+    pub fn cuboid(size: DVec3) -> Result<Self, InvalidValue> {
+        Primitive::cuboid(size).map(Self::solid)
+    }
+
+    /// A solid capsule along y, with `length` between the centres of its caps.
+    pub fn capsule(radius: f64, length: f64) -> Result<Self, InvalidValue> {
+        Primitive::capsule(radius, length).map(Self::solid)
+    }
+
+    fn solid(primitive: Primitive) -> Self {
+        match primitive.form() {
+            Form::Sphere { radius } => Self(Kind::Sphere(radius)),
+            _ => Self(Kind::Solid(Arc::new(primitive))),
+        }
     }
 
     /// An endless plane through `point`, solid behind `normal`.
@@ -46,8 +67,15 @@ impl Shape {
     /// The radius, if this is a sphere.
     #[inline]
     pub fn sphere_radius(&self) -> Option<f64> {
-        match self.0 {
-            Kind::Sphere(radius) => Some(radius),
+        if let Kind::Sphere(radius) = self.0 { Some(radius) } else { None }
+    }
+
+    /// The geometry, if this is a sphere, a box or a capsule.
+    #[inline]
+    pub fn primitive(&self) -> Option<Primitive> {
+        match &self.0 {
+            Kind::Sphere(radius) => Some(Primitive::checked_sphere(*radius)),
+            Kind::Solid(primitive) => Some(**primitive),
             Kind::Surface(_) => None,
         }
     }
@@ -55,9 +83,12 @@ impl Shape {
     /// The planes or triangles, if this is a plane, a container or a mesh.
     #[inline]
     pub fn surface(&self) -> Option<&Surface> {
-        match &self.0 {
-            Kind::Sphere(_) => None,
-            Kind::Surface(surface) => Some(surface),
-        }
+        if let Kind::Surface(surface) = &self.0 { Some(surface) } else { None }
+    }
+
+    /// The geometry, if this is a box or a capsule.
+    #[inline(always)]
+    pub(crate) fn as_solid(&self) -> Option<&Primitive> {
+        if let Kind::Solid(primitive) = &self.0 { Some(primitive) } else { None }
     }
 }

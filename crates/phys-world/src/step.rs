@@ -10,8 +10,9 @@ use tracing::{field::Empty, info_span};
 
 use crate::{
     ContactModel, Physics, StepError, StepReport,
+    keyframes::Steered,
     motion::{Ballistic, Moved, Sources, Tied},
-    storage::{Borrows, Roster, Tables, store},
+    storage::{Borrows, Roster, Survey, Tables, store},
     substeps,
 };
 
@@ -43,70 +44,101 @@ impl Physics {
 
     fn step_in_pool(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
         self.contact_since = None;
+        check::within("dt", dt, check::DURATION)?;
+        let clock = self.clock.after(dt);
+        let steered = Steered::towards(world, clock.time, dt)?;
+        let report = match self.move_bodies(world, dt) {
+            Ok(report) => report,
+            Err(error) => {
+                steered.undo(world);
+                return Err(error);
+            }
+        };
+        self.store(world, dt);
+        steered.arrive(world);
+
+        self.contact_since = self.uses_solver().then_some(self.time());
+        self.clock = clock;
+        Ok(report)
+    }
+
+    fn move_bodies(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         let plan = self.plan(world, &tables, dt)?;
         let counts = self.advance(world, &tables, plan)?;
-        drop(borrows);
-        self.store(world, dt);
-
-        self.contact_since = self.has_contact().then_some(self.time());
-        self.clock.tick(dt);
         Ok(StepReport {
             substeps: plan.substeps,
             impacts: counts.impacts,
             damped_impacts: counts.damped_impacts,
             loose_springs: self.springs.loose(),
+            loose_rods: self.rods.loose(),
         })
+    }
+
+    /// The solver also holds the rods.
+    fn uses_solver(&self) -> bool {
+        self.has_contact() || !self.rods.joined.is_empty()
     }
 
     pub(crate) fn has_contact(&self) -> bool {
         self.settings.contact != ContactModel::None
     }
 
-    /// Checks the world, and brings the roster, the obstacles and the springs up to date with it.
-    /// Returns the longest substep that suits the bodies' sizes.
-    pub(crate) fn load(&mut self, world: &World, tables: &Tables) -> Result<f64, StepError> {
+    /// Checks the world, and brings the roster, the obstacles and the links up to date with it.
+    pub(crate) fn load(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
         self.settings.check()?;
-        if !self.roster.matches(tables) {
-            self.roster = Arc::new(Roster::of(world, tables)?);
-        }
-        let contact_substep = tables.survey(&self.settings, &self.scenery.materials)?;
+        self.update_roster(world, tables)?;
+        let survey = Survey::of(tables, &self.settings, &self.scenery.materials)?;
         self.scenery.obstacles.clear();
         self.scenery.obstacles.extend(
             self.roster.obstacles.iter().filter_map(|member| tables.row(member).obstacle()),
         );
         self.springs.update(world, &self.roster)?;
-        Ok(contact_substep)
+        self.rods.update(world, &self.roster, &mut self.scenery.rods)?;
+        self.check_support(world, tables, &survey)?;
+        Ok(survey)
+    }
+
+    pub(crate) fn update_roster(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+    ) -> Result<(), StepError> {
+        if !self.roster.matches(tables) {
+            self.roster = Arc::new(Roster::of(world, tables)?);
+        }
+        Ok(())
     }
 
     fn plan(&mut self, world: &World, tables: &Tables, dt: f64) -> Result<Plan, StepError> {
         let span = info_span!("load", bodies = Empty).entered();
         check::within("dt", dt, check::DURATION)?;
-        let contact_substep =
-            self.load(world, tables)?.min(substeps::for_speed(&self.roster, tables, dt));
-        span.record("bodies", self.roster.spheres.len());
+        let survey = self.load(world, tables)?;
+        let longest = self.longest_substep(tables, &survey, dt);
+        span.record("bodies", self.roster.bodies.len());
 
         let network = self.springs.network();
-        self.coupled.turns = tables.any_pushed()
-            || !self.forces.is_empty()
-            || network.is_some_and(Network::turns_bodies);
-        let tied = self.coupled.turns || network.is_some() || !self.has_contact();
+        let is_pushed = tables.any_pushed() || !self.forces.is_empty();
+        let tied = is_pushed || network.is_some() || !self.has_contact();
+        self.coupled.turns = tied
+            && (is_pushed
+                || survey.first_solid.is_some()
+                || network.is_some_and(Network::turns_bodies)
+                || self.rods.turn_bodies());
         if tied {
             self.coupled.load(&self.roster, tables);
         }
         let rates = network.map_or(Ok(Rates::default()), |network| self.coupled.rates(network))?;
-        Ok(Plan {
-            dt,
-            substeps: substeps::choose(&self.settings, dt, contact_substep, rates)?,
-            tied,
-        })
+        Ok(Plan { dt, substeps: substeps::choose(&self.settings, dt, longest, rates)?, tied })
     }
 
     fn advance(&mut self, world: &World, tables: &Tables, plan: Plan) -> Result<Counts, StepError> {
-        let (Plan { dt, substeps, tied }, contact) = (plan, self.has_contact());
+        let (Plan { dt, substeps, tied }, contact) = (plan, self.uses_solver());
         if contact {
             self.renumber();
+            self.solver.rules.exact = self.settings.contact == ContactModel::Exact;
+            self.solver.rules.angular_time = self.settings.angular_time;
         }
         let sources = Sources {
             world,
@@ -127,7 +159,10 @@ impl Physics {
         system.finish()?;
         counts.map_err(|error| match error {
             SolverError::Diverged { index } => {
-                StepError::Diverged { id: self.roster.spheres[index].id }
+                StepError::Diverged { id: self.roster.bodies[index].id }
+            }
+            SolverError::TooManyImpacts { index, limit } => {
+                StepError::TooManyImpacts { id: self.roster.bodies[index].id, limit }
             }
             error => StepError::Contact(error),
         })
@@ -136,8 +171,8 @@ impl Physics {
     /// Tells the solver about bodies that have come or gone since it last ran.
     fn renumber(&mut self) {
         let (solved, roster) = (&self.solved, &self.roster);
-        if !Arc::ptr_eq(solved, roster) && !solved.has_same_spheres(roster) {
-            self.solver.renumber(roster.spheres.iter().map(|member| solved.index_of(member.id)));
+        if !Arc::ptr_eq(solved, roster) && !solved.has_same_bodies(roster) {
+            self.solver.renumber(roster.bodies.iter().map(|member| solved.index_of(member.id)));
         }
         self.solved = Arc::clone(roster);
     }
@@ -145,7 +180,7 @@ impl Physics {
     fn store(&self, world: &World, dt: f64) {
         let _span = info_span!("store").entered();
         let moved =
-            Moved { system: &self.coupled, solver: self.has_contact().then_some(&self.solver) };
+            Moved { system: &self.coupled, solver: self.uses_solver().then_some(&self.solver) };
         store::write(world, &self.roster, dt, &moved);
     }
 }

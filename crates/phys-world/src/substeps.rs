@@ -1,13 +1,13 @@
 //! How many substeps a step needs.
 
 use glam::DVec3;
-use phys_contact::MAX_SUBSTEPS;
+use phys_contact::{MAX_SUBSTEPS, longest_substep};
 use phys_core::{Integrator, tolerance};
 use phys_springs::Rates;
 
 use crate::{
-    ContactModel, Motion, Settings, StepError,
-    storage::{Roster, Row, Tables},
+    Motion, Physics, Settings, StepError,
+    storage::{Row, Survey, Tables},
 };
 
 /// By default the fastest motion turns through this many radians in a substep. Verlet then has
@@ -20,23 +20,58 @@ const TYPICAL_TRAVEL: f64 = 0.25;
 const SPEED_SAMPLES: usize = 31;
 const MAX_FOR_SPEED: f64 = 1024.0;
 
-/// The longest substep that suits the typical speed. Medians keep a few bullets, or a drift that
-/// all share, from counting.
-pub(crate) fn for_speed(roster: &Roster, tables: &Tables, dt: f64) -> f64 {
-    let stride = roster.spheres.len().div_ceil(SPEED_SAMPLES).max(1);
-    let sampled = roster.spheres.iter().step_by(stride).map(|member| tables.row(member));
-    let rows: Vec<_> = sampled.filter(|row| row.motion == Motion::Dynamic).collect();
-    // Two bodies have only one order to meet in.
-    if rows.len() <= 2 {
-        return f64::INFINITY;
+/// By default a typical box or capsule turns this many radians in a substep, and a rod or an
+/// obstacle half of that. Contacts and rods take their directions as fixed within one.
+const TYPICAL_TURN: f64 = 0.1;
+
+impl Physics {
+    /// The longest substep that suits the contacts and the rods.
+    pub(crate) fn longest_substep(&self, tables: &Tables, survey: &Survey, dt: f64) -> f64 {
+        let (bodies, field) = (&self.roster.bodies, self.settings.field(DVec3::ZERO).length());
+        let (mut longest, mut rate) = (f64::INFINITY, 0.0_f64);
+        for rod in &self.rods.joined {
+            let [a, b] = [Some(rod.a), rod.b].map(|index| {
+                index.map_or(Default::default(), |index| tables.row(&bodies[index]).velocities())
+            });
+            longest = longest.min(longest_substep(rod.length, field));
+            rate = rate.max(2.0 * a.0.distance(b.0) / rod.length / TYPICAL_TURN);
+        }
+        if self.has_contact() {
+            let stride = bodies.len().div_ceil(SPEED_SAMPLES).max(1);
+            let sampled = bodies.iter().step_by(stride).map(|member| tables.row(member));
+            let spins = self
+                .scenery
+                .obstacles
+                .iter()
+                .map(|obstacle| 2.0 * obstacle.spin.length() / TYPICAL_TURN);
+            rate = spins.fold(
+                rate.max(typical_rate(
+                    sampled.filter(|row| row.motion == Motion::Dynamic).collect(),
+                )),
+                f64::max,
+            );
+            longest = longest.min(survey.contact_substep);
+        }
+        longest.min((1.0 / rate).max(dt / MAX_FOR_SPEED))
     }
+}
+
+/// The substeps in a second that suit the typical speed. Medians keep a few bullets, or a drift
+/// that all share, from counting.
+fn typical_rate(rows: Vec<Row>) -> f64 {
     let median = |value: &dyn Fn(&Row) -> f64| {
         let mut values: Vec<_> = rows.iter().map(value).collect();
-        *values.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1
+        values.sort_unstable_by(f64::total_cmp);
+        values.get(rows.len() / 2).copied().unwrap_or_default()
     };
+    let turning =
+        median(&|row| row.shape.as_solid().map_or(0.0, |_| row.spin.length())) / TYPICAL_TURN;
+    // Two bodies have only one order to meet in.
+    if rows.len() <= 2 {
+        return turning;
+    }
     let drift = DVec3::from_array([0, 1, 2].map(|axis| median(&|row| row.velocity[axis])));
-    (TYPICAL_TRAVEL / median(&|row| row.velocity.distance(drift) / row.radius()))
-        .max(dt / MAX_FOR_SPEED)
+    turning.max(median(&|row| row.velocity.distance(drift) / row.thickness()) / TYPICAL_TRAVEL)
 }
 
 /// The angle per substep past which an oscillation grows from one substep to the next.
@@ -44,20 +79,18 @@ fn stable_angle(integrator: Integrator) -> f64 {
     if integrator == Integrator::Rk4 { 2.78 } else { 2.0 }
 }
 
-/// `contact_substep` is the longest that suits the bodies' sizes and speeds.
+/// `longest` is the substep that suits everything but the springs and the drag.
 pub(crate) fn choose(
     settings: &Settings,
     dt: f64,
-    contact_substep: f64,
+    longest: f64,
     springs: Rates,
 ) -> Result<u32, StepError> {
     // The root of (ωh)² + 2γh = 4, the edge of stability for a damped spring, as 2/h.
     let decay = 0.5 * (springs.decay + settings.drag);
     let rate = decay + (decay * decay + springs.frequency * springs.frequency).sqrt();
 
-    let for_contact =
-        if settings.contact == ContactModel::None { 0.0 } else { dt / contact_substep };
-    let wanted = (for_contact.max(dt * rate / ACCURATE_ANGLE) - tolerance::WHOLE_STEPS).ceil();
+    let wanted = ((dt / longest).max(dt * rate / ACCURATE_ANGLE) - tolerance::WHOLE_STEPS).ceil();
     let substeps = settings.substeps.unwrap_or((wanted as u32).clamp(1, MAX_SUBSTEPS));
     if rate * dt / f64::from(substeps) < stable_angle(settings.integrator) {
         return Ok(substeps);

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use phys_scene::Scene;
 use phys_world::{
-    AngularVelocity, BodyId, Impact, Mass, Measurements, Orientation, Position, Shape, Velocity,
-    hecs::Entity,
+    AngularVelocity, BodyId, Form, Impact, Mass, Measurements, Orientation, Position, Shape,
+    Velocity, hecs::Entity,
 };
 
 use crate::sink::cells;
@@ -25,14 +25,19 @@ pub(super) fn bodies(file: &mut impl Write, scene: &Scene) -> io::Result<()> {
     for (id, (position, velocity, spin, orientation, shape, mass)) in
         order.into_iter().filter_map(|(id, entity)| Some((id, view.get(entity)?)))
     {
-        let Some(radius) = shape.sphere_radius() else { continue };
+        let Some(primitive) = shape.primitive() else { continue };
+        let (kind, radius) = match primitive.form() {
+            Form::Sphere { radius } => ("sphere", radius),
+            Form::Capsule { radius, .. } => ("capsule", radius),
+            _ => ("box", primitive.outer_radius()),
+        };
         // A name has only letters, digits, `_` and `-`, so it needs no quotes.
         write!(file, "{id},{}", scene.group_of(id).map_or("", |group| &group.name))?;
         cells(file, [position.0, velocity.0, spin.0].map(<[f64; 3]>::from).as_flattened())?;
         cells(file, &orientation.0.to_array())?;
         cells(file, &[radius, mass.get()])?;
-        write!(file, ",sphere")?;
-        cells(file, &[2.0 * radius; 3])?;
+        write!(file, ",{kind}")?;
+        cells(file, &primitive.size().to_array())?;
         writeln!(file)?;
     }
     Ok(())

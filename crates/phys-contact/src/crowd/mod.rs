@@ -2,21 +2,26 @@
 //!
 //! A body's place in that order is its *slot*. Its *index* is the caller's number for it.
 
+mod advance;
 mod origin;
 mod proxy;
+mod turning;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use glam::{DVec3, Vec3};
-use phys_collide::Ball;
-use phys_lanes::{Quad, prefetch};
+use glam::Vec3;
+use phys_collide::{Ball, Flight, Placed};
+use phys_core::Rotor;
+use phys_lanes::Quad;
 use rayon::prelude::*;
 
+use self::proxy::Role;
 pub(crate) use self::{
     origin::Origin,
     proxy::{Hold, Proxy},
+    turning::{Drift, Turning},
 };
-use crate::{Body, Dynamics, Filter, Outcome, SolverError, Substep, timing::Leg};
+use crate::{Body, Current, Filter, Outcome, Solid, Substep, rod::Tether, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
 const CHUNK: usize = 128;
@@ -46,6 +51,12 @@ pub(crate) struct Crowd {
     pub(crate) holds: Vec<Hold>,
     /// Whether every body is dynamic and can hit every other, which saves asking each pair.
     pub(crate) is_plain: bool,
+    /// Whether any body is a box or a capsule.
+    pub(crate) has_solids: bool,
+    /// For each chunk of slots. It is empty unless one of the chunk's bodies turns.
+    turnings: Vec<Vec<Turning>>,
+    /// By slot, if there are solids.
+    pub(crate) drifts: Vec<Drift>,
     slots: Vec<AtomicU32>,
 }
 
@@ -73,42 +84,84 @@ impl Crowd {
         chunks.reduce(|| true, |a, b| a & b)
     }
 
-    /// Copies the bodies into their slots.
-    pub(crate) fn arrange(&mut self, order: &[u32], origin: &impl Origin, leg: Leg) {
+    /// Copies the bodies into their slots. `tethers` is by index, and empty if there are no rods.
+    pub(crate) fn arrange(
+        &mut self,
+        order: &[u32],
+        origin: &impl Origin,
+        tethers: &[Tether],
+        leg: Leg,
+    ) {
         self.bodies.resize(order.len(), Body::default());
         self.proxies.resize(order.len(), Proxy::default());
         self.slots.resize_with(order.len(), AtomicU32::default);
         self.holds.resize(order.len(), Hold::Free);
+        self.turnings.resize_with(order.len().div_ceil(CHUNK), Vec::new);
         self.strays.clear();
         let chunks = (
             self.bodies.par_chunks_mut(CHUNK),
             self.proxies.par_chunks_mut(CHUNK),
             self.envelopes.par_chunks_mut(CHUNK),
+            &mut self.turnings,
         );
-        let plain = chunks.into_par_iter().enumerate().map(|(chunk, (bodies, proxies, bounds))| {
-            let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
-            // A loop that only copies keeps many cache misses in flight.
-            for (slot, (body, &index)) in (first..).zip(bodies.iter_mut().zip(order)) {
-                if let Some(&later) = order.get(slot - first + AHEAD) {
-                    origin.prefetch(later as usize);
+        let kinds = chunks.into_par_iter().enumerate().map(
+            |(chunk, (bodies, proxies, bounds, turnings))| {
+                let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
+                // A loop that only copies keeps many cache misses in flight.
+                for (slot, (body, &index)) in (first..).zip(bodies.iter_mut().zip(order)) {
+                    if let Some(&later) = order.get(slot - first + AHEAD) {
+                        origin.prefetch(later as usize);
+                    }
+                    *body = origin.body(index as usize);
+                    self.slots[index as usize].store(slot as u32, Relaxed);
                 }
-                *body = origin.body(index as usize);
-                self.slots[index as usize].store(slot as u32, Relaxed);
-            }
-            for (((body, proxy), bound), &index) in
-                bodies.iter().zip(proxies).zip(bounds).zip(order)
-            {
-                *bound = envelope(body, leg.duration());
-                *proxy = Proxy {
-                    linear: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
-                    place: Quad::new(Vec3::ZERO, body.radius as f32),
-                    lag: origin.lag(index as usize),
-                    ..Proxy::default()
-                };
-            }
-            bodies.iter().all(|body| body.is_dynamic() & (body.filter == Filter::default()))
+                let (mut is_plain, mut has_solids, mut any_turns) = (true, false, false);
+                for (((body, proxy), bound), &index) in
+                    bodies.iter().zip(&mut *proxies).zip(bounds).zip(order)
+                {
+                    let tether = tethers.get(index as usize).copied().unwrap_or_default();
+                    let turns = body.is_solid | (tether == Tether::OffCentre);
+                    *bound = envelope(body, leg.duration());
+                    *proxy = Proxy {
+                        linear: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
+                        place: Quad::new(Vec3::ZERO, body.radius as f32),
+                        lag: if turns { Vec3::ZERO } else { origin.lag(index as usize) },
+                        role: Role::new(turns, tether != Tether::None),
+                        ..Proxy::default()
+                    };
+                    is_plain &= body.is_dynamic() & (body.filter == Filter::default());
+                    (has_solids, any_turns) = (has_solids | body.is_solid, any_turns | turns);
+                }
+                turnings.clear();
+                if any_turns {
+                    turnings.extend(bodies.iter().zip(proxies).zip(order).map(
+                        |((body, proxy), &index)| Turning {
+                            solid: if proxy.turns() {
+                                origin.solid(index as usize, body)
+                            } else {
+                                Solid::default()
+                            },
+                            turn: Vec3::ZERO,
+                        },
+                    ));
+                }
+                (is_plain, has_solids)
+            },
+        );
+        (self.is_plain, self.has_solids) =
+            kinds.reduce(|| (true, false), |a, b| (a.0 & b.0, a.1 | b.1));
+        self.start_drifts();
+    }
+
+    fn start_drifts(&mut self) {
+        let mut drifts = std::mem::take(&mut self.drifts);
+        let slots = (0..if self.has_solids { self.bodies.len() } else { 0 }).into_par_iter();
+        let starts = slots.with_min_len(4 * CHUNK).map(|slot| {
+            let extents = self.placed(slot).half_extents().as_vec3();
+            Drift { extents, is_solid: self.bodies[slot].is_solid, ..Drift::default() }
         });
-        self.is_plain = plain.reduce(|| true, |a, b| a & b);
+        starts.collect_into_vec(&mut drifts);
+        self.drifts = drifts;
     }
 
     #[inline(always)]
@@ -116,115 +169,59 @@ impl Crowd {
         self.slots[index].load(Relaxed) as usize
     }
 
-    /// Makes a body search along its own path for the rest of the leg.
-    pub(crate) fn mark_stray(&mut self, slot: usize) {
-        if !std::mem::replace(&mut self.proxies[slot].stray, true) {
-            self.strays.push(slot as u32);
-        }
+    /// `None` for a body whose orientation is not followed.
+    #[inline(always)]
+    pub(crate) fn turning(&self, slot: usize) -> Option<&Turning> {
+        self.turnings[slot / CHUNK]
+            .get(slot % CHUNK)
+            .filter(|turning| turning.solid.shape.inner_radius() > 0.0)
     }
 
-    /// A body as `unsettled`, the substep that has just been solved, will leave it; and its support.
+    /// The shape and orientation of any body.
     #[inline]
-    pub(crate) fn current(
-        &self,
-        index: usize,
-        unsettled: Option<Substep>,
-        h: f64,
-    ) -> (Body, DVec3) {
+    pub(crate) fn solid(&self, slot: usize) -> Solid {
+        self.turning(slot)
+            .map_or_else(|| Solid::sphere(self.bodies[slot].radius), |turning| turning.solid)
+    }
+
+    #[inline]
+    pub(crate) fn placed(&self, slot: usize) -> Placed {
+        let Solid { shape, rotor } = self.solid(slot);
+        shape.at(self.bodies[slot].position, rotor.orientation)
+    }
+
+    /// A body's motion, with time zero where the body now is. Its inertia is that of a unit mass.
+    #[inline]
+    pub(crate) fn flight(&self, slot: usize, solid: &Solid) -> Flight {
+        let body = &self.bodies[slot];
+        let rotor =
+            if body.is_dynamic() { solid.rotor } else { Rotor::steady(solid.orientation()) };
+        Flight::new(body.path(), rotor, body.spin)
+    }
+
+    /// A body as `unsettled`, the substep that has just been solved, will leave it.
+    #[inline]
+    pub(crate) fn current(&self, index: usize, unsettled: Option<Substep>, h: f64) -> Current {
         let slot = self.slot(index);
-        let (mut body, mut proxy) = (self.bodies[slot], self.proxies[slot]);
+        let (mut body, mut proxy, mut turning) =
+            (self.bodies[slot], self.proxies[slot], self.turning(slot).copied());
         if let Some(substep) = unsettled {
             proxy.settle(&mut body, self.envelopes[slot].centre, substep);
+            turning.iter_mut().for_each(|turning| turning.settle(&body, &proxy));
         }
-        (body, proxy.support(h))
+        Current {
+            body,
+            orientation: turning.map(|turning| turning.solid.orientation()),
+            support: proxy.support(h),
+        }
     }
 
     #[inline(always)]
     pub(crate) fn outcome(&self, index: usize, per_dt: f64) -> Outcome {
-        let Body { position, velocity, spin, .. } = self.body(index);
-        Outcome { position, velocity, spin, mean_spin: spin - self.lag(index).as_dvec3() * per_dt }
-    }
-
-    /// Settles the substep before, if there is one, and moves every body along its free path.
-    /// Doing both in one pass halves the traffic to memory.
-    pub(crate) fn advance(
-        &mut self,
-        dynamics: &impl Dynamics,
-        order: &[u32],
-        unsettled: Option<Substep>,
-        substep: Substep,
-    ) -> Result<(), SolverError> {
-        let chunks = (
-            self.bodies.par_chunks_mut(CHUNK),
-            self.proxies.par_chunks_mut(CHUNK),
-            self.envelopes.par_chunks(CHUNK),
-        );
-        let leavers = chunks.into_par_iter().enumerate().flat_map_iter(
-            |(chunk, (bodies, proxies, bounds))| {
-                let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
-                let (first, mut leavers) = (chunk * CHUNK, Vec::new());
-                if let Some(substep) = unsettled {
-                    settle_all(bodies, proxies, bounds, substep);
-                }
-                for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(&order[first..])
-                {
-                    dynamics.advance(
-                        index as usize,
-                        body,
-                        proxy.support(substep.duration),
-                        substep,
-                    );
-                }
-                for (slot, ((body, proxy), bound)) in
-                    (first..).zip(bodies.iter().zip(proxies).zip(bounds))
-                {
-                    proxy.follow(body, bound.centre, substep.duration);
-                    if !bound.contains(&body.ball()) && !proxy.stray {
-                        proxy.stray = true;
-                        leavers.push(slot as u32);
-                    }
-                }
-                leavers
-            },
-        );
-        self.strays.par_extend(leavers);
-        let diverged = self.strays.iter().filter(|&&slot| !self.bodies[slot as usize].is_bounded());
-        blame(diverged.map(|&slot| order[slot as usize]).min())
-    }
-
-    /// Settles the last substep of a leg.
-    pub(crate) fn settle(&mut self, order: &[u32], substep: Substep) -> Result<(), SolverError> {
-        let chunks = (
-            self.bodies.par_chunks_mut(CHUNK),
-            self.proxies.par_chunks_mut(CHUNK),
-            self.envelopes.par_chunks(CHUNK),
-            order.par_chunks(CHUNK),
-            self.holds.par_chunks_mut(CHUNK),
-        );
-        let diverged =
-            chunks.into_par_iter().filter_map(|(bodies, proxies, bounds, order, holds)| {
-                settle_all(bodies, proxies, bounds, substep);
-                holds.iter_mut().zip(proxies).for_each(|(hold, proxy)| *hold = proxy.hold);
-                bodies
-                    .iter()
-                    .zip(order)
-                    .filter(|(body, _)| !body.is_bounded())
-                    .map(|(_, &index)| index)
-                    .min()
-            });
-        blame(diverged.min())
-    }
-}
-
-fn blame(diverged: Option<u32>) -> Result<(), SolverError> {
-    diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index: index as usize }))
-}
-
-fn settle_all(bodies: &mut [Body], proxies: &mut [Proxy], bounds: &[Ball], substep: Substep) {
-    for index in 0..bodies.len() {
-        prefetch(bodies, index + AHEAD);
-        prefetch(proxies, index + AHEAD);
-        prefetch(bounds, index + AHEAD);
-        proxies[index].settle(&mut bodies[index], bounds[index].centre, substep);
+        let slot = self.slot(index);
+        let Body { position, velocity, spin, .. } = self.bodies[slot];
+        let orientation = self.turning(slot).map(|turning| turning.solid.orientation());
+        let lag = if orientation.is_none() { self.proxies[slot].lag } else { Vec3::ZERO };
+        Outcome { position, velocity, spin, mean_spin: spin - lag.as_dvec3() * per_dt, orientation }
     }
 }

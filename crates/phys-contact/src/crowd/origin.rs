@@ -4,12 +4,14 @@ use glam::Vec3;
 use phys_lanes::prefetch;
 
 use super::Crowd;
-use crate::{Body, Dynamics};
+use crate::{Body, Dynamics, Solid};
 
 /// Where the bodies of a leg come from: the caller, or the leg before.
 pub(crate) trait Origin: Sync {
     fn count(&self) -> usize;
     fn body(&self, index: usize) -> Body;
+    /// For a body whose orientation is followed.
+    fn solid(&self, index: usize, body: &Body) -> Solid;
     fn lag(&self, index: usize) -> Vec3;
     fn prefetch(&self, index: usize);
 }
@@ -22,6 +24,15 @@ impl<D: Dynamics> Origin for D {
     #[inline(always)]
     fn body(&self, index: usize) -> Body {
         Dynamics::body(self, index)
+    }
+
+    #[inline]
+    fn solid(&self, index: usize, body: &Body) -> Solid {
+        Dynamics::solid(self, index).filter(|_| body.is_solid).unwrap_or_else(|| {
+            let mut sphere = Solid::sphere(body.radius);
+            sphere.set_orientation(self.orientation(index));
+            sphere
+        })
     }
 
     #[inline(always)]
@@ -43,6 +54,11 @@ impl Origin for Crowd {
     #[inline(always)]
     fn body(&self, index: usize) -> Body {
         self.bodies[self.slot(index)]
+    }
+
+    #[inline]
+    fn solid(&self, index: usize, _: &Body) -> Solid {
+        Crowd::solid(self, self.slot(index))
     }
 
     #[inline(always)]

@@ -11,9 +11,9 @@ use crate::{Body, Substep};
 pub(crate) enum Hold {
     #[default]
     Free,
-    /// Only obstacles, or spheres that merely touch it.
+    /// Only what does not move, or bodies that merely touch it.
     Light,
-    /// Spheres that lean on it.
+    /// Bodies that lean on it.
     Piled,
 }
 
@@ -23,11 +23,12 @@ pub(crate) enum Hold {
 pub(crate) struct Proxy {
     /// Velocity, and inverse mass. Between substeps the vector is what contact last added.
     pub(crate) linear: Quad,
-    /// Spin times radius, in the same way, and the sum of this substep's loads from spheres.
+    /// Spin times radius, in the same way, and the sum of this substep's loads from bodies.
     pub(crate) angular: Quad,
     /// Where a straight run through the substep starts, from the envelope's centre; and radius.
     pub(crate) place: Quad,
     /// How much less the body has turned than its present spin over the whole step would give.
+    /// For one that `turns`, it is instead like `place`: its turn in this leg, times its radius.
     pub(crate) lag: Vec3,
     /// What pushed it in the last substep.
     pub(crate) hold: Hold,
@@ -35,9 +36,52 @@ pub(crate) struct Proxy {
     pub(crate) grounded: bool,
     /// Whether it has left its envelope.
     pub(crate) stray: bool,
+    /// Flags that hold for the whole leg.
+    pub(crate) role: Role,
+}
+
+/// What a body takes part in, as bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Role(u8);
+
+impl Role {
+    const TURNS: u8 = 1;
+    const TETHERED: u8 = 2;
+
+    #[inline(always)]
+    pub(super) fn new(turns: bool, tethered: bool) -> Self {
+        Self(u8::from(turns) * Self::TURNS + u8::from(tethered) * Self::TETHERED)
+    }
 }
 
 impl Proxy {
+    /// Whether the solver follows its orientation.
+    #[inline(always)]
+    pub(crate) fn turns(&self) -> bool {
+        self.role.0 & Role::TURNS != 0
+    }
+
+    /// The turn times the radius, or zero if the orientation is not followed.
+    #[inline(always)]
+    pub(crate) fn turn(&self) -> Vec3 {
+        if self.turns() { self.lag } else { Vec3::ZERO }
+    }
+
+    /// Whether contact or a rod has a say in where it goes.
+    #[inline(always)]
+    pub(super) fn is_pushed(&self) -> bool {
+        self.is_held() | (self.role.0 & Role::TETHERED != 0)
+    }
+
+    /// Runs through the substep at the velocities that it has now.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, h: f32) {
+        self.place.set_vector(self.place.vector() + self.linear.vector() * h);
+        if self.turns() {
+            self.lag += self.angular.vector() * h;
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn is_held(&self) -> bool {
         self.hold != Hold::Free
@@ -78,14 +122,16 @@ impl Proxy {
         let otherwise = if self.grounded | (load > 0.0) { Hold::Light } else { Hold::Free };
         self.hold = if load > tolerance::LEANING * scale { Hold::Piled } else { otherwise };
         let (mut push, mut twist) = (Vec3::ZERO, Vec3::ZERO);
-        if self.is_held() && body.is_dynamic() {
+        if self.is_pushed() && body.is_dynamic() {
             push = self.linear.vector() - body.velocity.as_vec3();
             twist = self.angular.vector() - rim_speed(body);
             let spin_change = twist * (1.0 / self.place.scalar());
             body.position = origin + self.place.vector().as_dvec3();
             body.velocity += push.as_dvec3();
             body.spin += spin_change.as_dvec3();
-            self.lag += spin_change * substep.start as f32;
+            if !self.turns() {
+                self.lag += spin_change * substep.start as f32;
+            }
         }
         self.linear.set_vector(push);
         self.angular.set_vector(twist);

@@ -1,12 +1,18 @@
 //! Two-body impacts, each at its own time within a substep.
 //!
 //! They are resolved in rounds. A round fires each predicted impact that is the earliest for both
-//! of its bodies, and then predicts afresh for the bodies that were struck.
+//! of its bodies, and then predicts afresh for the bodies that were struck. The exact model takes
+//! them one by one instead.
 
+mod blow;
+mod meeting;
+mod ordered;
 mod predict;
 mod search;
 mod strike;
 mod swept;
+mod threshold;
+mod together;
 
 use std::collections::HashMap;
 
@@ -16,9 +22,11 @@ use phys_lanes::prefetch;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
 
-use self::{predict::Forecast, search::Findings, swept::Swept};
+use self::{
+    blow::Blow, meeting::Meeting, ordered::Queue, predict::Forecast, search::Findings, swept::Swept,
+};
 use crate::{
-    Collider, Counts, Impact, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part,
+    Collider, Counts, Impact, Rules, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part,
     report::Reactions, resting::Contacts,
 };
 
@@ -39,6 +47,7 @@ const AHEAD: usize = 4;
 pub(crate) struct Stage<'a> {
     pub(crate) grid: &'a Grid,
     pub(crate) scenery: &'a Scenery,
+    pub(crate) rules: Rules,
     pub(crate) substep: Substep,
 }
 
@@ -46,6 +55,8 @@ pub(crate) struct Stage<'a> {
 enum Target {
     Body(u32),
     Part(Part),
+    /// Whatever parts the body touches at the time.
+    Scenery,
 }
 
 /// An impact that will happen unless another comes first.
@@ -55,8 +66,8 @@ struct Event {
     time: f64,
     slot: u32,
     target: Target,
-    /// From the target towards the body.
-    normal: DVec3,
+    /// From the target towards a sphere. `None` if a manifold has to be found.
+    normal: Option<DVec3>,
 }
 
 impl Event {
@@ -72,6 +83,8 @@ struct Clock {
     /// The time of the last one. The body's path holds only from then on.
     time: f64,
     impacts: u32,
+    /// Those that count towards [`MAX_BOUNCES`]. In the exact model, only those of a collapse do.
+    spent: u32,
     claim: Claim,
 }
 
@@ -95,6 +108,9 @@ pub(crate) struct Impacts {
     seekers: Vec<u32>,
     swept: Swept,
     found: Findings,
+    queue: Queue,
+    meeting: Meeting,
+    blow: Blow,
     log: Vec<Impact>,
     /// Where in the log this substep's pairs that do not bounce are.
     inelastic: HashMap<(usize, Collider, usize), usize>,
@@ -133,11 +149,12 @@ impl Impacts {
         self.swept.add(&crowd.strays, &forecast);
         self.found.search(&crowd.strays, &forecast, &self.swept)?;
 
+        if stage.rules.exact {
+            self.fire_in_order(crowd, reactions, stage)?;
+        }
         while !self.found.events.is_empty() {
             self.fire_earliest(crowd, reactions, stage);
-            let forecast = Forecast { crowd, clocks: &self.clocks, stage };
-            self.swept.add(&self.seekers, &forecast);
-            self.found.search(&self.seekers, &forecast, &self.swept)?;
+            self.seek(crowd, stage)?;
         }
 
         contacts.admit(
@@ -149,6 +166,13 @@ impl Impacts {
         );
         span.record("impacts", self.log.len() - logged);
         Ok(())
+    }
+
+    /// Predicts afresh for the bodies that have just been struck.
+    fn seek(&mut self, crowd: &Crowd, stage: Stage) -> Result<(), SolverError> {
+        let forecast = Forecast { crowd, clocks: &self.clocks, stage };
+        self.swept.add(&self.seekers, &forecast);
+        self.found.search(&self.seekers, &forecast, &self.swept)
     }
 
     fn begin(&mut self, count: usize) {

@@ -1,16 +1,14 @@
 //! Whether two things will strike, and when.
 
-use glam::DVec3;
 use phys_collide::{Ball, Path, Proximity, time_of_impact};
 use phys_core::tolerance;
 use phys_lanes::prefetch;
 
-use super::{Clock, Event, MAX_IMPACTS, Stage, Target};
+use super::{Clock, Event, Stage, Target, meeting::Meeting, threshold::Side};
 use crate::{
     crowd::Crowd,
     obstacle::Part,
-    resting::{GENTLE, Tile},
-    timing::Softness,
+    resting::{GENTLE, SCENERY, Tile},
 };
 
 /// How many pairs ahead of their use bodies are fetched.
@@ -21,25 +19,6 @@ pub(super) struct Forecast<'a> {
     pub(super) crowd: &'a Crowd,
     pub(super) clocks: &'a [Clock],
     pub(super) stage: Stage<'a>,
-}
-
-/// One side of a meeting, at the moment that it happens.
-#[derive(Clone, Copy, Default)]
-struct Side {
-    path: Path,
-    /// Whether resting contacts push it.
-    held: bool,
-    /// Whether other spheres lean on it.
-    piled: bool,
-    /// Whether it gives way to nothing.
-    fixed: bool,
-}
-
-impl Side {
-    /// A quick upper bound.
-    fn speed(&self) -> f64 {
-        self.path.velocity.abs().element_sum()
-    }
 }
 
 impl Forecast<'_> {
@@ -55,13 +34,49 @@ impl Forecast<'_> {
             }
             events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
         }
-        for near in tile.near_parts().chunk_by(|a, b| a.slot == b.slot) {
-            let parts = near.iter().map(|near| near.part);
-            for watched in near.iter().filter(|near| near.watched && stays(near.slot)) {
-                events.extend(self.part(watched.slot, watched.part, parts.clone()));
+        let meeting = &mut Meeting::default();
+        for near in
+            tile.near_parts().chunk_by(|a, b| a.slot == b.slot).filter(|near| stays(near[0].slot))
+        {
+            let (all, watched) = (near.iter(), near.iter().filter(|near| near.watched));
+            self.parts(
+                near[0].slot,
+                watched.map(|near| near.part),
+                all.map(|near| near.part),
+                meeting,
+                &mut events,
+            );
+        }
+        for [a, b] in tile.patches.close(&self.crowd.drifts).filter(|&[_, b]| stays(b)) {
+            if a == SCENERY {
+                events.extend(self.solid_on_parts(
+                    b,
+                    tile.patches.parts_near(b).iter().map(|near| near.1),
+                    meeting,
+                ));
+            } else if stays(a) {
+                events.extend(self.solid_pair(a, b, meeting));
             }
         }
         events
+    }
+
+    /// Adds a body's impacts with the `watched` parts. `near` has those and any others near it.
+    #[inline]
+    pub(super) fn parts(
+        &self,
+        slot: u32,
+        watched: impl Iterator<Item = Part> + Clone,
+        near: impl Iterator<Item = Part> + Clone,
+        meeting: &mut Meeting,
+        events: &mut Vec<Event>,
+    ) {
+        let is_solid = self.crowd.has_solids && self.crowd.bodies[slot as usize].is_solid;
+        if is_solid || watched.clone().any(|part| self.stage.scenery.owner(part).moves()) {
+            events.extend(self.solid_on_parts(slot, near, meeting));
+        } else {
+            events.extend(watched.filter_map(|part| self.part(slot, part, near.clone())));
+        }
     }
 
     /// What is left of a body's path, and when that starts.
@@ -72,7 +87,11 @@ impl Forecast<'_> {
     }
 
     #[inline]
-    pub(super) fn pair(&self, first: u32, second: u32) -> Option<Event> {
+    pub(super) fn pair(&self, first: u32, second: u32, meeting: &mut Meeting) -> Option<Event> {
+        if self.crowd.bodies[first as usize].is_solid | self.crowd.bodies[second as usize].is_solid
+        {
+            return self.solid_pair(first, second, meeting);
+        }
         self.pair_from(
             first,
             second,
@@ -106,23 +125,28 @@ impl Forecast<'_> {
         let impact =
             time_of_impact(path, radii, h - from, |point| Ball::default().proximity(point))?;
         let (time, normal) = (from + impact.time, impact.proximity.normal);
-        let (side_a, side_b) = (self.side(a, time)?, self.side(b, time)?);
-        let closing =
-            self.closing_speed(side_a, side_b, normal, radii - impact.proximity.distance)?;
+        let material = self.stage.scenery.materials.between(body_a.material, body_b.material);
+        let (side_a, side_b) = (self.side(a, time, material)?, self.side(b, time, material)?);
+        let closing = (side_a.path.velocity - side_b.path.velocity).dot(normal);
+        let overlap = radii - impact.proximity.distance;
+        let is_blow = closing > self.resting_speed([side_a, side_b], normal, overlap, radii);
 
         let is_gentle = (side_a.piled || side_b.piled)
             && closing * h < GENTLE * body_a.radius.min(body_b.radius);
         let is_spent = self.clocks[a].impacts + self.clocks[b].impacts > 0
             && closing < tolerance::SOLVER_NOISE * (side_a.speed() + side_b.speed());
-        let left_to_rest = impact.time == 0.0
-            && (is_gentle || is_spent)
-            && self.stage.scenery.materials.between(body_a.material, body_b.material).restitution()
-                == 0.0;
-        (!left_to_rest).then_some(Event { time, slot: second, target: Target::Body(first), normal })
+        let left_to_rest =
+            impact.time == 0.0 && (is_gentle || is_spent) && material.restitution() == 0.0;
+        (is_blow && !left_to_rest).then_some(Event {
+            time,
+            slot: second,
+            target: Target::Body(first),
+            normal: Some(normal),
+        })
     }
 
     /// `others` are all the parts near the body, any of which may hide `part`.
-    pub(super) fn part(
+    fn part(
         &self,
         slot: u32,
         mut part: Part,
@@ -135,10 +159,12 @@ impl Forecast<'_> {
             scenery.proximity(part, point)
         })?;
         let (time, mut proximity) = (from + impact.time, impact.proximity);
-        let (wall, side) =
-            (Side { fixed: true, ..Side::default() }, self.side(slot as usize, time)?);
+        let material = scenery.material(part, &self.crowd.bodies[slot as usize]);
+        let side = self.side(slot as usize, time, material)?;
         let is_blow = |at: Proximity| {
-            self.closing_speed(wall, side, at.normal, radius - at.distance).is_some()
+            let resting =
+                self.resting_speed([Side::wall(), side], at.normal, radius - at.distance, radius);
+            -side.path.velocity.dot(at.normal) > resting
         };
         if !is_blow(proximity) {
             return None;
@@ -157,40 +183,7 @@ impl Forecast<'_> {
             time,
             slot,
             target: Target::Part(part),
-            normal: proximity.normal,
+            normal: Some(proximity.normal),
         })
-    }
-
-    /// `None` once the body has had all the impacts that a substep allows.
-    #[inline]
-    fn side(&self, slot: usize, time: f64) -> Option<Side> {
-        let body = &self.crowd.bodies[slot];
-        (self.clocks[slot].impacts < MAX_IMPACTS).then(|| Side {
-            path: body.path().at(time - self.stage.substep.duration),
-            held: self.crowd.proxies[slot].is_held() && body.is_dynamic(),
-            piled: self.crowd.proxies[slot].is_piled() && body.is_dynamic(),
-            fixed: !body.is_dynamic(),
-        })
-    }
-
-    /// The closing speed along `normal`, from `a` to `b`, if it makes an impact.
-    ///
-    /// A resting pair also closes, by the speed that its forces build in one substep. So there
-    /// is no fixed threshold: where nothing presses two bodies together, the slowest touch bounces.
-    #[inline]
-    fn closing_speed(&self, a: Side, b: Side, normal: DVec3, overlap: f64) -> Option<f64> {
-        let h = self.stage.substep.duration;
-        let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
-        let speed = a.speed() + b.speed();
-        let resting = if a.held || b.held {
-            // Only then is an overlap a sign of load, and not of impacts taken out of order.
-            let squeezed = a.fixed || b.fixed || (a.piled && b.piled);
-            let load = if squeezed { Softness::load_at(overlap.max(0.0), h) } else { 0.0 };
-            (pull_a.abs() + pull_b.abs()) * h + load + speed * tolerance::SOLVER_NOISE
-        } else {
-            (pull_a - pull_b).max(0.0) * h + speed * tolerance::CLOSING_NOISE
-        };
-        let closing = (a.path.velocity - b.path.velocity).dot(normal);
-        (closing > resting).then_some(closing)
     }
 }

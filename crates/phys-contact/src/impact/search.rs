@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{
     Event,
+    meeting::Meeting,
     predict::Forecast,
     swept::{Swept, chain},
 };
@@ -35,6 +36,7 @@ struct Worker {
     late_parts: Vec<(u32, Part)>,
     bodies: Vec<u32>,
     parts: Vec<Part>,
+    meeting: Meeting,
 }
 
 impl Findings {
@@ -87,9 +89,13 @@ impl Worker {
         for ball in chain(slot, forecast) {
             forecast.stage.grid.for_each_slot_near(&ball, |other| self.bodies.push(other as u32));
             swept.for_each_near(&ball, |other| self.bodies.push(other));
-            scenery.for_each_part(0..scenery.obstacles.len(), body, &ball, |part| {
-                self.parts.push(part)
-            });
+            scenery.for_each_part(
+                0..scenery.obstacles.len(),
+                body,
+                &ball,
+                forecast.stage.substep.duration,
+                |part| self.parts.push(part),
+            );
             links += 1;
         }
         if links > 1 {
@@ -106,15 +112,16 @@ impl Worker {
                 continue;
             }
             let pair = [slot.min(other), slot.max(other)];
-            self.events.extend(forecast.pair(pair[0], pair[1]));
+            self.events.extend(forecast.pair(pair[0], pair[1], &mut self.meeting));
             if !crowd.envelopes[slot as usize].touches(&crowd.envelopes[other as usize])
                 && at_end.touches(&other_body.ball())
             {
                 self.late_pairs.push(pair);
             }
         }
+        let parts = self.parts.iter().copied();
+        forecast.parts(slot, parts.clone(), parts, &mut self.meeting, &mut self.events);
         for &part in &self.parts {
-            self.events.extend(forecast.part(slot, part, self.parts.iter().copied()));
             if stray && scenery.proximity(part, at_end.centre).distance <= at_end.radius {
                 self.late_parts.push((slot, part));
             }

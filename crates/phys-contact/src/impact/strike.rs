@@ -3,27 +3,20 @@
 use std::collections::hash_map::Entry;
 
 use glam::DVec3;
-
-use phys_core::laws;
+use phys_core::{AngularTime, laws, tolerance};
 
 use super::{Claim, Event, Impacts, MAX_BOUNCES, Stage, Target};
-use crate::{
-    Body, Collider, Impact, Substep, body::SPIN_RESPONSE, crowd::Crowd, report::Reactions,
-};
+use crate::{Body, Collider, Impact, body::SPIN_RESPONSE, crowd::Crowd, report::Reactions};
+
+/// What an event does to the body and to its target, in that order.
+pub(super) struct Effect {
+    /// The changes of velocity and spin.
+    pub(super) gains: [[DVec3; 2]; 2],
+    /// Whether it counts towards the cap on a body's bounces.
+    pub(super) spends: bool,
+}
 
 impl Impacts {
-    /// A row that does not bounce reaches its common speed by passing the blow back and forth.
-    /// Each pair's share of that is one impact.
-    fn log_once(&mut self, impact: Impact) {
-        match self.inelastic.entry((impact.body, impact.other, impact.part)) {
-            Entry::Occupied(earlier) => self.log[*earlier.get()].impulse += impact.impulse,
-            Entry::Vacant(place) => {
-                place.insert(self.log.len());
-                self.log.push(impact);
-            }
-        }
-    }
-
     pub(super) fn fire(
         &mut self,
         event: &Event,
@@ -31,9 +24,48 @@ impl Impacts {
         reactions: &mut Reactions,
         stage: Stage,
     ) {
-        let Stage { scenery, substep, grid } = stage;
+        // When nothing bounces, a blow to a pile is best passed on by the resting solver.
+        let absorbed = !stage.scenery.materials.any_bounce()
+            && event.slots().any(|slot| crowd.proxies[slot].is_piled());
+        let Effect { gains, spends } = match event.normal {
+            Some(normal) => self.at_point(event, normal, crowd, reactions, stage, absorbed),
+            None => self.at_manifold(event, crowd, reactions, stage, absorbed),
+        };
+        for (slot, [kick, spin_change]) in event.slots().zip(gains) {
+            if !crowd.bodies[slot].is_dynamic() {
+                continue;
+            }
+            crowd.deflect(slot, kick, spin_change, event.time, stage.substep);
+            let clock = &mut self.clocks[slot];
+            if clock.impacts == 0 || !stage.rules.exact {
+                self.struck.push(slot as u32);
+            }
+            (clock.time, clock.claim) = (event.time, Claim::Struck);
+            (clock.impacts, clock.spent) = (clock.impacts + 1, clock.spent + u32::from(spends));
+            if !absorbed || crowd.proxies[slot].stray {
+                self.seekers.push(slot as u32);
+            }
+        }
+    }
+
+    pub(super) fn is_exhausted(&self, event: &Event) -> bool {
+        event.slots().any(|slot| self.clocks[slot].spent >= MAX_BOUNCES)
+    }
+
+    /// A sphere strikes a sphere, or a part that stands still.
+    #[inline]
+    fn at_point(
+        &mut self,
+        event: &Event,
+        normal: DVec3,
+        crowd: &Crowd,
+        reactions: &mut Reactions,
+        stage: Stage,
+        absorbed: bool,
+    ) -> Effect {
+        let Stage { scenery, substep, grid, rules } = stage;
         let index = |slot: u32| grid.order()[slot as usize] as usize;
-        let (body, normal) = (&crowd.bodies[event.slot as usize], event.normal);
+        let body = &crowd.bodies[event.slot as usize];
         let (other, collider, part, material) = match event.target {
             Target::Body(slot) => {
                 let other = &crowd.bodies[slot as usize];
@@ -50,16 +82,18 @@ impl Impacts {
                 part.index,
                 scenery.material(part, body),
             ),
+            Target::Scenery => return self.at_manifold(event, crowd, reactions, stage, absorbed),
         };
-
-        let exhausted = event.slots().any(|slot| self.clocks[slot].impacts >= MAX_BOUNCES);
-        let restitution = if exhausted { 0.0 } else { material.restitution() };
+        let is_tireless = rules.exact && material.restitution() == 1.0;
+        let restitution =
+            if self.is_exhausted(event) && !is_tireless { 0.0 } else { material.restitution() };
         self.damped += usize::from(restitution != material.restitution());
 
         let path = body.path().at(event.time - substep.duration);
         let velocity = path.velocity - other.path().at(event.time - substep.duration).velocity;
-        let inverse_mass = body.inverse_mass + other.inverse_mass;
-        let pressing = laws::normal_impulse(-velocity.dot(normal), inverse_mass, restitution);
+        let (inverse_mass, closing) =
+            (body.inverse_mass + other.inverse_mass, -velocity.dot(normal));
+        let pressing = laws::normal_impulse(closing, inverse_mass, restitution);
         let slip = velocity.reject_from_normalized(normal)
             - (body.spin * body.radius + other.spin * other.radius).cross(normal);
         let friction = laws::friction_impulse(
@@ -70,9 +104,6 @@ impl Impacts {
         );
         let (impulse, twist) = (normal * pressing + friction, friction.cross(normal));
 
-        // When nothing bounces, a blow to a pile is best passed on by the resting solver.
-        let absorbed = !scenery.materials.any_bounce()
-            && event.slots().any(|slot| crowd.proxies[slot].is_piled());
         let impact = Impact {
             time: substep.start + event.time,
             body: index(event.slot),
@@ -82,53 +113,67 @@ impl Impacts {
             normal,
             impulse: pressing,
         };
-        if material.restitution() == 0.0 && !absorbed {
-            self.log_once(impact)
-        } else {
-            self.log.push(impact)
-        }
-        if let Target::Part(_) = event.target {
-            reactions.add(collider, -impulse);
-        }
-        for (slot, impulse) in event.slots().zip([impulse, -impulse]) {
-            if !crowd.bodies[slot].is_dynamic() {
-                reactions.add(Collider::Body(index(slot as u32)), impulse);
-                continue;
-            }
-            deflect(crowd, slot, impulse, twist, event.time, substep);
-            if !crowd.envelopes[slot].contains(&crowd.bodies[slot].ball()) {
-                crowd.mark_stray(slot);
-            }
-            let clock = &mut self.clocks[slot];
-            (clock.time, clock.impacts, clock.claim) =
-                (event.time, clock.impacts + 1, Claim::Struck);
-            self.struck.push(slot as u32);
-            if !absorbed || crowd.proxies[slot].stray {
-                self.seekers.push(slot as u32);
-            }
+        self.record(
+            impact,
+            impulse,
+            [body, other],
+            material.restitution() == 0.0 && !absorbed,
+            reactions,
+        );
+
+        let gain = |body: &Body, impulse: DVec3| {
+            // Every frame is principal for a sphere, and in the contact's both forms agree.
+            let form = if rules.angular_time == AngularTime::Off {
+                AngularTime::Off
+            } else {
+                AngularTime::InverseSquare
+            };
+            let scale = form.coefficient(DVec3::ONE, normal * body.radius, impulse);
+            [
+                impulse * body.inverse_mass,
+                twist * (SPIN_RESPONSE * body.inverse_mass * scale) / body.radius,
+            ]
+        };
+        let is_collapse = || {
+            let since = event
+                .slots()
+                .map(|slot| event.time - self.clocks[slot].time)
+                .fold(f64::INFINITY, f64::min);
+            closing * since < tolerance::TOUCHING * body.radius
+        };
+        Effect {
+            gains: [gain(body, impulse), gain(other, -impulse)],
+            spends: !rules.exact || !is_tireless && is_collapse(),
         }
     }
-}
 
-/// Bends a body's path at `time`. `twist` is the angular impulse over the radius.
-fn deflect(
-    crowd: &mut Crowd,
-    slot: usize,
-    impulse: DVec3,
-    twist: DVec3,
-    time: f64,
-    substep: Substep,
-) {
-    let (body, proxy) = (&mut crowd.bodies[slot], &mut crowd.proxies[slot]);
-    let (kick, rim_kick) =
-        (impulse * body.inverse_mass, twist * (SPIN_RESPONSE * body.inverse_mass));
-    let spin_change = rim_kick / body.radius;
-    body.position += kick * (substep.duration - time);
-    body.velocity += kick;
-    body.spin += spin_change;
-
-    proxy.linear.set_vector(proxy.linear.vector() + kick.as_vec3());
-    proxy.angular.set_vector(proxy.angular.vector() + rim_kick.as_vec3());
-    proxy.place.set_vector(proxy.place.vector() - (kick * time).as_vec3());
-    proxy.lag += (spin_change * (substep.start + time)).as_vec3();
+    /// Logs an impact whose whole `impulse` is on the first of `bodies`.
+    ///
+    /// A row that does not bounce reaches its common speed by passing the blow back and forth.
+    /// With `merge`, each pair's share of that is one impact.
+    #[inline]
+    pub(super) fn record(
+        &mut self,
+        impact: Impact,
+        impulse: DVec3,
+        bodies: [&Body; 2],
+        merge: bool,
+        reactions: &mut Reactions,
+    ) {
+        if !bodies[0].is_dynamic() {
+            reactions.add(Collider::Body(impact.body), impulse);
+        }
+        if !bodies[1].is_dynamic() {
+            reactions.add(impact.other, -impulse);
+        }
+        if merge {
+            match self.inelastic.entry((impact.body, impact.other, impact.part)) {
+                Entry::Occupied(earlier) => {
+                    return self.log[*earlier.get()].impulse += impact.impulse;
+                }
+                Entry::Vacant(place) => place.insert(self.log.len()),
+            };
+        }
+        self.log.push(impact);
+    }
 }

@@ -25,11 +25,12 @@ pub(super) fn chain(slot: u32, forecast: &Forecast) -> impl Iterator<Item = Ball
     })
 }
 
-/// Paths are only ever added. One that an impact has outdated merely offers a spare candidate.
+/// A path that an impact has outdated merely offers a spare candidate, until its run is sorted again.
 #[derive(Debug, Default)]
 pub(super) struct Swept {
     balls: Vec<Ball>,
-    slots: Vec<u32>,
+    /// For each ball, its body and how many impacts that had had.
+    owners: Vec<(u32, u32)>,
     /// Each grid holds the run of `balls` from its start to the next one's.
     grids: Vec<Grid>,
     starts: Vec<usize>,
@@ -40,7 +41,7 @@ pub(super) struct Swept {
 impl Swept {
     pub(super) fn clear(&mut self) {
         self.balls.clear();
-        self.slots.clear();
+        self.owners.clear();
         self.starts.clear();
         self.loose = 0;
     }
@@ -49,8 +50,9 @@ impl Swept {
     pub(super) fn add(&mut self, slots: &[u32], forecast: &Forecast) {
         for &slot in slots.iter().filter(|&&slot| forecast.crowd.proxies[slot as usize].stray) {
             self.balls.extend(chain(slot, forecast));
-            self.slots.resize(self.balls.len(), slot);
+            self.owners.resize(self.balls.len(), (slot, forecast.clocks[slot as usize].impacts));
         }
+        self.drop_outdated(self.loose, forecast);
         if self.balls.len() - self.loose <= FEW {
             return;
         }
@@ -61,6 +63,7 @@ impl Swept {
         {
             start = earlier;
         }
+        self.drop_outdated(start, forecast);
         if self.grids.len() == self.starts.len() {
             self.grids.push(Grid::default());
         }
@@ -69,12 +72,23 @@ impl Swept {
         self.loose = self.balls.len();
     }
 
+    fn drop_outdated(&mut self, start: usize, forecast: &Forecast) {
+        let mut kept = start;
+        for index in start..self.balls.len() {
+            let (slot, impacts) = self.owners[index];
+            (self.balls[kept], self.owners[kept]) = (self.balls[index], (slot, impacts));
+            kept += usize::from(forecast.clocks[slot as usize].impacts == impacts);
+        }
+        self.balls.truncate(kept);
+        self.owners.truncate(kept);
+    }
+
     #[inline]
     pub(super) fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(u32)) {
         for (grid, start) in self.grids.iter().zip(&self.starts) {
-            grid.for_each_near(ball, |index| found(self.slots[start + index]));
+            grid.for_each_near(ball, |index| found(self.owners[start + index].0));
         }
-        for (loose, &slot) in self.balls[self.loose..].iter().zip(&self.slots[self.loose..]) {
+        for (loose, &(slot, _)) in self.balls[self.loose..].iter().zip(&self.owners[self.loose..]) {
             if loose.touches(ball) {
                 found(slot);
             }

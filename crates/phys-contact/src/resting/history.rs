@@ -47,7 +47,7 @@ pub(super) struct History {
     block_spilled: Vec<bool>,
     /// The substep that the loads belong to, and what to scale them by for the looking leg.
     h: f64,
-    scale: f32,
+    pub(super) scale: f32,
 }
 
 impl History {
@@ -109,8 +109,9 @@ impl History {
         });
     }
 
-    pub(super) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {
+    pub(super) fn renumber(&mut self, previous: &[Option<usize>]) {
         self.slots = previous
+            .iter()
             .map(|index| index.and_then(|index| self.slots.get(index).copied()).unwrap_or(NEW))
             .collect();
     }

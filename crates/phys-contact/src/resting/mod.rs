@@ -6,23 +6,28 @@ mod history;
 mod law;
 mod narrow;
 mod pages;
+mod patch;
+mod rods;
 mod sweep;
 mod tile;
 mod touch;
 
 use phys_collide::NeighbourList;
+use phys_core::tolerance;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span, trace_span};
 
 use self::{
     history::History,
     narrow::{Dealing, Narrow, Scratch},
+    patch::Memory,
     sweep::sweep,
+    touch::Surroundings,
 };
-pub(crate) use self::{narrow::GENTLE, tile::Tile, touch::Near};
+pub(crate) use self::{narrow::GENTLE, patch::SCENERY, rods::Rods, tile::Tile, touch::Near};
 use crate::{
-    Scenery,
-    crowd::{Crowd, Hold},
+    Scenery, Substep,
+    crowd::{Crowd, Hold, Proxy},
     obstacle::Part,
     report::Reactions,
     timing::{Leg, Softness},
@@ -41,6 +46,10 @@ pub(crate) struct Contacts {
     late: Vec<Pair>,
     dealing: Dealing,
     history: History,
+    memory: Memory,
+    pub(crate) rods: Rods,
+    /// As in [`Rules`](crate::Rules).
+    pub(crate) exact: bool,
 }
 
 impl Contacts {
@@ -59,21 +68,27 @@ impl Contacts {
             crowd,
             scenery,
             history: Some(&self.history),
+            watches_all: self.exact,
             duration: leg.duration(),
             h: leg.h,
         };
+        let at =
+            Surroundings { crowd, order: neighbours.grid().order(), scenery, h: leg.h, time: 0.0 };
+        let memory = Some((&self.memory, self.history.scale));
         self.tiles.par_iter_mut().for_each_init(Scratch::default, |scratch, tile| {
             let span = trace_span!("find contacts", contacts = Empty).entered();
             narrow.fill(tile, neighbours.blocks(), scratch);
+            tile.patches.refresh(&at, 0.0, memory);
             span.record("contacts", tile.contact_count());
         });
 
         self.overflow.reset(0..0, crowd.bodies.len());
         self.late.clear();
-        let spilled: Vec<Pair> =
+        let mut spilled: Vec<Pair> =
             self.tiles.iter().flat_map(|tile| &tile.spilled).copied().collect();
-        narrow.add_pairs(&mut self.overflow, &spilled, &mut self.dealing);
-        span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
+        narrow.add_pairs(&mut self.overflow, &mut spilled, &mut self.dealing);
+        self.overflow.patches.refresh(&at, 0.0, memory);
+        self.rods.begin(crowd);
 
         sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
             if phase == 0 {
@@ -86,6 +101,7 @@ impl Contacts {
             tile.warm_start(window);
         });
         self.overflow.warm_start(&mut crowd.proxies);
+        span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
     }
 
     /// Adds contacts that the narrow phase could not foresee, because a body has strayed.
@@ -100,10 +116,12 @@ impl Contacts {
         pairs.sort_unstable();
         pairs.dedup();
         pairs.retain(|pair| self.late.binary_search(pair).is_err());
-        let narrow = Narrow { crowd, scenery, history: None, duration: h, h };
-        narrow.add_pairs(&mut self.overflow, pairs, &mut self.dealing);
-        self.late.append(pairs);
+        self.late.extend(&*pairs);
         self.late.sort();
+        let narrow =
+            Narrow { crowd, scenery, history: None, watches_all: self.exact, duration: h, h };
+        narrow.add_pairs(&mut self.overflow, pairs, &mut self.dealing);
+        pairs.clear();
 
         parts.sort_unstable();
         let mut rest = &parts[..];
@@ -113,41 +131,68 @@ impl Contacts {
             let own;
             (own, rest) =
                 rest.split_at(rest.partition_point(|&(slot, _)| (slot as usize) < tile.slots.end));
-            tile.touches.admit(own);
+            let (solids, spheres): (Vec<_>, Vec<_>) =
+                own.iter().partition(|(slot, _)| crowd.bodies[*slot as usize].is_solid);
+            tile.touches.admit(&spheres);
+            tile.patches.admit(&solids);
         }
         parts.clear();
     }
 
     /// Pushes overlaps apart, moves the proxies, then takes the push back out of the velocities
     /// and applies friction.
-    pub(crate) fn solve(&mut self, crowd: &mut Crowd, order: &[u32], scenery: &Scenery, h: f64) {
+    pub(crate) fn solve(
+        &mut self,
+        crowd: &mut Crowd,
+        order: &[u32],
+        scenery: &Scenery,
+        leg: Leg,
+        substep: Substep,
+    ) {
         let _span = info_span!("contacts").entered();
-        let softness = Softness::new(h);
-        let Crowd { bodies, proxies, envelopes, .. } = crowd;
-        let surroundings = touch::Surroundings { bodies, envelopes, scenery, h };
+        let mut proxies = std::mem::take(&mut crowd.proxies);
+        let at =
+            Surroundings { crowd, order, scenery, h: leg.h, time: substep.start - leg.start() };
+        // While everything is in flight, the exact model has no use for the solver's rounding.
+        let is_needed = !self.exact
+            || proxies.iter().any(Proxy::is_held)
+            || self.par_tiles().any(|tile| tile.overlaps(&at, tolerance::LEAST_BOUNCE));
+        if is_needed {
+            self.run_passes(&mut proxies, &at);
+        }
+        crowd.proxies = proxies;
+    }
 
-        self.overflow.push(proxies, &surroundings, softness);
+    fn run_passes(&mut self, proxies: &mut [Proxy], at: &Surroundings) {
+        let softness = Softness::new(at.h);
+        if at.crowd.has_solids {
+            let tiles = self.tiles.par_iter_mut().with_max_len(1).chain([&mut self.overflow]);
+            tiles.for_each(|tile| tile.patches.refresh(at, at.time + at.h, None));
+        }
+        self.rods.push(at.crowd, proxies, at.h);
+        self.overflow.push(proxies, at, softness);
         sweep(&mut self.tiles, proxies, 2, |phase, tile, window| {
             // The even windows hold every slot once, so they do the moving.
             if phase == 2 {
-                for proxy in window.iter_mut() {
-                    proxy
-                        .place
-                        .set_vector(proxy.place.vector() + proxy.linear.vector() * softness.h);
-                }
+                window.iter_mut().for_each(|proxy| proxy.run(softness.h));
             }
-            if phase < 2 {
-                tile.push(window, &surroundings, softness)
-            } else {
-                tile.relax(window, order)
-            }
+            if phase < 2 { tile.push(window, at, softness) } else { tile.relax(window, at.order) }
         });
-        self.overflow.relax(proxies, order);
+        self.overflow.relax(proxies, at.order);
+        self.rods.relax(at.crowd, proxies);
     }
 
     /// Stores the loads for the next leg, and hands over the impulses on fixed things.
-    pub(crate) fn remember(&mut self, crowd: &Crowd, reactions: &mut Reactions, leg: Leg) {
+    pub(crate) fn remember(
+        &mut self,
+        crowd: &Crowd,
+        order: &[u32],
+        reactions: &mut Reactions,
+        leg: Leg,
+    ) {
         self.history.record(&self.tiles, &self.overflow, crowd, leg.h);
+        let tiles = self.tiles.iter().chain([&self.overflow]).filter(|_| crowd.has_solids);
+        self.memory.record(&tiles.map(|tile| &tile.patches).collect::<Vec<_>>(), order);
         for tile in self.tiles.iter_mut().chain([&mut self.overflow]) {
             reactions.take_from(&mut tile.reactions);
         }
@@ -163,6 +208,8 @@ impl Contacts {
     }
 
     pub(crate) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {
-        self.history.renumber(previous);
+        let previous: Vec<_> = previous.collect();
+        self.history.renumber(&previous);
+        self.memory.renumber(&previous);
     }
 }

@@ -41,6 +41,8 @@ pub(super) struct Narrow<'a> {
     pub(super) scenery: &'a Scenery,
     /// `None` for pairs that join in the middle of a leg, and so start with no load.
     pub(super) history: Option<&'a History>,
+    /// Whether every pair may have an impact, however gently it closes.
+    pub(super) watches_all: bool,
     pub(super) duration: f64,
     pub(super) h: f64,
 }
@@ -61,7 +63,12 @@ impl Narrow<'_> {
                     pairs[kept] = pair;
                     kept += usize::from(near);
                 } else if near && bodies[a].can_hit(&bodies[b]) {
-                    tile.spilled.push(pair);
+                    // A patch writes only to the bodies that give way.
+                    if !bodies[b].is_dynamic() && self.is_patch(pair) {
+                        tile.patches.add_pair(pair, self.crowd);
+                    } else {
+                        tile.spilled.push(pair);
+                    }
                 }
             }
         }
@@ -80,8 +87,23 @@ impl Narrow<'_> {
         }
     }
 
+    #[inline]
+    fn is_patch(&self, pair: Pair) -> bool {
+        self.crowd.has_solids && pair.iter().any(|&slot| self.crowd.drifts[slot as usize].is_solid)
+    }
+
+    /// Adds `pairs` to `tile`, and leaves only those of spheres in the list.
+    pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &mut Vec<Pair>, dealing: &mut Dealing) {
+        if self.crowd.has_solids {
+            for pair in pairs.extract_if(.., |pair| self.is_patch(*pair)) {
+                tile.patches.add_pair(pair, self.crowd);
+            }
+        }
+        self.add_spheres(tile, pairs, dealing);
+    }
+
     /// Appends batches for `pairs` to those of `tile`.
-    pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &[Pair], dealing: &mut Dealing) {
+    fn add_spheres(&self, tile: &mut Tile, pairs: &[Pair], dealing: &mut Dealing) {
         let Dealing { colours, watchlist } = dealing;
         let first_batch = if tile.pair_count == 0 { 0 } else { tile.batches.len() };
         let moves =
@@ -124,7 +146,9 @@ impl Narrow<'_> {
             }
             watchlist[watched] = pair;
             watched += usize::from(
-                (material.restitution() > 0.0) | self.is_heading_for_impact(a, b, offset, excess),
+                self.watches_all
+                    | (material.restitution() > 0.0)
+                    | self.is_heading_for_impact(a, b, offset, excess),
             );
         }
         tile.watched.reserve_exact(watched);
@@ -171,7 +195,8 @@ impl Narrow<'_> {
         if obstacles.len() > FEW_OBSTACLES {
             let bound = enclosing(&envelopes[slots.clone()]);
             obstacles.retain(|&obstacle| {
-                self.scenery.obstacles[obstacle].clearance(bound.centre) <= bound.radius
+                self.scenery.obstacles[obstacle].clearance(bound.centre, self.duration)
+                    <= bound.radius
             });
         }
         // Space that is known to be empty. It often holds the next several bodies too.
@@ -181,18 +206,30 @@ impl Narrow<'_> {
                 continue;
             }
             let clearances = obstacles.iter().map(|&obstacle| {
-                self.scenery.obstacles[obstacle].clearance(envelopes[slot].centre)
+                self.scenery.obstacles[obstacle].clearance(envelopes[slot].centre, self.duration)
             });
             clear = Ball::new(envelopes[slot].centre, clearances.fold(f64::INFINITY, f64::min));
             if clear.radius > envelopes[slot].radius {
                 continue;
             }
             let (body, before) = (&bodies[slot], tile.touches.near().len());
-            self.scenery.for_each_part(obstacles.iter().copied(), body, &envelopes[slot], |part| {
-                let watched = self.scenery.material(part, body).restitution() > 0.0
-                    || self.is_heading_for_part(body, self.scenery.proximity(part, body.position));
-                tile.touches.add_near(Near { slot: slot as u32, part, watched });
-            });
+            self.scenery.for_each_part(
+                obstacles.iter().copied(),
+                body,
+                &envelopes[slot],
+                self.duration,
+                |part| {
+                    if body.is_solid {
+                        return tile.patches.add_part(slot as u32, part);
+                    }
+                    let watched = self.watches_all
+                        || self.scenery.owner(part).moves()
+                        || self.scenery.material(part, body).restitution() > 0.0
+                        || self
+                            .is_heading_for_part(body, self.scenery.proximity(part, body.position));
+                    tile.touches.add_near(Near { slot: slot as u32, part, watched });
+                },
+            );
             if let Some(history) = self.history.filter(|_| tile.touches.near().len() > before) {
                 history.for_each_touch(slot, |normal, load| {
                     tile.touches.recall(slot as u32, normal, load)

@@ -14,6 +14,7 @@ use super::{
     Pair,
     law::Load,
     pages::Pages,
+    patch::Patches,
     touch::{Surroundings, Touches},
 };
 use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
@@ -29,6 +30,7 @@ pub(crate) struct Tile {
     /// The batch and lane of each contact with a body of infinite mass.
     pub(super) anchored: Vec<(usize, usize)>,
     pub(super) touches: Touches,
+    pub(crate) patches: Patches,
     /// The pairs found here that reach outside the window.
     pub(super) spilled: Vec<Pair>,
     /// The pairs that may have an impact in this leg.
@@ -79,6 +81,7 @@ impl Tile {
         self.pair_count = 0;
         self.anchored.clear();
         self.touches.clear();
+        self.patches.clear();
         self.spilled.clear();
         self.watched.clear();
         self.reactions.clear();
@@ -89,7 +92,7 @@ impl Tile {
     }
 
     pub(super) fn contact_count(&self) -> usize {
-        self.pair_count + self.touches.near().len()
+        self.pair_count + self.touches.near().len() + self.patches.count()
     }
 
     /// The parts of obstacles near this tile's bodies, sorted by slot.
@@ -108,28 +111,26 @@ impl Tile {
 
     pub(super) fn warm_start(&mut self, window: &mut [Proxy]) {
         dispatch!(phys_lanes::level(), simd => {
-                   for index in 0..self.batches.len() {
-           look_ahead(&self.batches, index, window);
-        self.batches[index].warm_start(simd, window);
-        }
-               });
+            for index in 0..self.batches.len() {
+                look_ahead(&self.batches, index, window);
+                self.batches[index].warm_start(simd, window);
+            }
+        });
+        self.patches.start(window, self.window.clone());
         self.touches.warm_start(window, self.window.start);
     }
 
-    pub(super) fn push(
-        &mut self,
-        window: &mut [Proxy],
-        surroundings: &Surroundings,
-        softness: Softness,
-    ) {
+    pub(super) fn push(&mut self, window: &mut [Proxy], at: &Surroundings, softness: Softness) {
         let _span = trace_span!("push", contacts = self.contact_count()).entered();
-        self.touches.refresh(window, self.window.start, surroundings);
+        self.touches.refresh(window, self.window.start, at);
+        self.patches.start(window, self.window.clone());
         dispatch!(phys_lanes::level(), simd => {
-                   for index in 0..self.batches.len() {
-           look_ahead(&self.batches, index, window);
-        self.batches[index].push(simd, window, softness);
-        }
-               });
+            for index in 0..self.batches.len() {
+                look_ahead(&self.batches, index, window);
+                self.batches[index].push(simd, window, softness);
+            }
+        });
+        self.patches.push(window, softness, at.time);
         // Obstacles have the last word, so that a heavy pile does not press through the floor.
         self.touches.push(window, self.window.start, softness);
     }
@@ -137,13 +138,24 @@ impl Tile {
     pub(super) fn relax(&mut self, window: &mut [Proxy], order: &[u32]) {
         let _span = trace_span!("relax", contacts = self.contact_count()).entered();
         dispatch!(phys_lanes::level(), simd => {
-                   for index in 0..self.batches.len() {
-           look_ahead(&self.batches, index, window);
-        self.batches[index].relax(simd, window);
-        }
-               });
+            for index in 0..self.batches.len() {
+                look_ahead(&self.batches, index, window);
+                self.batches[index].relax(simd, window);
+            }
+        });
+        self.patches.relax(window, &mut self.reactions);
         self.touches.relax(window, self.window.start, &mut self.reactions);
         self.count_reactions(window, order);
+    }
+
+    /// Whether any pair or part that is watched overlaps by more than this share of a radius.
+    pub(super) fn overlaps(&self, at: &Surroundings, share: f64) -> bool {
+        let ball = |slot: u32| at.crowd.bodies[slot as usize].ball().grown(1.0 - share);
+        self.watched.iter().any(|&[a, b]| ball(a).touches(&ball(b)))
+            || self.near_parts().iter().any(|near| {
+                at.scenery.proximity(near.part, ball(near.slot).centre).distance
+                    < ball(near.slot).radius
+            })
     }
 
     fn count_reactions(&mut self, window: &[Proxy], order: &[u32]) {

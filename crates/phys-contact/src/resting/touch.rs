@@ -4,12 +4,16 @@
 //! substep. A load passes to the new contact that faces the same way.
 
 use glam::Vec3;
-use phys_collide::{Ball, Proximity};
+use phys_collide::Proximity;
 use phys_lanes::Vector;
 
 use super::law::{self, Load};
 use crate::{
-    Body, Collider, Scenery, crowd::Proxy, obstacle::Part, report::Reactions, timing::Softness,
+    Collider, Scenery,
+    crowd::{Crowd, Proxy},
+    obstacle::Part,
+    report::Reactions,
+    timing::Softness,
 };
 
 /// The least cosine between an old normal and the new one that takes over its load.
@@ -32,6 +36,8 @@ pub(super) struct Touch {
     pub(super) normal: Vector<f32>,
     gap: f32,
     allowance: f32,
+    /// The velocity of the obstacle where it is touched.
+    carrier: Vec3,
     coefficient: f32,
     pub(super) load: Load<f32>,
 }
@@ -48,11 +54,16 @@ impl Touch {
     }
 }
 
-pub(super) struct Surroundings<'a> {
-    pub(super) bodies: &'a [Body],
-    pub(super) envelopes: &'a [Ball],
-    pub(super) scenery: &'a Scenery,
-    pub(super) h: f64,
+/// What a pass may read. The crowd's proxies are out on loan to the tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) crowd: &'a Crowd,
+    /// The index in each slot.
+    pub(crate) order: &'a [u32],
+    pub(crate) scenery: &'a Scenery,
+    pub(crate) h: f64,
+    /// From the start of the leg to the start of the substep.
+    pub(crate) time: f64,
 }
 
 /// The obstacle contacts of one tile. Both lists are sorted by slot.
@@ -129,7 +140,7 @@ impl Touches {
             let after = law::push(
                 touch.load.normal,
                 touch.gap,
-                velocity.dot(normal),
+                (velocity - touch.carrier).dot(normal),
                 proxy.place.scalar(),
                 softness,
             );
@@ -143,7 +154,7 @@ impl Touches {
         for touch in &mut self.current {
             let proxy = &mut window[touch.slot as usize - first];
             let (velocity, rim_speed) =
-                (proxy.linear.vector().into(), proxy.angular.vector().into());
+                ((proxy.linear.vector() - touch.carrier).into(), proxy.angular.vector().into());
             let before = touch.load;
             let after = law::relax(
                 before,
@@ -177,11 +188,11 @@ fn choose(
 ) {
     let Surroundings { scenery, h, .. } = *surroundings;
     let slot = near[0].slot;
-    let body = &surroundings.bodies[slot as usize];
+    let body = &surroundings.crowd.bodies[slot as usize];
     // Impacts have kept the free path on the right side of every triangle, but for its sag.
     let centre = body.position - body.acceleration * (0.5 * h * h);
-    let to_start =
-        surroundings.envelopes[slot as usize].centre - centre + proxy.place.vector().as_dvec3();
+    let to_start = surroundings.crowd.envelopes[slot as usize].centre - centre
+        + proxy.place.vector().as_dvec3();
     proximities.clear();
     proximities.extend(near.iter().map(|near| scenery.proximity(near.part, centre)));
 
@@ -200,11 +211,15 @@ fn choose(
         {
             continue;
         }
+        let carrier =
+            scenery.owner(near.part).velocity_at(centre - proximity.normal * proximity.distance);
         touches.push(Touch {
             slot,
+            carrier: carrier.as_vec3(),
             obstacle: near.part.obstacle,
             normal: proximity.normal.as_vec3().into(),
-            gap: (proximity.distance - body.radius + to_start.dot(proximity.normal)) as f32,
+            gap: (proximity.distance - body.radius + (to_start + carrier * h).dot(proximity.normal))
+                as f32,
             coefficient: scenery.material(near.part, body).friction() as f32,
             ..Touch::default()
         });

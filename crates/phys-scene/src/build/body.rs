@@ -1,47 +1,30 @@
 //! `[body.NAME]`, and the keys that other tables share with it.
 
-use phys_core::check;
-use phys_world::{
-    BodyBuilder, Filter, Motion, Shape,
-    glam::{DQuat, DVec3},
-    hecs::Entity,
-};
+use phys_world::{BodyBuilder, Filter, Motion, Shape, glam::DQuat, hecs::Entity};
 
-use super::Builder;
+use super::{
+    Builder,
+    motion::{self, MOTION_KEYS},
+};
 use crate::{error::Fault, fields::Fields};
 
-pub(super) const SPHERE_KEYS: &[&str] =
-    &["sphere", "velocity", "angular_velocity", "mass", "motion"];
+const SHAPES: &[&str] = &["sphere", "box", "capsule"];
+pub(super) const BODY_KEYS: &[&str] = &["sphere", "box", "capsule", "mass"];
 pub(super) const POSE_KEYS: &[&str] = &["position", "rotation"];
 pub(super) const SURFACE_KEYS: &[&str] = &["material", "layers", "collides_with"];
 
-const MOTIONS: &[(&str, Motion)] =
-    &[("dynamic", Motion::Dynamic), ("fixed", Motion::Fixed), ("kinematic", Motion::Kinematic)];
-
 impl Builder<'_> {
     pub(super) fn add_body(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[SPHERE_KEYS, POSE_KEYS, SURFACE_KEYS])?;
-        self.spawn(fields, self.read_sphere(fields)?)
+        fields.allow(&[BODY_KEYS, MOTION_KEYS, POSE_KEYS, SURFACE_KEYS])?;
+        self.spawn(fields, self.read_body(fields)?, motion::read_keyframes(fields)?)
     }
 
-    pub(super) fn read_sphere(&self, fields: &Fields) -> Result<BodyBuilder, Fault> {
-        let radius = fields
-            .get("sphere")?
-            .ok_or_else(|| fields.fault_here("it has no shape: add sphere = RADIUS"))?;
-        let motion = fields.choice("motion", MOTIONS)?.unwrap_or_default();
-        for key in ["velocity", "angular_velocity", "random_velocity"] {
-            let speed = fields.get::<crate::fields::PerAxis>(key)?;
-            if motion == Motion::Fixed && speed.is_some_and(|speed| speed.0 != DVec3::ZERO) {
-                return Err(
-                    fields.fault(key, "a fixed body does not move: use motion = \"kinematic\"")
-                );
-            }
-        }
-        let body = self
-            .read_placement(fields, Shape::sphere(radius).map_err(|error| fields.blame(error))?)?
-            .velocity(fields.get("velocity")?.unwrap_or_default())
-            .angular_velocity(fields.get("angular_velocity")?.unwrap_or_default())
-            .motion(motion);
+    pub(super) fn read_body(&self, fields: &Fields) -> Result<BodyBuilder, Fault> {
+        let body = motion::read(
+            fields,
+            self.read_placement(fields, read_shape(fields)?)?,
+            Motion::Dynamic,
+        )?;
         Ok(match fields.get("mass")? {
             Some(mass) => body.mass(mass),
             None => body,
@@ -61,9 +44,8 @@ impl Builder<'_> {
         Ok(BodyBuilder::new(shape)
             .position(fields.get("position")?.unwrap_or_default())
             .orientation(
-                fields
-                    .child("rotation")?
-                    .map_or(Ok(DQuat::IDENTITY), |rotation| read_rotation(&rotation))?,
+                motion::read_rotation(fields)?
+                    .map_or(DQuat::IDENTITY, |(axis, angle)| DQuat::from_axis_angle(axis, angle)),
             )
             .material(stuff.id)
             .density(stuff.density)
@@ -71,16 +53,26 @@ impl Builder<'_> {
     }
 }
 
-fn read_rotation(fields: &Fields) -> Result<DQuat, Fault> {
-    fields.allow(&[&["axis", "angle_degrees"]])?;
-    let axis =
-        check::direction("axis", fields.require("axis")?).map_err(|error| fields.blame(error))?;
-    let degrees = check::within(
-        "angle_degrees",
-        fields.require("angle_degrees")?,
-        -check::COORDINATE..=check::COORDINATE,
-    );
-    Ok(DQuat::from_axis_angle(axis, degrees.map_err(|error| fields.blame(error))?.to_radians()))
+fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
+    let mut given = SHAPES.iter().filter(|key| fields.has(key));
+    let (Some(&key), other) = (given.next(), given.next()) else {
+        let choices = "sphere = RADIUS, box = [X, Y, Z] or capsule = { radius = R, length = L }";
+        return Err(fields.fault_here(format!("it has no shape: add {choices}")));
+    };
+    if let Some(other) = other {
+        return Err(fields.fault(other, format!("it has two shapes, {key} and {other}: keep one")));
+    }
+    if let Some(capsule) = fields.child("capsule")? {
+        capsule.allow(&[&["radius", "length"]])?;
+        return Shape::capsule(capsule.require("radius")?, capsule.require("length")?)
+            .map_err(|error| capsule.blame(error));
+    }
+    let shape = if key == "box" {
+        Shape::cuboid(fields.require("box")?)
+    } else {
+        Shape::sphere(fields.require(key)?)
+    };
+    shape.map_err(|error| fields.fault(key, error))
 }
 
 fn read_layers(fields: &Fields, key: &str) -> Result<Option<u32>, Fault> {

@@ -3,25 +3,27 @@
 use phys_core::check;
 use phys_world::{
     Spring, SpringLaw,
-    glam::{DVec3, I64Vec3},
+    glam::{DQuat, DVec3, I64Vec3},
     hecs::Entity,
 };
 use rand_pcg::{Pcg64, rand_core::Rng};
 
 use super::{
     Builder,
-    body::{POSE_KEYS, SPHERE_KEYS, SURFACE_KEYS},
+    body::{BODY_KEYS, POSE_KEYS, SURFACE_KEYS},
+    motion::{self, MOTION_KEYS},
 };
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
 };
 
-const KEYS: &[&str] = &["counts", "spacing", "origin", "jitter", "random_velocity", "springs"];
+const KEYS: &[&str] =
+    &["counts", "spacing", "origin", "jitter", "random_velocity", "random_rotation", "springs"];
 
 /// How many bodies a lattice has, and at most how many springs.
 pub(super) fn size(fields: &Fields) -> Result<(f64, f64), Fault> {
-    fields.allow(&[KEYS, SPHERE_KEYS, POSE_KEYS, SURFACE_KEYS])?;
+    fields.allow(&[KEYS, BODY_KEYS, MOTION_KEYS, POSE_KEYS, SURFACE_KEYS])?;
     let bodies = read_counts(fields)?.as_dvec3().element_product();
     let links =
         fields.child("springs")?.map_or(Ok(Vec::new()), |springs| read_directions(&springs))?.len();
@@ -30,7 +32,7 @@ pub(super) fn size(fields: &Fields) -> Result<(f64, f64), Fault> {
 
 impl Builder<'_> {
     pub(super) fn add_lattice(&mut self, fields: &Fields) -> Result<Vec<Entity>, Fault> {
-        let (body, counts) = (self.read_sphere(fields)?, read_counts(fields)?);
+        let (body, counts) = (self.read_body(fields)?, read_counts(fields)?);
         let spacing = fields.require::<PerAxis>("spacing")?.0;
         check::bounded("spacing", spacing)
             .and(check::positive("spacing", spacing.min_element()))
@@ -39,20 +41,36 @@ impl Builder<'_> {
             check::bounded(key, fields.get(key)?.unwrap_or_default())
                 .map_err(|error| fields.blame(error))
         };
-        let (origin, velocity) = (vector("origin")? + vector("position")?, vector("velocity")?);
+        let (corner, velocity) = (vector("origin")?, vector("velocity")?);
+        let origin = corner + vector("position")?;
         let (jitter, random_velocity) =
             (read_spread(fields, "jitter")?, read_spread(fields, "random_velocity")?);
 
+        let (keyframes, is_turned) =
+            (motion::read_keyframes(fields)?, fields.get("random_rotation")?.unwrap_or(false));
+        if let Some(key) =
+            ["rotation", "keyframes"].into_iter().find(|key| is_turned && fields.has(key))
+        {
+            return Err(fields
+                .fault("random_rotation", format!("{key} also sets the orientation: keep one")));
+        }
+
         let mut random = Random::new(self.seed, fields.name());
+        // No name has a space, so this stream is no other table's.
+        let mut turns = Random::new(self.seed, &format!("{} rotation", fields.name()));
         let mut entities = Vec::with_capacity(counts.element_product() as usize);
         for site in sites(counts) {
             // Both are always drawn, so that changing one leaves the other as it was.
             let (shift, kick) = (random.vector() * jitter, random.vector() * random_velocity);
-            let placed = body
-                .clone()
-                .position(origin + site.as_dvec3() * spacing + shift)
-                .velocity(velocity + kick);
-            entities.push(self.spawn(fields, placed)?);
+            let offset = site.as_dvec3() * spacing;
+            let mut placed =
+                body.clone().position(origin + offset + shift).velocity(velocity + kick);
+            if is_turned {
+                placed = placed.orientation(turns.orientation());
+            }
+            let own =
+                keyframes.as_ref().map(|keyframes| keyframes.shifted(corner + offset + shift));
+            entities.push(self.spawn(fields, placed, own)?);
         }
         if let Some(springs) = fields.child("springs")? {
             self.link_neighbours(&springs, &entities, counts, spacing)?;
@@ -151,9 +169,23 @@ impl Random {
         Self(generator)
     }
 
-    /// Uniform from -1 to 1 on each axis.
+    /// Uniform from -1 to 1.
+    fn number(&mut self) -> f64 {
+        (self.0.next_u64() >> 11) as f64 * f64::EPSILON - 1.0
+    }
+
     fn vector(&mut self) -> DVec3 {
-        let mut draw = || (self.0.next_u64() >> 11) as f64 * f64::EPSILON - 1.0;
-        DVec3::new(draw(), draw(), draw())
+        DVec3::new(self.number(), self.number(), self.number())
+    }
+
+    /// Uniform over all rotations, as the direction of a point in a four-dimensional ball is.
+    fn orientation(&mut self) -> DQuat {
+        loop {
+            let point = self.vector().extend(self.number());
+            if let Some(direction) = point.try_normalize().filter(|_| point.length_squared() <= 1.0)
+            {
+                return DQuat::from_vec4(direction);
+            }
+        }
     }
 }

@@ -6,7 +6,8 @@ use super::{Named, lattice};
 use crate::error::Fault;
 
 const MAX_BODIES: f64 = 200e6;
-const BYTES_PER_BODY: f64 = 750.0;
+const BYTES_PER_SPHERE: f64 = 900.0;
+const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
 const GIB: f64 = (1 << 30) as f64;
 
@@ -18,7 +19,8 @@ pub(super) fn check(tables: &[Named]) -> Result<(), Fault> {
     for Named { fields, .. } in tables.iter().filter(|table| table.kind == "lattice") {
         let (count, springs) = lattice::size(fields)?;
         bodies += count;
-        bytes += count * BYTES_PER_BODY + springs * BYTES_PER_SPRING;
+        bytes += count * if fields.has("sphere") { BYTES_PER_SPHERE } else { BYTES_PER_SOLID }
+            + springs * BYTES_PER_SPRING;
         if bodies > MAX_BODIES {
             return Err(fields.fault(
                 "counts",

@@ -3,15 +3,16 @@
 mod body;
 mod lattice;
 mod limit;
+mod link;
 mod material;
+mod motion;
 mod obstacle;
 mod simulation;
-mod spring;
 
 use std::{collections::HashMap, path::Path};
 
 use phys_world::{
-    BodyBuilder, BodyId, Physics, SpawnError,
+    BodyBuilder, BodyId, Keyframes, Physics, SpawnError, StepError,
     hecs::{Entity, World},
 };
 use toml::Table;
@@ -21,7 +22,7 @@ use crate::{FORMAT, Group, Scene, error::Fault, fields::Fields};
 
 pub(crate) const SINGLE_TABLES: &[&str] = &["simulation", "contact"];
 const NAMED_TABLES: &[&str] =
-    &["material", "pair", "body", "lattice", "plane", "container", "mesh", "spring"];
+    &["material", "pair", "body", "lattice", "plane", "container", "mesh", "spring", "rod"];
 
 /// A world in the making.
 struct Builder<'a> {
@@ -30,8 +31,8 @@ struct Builder<'a> {
     palette: Palette<'a>,
     seed: i64,
     folder: &'a Path,
-    /// The entities of each body and lattice, for springs to name.
-    spheres: HashMap<&'a str, Vec<Entity>>,
+    /// The entities of each body and lattice, for springs and rods to name.
+    bodies: HashMap<&'a str, Vec<Entity>>,
 }
 
 /// A table such as `[body.ball]`.
@@ -60,19 +61,34 @@ pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Resul
         palette,
         seed: simulation.seed,
         folder,
-        spheres: HashMap::new(),
+        bodies: HashMap::new(),
     };
     let mut groups = Vec::new();
     for table in &tables {
         groups.extend(builder.add_group(table)?);
     }
-    for table in tables.iter().filter(|table| table.kind == "spring") {
-        builder.add_spring(&table.fields)?;
+    for table in &tables {
+        match table.kind {
+            "spring" => builder.add_spring(&table.fields)?,
+            "rod" => builder.add_rod(&table.fields)?,
+            _ => {}
+        }
     }
 
     let Builder { world, mut physics, .. } = builder;
-    physics.substeps(&world, simulation.dt).map_err(|error| root.fault("simulation", error))?;
+    physics.substeps(&world, simulation.dt).map_err(|error| blame_step(&root, &groups, &error))?;
     Ok(Scene { world, physics, dt: simulation.dt, duration: simulation.duration, groups })
+}
+
+/// Puts what the first step would fail on at the key that chose it.
+fn blame_step(root: &Fields, groups: &[Group], error: &StepError) -> Fault {
+    let group =
+        error.body().and_then(|id| groups.iter().find(|group| group.ids.contains(&id.get())));
+    let message = group.map_or(error.to_string(), |group| format!("in {:?}: {error}", group.name));
+    match (error, root.child("contact")) {
+        (StepError::Unsupported { .. }, Ok(Some(contact))) => contact.fault("model", message),
+        _ => root.fault("simulation", message),
+    }
 }
 
 fn named_tables<'a>(root: &Fields<'a>, order: &'a [[String; 2]]) -> Result<Vec<Named<'a>>, Fault> {
@@ -130,15 +146,29 @@ impl<'a> Builder<'a> {
             Some(Group { name: name.to_owned(), ids: id..id + entities.len() as u64, first })
         });
         if ["body", "lattice"].contains(&kind) {
-            self.spheres.insert(name, entities);
+            self.bodies.insert(name, entities);
         }
         Ok(group)
     }
 
-    fn spawn(&mut self, fields: &Fields, body: BodyBuilder) -> Result<Entity, Fault> {
-        self.physics.spawn(&mut self.world, body).map_err(|error| match error {
+    fn spawn(
+        &mut self,
+        fields: &Fields,
+        mut body: BodyBuilder,
+        keyframes: Option<Keyframes>,
+    ) -> Result<Entity, Fault> {
+        if let Some((position, orientation)) =
+            keyframes.as_ref().map(|keyframes| keyframes.pose(0.0))
+        {
+            body = body.position(position).orientation(orientation);
+        }
+        let entity = self.physics.spawn(&mut self.world, body).map_err(|error| match error {
             SpawnError::Invalid(invalid) => fields.blame(invalid),
             error => fields.fault_here(error),
-        })
+        })?;
+        if let Some(keyframes) = keyframes {
+            self.world.insert_one(entity, keyframes).map_err(|error| fields.fault_here(error))?;
+        }
+        Ok(entity)
     }
 }

@@ -1,11 +1,12 @@
 //! `[plane.NAME]`, `[container.NAME]` and `[mesh.NAME]`.
 
 use phys_core::check;
-use phys_world::{Mesh, MeshError, Shape, glam::DVec3, hecs::Entity};
+use phys_world::{Mesh, MeshError, Motion, Shape, glam::DVec3, hecs::Entity};
 
 use super::{
     Builder,
     body::{POSE_KEYS, SURFACE_KEYS},
+    motion::{self, MOTION_KEYS},
 };
 use crate::{
     error::Fault,
@@ -18,14 +19,14 @@ const MESH_SOURCES: &[&str] = &["file", "vertices", "revolve", "waves"];
 
 impl Builder<'_> {
     pub(super) fn add_plane(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[&["point", "normal"], SURFACE_KEYS])?;
+        fields.allow(&[&["point", "normal"], MOTION_KEYS, SURFACE_KEYS])?;
         let shape =
             Shape::plane(fields.get("point")?.unwrap_or_default(), fields.require("normal")?);
         self.add_obstacle(fields, shape.map_err(|error| fields.blame(error))?)
     }
 
     pub(super) fn add_container(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[&["min", "max", "open_top"], SURFACE_KEYS])?;
+        fields.allow(&[&["min", "max", "open_top"], MOTION_KEYS, SURFACE_KEYS])?;
         let shape = Shape::container(
             fields.require("min")?,
             fields.require("max")?,
@@ -35,7 +36,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_mesh(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[MESH_SOURCES, &["triangles", "scale"], POSE_KEYS, SURFACE_KEYS])?;
+        fields.allow(&[
+            MESH_SOURCES,
+            &["triangles", "scale"],
+            MOTION_KEYS,
+            POSE_KEYS,
+            SURFACE_KEYS,
+        ])?;
         let mut sources = MESH_SOURCES.iter().filter(|key| fields.has(key));
         let (Some(&source), None, true) =
             (sources.next(), sources.next(), fields.has("vertices") == fields.has("triangles"))
@@ -89,6 +96,7 @@ impl Builder<'_> {
     }
 
     fn add_obstacle(&mut self, fields: &Fields, shape: Shape) -> Result<Entity, Fault> {
-        self.spawn(fields, self.read_placement(fields, shape)?)
+        let body = motion::read(fields, self.read_placement(fields, shape)?, Motion::Fixed)?;
+        self.spawn(fields, body, motion::read_keyframes(fields)?)
     }
 }

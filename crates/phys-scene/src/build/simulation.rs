@@ -1,7 +1,7 @@
 //! `[simulation]` and `[contact]`.
 
 use phys_core::check;
-use phys_world::{ContactModel, Settings};
+use phys_world::{AngularTime, ContactModel, Settings};
 
 use crate::{
     error::Fault,
@@ -36,8 +36,18 @@ pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
         settings.integrator = name.parse().map_err(|error| fields.fault("integrator", error))?;
     }
     if let Some(contact) = root.child("contact")? {
-        contact.allow(&[&["model"]])?;
-        let models = [("impulse", ContactModel::Impulse), ("none", ContactModel::None)];
+        contact.allow(&[&["model", "angular_time"]])?;
+        let models = [
+            ("impulse", ContactModel::Impulse),
+            ("exact", ContactModel::Exact),
+            ("none", ContactModel::None),
+        ];
+        let forms = [
+            ("off", AngularTime::Off),
+            ("full", AngularTime::Full),
+            ("inverse-square", AngularTime::InverseSquare),
+        ];
+        settings.angular_time = contact.choice("angular_time", &forms)?.unwrap_or_default();
         settings.contact = contact.choice("model", &models)?.unwrap_or_default();
     }
     settings.check().map_err(blame)?;

@@ -1,7 +1,7 @@
 //! Bodies that only gravity and drag act on. Each is a system of its own.
 
-use glam::DVec3;
-use phys_contact::{Body, Dynamics, Substep};
+use glam::{DQuat, DVec3};
+use phys_contact::{Body, Dynamics, Solid, Substep};
 use phys_core::{Integrator, integrate::State};
 
 use super::Sources;
@@ -10,7 +10,7 @@ pub(crate) struct Ballistic<'a>(pub(crate) &'a Sources<'a>);
 
 impl Dynamics for Ballistic<'_> {
     fn count(&self) -> usize {
-        self.0.roster.spheres.len()
+        self.0.roster.bodies.len()
     }
 
     #[inline(always)]
@@ -18,9 +18,18 @@ impl Dynamics for Ballistic<'_> {
         self.0.body(index)
     }
 
+    #[inline]
+    fn solid(&self, index: usize) -> Option<Solid> {
+        self.0.solid(index)
+    }
+
+    fn orientation(&self, index: usize) -> DQuat {
+        self.0.orientation(index)
+    }
+
     #[inline(always)]
     fn prefetch(&self, index: usize) {
-        self.0.tables.prefetch(&self.0.roster.spheres[index]);
+        self.0.tables.prefetch(&self.0.roster.bodies[index]);
     }
 
     #[inline(always)]

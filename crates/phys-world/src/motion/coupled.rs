@@ -7,12 +7,12 @@ use phys_core::integrate::{Coordinates, Scratch, Stage, State};
 use phys_springs::{Bodies, Network, Rates};
 use rayon::prelude::*;
 
+use super::tops::Tops;
 use crate::{
     Motion, Settings, StepError,
     error::network_fault,
-    force::moment_of_inertia,
     storage::{
-        CHUNK, Roster, Tables,
+        CHUNK, Roster, Row, Tables,
         store::{Ending, Endings, Turn},
     },
 };
@@ -21,7 +21,7 @@ use crate::{
 pub(super) struct Freedom<P: Coordinates> {
     pub(super) positions: Vec<P>,
     pub(super) velocities: Vec<DVec3>,
-    /// Inverse mass or inverse moment of inertia. Zero unless the body is dynamic.
+    /// Inverse mass or greatest inverse moment of inertia. Zero unless the body is dynamic.
     pub(super) mobilities: Vec<f64>,
     /// Force or torque, apart from gravity and drag.
     pub(super) loads: Vec<DVec3>,
@@ -97,32 +97,33 @@ pub(crate) struct Coupled {
     pub(super) angular: Freedom<DQuat>,
     /// The force that contact last gave each body. Empty if there is no contact.
     pub(super) supports: Vec<DVec3>,
-    /// Whether anything but contact can give a torque. If not, rotation needs no integrator.
+    /// Whether anything but contact can change a spin. If not, rotation needs no integrator.
     pub(crate) turns: bool,
+    tops: Tops,
 }
 
 impl Coupled {
     pub(crate) fn load(&mut self, roster: &Roster, tables: &Tables) {
-        let members = &roster.spheres;
+        let members = &roster.bodies;
         self.supports.clear();
-        let read = |index: usize| {
+        let if_dynamic =
+            |row: &Row, mobility: f64| if row.motion == Motion::Dynamic { mobility } else { 0.0 };
+        self.linear.load(members.len(), |index| {
             let row = tables.row(&members[index]);
-            let moving =
-                |velocity| if row.motion == Motion::Fixed { DVec3::ZERO } else { velocity };
-            let inverse =
-                |inertia: f64| if row.motion == Motion::Dynamic { 1.0 / inertia } else { 0.0 };
-            let linear = (row.position, moving(row.velocity), inverse(row.mass));
+            (row.position, row.velocities().0, if_dynamic(&row, 1.0 / row.mass))
+        });
+        self.angular.load(members.len(), |index| {
+            let row = tables.row(&members[index]);
             (
-                linear,
-                (
-                    row.orientation,
-                    moving(row.spin),
-                    inverse(moment_of_inertia(row.mass, row.radius())),
-                ),
+                row.unit_orientation(),
+                row.velocities().1,
+                if_dynamic(&row, row.rotor().inverse_moments.max_element()),
             )
-        };
-        self.linear.load(members.len(), |index| read(index).0);
-        self.angular.load(members.len(), |index| read(index).1);
+        });
+        self.tops.clear();
+        if self.turns {
+            self.tops.load(roster, tables);
+        }
     }
 
     pub(crate) fn bodies(&self) -> Bodies<'_> {
@@ -142,7 +143,8 @@ impl Coupled {
     pub(super) fn apply(&mut self, stage: Stage, h: f64, settings: &Settings) {
         self.linear.apply(stage, h, |velocity| settings.field(velocity));
         if self.turns {
-            self.angular.apply(stage, h, |_| DVec3::ZERO);
+            self.tops
+                .apply(stage, h, &mut self.angular, |rest| rest.apply(stage, h, |_| DVec3::ZERO));
         }
     }
 
@@ -187,7 +189,11 @@ impl Endings for Moved<'_> {
                 angular.velocities[index],
             ),
         };
-        let turn = if *turns { Turn::To(angular.positions[index]) } else { Turn::By(mean_spin) };
+        let turn = match solved.and_then(|outcome| outcome.orientation) {
+            Some(orientation) => Turn::To(orientation),
+            None if *turns => Turn::To(angular.positions[index]),
+            None => Turn::By(mean_spin),
+        };
         Ending { position, velocity, spin, turn }
     }
 }

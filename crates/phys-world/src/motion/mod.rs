@@ -3,11 +3,13 @@
 mod ballistic;
 mod coupled;
 mod tied;
+mod tops;
 
 pub(crate) use ballistic::Ballistic;
 pub(crate) use coupled::{Coupled, Moved};
+use glam::DQuat;
 use hecs::World;
-use phys_contact::Body;
+use phys_contact::{Body, Solid};
 pub(crate) use tied::Tied;
 
 use crate::{
@@ -27,6 +29,16 @@ pub(crate) struct Sources<'a> {
 impl Sources<'_> {
     #[inline(always)]
     fn body(&self, index: usize) -> Body {
-        self.tables.row(&self.roster.spheres[index]).body(&self.settings)
+        self.tables.row(&self.roster.bodies[index]).body(&self.settings)
+    }
+
+    #[inline]
+    fn solid(&self, index: usize) -> Option<Solid> {
+        self.tables.row(&self.roster.bodies[index]).solid()
+    }
+
+    #[inline]
+    fn orientation(&self, index: usize) -> DQuat {
+        self.tables.row(&self.roster.bodies[index]).unit_orientation()
     }
 }

@@ -1,13 +1,13 @@
 //! Bodies under springs and the user's forces. Every stage needs the whole system's forces.
 
-use glam::DVec3;
-use phys_contact::{Body, Counts, Dynamics, SolverError, Substep};
+use glam::{DQuat, DVec3};
+use phys_contact::{Body, Counts, Current, Dynamics, Filter, Solid, SolverError, Substep};
 use phys_core::Integrator;
 use phys_springs::{Bodies, Network, NetworkError};
 use rayon::prelude::*;
 
 use super::{Coupled, Sources};
-use crate::{BodyState, Force, StepError, error::network_fault, storage::CHUNK};
+use crate::{BodyState, ContactModel, Force, StepError, error::network_fault, storage::CHUNK};
 
 pub(crate) struct Tied<'a> {
     system: &'a mut Coupled,
@@ -79,8 +79,10 @@ impl<'a> Tied<'a> {
 
     /// Sets the loads to the supports, and the user's pushes and forces.
     fn start_loads(&mut self, time: f64) {
-        let (Coupled { linear, angular, supports, turns }, Sources { world, roster, tables, .. }) =
-            (&mut *self.system, self.sources);
+        let (
+            Coupled { linear, angular, supports, turns, .. },
+            Sources { world, roster, tables, .. },
+        ) = (&mut *self.system, self.sources);
         let support = |index: usize| supports.get(index).copied().unwrap_or_default();
         if !*turns {
             return linear
@@ -91,7 +93,7 @@ impl<'a> Tied<'a> {
                 .for_each(|(index, load)| *load = support(index));
         }
         let rows =
-            (&roster.spheres, &mut linear.loads, &mut angular.loads).into_par_iter().enumerate();
+            (&roster.bodies, &mut linear.loads, &mut angular.loads).into_par_iter().enumerate();
         rows.with_min_len(CHUNK / 4).for_each(|(index, (member, force, torque))| {
             let mut wrench = tables.push(member);
             if linear.mobilities[index] > 0.0 && !self.forces.is_empty() {
@@ -114,28 +116,44 @@ impl<'a> Tied<'a> {
 
 impl Dynamics for Tied<'_> {
     fn count(&self) -> usize {
-        self.sources.roster.spheres.len()
+        self.sources.roster.bodies.len()
     }
 
     #[inline(always)]
     fn body(&self, index: usize) -> Body {
-        self.sources.body(index)
+        let mut body = self.sources.body(index);
+        // With no contact, the solver is there only for the rods.
+        if self.sources.settings.contact == ContactModel::None {
+            body.filter = Filter::new(0, 0);
+        }
+        body
     }
 
-    fn prepare(&mut self, current: impl Fn(usize) -> (Body, DVec3) + Sync, substep: Substep) {
+    #[inline]
+    fn solid(&self, index: usize) -> Option<Solid> {
+        self.sources.solid(index)
+    }
+
+    fn orientation(&self, index: usize) -> DQuat {
+        self.sources.orientation(index)
+    }
+
+    fn prepare(&mut self, current: impl Fn(usize) -> Current + Sync, substep: Substep) {
         let Coupled { linear, angular, supports, .. } = &mut *self.system;
         supports.resize(linear.positions.len(), DVec3::ZERO);
         let rows = (
             &mut linear.positions,
             &mut linear.velocities,
+            &mut angular.positions,
             &mut angular.velocities,
             supports,
             &linear.mobilities,
         )
             .into_par_iter();
         rows.enumerate().with_min_len(CHUNK).for_each(
-            |(index, (position, velocity, spin, force, &mobility))| {
-                let (body, support) = current(index);
+            |(index, (position, velocity, turned, spin, force, &mobility))| {
+                let Current { body, orientation, support, .. } = current(index);
+                *turned = orientation.unwrap_or(*turned);
                 (*position, *velocity, *spin) = (body.position, body.velocity, body.spin);
                 *force = if mobility > 0.0 { support / mobility } else { DVec3::ZERO };
             },
@@ -148,5 +166,10 @@ impl Dynamics for Tied<'_> {
         let Coupled { linear, angular, .. } = &*self.system;
         body.finish_flight(linear.positions[index], linear.velocities[index], support, substep);
         body.spin = angular.velocities[index];
+    }
+
+    #[inline]
+    fn turn(&self, index: usize, _: &mut Body, solid: &mut Solid, _: Substep) {
+        solid.set_orientation(self.system.angular.positions[index]);
     }
 }

@@ -1,6 +1,6 @@
 //! The bodies in order of id, and where hecs keeps each.
 //!
-//! A sphere's place in that order is its *index*. Everything downstream goes by index, so
+//! The place of a sphere, a box or a capsule in that order is its *index*. Everything downstream goes by index, so
 //! unrelated entities and components cannot change a result.
 
 use hecs::{Entity, World};
@@ -20,9 +20,9 @@ pub(crate) struct Member {
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
-    pub(crate) spheres: Vec<Member>,
+    pub(crate) bodies: Vec<Member>,
     pub(crate) obstacles: Vec<Member>,
-    /// For each row of each table, its sphere's index. An obstacle's lies past the last sphere.
+    /// For each row of each table, its body's index. An obstacle's lies past the last body.
     pub(super) indices: Vec<Vec<u32>>,
 }
 
@@ -30,27 +30,27 @@ impl Roster {
     pub(crate) fn of(world: &World, tables: &Tables) -> Result<Self, StepError> {
         let indices: Vec<_> =
             tables.0.iter().map(|table| vec![u32::MAX; table.ids.len()]).collect();
-        let mut spheres = Vec::with_capacity(indices.iter().map(Vec::len).sum());
+        let mut bodies = Vec::with_capacity(indices.iter().map(Vec::len).sum());
         // A query visits archetypes and rows in the order of the tables.
         let places = (0..)
             .zip(&tables.0)
             .flat_map(|(table, rows)| (0..rows.ids.len() as u32).map(move |row| (table, row)));
         let mut query = world.query::<(Entity, &BodyId)>();
-        spheres.extend(query.iter().zip(places).map(|((entity, &id), (table, row))| Member {
+        bodies.extend(query.iter().zip(places).map(|((entity, &id), (table, row))| Member {
             id,
             entity,
             table,
             row,
         }));
-        spheres.par_sort_unstable_by_key(|member| member.id);
-        if let Some(twins) = spheres.windows(2).find(|pair| pair[0].id == pair[1].id) {
+        bodies.par_sort_unstable_by_key(|member| member.id);
+        if let Some(twins) = bodies.windows(2).find(|pair| pair[0].id == pair[1].id) {
             return Err(StepError::DuplicateId(twins[0].id));
         }
 
         let obstacles =
-            spheres.extract_if(.., |member| tables.row(member).shape.surface().is_some()).collect();
-        let mut roster = Self { spheres, obstacles, indices };
-        for (index, member) in (0..).zip(&roster.spheres) {
+            bodies.extract_if(.., |member| tables.row(member).shape.surface().is_some()).collect();
+        let mut roster = Self { bodies, obstacles, indices };
+        for (index, member) in (0..).zip(&roster.bodies) {
             roster.indices[member.table as usize][member.row as usize] = index;
         }
         debug_assert!(roster.matches(tables));
@@ -59,31 +59,44 @@ impl Roster {
 
     /// Whether every body is still where it was, and there are no others.
     pub(crate) fn matches(&self, tables: &Tables) -> bool {
-        let is_in_place = |member: &Member, is_sphere: bool| {
+        let is_in_place = |member: &Member, is_body: bool| {
             let (table, row) = (&tables.0[member.table as usize], member.row as usize);
             table.ids[row] == member.id
                 && table.entities[row] == member.entity.id()
-                && table.shapes[row].surface().is_none() == is_sphere
+                && table.shapes[row].surface().is_none() == is_body
         };
         self.indices.iter().map(Vec::len).eq(tables.0.iter().map(|table| table.ids.len()))
             && self.obstacles.iter().all(|member| is_in_place(member, false))
             && self
-                .spheres
+                .bodies
                 .par_chunks(CHUNK)
                 .all(|members| members.iter().all(|member| is_in_place(member, true)))
     }
 
-    pub(crate) fn has_same_spheres(&self, other: &Self) -> bool {
-        self.spheres.iter().map(|member| member.id).eq(other.spheres.iter().map(|member| member.id))
+    pub(crate) fn has_same_bodies(&self, other: &Self) -> bool {
+        self.bodies.iter().map(|member| member.id).eq(other.bodies.iter().map(|member| member.id))
+    }
+
+    /// Finds the index of an entity.
+    pub(crate) fn by_entity(&self) -> impl Fn(Entity) -> Option<u32> + Sync {
+        let highest = self.bodies.iter().map(|member| member.entity.id() as usize).max();
+        let mut indices = vec![u32::MAX; highest.map_or(0, |id| id + 1)];
+        (0..)
+            .zip(&self.bodies)
+            .for_each(|(index, member)| indices[member.entity.id() as usize] = index);
+        move |entity| {
+            let index = *indices.get(entity.id() as usize)?;
+            (self.bodies.get(index as usize)?.entity == entity).then_some(index)
+        }
     }
 
     pub(crate) fn index_of(&self, id: BodyId) -> Option<usize> {
-        self.spheres.binary_search_by_key(&id, |member| member.id).ok()
+        self.bodies.binary_search_by_key(&id, |member| member.id).ok()
     }
 
     pub(crate) fn member(&self, collider: Collider) -> Option<Member> {
         match collider {
-            Collider::Body(index) => self.spheres.get(index).copied(),
+            Collider::Body(index) => self.bodies.get(index).copied(),
             Collider::Obstacle(index) => self.obstacles.get(index).copied(),
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hecs::{Entity, World};
+use hecs::World;
 use phys_lanes::prefetch;
 use phys_springs::{End, Link, Network};
 use rayon::prelude::*;
@@ -69,15 +69,7 @@ fn are_equal(own: &[Spring], theirs: &[Spring]) -> bool {
 
 /// Also returns how many of `springs` have both their bodies.
 fn build(springs: &[Spring], roster: &Roster) -> Result<(Network, usize), StepError> {
-    let highest = roster.spheres.iter().map(|member| member.entity.id() as usize).max();
-    let mut by_entity = vec![u32::MAX; highest.map_or(0, |id| id + 1)];
-    (0..)
-        .zip(&roster.spheres)
-        .for_each(|(index, member)| by_entity[member.entity.id() as usize] = index);
-    let index_of = |entity: Entity| {
-        let index = *by_entity.get(entity.id() as usize)?;
-        (roster.spheres.get(index as usize)?.entity == entity).then_some(index)
-    };
+    let index_of = roster.by_entity();
     let resolve = |spring| {
         let (a, b) = Spring::bodies(spring);
         Some((index_of(a)?, if let Some(b) = b { Some(index_of(b)?) } else { None }, spring))
@@ -93,7 +85,7 @@ fn build(springs: &[Spring], roster: &Roster) -> Result<(Network, usize), StepEr
         let far_end = b.map_or(End::world(anchor_b), |b| End::anchored(b as usize, anchor_b));
         Link::new(End::anchored(a as usize, anchor_a), far_end, spring.law())
     });
-    Ok((Network::new(roster.spheres.len(), links).map_err(network_fault)?, linked.len()))
+    Ok((Network::new(roster.bodies.len(), links).map_err(network_fault)?, linked.len()))
 }
 
 fn content(spring: &Spring) -> [[u64; 3]; 3] {

@@ -11,7 +11,7 @@ use crate::{AngularVelocity, Motion, Orientation, Position, Velocity};
 /// Rows mostly follow the indices, so the body this far on is soon needed.
 const AHEAD: usize = 16;
 
-/// Where a step leaves a sphere.
+/// Where a step leaves a body.
 pub(crate) struct Ending {
     pub(crate) position: DVec3,
     pub(crate) velocity: DVec3,
@@ -63,6 +63,11 @@ pub(crate) fn write(world: &World, roster: &Roster, dt: f64, endings: &impl Endi
         rows.with_min_len(CHUNK).for_each(
             |(&index, &motion, position, orientation, velocity, spin)| {
                 if motion == Motion::Fixed {
+                    return;
+                }
+                if index as usize >= roster.bodies.len() {
+                    position.0 += velocity.0 * dt;
+                    orientation.0 = rotate(orientation.0, spin.0, dt);
                     return;
                 }
                 endings.prefetch(index as usize + AHEAD);

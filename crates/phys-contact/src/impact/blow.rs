@@ -1,0 +1,210 @@
+//! The impulses of an impact at several points at once.
+//!
+//! The points are first brought to rest together, with friction. Each then gives its restitution
+//! times that impulse again (Poisson's law), which for one point without friction is Newton's law.
+
+use glam::{DMat2, DMat3, DVec2, DVec3};
+use phys_core::{laws, tolerance};
+
+use crate::Material;
+
+const MAX_SWEEPS: usize = 64;
+
+/// One side of a blow. The default does not give way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Party {
+    pub(super) centre: DVec3,
+    pub(super) inverse_mass: f64,
+    pub(super) inverse_inertia: DMat3,
+}
+
+impl Default for Party {
+    fn default() -> Self {
+        Self { centre: DVec3::ZERO, inverse_mass: 0.0, inverse_inertia: DMat3::ZERO }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub(super) position: DVec3,
+    /// Towards the second party.
+    pub(super) normal: DVec3,
+    pub(super) piece: usize,
+    pub(super) material: Material,
+    levers: [DVec3; 2],
+    /// The second party's velocity here from the first's, before the blow.
+    velocity: DVec3,
+    /// The speed along the normal that a unit impulse gives.
+    response: f64,
+    tangents: [DVec3; 2],
+    /// The same along the tangents.
+    sliding: DMat2,
+    pub(super) pressing: f64,
+    friction: DVec2,
+}
+
+impl Point {
+    /// The impulse on the second party.
+    fn impulse(&self) -> DVec3 {
+        self.normal * self.pressing + self.along_surface(self.friction)
+    }
+
+    fn along_surface(&self, vector: DVec2) -> DVec3 {
+        self.tangents[0] * vector.x + self.tangents[1] * vector.y
+    }
+}
+
+/// The centre of pressure, the mean normal, the impulse along the normals, and the whole impulse.
+pub(super) fn resultant(points: &[Point]) -> Option<(DVec3, DVec3, f64, DVec3)> {
+    let (origin, pressing) =
+        (points.first()?.position, points.iter().map(|point| point.pressing).sum::<f64>());
+    let mean = |value: &dyn Fn(&Point) -> DVec3| {
+        points.iter().map(|point| value(point) * (point.pressing / pressing)).sum::<DVec3>()
+    };
+    (pressing > 0.0).then(|| {
+        let normal = mean(&|point| point.normal).normalize_or(points[0].normal);
+        (
+            origin + mean(&|point| point.position - origin),
+            normal,
+            pressing,
+            points.iter().map(Point::impulse).sum(),
+        )
+    })
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Blow {
+    parties: [Party; 2],
+    pub(super) points: Vec<Point>,
+    /// What each party's velocity and spin gain.
+    pub(super) gains: [[DVec3; 2]; 2],
+}
+
+impl Blow {
+    pub(super) fn begin(&mut self, parties: [Party; 2]) {
+        (self.parties, self.gains) = (parties, Default::default());
+        self.points.clear();
+    }
+
+    pub(super) fn add(
+        &mut self,
+        position: DVec3,
+        normal: DVec3,
+        piece: usize,
+        velocity: DVec3,
+        material: Material,
+    ) {
+        let levers = self.parties.map(|party| position - party.centre);
+        let tangents: [DVec3; 2] = normal.any_orthonormal_pair().into();
+        let (mut response, mut sliding) = (0.0, DMat2::ZERO);
+        for (Party { inverse_mass, inverse_inertia, .. }, lever) in self.parties.iter().zip(levers)
+        {
+            response += laws::inverse_mass_at(lever, normal, *inverse_mass, inverse_inertia);
+            let arms = tangents.map(|tangent| lever.cross(tangent));
+            let columns = arms.map(|arm| arms.map(|other| other.dot(*inverse_inertia * arm)));
+            sliding += DMat2::from_cols_array_2d(&columns) + DMat2::IDENTITY * *inverse_mass;
+        }
+        let (pressing, friction) = (0.0, DVec2::ZERO);
+        self.points.push(Point {
+            position,
+            normal,
+            piece,
+            material,
+            levers,
+            velocity,
+            response,
+            tangents,
+            sliding,
+            pressing,
+            friction,
+        });
+    }
+
+    /// Finds the impulses. Unless it `bounces`, the blow ends when the points have stopped.
+    pub(super) fn solve(&mut self, bounces: bool) {
+        let restitution = |point: &Point| if bounces { point.material.restitution() } else { 0.0 };
+        let is_dead = self.points.iter().all(|point| restitution(point) == 0.0);
+        let enough = if is_dead { tolerance::SOLVER_NOISE } else { tolerance::IMPULSE };
+        self.converge(enough, |blow, index| blow.press(index) + blow.rub(index));
+        if !is_dead {
+            for index in 0..self.points.len() {
+                let point = &self.points[index];
+                self.set(index, point.pressing * (1.0 + restitution(point)), point.friction);
+            }
+            self.converge(enough, Self::rub);
+        }
+
+        // With impulses scaled by s, the energy gained is s·work + s²·stiffness/2. Friction off
+        // centre can make that positive, and rounding can make it miss zero when it should not.
+        let (mut work, mut stiffness) = (0.0, 0.0);
+        for point in &self.points {
+            work += point.impulse().dot(point.velocity);
+            stiffness += point.impulse().dot(self.velocity(point) - point.velocity);
+        }
+        let is_lossless = self
+            .points
+            .iter()
+            .all(|point| restitution(point) == 1.0 && point.friction == DVec2::ZERO);
+        if stiffness > 0.0 && (is_lossless || work + 0.5 * stiffness > 0.0) {
+            let scale = (-2.0 * work / stiffness).max(0.0);
+            for index in 0..self.points.len() {
+                self.set(
+                    index,
+                    self.points[index].pressing * scale,
+                    self.points[index].friction * scale,
+                );
+            }
+        }
+    }
+
+    /// `visit` returns how much it has changed a point's impulse.
+    fn converge(&mut self, enough: f64, visit: impl Fn(&mut Self, usize) -> f64) {
+        for _ in 0..MAX_SWEEPS {
+            let change: f64 = (0..self.points.len()).map(|index| visit(self, index)).sum();
+            if change <= enough * self.points.iter().map(|point| point.pressing).sum::<f64>() {
+                return;
+            }
+        }
+    }
+
+    fn press(&mut self, index: usize) -> f64 {
+        let point = &self.points[index];
+        let pressing = point.pressing - self.velocity(point).dot(point.normal) / point.response;
+        self.set(index, pressing.max(0.0), point.friction)
+    }
+
+    fn rub(&mut self, index: usize) -> f64 {
+        let point = &self.points[index];
+        let (velocity, limit) = (self.velocity(point), point.material.friction() * point.pressing);
+        if limit == 0.0 && point.friction == DVec2::ZERO {
+            return 0.0;
+        }
+        let slip = DVec2::from_array(point.tangents.map(|tangent| velocity.dot(tangent)));
+        let trace = point.sliding.x_axis.x + point.sliding.y_axis.y;
+        let mut friction = point.friction - point.sliding.inverse() * slip;
+        if friction.length() > limit {
+            // A step along the slip itself leaves friction exactly opposed to it.
+            friction = (point.friction - slip * (1.5 / trace)).clamp_length_max(limit);
+        }
+        self.set(index, point.pressing, friction)
+    }
+
+    fn set(&mut self, index: usize, pressing: f64, friction: DVec2) -> f64 {
+        let point = &mut self.points[index];
+        let change = point.normal * (pressing - point.pressing)
+            + point.along_surface(friction - point.friction);
+        (point.pressing, point.friction) = (pressing, friction);
+        for (side, impulse) in [-change, change].into_iter().enumerate() {
+            self.gains[side][0] += impulse * self.parties[side].inverse_mass;
+            self.gains[side][1] +=
+                self.parties[side].inverse_inertia * point.levers[side].cross(impulse);
+        }
+        change.abs().element_sum()
+    }
+
+    fn velocity(&self, point: &Point) -> DVec3 {
+        let gain =
+            |side: usize| self.gains[side][0] + self.gains[side][1].cross(point.levers[side]);
+        point.velocity + gain(1) - gain(0)
+    }
+}

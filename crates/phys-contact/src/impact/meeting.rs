@@ -1,0 +1,156 @@
+//! When a box or a capsule will strike something, or anything will strike an obstacle that moves.
+
+use phys_collide::{Encounter, Touch};
+use phys_core::tolerance;
+
+use super::{Event, Target, predict::Forecast, threshold::Side};
+use crate::{Scenery, Solid, obstacle::Part};
+
+/// An encounter, and the part behind each of its pieces.
+#[derive(Debug, Default)]
+pub(super) struct Meeting {
+    pub(super) encounter: Encounter,
+    pub(super) parts: Vec<Part>,
+}
+
+impl Meeting {
+    /// Fills the encounter with `parts`, as they were `before` the scenery's present.
+    pub(super) fn load_parts(&mut self, scenery: &Scenery, before: f64) {
+        self.encounter.clear();
+        for own in self.parts.chunk_by(|a, b| a.obstacle == b.obstacle) {
+            let flight = scenery.owner(own[0]).flight().at(-before);
+            self.encounter.add(flight, own.iter().filter_map(|&part| scenery.piece(part)));
+        }
+    }
+}
+
+/// What decides whether a touch is an impact.
+#[derive(Clone, Copy)]
+struct Terms {
+    sides: [Side; 2],
+    thickness: f64,
+    /// No slower touch is one.
+    least: f64,
+    /// The speed that turning alone can give a point within a substep, if the pair is in contact.
+    whirl: f64,
+}
+
+impl Forecast<'_> {
+    pub(super) fn solid_pair(&self, a: u32, b: u32, meeting: &mut Meeting) -> Option<Event> {
+        let (bodies, h) = (&self.crowd.bodies, self.stage.substep.duration);
+        // The search is quickest when the smaller body is the one that is followed.
+        let (first, second) =
+            if bodies[a as usize].radius < bodies[b as usize].radius { (b, a) } else { (a, b) };
+        let slots = [first, second].map(|slot| slot as usize);
+        let ([other, body], clocks) =
+            (slots.map(|slot| &bodies[slot]), slots.map(|slot| &self.clocks[slot]));
+        let from = clocks[0].time.max(clocks[1].time);
+        let material = self.stage.scenery.materials.between(other.material, body.material);
+        let sides = [self.side(slots[0], from, material)?, self.side(slots[1], from, material)?];
+
+        let path = sides[1].path.relative_to(&sides[0].path);
+        let (speed, solids) = (path.velocity.length(), slots.map(|slot| self.crowd.solid(slot)));
+        let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
+        let spins = [other.spin.length(), body.spin.length()];
+        let rims = [spins[0] * other.radius, spins[1] * body.radius];
+        let least = self.piled_speed(sides, material, thickness);
+        let travel = (speed + path.acceleration.length() * h) * (h - from);
+        if speed + rims[0] + rims[1] <= least
+            || path.position.length() - travel
+                > (other.radius + body.radius) * (1.0 + tolerance::TOUCHING)
+        {
+            return None;
+        }
+        let whirl = [0, 1].map(|side| {
+            if [other, body][side].is_solid {
+                spins[side] * (rims[side] + 2.0 * speed)
+            } else {
+                0.0
+            }
+        });
+        let terms = Terms { sides, thickness, least, whirl: (whirl[0] + whirl[1]) * h };
+        meeting.encounter.clear();
+        meeting
+            .encounter
+            .add_primitive(self.crowd.flight(slots[0], &solids[0]).at(from - h), &solids[0].shape);
+        let was_struck = clocks[0].impacts + clocks[1].impacts > 0;
+        let time = self.first_blow(slots[1], &solids[1], from, &terms, was_struck, meeting)?;
+        Some(Event { time, slot: second, target: Target::Body(first), normal: None })
+    }
+
+    pub(super) fn solid_on_parts(
+        &self,
+        slot: u32,
+        parts: impl Iterator<Item = Part>,
+        meeting: &mut Meeting,
+    ) -> Option<Event> {
+        let (scenery, h) = (self.stage.scenery, self.stage.substep.duration);
+        let (body, clock) = (&self.crowd.bodies[slot as usize], &self.clocks[slot as usize]);
+        meeting.parts.clear();
+        meeting.parts.extend(parts);
+        let owners = || meeting.parts.chunk_by(|a, b| a.obstacle == b.obstacle).map(|own| own[0]);
+        let materials = owners().map(|part| scenery.material(part, body));
+        let material = materials.max_by(|a, b| a.restitution().total_cmp(&b.restitution()))?;
+        let (side, solid) =
+            (self.side(slot as usize, clock.time, material)?, self.crowd.solid(slot as usize));
+
+        let (mut speed, mut whirl): (f64, f64) = (0.0, 0.0);
+        let spin = body.spin.length();
+        for owner in owners().map(|part| scenery.owner(part)) {
+            let (carried, turning) = (owner.velocity_at(side.path.position), owner.spin.length());
+            let relative = side.path.velocity.distance(carried) + turning * body.radius;
+            let (rim, own) = if body.is_solid { (spin * body.radius, spin) } else { (0.0, 0.0) };
+            speed = speed.max(relative + rim);
+            whirl = whirl.max(own * rim + turning * (carried.length() + 2.0 * relative));
+        }
+        let (sides, thickness) = ([Side::wall(), side], solid.shape.inner_radius());
+        let least = self.piled_speed(sides, material, thickness);
+        if speed <= least {
+            return None;
+        }
+        meeting.load_parts(scenery, h - clock.time);
+        let terms = Terms { sides, thickness, least, whirl: whirl * h };
+        let time =
+            self.first_blow(slot as usize, &solid, clock.time, &terms, clock.impacts > 0, meeting)?;
+        Some(Event { time, slot, target: Target::Scenery, normal: None })
+    }
+
+    fn first_blow(
+        &self,
+        slot: usize,
+        solid: &Solid,
+        from: f64,
+        terms: &Terms,
+        was_struck: bool,
+        meeting: &mut Meeting,
+    ) -> Option<f64> {
+        let (Terms { sides, thickness, least, whirl }, h) = (*terms, self.stage.substep.duration);
+        let flight = self.crowd.flight(slot, solid).at(from - h);
+        let is_held = sides[0].held || sides[1].held;
+        let noise = if was_struck {
+            tolerance::SOLVER_NOISE * (sides[0].speed() + sides[1].speed())
+        } else {
+            0.0
+        };
+        let is_blow = |&Touch { time, normal, gap, closing }: &Touch| {
+            let pull = (sides[0].path.acceleration - sides[1].path.acceleration).dot(normal);
+            // A point that rests goes on sinking until the end of the substep.
+            let is_sunk = gap < -tolerance::SOLID_IMPACT_GAP * thickness;
+            let sinking = if is_sunk { pull.max(0.0) * time } else { 0.0 };
+            let turning = if is_held || was_struck { whirl } else { 0.0 };
+            closing > least
+                && closing
+                    > self.resting_speed(sides, normal, -gap, thickness) + sinking + turning + noise
+        };
+        let graze = graze(is_held, thickness);
+        meeting
+            .encounter
+            .first_blow(&solid.shape, &flight, h - from, graze, is_blow)
+            .map(|time| from + time)
+    }
+}
+
+/// Only a body that rests has sunk, and needs to slide over steps.
+pub(super) fn graze(is_held: bool, thickness: f64) -> f64 {
+    if is_held { tolerance::GRAZE * thickness } else { 0.0 }
+}

@@ -1,0 +1,139 @@
+//! Applies an impact at a manifold, whose points strike together.
+
+use phys_collide::{Ball, Flight};
+use phys_core::{AngularTime, tolerance};
+
+use super::{
+    Event, Impacts, Stage, Target,
+    blow::{Party, resultant},
+    meeting::graze,
+    strike::Effect,
+};
+use crate::{
+    Body, Collider, Impact, Material,
+    crowd::{Crowd, MARGIN},
+    report::Reactions,
+};
+
+impl Impacts {
+    #[inline(never)]
+    pub(super) fn at_manifold(
+        &mut self,
+        event: &Event,
+        crowd: &Crowd,
+        reactions: &mut Reactions,
+        stage: Stage,
+        absorbed: bool,
+    ) -> Effect {
+        let flights = self.load_blow(event, crowd, stage);
+        let (body, bounces) = (&crowd.bodies[event.slot as usize], !self.is_exhausted(event));
+        self.blow.solve(bounces);
+
+        let index = |slot: u32| stage.grid.order()[slot as usize] as usize;
+        let points = std::mem::take(&mut self.blow.points);
+        let (parts, mut gains) = (std::mem::take(&mut self.meeting.parts), self.blow.gains);
+        let owner = |piece: usize| parts.get(piece).map(|part| part.obstacle);
+        for own in points.chunk_by(|a, b| owner(a.piece) == owner(b.piece)) {
+            let Some((point, normal, pressing, impulse)) = resultant(own) else { continue };
+            let hardest = own
+                .iter()
+                .max_by(|a, b| a.pressing.total_cmp(&b.pressing))
+                .map_or(0, |point| point.piece);
+            let (other, collider, part) = match event.target {
+                Target::Body(slot) => {
+                    (&crowd.bodies[slot as usize], Collider::Body(index(slot)), 0)
+                }
+                _ => (
+                    &Body::default(),
+                    Collider::Obstacle(parts[hardest].obstacle as usize),
+                    parts[hardest].index,
+                ),
+            };
+            let time = stage.substep.start + event.time;
+            let impact = Impact {
+                time,
+                body: index(event.slot),
+                other: collider,
+                part: part as usize,
+                point,
+                normal,
+                impulse: pressing,
+            };
+            let is_dead = own[0].material.restitution() == 0.0;
+            self.damped += usize::from(!bounces && !is_dead);
+            self.record(impact, impulse, [body, other], is_dead && !absorbed, reactions);
+        }
+        if let Some((point, _, _, impulse)) =
+            resultant(&points).filter(|_| stage.rules.angular_time != AngularTime::Off)
+        {
+            for (gain, Flight { path, rotor, .. }) in gains.iter_mut().zip(flights) {
+                let back = rotor.orientation.conjugate();
+                gain[1] *= stage.rules.angular_time.coefficient(
+                    rotor.inverse_moments.recip(),
+                    back * (point - path.position),
+                    back * impulse,
+                );
+            }
+        }
+        (self.blow.points, self.meeting.parts) = (points, parts);
+        Effect { gains: [gains[1], gains[0]], spends: true }
+    }
+
+    /// Finds the points that touch. Returns the flights of the target and the body from then on.
+    fn load_blow(
+        &mut self,
+        event: &Event,
+        crowd: &Crowd,
+        Stage { scenery, substep, .. }: Stage,
+    ) -> [Flight; 2] {
+        let (slot, left, meeting) =
+            (event.slot as usize, substep.duration - event.time, &mut self.meeting);
+        let (body, solid) = (&crowd.bodies[slot], crowd.solid(slot));
+        let (mut flights, mut thickness) =
+            ([Flight::default(), crowd.flight(slot, &solid).at(-left)], solid.shape.inner_radius());
+        let party = |body: &Body, flight: &Flight| Party {
+            centre: flight.path.position,
+            inverse_mass: body.inverse_mass,
+            inverse_inertia: flight.rotor.inverse_inertia() * body.inverse_mass,
+        };
+        let (mut parties, mut pair) =
+            ([Party::default(), party(body, &flights[1])], Material::default());
+        meeting.parts.clear();
+        if let Target::Body(other) = event.target {
+            let (other_body, other_solid) =
+                (&crowd.bodies[other as usize], crowd.solid(other as usize));
+            flights[0] = crowd.flight(other as usize, &other_solid).at(-left);
+            (parties[0], thickness) =
+                (party(other_body, &flights[0]), thickness.min(other_solid.shape.inner_radius()));
+            pair = scenery.materials.between(other_body.material, body.material);
+            meeting.encounter.clear();
+            meeting.encounter.add_primitive(flights[0], &other_solid.shape);
+        } else {
+            let ball = Ball::new(flights[1].path.position, body.radius * (1.0 + MARGIN));
+            scenery.for_each_part(0..scenery.obstacles.len(), body, &ball, left, |part| {
+                meeting.parts.push(part)
+            });
+            meeting.load_parts(scenery, left);
+        }
+        let is_held = event
+            .slots()
+            .any(|slot| crowd.proxies[slot].is_held() && crowd.bodies[slot].is_dynamic());
+        meeting.encounter.look(&solid.shape, &flights[1], graze(is_held, thickness));
+
+        self.blow.begin(parties);
+        for contact in meeting
+            .encounter
+            .contacts()
+            .iter()
+            .filter(|contact| contact.gap <= tolerance::TOGETHER * thickness)
+        {
+            let material =
+                meeting.parts.get(contact.piece).map_or(pair, |&part| scenery.material(part, body));
+            let point = contact.point + contact.normal * contact.gap;
+            let velocity = flights[1].velocity_at(point)
+                - meeting.encounter.flight_of(contact.piece).velocity_at(point);
+            self.blow.add(point, contact.normal, contact.piece, velocity, material);
+        }
+        flights
+    }
+}

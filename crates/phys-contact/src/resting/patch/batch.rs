@@ -1,0 +1,145 @@
+//! Eight patches that share no moving body.
+//!
+//! Everything is referred to the centre of a patch's second body. As for spheres, an impulse is
+//! stored times the sum of the inverse masses.
+
+use glam::{DMat3, Vec3};
+use phys_lanes::LANES;
+
+use super::outline::{Outline, POINTS, Patch};
+use crate::resting::Pair;
+
+pub(super) type Row = [f32; LANES];
+
+/// The gap of a point that is not in use.
+pub(super) const FAR: f32 = 1e18;
+
+/// One of the two bodies of a patch. The default is something that does not give way.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Side {
+    /// Its part of the sum of inverse masses.
+    pub(super) share: f32,
+    pub(super) radius: f32,
+    /// The inverse inertia of a unit mass, as in [`Batch::inertia`].
+    pub(super) inertia: [f32; 6],
+}
+
+impl Side {
+    pub(super) fn new(share: f64, radius: f64, inverse_inertia: &DMat3) -> Self {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = inverse_inertia;
+        let inertia = [x.x, y.y, z.z, x.y, y.z, z.x].map(|entry| (entry * share) as f32);
+        Self { share: share as f32, radius: radius as f32, inertia }
+    }
+}
+
+/// What a patch lies between.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Setting {
+    /// Slots within the tile's window. If the first side does not give way, both are the second's.
+    pub(super) pair: Pair,
+    pub(super) sides: [Side; 2],
+    /// From the first centre to the second.
+    pub(super) offset: Vec3,
+    /// The velocity and spin of a first side that does not give way.
+    pub(super) carrier: [Vec3; 2],
+    /// The second side's shift and turn from the first's since the start of the leg.
+    pub(super) moved: [Vec3; 2],
+    pub(super) coefficient: f32,
+    pub(super) thickness: f32,
+}
+
+#[derive(Clone, Debug, Default)]
+#[repr(align(32))]
+pub(super) struct Batch {
+    pub(super) slots: [[u32; LANES]; 2],
+    pub(super) shares: [Row; 2],
+    pub(super) radii: [Row; 2],
+    /// The diagonal of each side's inverse inertia, then `xy`, `yz` and `zx`.
+    pub(super) inertia: [[Row; 6]; 2],
+    pub(super) offset: [Row; 3],
+    pub(super) carrier: [[Row; 3]; 2],
+    pub(super) normal: [Row; 3],
+    pub(super) tangent: [Row; 3],
+    pub(super) points: [[Row; 3]; POINTS],
+    /// As they would be had the bodies not moved since the start of the leg.
+    pub(super) gaps: [Row; POINTS],
+    pub(super) thickness: Row,
+    pub(super) coefficient: Row,
+    /// The speed that a unit load on one point gives another: a lower triangle, row by row.
+    pub(super) coupling: [Row; POINTS * (POINTS + 1) / 2],
+    /// One over each point's own coupling.
+    pub(super) masses: [Row; POINTS],
+    pub(super) allowances: [Row; POINTS],
+    pub(super) pressing: [Row; POINTS],
+    /// Along the tangent, across it, and the twist.
+    pub(super) friction: [Row; 3],
+    /// The torque that friction was last applied with.
+    pub(super) moment: [Row; 3],
+    /// One in each lane whose patch has been replaced, until its load is taken back.
+    pub(super) retiring: Row,
+    pub(super) used: usize,
+}
+
+#[inline(always)]
+fn put(rows: &mut [Row; 3], lane: usize, vector: Vec3) {
+    [rows[0][lane], rows[1][lane], rows[2][lane]] = vector.to_array();
+}
+
+#[inline(always)]
+fn get(rows: &[Row; 3], lane: usize) -> Vec3 {
+    Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane])
+}
+
+impl Batch {
+    #[inline]
+    pub(super) fn set(
+        &mut self,
+        lane: usize,
+        setting: &Setting,
+        Outline { patch, gaps, .. }: &Outline,
+    ) {
+        self.used = self.used.max(lane + 1);
+        for (index, side) in setting.sides.iter().enumerate() {
+            self.slots[index][lane] = setting.pair[index];
+            (self.shares[index][lane], self.radii[index][lane]) = (side.share, side.radius);
+            self.inertia[index]
+                .iter_mut()
+                .zip(side.inertia)
+                .for_each(|(row, entry)| row[lane] = entry);
+            put(&mut self.carrier[index], lane, setting.carrier[index]);
+        }
+        let (normal, [shift, turn]) = (patch.normal, setting.moved);
+        let tangent = normal.any_orthonormal_vector();
+        put(&mut self.offset, lane, setting.offset);
+        put(&mut self.normal, lane, normal);
+        put(&mut self.tangent, lane, tangent);
+        for (place, point) in patch.points.into_iter().enumerate() {
+            let opened = (shift + turn.cross(point)).dot(normal);
+            put(&mut self.points[place], lane, point);
+            self.gaps[place][lane] = if place < patch.count { gaps[place] - opened } else { FAR };
+            self.pressing[place][lane] = patch.pressing[place];
+        }
+        (self.thickness[lane], self.coefficient[lane]) = (setting.thickness, setting.coefficient);
+        let sliding = [tangent, normal.cross(tangent)].map(|axis| patch.friction.dot(axis));
+        put(&mut self.friction, lane, Vec3::new(sliding[0], sliding[1], patch.twist));
+    }
+
+    #[inline]
+    pub(super) fn patch(&self, lane: usize) -> Patch {
+        let (normal, tangent, friction) =
+            (get(&self.normal, lane), get(&self.tangent, lane), get(&self.friction, lane));
+        Patch {
+            normal,
+            points: self.points.each_ref().map(|point| get(point, lane)),
+            count: POINTS,
+            pressing: self.pressing.each_ref().map(|row| row[lane]),
+            friction: tangent * friction.x + normal.cross(tangent) * friction.y,
+            twist: friction.z,
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_loaded(&self, lane: usize) -> bool {
+        self.pressing.iter().fold(false, |loaded, row| loaded | (row[lane] > 0.0))
+    }
+}

@@ -1,0 +1,282 @@
+//! The resting contacts of boxes and capsules, with anything.
+//!
+//! A *candidate* is a pair that may touch in this leg, or a body and the scenery near it. Its
+//! manifold is found only when it has moved enough to need a new one. Its old patches then retire
+//! from their lanes, and the new ones join in new batches.
+
+mod batch;
+mod bodies;
+mod friction;
+mod memory;
+mod outline;
+mod passes;
+mod survey;
+
+use std::ops::Range;
+
+use glam::Vec3;
+use phys_lanes::{LANES, dispatch};
+
+pub(super) use self::memory::Memory;
+use self::{batch::Batch, outline::Patch, survey::Survey};
+use super::{Pair, colour::Colours, touch::Surroundings};
+use crate::{
+    Collider,
+    crowd::{Crowd, Drift, Proxy},
+    obstacle::Part,
+    report::Reactions,
+    timing::Softness,
+};
+
+/// Stands for the scenery, as the first slot of a pair.
+pub(crate) const SCENERY: u32 = u32::MAX;
+
+/// A pair whose bounding boxes are further apart than this share of the smaller's extent waits
+/// until it has moved. It is above the reach of a manifold.
+const CLEAR: f32 = 0.05;
+
+#[derive(Clone, Debug)]
+struct Candidate {
+    pair: Pair,
+    /// The second's shift from the first at the last look.
+    shift: Vec3,
+    /// Their swings then, plus how far they may move.
+    limit: f32,
+    /// Its places in [`Patches::lanes`].
+    lanes: Range<u32>,
+}
+
+impl Candidate {
+    #[inline(always)]
+    fn drift(&self, drifts: &[Drift]) -> (Vec3, f32) {
+        let second = &drifts[self.pair[1] as usize];
+        match drifts.get(self.pair[0] as usize) {
+            Some(first) => (second.shift - first.shift, second.swing + first.swing),
+            None => (second.shift, second.swing),
+        }
+    }
+
+    #[inline(always)]
+    fn is_stale(&self, drifts: &[Drift]) -> bool {
+        let (shift, swing) = self.drift(drifts);
+        let room = self.limit - swing;
+        (room < 0.0) | (shift.distance_squared(self.shift) > room * room)
+    }
+}
+
+/// The patches of one tile.
+#[derive(Debug, Default)]
+pub(crate) struct Patches {
+    candidates: Vec<Candidate>,
+    /// The parts near each body, sorted.
+    parts: Vec<(u32, Part)>,
+    batches: Vec<Batch>,
+    /// For each patch that this leg has had: its batch times the lanes, plus its lane.
+    lanes: Vec<u32>,
+    /// The patches on things that do not give way.
+    anchored: Vec<(u32, Collider)>,
+    survey: Survey,
+    pairs: Vec<Pair>,
+    retiring: Vec<usize>,
+    colours: Colours,
+}
+
+#[inline(always)]
+fn batch_and_lane(place: u32) -> (usize, usize) {
+    (place as usize / LANES, place as usize % LANES)
+}
+
+impl Patches {
+    pub(super) fn clear(&mut self) {
+        self.candidates.clear();
+        self.parts.clear();
+        self.batches.clear();
+        self.lanes.clear();
+        self.anchored.clear();
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.lanes.len()
+    }
+
+    #[inline]
+    pub(super) fn add_pair(&mut self, pair: Pair, crowd: &Crowd) {
+        let [first, second] = pair.map(|slot| slot as usize);
+        let offset = (crowd.envelopes[second].centre - crowd.envelopes[first].centre).as_vec3();
+        let [a, b] = [first, second].map(|slot| crowd.drifts[slot].extents);
+        let gap = (offset.abs() - a - b).max_element();
+        let limit = gap - CLEAR * a.min(b).min_element();
+        self.candidates.push(Candidate { pair, shift: Vec3::ZERO, limit, lanes: 0..0 });
+    }
+
+    /// Adds a part for a slot that is no lower than any before it.
+    #[inline]
+    pub(super) fn add_part(&mut self, slot: u32, part: Part) {
+        if self.parts.last().is_none_or(|last| last.0 != slot) {
+            self.add_scenery(slot);
+        }
+        self.parts.push((slot, part));
+    }
+
+    /// Adds sorted parts that strays have reached.
+    pub(super) fn admit(&mut self, parts: &[(u32, Part)]) {
+        let strayed = |slot: u32| parts.binary_search_by_key(&slot, |near| near.0).is_ok();
+        for candidate in &mut self.candidates {
+            if candidate.pair[0] == SCENERY && strayed(candidate.pair[1]) {
+                candidate.limit = -1.0;
+            }
+        }
+        for own in parts.chunk_by(|a, b| a.0 == b.0) {
+            if self.parts_near(own[0].0).is_empty() {
+                self.add_scenery(own[0].0);
+            }
+        }
+        self.parts.extend(parts);
+        self.parts.sort();
+        self.parts.dedup();
+    }
+
+    fn add_scenery(&mut self, slot: u32) {
+        self.candidates.push(Candidate {
+            pair: [SCENERY, slot],
+            shift: Vec3::ZERO,
+            limit: -1.0,
+            lanes: 0..0,
+        });
+    }
+
+    pub(crate) fn parts_near(&self, slot: u32) -> &[(u32, Part)] {
+        near(&self.parts, slot)
+    }
+
+    /// The candidates that may touch in this substep.
+    pub(crate) fn close(&self, drifts: &[Drift]) -> impl Iterator<Item = Pair> {
+        let close = self
+            .candidates
+            .iter()
+            .filter(|candidate| !candidate.lanes.is_empty() | candidate.is_stale(drifts));
+        close.map(|candidate| candidate.pair)
+    }
+
+    /// Looks again at each candidate that needs it, `time` into the leg. At the start of a leg,
+    /// loads come from `memory`, scaled by its number. The new patches then wait for [`Self::start`].
+    pub(super) fn refresh(&mut self, at: &Surroundings, time: f64, memory: Option<(&Memory, f32)>) {
+        let Self { candidates, batches, lanes, survey, retiring, .. } = self;
+        for candidate in
+            candidates.iter_mut().filter(|candidate| candidate.is_stale(&at.crowd.drifts))
+        {
+            let (pair, known) = (survey::in_order(candidate.pair, at), survey.outlines.len());
+            let slack = match pair {
+                [SCENERY, slot] => {
+                    survey.on_scenery(slot as usize, near(&self.parts, slot), at, time)
+                }
+                _ => survey.between(pair, at, time),
+            };
+            let heirs = &mut survey.outlines[known..];
+            for place in candidate.lanes.clone() {
+                let (batch, lane) = batch_and_lane(lanes[place as usize]);
+                if batches[batch].is_loaded(lane) {
+                    batches[batch].patch(lane).hand_over(heirs, 1.0);
+                }
+                if batches[batch].retiring == [0.0; LANES] {
+                    retiring.push(batch);
+                }
+                batches[batch].retiring[lane] = 1.0;
+            }
+            if let Some((memory, scale)) = memory.filter(|_| !heirs.is_empty()) {
+                let indices =
+                    pair.map(|slot| at.order.get(slot as usize).copied().unwrap_or(SCENERY));
+                memory.for_each(indices, |patch| patch.hand_over(heirs, scale));
+            }
+            let first = (lanes.len() + known) as u32;
+            (candidate.pair, candidate.lanes) = (pair, first..first + heirs.len() as u32);
+            let (shift, swing) = candidate.drift(&at.crowd.drifts);
+            (candidate.shift, candidate.limit) =
+                (shift, if slack < 0.0 { -1.0 } else { swing + slack as f32 });
+        }
+    }
+
+    /// Swaps the loads of retiring patches for those of the new ones. `slots` are the window's.
+    pub(super) fn start(&mut self, window: &mut [Proxy], slots: Range<usize>) {
+        let (first_batch, Survey { outlines, settings, .. }) =
+            (self.batches.len(), &mut self.survey);
+        if outlines.is_empty() && self.retiring.is_empty() {
+            return;
+        }
+        self.pairs.clear();
+        self.pairs.extend(settings.iter().map(|(setting, _)| setting.pair));
+        let count = self.colours.deal(&self.pairs, slots.clone(), |_| true);
+        self.batches.resize_with(first_batch + count, Batch::default);
+        for (((setting, anchor), outline), (batch, lane)) in
+            settings.iter_mut().zip(&*outlines).zip(self.colours.places())
+        {
+            setting.pair = setting.pair.map(|slot| slot - slots.start as u32);
+            self.batches[first_batch + batch].set(lane, setting, outline);
+            let place = ((first_batch + batch) * LANES + lane) as u32;
+            self.lanes.push(place);
+            self.anchored.extend(anchor.map(|anchor| (place, anchor)));
+        }
+        outlines.clear();
+        settings.clear();
+        dispatch!(phys_lanes::level(), simd => {
+            for &batch in &self.retiring {
+                self.batches[batch].retire(simd, window);
+            }
+            for batch in &mut self.batches[first_batch..] {
+                batch.start(simd, window);
+            }
+        });
+        self.retiring.clear();
+    }
+
+    pub(super) fn push(&mut self, window: &mut [Proxy], softness: Softness, time: f64) {
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &mut self.batches {
+                batch.push(simd, window, softness, time as f32);
+            }
+        });
+    }
+
+    pub(super) fn relax(&mut self, window: &mut [Proxy], reactions: &mut Reactions) {
+        self.for_each_anchored(window, |_, _, _| {});
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &mut self.batches {
+                batch.relax(simd, window);
+            }
+        });
+        self.for_each_anchored(window, |anchor, patch, inverse_mass| {
+            let load = (patch.normal * patch.total() + patch.friction).as_dvec3();
+            reactions.add(anchor, load * (-1.0 / f64::from(inverse_mass)));
+        });
+    }
+
+    /// Marks the body of each loaded patch on something that does not give way, and visits it.
+    fn for_each_anchored(&self, window: &mut [Proxy], mut visit: impl FnMut(Collider, Patch, f32)) {
+        for &(place, anchor) in &self.anchored {
+            let (batch, lane) = batch_and_lane(place);
+            let batch = &self.batches[batch];
+            if batch.is_loaded(lane) {
+                let proxy = &mut window[batch.slots[1][lane] as usize];
+                proxy.grounded = true;
+                visit(anchor, batch.patch(lane), proxy.linear.scalar());
+            }
+        }
+    }
+
+    fn for_each_loaded(&self, mut visit: impl FnMut(Pair, Patch)) {
+        for candidate in &self.candidates {
+            for (batch, lane) in
+                candidate.lanes.clone().map(|place| batch_and_lane(self.lanes[place as usize]))
+            {
+                if self.batches[batch].is_loaded(lane) {
+                    visit(candidate.pair, self.batches[batch].patch(lane));
+                }
+            }
+        }
+    }
+}
+
+fn near(parts: &[(u32, Part)], slot: u32) -> &[(u32, Part)] {
+    let from_first = &parts[parts.partition_point(|near| near.0 < slot)..];
+    &from_first[..from_first.partition_point(|near| near.0 == slot)]
+}

@@ -1,0 +1,195 @@
+//! The passes over a batch of patches.
+
+use phys_lanes::{LANES, Real, Simd, Vector, prelude::*};
+
+use super::{
+    batch::{Batch, FAR},
+    bodies::{Bodies, Wide, Wide3, spin_from, wide},
+    friction::Footprint,
+    outline::POINTS,
+};
+use crate::{crowd::Proxy, resting::law, timing::Softness};
+
+/// A patch's points are swept there and back, so that none is favoured and a stack does not lean.
+const SWEEP: [usize; 2 * POINTS - 1] = [0, 1, 2, 3, 2, 1, 0];
+
+type Each<S> = [Wide<S>; POINTS];
+
+#[inline(always)]
+const fn coupled(first: usize, second: usize) -> usize {
+    let (row, column) = if first > second { (first, second) } else { (second, first) };
+    row * (row + 1) / 2 + column
+}
+
+impl Batch {
+    /// Works out how the points are coupled, and applies the loads that they inherited.
+    #[inline(always)]
+    pub(super) fn start<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
+        let (normal, arms) = (Vector::load(simd, &self.normal), self.arms(simd));
+        let offset_arm = Vector::load(simd, &self.offset).cross(normal);
+        let one = Wide::splat(simd, 1.0);
+        for row in 0..POINTS {
+            let first = spin_from(&self.inertia[0], arms[row] + offset_arm);
+            let second = spin_from(&self.inertia[1], arms[row]);
+            for (column, &arm) in arms.iter().enumerate().take(row + 1) {
+                self.coupling[coupled(row, column)] =
+                    (one + first.dot(arm + offset_arm) + second.dot(arm)).into();
+            }
+            self.masses[row] = (one / wide(simd, &self.coupling[coupled(row, row)])).into();
+        }
+        let friction = Vector::load(simd, &self.friction);
+        self.moment = Footprint::of(self, &each(simd, &self.pressing)).moment(friction).rows();
+        self.apply_loads(window, one);
+    }
+
+    /// Takes back the loads of the lanes that are retiring, and opens their gaps for good.
+    #[inline(always)]
+    pub(super) fn retire<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
+        let (retiring, zero) = (wide(simd, &self.retiring), Wide::splat(simd, 0.0));
+        self.apply_loads(window, -retiring);
+        for row in self.pressing.iter_mut().chain(&mut self.friction).chain(&mut self.moment) {
+            *row = zero.if_below(retiring, zero, wide(simd, row)).into();
+        }
+        for row in &mut self.gaps {
+            *row = zero.if_below(retiring, zero.constant(FAR), wide(simd, row)).into();
+        }
+        self.retiring = [0.0; LANES];
+    }
+
+    /// The soft pass, for a substep that starts `time` into the leg.
+    #[inline(always)]
+    pub(super) fn push<S: Simd>(
+        &mut self,
+        simd: S,
+        window: &mut [Proxy],
+        softness: Softness,
+        time: f32,
+    ) {
+        let mut bodies = Bodies::read(simd, self, window);
+        let (arms, thickness) = (self.arms(simd), wide(simd, &self.thickness));
+        let mut parting = self.along_normal(&arms, bodies.motion(self));
+        let mut gaps = self.along_normal(&arms, bodies.moved(self, window, time));
+        for (point, gap) in gaps.iter_mut().enumerate() {
+            *gap += wide(simd, &self.gaps[point]);
+            self.allowances[point] = law::allowance(*gap, softness).into();
+        }
+        let mut loads = each(simd, &self.pressing);
+        for point in SWEEP {
+            let mass = wide(simd, &self.masses[point]);
+            let load = law::push(
+                loads[point],
+                gaps[point] * mass,
+                parting[point] * mass,
+                thickness * mass,
+                softness,
+            );
+            self.set_load(point, load, &mut loads, &mut parting);
+        }
+        self.press(&mut bodies, &arms, &loads);
+        bodies.write(self, window);
+    }
+
+    /// The rigid pass, with friction.
+    #[inline(always)]
+    pub(super) fn relax<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
+        let mut bodies = Bodies::read(simd, self, window);
+        let (arms, zero) = (self.arms(simd), Wide::splat(simd, 0.0));
+        let mut parting = self.along_normal(&arms, bodies.motion(self));
+        let mut loads = each(simd, &self.pressing);
+        let before = sum(&loads);
+        for point in SWEEP {
+            let room = parting[point] + wide(simd, &self.allowances[point]);
+            let load = (loads[point] - room * wide(simd, &self.masses[point])).at_least(zero);
+            self.set_load(point, load, &mut loads, &mut parting);
+        }
+        self.press(&mut bodies, &arms, &loads);
+        bodies.lean(before + sum(&loads));
+
+        let (footprint, old) = (Footprint::of(self, &loads), Vector::load(simd, &self.friction));
+        let new = footprint.rub(self, old, bodies.motion(self));
+        let moment = footprint.moment(new);
+        bodies.apply(self, footprint.force(new - old), moment - Vector::load(simd, &self.moment));
+        (self.friction, self.moment) = (new.rows(), moment.rows());
+        bodies.write(self, window);
+    }
+
+    /// The torque of a unit load on each point.
+    #[inline(always)]
+    fn arms<S: Simd>(&self, simd: S) -> [Wide3<S>; POINTS] {
+        let mut arms = [Vector::load(simd, &self.normal); POINTS];
+        for (arm, point) in arms.iter_mut().zip(&self.points) {
+            *arm = Vector::load(simd, point).cross(*arm);
+        }
+        arms
+    }
+
+    #[inline(always)]
+    fn along_normal<S: Simd>(
+        &self,
+        arms: &[Wide3<S>; POINTS],
+        [linear, angular]: [Wide3<S>; 2],
+    ) -> Each<S> {
+        let mut each = [linear.dot(Vector::load(linear.0[0].simd, &self.normal)); POINTS];
+        for (value, &arm) in each.iter_mut().zip(arms) {
+            *value += angular.dot(arm);
+        }
+        each
+    }
+
+    #[inline(always)]
+    fn set_load<S: Simd>(
+        &self,
+        point: usize,
+        load: Wide<S>,
+        loads: &mut Each<S>,
+        parting: &mut Each<S>,
+    ) {
+        let change = load - std::mem::replace(&mut loads[point], load);
+        for (other, speed) in parting.iter_mut().enumerate() {
+            *speed += change * wide(load.simd, &self.coupling[coupled(point, other)]);
+        }
+    }
+
+    /// Replaces the normal loads, and applies the difference.
+    #[inline(always)]
+    fn press<S: Simd>(
+        &mut self,
+        bodies: &mut Bodies<S>,
+        arms: &[Wide3<S>; POINTS],
+        loads: &Each<S>,
+    ) {
+        let (simd, mut changes) = (loads[0].simd, *loads);
+        for (change, row) in changes.iter_mut().zip(&mut self.pressing) {
+            *change -= wide(simd, &std::mem::replace(row, (*change).into()));
+        }
+        bodies.apply(self, Vector::load(simd, &self.normal) * sum(&changes), blend(arms, &changes));
+    }
+
+    #[inline(always)]
+    fn apply_loads<S: Simd>(&self, window: &mut [Proxy], factor: Wide<S>) {
+        let (simd, loads) = (factor.simd, each(factor.simd, &self.pressing));
+        let (normal, tangent) =
+            (Vector::load(simd, &self.normal), Vector::load(simd, &self.tangent));
+        let [along, across, _] = Vector::load(simd, &self.friction).0;
+        let impulse = normal * sum(&loads) + tangent * along + normal.cross(tangent) * across;
+        let torque = blend(&self.arms(simd), &loads) + Vector::load(simd, &self.moment);
+        let mut bodies = Bodies::read(simd, self, window);
+        bodies.apply(self, impulse * factor, torque * factor);
+        bodies.write(self, window);
+    }
+}
+
+#[inline(always)]
+fn each<S: Simd>(simd: S, [a, b, c, d]: &[super::batch::Row; POINTS]) -> Each<S> {
+    [wide(simd, a), wide(simd, b), wide(simd, c), wide(simd, d)]
+}
+
+#[inline(always)]
+pub(super) fn sum<S: Simd>([a, b, c, d]: &Each<S>) -> Wide<S> {
+    (*a + *b) + (*c + *d)
+}
+
+#[inline(always)]
+pub(super) fn blend<S: Simd>([a, b, c, d]: &[Wide3<S>; POINTS], weights: &Each<S>) -> Wide3<S> {
+    (*a * weights[0] + *b * weights[1]) + (*c * weights[2] + *d * weights[3])
+}

@@ -1,0 +1,164 @@
+//! Finds the patches of one candidate, with the bodies where they now are.
+
+use glam::{DVec3, Vec3};
+use phys_collide::{Contact, Manifold, Piece};
+use phys_core::tolerance;
+
+use super::{
+    SCENERY,
+    batch::{Setting, Side},
+    outline::{Outline, trace},
+};
+use crate::{
+    Collider,
+    obstacle::Part,
+    resting::{Pair, touch::Surroundings},
+};
+
+/// Points are kept up to this share of the thickness away. A patch serves until its bodies have
+/// moved half of that.
+const REACH: f64 = 0.04;
+
+#[derive(Debug, Default)]
+pub(super) struct Survey {
+    manifold: Manifold,
+    pieces: Vec<Piece>,
+    contacts: Vec<Contact>,
+    /// The patches that wait for a lane, and for each its setting and any side that does not give way.
+    pub(super) outlines: Vec<Outline>,
+    pub(super) settings: Vec<(Setting, Option<Collider>)>,
+}
+
+impl Survey {
+    /// Adds the patches between two bodies, of which the second is dynamic. Returns how far the
+    /// bodies may move before they need another look.
+    pub(super) fn between(&mut self, pair: Pair, at: &Surroundings, time: f64) -> f64 {
+        let (crowd, [first, second]) = (at.crowd, pair.map(|slot| slot as usize));
+        let (solids, [other, body]) = (
+            [crowd.solid(first), crowd.solid(second)],
+            [first, second].map(|slot| &crowd.bodies[slot]),
+        );
+        let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
+        self.pieces.clear();
+        self.pieces
+            .push(Piece::Primitive(solids[0].shape.at(other.position, solids[0].orientation())));
+        let slack = self.look(second, thickness, at, |_| 0);
+        if self.outlines.len() == self.settings.len() {
+            return slack;
+        }
+
+        let offset = body.position - other.position;
+        let friction = at.scenery.materials.between(other.material, body.material).friction();
+        let share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+        let mut setting = setting(second, share, friction, thickness, at);
+        let mut anchor = None;
+        if other.is_dynamic() {
+            let share = other.inverse_mass / (body.inverse_mass + other.inverse_mass);
+            let (turn, offset) = (turn_of(first, at), offset.as_vec3());
+            (setting.pair[0], setting.offset) = (pair[0], offset);
+            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor.inverse_inertia());
+            setting.moved[0] -= crowd.drifts[first].shift + turn.cross(offset);
+            setting.moved[1] -= turn;
+        } else {
+            setting.carry([other.velocity + other.spin.cross(offset), other.spin], time);
+            anchor = Some(Collider::Body(at.order[first] as usize));
+        }
+        self.settings.resize(self.outlines.len(), (setting, anchor));
+        slack
+    }
+
+    /// The same for a body and the `parts` near it.
+    pub(super) fn on_scenery(
+        &mut self,
+        slot: usize,
+        parts: &[(u32, Part)],
+        at: &Surroundings,
+        time: f64,
+    ) -> f64 {
+        let (scenery, body) = (at.scenery, &at.crowd.bodies[slot]);
+        let thickness = at.crowd.solid(slot).shape.inner_radius();
+        self.pieces.clear();
+        self.pieces.extend(parts.iter().filter_map(|&(_, part)| {
+            Some(
+                scenery
+                    .piece(part)?
+                    .at(scenery.owner(part).position, scenery.owner(part).orientation),
+            )
+        }));
+        let slack = self.look(slot, thickness, at, |piece| parts[piece].1.obstacle);
+        for outline in &self.outlines[self.settings.len()..] {
+            let (part, owner) = (parts[outline.piece].1, scenery.owner(parts[outline.piece].1));
+            let mut setting =
+                setting(slot, 1.0, scenery.material(part, body).friction(), thickness, at);
+            setting.carry([owner.velocity_at(body.position), owner.spin], time);
+            self.settings.push((setting, Some(Collider::Obstacle(part.obstacle as usize))));
+        }
+        if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
+    }
+
+    #[inline]
+    fn look(
+        &mut self,
+        slot: usize,
+        thickness: f64,
+        at: &Surroundings,
+        owner: impl Fn(usize) -> u32,
+    ) -> f64 {
+        let (body, reach) = (&at.crowd.bodies[slot], REACH * thickness);
+        self.manifold.find_sliding(
+            &self.pieces,
+            &at.crowd.placed(slot),
+            reach,
+            tolerance::GRAZE * thickness,
+        );
+        self.contacts.extend(self.manifold.contacts());
+        trace(&mut self.contacts, (body.position, body.radius), owner, &mut self.outlines);
+        self.manifold.clearance().max(reach) - 0.5 * reach
+    }
+}
+
+/// Puts a pair in the order that its patches have in every leg: the second is dynamic, and if both
+/// are it is the smaller.
+#[inline]
+pub(super) fn in_order([a, b]: Pair, at: &Surroundings) -> Pair {
+    if a == SCENERY {
+        return [a, b];
+    }
+    let rank = |slot: u32| {
+        let body = &at.crowd.bodies[slot as usize];
+        (body.is_dynamic(), -body.radius, at.order[slot as usize])
+    };
+    if rank(a) < rank(b) { [a, b] } else { [b, a] }
+}
+
+#[inline]
+fn turn_of(slot: usize, at: &Surroundings) -> Vec3 {
+    at.crowd.turning(slot).map_or(Vec3::ZERO, |turning| turning.turn)
+}
+
+/// A body on something that stands still. Its slots are not yet within the window.
+#[inline]
+fn setting(slot: usize, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
+    let side = Side::new(
+        share,
+        at.crowd.bodies[slot].radius,
+        &at.crowd.solid(slot).rotor.inverse_inertia(),
+    );
+    Setting {
+        pair: [slot as u32; 2],
+        sides: [Side::default(), side],
+        moved: [at.crowd.drifts[slot].shift, turn_of(slot, at)],
+        coefficient: friction as f32,
+        thickness: thickness as f32,
+        ..Setting::default()
+    }
+}
+
+impl Setting {
+    /// Gives the first side a motion that it has had for `time`.
+    #[inline]
+    fn carry(&mut self, motion: [DVec3; 2], time: f64) {
+        self.carrier = motion.map(|part| part.as_vec3());
+        self.moved = [0, 1].map(|part| self.moved[part] - (motion[part] * time).as_vec3());
+    }
+}

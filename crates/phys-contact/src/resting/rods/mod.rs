@@ -1,0 +1,111 @@
+//! Holds rods at their lengths by RATTLE, which is symplectic: a pendulum keeps its energy.
+//!
+//! Before the bodies move, each rod pulls along its starting direction so that it ends at its
+//! length. After they move, it cancels their speed along its new direction.
+
+mod frame;
+mod system;
+
+use std::collections::HashMap;
+
+use glam::DVec3;
+use phys_core::InvalidValue;
+use rayon::prelude::*;
+
+use self::frame::Frame;
+use crate::{
+    Rod,
+    crowd::{Crowd, Proxy},
+    rod::Tether,
+};
+
+/// The fewest frames that are worth a task.
+const CHUNK: usize = 64;
+
+#[derive(Debug, Default)]
+pub(crate) struct Rods {
+    /// What the frames were made from.
+    copy: Vec<Rod>,
+    /// By index. Empty if there are no rods.
+    pub(crate) tethers: Vec<Tether>,
+    frames: Vec<Frame>,
+}
+
+impl Rods {
+    /// Sorts `rods` into frames that share no body, unless they are those of the last step.
+    pub(crate) fn update(&mut self, rods: &[Rod], body_count: usize) -> Result<(), InvalidValue> {
+        if self.copy == rods && (rods.is_empty() || self.tethers.len() == body_count) {
+            return Ok(());
+        }
+        *self = Self::default();
+        if rods.is_empty() {
+            return Ok(());
+        }
+        let (mut tethers, mut leaders) =
+            (vec![Tether::None; body_count], Vec::from_iter(0..body_count));
+        for rod in rods {
+            for (body, anchor) in rod.bodies.into_iter().zip(rod.anchors) {
+                let Some(body) = body else { continue };
+                let missing =
+                    || InvalidValue::new("a rod's body", format!("below {body_count}"), body);
+                let tether = tethers.get_mut(body).ok_or_else(missing)?;
+                *tether = (*tether).max(if anchor == DVec3::ZERO {
+                    Tether::Centre
+                } else {
+                    Tether::OffCentre
+                });
+            }
+            if let [Some(a), Some(b)] = rod.bodies {
+                let [a, b] = [a, b].map(|body| leader(&mut leaders, body));
+                leaders[a.max(b)] = a.min(b);
+            }
+        }
+        let (mut frames, mut frame_of, mut nodes) =
+            (Vec::<Frame>::new(), HashMap::new(), HashMap::new());
+        for rod in rods {
+            let leader = leader(&mut leaders, rod.bodies[0].unwrap_or_default());
+            let frame = *frame_of.entry(leader).or_insert_with(|| {
+                frames.push(Frame::default());
+                frames.len() - 1
+            });
+            let frame = &mut frames[frame];
+            let ends = rod
+                .bodies
+                .map(|body| *nodes.entry((leader, body)).or_insert_with(|| frame.add_node(body)));
+            frame.add_rod(rod, ends);
+        }
+        *self = Self { copy: rods.to_vec(), tethers, frames };
+        Ok(())
+    }
+
+    /// Readies a leg, while the bodies are at its start.
+    pub(crate) fn begin(&mut self, crowd: &Crowd) {
+        self.frames.par_iter_mut().with_min_len(CHUNK).for_each(|frame| frame.begin(crowd));
+    }
+
+    pub(crate) fn push(&mut self, crowd: &Crowd, proxies: &mut [Proxy], h: f64) {
+        self.run(proxies, |frame, proxies| frame.push(crowd, proxies, h));
+    }
+
+    pub(crate) fn relax(&mut self, crowd: &Crowd, proxies: &mut [Proxy]) {
+        self.run(proxies, |frame, proxies| frame.relax(crowd, proxies));
+    }
+
+    fn run(&mut self, proxies: &mut [Proxy], solve: impl Fn(&mut Frame, &[Proxy]) + Sync) {
+        if self.frames.is_empty() {
+            return;
+        }
+        let _span = tracing::debug_span!("rods", rods = self.copy.len()).entered();
+        self.frames.par_iter_mut().with_min_len(CHUNK).for_each(|frame| solve(frame, proxies));
+        self.frames.iter().for_each(|frame| frame.store(proxies));
+    }
+}
+
+/// The least body of those that rods join to this one.
+fn leader(leaders: &mut [usize], mut body: usize) -> usize {
+    while leaders[body] != body {
+        leaders[body] = leaders[leaders[body]];
+        body = leaders[body];
+    }
+    body
+}

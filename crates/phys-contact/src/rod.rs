@@ -1,0 +1,40 @@
+//! A joint that keeps two points a fixed distance apart.
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+
+/// A massless rod between the bodies of two indices, or between a body and the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rod {
+    pub(crate) bodies: [Option<usize>; 2],
+    pub(crate) anchors: [DVec3; 2],
+    pub(crate) length: f64,
+}
+
+impl Rod {
+    /// Each anchor is in its body's frame. If there is no body `b`, its anchor is in the world's.
+    pub fn new(
+        a: usize,
+        b: Option<usize>,
+        [anchor_a, anchor_b]: [DVec3; 2],
+        length: f64,
+    ) -> Result<Self, InvalidValue> {
+        if b == Some(a) {
+            return Err(InvalidValue::new("b", "another body than a", a));
+        }
+        Ok(Self {
+            bodies: [Some(a), b],
+            anchors: [check::bounded("anchor_a", anchor_a)?, check::bounded("anchor_b", anchor_b)?],
+            length: check::within("length", length, check::RADIUS)?,
+        })
+    }
+}
+
+/// How rods hold a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tether {
+    #[default]
+    None,
+    Centre,
+    OffCentre,
+}

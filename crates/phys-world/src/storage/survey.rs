@@ -1,0 +1,79 @@
+//! Checks every body before a step, and notes what the step has to allow for.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use phys_contact::{Materials, longest_substep};
+use phys_core::check;
+use rayon::prelude::*;
+
+use super::{CHUNK, Tables, tables::Table};
+use crate::{BodyId, Motion, Settings, StepError};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Survey {
+    /// The longest substep that keeps every resting contact firm.
+    pub(crate) contact_substep: f64,
+    /// The least id of a box or a capsule.
+    pub(crate) first_solid: Option<BodyId>,
+}
+
+impl Survey {
+    const EMPTY: Self = Self { contact_substep: f64::INFINITY, first_solid: None };
+
+    pub(crate) fn of(
+        tables: &Tables,
+        settings: &Settings,
+        materials: &Materials,
+    ) -> Result<Self, StepError> {
+        tables.0.iter().try_fold(Self::EMPTY, |all, table| {
+            let chunks = (0..table.ids.len()).into_par_iter().step_by(CHUNK);
+            let each = chunks.map(|first| {
+                Self::of_rows(table, first..table.ids.len().min(first + CHUNK), settings, materials)
+            });
+            Ok(all.join(each.reduce(|| Ok(Self::EMPTY), |a, b| Ok(a?.join(b?)))?))
+        })
+    }
+
+    fn of_rows(
+        table: &Table,
+        rows: Range<usize>,
+        settings: &Settings,
+        materials: &Materials,
+    ) -> Result<Self, StepError> {
+        let (field, mut survey, mut thinnest) =
+            (settings.field(DVec3::ZERO), Self::EMPTY, f64::INFINITY);
+        for index in rows {
+            let (row, blame) = (table.row(index), |reason| StepError::InvalidBody {
+                id: table.ids[index],
+                reason,
+            });
+            row.check(materials).map_err(blame)?;
+            if row.shape.as_solid().is_some() {
+                survey = survey.join(Self { first_solid: Some(table.ids[index]), ..Self::EMPTY });
+            }
+            if row.motion != Motion::Dynamic {
+                continue;
+            }
+            thinnest = thinnest.min(row.thickness());
+            if let Some(push) = table.pushes.get(index) {
+                let acceleration =
+                    check::bounded("force over mass", push.force / row.mass).map_err(blame)?;
+                let substep = longest_substep(row.thickness(), (field + acceleration).length());
+                survey.contact_substep = survey.contact_substep.min(substep);
+            }
+        }
+        Ok(survey.join(Self {
+            contact_substep: longest_substep(thinnest, field.length()),
+            ..Self::EMPTY
+        }))
+    }
+
+    #[inline]
+    fn join(self, other: Self) -> Self {
+        Self {
+            contact_substep: self.contact_substep.min(other.contact_substep),
+            first_solid: self.first_solid.into_iter().chain(other.first_solid).min(),
+        }
+    }
+}
