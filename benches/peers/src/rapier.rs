@@ -2,11 +2,11 @@
 
 use std::{fmt::Write, path::Path, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use phys_scene::{
     Scene,
     phys_world::{
-        BodyId, Mass, MaterialId, Plane, Position, Shape, Surface, Velocity, glam::DVec3,
+        BodyId, Form, Mass, MaterialId, Orientation, Plane, Position, Shape, Surface, Velocity, glam::DVec3,
     },
 };
 use rapier3d::prelude::*;
@@ -15,7 +15,7 @@ use crate::engine::load;
 
 pub fn run(name: &str, threads: usize, output: &Path) -> Result<()> {
     let scene = load(name)?;
-    let (mut world, balls) = convert(&scene)?;
+    let (mut world, bodies) = convert(&scene)?;
     let steps = scene.step_count();
     drop(scene);
 
@@ -26,43 +26,40 @@ pub fn run(name: &str, threads: usize, output: &Path) -> Result<()> {
     });
     println!("{{\"step_ms\": {}}}", 1e3 * took.as_secs_f64() / steps as f64);
 
-    let mut table = "id,name,x,y,z,vx,vy,vz,wx,wy,wz".to_owned();
-    for (id, handle) in balls {
+    let mut table = "id,name,x,y,z,vx,vy,vz,wx,wy,wz,qx,qy,qz,qw".to_owned();
+    for (id, handle) in bodies {
         let body = &world.bodies[handle];
         write!(table, "\n{id},")?;
         for vector in [body.translation(), body.linvel(), body.angvel()] {
             write!(table, ",{},{},{}", vector.x, vector.y, vector.z)?;
+        }
+        for part in body.rotation().to_array() {
+            write!(table, ",{part}")?;
         }
     }
     Ok(std::fs::write(output, table)?)
 }
 
 fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)>)> {
-    let (mut world, mut balls) = (PhysicsWorld::new(), Vec::new());
+    let (mut world, mut bodies) = (PhysicsWorld::new(), Vec::new());
     world.gravity = narrow(scene.physics.settings.gravity);
     world.integration_parameters.dt = scene.dt as f32;
-    for (&id, shape, position, velocity, mass, &material) in
-        scene.world.query::<(&BodyId, &Shape, &Position, &Velocity, &Mass, &MaterialId)>().iter()
+    for (&id, shape, position, orientation, velocity, mass, &material) in
+        scene.world.query::<(&BodyId, &Shape, &Position, &Orientation, &Velocity, &Mass, &MaterialId)>().iter()
     {
         let material =
             scene.physics.materials().pair(material, material).context("unknown material")?;
         let coat = |collider: ColliderBuilder| {
             collider.friction(material.friction() as f32).restitution(material.restitution() as f32)
         };
-        if let Some(radius) = shape.sphere_radius() {
+        if let Some(primitive) = shape.primitive() {
             let body = RigidBodyBuilder::dynamic()
                 .translation(narrow(position.0))
+                .rotation(narrow(orientation.0.to_scaled_axis()))
                 .linvel(narrow(velocity.0))
                 .can_sleep(false);
-            balls.push((
-                id,
-                world
-                    .insert(
-                        body,
-                        coat(ColliderBuilder::ball(radius as f32).mass(mass.get() as f32)),
-                    )
-                    .0,
-            ));
+            let collider = coat(collider(primitive.form())?.mass(mass.get() as f32));
+            bodies.push((id, world.insert(body, collider).0));
         }
         for collider in
             shape.surface().map_or(Ok(Vec::new()), |surface| obstacles(surface, position.0))?
@@ -70,7 +67,18 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
             world.insert_collider(coat(collider), None);
         }
     }
-    Ok((world, balls))
+    Ok((world, bodies))
+}
+
+fn collider(form: Form) -> Result<ColliderBuilder> {
+    match form {
+        Form::Sphere { radius } => Ok(ColliderBuilder::ball(radius as f32)),
+        Form::Cuboid { size } => {
+            let half = narrow(0.5 * size);
+            Ok(ColliderBuilder::cuboid(half.x, half.y, half.z))
+        }
+        _ => bail!("no benchmark has a {form:?}"),
+    }
 }
 
 fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {

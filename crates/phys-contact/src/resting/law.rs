@@ -11,6 +11,10 @@ use crate::{body::SPIN_RESPONSE, timing::Softness};
 /// each other part gently.
 const DEEPEST: f32 = 0.5;
 
+/// A warm-started pass acts on a tall stack like a spring of its own. Unless that is stiffer than
+/// the contacts' springs, the slowest mode grows. Overshooting in the rigid pass stiffens it.
+pub(super) const OVER_RELAXATION: f32 = 1.3;
+
 /// The impulse that a contact gives its second body in each substep.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Load<R> {
@@ -22,6 +26,13 @@ pub(super) struct Load<R> {
 #[inline(always)]
 pub(super) fn allowance<R: Real>(gap: R, softness: Softness) -> R {
     gap.at_least(gap.constant(0.0)) * gap.constant(softness.per_h)
+}
+
+/// The parting speed that the spring of an overlap asks for.
+#[inline(always)]
+pub(super) fn opening<R: Real>(gap: R, radius: R, softness: Softness) -> R {
+    let depth = (-gap).at_least(gap.constant(0.0)).at_most(radius * gap.constant(DEEPEST));
+    depth * gap.constant(softness.push_rate)
 }
 
 /// The normal load that stops a gap from closing past zero, or that springs an overlap open.
@@ -48,7 +59,9 @@ pub(super) fn relax<R: Real>(
     rim_speed: Vector<R>,
 ) -> Load<R> {
     let (zero, one) = (allowance.constant(0.0), allowance.constant(1.0));
-    let pressing = (load.normal - velocity.dot(normal) - allowance).at_least(zero);
+    let pressing = (load.normal
+        - (velocity.dot(normal) + allowance) * zero.constant(OVER_RELAXATION))
+    .at_least(zero);
 
     let slip = velocity - rim_speed.cross(normal);
     let sticking = load.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);

@@ -35,6 +35,9 @@ pub(crate) const SCENERY: u32 = u32::MAX;
 /// until it has moved. It is above the reach of a manifold.
 const CLEAR: f32 = 0.05;
 
+/// A stack sways through friction and the normal loads together, and one pass barely damps that.
+const RELAXATIONS: usize = 2;
+
 #[derive(Clone, Debug)]
 struct Candidate {
     pair: Pair,
@@ -240,8 +243,10 @@ impl Patches {
     pub(super) fn relax(&mut self, window: &mut [Proxy], reactions: &mut Reactions) {
         self.for_each_anchored(window, |_, _, _| {});
         dispatch!(phys_lanes::level(), simd => {
-            for batch in &mut self.batches {
-                batch.relax(simd, window);
+            for _ in 0..RELAXATIONS {
+                for batch in &mut self.batches {
+                    batch.relax(simd, window);
+                }
             }
         });
         self.for_each_anchored(window, |anchor, patch, inverse_mass| {

@@ -74,17 +74,16 @@ impl Batch {
             self.allowances[point] = law::allowance(*gap, softness).into();
         }
         let mut loads = each(simd, &self.pressing);
-        for point in SWEEP {
-            let mass = wide(simd, &self.masses[point]);
-            let load = law::push(
-                loads[point],
-                gaps[point] * mass,
-                parting[point] * mass,
-                thickness * mass,
-                softness,
-            );
-            self.set_load(point, load, &mut loads, &mut parting);
+        // The spring gives in proportion to the coupling, so it is as stiff to rock as to press.
+        for (point, (speed, gap)) in parting.iter_mut().zip(gaps).enumerate() {
+            let mut given = loads;
+            for (other, load) in given.iter_mut().enumerate() {
+                *load *= wide(simd, &self.coupling[coupled(point, other)]);
+            }
+            *speed += law::allowance(gap, softness) - law::opening(gap, thickness, softness)
+                + sum(&given) * (1.0 / softness.firmness - 1.0);
         }
+        self.sweep(&mut loads, parting);
         self.press(&mut bodies, &arms, &loads);
         bodies.write(self, window);
     }
@@ -97,10 +96,13 @@ impl Batch {
         let mut parting = self.along_normal(&arms, bodies.motion(self));
         let mut loads = each(simd, &self.pressing);
         let before = sum(&loads);
-        for point in SWEEP {
-            let room = parting[point] + wide(simd, &self.allowances[point]);
-            let load = (loads[point] - room * wide(simd, &self.masses[point])).at_least(zero);
-            self.set_load(point, load, &mut loads, &mut parting);
+        for (speed, allowance) in parting.iter_mut().zip(&self.allowances) {
+            *speed += wide(simd, allowance);
+        }
+        self.sweep(&mut loads, parting);
+        for (load, old) in loads.iter_mut().zip(&self.pressing) {
+            *load =
+                (*load + (*load - wide(simd, old)) * (law::OVER_RELAXATION - 1.0)).at_least(zero);
         }
         self.press(&mut bodies, &arms, &loads);
         bodies.lean(before + sum(&loads));
@@ -136,17 +138,17 @@ impl Batch {
         each
     }
 
+    /// Finds the loads that leave no point closing. `parting` is each one's speed under the old loads.
     #[inline(always)]
-    fn set_load<S: Simd>(
-        &self,
-        point: usize,
-        load: Wide<S>,
-        loads: &mut Each<S>,
-        parting: &mut Each<S>,
-    ) {
-        let change = load - std::mem::replace(&mut loads[point], load);
-        for (other, speed) in parting.iter_mut().enumerate() {
-            *speed += change * wide(load.simd, &self.coupling[coupled(point, other)]);
+    fn sweep<S: Simd>(&self, loads: &mut Each<S>, mut parting: Each<S>) {
+        let (simd, zero) = (loads[0].simd, loads[0].constant(0.0));
+        for point in SWEEP {
+            let load =
+                (loads[point] - parting[point] * wide(simd, &self.masses[point])).at_least(zero);
+            let change = load - std::mem::replace(&mut loads[point], load);
+            for (other, speed) in parting.iter_mut().enumerate() {
+                *speed += change * wide(simd, &self.coupling[coupled(point, other)]);
+            }
         }
     }
 
