@@ -3,7 +3,10 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
-use phys_collide::{Manifold, NeighbourList, Piece, Placed, glam::{DQuat, DVec3}};
+use phys_collide::{
+    Manifold, NeighbourList, Piece, Placed,
+    glam::{DQuat, DVec3},
+};
 use phys_scene::phys_world::{AngularVelocity, BodyId, Orientation, Position, Shape, Velocity};
 
 use crate::engine::load;
@@ -25,11 +28,13 @@ pub fn judge(name: &str, state: &Path) -> Result<String> {
         let cells: Vec<_> = line.split(',').collect();
         let numbers =
             cells[2..15].iter().map(|cell| cell.parse()).collect::<Result<Vec<f64>, _>>()?;
-        let parts = scene
-            .world
-            .query_one_mut::<(&mut Position, &mut Velocity, &mut AngularVelocity, &mut Orientation, &Shape)>(
-                entities[&cells[0].parse()?],
-            );
+        let parts = scene.world.query_one_mut::<(
+            &mut Position,
+            &mut Velocity,
+            &mut AngularVelocity,
+            &mut Orientation,
+            &Shape,
+        )>(entities[&cells[0].parse()?]);
         let (position, velocity, spin, orientation, shape) = parts?;
         [position.0, velocity.0, spin.0] =
             [0, 3, 6].map(|first| DVec3::from_slice(&numbers[first..]));
@@ -54,9 +59,8 @@ pub fn judge(name: &str, state: &Path) -> Result<String> {
         centres.iter().map(|centre| centre.y).sum::<f64>() / centres.len() as f64,
     );
     if name == "terrain" {
-        let is_under = |centre: &&DVec3| {
-            centre.y < 1.0 + (centre.x / 2.0).sin() * (centre.z / 2.0).cos()
-        };
+        let is_under =
+            |centre: &&DVec3| centre.y < 1.0 + (centre.x / 2.0).sin() * (centre.z / 2.0).cos();
         verdict += &format!("; {} fell through", centres.iter().filter(is_under).count());
     }
     Ok(verdict)

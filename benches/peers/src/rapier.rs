@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use phys_scene::{
     Scene,
     phys_world::{
-        BodyId, Form, Mass, MaterialId, Orientation, Plane, Position, Shape, Surface, Velocity, glam::DVec3,
+        BodyId, Form, Mass, MaterialId, Orientation, Plane, Position, Shape, Surface, Velocity,
+        glam::DVec3,
     },
 };
 use rapier3d::prelude::*;
@@ -44,8 +45,10 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
     let (mut world, mut bodies) = (PhysicsWorld::new(), Vec::new());
     world.gravity = narrow(scene.physics.settings.gravity);
     world.integration_parameters.dt = scene.dt as f32;
-    for (&id, shape, position, orientation, velocity, mass, &material) in
-        scene.world.query::<(&BodyId, &Shape, &Position, &Orientation, &Velocity, &Mass, &MaterialId)>().iter()
+    for (&id, shape, position, orientation, velocity, mass, &material) in scene
+        .world
+        .query::<(&BodyId, &Shape, &Position, &Orientation, &Velocity, &Mass, &MaterialId)>()
+        .iter()
     {
         let material =
             scene.physics.materials().pair(material, material).context("unknown material")?;
