@@ -65,14 +65,15 @@ pub trait Dynamics: Sync {
     fn advance(&self, index: usize, body: &mut Body, support: DVec3, substep: Substep);
 
     /// Turns a box or a capsule to the end of the substep, and sets its spin. Runs in parallel,
-    /// after [`Self::advance`]. The default is a turn with no torque.
+    /// after [`Self::advance`]. Tells whether a torque may have acted. By default none does.
     #[inline]
-    fn turn(&self, _index: usize, body: &mut Body, solid: &mut Solid, substep: Substep) {
+    fn turn(&self, _index: usize, body: &mut Body, solid: &mut Solid, substep: Substep) -> bool {
         if body.is_dynamic() {
             body.spin = solid.tumble(body.spin, substep.duration);
         } else {
             solid.set_orientation(rotate(solid.orientation(), body.spin, substep.duration));
         }
+        false
     }
 }
 

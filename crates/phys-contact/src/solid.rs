@@ -33,7 +33,7 @@ impl Solid {
 
     /// Turns it for `duration` with no torque. Takes its spin at the start, and returns that at
     /// the end.
-    #[inline]
+    #[inline(always)]
     pub fn tumble(&mut self, spin: DVec3, duration: f64) -> DVec3 {
         let momentum = self.rotor.momentum(spin);
         self.rotor.tumble(momentum, duration);

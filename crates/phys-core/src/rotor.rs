@@ -32,14 +32,20 @@ impl Rotor {
     }
 
     /// The angular velocity at an angular `momentum`.
-    #[inline]
+    #[inline(always)]
     pub fn spin(&self, momentum: DVec3) -> DVec3 {
+        if self.is_even() {
+            return momentum * self.inverse_moments.x;
+        }
         self.stretch(momentum, self.inverse_moments)
     }
 
     /// The angular momentum at an angular velocity.
-    #[inline]
+    #[inline(always)]
     pub fn momentum(&self, spin: DVec3) -> DVec3 {
+        if self.is_even() {
+            return spin * (1.0 / self.inverse_moments.x);
+        }
         self.stretch(spin, self.inverse_moments.recip())
     }
 
@@ -55,23 +61,19 @@ impl Rotor {
     /// The energy is that of a sphere with the middle moment, plus a term for each other axis.
     /// Each of the three turns the body steadily, and the first commutes with the rest. So the
     /// result is exact for a body with two equal moments, and otherwise symplectic.
-    #[inline]
+    #[inline(always)]
     pub fn tumble(&mut self, momentum: DVec3, duration: f64) {
-        let moments = self.inverse_moments;
-        let (least, most) = (moments.min_position(), moments.max_position());
-        let middle = if least == most { moments.x } else { moments[3 - least - most] };
-        if least != most {
-            self.wobble(
-                [least, most].map(|axis| (axis, moments[axis] - middle)),
-                momentum,
-                duration,
-            );
-        }
+        let middle =
+            if self.is_even() { self.inverse_moments.x } else { self.wobble(momentum, duration) };
         self.orientation = rotate(self.orientation, momentum * middle, duration);
     }
 
-    /// Takes two axes, each with the excess of its inverse moment over the middle one.
-    fn wobble(&mut self, [slow, fast]: [(usize, f64); 2], momentum: DVec3, duration: f64) {
+    /// Makes the turns about the two outer axes, and returns the middle inverse moment.
+    fn wobble(&mut self, momentum: DVec3, duration: f64) -> f64 {
+        let moments = self.inverse_moments;
+        let (least, most) = (moments.min_position(), moments.max_position());
+        let middle = moments.x.max(moments.y).min(moments.x.min(moments.y).max(moments.z));
+        let [slow, fast] = [least, most].map(|axis| (axis, moments[axis] - middle));
         let coupling = (slow.1 * fast.1).abs().sqrt();
         let mut pieces = 1.0;
         if coupling > 0.0 {
@@ -89,13 +91,16 @@ impl Rotor {
             turn(fast, 1.0);
             turn(slow, if left == 0 { 0.5 } else { 1.0 });
         }
+        middle
+    }
+
+    #[inline(always)]
+    fn is_even(&self) -> bool {
+        self.inverse_moments == DVec3::splat(self.inverse_moments.x)
     }
 
     #[inline]
     fn stretch(&self, vector: DVec3, factors: DVec3) -> DVec3 {
-        if factors == DVec3::splat(factors.x) {
-            return vector * factors.x;
-        }
         self.orientation * (self.orientation.conjugate() * vector * factors)
     }
 }

@@ -48,6 +48,13 @@ pub const FACE_BIAS: f64 = 1e-4;
 /// Edges whose directions have a cross product with a smaller square are parallel.
 pub const PARALLEL: f64 = 1e-10;
 
+/// The same in `f32`, where the gap across such edges would be rounding error.
+pub const SINGLE_PARALLEL: f32 = 1e-4;
+
+/// Crossed edges whose normal has a greater cosine with a face's may soon lie flat on that face,
+/// so they get all of its points.
+pub const NEARLY_FLAT: f64 = 0.95;
+
 /// The sine by which a mesh may rise past a box's contact normal. It covers [`FACE_BIAS`].
 pub const SEAM_SLOPE: f64 = 1e-2;
 

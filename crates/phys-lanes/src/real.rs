@@ -19,6 +19,15 @@ pub trait Real:
     /// The square root.
     fn root(self) -> Self;
 
+    /// The value without its sign.
+    fn magnitude(self) -> Self;
+
+    /// The value, negated where `other` is below zero.
+    #[inline(always)]
+    fn signed_as(self, other: Self) -> Self {
+        other.if_below(self.constant(0.0), -self, self)
+    }
+
     /// `then` where `self < bound`, and `otherwise` elsewhere.
     fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self;
 
@@ -47,6 +56,11 @@ impl Real for f32 {
     }
 
     #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
     fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
         if self < bound { then } else { otherwise }
     }
@@ -61,6 +75,11 @@ impl<S: Simd> Real for f32x8<S> {
     #[inline(always)]
     fn root(self) -> Self {
         self.sqrt()
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
     }
 
     #[inline(always)]

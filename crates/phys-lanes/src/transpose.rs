@@ -1,7 +1,7 @@
 //! Moves values between per-body records and lanes.
 
 use fearless_simd::{f32x4, f32x8, prelude::*};
-use glam::Vec3;
+use glam::{Vec3, Vec3A, Vec4};
 
 use crate::{LANES, Vector};
 
@@ -21,6 +21,12 @@ impl Quad {
     #[inline(always)]
     pub fn vector(&self) -> Vec3 {
         Vec3::new(self.0[0], self.0[1], self.0[2])
+    }
+
+    /// The vector, in one register.
+    #[inline(always)]
+    pub fn wide(&self) -> Vec3A {
+        Vec3A::from_vec4(Vec4::from_array(self.0))
     }
 
     /// The number.

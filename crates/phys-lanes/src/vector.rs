@@ -19,6 +19,17 @@ impl<R: Real> Vector<R> {
         x * u + y * v + z * w
     }
 
+    /// `then` where `value < bound`, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn if_below(value: R, bound: R, then: Self, otherwise: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (then.0, otherwise.0);
+        Self([
+            value.if_below(bound, x, u),
+            value.if_below(bound, y, v),
+            value.if_below(bound, z, w),
+        ])
+    }
+
     /// The cross product.
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {

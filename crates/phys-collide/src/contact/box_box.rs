@@ -6,10 +6,6 @@ use phys_core::tolerance;
 use super::{Manifold, Separation, polygon::Polygon, segment::Segment};
 use crate::Placed;
 
-/// Crossed edges whose normal has a greater cosine with a face's may soon lie flat on that face,
-/// so they get all of its points.
-pub(super) const NEARLY_FLAT: f64 = 0.95;
-
 /// One box, in the frame of the other.
 struct Seen {
     centre: DVec3,
@@ -61,7 +57,7 @@ pub(super) fn find(manifold: &mut Manifold, first: &Placed, second: &Placed) -> 
     }
 
     let (face, known) = (outwards.abs().max_position(), manifold.contacts.len());
-    if outwards[face].abs() > NEARLY_FLAT {
+    if outwards[face].abs() > tolerance::NEARLY_FLAT {
         let Seen { centre, axes, half } = &views[owner];
         let mut polygon = Polygon::face_of(*centre, axes, *half, -outwards);
         polygon.cut_to_face(halves[owner], face);

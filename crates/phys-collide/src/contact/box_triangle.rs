@@ -3,12 +3,7 @@
 use glam::DVec3;
 use phys_core::tolerance;
 
-use super::{
-    Manifold, Separation,
-    box_box::{NEARLY_FLAT, leading_edge},
-    polygon::Polygon,
-    segment::Segment,
-};
+use super::{Manifold, Separation, box_box::leading_edge, polygon::Polygon, segment::Segment};
 use crate::{Placed, Triangle};
 
 pub(super) fn find(manifold: &mut Manifold, triangle: &Triangle, body: &Placed) -> Separation {
@@ -58,7 +53,7 @@ pub(super) fn find(manifold: &mut Manifold, triangle: &Triangle, body: &Placed) 
     if best.gap > manifold.margin {
         return separation;
     }
-    let is_square = body.along_axes(facing).abs().max_element() > NEARLY_FLAT;
+    let is_square = body.along_axes(facing).abs().max_element() > tolerance::NEARLY_FLAT;
     if manifold.graze > 0.0 && (is_square || !is_in_front) && manifold.only_grazes(face_gaps) {
         return if is_in_front { flat } else { separation };
     }
@@ -69,7 +64,7 @@ pub(super) fn find(manifold: &mut Manifold, triangle: &Triangle, body: &Placed) 
 
     let (face, known) = (best.normal.abs().max_position(), manifold.contacts.len());
     let cosine = best.normal[face];
-    if cosine.abs() > NEARLY_FLAT {
+    if cosine.abs() > tolerance::NEARLY_FLAT {
         let mut polygon = Polygon::new(corners);
         polygon.cut_to_face(half, face);
         for corner in polygon.corners() {

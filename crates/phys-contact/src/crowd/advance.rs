@@ -1,11 +1,13 @@
 //! Moves the bodies: along their free paths, at an impact, and by what contact did.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use glam::DVec3;
 use phys_collide::Ball;
 use phys_lanes::prefetch;
 use rayon::prelude::*;
 
-use super::{AHEAD, CHUNK, Crowd, Drift, Proxy, Turning};
+use super::{AHEAD, CHUNK, Crowd, Proxy, Turning};
 use crate::{Body, Dynamics, SolverError, Substep};
 
 /// Whether a path that starts in `envelope` and ends at `body` stays in it. A parabola bulges.
@@ -49,13 +51,14 @@ impl Crowd {
                     }
                 }
                 for (((body, proxy), turning), &index) in
-                    bodies.iter_mut().zip(&mut *proxies).zip(turnings).zip(order)
+                    bodies.iter_mut().zip(&mut *proxies).zip(&mut *turnings).zip(order)
                 {
                     let (solid, spin) = (turning.solid, body.spin);
                     dynamics.advance(index as usize, body, proxy.support(h), substep);
                     if proxy.turns() {
-                        dynamics.turn(index as usize, body, &mut turning.solid, substep);
-                        turning.follow((&solid, spin), body, proxy, h);
+                        let is_driven =
+                            dynamics.turn(index as usize, body, &mut turning.solid, substep);
+                        turning.follow(is_driven.then_some((&solid, spin)), body, proxy, h);
                     }
                 }
                 for (slot, ((body, proxy), bound)) in
@@ -67,8 +70,16 @@ impl Crowd {
                         leavers.push(slot as u32);
                     }
                 }
-                for ((drift, body), bound) in drifts.iter_mut().zip(bodies).zip(bounds) {
-                    drift.follow(body, bound, h);
+                if !drifts.is_empty() {
+                    let moves = drifts.iter_mut().zip(bodies).zip(bounds);
+                    let distances = moves.map(|((drift, body), bound)| {
+                        drift.follow(body, bound.centre, h).to_bits()
+                    });
+                    self.furthest.fetch_max(distances.fold(0, u32::max), Relaxed);
+                    drifts
+                        .iter_mut()
+                        .zip(turnings)
+                        .for_each(|(drift, turning)| drift.orient(turning));
                 }
                 leavers
             },
@@ -107,7 +118,11 @@ impl Crowd {
         proxy.angular.set_vector(proxy.angular.vector() + (spin_gain * body.radius).as_vec3());
         proxy.place.set_vector(proxy.place.vector() - (kick * time).as_vec3());
         if let Some(drift) = self.drifts.get_mut(slot) {
-            drift.follow(body, &self.envelopes[slot], left);
+            let distance = drift.follow(body, self.envelopes[slot].centre, left);
+            self.furthest.fetch_max(distance.to_bits(), Relaxed);
+            if proxy.turns() {
+                drift.orient(&self.turnings[slot / CHUNK][slot % CHUNK]);
+            }
         }
         if !proxy.stray && !stays(&self.envelopes[slot], body, left) {
             proxy.stray = true;
@@ -138,17 +153,6 @@ impl Crowd {
             },
         );
         blame(diverged.min())
-    }
-}
-
-impl Drift {
-    /// Follows a body that has spun as it does now for `duration`.
-    #[inline(always)]
-    fn follow(&mut self, body: &Body, envelope: &Ball, duration: f64) {
-        self.shift = (body.position - envelope.centre).as_vec3();
-        if body.is_solid {
-            self.swing += (body.spin.length() * body.radius * duration) as f32;
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A body's place in that order is its *slot*. Its *index* is the caller's number for it.
 
 mod advance;
+mod drift;
 mod origin;
 mod proxy;
 mod turning;
@@ -17,9 +18,10 @@ use rayon::prelude::*;
 
 use self::proxy::Role;
 pub(crate) use self::{
+    drift::Drift,
     origin::Origin,
     proxy::{Hold, Proxy},
-    turning::{Drift, Turning},
+    turning::Turning,
 };
 use crate::{Body, Current, Filter, Outcome, Solid, Substep, rod::Tether, timing::Leg};
 
@@ -57,6 +59,8 @@ pub(crate) struct Crowd {
     turnings: Vec<Vec<Turning>>,
     /// By slot, if there are solids.
     pub(crate) drifts: Vec<Drift>,
+    /// No point of a body has moved further in this leg, if there are solids. The bits of an `f32`.
+    furthest: AtomicU32,
     slots: Vec<AtomicU32>,
 }
 
@@ -156,12 +160,16 @@ impl Crowd {
     fn start_drifts(&mut self) {
         let mut drifts = std::mem::take(&mut self.drifts);
         let slots = (0..if self.has_solids { self.bodies.len() } else { 0 }).into_par_iter();
-        let starts = slots.with_min_len(4 * CHUNK).map(|slot| {
-            let extents = self.placed(slot).half_extents().as_vec3();
-            Drift { extents, is_solid: self.bodies[slot].is_solid, ..Drift::default() }
-        });
+        let starts = slots
+            .with_min_len(4 * CHUNK)
+            .map(|slot| Drift::new(&self.bodies[slot], &self.solid(slot)));
         starts.collect_into_vec(&mut drifts);
         self.drifts = drifts;
+        self.furthest.store(0, Relaxed);
+    }
+
+    pub(crate) fn furthest(&self) -> f32 {
+        f32::from_bits(self.furthest.load(Relaxed))
     }
 
     #[inline(always)]

@@ -13,29 +13,20 @@ pub(crate) struct Turning {
     pub(crate) turn: Vec3,
 }
 
-/// How far a body will have come by the end of this substep, since the start of the leg.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Drift {
-    pub(crate) shift: Vec3,
-    /// The furthest that turning can have carried any of its points. It never shrinks.
-    pub(crate) swing: f32,
-    /// How far it reached from its centre along each axis, at the start.
-    pub(crate) extents: Vec3,
-    pub(crate) is_solid: bool,
-}
-
 impl Turning {
-    /// Follows a free turn of `h` seconds, from the rotation and spin `before`.
-    #[inline]
+    /// Follows a free turn of `h` seconds, from the rotation and spin `before` if a torque acted.
+    #[inline(always)]
     pub(super) fn follow(
         &mut self,
-        before: (&Solid, DVec3),
+        before: Option<(&Solid, DVec3)>,
         body: &Body,
         proxy: &mut Proxy,
         h: f64,
     ) {
-        let gain = self.solid.rotor.momentum(body.spin) - before.0.rotor.momentum(before.1);
-        let by_torque = if body.is_dynamic() { self.solid.rotor.spin(gain) } else { DVec3::ZERO };
+        let (rotor, before) = (&self.solid.rotor, before.filter(|_| body.is_dynamic()));
+        let by_torque = before.map_or(DVec3::ZERO, |(solid, spin)| {
+            body.spin - rotor.spin(solid.rotor.momentum(spin))
+        });
         // As with its position, a held body starts as it is, and a free one so as to end right.
         let lead = (by_torque * (-0.5 * h)).as_vec3();
         let start = if proxy.is_held() { self.turn } else { self.turn + lead };
@@ -44,7 +35,7 @@ impl Turning {
     }
 
     /// Adds the turn that contact gave. Call it after [`Proxy::settle`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn settle(&mut self, body: &Body, proxy: &Proxy) {
         if proxy.is_pushed() && body.is_dynamic() {
             let turn = proxy.lag * (1.0 / proxy.place.scalar());

@@ -9,6 +9,7 @@ use phys_core::{laws, tolerance};
 use crate::Material;
 
 const MAX_SWEEPS: usize = 64;
+const ROUGH: f64 = 0.01;
 
 /// One side of a blow. The default does not give way.
 #[derive(Clone, Copy, Debug)]
@@ -121,11 +122,14 @@ impl Blow {
     }
 
     /// Finds the impulses. Unless it `bounces`, the blow ends when the points have stopped.
-    pub(super) fn solve(&mut self, bounces: bool) {
+    /// One that a pile has `absorbed` is finished by the resting solver, so it can be rough.
+    pub(super) fn solve(&mut self, bounces: bool, absorbed: bool) {
         let restitution = |point: &Point| if bounces { point.material.restitution() } else { 0.0 };
         let is_dead = self.points.iter().all(|point| restitution(point) == 0.0);
         let enough = if is_dead { tolerance::SOLVER_NOISE } else { tolerance::IMPULSE };
-        self.converge(enough, |blow, index| blow.press(index) + blow.rub(index));
+        self.converge(if absorbed { ROUGH } else { enough }, |blow, index| {
+            blow.press(index) + blow.rub(index)
+        });
         if !is_dead {
             for index in 0..self.points.len() {
                 let point = &self.points[index];

@@ -4,7 +4,7 @@ use phys_collide::{Encounter, Touch};
 use phys_core::tolerance;
 
 use super::{Event, Target, predict::Forecast, threshold::Side};
-use crate::{Scenery, Solid, obstacle::Part};
+use crate::{Scenery, Solid, crowd::Crowd, obstacle::Part};
 
 /// An encounter, and the part behind each of its pieces.
 #[derive(Debug, Default)]
@@ -45,6 +45,9 @@ impl Forecast<'_> {
         let ([other, body], clocks) =
             (slots.map(|slot| &bodies[slot]), slots.map(|slot| &self.clocks[slot]));
         let from = clocks[0].time.max(clocks[1].time);
+        if self.stay_apart(slots, h - from) {
+            return None;
+        }
         let material = self.stage.scenery.materials.between(other.material, body.material);
         let sides = [self.side(slots[0], from, material)?, self.side(slots[1], from, material)?];
 
@@ -76,6 +79,19 @@ impl Forecast<'_> {
         let was_struck = clocks[0].impacts + clocks[1].impacts > 0;
         let time = self.first_blow(slots[1], &solids[1], from, &terms, was_struck, meeting)?;
         Some(Event { time, slot: second, target: Target::Body(first), normal: None })
+    }
+
+    /// Whether the bounding boxes of two bodies are apart for the `left` of the substep.
+    #[inline(always)]
+    fn stay_apart(&self, [a, b]: [usize; 2], left: f64) -> bool {
+        let Crowd { bodies, drifts, .. } = self.crowd;
+        let path = bodies[b].path().relative_to(&bodies[a].path());
+        let (start, end) = (path.at(-left).position, path.position);
+        let swing = drifts[a].travel.scalar() + drifts[b].travel.scalar();
+        let reach = (drifts[a].extents.wide() + drifts[b].extents.wide() + swing).as_dvec3()
+            * (1.0 + tolerance::TOUCHING)
+            + path.acceleration.abs() * (0.125 * left * left);
+        (start.min(end).cmpgt(reach) | start.max(end).cmplt(-reach)).any()
     }
 
     pub(super) fn solid_on_parts(

@@ -47,17 +47,19 @@ impl Forecast<'_> {
                 &mut events,
             );
         }
-        for [a, b] in tile.patches.close(&self.crowd.drifts).filter(|&[_, b]| stays(b)) {
+        let (is_dead, is_still) =
+            (!self.stage.scenery.materials.any_bounce(), !self.stage.scenery.moves());
+        tile.patches.for_each_close(self.crowd, |[a, b]| {
+            if is_dead && (a != SCENERY || is_still) && self.is_settling([a, b]) || !stays(b) {
+                return;
+            }
             if a == SCENERY {
-                events.extend(self.solid_on_parts(
-                    b,
-                    tile.patches.parts_near(b).iter().map(|near| near.1),
-                    meeting,
-                ));
+                let parts = tile.patches.parts_near(b).iter().map(|near| near.1);
+                events.extend(self.solid_on_parts(b, parts, meeting));
             } else if stays(a) {
                 events.extend(self.solid_pair(a, b, meeting));
             }
-        }
+        });
         events
     }
 

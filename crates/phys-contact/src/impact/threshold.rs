@@ -3,9 +3,15 @@
 use glam::DVec3;
 use phys_collide::Path;
 use phys_core::tolerance;
+use phys_lanes::Real;
 
 use super::{MAX_IMPACTS, predict::Forecast};
-use crate::{Material, resting::GENTLE, timing::Softness};
+use crate::{
+    Material,
+    crowd::Crowd,
+    resting::{GENTLE, Pair},
+    timing::Softness,
+};
 
 /// One side of a meeting, at the moment that it happens.
 #[derive(Clone, Copy, Default)]
@@ -71,6 +77,24 @@ impl Forecast<'_> {
             gained = gained.min((2.0 * pull * lowest).sqrt());
         }
         gained + speed * tolerance::CLOSING_NOISE
+    }
+
+    /// A quick form of [`Self::piled_speed`], for a pair that does not bounce. The first may be
+    /// scenery that stands still.
+    #[inline(always)]
+    pub(super) fn is_settling(&self, [a, b]: Pair) -> bool {
+        let Crowd { drifts, proxies, .. } = self.crowd;
+        let (drift, proxy) = (&drifts[b as usize], &proxies[b as usize]);
+        let (mut velocity, mut rim) = (drift.motion.vector(), drift.motion.scalar());
+        let (mut thickness, mut bears) = (drift.thickness(), proxy.is_piled());
+        if let Some((other, other_proxy)) = drifts.get(a as usize).zip(proxies.get(a as usize)) {
+            (velocity, rim) = (velocity - other.motion.vector(), rim + other.motion.scalar());
+            thickness = thickness.at_most(other.thickness());
+            bears = (bears & other_proxy.is_held()) | (other_proxy.is_piled() & proxy.is_held());
+        }
+        bears
+            & ((velocity.length() + rim) * (self.stage.substep.duration as f32)
+                < GENTLE as f32 * thickness)
     }
 
     /// A closing speed that is no impact along any normal, for a box or a capsule in a pile.

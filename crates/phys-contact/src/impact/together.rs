@@ -27,7 +27,7 @@ impl Impacts {
     ) -> Effect {
         let flights = self.load_blow(event, crowd, stage);
         let (body, bounces) = (&crowd.bodies[event.slot as usize], !self.is_exhausted(event));
-        self.blow.solve(bounces);
+        self.blow.solve(bounces, absorbed);
 
         let index = |slot: u32| stage.grid.order()[slot as usize] as usize;
         let points = std::mem::take(&mut self.blow.points);

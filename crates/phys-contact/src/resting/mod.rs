@@ -63,6 +63,7 @@ impl Contacts {
     ) {
         let span = info_span!("narrow phase", contacts = Empty).entered();
         tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
+        let mut proxies = std::mem::take(&mut crowd.proxies);
         self.history.look_from(neighbours.grid().order(), leg.h);
         let narrow = Narrow {
             crowd,
@@ -88,9 +89,8 @@ impl Contacts {
             self.tiles.iter().flat_map(|tile| &tile.spilled).copied().collect();
         narrow.add_pairs(&mut self.overflow, &mut spilled, &mut self.dealing);
         self.overflow.patches.refresh(&at, 0.0, memory);
-        self.rods.begin(crowd);
 
-        sweep(&mut self.tiles, &mut crowd.proxies, 1, |phase, tile, window| {
+        sweep(&mut self.tiles, &mut proxies, 1, |phase, tile, window| {
             if phase == 0 {
                 let holds =
                     tile.window.clone().map(|slot| self.history.hold(slot)).zip(&mut *window);
@@ -98,9 +98,11 @@ impl Contacts {
                     .filter(|&(hold, _)| hold != Hold::Free)
                     .for_each(|(hold, proxy)| proxy.hold = hold);
             }
-            tile.warm_start(window);
+            tile.warm_start(window, &at, memory);
         });
-        self.overflow.warm_start(&mut crowd.proxies);
+        self.overflow.warm_start(&mut proxies, &at, memory);
+        crowd.proxies = proxies;
+        self.rods.begin(crowd);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
     }
 

@@ -89,15 +89,20 @@ impl Narrow<'_> {
 
     #[inline]
     fn is_patch(&self, pair: Pair) -> bool {
-        self.crowd.has_solids && pair.iter().any(|&slot| self.crowd.drifts[slot as usize].is_solid)
+        self.crowd.has_solids
+            && pair.iter().any(|&slot| self.crowd.drifts[slot as usize].is_solid())
     }
 
     /// Adds `pairs` to `tile`, and leaves only those of spheres in the list.
     pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &mut Vec<Pair>, dealing: &mut Dealing) {
         if self.crowd.has_solids {
-            for pair in pairs.extract_if(.., |pair| self.is_patch(*pair)) {
-                tile.patches.add_pair(pair, self.crowd);
-            }
+            pairs.retain(|&pair| {
+                let is_patch = self.is_patch(pair);
+                if is_patch {
+                    tile.patches.add_pair(pair, self.crowd);
+                }
+                !is_patch
+            });
         }
         self.add_spheres(tile, pairs, dealing);
     }

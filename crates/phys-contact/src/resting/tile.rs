@@ -14,7 +14,7 @@ use super::{
     Pair,
     law::Load,
     pages::Pages,
-    patch::Patches,
+    patch::{Patches, Recall},
     touch::{Surroundings, Touches},
 };
 use crate::{Collider, crowd::Proxy, report::Reactions, timing::Softness};
@@ -109,21 +109,26 @@ impl Tile {
         }
     }
 
-    pub(super) fn warm_start(&mut self, window: &mut [Proxy]) {
+    pub(super) fn warm_start(
+        &mut self,
+        window: &mut [Proxy],
+        at: &Surroundings,
+        recall: Option<Recall>,
+    ) {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 look_ahead(&self.batches, index, window);
                 self.batches[index].warm_start(simd, window);
             }
         });
-        self.patches.start(window, self.window.clone());
+        self.patches.start(window, self.window.clone(), at, recall);
         self.touches.warm_start(window, self.window.start);
     }
 
     pub(super) fn push(&mut self, window: &mut [Proxy], at: &Surroundings, softness: Softness) {
         let _span = trace_span!("push", contacts = self.contact_count()).entered();
         self.touches.refresh(window, self.window.start, at);
-        self.patches.start(window, self.window.clone());
+        self.patches.start(window, self.window.clone(), at, None);
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 look_ahead(&self.batches, index, window);

@@ -169,7 +169,8 @@ impl Dynamics for Tied<'_> {
     }
 
     #[inline]
-    fn turn(&self, index: usize, _: &mut Body, solid: &mut Solid, _: Substep) {
+    fn turn(&self, index: usize, _: &mut Body, solid: &mut Solid, _: Substep) -> bool {
         solid.set_orientation(self.system.angular.positions[index]);
+        true
     }
 }

@@ -98,9 +98,9 @@ impl Batch {
         setting: &Setting,
         Outline { patch, gaps, .. }: &Outline,
     ) {
-        self.used = self.used.max(lane + 1);
+        self.seat(lane, setting.pair, setting.coefficient);
+        self.recall(lane, patch, 1.0);
         for (index, side) in setting.sides.iter().enumerate() {
-            self.slots[index][lane] = setting.pair[index];
             (self.shares[index][lane], self.radii[index][lane]) = (side.share, side.radius);
             self.inertia[index]
                 .iter_mut()
@@ -108,20 +108,35 @@ impl Batch {
                 .for_each(|(row, entry)| row[lane] = entry);
             put(&mut self.carrier[index], lane, setting.carrier[index]);
         }
-        let (normal, [shift, turn]) = (patch.normal, setting.moved);
-        let tangent = normal.any_orthonormal_vector();
         put(&mut self.offset, lane, setting.offset);
-        put(&mut self.normal, lane, normal);
+        self.thickness[lane] = setting.thickness;
+        let [shift, turn] = setting.moved;
+        for (place, point) in patch.points.into_iter().enumerate() {
+            let opened = (shift + turn.cross(point)).dot(patch.normal);
+            self.gaps[place][lane] = if place < patch.count { gaps[place] - opened } else { FAR };
+        }
+    }
+
+    /// Gives a lane to a pair whose patch is yet to be placed.
+    #[inline]
+    pub(super) fn seat(&mut self, lane: usize, pair: Pair, coefficient: f32) {
+        self.used = self.used.max(lane + 1);
+        [self.slots[0][lane], self.slots[1][lane]] = pair;
+        self.coefficient[lane] = coefficient;
+    }
+
+    /// Puts a patch in a lane, with its loads times `scale`.
+    #[inline]
+    pub(super) fn recall(&mut self, lane: usize, patch: &Patch, scale: f32) {
+        let tangent = patch.normal.any_orthonormal_vector();
+        put(&mut self.normal, lane, patch.normal);
         put(&mut self.tangent, lane, tangent);
         for (place, point) in patch.points.into_iter().enumerate() {
-            let opened = (shift + turn.cross(point)).dot(normal);
             put(&mut self.points[place], lane, point);
-            self.gaps[place][lane] = if place < patch.count { gaps[place] - opened } else { FAR };
-            self.pressing[place][lane] = patch.pressing[place];
+            self.pressing[place][lane] = patch.pressing[place] * scale;
         }
-        (self.thickness[lane], self.coefficient[lane]) = (setting.thickness, setting.coefficient);
-        let sliding = [tangent, normal.cross(tangent)].map(|axis| patch.friction.dot(axis));
-        put(&mut self.friction, lane, Vec3::new(sliding[0], sliding[1], patch.twist));
+        let sliding = [tangent, patch.normal.cross(tangent)].map(|axis| patch.friction.dot(axis));
+        put(&mut self.friction, lane, Vec3::new(sliding[0], sliding[1], patch.twist) * scale);
     }
 
     #[inline]

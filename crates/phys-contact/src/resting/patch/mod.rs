@@ -2,10 +2,12 @@
 //!
 //! A *candidate* is a pair that may touch in this leg, or a body and the scenery near it. Its
 //! manifold is found only when it has moved enough to need a new one. Its old patches then retire
-//! from their lanes, and the new ones join in new batches.
+//! from their lanes, and the new ones join in new batches. Pairs of [`boxes`] have a quicker way.
 
 mod batch;
 mod bodies;
+mod boxes;
+mod candidate;
 mod friction;
 mod memory;
 mod outline;
@@ -14,15 +16,14 @@ mod survey;
 
 use std::ops::Range;
 
-use glam::Vec3;
 use phys_lanes::{LANES, dispatch};
 
 pub(super) use self::memory::Memory;
-use self::{batch::Batch, outline::Patch, survey::Survey};
+use self::{batch::Batch, boxes::BoxPairs, candidate::Candidates, outline::Patch, survey::Survey};
 use super::{Pair, colour::Colours, touch::Surroundings};
 use crate::{
     Collider,
-    crowd::{Crowd, Drift, Proxy},
+    crowd::{Crowd, Proxy},
     obstacle::Part,
     report::Reactions,
     timing::Softness,
@@ -31,46 +32,17 @@ use crate::{
 /// Stands for the scenery, as the first slot of a pair.
 pub(crate) const SCENERY: u32 = u32::MAX;
 
-/// A pair whose bounding boxes are further apart than this share of the smaller's extent waits
-/// until it has moved. It is above the reach of a manifold.
-const CLEAR: f32 = 0.05;
+/// The loads of the last leg, and what to scale them by.
+pub(super) type Recall<'a> = (&'a Memory, f32);
 
 /// A stack sways through friction and the normal loads together, and one pass barely damps that.
 const RELAXATIONS: usize = 2;
 
-#[derive(Clone, Debug)]
-struct Candidate {
-    pair: Pair,
-    /// The second's shift from the first at the last look.
-    shift: Vec3,
-    /// Their swings then, plus how far they may move.
-    limit: f32,
-    /// Its places in [`Patches::lanes`].
-    lanes: Range<u32>,
-}
-
-impl Candidate {
-    #[inline(always)]
-    fn drift(&self, drifts: &[Drift]) -> (Vec3, f32) {
-        let second = &drifts[self.pair[1] as usize];
-        match drifts.get(self.pair[0] as usize) {
-            Some(first) => (second.shift - first.shift, second.swing + first.swing),
-            None => (second.shift, second.swing),
-        }
-    }
-
-    #[inline(always)]
-    fn is_stale(&self, drifts: &[Drift]) -> bool {
-        let (shift, swing) = self.drift(drifts);
-        let room = self.limit - swing;
-        (room < 0.0) | (shift.distance_squared(self.shift) > room * room)
-    }
-}
-
 /// The patches of one tile.
 #[derive(Debug, Default)]
 pub(crate) struct Patches {
-    candidates: Vec<Candidate>,
+    candidates: Candidates,
+    boxes: BoxPairs,
     /// The parts near each body, sorted.
     parts: Vec<(u32, Part)>,
     batches: Vec<Batch>,
@@ -92,6 +64,7 @@ fn batch_and_lane(place: u32) -> (usize, usize) {
 impl Patches {
     pub(super) fn clear(&mut self) {
         self.candidates.clear();
+        self.boxes.clear();
         self.parts.clear();
         self.batches.clear();
         self.lanes.clear();
@@ -99,24 +72,19 @@ impl Patches {
     }
 
     pub(super) fn count(&self) -> usize {
-        self.lanes.len()
+        self.lanes.len() + self.boxes.count()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_pair(&mut self, pair: Pair, crowd: &Crowd) {
-        let [first, second] = pair.map(|slot| slot as usize);
-        let offset = (crowd.envelopes[second].centre - crowd.envelopes[first].centre).as_vec3();
-        let [a, b] = [first, second].map(|slot| crowd.drifts[slot].extents);
-        let gap = (offset.abs() - a - b).max_element();
-        let limit = gap - CLEAR * a.min(b).min_element();
-        self.candidates.push(Candidate { pair, shift: Vec3::ZERO, limit, lanes: 0..0 });
+        self.candidates.add_pair(pair, crowd);
     }
 
     /// Adds a part for a slot that is no lower than any before it.
     #[inline]
     pub(super) fn add_part(&mut self, slot: u32, part: Part) {
         if self.parts.last().is_none_or(|last| last.0 != slot) {
-            self.add_scenery(slot);
+            self.candidates.add_scenery(slot);
         }
         self.parts.push((slot, part));
     }
@@ -124,14 +92,14 @@ impl Patches {
     /// Adds sorted parts that strays have reached.
     pub(super) fn admit(&mut self, parts: &[(u32, Part)]) {
         let strayed = |slot: u32| parts.binary_search_by_key(&slot, |near| near.0).is_ok();
-        for candidate in &mut self.candidates {
+        for candidate in &mut self.candidates.near {
             if candidate.pair[0] == SCENERY && strayed(candidate.pair[1]) {
-                candidate.limit = -1.0;
+                candidate.expire();
             }
         }
         for own in parts.chunk_by(|a, b| a.0 == b.0) {
             if self.parts_near(own[0].0).is_empty() {
-                self.add_scenery(own[0].0);
+                self.candidates.add_scenery(own[0].0);
             }
         }
         self.parts.extend(parts);
@@ -139,35 +107,31 @@ impl Patches {
         self.parts.dedup();
     }
 
-    fn add_scenery(&mut self, slot: u32) {
-        self.candidates.push(Candidate {
-            pair: [SCENERY, slot],
-            shift: Vec3::ZERO,
-            limit: -1.0,
-            lanes: 0..0,
-        });
-    }
-
     pub(crate) fn parts_near(&self, slot: u32) -> &[(u32, Part)] {
         near(&self.parts, slot)
     }
 
-    /// The candidates that may touch in this substep.
-    pub(crate) fn close(&self, drifts: &[Drift]) -> impl Iterator<Item = Pair> {
-        let close = self
-            .candidates
-            .iter()
-            .filter(|candidate| !candidate.lanes.is_empty() | candidate.is_stale(drifts));
-        close.map(|candidate| candidate.pair)
+    /// Visits the pairs that may touch in this substep.
+    #[inline]
+    pub(crate) fn for_each_close(&self, crowd: &Crowd, mut visit: impl FnMut(Pair)) {
+        self.boxes.for_each(&self.batches, |pair, _, _| visit(pair));
+        self.candidates.for_each_close(crowd, visit);
     }
 
     /// Looks again at each candidate that needs it, `time` into the leg. At the start of a leg,
-    /// loads come from `memory`, scaled by its number. The new patches then wait for [`Self::start`].
-    pub(super) fn refresh(&mut self, at: &Surroundings, time: f64, memory: Option<(&Memory, f32)>) {
-        let Self { candidates, batches, lanes, survey, retiring, .. } = self;
-        for candidate in
-            candidates.iter_mut().filter(|candidate| candidate.is_stale(&at.crowd.drifts))
-        {
+    /// loads come from `recall`. The new patches then wait for [`Self::start`].
+    pub(super) fn refresh(&mut self, at: &Surroundings, time: f64, recall: Option<Recall>) {
+        let Self { candidates, boxes, batches, lanes, survey, retiring, .. } = self;
+        let drifts = &at.crowd.drifts[..];
+        candidates.gather(at.crowd);
+        for (index, candidate) in candidates.near.iter_mut().enumerate() {
+            if !candidate.is_stale(drifts) {
+                continue;
+            }
+            if BoxPairs::suits(candidate.pair, drifts) {
+                boxes.suspects.push(index);
+                continue;
+            }
             let (pair, known) = (survey::in_order(candidate.pair, at), survey.outlines.len());
             let slack = match pair {
                 [SCENERY, slot] => {
@@ -186,21 +150,39 @@ impl Patches {
                 }
                 batches[batch].retiring[lane] = 1.0;
             }
-            if let Some((memory, scale)) = memory.filter(|_| !heirs.is_empty()) {
+            if let Some((memory, scale)) = recall.filter(|_| !heirs.is_empty()) {
                 let indices =
                     pair.map(|slot| at.order.get(slot as usize).copied().unwrap_or(SCENERY));
                 memory.for_each(indices, |patch| patch.hand_over(heirs, scale));
             }
             let first = (lanes.len() + known) as u32;
             (candidate.pair, candidate.lanes) = (pair, first..first + heirs.len() as u32);
-            let (shift, swing) = candidate.drift(&at.crowd.drifts);
-            (candidate.shift, candidate.limit) =
-                (shift, if slack < 0.0 { -1.0 } else { swing + slack as f32 });
+            candidate.renew(drifts, slack as f32);
+        }
+        boxes.sift(&mut candidates.near, at);
+    }
+
+    /// Swaps the loads of old patches for those of the new ones. `slots` are the window's.
+    pub(super) fn start(
+        &mut self,
+        window: &mut [Proxy],
+        slots: Range<usize>,
+        at: &Surroundings,
+        recall: Option<Recall>,
+    ) {
+        if at.crowd.has_solids {
+            self.boxes.start(
+                &mut self.batches,
+                &mut self.colours,
+                (window, slots.clone()),
+                at,
+                recall,
+            );
+            self.start_surveyed(window, slots);
         }
     }
 
-    /// Swaps the loads of retiring patches for those of the new ones. `slots` are the window's.
-    pub(super) fn start(&mut self, window: &mut [Proxy], slots: Range<usize>) {
+    fn start_surveyed(&mut self, window: &mut [Proxy], slots: Range<usize>) {
         let (first_batch, Survey { outlines, settings, .. }) =
             (self.batches.len(), &mut self.survey);
         if outlines.is_empty() && self.retiring.is_empty() {
@@ -269,7 +251,12 @@ impl Patches {
     }
 
     fn for_each_loaded(&self, mut visit: impl FnMut(Pair, Patch)) {
-        for candidate in &self.candidates {
+        self.boxes.for_each(&self.batches, |pair, batch, lane| {
+            if batch.is_loaded(lane) {
+                visit(pair, batch.patch(lane));
+            }
+        });
+        for candidate in &self.candidates.near {
             for (batch, lane) in
                 candidate.lanes.clone().map(|place| batch_and_lane(self.lanes[place as usize]))
             {

@@ -9,14 +9,14 @@ pub(super) const POINTS: usize = 4;
 const SAME_NORMAL: f64 = 0.9997;
 
 /// The least cosine between an old normal and the new one that takes over its load.
-const SAME_WAY: f32 = 0.9;
+pub(super) const SAME_WAY: f32 = 0.9;
 
 /// The first corner is the deepest, as measured from a plane with this slope. Without it, rounding
 /// would choose other corners of a flat contact in each step.
-const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
+pub(super) const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
 
 /// A point that adds less than this share of the body's size to a patch is left out.
-const LEAST_SPREAD: f64 = 1e-4;
+pub(super) const LEAST_SPREAD: f64 = 1e-4;
 
 /// Where a body bears on something flat, and its loads there.
 #[derive(Clone, Copy, Debug, Default)]

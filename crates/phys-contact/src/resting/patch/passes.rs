@@ -168,7 +168,7 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn apply_loads<S: Simd>(&self, window: &mut [Proxy], factor: Wide<S>) {
+    pub(super) fn apply_loads<S: Simd>(&self, window: &mut [Proxy], factor: Wide<S>) {
         let (simd, loads) = (factor.simd, each(factor.simd, &self.pressing));
         let (normal, tangent) =
             (Vector::load(simd, &self.normal), Vector::load(simd, &self.tangent));

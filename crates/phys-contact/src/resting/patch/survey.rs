@@ -1,6 +1,6 @@
 //! Finds the patches of one candidate, with the bodies where they now are.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use phys_collide::{Contact, Manifold, Piece};
 use phys_core::tolerance;
 
@@ -17,7 +17,7 @@ use crate::{
 
 /// Points are kept up to this share of the thickness away. A patch serves until its bodies have
 /// moved half of that.
-const REACH: f64 = 0.04;
+pub(super) const REACH: f64 = 0.04;
 
 #[derive(Debug, Default)]
 pub(super) struct Survey {
@@ -54,10 +54,10 @@ impl Survey {
         let mut anchor = None;
         if other.is_dynamic() {
             let share = other.inverse_mass / (body.inverse_mass + other.inverse_mass);
-            let (turn, offset) = (turn_of(first, at), offset.as_vec3());
+            let (turn, offset) = (crowd.drifts[first].turn.vector(), offset.as_vec3());
             (setting.pair[0], setting.offset) = (pair[0], offset);
             setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor.inverse_inertia());
-            setting.moved[0] -= crowd.drifts[first].shift + turn.cross(offset);
+            setting.moved[0] -= crowd.drifts[first].shift() + turn.cross(offset);
             setting.moved[1] -= turn;
         } else {
             setting.carry([other.velocity + other.spin.cross(offset), other.spin], time);
@@ -125,15 +125,10 @@ pub(super) fn in_order([a, b]: Pair, at: &Surroundings) -> Pair {
         return [a, b];
     }
     let rank = |slot: u32| {
-        let body = &at.crowd.bodies[slot as usize];
-        (body.is_dynamic(), -body.radius, at.order[slot as usize])
+        let drift = &at.crowd.drifts[slot as usize];
+        (drift.turn.scalar() > 0.0, -drift.size.scalar(), at.order[slot as usize])
     };
     if rank(a) < rank(b) { [a, b] } else { [b, a] }
-}
-
-#[inline]
-fn turn_of(slot: usize, at: &Surroundings) -> Vec3 {
-    at.crowd.turning(slot).map_or(Vec3::ZERO, |turning| turning.turn)
 }
 
 /// A body on something that stands still. Its slots are not yet within the window.
@@ -147,7 +142,7 @@ fn setting(slot: usize, share: f64, friction: f64, thickness: f64, at: &Surround
     Setting {
         pair: [slot as u32; 2],
         sides: [Side::default(), side],
-        moved: [at.crowd.drifts[slot].shift, turn_of(slot, at)],
+        moved: [at.crowd.drifts[slot].shift(), at.crowd.drifts[slot].turn.vector()],
         coefficient: friction as f32,
         thickness: thickness as f32,
         ..Setting::default()
