@@ -9,7 +9,7 @@ use phys_core::{laws, tolerance};
 use crate::Material;
 
 const MAX_SWEEPS: usize = 64;
-const ROUGH: f64 = 0.01;
+const ROUGH_SWEEPS: usize = 3;
 
 /// One side of a blow. The default does not give way.
 #[derive(Clone, Copy, Debug)]
@@ -127,7 +127,7 @@ impl Blow {
         let restitution = |point: &Point| if bounces { point.material.restitution() } else { 0.0 };
         let is_dead = self.points.iter().all(|point| restitution(point) == 0.0);
         let enough = if is_dead { tolerance::SOLVER_NOISE } else { tolerance::IMPULSE };
-        self.converge(if absorbed { ROUGH } else { enough }, |blow, index| {
+        self.converge(if absorbed { ROUGH_SWEEPS } else { MAX_SWEEPS }, enough, |blow, index| {
             blow.press(index) + blow.rub(index)
         });
         if !is_dead {
@@ -135,7 +135,7 @@ impl Blow {
                 let point = &self.points[index];
                 self.set(index, point.pressing * (1.0 + restitution(point)), point.friction);
             }
-            self.converge(enough, Self::rub);
+            self.converge(MAX_SWEEPS, enough, Self::rub);
         }
 
         // With impulses scaled by s, the energy gained is s·work + s²·stiffness/2. Friction off
@@ -162,8 +162,8 @@ impl Blow {
     }
 
     /// `visit` returns how much it has changed a point's impulse.
-    fn converge(&mut self, enough: f64, visit: impl Fn(&mut Self, usize) -> f64) {
-        for _ in 0..MAX_SWEEPS {
+    fn converge(&mut self, sweeps: usize, enough: f64, visit: impl Fn(&mut Self, usize) -> f64) {
+        for _ in 0..sweeps {
             let change: f64 = (0..self.points.len()).map(|index| visit(self, index)).sum();
             if change <= enough * self.points.iter().map(|point| point.pressing).sum::<f64>() {
                 return;

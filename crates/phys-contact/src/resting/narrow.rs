@@ -87,7 +87,7 @@ impl Narrow<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_patch(&self, pair: Pair) -> bool {
         self.crowd.has_solids
             && pair.iter().any(|&slot| self.crowd.drifts[slot as usize].is_solid())
@@ -96,13 +96,16 @@ impl Narrow<'_> {
     /// Adds `pairs` to `tile`, and leaves only those of spheres in the list.
     pub(super) fn add_pairs(&self, tile: &mut Tile, pairs: &mut Vec<Pair>, dealing: &mut Dealing) {
         if self.crowd.has_solids {
-            pairs.retain(|&pair| {
-                let is_patch = self.is_patch(pair);
-                if is_patch {
+            let mut kept = 0;
+            for index in 0..pairs.len() {
+                let pair = pairs[index];
+                if self.is_patch(pair) {
                     tile.patches.add_pair(pair, self.crowd);
+                } else {
+                    (pairs[kept], kept) = (pair, kept + 1);
                 }
-                !is_patch
-            });
+            }
+            pairs.truncate(kept);
         }
         self.add_spheres(tile, pairs, dealing);
     }

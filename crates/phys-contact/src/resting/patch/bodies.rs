@@ -1,6 +1,6 @@
 //! The two bodies of eight patches, while a pass has them in registers.
 
-use phys_lanes::{Quad, Real, Simd, Vector, f32x8, gather, prelude::*, scatter};
+use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, prelude::*, scatter};
 
 use super::batch::{Batch, Row};
 use crate::crowd::Proxy;
@@ -99,14 +99,12 @@ impl<S: Simd> Bodies<S> {
     #[inline(always)]
     pub(super) fn write(self, batch: &Batch, window: &mut [Proxy]) {
         for (side, slots) in batch.slots.iter().enumerate() {
+            let mut angular = [Quad::default(); LANES];
+            scatter(self.angular[side].0, self.angular[side].1, |lane, quad| angular[lane] = quad);
             scatter(self.linear[side].0, self.linear[side].1, |lane, quad| {
                 if lane < batch.used {
-                    window[slots[lane] as usize].linear = quad;
-                }
-            });
-            scatter(self.angular[side].0, self.angular[side].1, |lane, quad| {
-                if lane < batch.used {
-                    window[slots[lane] as usize].angular = quad;
+                    let proxy = &mut window[slots[lane] as usize];
+                    (proxy.linear, proxy.angular) = (quad, angular[lane]);
                 }
             });
         }

@@ -84,7 +84,7 @@ impl Candidates {
         let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
         let limit = gaps.max_element() - CLEAR * least;
         if limit > DISTANT * least {
-            self.room = self.room.at_most(DISTANT * least);
+            self.room = self.room.at_most(limit);
             self.distant.push((pair, limit));
         } else {
             self.near.push(Candidate::new(pair, limit));

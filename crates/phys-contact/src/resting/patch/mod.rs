@@ -16,7 +16,7 @@ mod survey;
 
 use std::ops::Range;
 
-use phys_lanes::{LANES, dispatch};
+use phys_lanes::{LANES, dispatch, prefetch};
 
 pub(super) use self::memory::Memory;
 use self::{batch::Batch, boxes::BoxPairs, candidate::Candidates, outline::Patch, survey::Survey};
@@ -216,8 +216,9 @@ impl Patches {
 
     pub(super) fn push(&mut self, window: &mut [Proxy], softness: Softness, time: f64) {
         dispatch!(phys_lanes::level(), simd => {
-            for batch in &mut self.batches {
-                batch.push(simd, window, softness, time as f32);
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + 1);
+                self.batches[index].push(simd, window, softness, time as f32);
             }
         });
     }

@@ -10,9 +10,6 @@ use super::{
 };
 use crate::{crowd::Proxy, resting::law, timing::Softness};
 
-/// A patch's points are swept there and back, so that none is favoured and a stack does not lean.
-const SWEEP: [usize; 2 * POINTS - 1] = [0, 1, 2, 3, 2, 1, 0];
-
 type Each<S> = [Wide<S>; POINTS];
 
 #[inline(always)]
@@ -140,15 +137,33 @@ impl Batch {
 
     /// Finds the loads that leave no point closing. `parting` is each one's speed under the old loads.
     #[inline(always)]
-    fn sweep<S: Simd>(&self, loads: &mut Each<S>, mut parting: Each<S>) {
-        let (simd, zero) = (loads[0].simd, loads[0].constant(0.0));
-        for point in SWEEP {
-            let load =
-                (loads[point] - parting[point] * wide(simd, &self.masses[point])).at_least(zero);
-            let change = load - std::mem::replace(&mut loads[point], load);
-            for (other, speed) in parting.iter_mut().enumerate() {
-                *speed += change * wide(simd, &self.coupling[coupled(point, other)]);
-            }
+    fn sweep<S: Simd>(&self, loads: &mut Each<S>, parting: Each<S>) {
+        let mut wanted = parting;
+        for (wanted, mass) in wanted.iter_mut().zip(&self.masses) {
+            *wanted *= -wide(wanted.simd, mass);
+        }
+        // There and back, so that no point is favoured. Spelled out, it stays in registers.
+        self.settle::<0, S>(loads, &mut wanted);
+        self.settle::<1, S>(loads, &mut wanted);
+        self.settle::<2, S>(loads, &mut wanted);
+        self.settle::<3, S>(loads, &mut wanted);
+        self.settle::<2, S>(loads, &mut wanted);
+        self.settle::<1, S>(loads, &mut wanted);
+        self.settle::<0, S>(loads, &mut wanted);
+    }
+
+    /// `wanted` is the change in each point's load that would stop it.
+    #[inline(always)]
+    fn settle<const POINT: usize, S: Simd>(&self, loads: &mut Each<S>, wanted: &mut Each<S>) {
+        let change = wanted[POINT].at_least(-loads[POINT]);
+        loads[POINT] += change;
+        for (other, wanted) in wanted.iter_mut().enumerate() {
+            let coupling = wide(change.simd, &self.coupling[coupled(POINT, other)]);
+            *wanted -= if other == POINT {
+                change
+            } else {
+                change * (coupling * wide(change.simd, &self.masses[other]))
+            };
         }
     }
 

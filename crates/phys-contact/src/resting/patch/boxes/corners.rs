@@ -11,8 +11,11 @@ use super::axis::{Axis, Cuboid, numbered};
 use crate::resting::patch::{
     batch::FAR,
     outline::{FAVOURED_SLOPE, LEAST_SPREAD, POINTS},
-    survey::REACH,
 };
+
+/// Points are kept up to this share of the thickness away. It can be generous, as the pair has a
+/// lane in any case.
+pub(super) const REACH: f64 = 0.08;
 
 const CANDIDATES: usize = 12;
 

@@ -75,7 +75,7 @@ impl BoxPairs {
                 if clearances[lane] < reach {
                     self.joining.push(in_order(candidates.swap_remove(suspect).pair, at));
                 } else {
-                    candidates[suspect].renew(drifts, clearances[lane] - 0.5 * reach);
+                    candidates[suspect].renew(drifts, clearances[lane] - 0.25 * reach);
                 }
             }
         }

@@ -4,7 +4,7 @@ use phys_lanes::{LANES, Quad, Real, Simd, Vector, gather, prelude::*};
 
 use super::{
     axis::{Cuboid, separate},
-    corners::{self, Corners},
+    corners::{self, Corners, REACH},
 };
 use crate::{
     crowd::{Crowd, Drift},
@@ -14,7 +14,6 @@ use crate::{
             batch::{Batch, FAR, Row},
             bodies::{Wide, Wide3, wide},
             outline::{POINTS, SAME_WAY},
-            survey::REACH,
         },
     },
 };
@@ -70,7 +69,7 @@ impl Octet {
             (self.boxes(simd, drifts, &sizes), Vector::load(simd, &self.offset) + shift);
         let thickness = boxes[0].thickness().at_most(boxes[1].thickness());
         (self.shift, self.limit) =
-            (shift.rows(), (swing + thickness * (0.5 * REACH as f32)).into());
+            (shift.rows(), (swing + thickness * (0.75 * REACH as f32)).into());
         (batch.offset, batch.thickness) = (offset.rows(), thickness.into());
 
         let turns = self.read(simd, drifts, |drift| drift.turn);

@@ -7,9 +7,9 @@ use rand_pcg::{Pcg32, rand_core::Rng};
 
 use super::{
     axis::{Cuboid, separate},
-    corners,
+    corners::{self, REACH},
 };
-use crate::resting::patch::{batch::FAR, survey::REACH};
+use crate::resting::patch::batch::FAR;
 
 /// The points in use, each with its gap.
 fn patch(sizes: [DVec3; 2], turns: [DQuat; 2], offset: DVec3) -> Vec<(DVec3, f64)> {
