@@ -8,6 +8,9 @@ use phys_core::{AngularTime, laws, tolerance};
 use super::{Claim, Event, Impacts, MAX_BOUNCES, Stage, Target};
 use crate::{Body, Collider, Impact, body::SPIN_RESPONSE, crowd::Crowd, report::Reactions};
 
+/// A box or a capsule that has had this many dead blows in a substep is as good as in a pile.
+const RELAYS: u32 = 2;
+
 /// What an event does to the body and to its target, in that order.
 pub(super) struct Effect {
     /// The changes of velocity and spin.
@@ -25,8 +28,10 @@ impl Impacts {
         stage: Stage,
     ) {
         // When nothing bounces, a blow to a pile is best passed on by the resting solver.
+        let is_relayed =
+            |slot: usize| event.normal.is_none() && self.clocks[slot].impacts >= RELAYS;
         let absorbed = !stage.scenery.materials.any_bounce()
-            && event.slots().any(|slot| crowd.proxies[slot].is_piled());
+            && event.slots().any(|slot| crowd.proxies[slot].is_piled() || is_relayed(slot));
         let Effect { gains, spends } = match event.normal {
             Some(normal) => self.at_point(event, normal, crowd, reactions, stage, absorbed),
             None => self.at_manifold(event, crowd, reactions, stage, absorbed),

@@ -61,7 +61,7 @@ impl Impacts {
             };
             let is_dead = own[0].material.restitution() == 0.0;
             self.damped += usize::from(!bounces && !is_dead);
-            self.record(impact, impulse, [body, other], is_dead && !absorbed, reactions);
+            self.record(impact, impulse, [body, other], is_dead, reactions);
         }
         if let Some((point, _, _, impulse)) =
             resultant(&points).filter(|_| stage.rules.angular_time != AngularTime::Off)
