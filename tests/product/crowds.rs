@@ -85,6 +85,9 @@ fn any_number_of_threads_gives_the_same_bits() {
         ("gas", "simulation.duration=0.5"),
         ("funnel", "simulation.duration=1"),
         ("spring-cube", "simulation.duration=0.7"),
+        ("gas", "simulation.duration=0.2; contact.model=exact"),
+        ("boxes-random", "lattice.cubes.counts=[25,4,25]; simulation.duration=1"),
+        ("drum", "simulation.duration=1"),
     ];
     for (scene, changes) in scenes {
         let on = |threads| {

@@ -14,6 +14,16 @@ pub(crate) const BALL_ON_FLOOR: &str = "
     plane.floor = { normal = [0, 1, 0] }
     body.ball = { sphere = 0.5, mass = 1, position = [0, 0.5, 0] }";
 
+/// A floor, and a unit cube of 1 kg that rests on it.
+pub(crate) const BOX_ON_FLOOR: &str = "
+    plane.floor = { normal = [0, 1, 0] }
+    body.box = { box = [1, 1, 1], mass = 1, position = [0, 0.5, 0] }";
+
+/// Nothing falls, and nothing is lost in an impact.
+pub(crate) const ELASTIC_SPACE: &str = "
+    simulation = { gravity = [0, 0, 0], duration = 1 }
+    material.default = { restitution = 1, friction = 0 }";
+
 pub(crate) struct Run {
     pub(crate) scene: Scene,
     pub(crate) first: Measurements,
@@ -47,7 +57,7 @@ pub(crate) fn run(scene: &str, changes: &str) -> Run {
 }
 
 impl Run {
-    fn entity(&self, name: &str) -> Entity {
+    pub(crate) fn entity(&self, name: &str) -> Entity {
         self.scene.groups().iter().find(|group| group.name == name).unwrap().first
     }
 
@@ -65,12 +75,12 @@ impl Run {
         }
     }
 
-    /// The centre of each sphere.
+    /// The centre of each sphere, box and capsule.
     pub(crate) fn centres(&self) -> Vec<DVec3> {
         let mut query = self.scene.world.query::<(&Position, &phys_world::Shape)>();
         query
             .iter()
-            .filter(|(_, shape)| shape.sphere_radius().is_some())
+            .filter(|(_, shape)| shape.primitive().is_some())
             .map(|(position, _)| position.0)
             .collect()
     }

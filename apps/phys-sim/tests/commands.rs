@@ -55,7 +55,9 @@ fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
 
 #[test]
 fn the_portable_path_gives_the_same_bits() {
-    for scene in ["terrain --steps 70", "spring-cube --steps 40"] {
+    for scene in
+        ["terrain --steps 70", "spring-cube --steps 40", "drum --steps 60", "pyramid --steps 80"]
+    {
         let run =
             |simd| json(command(Path::new("."), &format!("run {scene}")).env("PHYS_SIMD", simd));
         let (wide, portable) = (run("on"), run("off"));

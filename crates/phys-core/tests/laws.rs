@@ -1,7 +1,7 @@
 //! Mass, rotation and collision laws against their formulas.
 
 use phys_core::{
-    MassProperties,
+    AngularTime, MassProperties,
     glam::{DQuat, DVec3},
     laws, rotate,
 };
@@ -52,4 +52,35 @@ fn separation_keeps_the_centre_of_mass_even_from_one_point() {
         assert!(((offset + second - first).length() - 1.0).abs() < 1e-14);
         assert!((first + second * 4.0).length() < 1e-14);
     }
+}
+
+#[test]
+fn boxes_and_capsules_have_the_inertia_of_their_volume() {
+    let size = DVec3::new(1.0, 3.0, 1.0);
+    let in_capsule = |point: DVec3| (point - DVec3::Y * point.y.clamp(-1.0, 1.0)).length() < 0.5;
+    let shapes: [(_, &dyn Fn(DVec3) -> bool); 2] = [
+        (MassProperties::cuboid(size, 2.0).unwrap(), &|_| true),
+        (MassProperties::capsule(0.5, 2.0, 2.0).unwrap(), &in_capsule),
+    ];
+    for (properties, holds) in shapes {
+        let cell = |index: u32| [1, 100, 10_000].map(|stride| f64::from(index / stride % 100));
+        let points = (0..1_000_000).map(|index| (DVec3::from(cell(index)) - 49.5) * size / 100.0);
+        let (mut mass, mut moments) = (0.0, DVec3::ZERO);
+        for point in points.filter(|&point| holds(point)) {
+            mass += 6e-6;
+            moments += 6e-6 * (point.length_squared() - point * point);
+        }
+        assert!((mass / properties.mass() - 1.0).abs() < 3e-3);
+        assert!((moments / properties.inertia().diagonal()).abs_diff_eq(DVec3::ONE, 5e-3));
+    }
+}
+
+#[test]
+fn the_angular_time_coefficient_matches_a_worked_example() {
+    let (moments, lever) = (DVec3::new(5.0, 17.0, 20.0), DVec3::new(2.0, -1.0, 0.5));
+    assert!((AngularTime::full(moments, lever, DVec3::Y) - 0.274_398).abs() < 1e-6);
+    assert!((AngularTime::inverse_square(lever) - 0.190_476).abs() < 1e-6);
+    // It leaves alone a central blow, and any within a metre of the centre.
+    assert_eq!(AngularTime::Full.coefficient(moments, lever, lever), 1.0);
+    assert_eq!(AngularTime::InverseSquare.coefficient(moments, 0.4 * lever, DVec3::Y), 1.0);
 }

@@ -73,10 +73,15 @@ impl Proxy {
         self.is_held() | (self.role.0 & Role::TETHERED != 0)
     }
 
-    /// Runs through the substep at the velocities that it has now.
+    /// Runs through the substep at the velocity that it has now.
     #[inline(always)]
     pub(crate) fn run(&mut self, h: f32) {
         self.place.set_vector(self.place.vector() + self.linear.vector() * h);
+    }
+
+    /// The same for its spin.
+    #[inline(always)]
+    pub(crate) fn spin(&mut self, h: f32) {
         if self.turns() {
             self.lag += self.angular.vector() * h;
         }

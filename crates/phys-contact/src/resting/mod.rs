@@ -167,6 +167,7 @@ impl Contacts {
 
     fn run_passes(&mut self, proxies: &mut [Proxy], at: &Surroundings) {
         let softness = Softness::new(at.h);
+        let any_turns = at.crowd.has_solids || !self.rods.tethers.is_empty();
         if at.crowd.has_solids {
             let tiles = self.tiles.par_iter_mut().with_max_len(1).chain([&mut self.overflow]);
             tiles.for_each(|tile| tile.patches.refresh(at, at.time + at.h, None));
@@ -177,6 +178,9 @@ impl Contacts {
             // The even windows hold every slot once, so they do the moving.
             if phase == 2 {
                 window.iter_mut().for_each(|proxy| proxy.run(softness.h));
+            }
+            if phase == 2 && any_turns {
+                window.iter_mut().for_each(|proxy| proxy.spin(softness.h));
             }
             if phase < 2 { tile.push(window, at, softness) } else { tile.relax(window, at.order) }
         });
