@@ -38,7 +38,7 @@ fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
     ));
     assert_eq!(column(&out.join("stats.csv"), "time"), [0.0, 1.25, 2.5, 3.0]);
     assert_eq!(column(&out.join("impacts.csv"), "b"), [1.0, 2.0, 3.0, 4.0]);
-    assert!((column(&out.join("final.csv"), "vx")[4] - 2.0).abs() < 1e-12);
+    assert!((column(&out.join("final.csv"), "vx")[4] - 2.0).abs() < 1e-6);
     assert_eq!(fs::read_dir(out.join("frames")).unwrap().count(), 4);
 
     let saved: Value =

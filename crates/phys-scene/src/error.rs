@@ -59,7 +59,7 @@ pub(crate) fn unknown<'a>(
     let nearest = known
         .iter()
         .map(|known| (strsim::damerau_levenshtein(&typed, &known.to_lowercase()), known))
-        .min();
+        .min_by_key(|&(distance, known)| (distance, std::cmp::Reverse(known.len())));
     let list = known[..known.len().min(LISTED)].join(", ")
         + if known.len() > LISTED { ", …" } else { "" };
     let advice = match nearest {

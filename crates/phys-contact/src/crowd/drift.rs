@@ -63,6 +63,13 @@ impl Drift {
         self.extents.scalar()
     }
 
+    /// Whether a box or a capsule could pass through a wall in `duration`.
+    #[inline]
+    pub(crate) fn is_swift(&self, duration: f64) -> bool {
+        let speed = self.motion.vector().length() + self.motion.scalar();
+        self.is_solid() && speed * duration as f32 > 0.5 * self.thickness()
+    }
+
     /// Follows a body that has spun as it does now for `duration`. Returns how far any of its
     /// points can have come.
     #[inline(always)]

@@ -1,10 +1,11 @@
 //! When a box or a capsule will strike something, or anything will strike an obstacle that moves.
 
+use glam::DVec3;
 use phys_collide::{Encounter, Touch};
 use phys_core::tolerance;
 
 use super::{Event, Target, predict::Forecast, threshold::Side};
-use crate::{Scenery, Solid, crowd::Crowd, obstacle::Part};
+use crate::{Scenery, Solid, crowd::Crowd, obstacle::Part, resting::GENTLE};
 
 /// An encounter, and the part behind each of its pieces.
 #[derive(Debug, Default)]
@@ -153,12 +154,14 @@ impl Forecast<'_> {
             // A point that rests goes on sinking until the end of the substep.
             let is_sunk = gap < -tolerance::SOLID_IMPACT_GAP * thickness;
             let sinking = if is_sunk { pull.max(0.0) * time } else { 0.0 };
-            let turning = if is_held || was_struck { whirl } else { 0.0 };
+            let turning =
+                if is_held || was_struck { whirl.min(GENTLE * thickness / h) } else { 0.0 };
             closing > least
                 && closing
                     > self.resting_speed(sides, normal, -gap, thickness) + sinking + turning + noise
         };
-        let graze = graze(is_held, thickness);
+        let graze =
+            graze(is_held, sides[1].path.acceleration - sides[0].path.acceleration, h, thickness);
         meeting
             .encounter
             .first_blow(&solid.shape, &flight, h - from, graze, is_blow)
@@ -166,7 +169,8 @@ impl Forecast<'_> {
     }
 }
 
-/// Only a body that rests has sunk, and needs to slide over steps.
-pub(super) fn graze(is_held: bool, thickness: f64) -> f64 {
-    if is_held { tolerance::GRAZE * thickness } else { 0.0 }
+/// The step that a body slides over: as far as it has sunk by resting, or can within a substep.
+pub(super) fn graze(is_held: bool, acceleration: DVec3, h: f64, thickness: f64) -> f64 {
+    let (resting, falling) = (tolerance::GRAZE * thickness, acceleration.length() * h * h);
+    if is_held { resting } else { resting.min(falling + tolerance::TOUCHING * thickness) }
 }

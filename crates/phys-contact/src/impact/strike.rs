@@ -47,7 +47,10 @@ impl Impacts {
             }
             (clock.time, clock.claim) = (event.time, Claim::Struck);
             (clock.impacts, clock.spent) = (clock.impacts + 1, clock.spent + u32::from(spends));
-            if !absorbed || crowd.proxies[slot].stray {
+            let is_swift = || {
+                crowd.drifts.get(slot).is_some_and(|drift| drift.is_swift(stage.substep.duration))
+            };
+            if !absorbed || crowd.proxies[slot].stray || is_swift() {
                 self.seekers.push(slot as u32);
             }
         }

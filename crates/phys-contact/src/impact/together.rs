@@ -118,7 +118,12 @@ impl Impacts {
         let is_held = event
             .slots()
             .any(|slot| crowd.proxies[slot].is_held() && crowd.bodies[slot].is_dynamic());
-        meeting.encounter.look(&solid.shape, &flights[1], graze(is_held, thickness));
+        let pull = flights[1].path.acceleration - flights[0].path.acceleration;
+        meeting.encounter.look(
+            &solid.shape,
+            &flights[1],
+            graze(is_held, pull, substep.duration, thickness),
+        );
 
         self.blow.begin(parties);
         for contact in meeting
