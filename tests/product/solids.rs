@@ -76,9 +76,14 @@ fn a_box_holds_below_the_angle_of_friction_and_slides_above_it() {
         let held =
             run(BOX_ON_FLOOR, &format!("{floor}; {}; simulation.duration=20", on_slope(25.0)));
         near(held.body("box").position.x, 0.0, 2e-3);
-        let slid =
-            run(BOX_ON_FLOOR, &format!("{floor}; {}; simulation.duration=2", on_slope(30.0)));
-        near(slid.body("box").position.x, 2.0 * G * (0.5 - 0.5 * 0.75_f64.sqrt()), 0.015);
+        let speed = |time| {
+            run(BOX_ON_FLOOR, &format!("{floor}; {}; simulation.duration={time}", on_slope(30.0)))
+                .body("box")
+                .velocity
+                .x
+        };
+        near(speed(2) - speed(1), G * (0.5 - 0.5 * 0.75_f64.sqrt()), 1e-3);
+        near(speed(1), G * (0.5 - 0.5 * 0.75_f64.sqrt()), 0.015);
     }
 }
 

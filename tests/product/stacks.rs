@@ -6,16 +6,18 @@ const FLOOR: &str = "plane.floor.normal = [0, 1, 0]";
 
 #[test]
 fn a_pyramid_of_twenty_levels_stands_for_a_minute() {
-    let level = |up: u32| {
-        let (count, inset, y) = (20 - up, 0.51 * f64::from(up), 0.5 + f64::from(up));
-        format!(
-            "lattice.level-{up}={{box=[1,1,1],counts=[{count},1,1],spacing=1.02,origin=[{inset},{y},0]}};"
-        )
-    };
-    let run = run(FLOOR, &((0..20).map(level).collect::<String>() + "simulation.duration=60"));
-    near_vector(run.body("level-19").position, [0.51 * 19.0, 19.5, 0.0], 0.03);
-    near(run.force("floor").y / (210e3 * G), -1.0, 0.01);
-    assert!(run.last.energy.kinetic < 1.0, "{}", run.last.energy.kinetic);
+    for spacing in [1.02, 1.2] {
+        let level = |up: u32| {
+            let (count, inset, y) = (20 - up, 0.5 * spacing * f64::from(up), 0.5 + f64::from(up));
+            format!(
+                "lattice.level-{up}={{box=[1,1,1],counts=[{count},1,1],spacing={spacing},origin=[{inset},{y},0]}};"
+            )
+        };
+        let run = run(FLOOR, &((0..20).map(level).collect::<String>() + "simulation.duration=60"));
+        near_vector(run.body("level-19").position, [9.5 * spacing, 19.5, 0.0], 0.03);
+        near(run.force("floor").y / (210e3 * G), -1.0, 1e-3);
+        assert!(run.last.energy.kinetic < 0.01, "{}", run.last.energy.kinetic);
+    }
 }
 
 #[test]

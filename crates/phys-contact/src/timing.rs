@@ -20,6 +20,10 @@ const CYCLES_PER_SUBSTEP: f64 = 1.0 / 3.0;
 /// With less, a heavy ball rings on a light one. With more, overlaps are slow to open.
 const DAMPING_RATIO: f64 = 25.0;
 
+/// The same two for boxes and capsules. A wall of them needs the softer spring to stop swaying.
+const PATCH_CYCLES_PER_SUBSTEP: f64 = 0.307;
+const PATCH_DAMPING_RATIO: f64 = 6.25;
+
 /// The longest substep that keeps a pile of spheres firm under `acceleration`.
 pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
     SUBSTEP_OVER_FALL_TIME * (radius / acceleration).sqrt()
@@ -74,8 +78,16 @@ pub(crate) struct Softness {
 
 impl Softness {
     pub(crate) fn new(h: f64) -> Self {
-        let angle = TAU * CYCLES_PER_SUBSTEP;
-        let drag = 2.0 * DAMPING_RATIO + angle;
+        Self::of(h, CYCLES_PER_SUBSTEP, DAMPING_RATIO)
+    }
+
+    pub(crate) fn of_patches(h: f64) -> Self {
+        Self::of(h, PATCH_CYCLES_PER_SUBSTEP, PATCH_DAMPING_RATIO)
+    }
+
+    fn of(h: f64, cycles: f64, damping_ratio: f64) -> Self {
+        let angle = TAU * cycles;
+        let drag = 2.0 * damping_ratio + angle;
         Self {
             h: h as f32,
             per_h: (1.0 / h) as f32,

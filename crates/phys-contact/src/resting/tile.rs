@@ -135,7 +135,7 @@ impl Tile {
                 self.batches[index].push(simd, window, softness);
             }
         });
-        self.patches.push(window, softness, at.time);
+        self.patches.push(window, Softness::of_patches(at.h), at.time);
         // Obstacles have the last word, so that a heavy pile does not press through the floor.
         self.touches.push(window, self.window.start, softness);
     }

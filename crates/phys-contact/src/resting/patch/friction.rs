@@ -16,6 +16,9 @@ use super::{
 /// A narrow patch could stop a spin only with a huge twist. Its steps are held to this response.
 const LEAST_TWIST_RESPONSE: f32 = 0.25;
 
+/// The share of a stuck patch's slip that one pass takes out. With all of it, a wall of bricks flutters.
+const UNDER_RELAXATION: f32 = 0.7;
+
 /// Where a patch's load lies.
 pub(super) struct Footprint<S: Simd> {
     normal: Wide3<S>,
@@ -105,10 +108,8 @@ impl<S: Simd> Footprint<S> {
         let slid = old - slip * (one / stiffest);
         let (limit, needed) = (wide(simd, &batch.coefficient) * self.load, slid.dot(slid).root());
         let slid = slid * limit.if_below(needed, limit / needed, zero.if_below(limit, one, zero));
-        let (needed, mut new) = (stuck.dot(stuck).root(), slid);
-        for axis in 0..3 {
-            new.0[axis] = needed.if_below(limit, stuck.0[axis], slid.0[axis]);
-        }
-        new
+        let needed = stuck.dot(stuck).root();
+        let eased = old + (stuck - old) * one.constant(UNDER_RELAXATION);
+        Vector::if_below(needed.at_least(eased.dot(eased).root()), limit, eased, slid)
     }
 }
