@@ -88,6 +88,10 @@ fn any_number_of_threads_gives_the_same_bits() {
         ("gas", "simulation.duration=0.2; contact.model=exact"),
         ("boxes-random", "lattice.cubes.counts=[25,4,25]; simulation.duration=1"),
         ("drum", "simulation.duration=1"),
+        ("drape", "simulation.duration=0.6; cloth.sheet.points=[80,80]"),
+        ("trampoline", "simulation.duration=0.7"),
+        ("jelly", "simulation.duration=0.8"),
+        ("hair", "simulation.duration=0.7; hair.style.strands=500"),
     ];
     for (scene, changes) in scenes {
         let on = |threads| {
@@ -99,6 +103,6 @@ fn any_number_of_threads_gives_the_same_bits() {
             (run.last, run.impacts)
         };
         let one = on(1);
-        assert!(!one.1.is_empty() && one == on(2) && one == on(5), "{scene}");
+        assert!(one.0.energy.kinetic > 0.0 && one == on(2) && one == on(5), "{scene}");
     }
 }

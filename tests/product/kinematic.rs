@@ -57,7 +57,7 @@ fn a_turntable_carries_a_box_round_and_a_ball_at_two_sevenths_of_its_rate() {
     let carried = "body.box.position=[2,0.5,0]; body.box.velocity=[0,0,-2]; body.box.angular_velocity=[0,1,0]";
     let body =
         run(BOX_ON_FLOOR, &format!("{table}; {carried}; simulation.duration={PI}")).body("box");
-    near_vector(body.position, [-2.0, 0.5, 0.0], 0.03);
+    near_vector(body.position, [-2.0, 0.5, 0.0], 0.005);
 
     let rolling = "body.ball.velocity=[1,0,0]; body.ball.angular_velocity=[0,0,-2]";
     let ball = run(

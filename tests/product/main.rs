@@ -1,16 +1,21 @@
 //! Whole scenes against formulas and conservation laws.
 
 mod blows;
+mod cloth;
 mod crowds;
 mod exact;
 mod friction;
+mod hair;
 mod impacts;
+mod jelly;
 mod kinematic;
 mod meshes;
 mod pictures;
+mod plain_hair;
 mod queries;
 mod resting;
 mod rods;
+mod ropes;
 mod run;
 mod solids;
 mod springs;

@@ -87,3 +87,64 @@ fn a_cradle_on_rods_passes_the_swing_along() {
     near(run.centres().iter().map(|centre| centre.x).fold(0.0, f64::max), 1.2, 0.01);
     near(run.body("striker").position.x, -0.2, 0.01);
 }
+
+#[test]
+fn a_weight_on_a_rod_stands_still_on_its_light_foot() {
+    let post = "plane.floor.normal = [0, 1, 0]
+        body.foot = { box = [0.2, 0.2, 0.2], mass = 1, position = [0, 0.1, 0] }
+        body.top = { sphere = 0.1, mass = 30, position = [0, 1, 0] }
+        rod.post = { a = 'foot', b = 'top' }";
+    let run = run(post, "simulation.duration=1");
+    near_vector(run.body("top").position, [0.0, 1.0, 0.0], 3e-3);
+    near(run.force("floor").y, -31.0 * G, 1.0);
+}
+
+#[test]
+fn a_slender_body_that_hangs_off_its_axis_keeps_its_energy() {
+    let hung =
+        "body.b = { capsule = { radius = 0.02, length = 0.5 }, mass = 1, position = [1, -0.25, 0] }
+        rod.r = { a = 'b', anchor_a = [0.02, 0.25, 0.01] }";
+    near(run(hung, "simulation.duration=20").last.energy.total(), -0.25 * G, 0.1);
+}
+
+#[test]
+fn a_chain_a_thousand_times_lighter_than_its_load_keeps_its_energy() {
+    let links: String = (1..9)
+        .map(|link| format!("rod.r{link}={{a='beads[{}]',b='beads[{link}]'}};", link - 1))
+        .collect();
+    let chain = "contact.model = 'none'
+        lattice.beads = { sphere = 0.02, mass = 0.1, counts = [9, 1, 1], spacing = 0.1, origin = [0.1, 0, 0] }
+        body.end = { sphere = 0.02, mass = 100, position = [1, 0, 0] }
+        rod.top = { a = 'beads[0]' }
+        rod.last = { a = 'beads[8]', b = 'end' }";
+    near(
+        run(chain, &format!("{links} simulation.duration=4")).last.energy.total(),
+        0.0,
+        0.01 * 100.0 * G,
+    );
+}
+
+#[test]
+fn bodies_on_rods_bounce_as_a_whole() {
+    let bob = "plane.w={normal=[1,0,0],point=[0.6,0,0]}; body.b={sphere=0.1,mass=1,position=[1,0,0],velocity=[0,-2,0]}; rod.r={a='b'}";
+    let bell =
+        "plane.w={normal=[0,1,0]}; body.a={sphere=0.1,mass=1,position=[0,0.3,0],velocity=[0,-1,0]};
+        body.b={sphere=0.1,mass=1,position=[0,1.3,0],velocity=[0,-1,0]}; rod.r={a='a',b='b'}";
+    // The impulse that reverses the bob is its momentum over the cosine between its path and the normal.
+    for (scene, impulse) in [(bob, 4.0 / 0.51_f64.sqrt()), (bell, 4.0)] {
+        let run = run(ELASTIC_SPACE, scene);
+        near(run.energy_error(), 0.0, 0.01);
+        near(run.impacts[0].impulse / impulse, 1.0, 0.04);
+        assert!(run.impacts.len() == 1 && run.body("b").velocity.y > 0.0);
+    }
+}
+
+#[test]
+fn rods_that_cannot_reach_stop_the_run() {
+    let text = "simulation.duration = 99\nbody.b.sphere = 0.1
+        rod.left = { a = 'b', anchor_b = [-1, 0, 0], length = 0.5 }
+        rod.right = { a = 'b', anchor_b = [1, 0, 0], length = 0.5 }";
+    let mut scene = phys_scene::Source::parse("", text).unwrap().build().unwrap();
+    let error = (0..600).find_map(|_| scene.physics.step(&mut scene.world, 1.0 / 60.0).err());
+    assert!(error.unwrap().to_string().contains("cannot reach their lengths"));
+}

@@ -2,7 +2,7 @@
 
 use phys_scene::{BuiltIn, Scene, Source};
 use phys_world::{
-    AngularVelocity, Impact, Measurements, Orientation, Position, Velocity,
+    AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity,
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
@@ -58,7 +58,22 @@ pub(crate) fn run(scene: &str, changes: &str) -> Run {
 
 impl Run {
     pub(crate) fn entity(&self, name: &str) -> Entity {
-        self.scene.groups().iter().find(|group| group.name == name).unwrap().first
+        let groups = self.scene.groups().iter().map(|group| (group.name.as_str(), group.first));
+        groups.chain(self.scene.softs()).find(|named| named.0 == name).unwrap().1
+    }
+
+    /// Where each point of a deformable or a head of hair is.
+    pub(crate) fn points(&self, name: &str) -> Vec<DVec3> {
+        match self.scene.world.get::<&Hair>(self.entity(name)) {
+            Ok(hair) => hair.positions().collect(),
+            Err(_) => self
+                .scene
+                .world
+                .get::<&Deformable>(self.entity(name))
+                .unwrap()
+                .positions()
+                .collect(),
+        }
     }
 
     pub(crate) fn body(&self, name: &str) -> Body {
@@ -98,6 +113,14 @@ impl Run {
     pub(crate) fn energy_error(&self) -> f64 {
         self.last.energy.total() / self.first.energy.total() - 1.0
     }
+}
+
+pub(crate) fn mean(points: &[DVec3]) -> DVec3 {
+    points.iter().sum::<DVec3>() / points.len() as f64
+}
+
+pub(crate) fn least(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(f64::INFINITY, f64::min)
 }
 
 #[track_caller]

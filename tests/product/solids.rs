@@ -99,9 +99,14 @@ fn a_tall_box_tips_once_its_centre_is_past_its_edge() {
 }
 
 #[test]
-fn friction_at_the_corners_stops_a_spinning_box() {
+fn friction_under_an_even_pressure_stops_a_spinning_box() {
+    // The mean distance from the centre of a unit square is (√2 + asinh 1) / 6.
     let run = run(BOX_ON_FLOOR, "body.box.angular_velocity=[0,20,0]; simulation.duration=0.5");
-    near(run.body("box").spin.y, 20.0 - 0.5 * (0.5 * G * 0.5_f64.sqrt() * 6.0), 0.1);
+    near(
+        run.body("box").spin.y,
+        20.0 - 0.5 * (0.5 * G * 6.0 * (2_f64.sqrt() + 1_f64.asinh()) / 6.0),
+        0.1,
+    );
 }
 
 #[test]

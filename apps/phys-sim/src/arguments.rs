@@ -79,6 +79,8 @@ pub(crate) struct RunOptions {
 pub(crate) enum FrameFormat {
     /// A shaded picture
     Png,
+    /// Smaller pictures, as one film
+    Gif,
 }
 
 #[derive(Args)]

@@ -12,7 +12,7 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let (bodies, steps, springs) =
         (measured.bodies, scene.step_count(), scene.world.query::<&Spring>().iter().len());
-    let rods = scene.world.query::<&Rod>().iter().len();
+    let (points, rods) = (measured.points, scene.world.query::<&Rod>().iter().len());
     let meshes: Map<_, _> = scene
         .groups()
         .iter()
@@ -21,13 +21,13 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
 
     if as_json {
         let report = json!({
-            "bodies": bodies, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
+            "bodies": bodies, "points": points, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
             "max_overlap": measured.max_overlap, "meshes": meshes,
         });
         return Ok(format!("{report:#}"));
     }
     let mut text = format!(
-        "The scene is valid.\nbodies    {bodies}\nsprings   {springs}\nrods      {rods}\nsteps     {steps}\nsubsteps  {substeps}\n"
+        "The scene is valid.\nbodies    {bodies}\npoints    {points}\nsprings   {springs}\nrods      {rods}\nsteps     {steps}\nsubsteps  {substeps}\n"
     );
     if measured.max_overlap > 0.0 {
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);

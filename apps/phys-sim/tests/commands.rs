@@ -55,9 +55,15 @@ fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
 
 #[test]
 fn the_portable_path_gives_the_same_bits() {
-    for scene in
-        ["terrain --steps 70", "spring-cube --steps 40", "drum --steps 60", "pyramid --steps 80"]
-    {
+    for scene in [
+        "terrain --steps 70",
+        "spring-cube --steps 40",
+        "drum --steps 60",
+        "pyramid --steps 80",
+        "jelly --steps 50",
+        "flag --steps 20",
+        "curls --steps 3",
+    ] {
         let run =
             |simd| json(command(Path::new("."), &format!("run {scene}")).env("PHYS_SIMD", simd));
         let (wide, portable) = (run("on"), run("off"));
@@ -156,4 +162,18 @@ fn the_pendulum_study_sees_each_methods_order() {
                 .contains("symplectic-euler")
         );
     }
+}
+
+#[test]
+fn a_run_writes_the_points_of_each_deformable_and_a_film() {
+    let folder = tempfile::tempdir().unwrap();
+    let (here, out) = (folder.path(), folder.path().join("out"));
+    json(&mut command(here, "run flag --out out --frames gif --steps 4"));
+    assert_eq!(column(&out.join("final.flag.csv"), "x").len(), 49 * 33);
+    let film = fs::read(out.join("frames/film.gif")).unwrap();
+    assert!(film.starts_with(b"GIF89a") && film.ends_with(b";"));
+
+    fs::copy(out.join("final.flag.csv"), out.join("final.mine.csv")).unwrap();
+    json(&mut command(here, "run cradle --out out --steps 1"));
+    assert!(!out.join("final.flag.csv").exists() && out.join("final.mine.csv").exists());
 }

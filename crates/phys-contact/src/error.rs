@@ -34,6 +34,12 @@ pub enum SolverError {
         /// The limit.
         limit: u32,
     },
+    /// Rods have missed their lengths for thousands of substeps.
+    #[error("the rods on body {index} cannot reach their lengths")]
+    RodsMisfit {
+        /// One of their bodies.
+        index: usize,
+    },
     /// The exact model was given something that it cannot follow exactly.
     #[error("the exact contact model does not support {0}")]
     NotExact(&'static str),

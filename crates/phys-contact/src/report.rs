@@ -48,14 +48,17 @@ pub struct Outcome {
     pub orientation: Option<DQuat>,
 }
 
-/// How many impacts a step had.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How many impacts a step had, and how hard its rods pulled.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Counts {
     /// Impacts.
     pub impacts: usize,
     /// Impacts that were denied their bounce, because one body had had too many in a substep.
     pub damped_impacts: usize,
+    /// The highest frequency, in rad/s, at which taut rods shook a body from side to side. Keep
+    /// substeps well below one over it.
+    pub rod_frequency: f64,
 }
 
 /// Impulses on things that do not move in response, in the order they were found.

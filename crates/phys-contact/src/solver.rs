@@ -67,8 +67,13 @@ impl Solver {
             self.contacts.find(&self.neighbours, &mut self.crowd, &posed, leg);
             self.run_substeps(dynamics, scenery, &mut posed, leg)?;
         }
+        let rod_frequency = self.contacts.rods.take_frequency();
+        if let Some(index) = self.contacts.rods.misfit() {
+            self.contacts.rods = Default::default();
+            return Err(SolverError::RodsMisfit { index });
+        }
         self.finished = Some(dt);
-        Ok(self.impacts.counts())
+        Ok(Counts { rod_frequency, ..self.impacts.counts() })
     }
 
     fn check_exact(&self, scenery: &Scenery) -> Result<(), SolverError> {

@@ -66,3 +66,11 @@ pub fn separation(offset: DVec3, radius_sum: f64, inverse_masses: [f64; 2]) -> [
     let push = offset.normalize_or(COINCIDENT_NORMAL) * (overlap / inverse_mass_sum);
     [-push * inverse_masses[0], push * inverse_masses[1]]
 }
+
+/// The square of a point's distance from each of the three axes.
+#[doc(hidden)]
+#[inline]
+pub fn arms_squared(point: DVec3) -> DVec3 {
+    let DVec3 { x, y, z } = point * point;
+    DVec3::new(y + z, z + x, x + y)
+}

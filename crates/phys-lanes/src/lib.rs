@@ -3,6 +3,7 @@
 //! A kernel is written once over [`Real`] and runs on one `f32` or on eight. Only correctly
 //! rounded operations are offered, so every instruction set gives the same bits.
 
+mod double;
 mod prefetch;
 mod real;
 mod transpose;
@@ -10,7 +11,8 @@ mod vector;
 
 use std::sync::OnceLock;
 
-pub use fearless_simd::{Level, Simd, dispatch, f32x8, prelude};
+pub use double::Double;
+pub use fearless_simd::{Level, Simd, dispatch, f32x8, f64x4, prelude};
 use fearless_simd::{prelude::*, u32x8};
 pub use prefetch::prefetch;
 pub use real::Real;

@@ -72,6 +72,14 @@ impl View {
         )
     }
 
+    /// A point's offset from the eye: to the right, down and forward.
+    #[inline]
+    pub(crate) fn local(&self, point: DVec3) -> DVec3 {
+        DVec3::from_array(
+            [self.right, self.down, self.forward].map(|axis| (point - self.eye).dot(axis)),
+        )
+    }
+
     fn middle(&self) -> DVec2 {
         DVec2::new(self.size[0] as f64, self.size[1] as f64) * 0.5
     }

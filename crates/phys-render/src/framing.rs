@@ -19,7 +19,7 @@ pub struct Framing {
 }
 
 impl Framing {
-    /// Grows to hold the bodies, springs, rods, meshes and containers of `world`, and its floor.
+    /// Grows to hold the bodies, springs, rods, deformables, meshes and containers of `world`, and its floor.
     pub fn include(&mut self, world: &World) {
         self.include_stage(&Stage::of(world));
     }
@@ -34,6 +34,15 @@ impl Framing {
             self.hold(body.centre + reach);
         }
         stage.lines.iter().flatten().filter(|&&end| in_bulk(end)).for_each(|&end| self.hold(end));
+        let strands = stage
+            .ropes
+            .iter()
+            .chain(&stage.hairs)
+            .map(|strand| strand.ends[1])
+            .chain(stage.ropes.iter().map(|rope| rope.ends[0]));
+        strands
+            .chain(stage.facets.iter().flat_map(|facet| facet.corners))
+            .for_each(|point| self.hold(point));
         stage.triangles.iter().flatten().for_each(|&corner| self.hold(corner));
         for room in stage.rooms.iter().filter(|room| room.len() > 1) {
             room.iter().for_each(|plane| self.hold(plane.point()));

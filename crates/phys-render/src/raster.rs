@@ -8,7 +8,10 @@ use phys_world::{
 };
 use rayon::prelude::*;
 
-use crate::{camera::View, stage::Body};
+use crate::{
+    camera::View,
+    stage::{Body, Facet, Strand},
+};
 
 const BAND_ROWS: usize = 32;
 
@@ -20,6 +23,10 @@ pub(crate) struct Hit {
     pub(crate) depth: f64,
     /// The index of the thing.
     pub(crate) item: u32,
+}
+
+impl Hit {
+    pub(crate) const NONE: Self = Self { depth: f64::INFINITY, item: 0 };
 }
 
 /// A thing's index, and the columns and rows that it may cover.
@@ -34,7 +41,7 @@ pub(crate) trait Drawable: Sync {
     fn depth(&self, view: &View, ray: DVec3) -> Option<f64>;
 }
 
-/// The nearest of `items` at each pixel, row by row. Where there is none the depth is infinite.
+/// The nearest of `items` at each pixel, row by row. It is empty if they are.
 pub(crate) fn draw(items: &[impl Drawable], view: &View) -> Vec<Hit> {
     let [width, height] = view.size;
     let pixels = |low: f64, high: f64, size: usize| {
@@ -51,7 +58,7 @@ pub(crate) fn draw(items: &[impl Drawable], view: &View) -> Vec<Hit> {
         }
     }
 
-    let mut hits = vec![Hit { depth: f64::INFINITY, item: 0 }; width * height];
+    let mut hits = vec![Hit::NONE; if items.is_empty() { 0 } else { width * height }];
     hits.par_chunks_mut(width * BAND_ROWS).zip(bands).enumerate().for_each(
         |(band, (hits, listed))| {
             let top = band * BAND_ROWS;
@@ -145,11 +152,48 @@ impl Drawable for [DVec3; 2] {
 
     #[inline]
     fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        let [from, along] = [self[0] - view.eye, self[1] - self[0]];
-        let (start, run) = (from.reject_from(ray), along.reject_from(ray));
-        let share = (-start.dot(run) / run.length_squared()).clamp(0.0, 1.0);
-        let depth = (from + along * share).dot(ray) / ray.length_squared();
-        ((start + run * share).length() <= 2.0 * LEAST_RADIUS * depth / view.focal_length)
-            .then_some(depth)
+        let (_, depth, offset) = pass(*self, view, ray);
+        (offset.length() <= 2.0 * LEAST_RADIUS * depth / view.focal_length).then_some(depth)
+    }
+}
+
+/// Where `ray` passes a segment: the share along it, the depth, and the offset from it to the ray.
+#[inline]
+pub(crate) fn pass([from, to]: [DVec3; 2], view: &View, ray: DVec3) -> (f64, f64, DVec3) {
+    let [from, along] = [from - view.eye, to - from];
+    let (start, run) = (from.reject_from(ray), along.reject_from(ray));
+    let share = (-start.dot(run) / run.length_squared()).clamp(0.0, 1.0);
+    (share, (from + along * share).dot(ray) / ray.length_squared(), -(start + run * share))
+}
+
+impl Drawable for Facet {
+    fn extent(&self, view: &View) -> (DVec2, DVec2) {
+        self.corners.extent(view)
+    }
+
+    #[inline]
+    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
+        self.corners.depth(view, ray)
+    }
+}
+
+impl Strand {
+    /// Its radius as drawn, which is never so small that it falls between the samples.
+    pub(crate) fn shown_radius(&self, view: &View, depth: f64) -> f64 {
+        self.radius.max(0.6 * LEAST_RADIUS * depth / view.focal_length)
+    }
+}
+
+impl Drawable for Strand {
+    fn extent(&self, view: &View) -> (DVec2, DVec2) {
+        let depth = view.project(self.ends[0]).1.min(view.project(self.ends[1]).1).abs();
+        cover(&self.ends, 1.2 * self.shown_radius(view, depth) * view.focal_length / depth, view)
+    }
+
+    #[inline]
+    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
+        let (_, depth, offset) = pass(self.ends, view, ray);
+        let inside = self.shown_radius(view, depth).powi(2) - offset.length_squared();
+        (inside >= 0.0).then(|| depth - inside.sqrt())
     }
 }

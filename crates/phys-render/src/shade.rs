@@ -8,14 +8,17 @@ use phys_world::{
 use crate::{
     Camera, Framing,
     camera::View,
-    raster::{Hit, draw},
-    stage::{Body, Stage},
+    hair::{self, Shade},
+    raster::{Hit, draw, pass},
+    stage::{Body, Facet, Stage},
 };
 
 const SKY: DVec3 = DVec3::new(0.86, 0.89, 0.93);
 const WALL: DVec3 = DVec3::new(0.66, 0.67, 0.69);
 const MESH: DVec3 = DVec3::new(0.36, 0.46, 0.33);
 const SPRING: DVec3 = DVec3::splat(0.08);
+const ROPE: DVec3 = DVec3::new(0.5, 0.3, 0.1);
+const SKIN: DVec3 = DVec3::new(0.75, 0.5, 0.36);
 const FIXED: DVec3 = DVec3::splat(0.3);
 
 /// Bodies run through these from the first id to the last, which shows how they mix.
@@ -24,6 +27,15 @@ const RAMP: [DVec3; 4] = [
     DVec3::new(0.02, 0.5, 0.5),
     DVec3::new(0.95, 0.62, 0.06),
     DVec3::new(0.8, 0.1, 0.05),
+];
+
+/// Cloth and jelly take these in turn.
+const DYES: [DVec3; 5] = [
+    DVec3::new(0.72, 0.06, 0.07),
+    DVec3::new(0.1, 0.5, 0.12),
+    DVec3::new(0.95, 0.55, 0.04),
+    DVec3::new(0.06, 0.25, 0.7),
+    DVec3::new(0.45, 0.1, 0.55),
 ];
 
 /// A box has dark edges this share of its thickness wide, which part it from its neighbours.
@@ -44,6 +56,10 @@ pub(crate) struct Shader<'a> {
     bodies: Vec<Hit>,
     triangles: Vec<Hit>,
     lines: Vec<Hit>,
+    facets: Vec<Hit>,
+    ropes: Vec<Hit>,
+    hairs: Vec<Hit>,
+    shade: Shade,
     sun: View,
     shadows: Vec<Hit>,
     /// The side of a square on a plane.
@@ -60,28 +76,49 @@ impl<'a> Shader<'a> {
             [size[1].max(size[0] * 3 / 4); 2],
         );
         let view = View::new(camera, size);
+        let mut shadows = vec![Hit::NONE; sun.size[0] * sun.size[1]];
+        for layer in
+            [draw(&stage.bodies, &sun), draw(&stage.facets, &sun), draw(&stage.ropes, &sun)]
+        {
+            shadows
+                .iter_mut()
+                .zip(layer)
+                .for_each(|(shadow, hit)| shadow.depth = shadow.depth.min(hit.depth));
+        }
         Self {
             stage,
             view,
             bodies: draw(&stage.bodies, &view),
             triangles: draw(&stage.triangles, &view),
             lines: draw(&stage.lines, &view),
+            facets: draw(&stage.facets, &view),
+            ropes: draw(&stage.ropes, &view),
+            hairs: draw(&stage.hairs, &view),
+            shade: Shade::new(&stage.hairs, &sun),
             sun,
-            shadows: draw(&stage.bodies, &sun),
+            shadows,
             tile: 10_f64.powf((camera.distance / 15.0).log10().round()),
         }
     }
 
     pub(crate) fn colour(&self, x: usize, y: usize) -> DVec3 {
         let (pixel, ray) = (y * self.view.size[0] + x, self.view.ray(x, y));
-        let (body, triangle, line) = (self.bodies[pixel], self.triangles[pixel], self.lines[pixel]);
-        let body_depth = body.depth.min(line.depth);
+        let layers =
+            [&self.bodies, &self.lines, &self.facets, &self.ropes, &self.hairs, &self.triangles];
+        let [body, line, facet, rope, hair, triangle] =
+            layers.map(|layer| layer.get(pixel).copied().unwrap_or(Hit::NONE));
+        let body_depth = [body, line, facet, rope, hair]
+            .into_iter()
+            .fold(f64::INFINITY, |least, hit| least.min(hit.depth));
         let wall = self.nearest_wall(ray).filter(|&(depth, _)| depth < body_depth);
         let behind = || match wall {
             Some((depth, plane)) => self.wall(plane, depth, ray),
-            None if line.depth < body.depth => SPRING,
-            None if body.depth.is_finite() => self.body(body, ray),
-            None => SKY,
+            None if body_depth == f64::INFINITY => SKY,
+            None if body_depth == body.depth => self.body(body, ray),
+            None if body_depth == facet.depth => self.facet(facet, ray),
+            None if body_depth == rope.depth => self.rope(rope, ray),
+            None if body_depth == hair.depth => self.hair(hair, ray),
+            None => SPRING,
         };
         match wall {
             _ if triangle.depth >= wall.map_or(body_depth, |(depth, _)| depth) => behind(),
@@ -138,28 +175,72 @@ impl<'a> Shader<'a> {
         } else {
             FIXED
         };
+        self.gloss(if body.is_head { SKIN } else { paint * patch }, point, normal, ray)
+    }
+
+    fn facet(&self, hit: Hit, ray: DVec3) -> DVec3 {
+        let (Facet { corners, normals, owner }, point) =
+            (&self.stage.facets[hit.item as usize], self.view.eye + ray * hit.depth);
+        let opposite = |corner: usize| {
+            (corners[(corner + 1) % 3] - point).cross(corners[(corner + 2) % 3] - point).length()
+        };
+        let normal = (0..3)
+            .map(|corner| normals[corner] * opposite(corner))
+            .sum::<DVec3>()
+            .normalize_or_zero();
+        let side = -(corners[1] - corners[0]).cross(corners[2] - corners[0]).dot(ray).signum();
+        // Cloth scatters more light at a glancing angle, which shows its folds.
+        let sheen = 0.12 * (1.0 - normal.dot(ray.normalize()).abs()).powi(3);
+        self.gloss(DYES[owner % DYES.len()] + sheen, point, normal * side, ray)
+    }
+
+    fn rope(&self, hit: Hit, ray: DVec3) -> DVec3 {
+        let ([from, to], point) =
+            (self.stage.ropes[hit.item as usize].ends, self.view.eye + ray * hit.depth);
+        self.light(
+            ROPE,
+            point,
+            (point - from.lerp(to, pass([from, to], &self.view, ray).0)).normalize_or_zero(),
+        )
+    }
+
+    fn hair(&self, hit: Hit, ray: DVec3) -> DVec3 {
+        let (strand, point) =
+            (&self.stage.hairs[hit.item as usize], self.view.eye + ray * hit.depth);
+        let tangent = strand.tangents[0]
+            .lerp(strand.tangents[1], pass(strand.ends, &self.view, ray).0)
+            .normalize_or_zero();
+        let to_sun = (self.sun.eye - point).normalize();
+        hair::colour(tangent, strand.tone, [to_sun, -ray.normalize()], self.sunlight(point, to_sun))
+    }
+
+    fn gloss(&self, paint: DVec3, point: DVec3, normal: DVec3, ray: DVec3) -> DVec3 {
         let halfway = ((self.sun.eye - point).normalize() - ray.normalize()).normalize_or_zero();
-        self.light(paint * patch + 0.35 * normal.dot(halfway).max(0.0).powi(48), point, normal)
+        self.light(paint + 0.35 * normal.dot(halfway).max(0.0).powi(48), point, normal)
     }
 
     fn light(&self, paint: DVec3, point: DVec3, normal: DVec3) -> DVec3 {
         let facing =
             normal.dot((self.sun.eye - self.view.eye.midpoint(point)).normalize_or_zero()).max(0.0);
         let sky = AMBIENT * (0.8 + 0.35 * normal.y);
-        paint
-            * (sky
-                + if self.is_shadowed(point, normal) { 0.2 } else { 1.0 }
-                    * facing
-                    * (1.1 - AMBIENT))
+        paint * (sky + (0.2 + 0.8 * self.sunlight(point, normal)) * facing * (1.1 - AMBIENT))
     }
 
-    fn is_shadowed(&self, point: DVec3, normal: DVec3) -> bool {
+    /// The share of the sun that a point sees.
+    fn sunlight(&self, point: DVec3, normal: DVec3) -> f64 {
         let lift = SHADOW_LIFT * point.distance(self.sun.eye) / self.sun.focal_length;
-        let (pixel, depth) = self.sun.project(point + normal * lift);
-        let side = self.sun.size[0];
-        pixel.min_element() >= 0.0
-            && pixel.max_element() < side as f64
-            && self.shadows[pixel.y as usize * side + pixel.x as usize].depth < depth
+        let ((pixel, depth), side) = (self.sun.project(point + normal * lift), self.sun.size[0]);
+        let is_mapped = pixel.min_element() >= 0.0 && pixel.max_element() < side as f64;
+        let shadow = self.shadows.get(if is_mapped {
+            pixel.y as usize * side + pixel.x as usize
+        } else {
+            usize::MAX
+        });
+        if shadow.is_some_and(|shadow| shadow.depth < depth) {
+            0.0
+        } else {
+            self.shade.light(point)
+        }
     }
 }
 

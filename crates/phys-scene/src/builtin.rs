@@ -37,7 +37,15 @@ impl BuiltIn {
         "dominoes",
         "tumbling",
         "drum",
-        "pi"
+        "pi",
+        "hair",
+        "curls",
+        "flag",
+        "drape",
+        "cloth-128",
+        "cloth-256",
+        "trampoline",
+        "jelly"
     );
 
     /// The scene of this name.

@@ -20,6 +20,7 @@ pub struct Scene {
     /// The length of the run, in seconds.
     pub duration: f64,
     pub(crate) groups: Vec<Group>,
+    pub(crate) softs: Vec<(String, Entity)>,
 }
 
 /// The bodies that one table made: a body, a lattice, a plane, a container or a mesh.
@@ -38,6 +39,11 @@ impl Scene {
     /// The tables that made bodies, in order of id.
     pub fn groups(&self) -> &[Group] {
         &self.groups
+    }
+
+    /// The name and the entity of each rope, cloth, jelly and head of hair, in order of id.
+    pub fn softs(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
+        self.softs.iter().map(|(name, entity)| (name.as_str(), *entity))
     }
 
     /// The table that made a body.

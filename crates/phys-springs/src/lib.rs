@@ -1,13 +1,29 @@
 #![doc = include_str!("../README.md")]
 
 mod block;
+mod collider;
+mod deformable;
+mod environment;
+mod fabric;
+mod hair;
 mod law;
 mod link;
 mod network;
 mod rates;
+mod shapes;
+mod soft;
 
+pub use collider::{Collider, Reaction};
+pub use deformable::{Deformable, Handling, Method};
+pub use environment::{Environment, SoftError, Totals};
 pub use glam;
+pub use hair::{Curl, Hair, HairStyle};
 pub use law::SpringLaw;
 pub use link::{Bodies, End, Link};
 pub use network::{Network, NetworkError};
+pub use phys_collide;
 pub use rates::Rates;
+pub use shapes::{Cloth, Jelly, MAX_POINTS, Rope};
+pub use soft::SoftSolver;
+#[doc(hidden)]
+pub use soft::{Partner, Ties};

@@ -1,5 +1,7 @@
 //! How fast a network can move, which limits the step that can follow it.
 
+use glam::DVec3;
+use phys_core::laws;
 use rayon::prelude::*;
 
 use crate::{Bodies, Network, NetworkError};
@@ -18,11 +20,11 @@ impl Network {
     /// Bounds the rates by Gershgorin's theorem. The bound is exact for one spring on the world
     /// or between equal masses, and about twice too high inside a lattice.
     ///
-    /// `mobility` gives a body's inverse mass and its greatest inverse moment of inertia.
+    /// `mobility` gives a body's inverse mass and its inverse moments about its own axes.
     pub fn rates(
         &self,
         bodies: &Bodies,
-        mobility: impl Fn(usize) -> (f64, f64) + Sync,
+        mobility: impl Fn(usize) -> (f64, DVec3) + Sync,
     ) -> Result<Rates, NetworkError> {
         self.check_bodies(bodies)?;
         let greater = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0]), a[1].max(b[1])];
@@ -43,16 +45,20 @@ impl Network {
                     link.ends.iter().all(|end| end.body.is_some_and(|body| mobility(body).0 > 0.0));
                 let shared = if both_move { 2.0 } else { 1.0 };
                 let tension = law.stiffness() * (link.length(bodies) - law.rest_length()).abs();
-                for (body, lever) in
-                    link.ends.iter().filter_map(|end| Some((end.body?, end.anchor.length())))
+                for (body, anchor) in
+                    link.ends.iter().filter_map(|end| Some((end.body?, end.anchor)))
                 {
                     let Some([square, decay]) = rates.get_mut(body.wrapping_sub(first)) else {
                         continue;
                     };
                     let (linear, angular) = mobility(body);
-                    let response = shared * (linear + lever * lever * angular);
+                    let (arms, lever) = (laws::arms_squared(anchor), anchor.length());
+                    let turning = angular.dot(arms).min(lever * lever * angular.max_element());
+                    let swinging =
+                        angular.dot(arms.map(f64::sqrt)).min(lever * angular.max_element());
+                    let response = shared * (linear + turning);
                     // A taut spring also swings its body about the anchor, as gravity does a pendulum.
-                    *square += law.stiffness() * response + tension * lever * angular;
+                    *square += law.stiffness() * response + tension * swinging;
                     *decay += law.damping() * response;
                 }
             }

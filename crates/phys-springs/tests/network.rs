@@ -118,8 +118,9 @@ fn ends_that_coincide_feel_no_force() {
 fn the_rates_of_an_equal_pair_are_those_of_its_reduced_mass() {
     let law = SpringLaw::new(100.0, 1.0).unwrap().with_damping(3.0).unwrap();
     let network = Network::new(2, [Link::new(End::centre(0), End::centre(1), law)]).unwrap();
-    let rates =
-        network.rates(&Bodies::new(&[DVec3::ZERO; 2], &[DVec3::ZERO; 2]), |_| (0.5, 1.0)).unwrap();
+    let rates = network
+        .rates(&Bodies::new(&[DVec3::ZERO; 2], &[DVec3::ZERO; 2]), |_| (0.5, DVec3::ONE))
+        .unwrap();
     assert_eq!((rates.frequency, rates.decay), (10.0, 3.0));
 }
 

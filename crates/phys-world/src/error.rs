@@ -4,7 +4,9 @@ use hecs::Entity;
 use phys_contact::SolverError;
 use phys_core::InvalidValue;
 
-use crate::BodyId;
+use phys_springs::SoftError;
+
+use crate::{BodyId, SoftId};
 
 /// Why a body was not made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -85,6 +87,22 @@ pub enum StepError {
         /// The limit.
         limit: u32,
     },
+    /// Rods ask for lengths that cannot all hold.
+    #[error(
+        "the rods on body {id} cannot reach their lengths: they conflict, or something is in the way"
+    )]
+    RodsMisfit {
+        /// One of their bodies.
+        id: BodyId,
+    },
+    /// A rope, a cloth, a jelly or a head of hair cannot be stepped.
+    #[error("deformable {id}: {reason}")]
+    Soft {
+        /// Which one.
+        id: SoftId,
+        /// Why.
+        reason: SoftError,
+    },
     /// Bodies are heaped or moving past a limit of the contact solver.
     #[error(transparent)]
     Contact(SolverError),
@@ -98,9 +116,10 @@ impl StepError {
             | Self::MissingComponent { id, .. }
             | Self::DuplicateId(id)
             | Self::TooManyImpacts { id, .. }
+            | Self::RodsMisfit { id }
             | Self::Diverged { id } => Some(id),
             Self::Unsupported { body, .. } => body,
-            Self::Invalid(_) | Self::TooStiff { .. } | Self::Contact(_) => None,
+            Self::Invalid(_) | Self::Soft { .. } | Self::TooStiff { .. } | Self::Contact(_) => None,
         }
     }
 }

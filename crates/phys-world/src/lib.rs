@@ -13,6 +13,7 @@ mod report;
 mod rod;
 mod settings;
 mod shape;
+mod soft;
 mod spring;
 mod step;
 mod storage;
@@ -30,13 +31,17 @@ pub use measure::{Energy, Measurements};
 pub use phys_collide::{Cast, Form, Mesh, MeshError, Plane, Primitive, Surface, Triangle};
 pub use phys_contact::{Filter, MAX_SUBSTEPS, Material, MaterialId, Materials};
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
-pub use phys_springs::SpringLaw;
+pub use phys_springs::{
+    Cloth, Curl, Deformable, Hair, HairStyle, Handling, Jelly, MAX_POINTS, Method, Rope, SoftError,
+    SpringLaw,
+};
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};
 pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};
 pub use shape::Shape;
+pub use soft::{Attachment, SoftId};
 pub use spring::Spring;
 
 /// The vector instructions that steps use on this processor, such as `"avx2"`. It is `"off"`

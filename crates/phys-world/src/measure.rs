@@ -2,16 +2,17 @@
 
 use glam::DVec3;
 use hecs::World;
+use phys_springs::{Deformable, Hair, Totals};
 use rayon::prelude::*;
 
 use crate::{
-    Motion, Physics, StepError,
+    Motion, Physics, SoftId, StepError,
     error::network_fault,
     motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row},
 };
 
-/// The energy of the dynamic bodies and the springs, in joules.
+/// The energy of the dynamic bodies, the springs and the deformables, in joules.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Energy {
@@ -19,7 +20,7 @@ pub struct Energy {
     pub kinetic: f64,
     /// Of gravity. It is zero at the origin.
     pub potential: f64,
-    /// Stored in springs.
+    /// Stored in springs and deformables.
     pub elastic: f64,
 }
 
@@ -36,17 +37,19 @@ impl Energy {
 pub struct Measurements {
     /// How many spheres, boxes and capsules there are, of any motion.
     pub bodies: usize,
+    /// How many points the deformables and the hair have.
+    pub points: usize,
     /// How many pairs touch. A body touches a mesh once, and each plane of a container apart.
     pub contacts: usize,
     /// The deepest overlap of such a pair, in metres.
     pub max_overlap: f64,
     /// The energy.
     pub energy: Energy,
-    /// Of the dynamic bodies.
+    /// Of the dynamic bodies and the free points.
     pub momentum: DVec3,
-    /// Of the dynamic bodies, about the origin.
+    /// The same, about the origin.
     pub angular_momentum: DVec3,
-    /// A digest of every bit of each of those bodies' position, orientation and velocities.
+    /// A digest of every bit of the positions, orientations and velocities of those bodies and points.
     pub state_hash: u64,
 }
 
@@ -68,9 +71,11 @@ impl Physics {
         let mut total =
             chunks.collect::<Vec<_>>().iter().fold(Measurements::default(), Measurements::join);
 
+        total = total.join(&self.measure_softs(world));
         if let Some(network) = self.springs.network() {
             self.coupled.load(&self.roster, &tables);
-            total.energy.elastic = network.energy(&self.coupled.bodies()).map_err(network_fault)?;
+            total.energy.elastic +=
+                network.energy(&self.coupled.bodies()).map_err(network_fault)?;
         }
         if self.has_contact() {
             let sources = Sources {
@@ -87,6 +92,35 @@ impl Physics {
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
         Ok(total)
+    }
+
+    fn measure_softs(&self, world: &World) -> Measurements {
+        let gravity = self.settings.gravity;
+        let (mut deformables, mut hairs) =
+            (world.query::<(&SoftId, &Deformable)>(), world.query::<(&SoftId, &Hair)>());
+        let deformables = deformables.iter().map(|(id, soft)| {
+            (
+                id,
+                Measurements::of_points(
+                    soft.totals(),
+                    soft.positions().zip(soft.velocities()),
+                    gravity,
+                ),
+            )
+        });
+        let hairs = hairs.iter().map(|(id, soft)| {
+            (
+                id,
+                Measurements::of_points(
+                    soft.totals(),
+                    soft.positions().zip(soft.velocities()),
+                    gravity,
+                ),
+            )
+        });
+        let mut each: Vec<_> = deformables.chain(hairs).collect();
+        each.sort_by_key(|(id, _)| **id);
+        each.iter().fold(Measurements::default(), |sum, (_, one)| sum.join(one))
     }
 }
 
@@ -112,10 +146,38 @@ impl Measurements {
         one
     }
 
+    fn of_points(
+        totals: Totals,
+        points: impl ExactSizeIterator<Item = (DVec3, DVec3)>,
+        gravity: DVec3,
+    ) -> Self {
+        let Totals {
+            kinetic_energy: kinetic,
+            elastic_energy: elastic,
+            momentum,
+            angular_momentum,
+            ..
+        } = totals;
+        let count = points.len();
+        let numbers = points.flat_map(|(position, velocity)| {
+            position.to_array().into_iter().chain(velocity.to_array())
+        });
+        Self {
+            points: count,
+            energy: Energy { kinetic, potential: -gravity.dot(totals.moment), elastic },
+            momentum,
+            angular_momentum,
+            state_hash: numbers.map(f64::to_bits).fold(0, mix),
+            ..Self::default()
+        }
+    }
+
     fn join(mut self, next: &Self) -> Self {
         self.bodies += next.bodies;
+        self.points += next.points;
         self.energy.kinetic += next.energy.kinetic;
         self.energy.potential += next.energy.potential;
+        self.energy.elastic += next.energy.elastic;
         self.momentum += next.momentum;
         self.angular_momentum += next.angular_momentum;
         self.state_hash = mix(self.state_hash, next.state_hash);

@@ -10,10 +10,11 @@ use crate::{
     BodyBuilder, BodyId, Force, Impact, Settings, SpawnError,
     builder::Components,
     motion::Coupled,
+    soft::Softs,
     storage::{Rods, Roster, Springs},
 };
 
-/// Steps the bodies, springs and rods of one [`World`].
+/// Steps the bodies, springs, rods and deformables of one [`World`].
 ///
 /// The world holds the state. This holds the settings, and the loads on resting contacts.
 /// Work runs in the caller's rayon pool, and gives the same bits on any number of threads.
@@ -30,6 +31,7 @@ pub struct Physics {
     pub(crate) solved: Arc<Roster>,
     pub(crate) springs: Springs,
     pub(crate) rods: Rods,
+    pub(crate) softs: Softs,
     pub(crate) solver: Solver,
     pub(crate) coupled: Coupled,
     /// When the last step began, if it finished and used the solver.
@@ -133,7 +135,11 @@ impl Physics {
     /// The mean contact force over the last step on each fixed or kinematic body that had any.
     pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, DVec3)> {
         let forces = self.contact_since.into_iter().flat_map(|_| self.solver.reactions());
-        forces.filter_map(|(on, force)| Some((self.solved.member(on)?.entity, force)))
+        let forces = forces.filter_map(|(on, force)| Some((self.solved.member(on)?.entity, force)));
+        let mut forces: Vec<_> = forces.chain(self.softs.exchange.forces.iter().copied()).collect();
+        forces.sort_by_key(|&(entity, _)| entity);
+        forces.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+        forces.into_iter()
     }
 }
 

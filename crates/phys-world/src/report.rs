@@ -9,7 +9,7 @@ use crate::BodyId;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StepReport {
-    /// How many substeps it had.
+    /// The most substeps that the bodies, or any deformable, had.
     pub substeps: u32,
     /// How many impacts it had. [`Physics::impacts`](crate::Physics::impacts) lists them.
     pub impacts: usize,
@@ -19,6 +19,8 @@ pub struct StepReport {
     pub loose_springs: usize,
     /// The rods that were skipped in the same way.
     pub loose_rods: usize,
+    /// The [attachments](crate::Attachment) whose body is gone.
+    pub loose_attachments: usize,
 }
 
 /// Two bodies met, closing faster than resting contact explains.

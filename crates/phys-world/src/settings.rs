@@ -28,9 +28,11 @@ pub struct Settings {
     pub drag: f64,
     /// The velocity that drag pulls towards.
     pub wind: DVec3,
+    /// In kg/m³. Air presses on cloth and hair as the square of its speed past them. The default is none.
+    pub air_density: f64,
     /// The method for free motion.
     pub integrator: Integrator,
-    /// How many equal parts a step has. `None` takes as many as sizes, speeds and springs need.
+    /// How many equal parts a step has. `None` takes as many as sizes, speeds and stiffnesses need.
     pub substeps: Option<u32>,
     /// How bodies meet.
     pub contact: ContactModel,
@@ -44,6 +46,7 @@ impl Default for Settings {
             gravity: DVec3::new(0.0, -9.81, 0.0),
             drag: 0.0,
             wind: DVec3::ZERO,
+            air_density: 0.0,
             integrator: Integrator::default(),
             substeps: None,
             contact: ContactModel::default(),
@@ -58,6 +61,7 @@ impl Settings {
         check::bounded("gravity", self.gravity)?;
         check::non_negative("drag", self.drag)?;
         check::bounded("wind", self.wind)?;
+        check::non_negative("air_density", self.air_density)?;
         match self.substeps {
             Some(count) if !(1..=MAX_SUBSTEPS).contains(&count) => Err(InvalidValue::new(
                 "substeps",

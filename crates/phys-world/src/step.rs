@@ -21,6 +21,7 @@ use crate::{
 struct Plan {
     dt: f64,
     substeps: u32,
+    soft_substeps: u32,
     /// Whether the bodies are integrated as one system. If only gravity and drag act, each is
     /// integrated alone while the solver has it in cache.
     tied: bool,
@@ -39,11 +40,13 @@ impl Physics {
 
     /// How many substeps a step of `dt` would have, or the error that would stop it at its start.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
-        Ok(self.plan(world, &Borrows::of(world)?.tables(), dt)?.substeps)
+        let plan = self.plan(world, &Borrows::of(world)?.tables(), dt)?;
+        Ok(plan.substeps.max(plan.soft_substeps))
     }
 
     fn step_in_pool(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
         self.contact_since = None;
+        self.softs.exchange.forces.clear();
         check::within("dt", dt, check::DURATION)?;
         let clock = self.clock.after(dt);
         let steered = Steered::towards(world, clock.time, dt)?;
@@ -55,6 +58,7 @@ impl Physics {
             }
         };
         self.store(world, dt);
+        self.softs.exchange.settle(world, dt);
         steered.arrive(world);
 
         self.contact_since = self.uses_solver().then_some(self.time());
@@ -67,8 +71,10 @@ impl Physics {
         let tables = borrows.tables();
         let plan = self.plan(world, &tables, dt)?;
         let counts = self.advance(world, &tables, plan)?;
+        self.rods.note_frequency(counts.rod_frequency);
         Ok(StepReport {
-            substeps: plan.substeps,
+            loose_attachments: self.move_softs(world, &tables, dt)?,
+            substeps: plan.substeps.max(plan.soft_substeps),
             impacts: counts.impacts,
             damped_impacts: counts.damped_impacts,
             loose_springs: self.springs.loose(),
@@ -77,7 +83,7 @@ impl Physics {
     }
 
     /// The solver also holds the rods.
-    fn uses_solver(&self) -> bool {
+    pub(crate) fn uses_solver(&self) -> bool {
         self.has_contact() || !self.rods.joined.is_empty()
     }
 
@@ -119,7 +125,8 @@ impl Physics {
         span.record("bodies", self.roster.bodies.len());
 
         let network = self.springs.network();
-        let is_pushed = tables.any_pushed() || !self.forces.is_empty();
+        let is_pushed =
+            tables.any_pushed() || self.softs.exchange.is_pushing() || !self.forces.is_empty();
         let tied = is_pushed || network.is_some() || !self.has_contact();
         self.coupled.turns = tied
             && (is_pushed
@@ -129,12 +136,19 @@ impl Physics {
         if tied {
             self.coupled.load(&self.roster, tables);
         }
-        let rates = network.map_or(Ok(Rates::default()), |network| self.coupled.rates(network))?;
-        Ok(Plan { dt, substeps: substeps::choose(&self.settings, dt, longest, rates)?, tied })
+        let rates = network.map_or(Ok(Rates::default()), |network| {
+            self.coupled.rates(network, &self.roster, tables)
+        })?;
+        Ok(Plan {
+            dt,
+            substeps: substeps::choose(&self.settings, dt, longest, rates)?,
+            soft_substeps: self.soft_substeps(world, dt)?,
+            tied,
+        })
     }
 
     fn advance(&mut self, world: &World, tables: &Tables, plan: Plan) -> Result<Counts, StepError> {
-        let (Plan { dt, substeps, tied }, contact) = (plan, self.uses_solver());
+        let (Plan { dt, substeps, tied, .. }, contact) = (plan, self.uses_solver());
         if contact {
             self.renumber();
             self.solver.rules.exact = self.settings.contact == ContactModel::Exact;
@@ -147,8 +161,13 @@ impl Physics {
             settings: self.settings,
             time: self.time(),
         };
-        let mut system =
-            Tied::new(&mut self.coupled, &sources, self.springs.network(), &self.forces);
+        let mut system = Tied::new(
+            &mut self.coupled,
+            &sources,
+            self.springs.network(),
+            &self.forces,
+            &self.softs.exchange,
+        );
         let counts = match (contact, tied) {
             (true, false) => {
                 self.solver.step(&mut Ballistic(&sources), &self.scenery, dt, substeps)
@@ -163,6 +182,9 @@ impl Physics {
             }
             SolverError::TooManyImpacts { index, limit } => {
                 StepError::TooManyImpacts { id: self.roster.bodies[index].id, limit }
+            }
+            SolverError::RodsMisfit { index } => {
+                StepError::RodsMisfit { id: self.roster.bodies[index].id }
             }
             error => StepError::Contact(error),
         })

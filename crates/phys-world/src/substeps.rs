@@ -36,6 +36,10 @@ impl Physics {
             longest = longest.min(longest_substep(rod.length, field));
             rate = rate.max(2.0 * a.0.distance(b.0) / rod.length / TYPICAL_TURN);
         }
+        rate = rate.max(
+            self.rods.frequency.unwrap_or_else(|| self.first_rod_frequency(tables, field))
+                / ACCURATE_ANGLE,
+        );
         if self.has_contact() {
             let stride = bodies.len().div_ceil(SPEED_SAMPLES).max(1);
             let sampled = bodies.iter().step_by(stride).map(|member| tables.row(member));
@@ -53,6 +57,20 @@ impl Physics {
             longest = longest.min(survey.contact_substep);
         }
         longest.min((1.0 / rate).max(dt / MAX_FOR_SPEED))
+    }
+
+    /// Until their tension is known, each rod may bear the weight of all.
+    fn first_rod_frequency(&self, tables: &Tables, field: f64) -> f64 {
+        let (mut total, mut least) = (0.0, f64::INFINITY);
+        for rod in &self.rods.joined {
+            let ends = std::iter::once(rod.a)
+                .chain(rod.b)
+                .map(|index| tables.row(&self.roster.bodies[index]));
+            for row in ends.filter(|row| row.motion == Motion::Dynamic) {
+                (total, least) = (total + row.mass, least.min(row.mass * rod.length));
+            }
+        }
+        (field * total / least).sqrt()
     }
 }
 

@@ -5,7 +5,7 @@ use phys_collide::Form;
 use phys_core::Integrator;
 
 use crate::{
-    BodyId, ContactModel, Keyframes, Motion, Physics, StepError, Wrench,
+    BodyId, ContactModel, Keyframes, Motion, Physics, SoftId, StepError, Wrench,
     storage::{Survey, Tables},
 };
 
@@ -41,6 +41,7 @@ impl Physics {
         let of_world = [
             (self.springs.network().is_some(), "a spring"),
             (!self.rods.joined.is_empty(), "a rod"),
+            (world.query::<&SoftId>().iter().len() > 0, "a rope, a cloth, a jelly or hair"),
             (self.settings.drag > 0.0, "drag"),
             (!self.forces.is_empty(), "a Force"),
             (self.settings.integrator == Integrator::Euler, "the euler integrator"),

@@ -1,6 +1,7 @@
 //! `run`: steps a scene to its end, and reports on it.
 
 mod output;
+mod pictures;
 mod summary;
 mod tables;
 
@@ -106,9 +107,15 @@ fn step_to_end(
 }
 
 fn explain(scene: &Scene, step: u64, error: &StepError) -> anyhow::Error {
+    let time = scene.time_after(step);
+    if let StepError::Soft { id, reason } = error
+        && let Some((name, _)) = scene.softs().nth(id.get() as usize)
+    {
+        return anyhow!("step {} failed at {time:.6} s, in {name:?}: {reason}", step + 1);
+    }
     let place = error
         .body()
         .and_then(|id| scene.group_of(id))
         .map_or(String::new(), |group| format!(", in {:?}", group.name));
-    anyhow!("step {} failed at {:.6} s{place}: {error}", step + 1, scene.time_after(step))
+    anyhow!("step {} failed at {time:.6} s{place}: {error}", step + 1)
 }

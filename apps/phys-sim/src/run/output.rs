@@ -7,16 +7,15 @@ use std::{
 
 use anyhow::{Context, Result};
 use phys_core::tolerance;
-use phys_render::{Framing, render};
 use phys_scene::{Scene, Source};
 
-use super::{summary::Summary, tables};
-use crate::{
-    arguments::{FrameFormat, RunOptions},
-    sink::Sink,
+use super::{
+    pictures::{FILM, Pictures},
+    summary::Summary,
+    tables,
 };
+use crate::{arguments::RunOptions, sink::Sink};
 
-const FRAME_SIZE: (u32, u32) = (1280, 720);
 const FRAMES: &str = "frames";
 const FINAL: &str = "final.csv";
 const IMPACTS: &str = "impacts.csv";
@@ -27,14 +26,13 @@ pub(super) struct Output {
     every: Option<f64>,
     stats: Sink,
     impacts: Option<Sink>,
-    /// The camera's framing and the number of the next frame.
-    pictures: Option<(Framing, u64)>,
+    pictures: Pictures,
 }
 
 impl Output {
     pub(super) fn create(folder: &Path, options: &RunOptions) -> Result<Self> {
-        let pictures = options.frames.contains(&FrameFormat::Png).then(Default::default);
-        let deepest = if pictures.is_some() { folder.join(FRAMES) } else { folder.to_owned() };
+        let deepest =
+            if options.frames.is_empty() { folder.to_owned() } else { folder.join(FRAMES) };
         fs::create_dir_all(&deepest)
             .with_context(|| format!("cannot make the folder {deepest:?}"))?;
         remove_earlier_run(folder)
@@ -47,7 +45,7 @@ impl Output {
                 .impacts
                 .then(|| Sink::with_header(folder.join(IMPACTS), tables::IMPACTS_HEADER))
                 .transpose()?,
-            pictures,
+            pictures: Pictures::create(&deepest, &options.frames)?,
         })
     }
 
@@ -71,20 +69,7 @@ impl Output {
         let measured = scene.physics.measure(&scene.world)?;
         self.stats.append(|file| tables::stats(file, time, &measured))?;
 
-        if let Some((framing, frame)) = &mut self.pictures {
-            let ((width, height), _span) = (FRAME_SIZE, tracing::info_span!("picture").entered());
-            framing.include(&scene.world);
-            let image = render(
-                &scene.world,
-                &framing.camera(f64::from(width) / f64::from(height)),
-                width,
-                height,
-            )?;
-            Sink::create(self.folder.join(FRAMES).join(format!("frame_{frame:06}.png")))?
-                .append(|file| image.write_png(file))?;
-            *frame += 1;
-        }
-        Ok(())
+        self.pictures.take(&scene.world, time)
     }
 
     pub(super) fn finish(
@@ -95,10 +80,19 @@ impl Output {
     ) -> Result<()> {
         Sink::with_header(self.folder.join(FINAL), tables::FINAL_HEADER)?
             .append(|file| tables::bodies(file, summary.scene))?;
+        for (name, entity) in summary.scene.softs() {
+            Sink::with_header(
+                self.folder.join(format!("final.{name}.csv")),
+                tables::POINTS_HEADER,
+            )?
+            .append(|file| tables::points(file, summary.scene, entity))?;
+        }
+        self.pictures.finish()?;
         let mut json = summary.json();
         if let Some(error) = failure {
             json["error"] = format!("{error:#}").into();
         }
+        json["deformables"] = summary.scene.softs().map(|(name, _)| name).collect();
         json["version"] = env!("CARGO_PKG_VERSION").into();
         json["scene"] = source.resolved().into();
         Sink::with_header(self.folder.join(SUMMARY), &format!("{json:#}")).map(drop)
@@ -107,6 +101,13 @@ impl Output {
 
 /// Files of an earlier run would pass for this one's. Nothing else in the folder is touched.
 fn remove_earlier_run(folder: &Path) -> io::Result<()> {
+    // A user's own copy may be called final.old.csv, so only those that the summary lists go.
+    let summary = fs::read(folder.join(SUMMARY))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    let listed: Vec<String> = summary
+        .and_then(|mut summary| serde_json::from_value(summary.get_mut("deformables")?.take()).ok())
+        .unwrap_or_default();
     let is_frame = |path: &PathBuf| {
         let number = path
             .file_name()
@@ -115,12 +116,21 @@ fn remove_earlier_run(folder: &Path) -> io::Result<()> {
             number.len() >= 6 && number.bytes().all(|digit| digit.is_ascii_digit())
         })
     };
-    let frames = fs::read_dir(folder.join(FRAMES))
+    let is_points = |path: &PathBuf| {
+        let name = path
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_prefix("final.")?.strip_suffix(".csv"));
+        name.is_some() && listed.iter().any(|listed| Some(listed.as_str()) == name)
+    };
+    let files = |folder: PathBuf| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let earlier = [FINAL, IMPACTS, SUMMARY]
+        .map(|name| folder.join(name))
         .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(is_frame);
-    let earlier = [FINAL, IMPACTS, SUMMARY].map(|name| folder.join(name)).into_iter().chain(frames);
+        .chain([folder.join(FRAMES).join(FILM)]);
+    let earlier = earlier
+        .chain(files(folder.join(FRAMES)).filter(is_frame))
+        .chain(files(folder.to_owned()).filter(is_points));
     earlier.filter(|path| path.is_file()).try_for_each(fs::remove_file)
 }

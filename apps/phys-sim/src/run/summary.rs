@@ -39,6 +39,7 @@ impl Summary<'_> {
             "steps": totals.steps,
             "substeps": totals.substeps,
             "bodies": last.bodies,
+            "points": last.points,
             "contacts": last.contacts,
             "impacts": totals.impacts,
             "damped_impacts": totals.damped_impacts,
@@ -65,7 +66,12 @@ impl Summary<'_> {
                 totals.steps,
                 totals.substeps
             ),
-            format!("bodies       {}", last.bodies),
+            format!("bodies       {}", last.bodies)
+                + &if last.points > 0 {
+                    format!(" (and {} points of deformables)", last.points)
+                } else {
+                    String::new()
+                },
             format!("contacts     {} (deepest overlap {:.2e} m)", last.contacts, last.max_overlap),
             format!(
                 "impacts      {} ({} denied their bounce)",

@@ -4,14 +4,15 @@ use std::io::{self, Write};
 
 use phys_scene::Scene;
 use phys_world::{
-    AngularVelocity, BodyId, Form, Impact, Mass, Measurements, Orientation, Position, Shape,
-    Velocity, hecs::Entity,
+    AngularVelocity, BodyId, Deformable, Form, Hair, Impact, Mass, Measurements, Orientation,
+    Position, Shape, Velocity, glam::DVec3, hecs::Entity,
 };
 
 use crate::sink::cells;
 
 pub(super) const FINAL_HEADER: &str =
     "id,name,x,y,z,vx,vy,vz,wx,wy,wz,qx,qy,qz,qw,radius,mass,shape,size_x,size_y,size_z";
+pub(super) const POINTS_HEADER: &str = "x,y,z,vx,vy,vz";
 pub(super) const STATS_HEADER: &str =
     "time,bodies,contacts,kinetic,potential,elastic,total,max_overlap,removed_mass";
 pub(super) const IMPACTS_HEADER: &str = "time,a,b,x,y,z,impulse";
@@ -41,6 +42,20 @@ pub(super) fn bodies(file: &mut impl Write, scene: &Scene) -> io::Result<()> {
         writeln!(file)?;
     }
     Ok(())
+}
+
+/// A row for each point of a deformable or a head of hair.
+pub(super) fn points(file: &mut impl Write, scene: &Scene, entity: Entity) -> io::Result<()> {
+    let mut row = |(position, velocity): (DVec3, DVec3)| {
+        write!(file, "{:?}", position.x)?;
+        cells(file, &[position.y, position.z, velocity.x, velocity.y, velocity.z])?;
+        writeln!(file)
+    };
+    if let Ok(hair) = scene.world.get::<&Hair>(entity) {
+        hair.positions().zip(hair.velocities()).try_for_each(&mut row)?;
+    }
+    let Ok(deformable) = scene.world.get::<&Deformable>(entity) else { return Ok(()) };
+    deformable.positions().zip(deformable.velocities()).try_for_each(row)
 }
 
 pub(super) fn stats(file: &mut impl Write, time: f64, measured: &Measurements) -> io::Result<()> {

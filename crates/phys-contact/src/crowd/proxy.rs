@@ -70,7 +70,12 @@ impl Proxy {
     /// Whether contact or a rod has a say in where it goes.
     #[inline(always)]
     pub(super) fn is_pushed(&self) -> bool {
-        self.is_held() | (self.role.0 & Role::TETHERED != 0)
+        self.is_held() | self.is_tethered()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_tethered(&self) -> bool {
+        self.role.0 & Role::TETHERED != 0
     }
 
     /// Runs through the substep at the velocity that it has now.

@@ -5,6 +5,7 @@
 //! them one by one instead.
 
 mod blow;
+mod linked;
 mod meeting;
 mod ordered;
 mod predict;
@@ -26,8 +27,11 @@ use self::{
     blow::Blow, meeting::Meeting, ordered::Queue, predict::Forecast, search::Findings, swept::Swept,
 };
 use crate::{
-    Collider, Counts, Impact, Rules, Scenery, SolverError, Substep, crowd::Crowd, obstacle::Part,
-    report::Reactions, resting::Contacts,
+    Collider, Counts, Impact, Rules, Scenery, SolverError, Substep,
+    crowd::Crowd,
+    obstacle::Part,
+    report::Reactions,
+    resting::{Contacts, Rods},
 };
 
 /// After this many impacts in one substep a body stops bouncing, which ends an inelastic collapse.
@@ -128,7 +132,7 @@ impl Impacts {
     }
 
     pub(crate) fn counts(&self) -> Counts {
-        Counts { impacts: self.log.len(), damped_impacts: self.damped }
+        Counts { impacts: self.log.len(), damped_impacts: self.damped, rod_frequency: 0.0 }
     }
 
     pub(crate) fn resolve(
@@ -153,7 +157,7 @@ impl Impacts {
             self.fire_in_order(crowd, reactions, stage)?;
         }
         while !self.found.events.is_empty() {
-            self.fire_earliest(crowd, reactions, stage);
+            self.fire_earliest(crowd, &mut contacts.rods, reactions, stage);
             self.seek(crowd, stage)?;
         }
 
@@ -186,12 +190,20 @@ impl Impacts {
     }
 
     /// Leaves in the list the events that waited and whose bodies were not struck.
-    fn fire_earliest(&mut self, crowd: &mut Crowd, reactions: &mut Reactions, stage: Stage) {
+    fn fire_earliest(
+        &mut self,
+        crowd: &mut Crowd,
+        rods: &mut Rods,
+        reactions: &mut Reactions,
+        stage: Stage,
+    ) {
         let mut events = std::mem::take(&mut self.found.events);
         events.par_sort_by(|a, b| a.time.total_cmp(&b.time));
         let known = self.struck.len();
         let horizon =
             if crowd.bodies.len() <= STRICTLY_ORDERED { events[0].time } else { f64::INFINITY };
+        // When nothing bounces, the rods lose nothing by catching up later.
+        let is_linked = !rods.is_empty() && stage.scenery.materials.any_bounce();
         let mut waiting = Vec::new();
         self.seekers.clear();
         for (index, &event) in events.iter().enumerate() {
@@ -204,7 +216,11 @@ impl Impacts {
             }
             let claim = |slot: usize| self.clocks[slot].claim;
             if event.time <= horizon && event.slots().all(|slot| claim(slot) == Claim::Free) {
-                self.fire(&event, crowd, reactions, stage);
+                if is_linked && event.slots().any(|slot| crowd.proxies[slot].is_tethered()) {
+                    self.fire_linked(&event, crowd, rods, reactions, stage);
+                } else {
+                    self.fire(&event, crowd, reactions, stage);
+                }
                 continue;
             }
             // A body of infinite mass is never claimed, so it can take many blows in a round.

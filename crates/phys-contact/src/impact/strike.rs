@@ -32,21 +32,12 @@ impl Impacts {
             |slot: usize| event.normal.is_none() && self.clocks[slot].impacts >= RELAYS;
         let absorbed = !stage.scenery.materials.any_bounce()
             && event.slots().any(|slot| crowd.proxies[slot].is_piled() || is_relayed(slot));
-        let Effect { gains, spends } = match event.normal {
-            Some(normal) => self.at_point(event, normal, crowd, reactions, stage, absorbed),
-            None => self.at_manifold(event, crowd, reactions, stage, absorbed),
-        };
-        for (slot, [kick, spin_change]) in event.slots().zip(gains) {
+        let Effect { gains, spends } = self.effect(event, crowd, reactions, stage, absorbed);
+        for (slot, gain) in event.slots().zip(gains) {
             if !crowd.bodies[slot].is_dynamic() {
                 continue;
             }
-            crowd.deflect(slot, kick, spin_change, event.time, stage.substep);
-            let clock = &mut self.clocks[slot];
-            if clock.impacts == 0 || !stage.rules.exact {
-                self.struck.push(slot as u32);
-            }
-            (clock.time, clock.claim) = (event.time, Claim::Struck);
-            (clock.impacts, clock.spent) = (clock.impacts + 1, clock.spent + u32::from(spends));
+            self.deflect(slot, gain, event.time, spends, crowd, stage);
             let is_swift = || {
                 crowd.drifts.get(slot).is_some_and(|drift| drift.is_swift(stage.substep.duration))
             };
@@ -54,6 +45,41 @@ impl Impacts {
                 self.seekers.push(slot as u32);
             }
         }
+    }
+
+    /// Works out an impact, and logs it.
+    #[inline(always)]
+    pub(super) fn effect(
+        &mut self,
+        event: &Event,
+        crowd: &Crowd,
+        reactions: &mut Reactions,
+        stage: Stage,
+        absorbed: bool,
+    ) -> Effect {
+        match event.normal {
+            Some(normal) => self.at_point(event, normal, crowd, reactions, stage, absorbed),
+            None => self.at_manifold(event, crowd, reactions, stage, absorbed),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn deflect(
+        &mut self,
+        slot: usize,
+        [kick, spin_change]: [DVec3; 2],
+        time: f64,
+        spends: bool,
+        crowd: &mut Crowd,
+        stage: Stage,
+    ) {
+        crowd.deflect(slot, kick, spin_change, time, stage.substep);
+        let clock = &mut self.clocks[slot];
+        if clock.impacts == 0 || !stage.rules.exact {
+            self.struck.push(slot as u32);
+        }
+        (clock.time, clock.claim) = (time, Claim::Struck);
+        (clock.impacts, clock.spent) = (clock.impacts + 1, clock.spent + u32::from(spends));
     }
 
     pub(super) fn is_exhausted(&self, event: &Event) -> bool {

@@ -167,23 +167,38 @@ impl Contacts {
 
     fn run_passes(&mut self, proxies: &mut [Proxy], at: &Surroundings) {
         let softness = Softness::new(at.h);
-        let any_turns = at.crowd.has_solids || !self.rods.tethers.is_empty();
+        let any_turns = at.crowd.has_solids || !self.rods.is_empty();
         if at.crowd.has_solids {
             let tiles = self.tiles.par_iter_mut().with_max_len(1).chain([&mut self.overflow]);
             tiles.for_each(|tile| tile.patches.refresh(at, at.time + at.h, None));
         }
         self.rods.push(at.crowd, proxies, at.h);
         self.overflow.push(proxies, at, softness);
-        sweep(&mut self.tiles, proxies, 2, |phase, tile, window| {
-            // The even windows hold every slot once, so they do the moving.
-            if phase == 2 {
-                window.iter_mut().for_each(|proxy| proxy.run(softness.h));
-            }
-            if phase == 2 && any_turns {
+        let run = |window: &mut [Proxy]| {
+            window.iter_mut().for_each(|proxy| proxy.run(softness.h));
+            if any_turns {
                 window.iter_mut().for_each(|proxy| proxy.spin(softness.h));
             }
-            if phase < 2 { tile.push(window, at, softness) } else { tile.relax(window, at.order) }
-        });
+        };
+        if self.rods.is_empty() {
+            sweep(&mut self.tiles, proxies, 2, |phase, tile, window| {
+                // The even windows hold every slot once, so they do the moving.
+                if phase == 2 {
+                    run(window);
+                }
+                if phase < 2 {
+                    tile.push(window, at, softness)
+                } else {
+                    tile.relax(window, at.order)
+                }
+            });
+        } else {
+            // Contact has to see what the rods pass on, or it would take their push for a load.
+            sweep(&mut self.tiles, proxies, 1, |_, tile, window| tile.push(window, at, softness));
+            run(proxies);
+            self.rods.arrive(at.crowd, proxies);
+            sweep(&mut self.tiles, proxies, 1, |_, tile, window| tile.relax(window, at.order));
+        }
         self.overflow.relax(proxies, at.order);
         self.rods.relax(at.crowd, proxies);
     }

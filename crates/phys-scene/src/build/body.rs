@@ -37,10 +37,7 @@ impl Builder<'_> {
         fields: &Fields,
         shape: Shape,
     ) -> Result<BodyBuilder, Fault> {
-        let (stuff, default) = (self.palette.of(fields)?, Filter::default());
-        let layers = read_layers(fields, "layers")?.unwrap_or(default.layers());
-        let collides_with =
-            read_layers(fields, "collides_with")?.unwrap_or(default.collides_with());
+        let stuff = self.palette.of(fields)?;
         Ok(BodyBuilder::new(shape)
             .position(fields.get("position")?.unwrap_or_default())
             .orientation(
@@ -49,7 +46,7 @@ impl Builder<'_> {
             )
             .material(stuff.id)
             .density(stuff.density)
-            .filter(Filter::new(layers, collides_with)))
+            .filter(read_filter(fields)?))
     }
 }
 
@@ -73,6 +70,13 @@ fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
         Shape::sphere(fields.require(key)?)
     };
     shape.map_err(|error| fields.fault(key, error))
+}
+
+pub(super) fn read_filter(fields: &Fields) -> Result<Filter, Fault> {
+    Ok(Filter::new(
+        read_layers(fields, "layers")?.unwrap_or(Filter::default().layers()),
+        read_layers(fields, "collides_with")?.unwrap_or(Filter::default().collides_with()),
+    ))
 }
 
 fn read_layers(fields: &Fields, key: &str) -> Result<Option<u32>, Fault> {

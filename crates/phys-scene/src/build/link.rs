@@ -67,7 +67,12 @@ impl Builder<'_> {
     }
 
     /// Takes a body's name, or `NAME[INDEX]` for one body of a lattice.
-    fn find_body(&self, fields: &Fields, key: &str, reference: &str) -> Result<Entity, Fault> {
+    pub(super) fn find_body(
+        &self,
+        fields: &Fields,
+        key: &str,
+        reference: &str,
+    ) -> Result<Entity, Fault> {
         let indexed = reference.strip_suffix(']').and_then(|reference| reference.split_once('['));
         let name = indexed.map_or(reference, |(name, _)| name);
         let Some(entities) = self.bodies.get(name) else {

@@ -8,6 +8,7 @@ mod material;
 mod motion;
 mod obstacle;
 mod simulation;
+mod soft;
 
 use std::{collections::HashMap, path::Path};
 
@@ -21,8 +22,21 @@ use self::material::Palette;
 use crate::{FORMAT, Group, Scene, error::Fault, fields::Fields};
 
 pub(crate) const SINGLE_TABLES: &[&str] = &["simulation", "contact"];
-const NAMED_TABLES: &[&str] =
-    &["material", "pair", "body", "lattice", "plane", "container", "mesh", "spring", "rod"];
+const NAMED_TABLES: &[&str] = &[
+    "material",
+    "pair",
+    "body",
+    "lattice",
+    "plane",
+    "container",
+    "mesh",
+    "spring",
+    "rod",
+    "rope",
+    "cloth",
+    "jelly",
+    "hair",
+];
 
 /// A world in the making.
 struct Builder<'a> {
@@ -67,8 +81,12 @@ pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Resul
     for table in &tables {
         groups.extend(builder.add_group(table)?);
     }
+    let mut softs = Vec::new();
     for table in &tables {
         match table.kind {
+            kind if soft::SOFT_TABLES.contains(&kind) => {
+                softs.push((table.name.to_owned(), builder.add_soft(kind, &table.fields)?))
+            }
             "spring" => builder.add_spring(&table.fields)?,
             "rod" => builder.add_rod(&table.fields)?,
             _ => {}
@@ -76,12 +94,20 @@ pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Resul
     }
 
     let Builder { world, mut physics, .. } = builder;
-    physics.substeps(&world, simulation.dt).map_err(|error| blame_step(&root, &groups, &error))?;
-    Ok(Scene { world, physics, dt: simulation.dt, duration: simulation.duration, groups })
+    physics
+        .substeps(&world, simulation.dt)
+        .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
+    Ok(Scene { world, physics, dt: simulation.dt, duration: simulation.duration, groups, softs })
 }
 
 /// Puts what the first step would fail on at the key that chose it.
-fn blame_step(root: &Fields, groups: &[Group], error: &StepError) -> Fault {
+fn blame_step(root: &Fields, tables: &[Named], groups: &[Group], error: &StepError) -> Fault {
+    let mut softs = tables.iter().filter(|table| soft::SOFT_TABLES.contains(&table.kind));
+    if let StepError::Soft { id, reason } = error
+        && let Some(table) = softs.nth(id.get() as usize)
+    {
+        return table.fields.fault_here(reason);
+    }
     let group =
         error.body().and_then(|id| groups.iter().find(|group| group.ids.contains(&id.get())));
     let message = group.map_or(error.to_string(), |group| format!("in {:?}: {error}", group.name));

@@ -26,6 +26,12 @@ pub(super) fn read(
             return Err(fields.fault(key, "a fixed body does not move: use motion = \"kinematic\""));
         }
     }
+    if let Some(key) = ["velocity", "angular_velocity"]
+        .into_iter()
+        .find(|key| fields.has(key) && fields.has("keyframes"))
+    {
+        return Err(fields.fault(key, format!("keyframes set the {key}: keep one of the two")));
+    }
     if fields.has("keyframes") && motion != Motion::Kinematic {
         return Err(fields.fault(
             "keyframes",

@@ -50,13 +50,7 @@ impl Builder<'_> {
             return Err(fields
                 .fault_here("give just one of file, vertices with triangles, revolve or waves"));
         };
-        let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
-        check::bounded("scale", scale)
-            .and(check::positive("scale", scale.min_element()))
-            .map_err(|error| fields.blame(error))?;
-
-        let Geometry { mut vertices, triangles } = self.read_geometry(fields)?;
-        vertices.iter_mut().for_each(|vertex| *vertex *= scale);
+        let Geometry { vertices, triangles } = self.read_scaled_geometry(fields)?;
         let mesh = Mesh::new(&vertices, &triangles).map_err(|error| {
             match (&error, fields.get::<&str>("file")) {
                 (_, Ok(Some(file))) => fields.fault(source, format!("{file:?}: {error}")),
@@ -65,6 +59,16 @@ impl Builder<'_> {
             }
         })?;
         self.add_obstacle(fields, Shape::mesh(mesh))
+    }
+
+    pub(super) fn read_scaled_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
+        let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
+        check::bounded("scale", scale)
+            .and(check::positive("scale", scale.min_element()))
+            .map_err(|error| fields.blame(error))?;
+        let mut geometry = self.read_geometry(fields)?;
+        geometry.vertices.iter_mut().for_each(|vertex| *vertex *= scale);
+        Ok(geometry)
     }
 
     fn read_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {

@@ -9,8 +9,12 @@ use crate::{
 };
 
 const KEYS: &[&str] =
-    &["duration", "dt", "substeps", "gravity", "integrator", "drag", "wind", "seed"];
+    &["duration", "dt", "substeps", "gravity", "integrator", "drag", "wind", "air_density", "seed"];
 const DEFAULT_DT: f64 = 1.0 / 60.0;
+
+/// A scene with wind has air, unless it says otherwise.
+const AIR_DENSITY: f64 = 1.2;
+
 const MAX_STEPS: f64 = 1e12;
 
 pub(super) struct Simulation {
@@ -31,6 +35,9 @@ pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
     settings.gravity = fields.get("gravity")?.unwrap_or(settings.gravity);
     settings.drag = fields.get("drag")?.unwrap_or_default();
     settings.wind = fields.get("wind")?.unwrap_or_default();
+    let is_windy = settings.wind.length_squared() > 0.0;
+    settings.air_density =
+        fields.get("air_density")?.unwrap_or(if is_windy { AIR_DENSITY } else { 0.0 });
     settings.substeps = fields.get("substeps")?;
     if let Some(name) = fields.get::<&str>("integrator")? {
         settings.integrator = name.parse().map_err(|error| fields.fault("integrator", error))?;

@@ -131,10 +131,18 @@ impl Coupled {
             .with_rotation(&self.angular.positions, &self.angular.velocities)
     }
 
-    pub(crate) fn rates(&self, network: &Network) -> Result<Rates, StepError> {
+    pub(crate) fn rates(
+        &self,
+        network: &Network,
+        roster: &Roster,
+        tables: &Tables,
+    ) -> Result<Rates, StepError> {
         network
             .rates(&self.bodies(), |index| {
-                (self.linear.mobilities[index], self.angular.mobilities[index])
+                let turns = network.turns_bodies() && self.linear.mobilities[index] > 0.0;
+                let angular =
+                    turns.then(|| tables.row(&roster.bodies[index]).rotor().inverse_moments);
+                (self.linear.mobilities[index], angular.unwrap_or_default())
             })
             .map_err(network_fault)
     }

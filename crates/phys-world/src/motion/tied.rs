@@ -7,13 +7,16 @@ use phys_springs::{Bodies, Network, NetworkError};
 use rayon::prelude::*;
 
 use super::{Coupled, Sources};
-use crate::{BodyState, ContactModel, Force, StepError, error::network_fault, storage::CHUNK};
+use crate::{
+    BodyState, ContactModel, Force, StepError, error::network_fault, soft::Exchange, storage::CHUNK,
+};
 
 pub(crate) struct Tied<'a> {
     system: &'a mut Coupled,
     sources: &'a Sources<'a>,
     network: Option<&'a Network>,
     forces: &'a [Box<dyn Force>],
+    exchange: &'a Exchange,
     fault: Option<NetworkError>,
 }
 
@@ -23,8 +26,9 @@ impl<'a> Tied<'a> {
         sources: &'a Sources<'a>,
         network: Option<&'a Network>,
         forces: &'a [Box<dyn Force>],
+        exchange: &'a Exchange,
     ) -> Self {
-        Self { system, sources, network, forces, fault: None }
+        Self { system, sources, network, forces, exchange, fault: None }
     }
 
     /// A whole step with no contact.
@@ -96,6 +100,7 @@ impl<'a> Tied<'a> {
             (&roster.bodies, &mut linear.loads, &mut angular.loads).into_par_iter().enumerate();
         rows.with_min_len(CHUNK / 4).for_each(|(index, (member, force, torque))| {
             let mut wrench = tables.push(member);
+            wrench += self.exchange.steady(member.id);
             if linear.mobilities[index] > 0.0 && !self.forces.is_empty() {
                 let state = BodyState {
                     entity: member.entity,

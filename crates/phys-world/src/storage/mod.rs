@@ -9,7 +9,7 @@ mod survey;
 mod tables;
 
 pub(crate) use rods::Rods;
-pub(crate) use roster::Roster;
+pub(crate) use roster::{Member, Roster};
 pub(crate) use row::Row;
 pub(crate) use springs::Springs;
 pub(crate) use survey::Survey;

@@ -23,9 +23,18 @@ pub(crate) struct Rods {
     copy: Vec<Rod>,
     roster: Arc<Roster>,
     pub(crate) joined: Vec<Joined>,
+    /// The highest at which tension has lately shaken a body. `None` before the first step.
+    pub(crate) frequency: Option<f64>,
 }
 
+/// A high frequency is forgotten by this share in each step.
+const FADING: f64 = 0.97;
+
 impl Rods {
+    pub(crate) fn note_frequency(&mut self, frequency: f64) {
+        self.frequency = Some(frequency.max(FADING * self.frequency.unwrap_or_default()));
+    }
+
     pub(crate) fn loose(&self) -> usize {
         self.copy.len() - self.joined.len()
     }
@@ -74,7 +83,8 @@ impl Rods {
         let converted =
             joined.iter().map(|rod| phys_contact::Rod::new(rod.a, rod.b, rod.anchors, rod.length));
         *solvers = converted.collect::<Result<_, _>>()?;
-        *self = Self { copy, roster: Arc::clone(roster), joined };
+        let frequency = self.frequency.filter(|_| copy == self.copy);
+        *self = Self { copy, roster: Arc::clone(roster), joined, frequency };
         Ok(())
     }
 }

@@ -19,6 +19,9 @@ const LEAST_TWIST_RESPONSE: f32 = 0.25;
 /// The share of a stuck patch's slip that one pass takes out. With all of it, a wall of bricks flutters.
 const UNDER_RELAXATION: f32 = 0.7;
 
+/// Spread evenly over a square, a load lies this share of its corners' distance from the centre.
+const EVEN_PRESSURE: f32 = 0.541;
+
 /// Where a patch's load lies.
 pub(super) struct Footprint<S: Simd> {
     normal: Wide3<S>,
@@ -50,7 +53,7 @@ impl<S: Simd> Footprint<S> {
             normal,
             tangents: [tangent, normal.cross(tangent)],
             centre,
-            radius: sum(&weights),
+            radius: sum(&weights) * EVEN_PRESSURE,
             load,
         }
     }

@@ -60,7 +60,7 @@ impl Survey {
             setting.moved[0] -= crowd.drifts[first].shift() + turn.cross(offset);
             setting.moved[1] -= turn;
         } else {
-            setting.carry([other.velocity + other.spin.cross(offset), other.spin], time);
+            setting.carry([other.velocity + chord(other.spin, offset, at.h), other.spin], time);
             anchor = Some(Collider::Body(at.order[first] as usize));
         }
         self.settings.resize(self.outlines.len(), (setting, anchor));
@@ -90,7 +90,13 @@ impl Survey {
             let (part, owner) = (parts[outline.piece].1, scenery.owner(parts[outline.piece].1));
             let mut setting =
                 setting(slot, 1.0, scenery.material(part, body).friction(), thickness, at);
-            setting.carry([owner.velocity_at(body.position), owner.spin], time);
+            setting.carry(
+                [
+                    owner.velocity + chord(owner.spin, body.position - owner.position, at.h),
+                    owner.spin,
+                ],
+                time,
+            );
             self.settings.push((setting, Some(Collider::Obstacle(part.obstacle as usize))));
         }
         if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
@@ -129,6 +135,13 @@ pub(super) fn in_order([a, b]: Pair, at: &Surroundings) -> Pair {
         (drift.turn.scalar() > 0.0, -drift.size.scalar(), at.order[slot as usize])
     };
     if rank(a) < rank(b) { [a, b] } else { [b, a] }
+}
+
+/// The mean velocity of a point that has turned to `lever` in `h`. A body moves in straight lines,
+/// so with the velocity along the tangent it would creep towards the axis.
+#[inline]
+fn chord(spin: DVec3, lever: DVec3, h: f64) -> DVec3 {
+    spin.cross(lever - spin.cross(lever) * (0.5 * h))
 }
 
 /// A body on something that stands still. Its slots are not yet within the window.

@@ -1,7 +1,11 @@
 //! Rods that are joined to one another, and the bodies at their ends.
 
 use glam::{DMat3, DQuat, DVec3};
-use phys_core::{laws::COINCIDENT_NORMAL, rotate, tolerance};
+use phys_core::{
+    Rotor,
+    laws::{self, COINCIDENT_NORMAL},
+    rotate, tolerance,
+};
 
 use super::system::{Line, Motion, System};
 use crate::{
@@ -11,6 +15,14 @@ use crate::{
 
 /// A rod that starts at the wrong length mends this share of its length in each substep.
 const MENDING: f64 = 0.02;
+
+/// Contact moves the ends after the rods have had their turn. Mending more than this share of that
+/// in a substep would shake what the rods stand on.
+const EASING: f64 = 0.02;
+
+/// A rod that misses its length by this share, for so many substeps on end, cannot reach it.
+const MISFIT: f64 = 0.01;
+const PATIENCE: u32 = 2000;
 
 /// Each round leaves the square of the angle turned, as a share of the error.
 const MAX_ROUNDS: usize = 8;
@@ -22,8 +34,12 @@ struct Node {
     slot: usize,
     position: DVec3,
     orientation: DQuat,
+    /// Its orientation when the lines were drawn.
+    start: DQuat,
     /// What rods gave it in this substep. Its proxy repeats that in the next, as it does for contact.
     given: Motion,
+    /// Its squared frequency across its rods.
+    shaking: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +59,9 @@ pub(super) struct Frame {
     motions: Vec<Motion>,
     /// By rod.
     excess: Vec<f64>,
+    /// The greatest squared frequency at which tension has shaken a body, since this was cleared.
+    pub(super) shaking: f64,
+    misfits: u32,
 }
 
 impl Frame {
@@ -74,14 +93,19 @@ impl Frame {
             *motion = [0, 1].map(|part| motion[part] - node.given[part]);
             node.given = motion.map(|before| -before);
         }
-        let (mut enough, mut last) = (0.0, f64::INFINITY);
+        let is_held =
+            self.nodes.iter().any(|node| node.index.is_some() && proxies[node.slot].is_held());
+        let (easing, mut enough, mut last) =
+            (if is_held { EASING } else { 1.0 }, 0.0, f64::INFINITY);
+        self.system.lines.iter_mut().for_each(|line| line.impulse = 0.0);
         for round in 0..MAX_ROUNDS {
             self.place(crowd, proxies, h);
             self.excess.clear();
             let mut worst: f64 = 0.0;
             for (strut, line) in self.struts.iter().zip(&self.system.lines) {
                 let mending = MENDING * strut.length.max(strut.span);
-                let wanted = strut.length.min(strut.span + mending).max(strut.span - mending);
+                let wanted =
+                    strut.span + ((strut.length - strut.span) * easing).clamp(-mending, mending);
                 let excess = ends(&self.nodes, strut, line).0.length() - wanted;
                 worst = worst.max(excess.abs() / strut.length);
                 self.excess.push(excess / h);
@@ -96,12 +120,85 @@ impl Frame {
             self.system.cancel(&self.excess, &mut self.motions);
         }
         self.count_given(1.0);
+        self.note_shaking(crowd, h);
+        let misses = self
+            .struts
+            .iter()
+            .any(|strut| (strut.span - strut.length).abs() > MISFIT * strut.length);
+        self.misfits = if misses { self.misfits + 1 } else { 0 };
+    }
+
+    /// Follows the bodies to where the substep has left them, and stops the rods stretching there.
+    pub(super) fn arrive(&mut self, crowd: &Crowd, proxies: &[Proxy]) {
+        self.load(crowd, proxies);
+        self.place(crowd, proxies, 0.0);
+        // A body keeps its angular momentum, not its spin, as its inertia turns with it.
+        for (node, motion) in
+            self.nodes.iter_mut().zip(&mut self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let body = &crowd.bodies[node.slot];
+            if body.is_solid && body.is_dynamic() {
+                let free = crowd.solid(node.slot).rotor;
+                let [start, end] =
+                    [node.start, node.orientation].map(|orientation| Rotor { orientation, ..free });
+                let given =
+                    end.spin(free.momentum(body.spin) + start.momentum(node.given[1])) - body.spin;
+                (motion[1], node.given[1]) = (motion[1] + given - node.given[1], given);
+            }
+        }
+        self.draw_lines(crowd);
+        self.stop_stretching();
     }
 
     pub(super) fn relax(&mut self, crowd: &Crowd, proxies: &[Proxy]) {
         self.load(crowd, proxies);
-        self.place(crowd, proxies, 0.0);
-        self.draw_lines(crowd);
+        self.stop_stretching();
+    }
+
+    /// Adds what the rods make of the `gains` of some slots, for each of the frame's dynamic bodies.
+    pub(super) fn share(&mut self, gains: &[(usize, Motion)], shared: &mut Vec<(usize, Motion)>) {
+        for (node, motion) in self.nodes.iter().zip(&mut self.motions) {
+            let own = gains.iter().find(|gain| node.index.is_some() && gain.0 == node.slot);
+            *motion = own.map(|gain| gain.1).unwrap_or_default();
+        }
+        self.excess.clear();
+        self.excess.extend(self.system.lines.iter().map(|line| line.stretching(&self.motions)));
+        self.system.cancel(&self.excess, &mut self.motions);
+        let each = self.nodes.iter().zip(&self.motions).zip(&self.system.mobilities);
+        shared.extend(
+            each.filter(|(_, mobility)| mobility.0 > 0.0)
+                .map(|((node, &motion), _)| (node.slot, motion)),
+        );
+        self.motions.fill(Motion::default());
+    }
+
+    /// A body of a rod that cannot reach its length.
+    pub(super) fn misfit(&self) -> Option<usize> {
+        self.nodes.iter().find_map(|node| node.index).filter(|_| self.misfits > PATIENCE)
+    }
+
+    /// A taut rod is a spring across its length, and the substep has to follow that.
+    fn note_shaking(&mut self, crowd: &Crowd, h: f64) {
+        self.nodes.iter_mut().for_each(|node| node.shaking = 0.0);
+        for (strut, line) in self.struts.iter().zip(&self.system.lines) {
+            for (node, anchor) in line.nodes.into_iter().zip(strut.anchors) {
+                let (node, inverse_mass) = (&mut self.nodes[node], self.system.mobilities[node].0);
+                if inverse_mass > 0.0 {
+                    let arms = laws::arms_squared(anchor);
+                    let turning = crowd
+                        .solid(node.slot)
+                        .rotor
+                        .inverse_moments
+                        .dot(arms.map(f64::sqrt) + arms / strut.length);
+                    node.shaking +=
+                        line.impulse.abs() / h * inverse_mass * (2.0 / strut.length + turning);
+                    self.shaking = self.shaking.max(node.shaking);
+                }
+            }
+        }
+    }
+
+    fn stop_stretching(&mut self) {
         self.excess.clear();
         self.excess.extend(self.system.lines.iter().map(|line| line.stretching(&self.motions)));
         self.count_given(-1.0);
@@ -166,13 +263,14 @@ impl Frame {
         }
         for (node, mobility) in self
             .nodes
-            .iter()
+            .iter_mut()
             .zip(&mut self.system.mobilities)
             .filter(|(node, _)| node.index.is_some())
         {
             let (mut solid, inverse_mass) =
                 (crowd.solid(node.slot), crowd.bodies[node.slot].inverse_mass);
             solid.set_orientation(node.orientation);
+            node.start = node.orientation;
             *mobility = (inverse_mass, solid.rotor.inverse_inertia() * inverse_mass);
         }
     }

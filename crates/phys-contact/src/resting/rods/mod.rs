@@ -29,6 +29,8 @@ pub(crate) struct Rods {
     /// By index. Empty if there are no rods.
     pub(crate) tethers: Vec<Tether>,
     frames: Vec<Frame>,
+    /// The frame of each body that has one, by index.
+    homes: HashMap<usize, usize>,
 }
 
 impl Rods {
@@ -74,7 +76,11 @@ impl Rods {
                 .map(|body| *nodes.entry((leader, body)).or_insert_with(|| frame.add_node(body)));
             frame.add_rod(rod, ends);
         }
-        *self = Self { copy: rods.to_vec(), tethers, frames };
+        let homes = nodes
+            .into_keys()
+            .filter_map(|(leader, body)| Some((body?, frame_of[&leader])))
+            .collect();
+        *self = Self { copy: rods.to_vec(), tethers, frames, homes };
         Ok(())
     }
 
@@ -85,6 +91,45 @@ impl Rods {
 
     pub(crate) fn push(&mut self, crowd: &Crowd, proxies: &mut [Proxy], h: f64) {
         self.run(proxies, |frame, proxies| frame.push(crowd, proxies, h));
+    }
+
+    pub(crate) fn arrive(&mut self, crowd: &Crowd, proxies: &mut [Proxy]) {
+        self.run(proxies, |frame, proxies| frame.arrive(crowd, proxies));
+    }
+
+    /// Replaces the `gains` of velocity and spin of one or two slots by those of all the bodies
+    /// that rods join to them.
+    pub(crate) fn share(&mut self, gains: &mut Vec<(usize, [DVec3; 2])>, order: &[u32]) {
+        let struck = std::mem::take(gains);
+        let homes: Vec<_> =
+            struck.iter().map(|gain| self.homes.get(&(order[gain.0] as usize)).copied()).collect();
+        for (place, &home) in homes.iter().enumerate() {
+            match home {
+                None => gains.push(struck[place]),
+                Some(frame) if !homes[..place].contains(&home) => {
+                    self.frames[frame].share(&struck, gains)
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The highest frequency at which tension has shaken a body since the last call.
+    pub(crate) fn take_frequency(&mut self) -> f64 {
+        self.frames
+            .iter_mut()
+            .map(|frame| std::mem::take(&mut frame.shaking))
+            .fold(0.0, f64::max)
+            .sqrt()
+    }
+
+    /// A body of a rod that cannot reach its length.
+    pub(crate) fn misfit(&self) -> Option<usize> {
+        self.frames.iter().find_map(Frame::misfit)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.frames.is_empty()
     }
 
     pub(crate) fn relax(&mut self, crowd: &Crowd, proxies: &mut [Proxy]) {

@@ -16,6 +16,8 @@ pub(super) struct Line {
     /// From the first end to the second.
     pub(super) direction: DVec3,
     pub(super) levers: [DVec3; 2],
+    /// The sum of its impulses since this was last cleared.
+    pub(super) impulse: f64,
 }
 
 impl Line {
@@ -74,7 +76,10 @@ impl System {
             for (motion, response) in motions.iter_mut().zip(&self.response) {
                 *motion = [0, 1].map(|part| motion[part] + response[part] * stride);
             }
-            self.unknowns.iter_mut().for_each(|x| x.residual -= x.image * stride);
+            for (line, x) in self.lines.iter_mut().zip(&mut self.unknowns) {
+                x.residual -= x.image * stride;
+                line.impulse += x.search * stride;
+            }
             let before = std::mem::replace(&mut error, measure(&self.unknowns));
             self.unknowns
                 .iter_mut()

@@ -1,0 +1,117 @@
+//! The same arithmetic in `f64`, on one value or on four.
+
+use fearless_simd::{f64x4, prelude::*};
+use glam::DVec3;
+
+use crate::{Real, Vector};
+
+/// One `f64`, or four side by side.
+pub trait Double: Real {
+    /// How many lanes it has.
+    const WIDTH: usize;
+
+    /// `value` in every lane of a number as wide as `self`.
+    fn filled(self, value: f64) -> Self;
+
+    /// Reads a number as wide as `self`, from `first` on.
+    fn read(self, values: &[f64], first: usize) -> Self;
+
+    /// Writes the lanes, from `first` on.
+    fn write(self, values: &mut [f64], first: usize);
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn constant(self, value: f32) -> Self {
+        value.into()
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+        if self < bound { then } else { otherwise }
+    }
+}
+
+impl Double for f64 {
+    const WIDTH: usize = 1;
+
+    #[inline(always)]
+    fn filled(self, value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn read(self, values: &[f64], first: usize) -> Self {
+        values[first]
+    }
+
+    #[inline(always)]
+    fn write(self, values: &mut [f64], first: usize) {
+        values[first] = self;
+    }
+}
+
+impl<S: Simd> Real for f64x4<S> {
+    #[inline(always)]
+    fn constant(self, value: f32) -> Self {
+        self.filled(value.into())
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+        self.simd_lt(bound).select(then, otherwise)
+    }
+}
+
+impl<S: Simd> Double for f64x4<S> {
+    const WIDTH: usize = 4;
+
+    #[inline(always)]
+    fn filled(self, value: f64) -> Self {
+        Self::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    fn read(self, values: &[f64], first: usize) -> Self {
+        Self::from_slice(self.simd, &values[first..first + 4])
+    }
+
+    #[inline(always)]
+    fn write(self, values: &mut [f64], first: usize) {
+        values[first..first + 4].copy_from_slice(&<[f64; 4]>::from(self));
+    }
+}
+
+impl From<DVec3> for Vector<f64> {
+    #[inline(always)]
+    fn from(vector: DVec3) -> Self {
+        Self(vector.to_array())
+    }
+}
+
+impl From<Vector<f64>> for DVec3 {
+    #[inline(always)]
+    fn from(vector: Vector<f64>) -> Self {
+        Self::from_array(vector.0)
+    }
+}

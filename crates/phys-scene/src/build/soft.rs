@@ -1,0 +1,231 @@
+//! `[rope.NAME]`, `[cloth.NAME]`, `[jelly.NAME]` and `[hair.NAME]`.
+
+use phys_core::{InvalidValue, check};
+use phys_world::{
+    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Method, Rope, SpawnError,
+    glam::DVec3, hecs::Entity,
+};
+
+use super::{
+    Builder,
+    body::{SURFACE_KEYS, read_filter},
+};
+use crate::{
+    error::Fault,
+    fields::{Fields, PerAxis},
+    mesh::Geometry,
+};
+
+pub(super) const SOFT_TABLES: &[&str] = &["rope", "cloth", "jelly", "hair"];
+
+const SHARED_KEYS: &[&str] = &["mass", "velocity", "thickness"];
+const HANDLING_KEYS: &[&str] =
+    &["pin", "pin_box", "attach", "damping_time", "solver", "self_collision"];
+const ROPE_KEYS: &[&str] = &["from", "to", "segments", "length", "stiffness", "bending", "clamp"];
+const CLOTH_KEYS: &[&str] = &["stiffness", "shear", "bending"];
+const GRID_KEYS: &[&str] = &["origin", "u", "v", "points"];
+const FILE_KEYS: &[&str] = &["file", "scale", "origin"];
+const JELLY_KEYS: &[&str] = &["origin", "size", "points", "young", "poisson"];
+const HAIR_KEYS: &[&str] = &[
+    "head",
+    "strands",
+    "segments",
+    "segment_length",
+    "drag",
+    "iterations",
+    "bending",
+    "curl",
+    "crown",
+    "scalp_degrees",
+];
+
+const SOLVERS: &[(&str, Method)] =
+    &[("relaxation", Method::Relaxation), ("explicit", Method::Explicit)];
+
+/// A point this close to a `pin_box`, as a share of its coordinates, is in it.
+const PIN_SLACK: f64 = 1e-9;
+
+/// Replaces `value` if the table has `key`.
+fn read<'a, T: crate::fields::Field<'a>>(
+    fields: &Fields<'a>,
+    key: &str,
+    value: &mut T,
+) -> Result<(), Fault> {
+    fields.get(key)?.into_iter().for_each(|found| *value = found);
+    Ok(())
+}
+
+/// How many points a table would make, as far as its keys tell.
+pub(super) fn size(kind: &str, fields: &Fields) -> Result<f64, Fault> {
+    let count = |key| Ok(fields.get::<u32>(key)?.map_or(0.0, f64::from));
+    match kind {
+        "rope" => count("segments"),
+        "hair" => Ok(count("strands")? * (count("segments")? + 1.0)),
+        _ => Ok(fields
+            .list::<u32>("points")?
+            .map_or(0.0, |counts| counts.into_iter().map(f64::from).product())),
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn add_soft(&mut self, kind: &str, fields: &Fields) -> Result<Entity, Fault> {
+        let blame = |error| match error {
+            SpawnError::Invalid(invalid) => fields.blame(invalid),
+            error => fields.fault_here(error),
+        };
+        let entity = if kind == "hair" {
+            let (style, head) =
+                (read_hair(fields)?, self.find_body(fields, "head", fields.require("head")?)?);
+            let entity = self.physics.spawn_hair(&mut self.world, head, style).map_err(blame)?;
+            if let Ok(hair) = self.world.query_one_mut::<&mut Hair>(entity) {
+                hair.set_velocity(fields.get("velocity")?.unwrap_or_default())
+                    .map_err(|error| fields.blame(error))?;
+            }
+            entity
+        } else {
+            let made = match kind {
+                "rope" => read_rope(fields)?,
+                "cloth" => self.read_cloth(fields)?,
+                _ => self.read_jelly(fields)?,
+            };
+            let deformable = read_handling(fields, made.map_err(|error| fields.blame(error))?)?;
+            self.physics.spawn_deformable(&mut self.world, deformable).map_err(blame)?
+        };
+        let surface = (self.palette.of(fields)?.id, read_filter(fields)?);
+        self.world.insert(entity, surface).map_err(|error| fields.fault_here(error))?;
+        if let Some(name) = fields.get("attach")? {
+            if !["pin", "pin_box", "clamp"].into_iter().any(|key| fields.has(key)) {
+                return Err(
+                    fields.fault("attach", "only pins follow a body: give pin or pin_box too")
+                );
+            }
+            let body = self.find_body(fields, "attach", name)?;
+            self.world
+                .insert_one(entity, Attachment(body))
+                .map_err(|error| fields.fault_here(error))?;
+        }
+        Ok(entity)
+    }
+
+    fn read_cloth(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
+        let outline = if fields.has("file") { FILE_KEYS } else { GRID_KEYS };
+        fields.allow(&[
+            outline,
+            CLOTH_KEYS,
+            &["file"],
+            SHARED_KEYS,
+            HANDLING_KEYS,
+            SURFACE_KEYS,
+        ])?;
+        let (mut cloth, origin) =
+            (Cloth::new(fields.require("mass")?), fields.get("origin")?.unwrap_or_default());
+        read(fields, "stiffness", &mut cloth.stiffness)?;
+        read(fields, "bending", &mut cloth.bending)?;
+        cloth.shear = fields.get("shear")?;
+        if !fields.has("file") {
+            let points = fields.require::<[u32; 2]>("points")?.map(|count| count as usize);
+            return Ok(cloth.grid(origin, fields.require("u")?, fields.require("v")?, points));
+        }
+        let Geometry { mut vertices, triangles } = self.read_scaled_geometry(fields)?;
+        vertices.iter_mut().for_each(|vertex| *vertex += origin);
+        Ok(cloth.mesh(&vertices, &triangles))
+    }
+
+    fn read_jelly(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
+        fields.allow(&[JELLY_KEYS, SHARED_KEYS, HANDLING_KEYS, SURFACE_KEYS])?;
+        let size = check::size(fields.require::<PerAxis>("size")?.0)
+            .map_err(|error| fields.fault("size", error))?;
+        let mass = fields
+            .get("mass")?
+            .unwrap_or(self.palette.of(fields)?.density * size.element_product());
+        let points = fields.require::<[u32; 3]>("points")?.map(|count| count as usize);
+        let mut jelly = Jelly::new(
+            fields.get("origin")?.unwrap_or_default(),
+            size,
+            points,
+            mass,
+            fields.require("young")?,
+        );
+        read(fields, "poisson", &mut jelly.poisson)?;
+        Ok(jelly.build())
+    }
+}
+
+fn read_rope(fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
+    fields.allow(&[ROPE_KEYS, SHARED_KEYS, HANDLING_KEYS, SURFACE_KEYS])?;
+    let segments = fields.require::<u32>("segments")? as usize;
+    let mut rope = Rope::new(
+        fields.require("from")?,
+        fields.require("to")?,
+        segments,
+        fields.require("mass")?,
+    );
+    read(fields, "length", &mut rope.length)?;
+    read(fields, "stiffness", &mut rope.stiffness)?;
+    read(fields, "bending", &mut rope.bending)?;
+    read(fields, "clamp", &mut rope.clamp)?;
+    Ok(rope.build())
+}
+
+fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
+    fields.allow(&[HAIR_KEYS, SHARED_KEYS, SURFACE_KEYS])?;
+    let (strands, segments) =
+        (fields.require::<u32>("strands")? as usize, fields.require::<u32>("segments")? as usize);
+    let mut style = HairStyle::new(
+        strands,
+        segments,
+        fields.require("segment_length")?,
+        fields.require("mass")?,
+    );
+    read(fields, "drag", &mut style.drag)?;
+    read(fields, "iterations", &mut style.iterations)?;
+    read(fields, "bending", &mut style.bending)?;
+    read(fields, "thickness", &mut style.thickness)?;
+    read(fields, "crown", &mut style.crown)?;
+    if let Some(degrees) = fields.get("scalp_degrees")? {
+        style.scalp = check::within("scalp_degrees", degrees, 0.0..=180.0)
+            .map_err(|error| fields.blame(error))?
+            .to_radians();
+    }
+    if let Some(curl) = fields.child("curl")? {
+        curl.allow(&[&["radius", "pitch"]])?;
+        style.curl = Some(Curl { radius: curl.require("radius")?, pitch: curl.require("pitch")? });
+    }
+    Ok(style)
+}
+
+fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformable, Fault> {
+    let (handling, blame) = (&mut deformable.handling, |error| fields.blame(error));
+    handling.method = fields.choice("solver", SOLVERS)?.unwrap_or_default();
+    read(fields, "damping_time", &mut handling.damping_time)?;
+    read(fields, "thickness", &mut handling.thickness)?;
+    read(fields, "self_collision", &mut handling.self_collision)?;
+
+    let mut pins: Vec<_> =
+        fields.list::<u32>("pin")?.into_iter().flatten().map(|pin| pin as usize).collect();
+    if let Some(region) = fields.child("pin_box")? {
+        region.allow(&[&["min", "max"]])?;
+        let (min, max, known): (DVec3, DVec3, _) =
+            (region.require("min")?, region.require("max")?, pins.len());
+        let holds = |point: DVec3| {
+            point.distance(point.max(min).min(max)) <= PIN_SLACK * point.length().max(1.0)
+                && min.cmple(max).all()
+        };
+        pins.extend(
+            deformable
+                .positions()
+                .enumerate()
+                .filter(|&(_, point)| holds(point))
+                .map(|(index, _)| index),
+        );
+        if pins.len() == known {
+            return Err(fields.fault("pin_box", "pin_box holds none of the points"));
+        }
+    }
+    if let Some(velocity) = fields.get("velocity")? {
+        let count = deformable.positions().len();
+        (0..count).try_for_each(|point| deformable.set_velocity(point, velocity)).map_err(blame)?;
+    }
+    pins.into_iter().try_for_each(|pin| deformable.set_pinned(pin, true)).map_err(blame)?;
+    Ok(deformable)
+}

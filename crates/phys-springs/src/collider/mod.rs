@@ -1,0 +1,121 @@
+//! The rigid things that deformables meet.
+
+mod mover;
+mod touch;
+
+use glam::DVec3;
+use phys_collide::{Ball, Flight, Primitive, Surface};
+use phys_core::{InvalidValue, check};
+
+pub(crate) use self::{
+    mover::Mover,
+    touch::{Near, Terms, ease_speed, resolve, touch},
+};
+
+#[derive(Clone, Debug)]
+enum Geometry {
+    Solid(Primitive),
+    Surface(Surface),
+}
+
+/// A rigid shape, and how it moves through one step.
+#[derive(Clone, Debug)]
+pub struct Collider {
+    geometry: Geometry,
+    pub(crate) flight: Flight,
+    pub(crate) friction: f64,
+    pub(crate) inverse_mass: f64,
+    /// The force and torque from the deformables that `flight` already allows for.
+    foreseen: [DVec3; 2],
+}
+
+/// What the deformables did to a [`Collider`] in a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Reaction {
+    /// In N·s.
+    pub impulse: DVec3,
+    /// About its origin.
+    pub angular_impulse: DVec3,
+    /// How far that has moved it off its flight by the end, if it has a mass.
+    pub shift: DVec3,
+    /// How far it has turned it, as a vector in radians.
+    pub turn: DVec3,
+}
+
+impl Reaction {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.impulse += other.impulse;
+        self.angular_impulse += other.angular_impulse;
+        self.shift += other.shift;
+        self.turn += other.turn;
+    }
+
+    #[inline]
+    pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3) {
+        self.impulse += impulse;
+        self.angular_impulse += lever.cross(impulse);
+    }
+}
+
+impl Collider {
+    /// A sphere, a box or a capsule that nothing deflects. Time zero of `flight` starts the step.
+    pub fn solid(shape: Primitive, flight: Flight) -> Self {
+        Self::of(Geometry::Solid(shape), flight)
+    }
+
+    /// Planes or a mesh, in the frame that `flight` carries.
+    pub fn surface(surface: Surface, flight: Flight) -> Self {
+        Self::of(Geometry::Surface(surface), flight)
+    }
+
+    fn of(geometry: Geometry, flight: Flight) -> Self {
+        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, foreseen: [DVec3::ZERO; 2] }
+    }
+
+    /// Replaces the default friction of 0.5. A pair takes the geometric mean.
+    pub fn with_friction(self, friction: f64) -> Result<Self, InvalidValue> {
+        Ok(Self { friction: check::non_negative("friction", friction)?, ..self })
+    }
+
+    /// Lets a solid give way within the step. Apply its [`Reaction`] to it afterwards.
+    pub fn with_mass(self, mass: f64) -> Result<Self, InvalidValue> {
+        if self.primitive().is_none() {
+            return Err(InvalidValue::new("mass", "left out for planes and meshes", mass));
+        }
+        Ok(Self { inverse_mass: 1.0 / check::within("mass", mass, check::MASS)?, ..self })
+    }
+
+    /// Tells that the flight allows for this force and torque from the deformables.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn foreseeing(self, foreseen: [DVec3; 2]) -> Self {
+        Self { foreseen, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), InvalidValue> {
+        let Flight { path, rotor, .. } = self.flight;
+        let vectors = [
+            path.position,
+            path.velocity,
+            path.acceleration,
+            self.flight.spin(),
+            rotor.orientation.xyz(),
+        ];
+        vectors
+            .into_iter()
+            .try_for_each(|vector| check::bounded("a collider's flight", vector).map(drop))
+    }
+
+    pub(crate) fn primitive(&self) -> Option<&Primitive> {
+        match &self.geometry {
+            Geometry::Solid(shape) => Some(shape),
+            Geometry::Surface(_) => None,
+        }
+    }
+
+    /// Whether it may reach `ball` within `dt`.
+    pub(crate) fn may_reach(&self, ball: &Ball, dt: f64) -> bool {
+        Mover::new(self).may_reach(ball, dt)
+    }
+}

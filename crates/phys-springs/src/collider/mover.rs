@@ -1,0 +1,160 @@
+//! A collider within one substep.
+
+use glam::{DMat3, DQuat, DVec3};
+use phys_collide::{Ball, Proximity};
+use phys_core::{Rotor, laws, rotate};
+
+use super::{Collider, Geometry, Reaction};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Mover<'a> {
+    pub(crate) collider: &'a Collider,
+    /// At the start of the substep.
+    pub(crate) position: DVec3,
+    pub(crate) orientation: DQuat,
+    axes: DMat3,
+    /// Over the substep.
+    pub(crate) shift: DVec3,
+    pub(crate) turn: DVec3,
+    /// Its velocity and spin beyond those of its flight.
+    gains: [DVec3; 2],
+    inverse_inertia: DMat3,
+    pub(crate) reaction: Reaction,
+}
+
+impl<'a> Mover<'a> {
+    pub(crate) fn new(collider: &'a Collider) -> Self {
+        let (position, orientation) =
+            (collider.flight.path.position, collider.flight.rotor.orientation);
+        let (shift, turn, gains, reaction) = Default::default();
+        let (axes, inverse_inertia) = (DMat3::from_quat(orientation), DMat3::ZERO);
+        Self {
+            collider,
+            position,
+            orientation,
+            axes,
+            shift,
+            turn,
+            gains,
+            inverse_inertia,
+            reaction,
+        }
+    }
+
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.collider.inverse_mass > 0.0
+    }
+
+    /// Moves on to the substep that starts at `time`.
+    pub(crate) fn begin(&mut self, time: f64, h: f64) {
+        let (Collider { inverse_mass, foreseen, .. }, now) =
+            (self.collider, self.collider.flight.at(time));
+        self.position = now.path.position + self.reaction.shift;
+        self.orientation = rotate(now.rotor.orientation, self.reaction.turn, 1.0);
+        self.axes = DMat3::from_quat(self.orientation);
+        if let Some(shape) = self.collider.primitive().filter(|_| self.is_dynamic()) {
+            let rotor = Rotor {
+                orientation: self.orientation,
+                inverse_moments: shape.gyration().recip() * inverse_mass,
+            };
+            self.inverse_inertia = rotor.inverse_inertia();
+            self.gains[0] -= foreseen[0] * (inverse_mass * h);
+            self.gains[1] -= self.inverse_inertia * foreseen[1] * h;
+            self.reaction.shift += self.gains[0] * h;
+            self.reaction.turn += self.gains[1] * h;
+        }
+        self.shift = (now.path.velocity + now.path.acceleration * (0.5 * h) + self.gains[0]) * h;
+        self.turn = (now.spin() + self.gains[1]) * h;
+    }
+
+    /// Takes an impulse in a substep of `h`.
+    #[inline]
+    pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3, h: f64) {
+        self.wrench([impulse, lever.cross(impulse)], h);
+    }
+
+    #[inline]
+    pub(crate) fn wrench(&mut self, [impulse, angular_impulse]: [DVec3; 2], h: f64) {
+        let [kick, twist] =
+            [impulse * self.collider.inverse_mass, self.inverse_inertia * angular_impulse];
+        self.gains = [self.gains[0] + kick, self.gains[1] + twist];
+        (self.shift, self.turn) = (self.shift + kick * h, self.turn + twist * h);
+        self.reaction.add(&Reaction { impulse, angular_impulse, shift: kick * h, turn: twist * h });
+    }
+
+    /// The speed along the unit vector `direction` that a unit impulse at `lever` gives there.
+    #[inline]
+    pub(crate) fn response(&self, lever: DVec3, direction: DVec3) -> f64 {
+        laws::inverse_mass_at(lever, direction, self.collider.inverse_mass, &self.inverse_inertia)
+    }
+
+    /// How far the collider carries `point` in this substep.
+    #[inline(always)]
+    pub(crate) fn carry(&self, point: DVec3) -> DVec3 {
+        self.shift + self.turn.cross(point - self.position)
+    }
+
+    /// Its position and orientation at the end of the substep.
+    pub(crate) fn ending(&self) -> (DVec3, DQuat) {
+        (self.position + self.shift, rotate(self.orientation, self.turn, 1.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn local(&self, point: DVec3) -> DVec3 {
+        self.axes.transpose_mul_vec3(point - self.position)
+    }
+
+    #[inline(always)]
+    pub(crate) fn proximity(&self, part: u32, point: DVec3) -> Proximity {
+        let mut proximity = match &self.collider.geometry {
+            Geometry::Solid(shape) => shape.proximity(self.local(point)),
+            Geometry::Surface(surface) => surface.proximity(part as usize, self.local(point)),
+        };
+        proximity.normal = self.axes * proximity.normal;
+        proximity
+    }
+
+    pub(crate) fn is_mesh(&self) -> bool {
+        matches!(&self.collider.geometry, Geometry::Surface(surface) if surface.mesh().is_some())
+    }
+
+    /// How far it may move in `duration`, near `ball`.
+    pub(crate) fn travel(&self, ball: &Ball, duration: f64) -> f64 {
+        let (flight, lever) =
+            (&self.collider.flight, self.position.distance(ball.centre) + ball.radius);
+        let speed = flight.path.velocity.length()
+            + flight.path.acceleration.length() * duration
+            + self.gains[0].length();
+        let lever = self.collider.primitive().map_or(lever, |shape| shape.outer_radius());
+        (speed + (flight.spin() + self.gains[1]).length() * lever) * duration
+    }
+
+    pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
+        let clearance = match &self.collider.geometry {
+            Geometry::Solid(shape) => shape.proximity(self.local(ball.centre)).distance,
+            Geometry::Surface(surface) => surface.clearance(self.local(ball.centre)),
+        };
+        clearance <= ball.radius + self.travel(ball, duration)
+    }
+
+    /// Calls `found` with each part within `reach` of `point`, and its distance.
+    #[inline]
+    pub(crate) fn for_each_near(&self, point: DVec3, reach: f64, mut found: impl FnMut(u32, f64)) {
+        let local = self.local(point);
+        match &self.collider.geometry {
+            Geometry::Solid(shape) => {
+                let outer = shape.outer_radius() + reach;
+                if local.length_squared() <= outer * outer {
+                    let distance = shape.proximity(local).distance;
+                    if distance <= reach {
+                        found(0, distance);
+                    }
+                }
+            }
+            Geometry::Surface(surface) => surface
+                .for_each_touching(&Ball::new(local, reach), |part| {
+                    found(part as u32, surface.proximity(part, local).distance)
+                }),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A point against a surface, for one substep.
+//!
+//! The surface is taken as the plane nearest to where the point starts. So no speed carries a
+//! point through it.
+
+use glam::DVec3;
+
+use super::Mover;
+use crate::environment::GRAVITY;
+
+/// A point inside something leaves at this share of the speed of a fall through its owner's length.
+const EASE: f64 = 0.1;
+
+pub(crate) fn ease_speed(length: f64) -> f64 {
+    EASE * (2.0 * GRAVITY * length).sqrt()
+}
+
+/// How the points of one deformable meet one thing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    /// The distance that they keep.
+    pub(crate) radius: f64,
+    pub(crate) friction: f64,
+    /// How far one that is inside moves out in a substep.
+    pub(crate) ease: f64,
+}
+
+/// A point and a part that it may touch. Those of one point and one mover lie together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Near {
+    pub(crate) slot: u32,
+    pub(crate) mover: u32,
+    pub(crate) part: u32,
+    /// How far the point can move before it needs a look.
+    pub(crate) room: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Correction {
+    /// What stops the point from going in, with friction. It changes the velocity too.
+    pub(crate) push: DVec3,
+    /// What eases it out. It gives no speed.
+    pub(crate) lift: DVec3,
+}
+
+/// `motion` is that of the point past the surface, which it started at `distance` from.
+#[inline(always)]
+pub(crate) fn resolve(
+    normal: DVec3,
+    distance: f64,
+    motion: DVec3,
+    terms: &Terms,
+) -> Option<Correction> {
+    let (gap, parting) = (distance - terms.radius, motion.dot(normal));
+    if gap + parting.min(0.0) >= 0.0 {
+        return None;
+    }
+    let (depth, slip) = ((-parting - gap.max(0.0)).max(0.0), motion - normal * parting);
+    let (limit, needed) = (terms.friction * depth, slip.length());
+    let push = normal * depth - slip * if needed > limit { limit / needed } else { 1.0 };
+    Some(Correction { push, lift: normal * (-gap - parting.max(0.0)).max(0.0).min(terms.ease) })
+}
+
+/// The same for the part at `index` in `near`, and a point that goes from `start` to `end`.
+#[inline(always)]
+pub(crate) fn touch(
+    near: &mut [Near],
+    index: usize,
+    mover: &Mover,
+    [start, end]: [DVec3; 2],
+    terms: &Terms,
+) -> Option<Correction> {
+    let (own, motion) = (near[index], end - start - mover.carry(start));
+    let travel = motion.abs().element_sum();
+    near[index].room -= travel as f32;
+    if near[index].room > 0.0 {
+        return None;
+    }
+    let proximity = mover.proximity(own.part, start);
+    near[index].room = (proximity.distance - terms.radius - travel) as f32;
+    let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
+
+    let is_sibling = |other: &&Near| (other.slot, other.mover) == (own.slot, own.mover);
+    let (before, after) = (
+        near[..index].iter().rev().take_while(is_sibling),
+        near[index + 1..].iter().take_while(is_sibling),
+    );
+    let hides = |other: &Near| {
+        let seen = mover.proximity(other.part, start);
+        seen.distance < proximity.distance && seen.hides(&proximity)
+    };
+    let is_hidden =
+        mover.is_mesh() && before.chain(after).filter(|other| other.room <= 0.0).any(hides);
+    (!is_hidden).then_some(correction)
+}

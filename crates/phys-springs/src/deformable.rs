@@ -1,0 +1,172 @@
+//! A rope, a cloth or a jelly: point masses and the elements between them.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+
+use crate::{
+    Totals,
+    fabric::{Inspector, laws::Law, strain_at},
+    shapes::Pattern,
+    soft::Tethers,
+};
+
+/// How a [`Deformable`]'s inner forces are followed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Each substep relaxes each element once (XPBD). It is stable at any step, and damps the
+    /// fastest vibrations.
+    #[default]
+    Relaxation,
+    /// Forces, with the [environment](crate::Environment)'s integrator. It adds no damping, and
+    /// needs more substeps.
+    Explicit,
+}
+
+/// The settings of a [`Deformable`] that may change between steps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Handling {
+    /// The solver.
+    pub method: Method,
+    /// Each element's damping over its stiffness, in seconds. It never slows rigid motion.
+    pub damping_time: f64,
+    /// Points keep half of this from what they touch.
+    pub thickness: f64,
+    /// A pair takes the geometric mean.
+    pub friction: f64,
+    /// Whether it collides with itself.
+    pub self_collision: bool,
+}
+
+impl Handling {
+    /// Refuses a value that is out of range. Each step does this first.
+    pub fn check(&self) -> Result<(), InvalidValue> {
+        check::within("damping_time", self.damping_time, 0.0..=*check::DURATION.end())?;
+        check::within(
+            "thickness",
+            self.thickness,
+            1e-3 * check::RADIUS.start()..=*check::RADIUS.end(),
+        )?;
+        check::non_negative("friction", self.friction).map(drop)
+    }
+}
+
+/// A rope, a cloth or a jelly. Make one with [`Rope`](crate::Rope), [`Cloth`](crate::Cloth) or
+/// [`Jelly`](crate::Jelly), and step it with a [`SoftSolver`](crate::SoftSolver).
+#[derive(Clone, Debug)]
+pub struct Deformable {
+    /// Its solver, damping and contact.
+    pub handling: Handling,
+    pub(crate) pattern: Arc<Pattern>,
+    /// These three are by slot.
+    pub(crate) positions: Vec<DVec3>,
+    pub(crate) velocities: Vec<DVec3>,
+    /// Zero where it is pinned.
+    pub(crate) inverse_masses: Vec<f64>,
+    /// Where each pin is in the frame of the collider that carries it. Empty until one does.
+    pub(crate) grips: Vec<DVec3>,
+    /// `None` once the pins have changed.
+    pub(crate) tethers: Option<Arc<Tethers>>,
+}
+
+impl Deformable {
+    pub(crate) fn new(pattern: Pattern, thickness: f64) -> Self {
+        let (method, damping_time, self_collision) = Default::default();
+        let inverse = |&mass: &f64| if mass > 0.0 { 1.0 / mass } else { 0.0 };
+        Self {
+            handling: Handling { method, damping_time, thickness, friction: 0.5, self_collision },
+            positions: pattern.rest.clone(),
+            velocities: vec![DVec3::ZERO; pattern.rest.len()],
+            inverse_masses: pattern.masses.iter().map(inverse).collect(),
+            pattern: Arc::new(pattern),
+            grips: Vec::new(),
+            tethers: None,
+        }
+    }
+
+    /// Where each point is, in order of index.
+    pub fn positions(&self) -> impl ExactSizeIterator<Item = DVec3> {
+        self.pattern.slots.iter().map(|&slot| self.positions[slot as usize])
+    }
+
+    /// The velocity of each point, in order of index.
+    pub fn velocities(&self) -> impl ExactSizeIterator<Item = DVec3> {
+        self.pattern.slots.iter().map(|&slot| self.velocities[slot as usize])
+    }
+
+    /// Its surface, as indices of points. A rope has none: it runs through its points in order.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.pattern.triangles
+    }
+
+    /// Moves a point. A pinned one then stays there.
+    pub fn set_position(&mut self, point: usize, position: DVec3) -> Result<(), InvalidValue> {
+        let slot = self.slot("point", point)?;
+        self.positions[slot] = check::bounded("position", position)?;
+        self.grips.clear();
+        Ok(())
+    }
+
+    /// Sets a point's velocity. A pinned one ignores it.
+    pub fn set_velocity(&mut self, point: usize, velocity: DVec3) -> Result<(), InvalidValue> {
+        let slot = self.slot("point", point)?;
+        self.velocities[slot] = check::bounded("velocity", velocity)?;
+        Ok(())
+    }
+
+    /// Holds a point where it is, or lets it go.
+    pub fn set_pinned(&mut self, point: usize, is_pinned: bool) -> Result<(), InvalidValue> {
+        let slot = self.slot("pin", point)?;
+        let mass = self.pattern.masses[slot];
+        self.inverse_masses[slot] = if is_pinned || mass == 0.0 { 0.0 } else { 1.0 / mass };
+        self.tethers = None;
+        self.grips.clear();
+        Ok(())
+    }
+
+    /// Its energy and momentum.
+    pub fn totals(&self) -> Totals {
+        let mut energy = Energy { body: self, sum: 0.0 };
+        self.pattern.fabric.inspect(&mut energy);
+        let mut totals = Totals { elastic_energy: energy.sum, ..Totals::default() };
+        for slot in (0..self.positions.len()).filter(|&slot| self.inverse_masses[slot] > 0.0) {
+            totals.add_point(
+                self.pattern.masses[slot],
+                self.positions[slot],
+                self.velocities[slot],
+            );
+        }
+        totals
+    }
+
+    fn slot(&self, name: &'static str, point: usize) -> Result<usize, InvalidValue> {
+        let slots = &self.pattern.slots;
+        let missing =
+            || InvalidValue::new(name, format!("an index from 0 to {}", slots.len() - 1), point);
+        slots.get(point).map(|&slot| slot as usize).ok_or_else(missing)
+    }
+
+    /// What stands in for the compliance of an element that cannot stretch.
+    pub(crate) fn rigid_compliance(&self) -> f64 {
+        if self.handling.method == Method::Relaxation { 0.0 } else { self.pattern.rigid_compliance }
+    }
+}
+
+struct Energy<'a> {
+    body: &'a Deformable,
+    sum: f64,
+}
+
+impl Inspector for Energy<'_> {
+    fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]) {
+        let compliance =
+            if law.compliance() > 0.0 { law.compliance() } else { self.body.rigid_compliance() };
+        if compliance > 0.0 {
+            let strain = strain_at(law, slots, &self.body.positions).value;
+            self.sum += 0.5 * strain * strain / compliance;
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The elastic elements. Each has one *strain* `C` of its points, and the energy `C² / 2α` for a
+//! compliance `α`. Every solver works from these definitions alone.
+
+use phys_core::tolerance::LEAST_SQUARE;
+use phys_lanes::{Double, Vector};
+
+pub(crate) struct Strain<R, const N: usize> {
+    pub(crate) value: R,
+    pub(crate) gradient: [Vector<R>; N],
+}
+
+pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
+    fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N>;
+
+    /// Zero for what cannot stretch.
+    fn compliance(&self) -> f64;
+}
+
+/// The length and direction of a vector. One with no length points along x.
+#[inline(always)]
+fn polar<R: Double>(vector: Vector<R>) -> (R, Vector<R>) {
+    let Vector([x, y, z]) = vector;
+    let (square, least) = (vector.dot(vector), x.filled(LEAST_SQUARE));
+    let length = square.at_least(least).root();
+    (length, Vector([square.if_below(least, length, x), y, z]) * (x.filled(1.0) / length))
+}
+
+/// A spring.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stretch {
+    pub(crate) rest: f64,
+    pub(crate) compliance: f64,
+}
+
+impl Law<2> for Stretch {
+    #[inline(always)]
+    fn strain<R: Double>(&self, &[a, b]: &[Vector<R>; 2]) -> Strain<R, 2> {
+        let (length, direction) = polar(b - a);
+        let Vector([x, y, z]) = direction;
+        Strain {
+            value: length - length.filled(self.rest),
+            gradient: [Vector([-x, -y, -z]), direction],
+        }
+    }
+
+    #[inline(always)]
+    fn compliance(&self) -> f64 {
+        self.compliance
+    }
+}
+
+/// The dot product of a quadrilateral's two mean edges, with its corners in order round it.
+///
+/// Diagonal springs would also resist stretching, and could not suit every shape of cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shear {
+    pub(crate) rest: f64,
+    pub(crate) compliance: f64,
+}
+
+impl Law<4> for Shear {
+    #[inline(always)]
+    fn strain<R: Double>(&self, &[a, b, c, d]: &[Vector<R>; 4]) -> Strain<R, 4> {
+        let (first, second, half) = (c - a, d - b, a.0[0].filled(0.5));
+        Strain {
+            value: (first.dot(first) - second.dot(second)) * half.filled(0.25)
+                - half.filled(self.rest),
+            gradient: [first * -half, second * half, first * half, second * -half],
+        }
+    }
+
+    #[inline(always)]
+    fn compliance(&self) -> f64 {
+        self.compliance
+    }
+}
+
+/// The length of a weighted sum of points, which vanishes when they lie straight or flat.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bend<const N: usize> {
+    /// They add up to zero.
+    pub(crate) weights: [f64; N],
+    pub(crate) rest: f64,
+    pub(crate) compliance: f64,
+}
+
+impl Bend<3> {
+    /// A joint between two segments of one `length`, in a rod of `rigidity` EI.
+    pub(crate) fn joint(rigidity: f64, length: f64) -> Self {
+        Self {
+            weights: [1.0, -2.0, 1.0],
+            rest: 0.0,
+            compliance: length * length * length / rigidity,
+        }
+    }
+}
+
+impl<const N: usize> Law<N> for Bend<N> {
+    #[inline(always)]
+    fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N> {
+        let zero = points[0].0[0].filled(0.0);
+        let mut sum = Vector([zero; 3]);
+        for (&point, &weight) in points.iter().zip(&self.weights).skip(1) {
+            sum = sum + (point - points[0]) * zero.filled(weight);
+        }
+        let (length, direction) = polar(sum);
+        let mut gradient = [direction; N];
+        for (gradient, &weight) in gradient.iter_mut().zip(&self.weights) {
+            *gradient = direction * zero.filled(weight);
+        }
+        Strain { value: length - zero.filled(self.rest), gradient }
+    }
+
+    #[inline(always)]
+    fn compliance(&self) -> f64 {
+        self.compliance
+    }
+}
+
+/// Below this share of its volume a cell stiffens, which turns an inverted one back.
+const CRUSHED: f64 = 0.5;
+
+/// That stiffness, over the shear modulus. Springs alone are content inside out, and push that way
+/// with up to twice the modulus.
+pub(crate) const CRUSH_STIFFNESS: f64 = 12.0;
+
+/// The volume of a cell. Bits 0, 1 and 2 of a corner's place tell its side along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Volume {
+    pub(crate) rest: f64,
+    /// Lamé's first parameter, over the shear modulus.
+    pub(crate) lame: f64,
+    /// One over the shear modulus times the volume.
+    pub(crate) compliance: f64,
+}
+
+impl Law<8> for Volume {
+    #[inline(always)]
+    fn strain<R: Double>(&self, p: &[Vector<R>; 8]) -> Strain<R, 8> {
+        let (zero, one) = (p[0].0[0].filled(0.0), p[0].0[0].filled(1.0));
+        let u = (p[1] - p[0]) + (p[3] - p[2]) + (p[5] - p[4]) + (p[7] - p[6]);
+        let v = (p[2] - p[0]) + (p[3] - p[1]) + (p[6] - p[4]) + (p[7] - p[5]);
+        let w = (p[4] - p[0]) + (p[5] - p[1]) + (p[6] - p[2]) + (p[7] - p[3]);
+        let (faces, per_rest) =
+            ([v.cross(w), w.cross(u), u.cross(v)], one.filled(1.0 / (64.0 * self.rest)));
+        let ratio = u.dot(faces[0]) * per_rest;
+
+        let (swell, crush) = (ratio - one, (ratio - one.filled(CRUSHED)).at_most(zero));
+        let pressures = [swell * one.filled(self.lame), crush * one.filled(CRUSH_STIFFNESS)];
+        let (square, least) =
+            (pressures[0] * swell + pressures[1] * crush, one.filled(LEAST_SQUARE));
+        let value = square.root();
+        let slope = square.if_below(
+            least,
+            one.filled(self.lame.sqrt()),
+            (pressures[0] + pressures[1]) / value,
+        ) * per_rest;
+        let [x, y, z] = [faces[0] * slope, faces[1] * slope, faces[2] * slope];
+        let [a, b, c, d] = [z - y - x, z - y + x, z + y - x, z + y + x];
+        Strain { value, gradient: [d * -one, c * -one, b * -one, a * -one, a, b, c, d] }
+    }
+
+    #[inline(always)]
+    fn compliance(&self) -> f64 {
+        self.compliance
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_pcg::{Pcg32, rand_core::Rng};
+
+    use super::*;
+
+    fn has_its_gradient<const N: usize>(law: impl Law<N>) {
+        let mut random = Pcg32::new(N as u64, 0);
+        for _ in 0..200 {
+            let mut number = || f64::from(random.next_u32()) / f64::from(u32::MAX);
+            let points = [(); N].map(|()| Vector([number(), number(), number()]));
+            for (point, axis) in (0..N).flat_map(|point| [0, 1, 2].map(|axis| (point, axis))) {
+                let [behind, ahead] = [-1e-6, 1e-6].map(|nudge| {
+                    let mut moved = points;
+                    moved[point].0[axis] += nudge;
+                    law.strain(&moved).value
+                });
+                let slope = law.strain(&points).gradient[point].0[axis];
+                assert!(((ahead - behind) / 2e-6 - slope).abs() < 1e-6 * (1.0 + slope.abs()));
+            }
+        }
+    }
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        let (rest, compliance) = (0.3, 1.0);
+        has_its_gradient(Stretch { rest, compliance });
+        has_its_gradient(Shear { rest, compliance });
+        has_its_gradient(Bend { weights: [1.0, 0.5, -2.0, 0.5], rest, compliance });
+        has_its_gradient(Volume { rest: 0.01, lame: 1.5, compliance });
+    }
+}

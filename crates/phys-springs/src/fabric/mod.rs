@@ -1,0 +1,178 @@
+//! The elements of a deformable, arranged for threads and lanes.
+//!
+//! Points sit in *slots*, cut into *tiles* of one size. An element belongs to the tile of its lowest
+//! slot, and reaches no further than the next. So even tiles can run side by side, then odd ones.
+//! Like elements on consecutive slots form a *run*, which needs no gathering.
+
+pub(crate) mod columns;
+pub(crate) mod laws;
+
+use glam::DVec3;
+use phys_lanes::{Double, Simd, f64x4, prelude::*};
+
+use self::laws::{Bend, Law, Shear, Strain, Stretch, Volume};
+
+const MIN_TILE: usize = 1024;
+const WIDTH: u32 = 4;
+
+/// Something to do with every element.
+pub(crate) trait Visitor {
+    /// Takes as many like elements as `lanes` is wide, of which the first is on `slots`.
+    fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R);
+}
+
+/// The same, one element at a time.
+pub(crate) trait Inspector {
+    fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]);
+}
+
+#[derive(Clone, Debug)]
+struct Run<L, const N: usize> {
+    law: L,
+    first: [u32; N],
+    count: u32,
+    /// How many of them can go in lanes, since those beside each other share no point.
+    wide: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Runs<L, const N: usize>(Vec<Run<L, N>>);
+
+impl<L, const N: usize> Default for Runs<L, N> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<L: Law<N>, const N: usize> Runs<L, N> {
+    /// Adds an element, unless it has no stiffness.
+    pub(crate) fn push(&mut self, law: L, slots: [u32; N]) {
+        match self.0.last_mut() {
+            _ if law.compliance() == f64::INFINITY => {}
+            Some(last) if last.law == law && last.first.map(|slot| slot + last.count) == slots => {
+                last.count += 1
+            }
+            _ => self.0.push(Run { law, first: slots, count: 1, wide: 0 }),
+        }
+    }
+
+    fn spread(&self) -> usize {
+        let spread = |run: &Run<L, N>| {
+            run.first.iter().fold(0, |most, &slot| most.max(slot)) - lowest(run.first)
+        };
+        self.0.iter().map(spread).max().unwrap_or_default() as usize
+    }
+
+    fn deal(self, tiles: &mut [Elements], size: u32, list: impl Fn(&mut Elements) -> &mut Self) {
+        for Run { law, mut first, count: mut left, .. } in self.0 {
+            let is_apart = (0..N).all(|i| (0..i).all(|j| first[i].abs_diff(first[j]) >= WIDTH));
+            while left > 0 {
+                let count = left.min(size - lowest(first) % size);
+                let wide = if is_apart { count - count % WIDTH } else { 0 };
+                list(&mut tiles[(lowest(first) / size) as usize]).0.push(Run {
+                    law,
+                    first,
+                    count,
+                    wide,
+                });
+                (first, left) = (first.map(|slot| slot + count), left - count);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
+        for run in &self.0 {
+            let slots = |step: u32| run.first.map(|slot| (slot + step) as usize - start);
+            for step in (0..run.wide).step_by(WIDTH as usize) {
+                visitor.visit(&run.law, slots(step), f64x4::splat(simd, 0.0));
+            }
+            for step in run.wide..run.count {
+                visitor.visit(&run.law, slots(step), 0.0);
+            }
+        }
+    }
+
+    fn inspect(&self, inspector: &mut impl Inspector) {
+        for run in &self.0 {
+            (0..run.count).for_each(|step| {
+                inspector.inspect(&run.law, run.first.map(|slot| (slot + step) as usize))
+            });
+        }
+    }
+}
+
+fn lowest<const N: usize>(slots: [u32; N]) -> u32 {
+    slots.into_iter().fold(u32::MAX, u32::min)
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Elements {
+    pub(crate) stretches: Runs<Stretch, 2>,
+    pub(crate) shears: Runs<Shear, 4>,
+    pub(crate) joints: Runs<Bend<3>, 3>,
+    pub(crate) hinges: Runs<Bend<4>, 4>,
+    pub(crate) volumes: Runs<Volume, 8>,
+}
+
+impl Elements {
+    /// Slots count from `start`. Stretch goes last, as it matters most.
+    #[inline(always)]
+    pub(crate) fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
+        self.volumes.visit(simd, start, visitor);
+        self.hinges.visit(simd, start, visitor);
+        self.joints.visit(simd, start, visitor);
+        self.shears.visit(simd, start, visitor);
+        self.stretches.visit(simd, start, visitor);
+    }
+
+    pub(crate) fn inspect(&self, inspector: &mut impl Inspector) {
+        self.volumes.inspect(inspector);
+        self.hinges.inspect(inspector);
+        self.joints.inspect(inspector);
+        self.shears.inspect(inspector);
+        self.stretches.inspect(inspector);
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Fabric {
+    pub(crate) tiles: Vec<Elements>,
+    pub(crate) tile_size: usize,
+}
+
+impl Fabric {
+    pub(crate) fn new(elements: Elements, slots: usize) -> Self {
+        let Elements { stretches, shears, joints, hinges, volumes } = elements;
+        let spreads = [
+            stretches.spread(),
+            shears.spread(),
+            joints.spread(),
+            hinges.spread(),
+            volumes.spread(),
+        ];
+        let tile_size = spreads.into_iter().fold(MIN_TILE, usize::max);
+        let (mut tiles, size) =
+            (vec![Elements::default(); slots.div_ceil(tile_size)], tile_size as u32);
+        stretches.deal(&mut tiles, size, |tile| &mut tile.stretches);
+        shears.deal(&mut tiles, size, |tile| &mut tile.shears);
+        joints.deal(&mut tiles, size, |tile| &mut tile.joints);
+        hinges.deal(&mut tiles, size, |tile| &mut tile.hinges);
+        volumes.deal(&mut tiles, size, |tile| &mut tile.volumes);
+        Self { tiles, tile_size }
+    }
+
+    pub(crate) fn inspect(&self, inspector: &mut impl Inspector) {
+        self.tiles.iter().for_each(|tile| tile.inspect(inspector));
+    }
+}
+
+/// One element's strain, with each slot at its place in `positions`.
+#[inline]
+pub(crate) fn strain_at<const N: usize>(
+    law: &impl Law<N>,
+    slots: [usize; N],
+    positions: &[DVec3],
+) -> Strain<f64, N> {
+    law.strain(&slots.map(|slot| positions[slot].into()))
+}

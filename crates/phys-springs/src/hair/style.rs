@@ -1,0 +1,152 @@
+//! What a head of hair is like, and the shape that it rests in.
+
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+
+use glam::{DQuat, DVec3};
+use phys_core::{InvalidValue, check};
+
+use crate::shapes::{check_counts, root};
+
+const MAX_SEGMENTS: f64 = 4096.0;
+const MAX_ITERATIONS: f64 = 1000.0;
+
+/// The steps of the R2 sequence (Martin Roberts, 2018), every start of which is spread evenly.
+const SPREAD: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
+
+/// A helix for the strands to rest in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Curl {
+    /// From the axis, in metres.
+    pub radius: f64,
+    /// The rise of one turn.
+    pub pitch: f64,
+}
+
+/// The dimensions of a head of hair. A point's index is `strand * (segments + 1) + i`, root first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HairStyle {
+    /// How many strands there are.
+    pub strands: usize,
+    /// How many segments each has.
+    pub segments: usize,
+    /// The rest length of one.
+    pub segment_length: f64,
+    /// The total, in kilograms.
+    pub mass: f64,
+    /// In 1/s: each substep keeps `exp(-drag * h)` of the velocity. The default is 2.
+    pub drag: f64,
+    /// How often a substep relaxes the lengths. The default is once.
+    pub iterations: u32,
+    /// Young's modulus times the second moment of area, in N·m². The default is zero: limp.
+    pub bending: f64,
+    /// The rest shape. The default is straight out of the scalp.
+    pub curl: Option<Curl>,
+    /// The width of a strand, for contact and for the air. The default is 0.5 mm.
+    pub thickness: f64,
+    /// A pair takes the geometric mean.
+    pub friction: f64,
+    /// The middle of the scalp, in the head's frame. The default leans from y towards -z.
+    pub crown: DVec3,
+    /// The angle from there to the hairline, in radians. The default is 70 degrees.
+    pub scalp: f64,
+}
+
+/// A rest shape, in lengths of a segment. A straight strand rises by one and has no radius.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Helix {
+    radius: f64,
+    rise: f64,
+    angle: f64,
+    /// The length of the second difference, and the distance across three segments.
+    pub(super) kink: f64,
+    pub(super) span: f64,
+}
+
+impl HairStyle {
+    /// Limp, straight hair.
+    pub fn new(strands: usize, segments: usize, segment_length: f64, mass: f64) -> Self {
+        Self {
+            strands,
+            segments,
+            segment_length,
+            mass,
+            drag: 2.0,
+            iterations: 1,
+            bending: 0.0,
+            curl: None,
+            thickness: 5e-4,
+            friction: 0.5,
+            crown: DVec3::new(0.0, 0.94, -0.34),
+            scalp: 70.0 / 180.0 * PI,
+        }
+    }
+
+    /// Checks the style, and returns its rest shape.
+    pub(super) fn helix(&self) -> Result<Helix, InvalidValue> {
+        check::within("segments", self.segments as f64, 1.0..=MAX_SEGMENTS)?;
+        check_counts("strands", &[self.strands], 1)?;
+        check_counts("strands", &[self.strands, self.segments + 1], 1)?;
+        let length = check::within("segment_length", self.segment_length, check::RADIUS)?;
+        check::within("mass", self.mass, check::MASS)?;
+        check::non_negative("drag", self.drag)?;
+        check::within("iterations", self.iterations.into(), 1.0..=MAX_ITERATIONS)?;
+        check::non_negative("bending", self.bending)?;
+        check::within("thickness", self.thickness, check::RADIUS)?;
+        check::non_negative("friction", self.friction)?;
+        check::direction("crown", self.crown)?;
+        check::within("scalp", self.scalp, 0.0..=PI)?;
+
+        let Some(Curl { radius, pitch }) = self.curl else {
+            return Ok(Helix { radius: 0.0, rise: 1.0, angle: 0.0, kink: 0.0, span: 3.0 });
+        };
+        if self.bending == 0.0 {
+            return Err(InvalidValue::new("bending", "above 0 for a curl to hold", self.bending));
+        }
+        let (radius, slope) = (
+            check::within("curl", radius, check::RADIUS)? / length,
+            check::within("curl", pitch, check::RADIUS)? / (TAU * length),
+        );
+        let chord = |angle: f64| (2.0 * radius * (0.5 * angle).sin()).hypot(slope * angle);
+        if chord(FRAC_PI_2) < 1.0 {
+            return Err(InvalidValue::new(
+                "curl",
+                "wide enough for four segments in a turn",
+                [radius * length, pitch],
+            ));
+        }
+        let angle = root([0.0, FRAC_PI_2], |angle| chord(angle) - 1.0);
+        Ok(Helix {
+            radius,
+            rise: slope * angle,
+            angle,
+            kink: 2.0 * radius * (1.0 - angle.cos()),
+            span: chord(3.0 * angle),
+        })
+    }
+
+    /// The unit vector to a strand's root, in the head's frame. It does not depend on the count.
+    pub(super) fn root(&self, strand: usize) -> DVec3 {
+        let [area, around] = SPREAD.map(|step| (0.5 + step * strand as f64).fract());
+        let (height, (sine, cosine)) =
+            (1.0 - area * (1.0 - self.scalp.cos()), (TAU * around).sin_cos());
+        let radius = (1.0 - height * height).sqrt();
+        DQuat::from_rotation_arc(DVec3::Y, self.crown.normalize())
+            * DVec3::new(radius * cosine, height, radius * sine)
+    }
+
+    pub(super) fn point_mass(&self) -> f64 {
+        self.mass / (self.strands * self.segments) as f64
+    }
+}
+
+impl Helix {
+    /// The unit vector along a segment of a strand that grows along `normal`.
+    pub(super) fn direction(&self, normal: DVec3, strand: usize, segment: usize) -> DVec3 {
+        let (across, along) = normal.any_orthonormal_pair();
+        // Each strand starts at a phase of its own.
+        let (sine, cosine) = (self.angle * segment as f64 + strand as f64).sin_cos();
+        normal * self.rise
+            + (across * cosine + along * sine) * (2.0 * self.radius * (0.5 * self.angle).sin())
+    }
+}

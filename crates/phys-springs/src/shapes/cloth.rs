@@ -1,0 +1,126 @@
+//! Cloth, as a grid or from a mesh.
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check, tolerance};
+
+use super::{
+    Draft, Kind, check_counts, compliance,
+    lattice::{AXES, Lattice, plus, square},
+    sewing,
+};
+use crate::{
+    Deformable,
+    environment::GRAVITY,
+    fabric::{
+        Elements,
+        laws::{Bend, Shear, Stretch},
+    },
+};
+
+/// The default shear stiffness, over the tension from hanging by one edge.
+const DRAPING_SHEAR: f64 = 0.5;
+
+/// The default thickness, over the length: 5 mm for 2 m.
+const THICKNESS: f64 = 0.0025;
+
+/// What a cloth is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cloth {
+    /// The total, in kilograms.
+    pub mass: f64,
+    /// Tension over strain along the threads, in N/m. The default is infinite.
+    pub stiffness: f64,
+    /// The same for shear. `None` is soft enough to drape.
+    pub shear: Option<f64>,
+    /// The flexural rigidity, in N·m. The default is zero.
+    pub bending: f64,
+}
+
+/// One over each stiffness.
+#[derive(Clone, Copy)]
+pub(super) struct Compliances {
+    pub(super) stretch: f64,
+    pub(super) shear: f64,
+    pub(super) bending: f64,
+}
+
+impl Cloth {
+    /// Limp cloth that does not stretch.
+    pub fn new(mass: f64) -> Self {
+        Self { mass, stiffness: f64::INFINITY, shear: None, bending: 0.0 }
+    }
+
+    /// A sheet with the edges `u` and `v`, at rest. A point's index is `iv * points[0] + iu`.
+    pub fn grid(
+        &self,
+        origin: DVec3,
+        u: DVec3,
+        v: DVec3,
+        points: [usize; 2],
+    ) -> Result<Deformable, InvalidValue> {
+        check::bounded("origin", origin)?;
+        check_counts("points", &points, 2)?;
+        let length = check::bounded("u", u)?.length().max(check::bounded("v", v)?.length());
+        let whole_area = u.cross(v).length();
+        if whole_area <= tolerance::SLIVER * length * length || length < *check::RADIUS.start() {
+            return Err(InvalidValue::new(
+                "v",
+                "across u, so that the cloth has an area",
+                v.to_array(),
+            ));
+        }
+        let compliances = self.compliances(whole_area, length)?;
+        let (lattice, mut elements) = (Lattice([points[0], points[1], 1]), Elements::default());
+        let steps = [u / (points[0] - 1) as f64, v / (points[1] - 1) as f64, DVec3::ZERO];
+        let (area, sides) =
+            (steps[0].cross(steps[1]).length(), [steps[0].length(), steps[1].length()]);
+        for (axis, rest) in sides.into_iter().enumerate() {
+            let width = |place| lattice.share(place, &[axis]) * area / rest;
+            for (place, slots) in lattice.fits([[0; 3], AXES[axis]]) {
+                elements.stretches.push(
+                    Stretch { rest, compliance: compliances.stretch * rest / width(place) },
+                    slots,
+                );
+            }
+            for (place, slots) in lattice.fits([[0; 3], AXES[axis], plus(AXES[axis], AXES[axis])]) {
+                elements.joints.push(Bend::joint(width(place) / compliances.bending, rest), slots);
+            }
+        }
+        let mut triangles = Vec::new();
+        for (place, slots) in lattice.fits(square(0, 1)) {
+            elements.shears.push(
+                Shear { rest: steps[0].dot(steps[1]), compliance: compliances.shear * area },
+                slots,
+            );
+            triangles.extend(lattice.triangles(place, 0, 1));
+        }
+        let ((slots, rest, masses), spacing) =
+            (lattice.points(origin, steps, self.mass), sides[0].min(sides[1]));
+        Ok(Draft { kind: Kind::Cloth, slots, rest, masses, elements, triangles, spacing, length }
+            .finish(THICKNESS * length))
+    }
+
+    /// Cloth whose rest shape is a mesh. Its points are the `vertices`, in their order.
+    ///
+    /// Vertices in one place move as one. Pairs of triangles that make a near rectangle can shear.
+    pub fn mesh(
+        &self,
+        vertices: &[DVec3],
+        triangles: &[[u32; 3]],
+    ) -> Result<Deformable, InvalidValue> {
+        let draft = sewing::sew(self, vertices, triangles)?;
+        let thickness = THICKNESS * draft.length;
+        Ok(draft.finish(thickness))
+    }
+
+    pub(super) fn compliances(&self, area: f64, length: f64) -> Result<Compliances, InvalidValue> {
+        let tension = check::within("mass", self.mass, check::MASS)? / area * GRAVITY * length;
+        let shear = self.shear.unwrap_or((DRAPING_SHEAR * tension).min(self.stiffness));
+        Ok(Compliances {
+            stretch: compliance(self.stiffness)?,
+            shear: 1.0 / check::non_negative("shear", shear)?.abs(),
+            bending: 1.0 / check::non_negative("bending", self.bending)?.abs(),
+        })
+    }
+}

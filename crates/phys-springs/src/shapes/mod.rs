@@ -1,0 +1,185 @@
+//! Makes ropes, cloth and jelly from their dimensions.
+
+mod cloth;
+mod jelly;
+mod lattice;
+mod rope;
+mod sewing;
+
+use glam::DVec3;
+use phys_core::{InvalidValue, check};
+
+pub use self::{cloth::Cloth, jelly::Jelly, rope::Rope};
+use crate::{
+    Deformable,
+    environment::GRAVITY,
+    fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
+};
+
+/// The most points that one rope, cloth, jelly or head of hair can have.
+pub const MAX_POINTS: usize = 1 << 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Rope,
+    Cloth,
+    Jelly,
+}
+
+/// A deformable in the making.
+struct Draft {
+    kind: Kind,
+    /// The slot of each point. Welded points share one, and a slot may have no point.
+    slots: Vec<u32>,
+    /// By slot. One with no mass stays pinned.
+    rest: Vec<DVec3>,
+    masses: Vec<f64>,
+    elements: Elements,
+    triangles: Vec<[u32; 3]>,
+    /// A typical distance between neighbours, and the length of the whole.
+    spacing: f64,
+    length: f64,
+}
+
+/// What never changes about a deformable.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub(crate) kind: Kind,
+    pub(crate) slots: Vec<u32>,
+    pub(crate) rest: Vec<DVec3>,
+    pub(crate) masses: Vec<f64>,
+    pub(crate) fabric: Fabric,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    /// The surface, by slot. A rope's segments repeat their last corner.
+    pub(crate) faces: Vec<[u32; 3]>,
+    /// The slots on it.
+    pub(crate) skin: Vec<u32>,
+    pub(crate) spacing: f64,
+    pub(crate) length: f64,
+    /// With forces, what cannot stretch gets this compliance.
+    pub(crate) rigid_compliance: f64,
+    /// The greatest squared frequency of one element that can stretch.
+    pub(crate) stiffest: f64,
+    /// A bound on the squared frequency of the whole, with forces.
+    pub(crate) fastest: f64,
+    pub(crate) is_inextensible: bool,
+}
+
+impl Kind {
+    /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
+    /// Cloth gets more, as it costs more and its pins have tethers.
+    pub(crate) fn slack(self) -> f64 {
+        if self == Self::Cloth { 0.03 } else { 0.002 }
+    }
+}
+
+impl Draft {
+    fn finish(self, thickness: f64) -> Deformable {
+        let Self { kind, slots, rest, masses, elements, triangles, spacing, length } = self;
+        let fabric = Fabric::new(elements, rest.len());
+        let faces: Vec<_> = match kind {
+            Kind::Rope => slots.windows(2).map(|ends| [ends[0], ends[1], ends[1]]).collect(),
+            _ => {
+                triangles.iter().map(|corners| corners.map(|point| slots[point as usize])).collect()
+            }
+        };
+        let mut is_outside = vec![false; rest.len()];
+        faces.as_flattened().iter().for_each(|&slot| is_outside[slot as usize] = true);
+        let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
+
+        let weight = GRAVITY * length / spacing * masses.iter().sum::<f64>() / masses.len() as f64;
+        let rigid_compliance = Kind::Rope.slack() * spacing / weight;
+        let mut rates = Rates {
+            rest: &rest,
+            masses: &masses,
+            rigid_compliance,
+            sums: vec![0.0; rest.len()],
+            stiffest: 0.0,
+            is_inextensible: false,
+        };
+        fabric.inspect(&mut rates);
+        let Rates { sums, stiffest, is_inextensible, .. } = rates;
+        let fastest = sums.into_iter().fold(0.0, f64::max);
+        let pattern = Pattern {
+            kind,
+            slots,
+            rest,
+            masses,
+            fabric,
+            triangles,
+            faces,
+            skin,
+            spacing,
+            length,
+            rigid_compliance,
+            stiffest,
+            fastest,
+            is_inextensible,
+        };
+        Deformable::new(pattern, thickness)
+    }
+}
+
+/// Adds up the squared frequencies of the elements at each slot. No mode is faster than the greatest sum.
+struct Rates<'a> {
+    rest: &'a [DVec3],
+    masses: &'a [f64],
+    rigid_compliance: f64,
+    sums: Vec<f64>,
+    stiffest: f64,
+    is_inextensible: bool,
+}
+
+impl Inspector for Rates<'_> {
+    fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]) {
+        let gradients = slots.into_iter().zip(strain_at(law, slots, self.rest).gradient);
+        let free = gradients.filter(|&(slot, _)| self.masses[slot] > 0.0);
+        let response: f64 =
+            free.map(|(slot, gradient)| gradient.dot(gradient) / self.masses[slot]).sum();
+        let is_rigid = law.compliance() == 0.0;
+        let rate = response / if is_rigid { self.rigid_compliance } else { law.compliance() };
+        slots.into_iter().for_each(|slot| self.sums[slot] += rate);
+        self.is_inextensible |= is_rigid;
+        if !is_rigid {
+            self.stiffest = self.stiffest.max(rate);
+        }
+    }
+}
+
+/// Refuses counts along each axis that are too few or too many.
+pub(crate) fn check_counts(
+    name: &'static str,
+    counts: &[usize],
+    least: usize,
+) -> Result<(), InvalidValue> {
+    if counts.iter().any(|&count| count < least) {
+        return Err(InvalidValue::new(name, format!("at least {least}"), counts));
+    }
+    let total = counts.iter().fold(1_usize, |total, &count| total.saturating_mul(count));
+    if total > MAX_POINTS {
+        return Err(InvalidValue::new(
+            name,
+            format!("few enough for the limit of {MAX_POINTS} points"),
+            counts,
+        ));
+    }
+    Ok(())
+}
+
+/// One over a stiffness that may be infinite.
+fn compliance(stiffness: f64) -> Result<f64, InvalidValue> {
+    if stiffness == f64::INFINITY {
+        Ok(0.0)
+    } else {
+        Ok(1.0 / check::positive("stiffness", stiffness)?)
+    }
+}
+
+/// The `x` between the ends at which `excess`, which rises with it, is zero.
+pub(crate) fn root([mut low, mut high]: [f64; 2], excess: impl Fn(f64) -> f64) -> f64 {
+    for _ in 0..f64::MANTISSA_DIGITS + 8 {
+        let middle = low.midpoint(high);
+        *(if excess(middle) > 0.0 { &mut high } else { &mut low }) = middle;
+    }
+    high
+}

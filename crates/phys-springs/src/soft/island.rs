@@ -1,0 +1,156 @@
+//! Deformables that take their substeps together.
+
+use phys_collide::{Ball, Grid};
+use phys_core::InvalidValue;
+use rayon::prelude::*;
+
+use super::{Partner, Ties, member::Member, mutual::Mutual};
+use crate::{Collider, Reaction, SoftError, collider::Mover};
+
+pub(super) struct Island<'a> {
+    members: Vec<Member<'a>>,
+    movers: Vec<Mover<'a>>,
+    /// The index of each mover's collider.
+    colliders: Vec<usize>,
+    mutual: Mutual,
+}
+
+impl<'a> Island<'a> {
+    pub(super) fn all(
+        members: Vec<Member<'a>>,
+        colliders: &'a [Collider],
+        ties: &(impl Ties + ?Sized),
+        dt: f64,
+    ) -> Result<Vec<Self>, InvalidValue> {
+        let mut groups = Groups((0..members.len()).collect());
+        let (mut owners, mut nears) = (vec![None; colliders.len()], Vec::new());
+        for (index, member) in members.iter().enumerate() {
+            let carrier = ties.carrier(index);
+            if let Some(missing) = carrier.filter(|&carrier| carrier >= colliders.len()) {
+                return Err(InvalidValue::new(
+                    "a carrier",
+                    format!("below {}", colliders.len()),
+                    missing,
+                ));
+            }
+            let near = (0..colliders.len()).filter(|&other| {
+                carrier == Some(other) || colliders[other].may_reach(&member.reach, dt)
+            });
+            let near: Vec<_> = near.collect();
+            for &other in near.iter().filter(|&&other| colliders[other].inverse_mass > 0.0) {
+                groups.join(index, *owners[other].get_or_insert(index));
+            }
+            nears.push(near);
+        }
+        let meetings = meetings(&members, ties);
+        meetings.iter().for_each(|&([a, b], _)| groups.join(a, b));
+
+        let (mut islands, mut places) = (Vec::<Self>::new(), Vec::<[usize; 2]>::new());
+        for (index, member) in members.into_iter().enumerate() {
+            let island = places.get(groups.leader(index)).map_or(islands.len(), |place| place[0]);
+            if island == islands.len() {
+                islands.push(Self {
+                    members: Vec::new(),
+                    movers: Vec::new(),
+                    colliders: Vec::new(),
+                    mutual: Mutual::default(),
+                });
+            }
+            places.push([island, islands[island].members.len()]);
+            islands[island].members.push(member);
+            islands[island].colliders.extend(&nears[index]);
+        }
+        for ([a, b], friction) in meetings {
+            islands[places[a][0]].mutual.allow([places[a][1], places[b][1]], friction);
+        }
+        islands.iter_mut().for_each(|island| island.introduce(colliders, ties));
+        Ok(islands)
+    }
+
+    fn introduce(&mut self, colliders: &'a [Collider], ties: &(impl Ties + ?Sized)) {
+        self.colliders.sort_unstable();
+        self.colliders.dedup();
+        self.movers.extend(self.colliders.iter().map(|&index| Mover::new(&colliders[index])));
+        let substeps = self.members.iter().map(|member| member.substeps).max().unwrap_or(1);
+        for member in &mut self.members {
+            let (index, own) = (member.index, member.body.handling.friction);
+            let frictions = self.colliders.iter().map(|&other| {
+                ties.friction(
+                    index,
+                    Partner::Collider(other),
+                    (own * colliders[other].friction).sqrt(),
+                )
+            });
+            let carrier =
+                ties.carrier(index).and_then(|carrier| self.colliders.binary_search(&carrier).ok());
+            member.join(substeps, &self.movers, frictions, carrier);
+        }
+    }
+
+    pub(super) fn run(&mut self, dt: f64) -> Result<u32, SoftError> {
+        let Self { members, movers, mutual, .. } = self;
+        let substeps = members[0].substeps;
+        let h = dt / f64::from(substeps);
+        members.par_iter_mut().for_each(Member::load);
+        for substep in 0..substeps {
+            movers.iter_mut().for_each(|mover| mover.begin(f64::from(substep) * h, h));
+            members.par_iter_mut().for_each(|member| member.advance(movers, substep));
+            members.iter_mut().for_each(|member| member.push_movers(movers));
+            mutual.solve(members);
+            members.par_iter_mut().for_each(|member| member.finish_substep(movers));
+        }
+        match members.iter().find(|member| !member.is_bounded()) {
+            Some(member) => Err(SoftError::Diverged { index: member.index }),
+            None => Ok(substeps),
+        }
+    }
+
+    pub(super) fn commit(mut self, reactions: &mut [Reaction]) {
+        for (mover, &collider) in self.colliders.iter().enumerate() {
+            reactions[collider].add(&self.movers[mover].reaction);
+            self.members
+                .iter()
+                .for_each(|member| member.work.regions.credit(mover, &mut reactions[collider]));
+        }
+        self.members.par_iter_mut().for_each(Member::store);
+    }
+}
+
+/// The pairs of members that may touch, each with its friction.
+fn meetings(members: &[Member], ties: &(impl Ties + ?Sized)) -> Vec<([usize; 2], f64)> {
+    let reaches: Vec<Ball> = members.iter().map(|member| member.reach).collect();
+    let (grid, mut pairs) = (Grid::new(&reaches), Vec::new());
+    for (a, reach) in reaches.iter().enumerate() {
+        grid.for_each_near(reach, |b| {
+            let [first, second] = [a, b].map(|index| &members[index].body.handling);
+            if a < b || a == b && first.self_collision {
+                let friction = ties.friction(
+                    a,
+                    Partner::Deformable(b),
+                    (first.friction * second.friction).sqrt(),
+                );
+                pairs.extend(friction.map(|friction| ([a, b], friction)));
+            }
+        });
+    }
+    pairs.sort_unstable_by_key(|pair| pair.0);
+    pairs
+}
+
+/// For each member, an earlier one of its group. The leader is its own.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn leader(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.leader(a), self.leader(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}

@@ -1,0 +1,207 @@
+//! The contacts between a deformable's points and the colliders. A *region* is an even window.
+
+use glam::DVec3;
+use phys_collide::Ball;
+
+use crate::{
+    Reaction,
+    collider::{Mover, Near, Terms, touch},
+    fabric::columns::{Columns, Window},
+};
+
+/// A list of near parts lasts until the points may have moved this many spacings, at most.
+const LONGEST_MARGIN: f64 = 4.0;
+const SHORTEST_MARGIN: f64 = 0.25;
+
+/// A point may move this much further than its flight foretells, once its elements have pulled.
+const SURPRISE: f64 = 1.5;
+
+/// Colliders are picked out for this many points at a time.
+const BLOCK: usize = 64;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Plan {
+    /// This substep and those after it.
+    left: f64,
+    h: f64,
+    spacing: f64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Region {
+    /// The parts that do not give way, by the points' places in the window.
+    walls: Vec<Near>,
+    /// Those that do, by slot.
+    bodies: Vec<Near>,
+    /// How much further the points can move before the lists need renewing.
+    room: f64,
+    /// For each mover that does not give way.
+    reactions: Vec<Reaction>,
+    /// The movers that may reach the region and then one block, each with that reach.
+    close: [Vec<(u32, f64)>; 2],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Regions {
+    pub(super) list: Vec<Region>,
+    pub(super) plan: Plan,
+}
+
+impl Regions {
+    pub(super) fn reset(&mut self, count: usize, movers: usize) {
+        self.list.resize_with(count, Region::default);
+        for region in &mut self.list {
+            region.room = -1.0;
+            region.reactions.clear();
+            region.reactions.resize(movers, Reaction::default());
+        }
+    }
+
+    pub(super) fn plan(&mut self, left: u32, h: f64, spacing: f64) {
+        self.plan = Plan { left: left.into(), h, spacing };
+    }
+
+    pub(super) fn has_walls(&self) -> bool {
+        self.list.iter().any(|region| !region.walls.is_empty())
+    }
+
+    pub(super) fn credit(&self, mover: usize, reaction: &mut Reaction) {
+        self.list.iter().for_each(|region| reaction.add(&region.reactions[mover]));
+    }
+
+    pub(super) fn push_movers(
+        &mut self,
+        [mut positions, mut starts]: [Columns<&mut [f64]>; 2],
+        inverse_masses: &[f64],
+        movers: &mut [Mover],
+        terms: &[Option<Terms>],
+        h: f64,
+    ) {
+        for near in self.list.iter_mut().map(|region| &mut region.bodies) {
+            for index in 0..near.len() {
+                let (slot, mover) = (near[index].slot as usize, near[index].mover as usize);
+                let (Some(terms), mover, start) =
+                    (&terms[mover], &mut movers[mover], starts.get(slot))
+                else {
+                    continue;
+                };
+                let Some(correction) =
+                    touch(near, index, mover, [start, positions.get(slot)], terms)
+                else {
+                    continue;
+                };
+                let lever = start - mover.position;
+                let response = inverse_masses[slot]
+                    + mover.response(lever, correction.push.normalize_or(DVec3::Y));
+                mover.strike(correction.push * (-1.0 / (response * h)), lever, h);
+                let lift = if inverse_masses[slot] > 0.0 { correction.lift } else { DVec3::ZERO };
+                positions.add(slot, correction.push * (inverse_masses[slot] / response) + lift);
+                starts.add(slot, lift);
+            }
+        }
+    }
+}
+
+impl Region {
+    /// Renews the lists if they need it. `travel` is the longest flight of this substep.
+    #[inline]
+    pub(super) fn look_out(
+        &mut self,
+        window: &Window,
+        travel: f64,
+        plan: Plan,
+        movers: &[Mover],
+        terms: &[Option<Terms>],
+    ) {
+        self.room -= SURPRISE * travel;
+        if self.room >= 0.0 {
+            return;
+        }
+        let Plan { left, h, spacing } = plan;
+        self.room =
+            (SURPRISE * travel * left).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
+        self.walls.clear();
+        self.bodies.clear();
+        let (count, margin) = (window.inverse_masses.len(), self.room + SURPRISE * travel);
+        let ([all, few], whole) = (&mut self.close, bounds(window, 0..count));
+        let reaches = |ball: Ball| {
+            move |&(mover, reach): &(u32, f64)| {
+                movers[mover as usize].may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0)
+            }
+        };
+        let solid = (0..).zip(movers).zip(terms).filter_map(|((index, mover), terms)| {
+            Some((
+                index,
+                terms.as_ref()?.radius + margin + SURPRISE * mover.travel(&whole, left * h),
+            ))
+        });
+        all.clear();
+        all.extend(solid.filter(reaches(whole)));
+        for block in (0..if all.is_empty() { 0 } else { count })
+            .step_by(BLOCK)
+            .map(|first| first..count.min(first + BLOCK))
+        {
+            few.clear();
+            few.extend(all.iter().copied().filter(reaches(bounds(window, block.clone()))));
+            for (place, &(index, reach)) in
+                block.flat_map(|place| few.iter().map(move |mover| (place, mover)))
+            {
+                let (mover, radius) = (
+                    &movers[index as usize],
+                    terms[index as usize].map_or(0.0, |terms| terms.radius),
+                );
+                mover.for_each_near(window.others.get(place), reach, |part, distance| {
+                    let near = Near {
+                        slot: place as u32,
+                        mover: index,
+                        part,
+                        room: (distance - radius) as f32,
+                    };
+                    if mover.is_dynamic() {
+                        self.bodies.push(Near { slot: (window.start + place) as u32, ..near });
+                    } else if window.inverse_masses[place] > 0.0 {
+                        self.walls.push(near);
+                    }
+                });
+            }
+        }
+    }
+
+    pub(super) fn meet_walls(
+        &mut self,
+        window: &mut Window,
+        movers: &[Mover],
+        terms: &[Option<Terms>],
+        h: f64,
+    ) {
+        for index in 0..self.walls.len() {
+            let (place, mover) =
+                (self.walls[index].slot as usize, self.walls[index].mover as usize);
+            let (Some(terms), start) = (&terms[mover], window.others.get(place)) else { continue };
+            if let Some(correction) = touch(
+                &mut self.walls,
+                index,
+                &movers[mover],
+                [start, window.positions.get(place)],
+                terms,
+            ) {
+                window.positions.add(place, correction.push + correction.lift);
+                window.others.add(place, correction.lift);
+                let impulse = correction.push * (-1.0 / (window.inverse_masses[place] * h));
+                self.reactions[mover].strike(impulse, start - movers[mover].position);
+            }
+        }
+    }
+}
+
+fn bounds(window: &Window, places: std::ops::Range<usize>) -> Ball {
+    let range = |column: &[f64]| {
+        let ends = |(min, max): (f64, f64), &x: &f64| {
+            (if x < min { x } else { min }, if x > max { x } else { max })
+        };
+        column[places.clone()].iter().fold((f64::INFINITY, f64::NEG_INFINITY), ends)
+    };
+    let [x, y, z] = window.others.0.each_ref().map(|column| range(column));
+    let (min, max) = (DVec3::new(x.0, y.0, z.0), DVec3::new(x.1, y.1, z.1));
+    Ball::new(min.midpoint(max), 0.5 * min.distance(max))
+}

@@ -1,0 +1,83 @@
+//! Keeps each point within reach of its nearest pin, along threads that cannot stretch.
+//!
+//! A sweep passes a load on slowly, so a sheet hung by its corners would stretch there. This is the
+//! long range attachment of Kim, Chentanez and Müller (2012).
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use glam::DVec3;
+
+use crate::{
+    Deformable,
+    fabric::{Inspector, columns::Window, laws::Law, strain_at},
+    shapes::Kind,
+};
+
+#[derive(Debug, Default)]
+pub(crate) struct Tethers {
+    /// The pinned slots.
+    pub(super) pins: Vec<u32>,
+    /// For each slot, a place in `pins` and its distance. Empty if there are no tethers.
+    reaches: Vec<(u32, f64)>,
+}
+
+impl Tethers {
+    pub(super) fn of(body: &Deformable) -> Self {
+        let count = body.positions.len();
+        let pins: Vec<_> =
+            (0..count as u32).filter(|&slot| body.inverse_masses[slot as usize] == 0.0).collect();
+        if pins.is_empty() || !body.pattern.is_inextensible || body.pattern.kind != Kind::Cloth {
+            return Self { pins, reaches: Vec::new() };
+        }
+        let mut threads = Threads { rest: &body.pattern.rest, ends: vec![Vec::new(); count] };
+        body.pattern.fabric.inspect(&mut threads);
+
+        // The bits of a distance sort as it does.
+        let mut queue: BinaryHeap<_> =
+            (0..).zip(&pins).map(|(pin, &slot)| Reverse((0, slot, pin))).collect();
+        let mut reaches = vec![(0, f64::INFINITY); count];
+        while let Some(Reverse((bits, slot, pin))) = queue.pop() {
+            let distance = f64::from_bits(bits);
+            if reaches[slot as usize].1 == f64::INFINITY {
+                reaches[slot as usize] = (pin, distance);
+                let onward = threads.ends[slot as usize].iter();
+                queue
+                    .extend(onward.map(|&(next, length)| {
+                        Reverse(((distance + length).to_bits(), next, pin))
+                    }));
+            }
+        }
+        Self { pins, reaches }
+    }
+
+    /// `pins` is where each pin is.
+    pub(super) fn hold(&self, window: &mut Window, pins: &[DVec3]) {
+        for (place, &(pin, length)) in
+            self.reaches.iter().skip(window.start).take(window.inverse_masses.len()).enumerate()
+        {
+            let offset = window.positions.get(place) - pins[pin as usize];
+            if offset.length_squared() > length * length {
+                window
+                    .positions
+                    .set(place, pins[pin as usize] + offset * (length / offset.length()));
+            }
+        }
+    }
+}
+
+struct Threads<'a> {
+    rest: &'a [DVec3],
+    /// For each slot, its neighbours and how far they are.
+    ends: Vec<Vec<(u32, f64)>>,
+}
+
+impl Inspector for Threads<'_> {
+    fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]) {
+        if let (&[a, b], 0.0) = (&slots[..], law.compliance()) {
+            let length =
+                self.rest[a].distance(self.rest[b]) - strain_at(law, slots, self.rest).value;
+            self.ends[a].push((b as u32, length));
+            self.ends[b].push((a as u32, length));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Hands bodies to the deformables, and their push back to the bodies.
+
+use glam::DVec3;
+use hecs::{Entity, World};
+use phys_collide::{Ball, Flight, Grid, Path};
+use phys_contact::{Filter, MaterialId};
+use phys_core::{InvalidValue, Rotor, rotate};
+use phys_springs::{Collider, Reaction};
+use rayon::prelude::*;
+
+use crate::{
+    AngularVelocity, BodyId, Motion, Orientation, Position, Velocity, Wrench,
+    storage::{
+        CHUNK, Member, Roster, Row, Tables,
+        store::{Endings, Turn},
+    },
+};
+
+/// A force counts as steady up to this many times that of the step before.
+const STEADY_GROWTH: f64 = 1.5;
+
+/// A body that deformables may touch in this step.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Party {
+    pub(super) id: BodyId,
+    pub(super) entity: Entity,
+    pub(super) material: MaterialId,
+    pub(super) filter: Filter,
+    /// Its mass and inverse moments, if it is dynamic.
+    inertia: Option<(f64, DVec3)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Push {
+    id: BodyId,
+    /// The size of the last step's force.
+    force: f64,
+    /// What the next step allows for.
+    steady: Wrench,
+}
+
+/// What has passed between the deformables and the bodies.
+#[derive(Debug, Default)]
+pub(crate) struct Exchange {
+    /// In order of id.
+    pushes: Vec<Push>,
+    /// Those of the step in hand. Each has what hair did to it, and then all the rest.
+    pub(super) parties: Vec<(Party, [Reaction; 2])>,
+    /// The mean force of the last step on each party that does not give way.
+    pub(crate) forces: Vec<(Entity, DVec3)>,
+}
+
+impl Exchange {
+    pub(crate) fn is_pushing(&self) -> bool {
+        self.pushes.iter().any(|push| push.steady != Wrench::default())
+    }
+
+    #[inline]
+    pub(crate) fn steady(&self, id: BodyId) -> Wrench {
+        self.push(id).map(|push| push.steady).unwrap_or_default()
+    }
+
+    fn push(&self, id: BodyId) -> Option<&Push> {
+        self.pushes.binary_search_by_key(&id, |push| push.id).ok().map(|place| &self.pushes[place])
+    }
+
+    /// Lists the bodies that `reaches` touch, the `carriers`, those being pushed, and all obstacles.
+    pub(super) fn gather(
+        &mut self,
+        (roster, tables): (&Roster, &Tables),
+        endings: &impl Endings,
+        reaches: &[Ball],
+        carriers: &[Entity],
+        dt: f64,
+    ) -> Result<Vec<Collider>, InvalidValue> {
+        let grid = Grid::new(reaches);
+        let near = roster.bodies.par_iter().enumerate().with_min_len(CHUNK).filter_map(
+            |(index, member)| {
+                let (row, end) = (tables.row(member), endings.ending(index));
+                let shape = row.shape.primitive()?;
+                let swept = Ball::new(
+                    row.position,
+                    shape.outer_radius() + 2.0 * row.position.distance(end.position),
+                );
+                let mut is_near = self.push(member.id).is_some()
+                    || carriers.binary_search(&member.entity).is_ok();
+                grid.for_each_near(&swept, |_| is_near = true);
+                is_near.then(|| {
+                    let mut flight = row.flight(DVec3::ZERO);
+                    if row.motion == Motion::Dynamic {
+                        flight = between(&row, end.position, end.velocity, end.spin, end.turn, dt);
+                    }
+                    (member, Collider::solid(shape, flight))
+                })
+            },
+        );
+        let mut found: Vec<(&Member, Collider)> = near.collect();
+        found.extend(roster.obstacles.iter().filter_map(|member| {
+            let row = tables.row(member);
+            Some((member, Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO))))
+        }));
+
+        self.parties.clear();
+        let collider = |(member, collider): (&Member, Collider)| {
+            let (Row { mass, material, filter, motion, .. }, Wrench { force, torque }) =
+                (tables.row(member), self.steady(member.id));
+            let inertia = (motion == Motion::Dynamic)
+                .then(|| (mass, tables.row(member).rotor().inverse_moments));
+            self.parties.push((
+                Party { id: member.id, entity: member.entity, material, filter, inertia },
+                Default::default(),
+            ));
+            if inertia.is_some() {
+                collider.foreseeing([force, torque]).with_mass(mass)
+            } else {
+                Ok(collider)
+            }
+        };
+        found.into_iter().map(collider).collect()
+    }
+
+    /// Corrects the bodies, once their own step has been stored.
+    pub(crate) fn settle(&mut self, world: &World, dt: f64) {
+        let (mut pushes, parties) = (Vec::new(), std::mem::take(&mut self.parties));
+        self.forces.clear();
+        for (party, [by_hair, reaction]) in parties {
+            let (steady, impulse) = (self.steady(party.id), by_hair.impulse + reaction.impulse);
+            let Some((mass, inverse_moments)) = party.inertia else {
+                self.forces.extend((impulse != DVec3::ZERO).then(|| (party.entity, impulse / dt)));
+                continue;
+            };
+            let mut query = world.query_one::<(
+                &mut Position,
+                &mut Orientation,
+                &mut Velocity,
+                &mut AngularVelocity,
+            )>(party.entity);
+            let Ok((position, orientation, velocity, spin)) = query.get() else { continue };
+            position.0 += reaction.shift;
+            orientation.0 = rotate(orientation.0, reaction.turn, 1.0);
+            velocity.0 += (impulse - steady.force * dt) / mass;
+            let twist = by_hair.angular_impulse + reaction.angular_impulse - steady.torque * dt;
+            spin.0 += Rotor { orientation: orientation.0, inverse_moments }.spin(twist);
+
+            let force = reaction.impulse.length() / dt;
+            if force > 0.0 {
+                let share = (STEADY_GROWTH * self.push(party.id).map_or(0.0, |push| push.force)
+                    / force)
+                    .min(1.0)
+                    / dt;
+                let steady = Wrench {
+                    force: reaction.impulse * share,
+                    torque: reaction.angular_impulse * share,
+                };
+                pushes.push(Push { id: party.id, force, steady });
+            }
+        }
+        self.pushes = pushes;
+    }
+}
+
+/// A parabola and a steady spin from where a body starts the step to where it ends.
+fn between(
+    start: &Row,
+    position: DVec3,
+    velocity: DVec3,
+    spin: DVec3,
+    turn: Turn,
+    dt: f64,
+) -> Flight {
+    let (gain, orientation) = (velocity - start.velocity, start.unit_orientation());
+    let path = Path {
+        position: start.position,
+        velocity: (position - start.position) / dt - 0.5 * gain,
+        acceleration: gain / dt,
+    };
+    let spin = match turn {
+        Turn::By(mean) => mean,
+        Turn::To(end) => {
+            let guess = spin.midpoint(start.spin);
+            let miss = end * rotate(orientation, guess, dt).conjugate();
+            guess + miss.xyz() * (2.0 * miss.w.signum() / dt)
+        }
+    };
+    Flight::new(path, Rotor::steady(orientation), spin)
+}

@@ -1,0 +1,132 @@
+//! Ropes, cloth, jelly and hair as entities.
+//!
+//! They take their step after the bodies have taken theirs, and correct the dynamic ones that they
+//! push. The bodies' step already allows for the steady part of that push, so a body that rests on
+//! cloth can bear others.
+
+mod colliders;
+mod step;
+
+use std::fmt;
+
+use hecs::{Entity, World};
+use phys_contact::{Filter, MaterialId};
+use phys_core::InvalidValue;
+use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
+
+pub(crate) use self::colliders::Exchange;
+use crate::{Orientation, Physics, Position, Settings, Shape, SpawnError, StepError};
+
+/// The number of a [`Deformable`] or a [`Hair`]. It counts from 0 in order of creation, apart from
+/// the bodies' numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SoftId(u32);
+
+impl SoftId {
+    /// The number.
+    pub fn get(self) -> u64 {
+        u64::from(self.0)
+    }
+}
+
+impl fmt::Display for SoftId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A component that names the body which a [`Deformable`]'s pins follow, or a [`Hair`]'s head.
+///
+/// While that body is gone, pins stay where they are and hair is not stepped. Each step
+/// [counts](crate::StepReport::loose_attachments) both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attachment(pub Entity);
+
+#[derive(Default)]
+pub(crate) struct Softs {
+    next_id: u32,
+    solver: SoftSolver,
+    pub(crate) exchange: Exchange,
+}
+
+impl Physics {
+    /// Makes a rope, a cloth or a jelly an entity, with a [`SoftId`] and the default [`MaterialId`]
+    /// and [`Filter`]. In a world its friction is that of its material.
+    pub fn spawn_deformable(
+        &mut self,
+        world: &mut World,
+        deformable: Deformable,
+    ) -> Result<Entity, SpawnError> {
+        deformable.handling.check()?;
+        Ok(world.spawn((
+            self.next_soft_id()?,
+            deformable,
+            MaterialId::default(),
+            Filter::default(),
+        )))
+    }
+
+    /// Grows hair on `head`, a sphere. The new entity has an [`Attachment`] too.
+    pub fn spawn_hair(
+        &mut self,
+        world: &mut World,
+        head: Entity,
+        style: HairStyle,
+    ) -> Result<Entity, SpawnError> {
+        let (position, orientation, shape) = world
+            .query_one_mut::<(&Position, &Orientation, &Shape)>(head)
+            .map_err(|_| SpawnError::NoSuchEntity(head))?;
+        let not_round =
+            || InvalidValue::new("head", "a sphere", shape.primitive().map(|shape| shape.form()));
+        let hair = Hair::new(
+            style,
+            position.0,
+            orientation.0,
+            shape.sphere_radius().ok_or_else(not_round)?,
+        )?;
+        Ok(world.spawn((
+            self.next_soft_id()?,
+            hair,
+            Attachment(head),
+            MaterialId::default(),
+            Filter::default(),
+        )))
+    }
+
+    fn next_soft_id(&mut self) -> Result<SoftId, SpawnError> {
+        let id = self.softs.next_id;
+        self.softs.next_id = id.checked_add(1).ok_or(SpawnError::OutOfIds)?;
+        Ok(SoftId(id))
+    }
+
+    /// The most substeps that any deformable needs, or zero if there are none.
+    pub(crate) fn soft_substeps(&self, world: &World, dt: f64) -> Result<u32, StepError> {
+        let environment = self.settings.environment();
+        let mut query =
+            world.query::<(&SoftId, Option<&Deformable>, Option<&Hair>, Option<&MaterialId>)>();
+        let mut softs: Vec<_> = query.iter().collect();
+        softs.sort_by_key(|soft| *soft.0);
+        softs.into_iter().try_fold(0, |most, (&id, deformable, hair, material)| {
+            let blame = |reason: SoftError| StepError::Soft { id, reason };
+            self.materials()
+                .check(material.copied().unwrap_or_default())
+                .map_err(|error| blame(error.into()))?;
+            let counts = [
+                SoftSolver::substeps(deformable.as_slice(), &environment, dt).map_err(blame)?,
+                hair.map_or(Ok(0), |hair| hair.substeps(&environment, dt)).map_err(blame)?,
+            ];
+            Ok(counts.into_iter().fold(most, u32::max))
+        })
+    }
+}
+
+impl Settings {
+    fn environment(&self) -> Environment {
+        let mut environment = Environment::default();
+        (environment.gravity, environment.drag, environment.wind) =
+            (self.gravity, self.drag, self.wind);
+        (environment.air_density, environment.integrator) = (self.air_density, self.integrator);
+        environment.substeps = self.substeps;
+        environment
+    }
+}

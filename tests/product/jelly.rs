@@ -1,0 +1,90 @@
+//! Jelly, against linear elasticity.
+
+use crate::run::{G, least, mean, near, near_vector, run};
+
+const BLOCK: &str = "simulation = { duration = 3, drag = 8 }
+    material.default.friction = 0
+    plane.floor.normal = [0, 1, 0]
+    jelly.j = { origin = [0, 0.002, 0], size = 1, points = [6, 6, 6], young = 1e6 }";
+
+fn height(points: &[phys_world::glam::DVec3], layer: usize) -> f64 {
+    mean(&points[points.len() - layer..]).y - mean(&points[..layer]).y
+}
+
+#[test]
+fn a_block_settles_by_youngs_modulus_whatever_its_cells() {
+    for ([x, y, z], changes) in [
+        ([6, 6, 6], ""),
+        ([10, 10, 10], ""),
+        ([3, 12, 5], ""),
+        ([9, 4, 9], "jelly.j.poisson=0"),
+        ([6, 6, 6], "jelly.j.solver=explicit"),
+    ] {
+        let run = run(BLOCK, &format!("jelly.j.points=[{x},{y},{z}]; {changes}"));
+        near((1.0 - height(&run.points("j"), x * z)) / (1000.0 * G / 2e6), 1.0, 0.05);
+        near(run.force("floor").y / (1000.0 * G), -1.0, 0.01);
+    }
+}
+
+#[test]
+fn a_column_bulges_by_poissons_ratio() {
+    for poisson in [0.1, 0.25, 0.45] {
+        let points = run(BLOCK, &format!("jelly.j.size=[0.3,1,0.3]; jelly.j.points=[3,9,3]; jelly.j.poisson={poisson}; simulation.duration=2")).points("j");
+        near(
+            (points[4 * 9 + 5].distance(points[4 * 9 + 3]) / 0.3 - 1.0) / (500.0 * G / 1e6),
+            poisson,
+            0.02,
+        );
+    }
+}
+
+#[test]
+fn a_beam_bends_by_timoshenkos_formula() {
+    let beam = "plane.floor.point=[0,-9,0]; jelly.j={size=[1,0.2,0.2],points=[21,7,4],young=1e7,pin_box={min=[0,0,0],max=[0,1,1]}}";
+    let droop = 0.1
+        - mean(&run(BLOCK, beam).points("j").into_iter().skip(20).step_by(21).collect::<Vec<_>>())
+            .y;
+    let (load, area) = (40.0 * G, 0.04);
+    near(
+        droop / (load / (8.0 * 1e7 * area * area / 12.0) + load / (2.0 * 5.0 / 6.0 * 4e6 * area)),
+        1.0,
+        0.08,
+    );
+}
+
+#[test]
+fn a_block_that_is_squashed_flat_recovers() {
+    for changes in [
+        "jelly.j.velocity=[0,-8,0]",
+        "jelly.j.velocity=[0,-15,0]; jelly.j.poisson=0",
+        "jelly.j.velocity=[0,-8,0]; jelly.j.solver=explicit",
+    ] {
+        near(
+            height(&run(BLOCK, &format!("jelly.j.young=1e5; {changes}")).points("j"), 36),
+            0.95,
+            0.02,
+        );
+    }
+}
+
+#[test]
+fn blocks_stack_and_collide_without_passing_through() {
+    let top = "material.default.friction=0.5; jelly.top={origin=[0.13,1.3,0.1],size=0.8,points=[5,5,5],young=3e5}";
+    let stacked = run(BLOCK, top);
+    near(least(stacked.points("top").iter().map(|point| point.y)), 1.0, 0.03);
+    near(stacked.force("floor").y / (1512.0 * G), -1.0, 0.01);
+
+    let shot = "simulation={duration=1,gravity=[0,0,0]}; plane.floor.point=[0,-99,0]; jelly.top={origin=[0,1.3,0],size=1,points=[6,6,6],young=1e6,velocity=[0,-3,0]}";
+    let run = run(BLOCK, shot);
+    near_vector(run.last.momentum, [0.0, -3000.0, 0.0], 1e-6);
+    assert!(mean(&run.points("top")).y > mean(&run.points("j")).y + 1.0);
+}
+
+#[test]
+fn a_block_bears_a_body_and_rests_on_one() {
+    let bodies = "material.default.friction=0.5; jelly.j.origin=[0,0.31,0]; body.under={box=[1.2,0.3,1.2],position=[0.5,0.15,0.5]}; body.over={box=[0.9,0.3,0.9],position=[0.5,1.5,0.5]}";
+    let run = run(BLOCK, bodies);
+    near(run.force("floor").y / ((1000.0 + 432.0 + 243.0) * G), -1.0, 0.01);
+    near(run.body("under").position.y, 0.15, 2e-3);
+    near(run.body("over").position.y, 1.45, 0.03);
+}
