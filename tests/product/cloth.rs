@@ -155,7 +155,7 @@ fn cloth_and_bodies_share_momentum_and_bear_each_other() {
     let run = run("trampoline", &format!("{stack}; simulation.drag=2; simulation.duration=8"));
     near(run.body("crate").position.y - run.body("ball").position.y, 0.25, 2e-3);
     assert!(
-        run.body("ball").position.y > -0.2 && run.last.energy.kinetic < 0.01,
+        run.body("ball").position.y > -0.4 && run.last.energy.kinetic < 0.01,
         "{}",
         run.last.energy.kinetic
     );

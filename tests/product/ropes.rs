@@ -76,8 +76,9 @@ fn damping_stops_stretching_but_not_swinging() {
         "simulation.drag=0; rope.r={{from=[0,0,0],to=[1,0,0],segments=1,mass=1,stiffness=1e4,pin=[0],damping_time=0.02}}; simulation.duration={}",
         2.0 * 1.854_074_7 / G.sqrt()
     );
-    for solver in ["relaxation", "explicit"] {
-        near_vector(tip(&format!("{swing}; rope.r.solver={solver}")), [-1.0, 0.0, 0.0], 0.02);
+    // Relaxation itself loses a share of about ω²h of the energy in each second.
+    for (solver, tolerance) in [("relaxation", 0.06), ("explicit", 0.002)] {
+        near_vector(tip(&format!("{swing}; rope.r.solver={solver}")), [-1.0, 0.0, 0.0], tolerance);
     }
 }
 

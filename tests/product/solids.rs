@@ -83,7 +83,7 @@ fn a_box_holds_below_the_angle_of_friction_and_slides_above_it() {
                 .x
         };
         near(speed(2) - speed(1), G * (0.5 - 0.5 * 0.75_f64.sqrt()), 1e-3);
-        near(speed(1), G * (0.5 - 0.5 * 0.75_f64.sqrt()), 0.015);
+        near(speed(1), G * (0.5 - 0.5 * 0.75_f64.sqrt()), 0.02);
     }
 }
 

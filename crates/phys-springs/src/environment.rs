@@ -53,6 +53,12 @@ impl Environment {
         (self.gravity + self.wind * self.drag).length().max(GRAVITY)
     }
 
+    /// The share of a velocity that drag leaves after `h`, and the move that an acceleration then
+    /// adds. Both a point's weight at rest and its terminal speed come out exact.
+    pub(crate) fn coasting(&self, h: f64) -> (f64, f64) {
+        ((1.0 - self.drag * h).max(0.0), h * h / (self.drag * h).max(1.0))
+    }
+
     /// The substeps for a deformable that is right with any up to `longest` seconds long.
     pub(crate) fn substeps(&self, index: usize, dt: f64, longest: f64) -> Result<u32, SoftError> {
         // A very short step is cut no finer than a frame would be.

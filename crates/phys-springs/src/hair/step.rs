@@ -176,14 +176,14 @@ impl Hair {
     }
 
     fn forces(&self, environment: &Environment, h: f64) -> Plan<'static> {
-        let (style, kept) = (&self.style, 1.0 / (1.0 + environment.drag * h));
+        let (style, (kept, per_acceleration)) = (&self.style, environment.coasting(h));
         let mass = style.point_mass();
         Plan {
             h,
             length: self.length as f32,
             iterations: style.iterations,
             kept: (decay(style.drag * h) * kept) as f32,
-            gain: ((environment.gravity + environment.wind * environment.drag) * (h * h * kept))
+            gain: ((environment.gravity + environment.wind * environment.drag) * per_acceleration)
                 .as_vec3(),
             breeze: (environment.wind * h).as_vec3(),
             exposure: (0.5

@@ -108,6 +108,15 @@ impl Member<'_> {
                     });
                 });
             }
+            for (slot, centre) in
+                self.tethers.pins.iter().filter_map(|&slot| Some((slot as usize, centre?)))
+            {
+                let impulse = forces.get(slot) * (h / environment.integrator.stages().len() as f64);
+                self.tug = [
+                    self.tug[0] + impulse,
+                    self.tug[1] + (positions.get(slot) - centre).cross(impulse),
+                ];
+            }
             let windows = fabric.windows(EVEN, [positions, velocities], inverse_masses);
             windows.zip(states.par_chunks_mut(2 * fabric.tile_size)).for_each(
                 |(mut window, states)| {
@@ -130,16 +139,6 @@ impl Member<'_> {
                 },
             );
         }
-        for (slot, centre) in
-            self.tethers.pins.iter().filter_map(|&slot| Some((slot as usize, centre?)))
-        {
-            let impulse = forces.get(slot) * h;
-            self.tug = [
-                self.tug[0] + impulse,
-                self.tug[1] + (positions.get(slot) - centre).cross(impulse),
-            ];
-        }
-
         let plan = regions.plan;
         fabric.windows(EVEN, [positions, starts], inverse_masses).zip(&mut regions.list).for_each(
             |(window, region)| {

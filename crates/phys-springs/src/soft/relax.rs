@@ -65,8 +65,8 @@ impl Member<'_> {
 
     fn sweep_even(&mut self, movers: &[Mover], flies: bool, projects: bool) {
         let (Work { positions, starts, regions, air, pins, .. }, h) = (&mut *self.work, self.h);
-        let (kept, plan) = (1.0 / (1.0 + self.environment.drag * h), regions.plan);
-        let gain = air.field(self.environment) * (h * h * kept);
+        let ((kept, per_acceleration), plan) = (self.environment.coasting(h), regions.plan);
+        let gain = air.field(self.environment) * per_acceleration;
         let windows =
             self.body.pattern.fabric.windows(EVEN, [positions, starts], &self.body.inverse_masses);
         windows.zip(&mut regions.list).for_each(|(mut window, region)| {

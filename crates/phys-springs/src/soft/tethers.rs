@@ -1,4 +1,4 @@
-//! Keeps each point within reach of its nearest pin, along threads that cannot stretch.
+//! Keeps each point within reach of its two nearest pins, along threads that cannot stretch.
 //!
 //! A sweep passes a load on slowly, so a sheet hung by its corners would stretch there. This is the
 //! long range attachment of Kim, Chentanez and Müller (2012).
@@ -13,12 +13,15 @@ use crate::{
     shapes::Kind,
 };
 
+/// A tether is this much longer than its threads. Without that, a taut edge could bear no load.
+const SLACK: f64 = 1.008;
+
 #[derive(Debug, Default)]
 pub(crate) struct Tethers {
     /// The pinned slots.
     pub(super) pins: Vec<u32>,
-    /// For each slot, a place in `pins` and its distance. Empty if there are no tethers.
-    reaches: Vec<(u32, f64)>,
+    /// For each slot, two places in `pins` and their distances. Empty if there are no tethers.
+    reaches: Vec<[(u32, f64); 2]>,
 }
 
 impl Tethers {
@@ -35,11 +38,13 @@ impl Tethers {
         // The bits of a distance sort as it does.
         let mut queue: BinaryHeap<_> =
             (0..).zip(&pins).map(|(pin, &slot)| Reverse((0, slot, pin))).collect();
-        let mut reaches = vec![(0, f64::INFINITY); count];
+        let mut reaches = vec![[(0, f64::INFINITY); 2]; count];
         while let Some(Reverse((bits, slot, pin))) = queue.pop() {
             let distance = f64::from_bits(bits);
-            if reaches[slot as usize].1 == f64::INFINITY {
-                reaches[slot as usize] = (pin, distance);
+            let [first, second] = &mut reaches[slot as usize];
+            let is_new = first.1 == f64::INFINITY;
+            if is_new || first.0 != pin && second.1 == f64::INFINITY {
+                *(if is_new { first } else { second }) = (pin, distance * SLACK);
                 let onward = threads.ends[slot as usize].iter();
                 queue
                     .extend(onward.map(|&(next, length)| {
@@ -52,14 +57,21 @@ impl Tethers {
 
     /// `pins` is where each pin is.
     pub(super) fn hold(&self, window: &mut Window, pins: &[DVec3]) {
-        for (place, &(pin, length)) in
-            self.reaches.iter().skip(window.start).take(window.inverse_masses.len()).enumerate()
-        {
-            let offset = window.positions.get(place) - pins[pin as usize];
-            if offset.length_squared() > length * length {
-                window
-                    .positions
-                    .set(place, pins[pin as usize] + offset * (length / offset.length()));
+        let own = self.reaches.iter().skip(window.start).zip(window.inverse_masses).enumerate();
+        for (place, (reaches, _)) in own.filter(|(_, (_, inverse_mass))| **inverse_mass > 0.0) {
+            let position = window.positions.get(place);
+            let [a, b] = reaches.map(|(pin, length)| {
+                let offset = pins[pin as usize] - position;
+                if offset.length_squared() > length * length {
+                    offset * (1.0 - length / offset.length())
+                } else {
+                    DVec3::ZERO
+                }
+            });
+            if a != DVec3::ZERO || b != DVec3::ZERO {
+                // What the two have in common is moved only once.
+                let shared = a.dot(b).max(0.0) / a.length_squared().max(b.length_squared());
+                window.positions.set(place, position + (a + b) / (1.0 + shared));
             }
         }
     }
