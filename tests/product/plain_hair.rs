@@ -1,6 +1,6 @@
 //! Hair in the plainest way: one point at a time, in `f64`, on one thread.
 
-use phys_world::glam::{DQuat, DVec3};
+use phys_scene::phys_world::glam::{DQuat, DVec3};
 
 pub(crate) struct PlainHair {
     pub(crate) points: Vec<DVec3>,

@@ -6,10 +6,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use phys_scene::{BuiltIn, Scene};
+use phys_scene::{
+    BuiltIn, Scene,
+    phys_world::{Plane, glam::DVec3},
+};
 use wait4::Wait4;
 
-use crate::{lammps, quality};
+use crate::{jolt, lammps, quality};
 
 pub struct Job<'a> {
     pub scene: &'a str,
@@ -26,6 +29,8 @@ pub struct Run {
 pub enum Engine {
     Phys(PathBuf),
     Rapier,
+    Jolt(PathBuf),
+    Plain,
     Lammps,
 }
 
@@ -45,13 +50,15 @@ impl Engine {
         match self {
             Self::Phys(_) => "phys",
             Self::Rapier => "Rapier",
+            Self::Jolt(_) => "Jolt",
+            Self::Plain => "plain",
             Self::Lammps => "LAMMPS",
         }
     }
 
     pub fn run(&self, job: &Job) -> Result<Run> {
         let folder = tempfile::tempdir()?;
-        let state = folder.path().join("final.csv");
+
         let mut command = match self {
             Self::Lammps => return lammps::run(job, folder.path()),
             Self::Phys(program) => {
@@ -59,9 +66,10 @@ impl Engine {
                 command.args(["run", "--json", "--every", "1e9", "--out"]).arg(folder.path());
                 command
             }
-            Self::Rapier => {
+            Self::Jolt(program) => return jolt::run(program, job, folder.path()),
+            Self::Rapier | Self::Plain => {
                 let mut command = Command::new(std::env::current_exe()?);
-                command.arg("--as-rapier").arg(&state);
+                command.arg(format!("--as-{}", self.name().to_lowercase())).arg(folder.path());
                 command
             }
         };
@@ -69,12 +77,27 @@ impl Engine {
             finish(command.args([job.scene, "--threads", &job.threads.to_string()]))?;
         let summary: serde_json::Value = serde_json::from_str(&printed)?;
         let step_ms = summary["step_ms"].as_f64().context("the engine gave no time")?;
-        Ok(Run { step_ms, peak_bytes, quality: quality::judge(job.scene, &state)? })
+        Ok(Run { step_ms, peak_bytes, quality: quality::judge(job.scene, folder.path())? })
     }
 }
 
 pub fn load(scene: &str) -> Result<Scene> {
     Ok(BuiltIn::find(scene)?.source()?.build()?)
+}
+
+/// A container as slabs, each a centre and half sizes. A peer would pair an endless plane with
+/// every body, and be far slower.
+pub fn slabs(planes: &[Plane]) -> impl Iterator<Item = (DVec3, DVec3)> {
+    const HALF_THICKNESS: f64 = 1.0;
+    let points = planes.iter().map(Plane::point);
+    let min = points.clone().fold(DVec3::INFINITY, DVec3::min);
+    let half = 0.5 * (points.fold(DVec3::NEG_INFINITY, DVec3::max) - min);
+    planes.iter().map(Plane::normal).map(move |normal| {
+        (
+            min + half - normal * (half + HALF_THICKNESS),
+            half * (1.0 - normal.abs()) + HALF_THICKNESS,
+        )
+    })
 }
 
 /// Runs a command to its end. Returns what it printed, and its peak memory.

@@ -1,7 +1,9 @@
 //! Times phys beside its peers. Each run is a process of its own, and the engines take turns.
 
 mod engine;
+mod jolt;
 mod lammps;
+mod plain;
 mod quality;
 mod rapier;
 
@@ -12,7 +14,8 @@ use clap::Parser;
 
 use crate::engine::{Engine, Job, Run};
 
-/// Times built-in scenes in phys and in a peer: LAMMPS for `springs`, and otherwise Rapier.
+/// Times built-in scenes in phys and in a peer: LAMMPS for `springs`, Jolt for cloth, plain code
+/// for hair, and otherwise Rapier.
 #[derive(Parser)]
 struct Arguments {
     /// The built-in scenes to run
@@ -27,7 +30,13 @@ struct Arguments {
     /// Run no peer
     #[arg(long)]
     alone: bool,
-    /// Be the Rapier process, and write the final state to this file
+    /// Take Jolt as the peer of rigid scenes too
+    #[arg(long)]
+    jolt: bool,
+    /// Be the plain hair's process, and write the final state into this folder
+    #[arg(long, hide = true)]
+    as_plain: Option<PathBuf>,
+    /// The same for Rapier
     #[arg(long, hide = true)]
     as_rapier: Option<PathBuf>,
     /// Run the words as a command, and print its peak memory
@@ -40,12 +49,20 @@ fn main() -> Result<()> {
     if let Some(output) = &arguments.as_rapier {
         return rapier::run(&arguments.scenes[0], arguments.threads, output);
     }
+    if let Some(folder) = &arguments.as_plain {
+        return plain::run(&arguments.scenes[0], folder);
+    }
     if arguments.as_parent {
         return engine::be_parent(&arguments.scenes);
     }
     let phys = Engine::build_phys()?;
     for scene in &arguments.scenes {
-        let peer = if scene == "springs" { Engine::Lammps } else { Engine::Rapier };
+        let peer = match scene.as_str() {
+            "springs" => Engine::Lammps,
+            "hair" => Engine::Plain,
+            _ if arguments.jolt || scene.starts_with("cloth") => Engine::Jolt(jolt::build()?),
+            _ => Engine::Rapier,
+        };
         let engines = if arguments.alone { vec![&phys] } else { vec![&phys, &peer] };
         compare(&Job { scene, threads: arguments.threads }, &engines, arguments.rounds)?;
     }

@@ -7,18 +7,24 @@ use phys_collide::{
     Manifold, NeighbourList, Piece, Placed,
     glam::{DQuat, DVec3},
 };
-use phys_scene::phys_world::{AngularVelocity, BodyId, Orientation, Position, Shape, Velocity};
+use phys_scene::phys_world::{
+    AngularVelocity, BodyId, Deformable, Hair, Orientation, Position, Shape, Velocity, hecs::Entity,
+};
+
+use phys_scene::Scene;
 
 use crate::engine::load;
 
-/// `state` is a table that starts as `final.csv` does: id, name, position, velocity, spin and
-/// orientation.
-pub fn judge(name: &str, state: &Path) -> Result<String> {
-    let mut scene = load(name)?;
+/// `folder` has tables that start as phys-sim's do. Those of bodies go as far as the orientation.
+pub fn judge(name: &str, folder: &Path) -> Result<String> {
+    let (mut scene, state) = (load(name)?, folder.join("final.csv"));
+    if let Some((name, entity)) = scene.softs().next() {
+        return judge_points(&scene, entity, &folder.join(format!("final.{name}.csv")));
+    }
     let before = scene.physics.measure(&scene.world)?;
     let entities: std::collections::HashMap<_, _> = scene
         .world
-        .query::<(&BodyId, phys_scene::phys_world::hecs::Entity)>()
+        .query::<(&BodyId, Entity)>()
         .iter()
         .map(|(id, entity)| (id.get(), entity))
         .collect();
@@ -64,6 +70,42 @@ pub fn judge(name: &str, state: &Path) -> Result<String> {
         verdict += &format!("; {} fell through", centres.iter().filter(is_under).count());
     }
     Ok(verdict)
+}
+
+fn judge_points(scene: &Scene, entity: Entity, table: &Path) -> Result<String> {
+    let point = |line: &str| {
+        let numbers = line.split(',').take(3).map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        Ok(DVec3::from_slice(&numbers))
+    };
+    let points =
+        fs::read_to_string(table)?.lines().skip(1).map(point).collect::<Result<Vec<_>>>()?;
+    if let Ok(hair) = scene.world.get::<&Hair>(entity) {
+        let (segments, length) = (hair.style().segments, hair.style().segment_length);
+        let lengths = points
+            .chunks(segments + 1)
+            .map(|strand| strand.windows(2).map(|ends| ends[0].distance(ends[1])).sum::<f64>());
+        let worst = lengths
+            .map(|found| (found / (segments as f64 * length) - 1.0).abs())
+            .fold(0.0, f64::max);
+        return Ok(format!("lengths within {:.2}%", 100.0 * worst));
+    }
+    let (rest, side): (Vec<_>, _) =
+        (scene.world.get::<&Deformable>(entity)?.positions().collect(), points.len().isqrt());
+    let threads = (0..points.len()).flat_map(|a| {
+        [
+            (a % side + 1 < side).then_some([a, a + 1]),
+            (a + side < points.len()).then_some([a, a + side]),
+        ]
+    });
+    let stretches: Vec<_> = threads
+        .flatten()
+        .map(|[a, b]| (points[a].distance(points[b]) / rest[a].distance(rest[b]) - 1.0).max(0.0))
+        .collect();
+    Ok(format!(
+        "stretch {:.2}% on average; mean height {:.2} m",
+        100.0 * stretches.iter().sum::<f64>() / stretches.len() as f64,
+        points.iter().map(|point| point.y).sum::<f64>() / points.len() as f64
+    ))
 }
 
 /// Over the pairs of bodies that overlap.

@@ -12,9 +12,9 @@ use phys_scene::{
 };
 use rapier3d::prelude::*;
 
-use crate::engine::load;
+use crate::engine::{load, slabs};
 
-pub fn run(name: &str, threads: usize, output: &Path) -> Result<()> {
+pub fn run(name: &str, threads: usize, folder: &Path) -> Result<()> {
     let scene = load(name)?;
     let (mut world, bodies) = convert(&scene)?;
     let steps = scene.step_count();
@@ -38,7 +38,7 @@ pub fn run(name: &str, threads: usize, output: &Path) -> Result<()> {
             write!(table, ",{part}")?;
         }
     }
-    Ok(std::fs::write(output, table)?)
+    Ok(std::fs::write(folder.join("final.csv"), table)?)
 }
 
 fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)>)> {
@@ -101,21 +101,12 @@ fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {
     )?])
 }
 
-/// A container as slabs. Rapier would pair an endless plane with every body, and be far slower.
 fn walls(planes: &[Plane], origin: DVec3) -> Vec<ColliderBuilder> {
-    const HALF_THICKNESS: f64 = 1.0;
-    let points = planes.iter().map(Plane::point);
-    let (min, max) = (
-        points.clone().fold(DVec3::INFINITY, DVec3::min),
-        points.fold(DVec3::NEG_INFINITY, DVec3::max),
-    );
-    let slab = |plane: &Plane| {
-        let (half, across) = (0.5 * (max - min), plane.normal().abs());
-        let centre = min + half - plane.normal() * (half + HALF_THICKNESS);
-        let size = narrow(half * (1.0 - across) + HALF_THICKNESS);
-        ColliderBuilder::cuboid(size.x, size.y, size.z).translation(narrow(origin + centre))
+    let slab = |(centre, half): (DVec3, DVec3)| {
+        let half = narrow(half);
+        ColliderBuilder::cuboid(half.x, half.y, half.z).translation(narrow(origin + centre))
     };
-    planes.iter().map(slab).collect()
+    slabs(planes).map(slab).collect()
 }
 
 fn narrow(vector: DVec3) -> Vector {

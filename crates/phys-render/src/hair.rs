@@ -4,7 +4,7 @@ use phys_world::glam::DVec3;
 
 use crate::{camera::View, stage::Strand};
 
-const BROWN: DVec3 = DVec3::new(0.36, 0.14, 0.035);
+const BROWN: DVec3 = DVec3::new(0.2, 0.065, 0.018);
 
 /// The grid of shade has this many cells along its longest side.
 const CELLS: f64 = 96.0;
@@ -14,7 +14,7 @@ const ABSORPTION: f64 = 0.55;
 
 /// The scales of a hair tilt its two highlights apart (Marschner and others, 2003).
 const HIGHLIGHTS: [(f64, i32, DVec3); 2] =
-    [(-0.08, 220, DVec3::new(0.3, 0.28, 0.24)), (0.14, 36, DVec3::new(0.4, 0.2, 0.06))];
+    [(-0.08, 220, DVec3::new(0.3, 0.28, 0.24)), (0.14, 36, DVec3::new(0.25, 0.1, 0.025))];
 
 /// How much hair lies between the sun and each cell of a grid that faces it.
 pub(crate) struct Shade {

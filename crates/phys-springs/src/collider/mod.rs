@@ -2,6 +2,7 @@
 
 mod mover;
 mod touch;
+mod wall;
 
 use glam::DVec3;
 use phys_collide::{Ball, Flight, Primitive, Surface};
@@ -10,6 +11,7 @@ use phys_core::{InvalidValue, check};
 pub(crate) use self::{
     mover::Mover,
     touch::{Near, Terms, ease_speed, resolve, touch},
+    wall::Wall,
 };
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,8 @@
 //! point through it.
 
 use glam::DVec3;
+use phys_core::tolerance::LEAST_SQUARE;
+use phys_lanes::{Double, Vector};
 
 use super::Mover;
 use crate::environment::GRAVITY;
@@ -51,14 +53,28 @@ pub(crate) fn resolve(
     motion: DVec3,
     terms: &Terms,
 ) -> Option<Correction> {
-    let (gap, parting) = (distance - terms.radius, motion.dot(normal));
-    if gap + parting.min(0.0) >= 0.0 {
-        return None;
-    }
-    let (depth, slip) = ((-parting - gap.max(0.0)).max(0.0), motion - normal * parting);
-    let (limit, needed) = (terms.friction * depth, slip.length());
-    let push = normal * depth - slip * if needed > limit { limit / needed } else { 1.0 };
-    Some(Correction { push, lift: normal * (-gap - parting.max(0.0)).max(0.0).min(terms.ease) })
+    let reaches = distance - terms.radius + motion.dot(normal).min(0.0) < 0.0;
+    reaches.then(|| {
+        let [push, lift] = push_and_lift(normal.into(), distance, motion.into(), terms);
+        Correction { push: push.into(), lift: lift.into() }
+    })
+}
+
+/// [`resolve`], in lanes. Both are zero for a point that stays clear.
+#[inline(always)]
+pub(crate) fn push_and_lift<R: Double>(
+    normal: Vector<R>,
+    distance: R,
+    motion: Vector<R>,
+    terms: &Terms,
+) -> [Vector<R>; 2] {
+    let (zero, gap, parting) =
+        (distance.filled(0.0), distance - distance.filled(terms.radius), motion.dot(normal));
+    let (depth, slip) = ((-parting - gap.at_least(zero)).at_least(zero), motion - normal * parting);
+    let (limit, needed) =
+        (depth * zero.filled(terms.friction), (slip.dot(slip) + zero.filled(LEAST_SQUARE)).root());
+    let lift = (-gap - parting.at_least(zero)).at_least(zero).at_most(zero.filled(terms.ease));
+    [normal * depth - slip * (limit / needed).at_most(zero.filled(1.0)), normal * lift]
 }
 
 /// The same for the part at `index` in `near`, and a point that goes from `start` to `end`.

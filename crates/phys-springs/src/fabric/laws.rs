@@ -12,6 +12,12 @@ pub(crate) struct Strain<R, const N: usize> {
 pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
     fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N>;
 
+    /// The squared length of the `gradient` at one point. Knowing it beforehand saves a wait.
+    #[inline(always)]
+    fn steepness<R: Double>(&self, _point: usize, gradient: Vector<R>) -> R {
+        gradient.dot(gradient)
+    }
+
     /// Zero for what cannot stretch.
     fn compliance(&self) -> f64;
 }
@@ -33,6 +39,11 @@ pub(crate) struct Stretch {
 }
 
 impl Law<2> for Stretch {
+    #[inline(always)]
+    fn steepness<R: Double>(&self, _: usize, gradient: Vector<R>) -> R {
+        gradient.0[0].filled(1.0)
+    }
+
     #[inline(always)]
     fn strain<R: Double>(&self, &[a, b]: &[Vector<R>; 2]) -> Strain<R, 2> {
         let (length, direction) = polar(b - a);
@@ -96,6 +107,11 @@ impl Bend<3> {
 }
 
 impl<const N: usize> Law<N> for Bend<N> {
+    #[inline(always)]
+    fn steepness<R: Double>(&self, point: usize, gradient: Vector<R>) -> R {
+        gradient.0[0].filled(self.weights[point] * self.weights[point])
+    }
+
     #[inline(always)]
     fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N> {
         let zero = points[0].0[0].filled(0.0);

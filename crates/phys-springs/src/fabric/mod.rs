@@ -35,6 +35,18 @@ struct Run<L, const N: usize> {
     wide: u32,
 }
 
+impl<L, const N: usize> Run<L, N> {
+    /// Those of the element `step` along it, counted from `start`.
+    #[inline(always)]
+    fn slots(&self, step: u32, start: usize) -> [usize; N] {
+        let mut slots = [0; N];
+        for (slot, first) in slots.iter_mut().zip(self.first) {
+            *slot = (first + step - start as u32) as usize;
+        }
+        slots
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Runs<L, const N: usize>(Vec<Run<L, N>>);
 
@@ -83,21 +95,18 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
     #[inline(always)]
     fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
         for run in &self.0 {
-            let slots = |step: u32| run.first.map(|slot| (slot + step) as usize - start);
-            for step in (0..run.wide).step_by(WIDTH as usize) {
-                visitor.visit(&run.law, slots(step), f64x4::splat(simd, 0.0));
+            for step in (0..run.wide / WIDTH).map(|group| group * WIDTH) {
+                visitor.visit(&run.law, run.slots(step, start), f64x4::splat(simd, 0.0));
             }
             for step in run.wide..run.count {
-                visitor.visit(&run.law, slots(step), 0.0);
+                visitor.visit(&run.law, run.slots(step, start), 0.0);
             }
         }
     }
 
     fn inspect(&self, inspector: &mut impl Inspector) {
         for run in &self.0 {
-            (0..run.count).for_each(|step| {
-                inspector.inspect(&run.law, run.first.map(|slot| (slot + step) as usize))
-            });
+            (0..run.count).for_each(|step| inspector.inspect(&run.law, run.slots(step, 0)));
         }
     }
 }

@@ -210,7 +210,16 @@ impl Hair {
             if self.style.bending > 0.0 {
                 direction = orientation * self.helix.direction(normal, strand, index);
             } else {
-                direction = (direction + DVec3::NEG_Y * DROOP).normalize_or(DVec3::X);
+                // On top of the head it is combed the way that the crown leans, and parted.
+                let (lean, offset) = (
+                    (orientation * self.style.crown).with_y(0.0).normalize_or_zero(),
+                    point - centre,
+                );
+                let parting = lean.cross(DVec3::Y) * offset.dot(lean.cross(DVec3::Y)).signum();
+                let comb = (lean + parting)
+                    * (2.0 * offset.y / least).clamp(0.0, 1.0)
+                    * (-offset.dot(lean) / least + 0.5).clamp(0.0, 1.5);
+                direction = (direction + (DVec3::NEG_Y + comb) * DROOP).normalize_or(DVec3::X);
                 // The steepest way down that ends outside the head.
                 let (outwards, distance) = (point - centre).normalize_and_length();
                 let rise = (least * least - distance * distance - self.length * self.length)

@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 use phys_collide::Ball;
+use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
 use crate::{
     Reaction,
-    collider::{Mover, Near, Terms, touch},
+    collider::{Mover, Near, Terms, Wall, touch},
     fabric::columns::{Columns, Window},
 };
 
@@ -18,6 +19,7 @@ const SURPRISE: f64 = 1.5;
 
 /// Colliders are picked out for this many points at a time.
 const BLOCK: usize = 64;
+const GROUP: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Plan {
@@ -29,9 +31,12 @@ pub(super) struct Plan {
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
-    /// The parts that do not give way, by the points' places in the window.
-    walls: Vec<Near>,
-    /// Those that do, by slot.
+    /// Each solid or plane that does not give way, as a mover and a part, with the first place in
+    /// the window of a group of points near it.
+    walls: Vec<([u32; 2], u32)>,
+    /// The triangles near each place.
+    triangles: Vec<Near>,
+    /// The solids that give way, by slot.
     bodies: Vec<Near>,
     /// How much further the points can move before the lists need renewing.
     room: f64,
@@ -62,7 +67,7 @@ impl Regions {
     }
 
     pub(super) fn has_walls(&self) -> bool {
-        self.list.iter().any(|region| !region.walls.is_empty())
+        self.list.iter().any(|region| !(region.walls.is_empty() && region.triangles.is_empty()))
     }
 
     pub(super) fn credit(&self, mover: usize, reaction: &mut Reaction) {
@@ -121,6 +126,7 @@ impl Region {
         self.room =
             (SURPRISE * travel * left).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
         self.walls.clear();
+        self.triangles.clear();
         self.bodies.clear();
         let (count, margin) = (window.inverse_masses.len(), self.room + SURPRISE * travel);
         let ([all, few], whole) = (&mut self.close, bounds(window, 0..count));
@@ -159,12 +165,18 @@ impl Region {
                     };
                     if mover.is_dynamic() {
                         self.bodies.push(Near { slot: (window.start + place) as u32, ..near });
+                    } else if !mover.is_mesh() {
+                        let group = ([index, part], (place - place % GROUP) as u32);
+                        self.walls
+                            .extend(Some(group).filter(|_| self.walls.last() != Some(&group)));
                     } else if window.inverse_masses[place] > 0.0 {
-                        self.walls.push(near);
+                        self.triangles.push(near);
                     }
                 });
             }
         }
+        self.walls.sort_unstable();
+        self.walls.dedup();
     }
 
     pub(super) fn meet_walls(
@@ -174,12 +186,23 @@ impl Region {
         terms: &[Option<Terms>],
         h: f64,
     ) {
-        for index in 0..self.walls.len() {
+        for groups in self.walls.chunk_by(|a, b| a.0 == b.0) {
+            let ([mover, part], _) = groups[0];
+            let Some(terms) = &terms[mover as usize] else { continue };
+            let [push, moment] =
+                meet_groups(&Wall::new(&movers[mover as usize], part, terms), groups, window);
+            self.reactions[mover as usize].add(&Reaction {
+                impulse: push / -h,
+                angular_impulse: moment / -h,
+                ..Reaction::default()
+            });
+        }
+        for index in 0..self.triangles.len() {
             let (place, mover) =
-                (self.walls[index].slot as usize, self.walls[index].mover as usize);
+                (self.triangles[index].slot as usize, self.triangles[index].mover as usize);
             let (Some(terms), start) = (&terms[mover], window.others.get(place)) else { continue };
             if let Some(correction) = touch(
-                &mut self.walls,
+                &mut self.triangles,
                 index,
                 &movers[mover],
                 [start, window.positions.get(place)],
@@ -192,6 +215,21 @@ impl Region {
             }
         }
     }
+}
+
+fn meet_groups(wall: &Wall, groups: &[([u32; 2], u32)], window: &mut Window) -> [DVec3; 2] {
+    dispatch!(phys_lanes::level(), simd => {
+        let (mut window, mut wide, mut single) = (window.evened(), [Vector([f64x4::splat(simd, 0.0); 3]); 2], [Vector([0.0; 3]); 2]);
+        let count = window.inverse_masses.len();
+        for first in groups.iter().map(|group| group.1 as usize) {
+            if first + GROUP <= count {
+                wall.meet(&mut window, first, &mut wide);
+            } else {
+                (first..count).for_each(|place| wall.meet(&mut window, place, &mut single));
+            }
+        }
+        [0, 1].map(|part| DVec3::from(single[part]) + DVec3::from(wide[part].0.map(|lanes| <[f64; GROUP]>::from(lanes).iter().sum())))
+    })
 }
 
 fn bounds(window: &Window, places: std::ops::Range<usize>) -> Ball {

@@ -138,15 +138,14 @@ fn project(window: &mut Window, h: f64) {
 #[inline(always)]
 fn response<const N: usize, R: Double>(
     window: &Window,
+    law: &impl Law<N>,
     slots: [usize; N],
     strain: &Strain<R, N>,
 ) -> ([R; N], R) {
     let (mut inverse_masses, mut sum) = ([strain.value; N], strain.value.filled(LEAST_SQUARE));
-    for ((inverse_mass, slot), gradient) in
-        inverse_masses.iter_mut().zip(slots).zip(&strain.gradient)
-    {
-        *inverse_mass = sum.read(window.inverse_masses, slot);
-        sum = sum + *inverse_mass * gradient.dot(*gradient);
+    for (point, inverse_mass) in inverse_masses.iter_mut().enumerate() {
+        *inverse_mass = sum.read(window.inverse_masses, slots[point]);
+        sum = sum + *inverse_mass * law.steepness(point, strain.gradient[point]);
     }
     (inverse_masses, sum)
 }
@@ -161,7 +160,7 @@ impl Visitor for Project<'_> {
     fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R) {
         let points = self.window.positions.read_each(slots, lanes);
         let strain = law.strain(&points);
-        let (inverse_masses, response) = response(&self.window, slots, &strain);
+        let (inverse_masses, response) = response(&self.window, law, slots, &strain);
         // Under a steady load, one sweep yields as if the compliance were greater by half the
         // response. Taking that off makes the stiffness right to second order.
         let give = lanes.filled(law.compliance() * self.per_square) + response * lanes.filled(0.5);
@@ -198,7 +197,7 @@ impl Visitor for Damp<'_> {
         for point in 0..N {
             rate = rate + strain.gradient[point].dot(ends[point] - starts[point]);
         }
-        let (inverse_masses, response) = response(&self.window, slots, &strain);
+        let (inverse_masses, response) = response(&self.window, law, slots, &strain);
         let multiplier = rate / (response + lanes.filled(law.compliance() / self.damping));
         for point in 0..N {
             self.window.others.write(

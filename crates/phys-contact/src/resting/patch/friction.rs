@@ -53,7 +53,7 @@ impl<S: Simd> Footprint<S> {
             normal,
             tangents: [tangent, normal.cross(tangent)],
             centre,
-            radius: sum(&weights) * EVEN_PRESSURE,
+            radius: sum(&weights),
             load,
         }
     }
@@ -66,7 +66,8 @@ impl<S: Simd> Footprint<S> {
     /// The torque about the second body's centre.
     #[inline(always)]
     pub(super) fn moment(&self, friction: Wide3<S>) -> Wide3<S> {
-        self.centre.cross(self.force(friction)) + self.normal * (friction.0[2] * self.radius)
+        self.centre.cross(self.force(friction))
+            + self.normal * (friction.0[2] * self.radius * EVEN_PRESSURE)
     }
 
     /// The friction that follows `old`, given the bodies' relative motion.
@@ -94,7 +95,10 @@ impl<S: Simd> Footprint<S> {
             along += first.dot(arms[0]);
             mixed += first.dot(arms[1]);
             across += spin_from(inertia, arms[1]).dot(arms[1]);
-            twist += spin_from(inertia, self.normal).dot(self.normal) * self.radius * self.radius;
+            twist += spin_from(inertia, self.normal).dot(self.normal)
+                * self.radius
+                * self.radius
+                * EVEN_PRESSURE;
         }
         let ([u, v, w], per_determinant) = (slip.0, one / (along * across - mixed * mixed));
         let stuck = old

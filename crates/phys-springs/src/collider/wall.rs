@@ -1,0 +1,120 @@
+//! A solid or a plane that does not give way, against points that lie side by side in lanes.
+
+use glam::{DMat3, DVec3};
+use phys_collide::Form;
+use phys_core::tolerance::LEAST_SQUARE;
+use phys_lanes::{Double, Vector};
+
+use super::{Geometry, Mover, Terms, touch::push_and_lift};
+use crate::fabric::columns::Window;
+
+#[derive(Clone, Copy)]
+enum Outline {
+    /// Its normal, and the height of the mover's origin above it.
+    Plane(DVec3, f64),
+    Sphere(f64),
+    /// The points within a distance of a box: the half sizes, that distance, and the box's axes.
+    Rounded(DVec3, f64, DMat3),
+}
+
+pub(crate) struct Wall<'a> {
+    mover: &'a Mover<'a>,
+    terms: &'a Terms,
+    outline: Outline,
+    moves: bool,
+}
+
+#[inline(always)]
+fn spread<R: Double>(vector: DVec3, lanes: R) -> Vector<R> {
+    Vector([lanes.filled(vector.x), lanes.filled(vector.y), lanes.filled(vector.z)])
+}
+
+impl<'a> Wall<'a> {
+    /// `mover` is not a mesh.
+    pub(crate) fn new(mover: &'a Mover, part: u32, terms: &'a Terms) -> Self {
+        let axes = DMat3::from_quat(mover.orientation);
+        let outline = match &mover.collider.geometry {
+            Geometry::Solid(shape) => match shape.form() {
+                Form::Sphere { radius } => Outline::Sphere(radius),
+                Form::Capsule { radius, length } => {
+                    Outline::Rounded(DVec3::Y * (0.5 * length), radius, axes)
+                }
+                _ => Outline::Rounded(0.5 * shape.size(), 0.0, axes),
+            },
+            Geometry::Surface(_) => {
+                let proximity = mover.proximity(part, mover.position);
+                Outline::Plane(proximity.normal, proximity.distance)
+            }
+        };
+        Self { mover, terms, outline, moves: [mover.shift, mover.turn] != [DVec3::ZERO; 2] }
+    }
+
+    /// Corrects the points from `place` on, and adds their mass times their push to `sums`, with its moment.
+    #[inline(always)]
+    pub(crate) fn meet<R: Double>(
+        &self,
+        window: &mut Window,
+        place: usize,
+        sums: &mut [Vector<R>; 2],
+    ) {
+        let lanes = sums[0].0[0];
+        let (start, end, zero) = (
+            window.others.read(place, lanes),
+            window.positions.read(place, lanes),
+            lanes.filled(0.0),
+        );
+        let (lever, mut motion) = (start - spread(self.mover.position, lanes), end - start);
+        if self.moves {
+            motion = motion
+                - spread(self.mover.shift, lanes)
+                - spread(self.mover.turn, lanes).cross(lever);
+        }
+        let ((normal, distance), inverse_mass) =
+            (self.proximity(lever), lanes.read(window.inverse_masses, place));
+        let distance = zero.if_below(inverse_mass, distance, zero.filled(f64::INFINITY));
+        let [push, lift] = push_and_lift(normal, distance, motion, self.terms);
+        window.positions.write(place, end + push + lift);
+        window.others.write(place, start + lift);
+        let impulse = push * zero.if_below(inverse_mass, zero.filled(1.0) / inverse_mass, zero);
+        *sums = [sums[0] + impulse, sums[1] + lever.cross(impulse)];
+    }
+
+    #[inline(always)]
+    fn proximity<R: Double>(&self, lever: Vector<R>) -> (Vector<R>, R) {
+        let (zero, one) = (lever.0[0].filled(0.0), lever.0[0].filled(1.0));
+        match self.outline {
+            Outline::Plane(normal, height) => {
+                (spread(normal, zero), lever.dot(spread(normal, zero)) + zero.filled(height))
+            }
+            Outline::Sphere(radius) => {
+                let (square, least) = (lever.dot(lever), zero.filled(LEAST_SQUARE));
+                let length = square.root();
+                (
+                    Vector::if_below(square, least, spread(DVec3::Y, zero), lever * (one / length)),
+                    length - zero.filled(radius),
+                )
+            }
+            Outline::Rounded(half, rounding, axes) => {
+                // The offset from the box if the point is outside it, and otherwise the nearest face.
+                let (mut outside, mut face, mut height) =
+                    (Vector([zero; 3]), Vector([zero; 3]), zero.filled(f64::NEG_INFINITY));
+                for axis in 0..3 {
+                    let along = lever.dot(spread(axes.col(axis), zero));
+                    let (outwards, above) = (
+                        spread(axes.col(axis), zero) * one.signed_as(along),
+                        along.magnitude() - zero.filled(half[axis]),
+                    );
+                    outside = outside + outwards * above.at_least(zero);
+                    (face, height) =
+                        (Vector::if_below(height, above, outwards, face), height.at_least(above));
+                }
+                let (square, least) = (outside.dot(outside), zero.filled(LEAST_SQUARE));
+                let length = square.root();
+                (
+                    Vector::if_below(square, least, face, outside * (one / length)),
+                    square.if_below(least, height, length) - zero.filled(rounding),
+                )
+            }
+        }
+    }
+}
