@@ -73,7 +73,7 @@ static BodyCreationSettings read_body(const std::string &kind, Words &words) {
     return body;
 }
 
-// A square grid, with threads that do not stretch and one soft diagonal in each cell.
+// A square grid, with threads that do not stretch and soft diagonals.
 static SoftBodyCreationSettings read_cloth(Words &words) {
     uint side = uint(words.number()), iterations = uint(words.number());
     float mass = words.number(), diagonal_compliance = words.number(), radius = words.number();
@@ -89,6 +89,7 @@ static SoftBodyCreationSettings read_cloth(Words &words) {
         if (down) sheet->mEdgeConstraints.emplace_back(point, point + side, 0.0f);
         if (across && down) {
             sheet->mEdgeConstraints.emplace_back(point, point + side + 1, diagonal_compliance);
+            sheet->mEdgeConstraints.emplace_back(point + 1, point + side, diagonal_compliance);
             sheet->AddFace({point, point + side, point + side + 1});
             sheet->AddFace({point, point + side + 1, point + 1});
         }
@@ -99,7 +100,6 @@ static SoftBodyCreationSettings read_cloth(Words &words) {
     cloth.mNumIterations = iterations;
     cloth.mVertexRadius = radius;
     cloth.mFriction = words.number();
-    cloth.mLinearDamping = 0;
     cloth.mAllowSleeping = false;
     return cloth;
 }

@@ -19,6 +19,9 @@ use crate::{
 /// The most points that one rope, cloth, jelly or head of hair can have.
 pub const MAX_POINTS: usize = 1 << 24;
 
+/// What cannot stretch does so by this share at the top, when it hangs by its own weight.
+pub(crate) const RIGID_STRAIN: f64 = 0.002;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Rope,
@@ -65,14 +68,6 @@ pub(crate) struct Pattern {
     pub(crate) is_inextensible: bool,
 }
 
-impl Kind {
-    /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
-    /// Cloth gets more, as it costs more and its pins have tethers.
-    pub(crate) fn slack(self) -> f64 {
-        if self == Self::Cloth { 0.03 } else { 0.002 }
-    }
-}
-
 impl Draft {
     fn finish(self, thickness: f64) -> Deformable {
         let Self { kind, slots, rest, masses, elements, triangles, spacing, length } = self;
@@ -88,7 +83,7 @@ impl Draft {
         let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
 
         let weight = GRAVITY * length / spacing * masses.iter().sum::<f64>() / masses.len() as f64;
-        let rigid_compliance = Kind::Rope.slack() * spacing / weight;
+        let rigid_compliance = RIGID_STRAIN * spacing / weight;
         let mut rates = Rates {
             rest: &rest,
             masses: &masses,

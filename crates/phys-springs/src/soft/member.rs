@@ -65,7 +65,7 @@ pub(super) fn substeps(
     body.handling.check()?;
     match body.handling.method {
         Method::Relaxation => {
-            environment.substeps(index, dt, relax::longest_substep(&body.pattern, environment))
+            environment.substeps(index, dt, relax::longest_substep(body, environment))
         }
         Method::Explicit => explicit::substeps(index, body, environment, dt),
     }

@@ -166,6 +166,9 @@ impl Meeting {
             } else {
                 (b - a).cross(c - a).normalize_or(DVec3::Y)
             };
+            // A crumpled heap has shallow overlaps that cannot all open, and must not tremble with them.
+            let depth = 1.0 - distance / terms.radius;
+            let terms = Terms { ease: terms.ease * depth.max(0.0), ..terms };
             let Some(correction) =
                 resolve(normal, distance, motion, &terms).filter(|_| response > 0.0)
             else {

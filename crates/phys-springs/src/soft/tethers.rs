@@ -60,14 +60,15 @@ impl Tethers {
         let own = self.reaches.iter().skip(window.start).zip(window.inverse_masses).enumerate();
         for (place, (reaches, _)) in own.filter(|(_, (_, inverse_mass))| **inverse_mass > 0.0) {
             let position = window.positions.get(place);
-            let [a, b] = reaches.map(|(pin, length)| {
+            let pull = |(pin, length): (u32, f64)| {
                 let offset = pins[pin as usize] - position;
                 if offset.length_squared() > length * length {
                     offset * (1.0 - length / offset.length())
                 } else {
                     DVec3::ZERO
                 }
-            });
+            };
+            let (a, b) = (pull(reaches[0]), pull(reaches[1]));
             if a != DVec3::ZERO || b != DVec3::ZERO {
                 // What the two have in common is moved only once.
                 let shared = a.dot(b).max(0.0) / a.length_squared().max(b.length_squared());
