@@ -38,6 +38,8 @@ struct Node {
     start: DQuat,
     /// What rods gave it in this substep. Its proxy repeats that in the next, as it does for contact.
     given: Motion,
+    /// What it turns in this substep beyond what its proxy's spin tells.
+    skew: DVec3,
     /// Its squared frequency across its rods.
     shaking: f64,
 }
@@ -99,6 +101,7 @@ impl Frame {
             (if is_held { EASING } else { 1.0 }, 0.0, f64::INFINITY);
         self.system.lines.iter_mut().for_each(|line| line.impulse = 0.0);
         for round in 0..MAX_ROUNDS {
+            self.find_skews(crowd, h);
             self.place(crowd, proxies, h);
             self.excess.clear();
             let mut worst: f64 = 0.0;
@@ -177,6 +180,25 @@ impl Frame {
         self.nodes.iter().find_map(|node| node.index).filter(|_| self.misfits > PATIENCE)
     }
 
+    /// The rods' torque also changes how a body tumbles. Without that, a slender one gains energy.
+    fn find_skews(&mut self, crowd: &Crowd, h: f64) {
+        for (node, motion) in
+            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let body = &crowd.bodies[node.slot];
+            if body.is_solid && body.is_dynamic() {
+                let (free, given) = (crowd.solid(node.slot).rotor, motion[1] + node.given[1]);
+                let start = Rotor { orientation: node.start, ..free };
+                let [alone, pulled] = [DVec3::ZERO, start.momentum(given)].map(|gain| {
+                    let mut rotor = start;
+                    rotor.tumble(free.momentum(body.spin) + gain, h);
+                    rotor.orientation
+                });
+                node.skew = 2.0 * (pulled * alone.conjugate()).xyz() - given * h;
+            }
+        }
+    }
+
     /// A taut rod is a spring across its length, and the substep has to follow that.
     fn note_shaking(&mut self, crowd: &Crowd, h: f64) {
         self.nodes.iter_mut().for_each(|node| node.shaking = 0.0);
@@ -206,13 +228,14 @@ impl Frame {
         self.count_given(1.0);
     }
 
-    pub(super) fn store(&self, proxies: &mut [Proxy]) {
+    pub(super) fn store(&mut self, proxies: &mut [Proxy]) {
         for ((node, [velocity, spin]), mobility) in
-            self.nodes.iter().zip(&self.motions).zip(&self.system.mobilities)
+            self.nodes.iter_mut().zip(&self.motions).zip(&self.system.mobilities)
         {
             if mobility.0 > 0.0 {
                 let proxy = &mut proxies[node.slot];
-                proxy.linear.set_vector(velocity.as_vec3());
+                proxy.lag += std::mem::take(&mut node.skew).as_vec3() * proxy.place.scalar();
+proxy.linear.set_vector(velocity.as_vec3());
                 proxy.angular.set_vector((*spin * f64::from(proxy.place.scalar())).as_vec3());
             }
         }
@@ -249,7 +272,7 @@ impl Frame {
                 + *velocity * ahead;
             if let Some(turning) = crowd.turning(node.slot) {
                 let turn =
-                    (proxy.lag / proxy.place.scalar() - turning.turn).as_dvec3() + *spin * ahead;
+                    (proxy.lag / proxy.place.scalar() - turning.turn).as_dvec3() + *spin * ahead + node.skew;
                 node.orientation = rotate(turning.solid.orientation(), turn, 1.0);
             }
         }

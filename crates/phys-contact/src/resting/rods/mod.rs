@@ -142,7 +142,7 @@ impl Rods {
         }
         let _span = tracing::debug_span!("rods", rods = self.copy.len()).entered();
         self.frames.par_iter_mut().with_min_len(CHUNK).for_each(|frame| solve(frame, proxies));
-        self.frames.iter().for_each(|frame| frame.store(proxies));
+        self.frames.iter_mut().for_each(|frame| frame.store(proxies));
     }
 }
 
