@@ -29,11 +29,11 @@ fn a_block_settles_by_youngs_modulus_whatever_its_cells() {
 #[test]
 fn a_column_bulges_by_poissons_ratio() {
     for poisson in [0.1, 0.25, 0.45] {
-        let points = run(BLOCK, &format!("jelly.j.size=[0.3,1,0.3]; jelly.j.points=[3,9,3]; jelly.j.poisson={poisson}; simulation.duration=2")).points("j");
+        let points = run(BLOCK, &format!("jelly.j.size=[0.3,1,0.3]; jelly.j.points=[3,9,3]; jelly.j.poisson={poisson}; simulation.duration=2; simulation.substeps=80")).points("j");
         near(
             (points[4 * 9 + 5].distance(points[4 * 9 + 3]) / 0.3 - 1.0) / (500.0 * G / 1e6),
             poisson,
-            0.02,
+            0.003,
         );
     }
 }
@@ -86,5 +86,6 @@ fn a_block_bears_a_body_and_rests_on_one() {
     let run = run(BLOCK, bodies);
     near(run.force("floor").y / ((1000.0 + 432.0 + 243.0) * G), -1.0, 0.01);
     near(run.body("under").position.y, 0.15, 2e-3);
-    near(run.body("over").position.y, 1.45, 0.03);
+    // The block gives way by (m/2 + M) g / EA.
+    near(run.body("over").position.y, 1.45 - 743.0 * G / 1e6, 0.004);
 }

@@ -66,6 +66,8 @@ pub struct Deformable {
     pub(crate) velocities: Vec<DVec3>,
     /// Zero where it is pinned.
     pub(crate) inverse_masses: Vec<f64>,
+    /// The explicit solver's velocity that contact has yet to answer for. Empty for the others.
+    pub(crate) owed: Vec<DVec3>,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
     pub(crate) grips: Vec<DVec3>,
     /// `None` once the pins have changed.
@@ -82,6 +84,7 @@ impl Deformable {
             velocities: vec![DVec3::ZERO; pattern.rest.len()],
             inverse_masses: pattern.masses.iter().map(inverse).collect(),
             pattern: Arc::new(pattern),
+            owed: Vec::new(),
             grips: Vec::new(),
             tethers: None,
         }

@@ -50,10 +50,20 @@ pub(super) struct Explicit {
     states: Vec<(State<DVec3>, Scratch<DVec3>)>,
     velocities: Columns,
     forces: Columns,
+    /// Contact sees a point's mean velocity over a substep, and so stops only half of what a steady
+    /// force adds. The point meets it with the other half in the next substep.
+    pub(super) owed: Vec<DVec3>,
 }
 
 impl Explicit {
-    pub(super) fn load(&mut self, positions: &[DVec3], velocity: impl Fn(usize) -> DVec3) {
+    pub(super) fn load(
+        &mut self,
+        positions: &[DVec3],
+        velocity: impl Fn(usize) -> DVec3,
+        owed: &[DVec3],
+    ) {
+        owed.clone_into(&mut self.owed);
+        self.owed.resize(positions.len(), DVec3::ZERO);
         self.velocities.fill(positions.len(), &velocity);
         self.forces.fill(positions.len(), |_| DVec3::ZERO);
         self.states.clear();
@@ -72,6 +82,8 @@ impl Explicit {
                     velocity: (positions.get(slot) - starts.get(slot)) / h,
                 };
                 self.velocities.set(slot, state.velocity);
+            } else {
+                self.owed[slot] = DVec3::ZERO;
             }
         }
     }
@@ -86,7 +98,7 @@ impl Member<'_> {
     pub(super) fn integrate(&mut self, movers: &[Mover], centre: Option<DVec3>) {
         let (Work { positions, starts, explicit, air, pins, regions }, h) =
             (&mut *self.work, self.h);
-        let (Explicit { states, velocities, forces }, body, environment) =
+        let (Explicit { states, velocities, forces, owed }, body, environment) =
             (explicit, &*self.body, self.environment);
         let (fabric, inverse_masses) = (&body.pattern.fabric, &body.inverse_masses[..]);
         (0..3).for_each(|axis| starts.0[axis].copy_from_slice(&positions.0[axis]));
@@ -138,6 +150,15 @@ impl Member<'_> {
                     }
                 },
             );
+        }
+        for (slot, ((state, _), owed)) in states.iter_mut().zip(owed).enumerate() {
+            if *owed != DVec3::ZERO && inverse_masses[slot] > 0.0 {
+                (state.position, state.velocity) =
+                    (state.position + *owed * h, state.velocity + *owed);
+                positions.set(slot, state.position);
+                velocities.set(slot, state.velocity);
+            }
+            *owed = state.velocity - (state.position - starts.get(slot)) * (1.0 / h);
         }
         let plan = regions.plan;
         fabric.windows(EVEN, [positions, starts], inverse_masses).zip(&mut regions.list).for_each(

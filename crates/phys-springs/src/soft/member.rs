@@ -21,8 +21,9 @@ use crate::{
     shapes::Kind,
 };
 
-/// A thin solid is thickened to this share of the spacing, or it would slip between the points.
-const MESH_SIZE: f64 = 0.85;
+/// A solid's least and middle half sizes are thickened to these shares of the spacing, or it would
+/// slip between two rows of points or through a cell.
+const MESH_SIZES: [f64; 2] = [0.55, 0.85];
 
 #[derive(Default)]
 pub(super) struct Work {
@@ -117,8 +118,13 @@ impl<'a> Member<'a> {
                 .collider
                 .primitive()
                 .filter(|_| pattern.kind != Kind::Jelly || mover.is_dynamic());
-            let thickening =
-                solid.map_or(0.0, |shape| MESH_SIZE * pattern.spacing - shape.inner_radius());
+            let thickening = solid.map_or(0.0, |shape| {
+                let mut halves = (0.5 * shape.size()).to_array();
+                halves.sort_by(f64::total_cmp);
+                let [least, middle] =
+                    [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[rank]);
+                least.max(middle)
+            });
             Some(Terms {
                 radius: (0.5 * handling.thickness).max(thickening),
                 friction: friction?,
@@ -151,7 +157,7 @@ impl<'a> Member<'a> {
         work.pins.clear();
         work.pins.extend(self.tethers.pins.iter().map(|&slot| positions[slot as usize]));
         if self.body.handling.method == Method::Explicit {
-            work.explicit.load(positions, velocity);
+            work.explicit.load(positions, velocity, &self.body.owed);
         }
     }
 
@@ -227,6 +233,10 @@ impl<'a> Member<'a> {
             } else {
                 (*position - starts.get(slot)) * per_h
             };
+        }
+        body.owed.clear();
+        if is_explicit {
+            body.owed.extend(&explicit.owed);
         }
         body.grips.clear();
         body.grips.extend(self.grips.iter().map(|grip| grip[0]));

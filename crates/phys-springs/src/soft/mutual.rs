@@ -22,6 +22,9 @@ const ROPE_SHELL: f64 = 0.6;
 /// A point ignores its own faces that are, at rest, within this many times the distance kept.
 const NEIGHBOURHOOD: f64 = 1.45;
 
+/// The share of an overlap that opens in a substep.
+const OPENING: f64 = 0.4;
+
 const CHUNK: usize = 256;
 
 /// The points of one member, against the faces of another.
@@ -166,19 +169,18 @@ impl Meeting {
             } else {
                 (b - a).cross(c - a).normalize_or(DVec3::Y)
             };
-            // A crumpled heap has shallow overlaps that cannot all open, and must not tremble with them.
-            let depth = 1.0 - distance / terms.radius;
-            let terms = Terms { ease: terms.ease * depth.max(0.0), ..terms };
+            // An overlap opens by a real speed. A lift would report speed in a heap that lies still.
+            let overlap = (terms.radius - distance).max(0.0);
+            let opening = normal * (overlap * OPENING).min(terms.ease);
             let Some(correction) =
-                resolve(normal, distance, motion, &terms).filter(|_| response > 0.0)
+                resolve(normal, distance, motion - opening, &terms).filter(|_| response > 0.0)
             else {
                 continue;
             };
             for ((member, slot), weight) in points.into_iter().zip(weights) {
                 let Member { work, body, .. } = &mut members[member];
                 let share = weight * body.inverse_masses[slot] / response;
-                work.positions.add(slot, (correction.push + correction.lift) * share);
-                work.starts.add(slot, correction.lift * share);
+                work.positions.add(slot, correction.push * share);
             }
         }
     }

@@ -23,16 +23,11 @@ pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
 
 /// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, its pins have tethers, and loose
 /// cloth hangs by only a part of its length.
-const PINNED_STRAIN: f64 = 0.03;
-const LOOSE_STRAIN: f64 = 0.055;
+const CLOTH_STRAIN: f64 = 0.033;
 
 pub(super) fn longest_substep(body: &Deformable, environment: &Environment) -> f64 {
     let pattern = &*body.pattern;
-    let strain = match pattern.kind {
-        Kind::Cloth if body.inverse_masses.contains(&0.0) => PINNED_STRAIN,
-        Kind::Cloth => LOOSE_STRAIN,
-        _ => RIGID_STRAIN,
-    };
+    let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
     let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
     let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();

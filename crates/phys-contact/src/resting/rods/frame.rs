@@ -235,7 +235,7 @@ impl Frame {
             if mobility.0 > 0.0 {
                 let proxy = &mut proxies[node.slot];
                 proxy.lag += std::mem::take(&mut node.skew).as_vec3() * proxy.place.scalar();
-proxy.linear.set_vector(velocity.as_vec3());
+                proxy.linear.set_vector(velocity.as_vec3());
                 proxy.angular.set_vector((*spin * f64::from(proxy.place.scalar())).as_vec3());
             }
         }
@@ -271,8 +271,9 @@ proxy.linear.set_vector(velocity.as_vec3());
                 + proxy.place.vector().as_dvec3()
                 + *velocity * ahead;
             if let Some(turning) = crowd.turning(node.slot) {
-                let turn =
-                    (proxy.lag / proxy.place.scalar() - turning.turn).as_dvec3() + *spin * ahead + node.skew;
+                let turn = (proxy.lag / proxy.place.scalar() - turning.turn).as_dvec3()
+                    + *spin * ahead
+                    + node.skew;
                 node.orientation = rotate(turning.solid.orientation(), turn, 1.0);
             }
         }
