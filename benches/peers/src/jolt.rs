@@ -26,9 +26,10 @@ const FLAGS: &str = "-std=c++17 -O3 -march=native -DNDEBUG -fno-rtti -fno-except
 /// Jolt's iterations for each point along a side. Fewer let the cloth stretch by more than 1%.
 const ITERATIONS_PER_POINT: f64 = 24.0 / 128.0;
 
-/// The benchmark cloth's mass, and the compliance of a diagonal that shears as easily as it does.
 const CLOTH_MASS: f64 = 0.8;
-const DIAGONAL_COMPLIANCE: f64 = 0.25;
+
+/// Soft enough to drape. Jolt's cloth blows up at 0.01 and at 0.25.
+const DIAGONAL_COMPLIANCE: f64 = 0.03;
 
 /// Compiles Jolt as one file, unless that has been done, and links the program that drives it.
 pub fn build() -> Result<PathBuf> {

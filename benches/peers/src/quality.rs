@@ -79,6 +79,9 @@ fn judge_points(scene: &Scene, entity: Entity, table: &Path) -> Result<String> {
     };
     let points =
         fs::read_to_string(table)?.lines().skip(1).map(point).collect::<Result<Vec<_>>>()?;
+    if !points.iter().all(|point| point.is_finite()) {
+        return Ok("blew up".to_owned());
+    }
     if let Ok(hair) = scene.world.get::<&Hair>(entity) {
         let (segments, length) = (hair.style().segments, hair.style().segment_length);
         let lengths = points

@@ -1,11 +1,11 @@
-//! The same arithmetic in `f64`, on one value or on four.
+//! The same arithmetic in `f64`, on one value, on four or on eight.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{f64x4, f64x8, prelude::*};
 use glam::DVec3;
 
 use crate::{Real, Vector};
 
-/// One `f64`, or four side by side.
+/// One `f64`, or several side by side.
 pub trait Double: Real {
     /// How many lanes it has.
     const WIDTH: usize;
@@ -61,46 +61,53 @@ impl Double for f64 {
     }
 }
 
-impl<S: Simd> Real for f64x4<S> {
-    #[inline(always)]
-    fn constant(self, value: f32) -> Self {
-        self.filled(value.into())
-    }
+macro_rules! wide {
+    ($lanes:ident, $width:literal) => {
+        impl<S: Simd> Real for $lanes<S> {
+            #[inline(always)]
+            fn constant(self, value: f32) -> Self {
+                self.filled(value.into())
+            }
 
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
 
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.abs()
+            }
 
-    #[inline(always)]
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        self.simd_lt(bound).select(then, otherwise)
-    }
+            #[inline(always)]
+            fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+                self.simd_lt(bound).select(then, otherwise)
+            }
+        }
+
+        impl<S: Simd> Double for $lanes<S> {
+            const WIDTH: usize = $width;
+
+            #[inline(always)]
+            fn filled(self, value: f64) -> Self {
+                Self::splat(self.simd, value)
+            }
+
+            #[inline(always)]
+            fn read(self, values: &[f64], first: usize) -> Self {
+                Self::from_slice(self.simd, &values[first..first + $width])
+            }
+
+            #[inline(always)]
+            fn write(self, values: &mut [f64], first: usize) {
+                values[first..first + $width].copy_from_slice(&<[f64; $width]>::from(self));
+            }
+        }
+    };
 }
 
-impl<S: Simd> Double for f64x4<S> {
-    const WIDTH: usize = 4;
-
-    #[inline(always)]
-    fn filled(self, value: f64) -> Self {
-        Self::splat(self.simd, value)
-    }
-
-    #[inline(always)]
-    fn read(self, values: &[f64], first: usize) -> Self {
-        Self::from_slice(self.simd, &values[first..first + 4])
-    }
-
-    #[inline(always)]
-    fn write(self, values: &mut [f64], first: usize) {
-        values[first..first + 4].copy_from_slice(&<[f64; 4]>::from(self));
-    }
-}
+wide!(f64x4, 4);
+wide!(f64x8, 8);
 
 impl From<DVec3> for Vector<f64> {
     #[inline(always)]

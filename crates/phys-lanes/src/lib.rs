@@ -12,7 +12,7 @@ mod vector;
 use std::sync::OnceLock;
 
 pub use double::Double;
-pub use fearless_simd::{Level, Simd, dispatch, f32x8, f64x4, prelude};
+pub use fearless_simd::{Level, Simd, dispatch, f32x8, f64x4, f64x8, prelude};
 use fearless_simd::{prelude::*, u32x8};
 pub use prefetch::prefetch;
 pub use real::Real;

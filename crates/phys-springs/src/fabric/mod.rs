@@ -8,12 +8,11 @@ pub(crate) mod columns;
 pub(crate) mod laws;
 
 use glam::DVec3;
-use phys_lanes::{Double, Simd, f64x4, prelude::*};
+use phys_lanes::{Double, Simd, f64x4, f64x8, prelude::*};
 
 use self::laws::{Bend, Law, Shear, Strain, Stretch, Volume};
 
 const MIN_TILE: usize = 1024;
-const WIDTH: u32 = 4;
 
 /// Something to do with every element.
 pub(crate) trait Visitor {
@@ -31,8 +30,8 @@ struct Run<L, const N: usize> {
     law: L,
     first: [u32; N],
     count: u32,
-    /// How many of them can go in lanes, since those beside each other share no point.
-    wide: u32,
+    /// How many in a row share no point, and so can go in lanes.
+    apart: u32,
 }
 
 impl<L, const N: usize> Run<L, N> {
@@ -64,7 +63,7 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
             Some(last) if last.law == law && last.first.map(|slot| slot + last.count) == slots => {
                 last.count += 1
             }
-            _ => self.0.push(Run { law, first: slots, count: 1, wide: 0 }),
+            _ => self.0.push(Run { law, first: slots, count: 1, apart: 1 }),
         }
     }
 
@@ -77,15 +76,16 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
 
     fn deal(self, tiles: &mut [Elements], size: u32, list: impl Fn(&mut Elements) -> &mut Self) {
         for Run { law, mut first, count: mut left, .. } in self.0 {
-            let is_apart = (0..N).all(|i| (0..i).all(|j| first[i].abs_diff(first[j]) >= WIDTH));
+            let gaps = (0..N).flat_map(|i| (0..i).map(move |j| first[i].abs_diff(first[j])));
+            let apart = gaps.fold(u32::MAX, u32::min);
             while left > 0 {
                 let count = left.min(size - lowest(first) % size);
-                let wide = if is_apart { count - count % WIDTH } else { 0 };
+
                 list(&mut tiles[(lowest(first) / size) as usize]).0.push(Run {
                     law,
                     first,
                     count,
-                    wide,
+                    apart,
                 });
                 (first, left) = (first.map(|slot| slot + count), left - count);
             }
@@ -95,10 +95,17 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
     #[inline(always)]
     fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
         for run in &self.0 {
-            for step in (0..run.wide / WIDTH).map(|group| group * WIDTH) {
-                visitor.visit(&run.law, run.slots(step, start), f64x4::splat(simd, 0.0));
+            let mut step = 0;
+            // An element is one long chain of waits. Eight at once keep the processor busy, if the registers hold them.
+            while N <= 4 && run.apart.min(run.count - step) >= 8 {
+                visitor.visit(&run.law, run.slots(step, start), f64x8::splat(simd, 0.0));
+                step += 8;
             }
-            for step in run.wide..run.count {
+            while run.apart.min(run.count - step) >= 4 {
+                visitor.visit(&run.law, run.slots(step, start), f64x4::splat(simd, 0.0));
+                step += 4;
+            }
+            for step in step..run.count {
                 visitor.visit(&run.law, run.slots(step, start), 0.0);
             }
         }
