@@ -66,8 +66,8 @@ pub struct Deformable {
     pub(crate) velocities: Vec<DVec3>,
     /// Zero where it is pinned.
     pub(crate) inverse_masses: Vec<f64>,
-    /// The explicit solver's velocity that contact has yet to answer for. Empty for the others.
-    pub(crate) owed: Vec<DVec3>,
+    /// Which slots the explicit solver's last substep left in contact. Empty for the others.
+    pub(crate) touched: Vec<bool>,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
     pub(crate) grips: Vec<DVec3>,
     /// `None` once the pins have changed.
@@ -84,7 +84,7 @@ impl Deformable {
             velocities: vec![DVec3::ZERO; pattern.rest.len()],
             inverse_masses: pattern.masses.iter().map(inverse).collect(),
             pattern: Arc::new(pattern),
-            owed: Vec::new(),
+            touched: Vec::new(),
             grips: Vec::new(),
             tethers: None,
         }
@@ -138,6 +138,20 @@ impl Deformable {
         for slot in (0..self.positions.len()).filter(|&slot| self.inverse_masses[slot] > 0.0) {
             totals.add_point(
                 self.pattern.masses[slot],
+                self.positions[slot],
+                self.velocities[slot],
+            );
+        }
+        totals
+    }
+
+    /// [`Self::totals`] with the pins, which have a mass when a dynamic body carries them.
+    #[doc(hidden)]
+    pub fn borne_totals(&self) -> Totals {
+        let mut totals = self.totals();
+        for slot in (0..self.positions.len()).filter(|&slot| self.inverse_masses[slot] == 0.0) {
+            totals.add_point(
+                self.pattern.borne_mass(slot),
                 self.positions[slot],
                 self.velocities[slot],
             );

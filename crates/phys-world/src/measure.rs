@@ -6,7 +6,7 @@ use phys_springs::{Deformable, Hair, Totals};
 use rayon::prelude::*;
 
 use crate::{
-    Motion, Physics, SoftId, StepError,
+    Attachment, Motion, Physics, SoftId, StepError,
     error::network_fault,
     motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row},
@@ -96,17 +96,17 @@ impl Physics {
 
     fn measure_softs(&self, world: &World) -> Measurements {
         let gravity = self.settings.gravity;
-        let (mut deformables, mut hairs) =
-            (world.query::<(&SoftId, &Deformable)>(), world.query::<(&SoftId, &Hair)>());
-        let deformables = deformables.iter().map(|(id, soft)| {
-            (
-                id,
-                Measurements::of_points(
-                    soft.totals(),
-                    soft.positions().zip(soft.velocities()),
-                    gravity,
-                ),
-            )
+        let (mut deformables, mut hairs) = (
+            world.query::<(&SoftId, &Deformable, Option<&Attachment>)>(),
+            world.query::<(&SoftId, &Hair)>(),
+        );
+        let is_dynamic = |carrier: &Attachment| {
+            world.get::<&Motion>(carrier.0).is_ok_and(|motion| *motion == Motion::Dynamic)
+        };
+        let deformables = deformables.iter().map(|(id, soft, carrier)| {
+            let totals =
+                if carrier.is_some_and(is_dynamic) { soft.borne_totals() } else { soft.totals() };
+            (id, Measurements::of_points(totals, soft.positions().zip(soft.velocities()), gravity))
         });
         let hairs = hairs.iter().map(|(id, soft)| {
             (

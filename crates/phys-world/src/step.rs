@@ -39,6 +39,8 @@ impl Physics {
     }
 
     /// How many substeps a step of `dt` would have, or the error that would stop it at its start.
+    ///
+    /// A deformable may take more once it finds a dynamic body near it.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
         let plan = self.plan(world, &Borrows::of(world)?.tables(), dt)?;
         Ok(plan.substeps.max(plan.soft_substeps))
@@ -72,9 +74,10 @@ impl Physics {
         let plan = self.plan(world, &tables, dt)?;
         let counts = self.advance(world, &tables, plan)?;
         self.rods.note_frequency(counts.rod_frequency);
+        let (loose_attachments, taken) = self.move_softs(world, &tables, dt)?;
         Ok(StepReport {
-            loose_attachments: self.move_softs(world, &tables, dt)?,
-            substeps: plan.substeps.max(plan.soft_substeps),
+            loose_attachments,
+            substeps: plan.substeps.max(plan.soft_substeps).max(taken),
             impacts: counts.impacts,
             damped_impacts: counts.damped_impacts,
             loose_springs: self.springs.loose(),

@@ -70,11 +70,7 @@ impl<'a> Mover<'a> {
     /// Takes an impulse in a substep of `h`.
     #[inline]
     pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3, h: f64) {
-        self.wrench([impulse, lever.cross(impulse)], h);
-    }
-
-    #[inline]
-    pub(crate) fn wrench(&mut self, [impulse, angular_impulse]: [DVec3; 2], h: f64) {
+        let angular_impulse = lever.cross(impulse);
         let [kick, twist] =
             [impulse * self.collider.inverse_mass, self.inverse_inertia * angular_impulse];
         self.gains = [self.gains[0] + kick, self.gains[1] + twist];
@@ -86,6 +82,22 @@ impl<'a> Mover<'a> {
     #[inline]
     pub(crate) fn response(&self, lever: DVec3, direction: DVec3) -> f64 {
         laws::inverse_mass_at(lever, direction, self.collider.inverse_mass, &self.inverse_inertia)
+    }
+
+    /// The velocity at `lever` that a unit impulse there gives, for each axis.
+    pub(crate) fn responses(&self, lever: DVec3) -> DMat3 {
+        let [x, y, z] = DVec3::AXES.map(|axis| {
+            axis * self.collider.inverse_mass
+                + (self.inverse_inertia * lever.cross(axis)).cross(lever)
+        });
+        DMat3::from_cols(x, y, z)
+    }
+
+    /// Whether it stays where it is through the step, whatever strikes it.
+    pub(crate) fn is_fixed(&self) -> bool {
+        let flight = &self.collider.flight;
+        !self.is_dynamic()
+            && [flight.path.velocity, flight.path.acceleration, flight.spin()] == [DVec3::ZERO; 3]
     }
 
     /// How far the collider carries `point` in this substep.

@@ -13,18 +13,23 @@ use crate::environment::GRAVITY;
 /// A point inside something leaves at this share of the speed of a fall through its owner's length.
 const EASE: f64 = 0.1;
 
+/// Within this share of its radius from a triangle, a point was put there and has no side yet.
+const SIDELESS: f64 = 0.01;
+
 pub(crate) fn ease_speed(length: f64) -> f64 {
     EASE * (2.0 * GRAVITY * length).sqrt()
 }
 
 /// How the points of one deformable meet one thing.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Terms {
     /// The distance that they keep.
     pub(crate) radius: f64,
     pub(crate) friction: f64,
     /// How far one that is inside moves out in a substep.
     pub(crate) ease: f64,
+    /// A point that lies right on a triangle takes the side that this is on.
+    pub(crate) haven: DVec3,
 }
 
 /// A point and a part that it may touch. Those of one point and one mover lie together.
@@ -92,7 +97,10 @@ pub(crate) fn touch(
     if near[index].room > 0.0 {
         return None;
     }
-    let proximity = mover.proximity(own.part, start);
+    let mut proximity = mover.proximity(own.part, start);
+    if proximity.distance < SIDELESS * terms.radius && mover.is_mesh() {
+        proximity.normal *= proximity.normal.dot(terms.haven - start).signum();
+    }
     near[index].room = (proximity.distance - terms.radius - travel) as f32;
     let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
 

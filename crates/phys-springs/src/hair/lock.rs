@@ -261,8 +261,7 @@ impl<'a, S: Simd> Lock<'a, S> {
     fn finish(&mut self, frame: &Frame, tug: &mut [Wide3<S>; 2]) {
         let (simd, plan, zero) = (self.simd, self.plan, f32x8::splat(self.simd, 0.0));
         let (centre, shift) = (spread(simd, frame.centre), spread(simd, frame.shift));
-        let Terms { radius, friction, ease } =
-            plan.head.unwrap_or(Terms { radius: 0.0, friction: 0.0, ease: 0.0 });
+        let Terms { radius, friction, ease, .. } = plan.head.unwrap_or_default();
         let (radius, root) = (zero + radius as f32, &mut self.points[0]);
         (root.motion, root.start) = (root.end - root.start, root.end);
         for point in &mut self.points[1..] {

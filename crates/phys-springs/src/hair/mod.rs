@@ -3,7 +3,9 @@
 //! Eight strands make a *lock*, with one in each lane. A lock runs all the substeps of a step while
 //! it is in cache, so strands meet colliders but not each other.
 
+mod comb;
 mod lock;
+mod recoil;
 mod step;
 mod style;
 
@@ -46,6 +48,8 @@ pub struct Hair {
     length: f64,
     /// The head as last seen.
     head: (DVec3, DQuat, f64),
+    /// Whether it has yet to take a step.
+    is_fresh: bool,
     /// Lock by lock, root first. Spare lanes hold the strands that would come next.
     knots: Vec<Knot>,
     roots: Vec<Roots>,
@@ -71,6 +75,7 @@ impl Hair {
             helix: style.helix()?,
             length: style.segment_length,
             head,
+            is_fresh: true,
             knots: Vec::new(),
             roots: Vec::new(),
         };

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Collider, Environment, Reaction, SoftError,
     collider::{Mover, Terms, ease_speed},
+    environment::MAX_DEFAULT_SUBSTEPS,
     soft::{DRAG_COEFFICIENT, STIFFEST_SQUARED},
 };
 
@@ -21,6 +22,9 @@ const SLACK: f64 = 0.006;
 
 /// A new segment length is grown into at this share of the length per second.
 const GROWTH_RATE: f64 = 2.0;
+
+/// The share of a whirling tip's acceleration that the substeps allow for.
+const WHIRL: f64 = 0.4;
 
 const LOCKS_PER_TASK: usize = 8;
 
@@ -58,6 +62,8 @@ impl Hair {
         let (substeps, radius) =
             (self.substeps(environment, dt)?, self.check_head(colliders.get(head))?);
         colliders.iter().try_for_each(Collider::check)?;
+        let substeps =
+            substeps.max(self.whirling_substeps(colliders[head].flight.spin(), environment, dt));
         let (old_length, limit) = (self.length, 1.0 + GROWTH_RATE * dt);
         self.length = self.style.segment_length.clamp(old_length / limit, old_length * limit);
 
@@ -82,19 +88,25 @@ impl Hair {
             })
         };
         let (ease, skin) = (ease_speed(self.strand_length()) * h, 0.5 * self.style.thickness);
+        let haven = flight.path.position;
         let terms = |(&other, friction): (&usize, f64)| {
             // A thin solid is thickened, or it would slip between the points of a strand.
             let thickening = colliders[other]
                 .primitive()
                 .map_or(0.0, |shape| 0.6 * self.length - shape.inner_radius());
-            Terms { radius: skin.max(thickening), friction, ease }
+            Terms { radius: skin.max(thickening), friction, ease, haven }
         };
         let plan = Plan {
             origin: flight.path.position,
             frames: poses(&colliders[head])
                 .map(|mover| frame(&mover, flight.path.position))
                 .collect(),
-            head: friction(head).map(|friction| Terms { radius: radius + skin, friction, ease }),
+            head: friction(head).map(|friction| Terms {
+                radius: radius + skin,
+                friction,
+                ease,
+                haven,
+            }),
             root_radius: (radius + skin) as f32,
             tugs: colliders[head].inverse_mass > 0.0,
             movers: indices.iter().map(|&other| poses(&colliders[other]).collect()).collect(),
@@ -102,6 +114,15 @@ impl Hair {
             growth: (self.length / old_length) as f32,
             ..self.forces(environment, h)
         };
+
+        if std::mem::take(&mut self.is_fresh) && !indices.is_empty() {
+            let head = plan.head.map(|_| (Mover::new(&colliders[head]), skin));
+            let others = indices
+                .iter()
+                .zip(&plan.terms)
+                .map(|(&other, terms)| (Mover::new(&colliders[other]), terms.radius));
+            self.comb(&others.chain(head).collect::<Vec<_>>());
+        }
 
         let (count, strands) = (self.style.segments + 1, self.style.strands);
         let tasks = self
@@ -136,18 +157,33 @@ impl Hair {
             reactions[collider].impulse *= scale;
             reactions[collider].angular_impulse *= scale;
         }
+        if plan.tugs {
+            self.share_tug(&colliders[head], &mut reactions[head]);
+        }
         Ok(reactions)
     }
 
     /// How many substeps a step of `dt` would have, or the error that would stop it.
     pub fn substeps(&self, environment: &Environment, dt: f64) -> Result<u32, SoftError> {
         environment.check(dt)?;
-        // As for a rope, but that the mean stretch is half of that at the top.
         let length = self.length.min(self.style.segment_length);
-        let firm =
-            (2.0 * SLACK * length / (environment.load() * self.style.segments as f64)).sqrt();
         let joint = 6.0 * self.style.bending / (length * length * length * self.style.point_mass());
-        environment.substeps(0, dt, firm.min((STIFFEST_SQUARED / joint).sqrt()))
+        environment.substeps(
+            0,
+            dt,
+            self.firm_substep(environment.load()).min((STIFFEST_SQUARED / joint).sqrt()),
+        )
+    }
+
+    /// As for a rope under the acceleration `load`, but that the mean stretch is half of that at the top.
+    fn firm_substep(&self, load: f64) -> f64 {
+        let length = self.length.min(self.style.segment_length);
+        (2.0 * SLACK * length / (load * self.style.segments as f64)).sqrt()
+    }
+
+    fn whirling_substeps(&self, spin: DVec3, environment: &Environment, dt: f64) -> u32 {
+        let load = WHIRL * spin.length_squared() * (self.head.2 + self.strand_length());
+        environment.substeps(0, dt, self.firm_substep(load)).unwrap_or(MAX_DEFAULT_SUBSTEPS)
     }
 
     /// Returns the head's radius.

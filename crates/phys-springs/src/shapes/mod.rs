@@ -59,6 +59,9 @@ pub(crate) struct Pattern {
     pub(crate) skin: Vec<u32>,
     pub(crate) spacing: f64,
     pub(crate) length: f64,
+    pub(crate) mass: f64,
+    /// The area that catches the wind.
+    pub(crate) area: f64,
     /// With forces, what cannot stretch gets this compliance.
     pub(crate) rigid_compliance: f64,
     /// The greatest squared frequency of one element that can stretch.
@@ -66,6 +69,21 @@ pub(crate) struct Pattern {
     /// A bound on the squared frequency of the whole, with forces.
     pub(crate) fastest: f64,
     pub(crate) is_inextensible: bool,
+}
+
+impl Pattern {
+    pub(crate) fn is_clamped(&self) -> bool {
+        self.kind == Kind::Rope && self.masses[0] == 0.0
+    }
+
+    /// A slot's mass when a body bears the pins. A clamp's two slots then share an end's mass.
+    pub(crate) fn borne_mass(&self, slot: usize) -> f64 {
+        if slot < 2 && self.is_clamped() {
+            0.5 * self.masses[self.masses.len() - 1]
+        } else {
+            self.masses[slot]
+        }
+    }
 }
 
 impl Draft {
@@ -82,7 +100,13 @@ impl Draft {
         faces.as_flattened().iter().for_each(|&slot| is_outside[slot as usize] = true);
         let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
 
-        let weight = GRAVITY * length / spacing * masses.iter().sum::<f64>() / masses.len() as f64;
+        let sails = faces
+            .iter()
+            .filter(|_| kind == Kind::Cloth)
+            .map(|corners| corners.map(|slot| rest[slot as usize]));
+        let area = sails.map(|[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum();
+        let mass: f64 = masses.iter().sum();
+        let weight = GRAVITY * length / spacing * mass / masses.len() as f64;
         let rigid_compliance = RIGID_STRAIN * spacing / weight;
         let mut rates = Rates {
             rest: &rest,
@@ -106,6 +130,8 @@ impl Draft {
             skin,
             spacing,
             length,
+            mass,
+            area,
             rigid_compliance,
             stiffest,
             fastest,

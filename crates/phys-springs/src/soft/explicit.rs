@@ -1,4 +1,8 @@
 //! The explicit solver: the elements' forces, through the stages of an integrator.
+//!
+//! Contact corrects a move, and so the velocity at the middle of a substep. The next force must see
+//! the corrected positions, or friction feeds the fastest modes. So once a deformable has touched
+//! something, it *leaps* for the rest of the step: a kick from one middle to the next, then a move.
 
 use glam::DVec3;
 use phys_core::{
@@ -30,10 +34,14 @@ pub(super) fn substeps(
     index: usize,
     body: &Deformable,
     environment: &Environment,
+    is_near_bodies: bool,
     dt: f64,
 ) -> Result<u32, SoftError> {
-    let decay = 0.5 * (body.handling.damping_time * body.pattern.fastest + environment.drag);
-    let rate = decay + (decay * decay + body.pattern.fastest).sqrt();
+    // A clamp that a body bears has light points of its own.
+    let fastest =
+        body.pattern.fastest * if is_near_bodies && body.pattern.is_clamped() { 4.0 } else { 1.0 };
+    let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
+    let rate = decay + (decay * decay + fastest).sqrt();
     let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]
         .contains(&environment.integrator);
     let longest = if is_steady { DEFAULT_ANGLE } else { WARY_ANGLE } / rate;
@@ -50,9 +58,11 @@ pub(super) struct Explicit {
     states: Vec<(State<DVec3>, Scratch<DVec3>)>,
     velocities: Columns,
     forces: Columns,
-    /// Contact sees a point's mean velocity over a substep, and so stops only half of what a steady
-    /// force adds. The point meets it with the other half in the next substep.
-    pub(super) owed: Vec<DVec3>,
+    /// Whether contact moved each slot in the last substep.
+    pub(super) touched: Vec<bool>,
+    leaps: bool,
+    /// Whether every velocity is that of the middle of the last substep, and not just the touched ones.
+    lags: bool,
 }
 
 impl Explicit {
@@ -60,10 +70,12 @@ impl Explicit {
         &mut self,
         positions: &[DVec3],
         velocity: impl Fn(usize) -> DVec3,
-        owed: &[DVec3],
+        touched: &[bool],
+        is_borne: bool,
     ) {
-        owed.clone_into(&mut self.owed);
-        self.owed.resize(positions.len(), DVec3::ZERO);
+        touched.clone_into(&mut self.touched);
+        self.touched.resize(positions.len(), false);
+        (self.leaps, self.lags) = (is_borne || touched.contains(&true), false);
         self.velocities.fill(positions.len(), &velocity);
         self.forces.fill(positions.len(), |_| DVec3::ZERO);
         self.states.clear();
@@ -75,15 +87,15 @@ impl Explicit {
 
     /// A point that contact has moved takes the velocity of that move.
     pub(super) fn follow(&mut self, positions: &Columns, starts: &Columns, h: f64) {
-        for (slot, (state, _)) in self.states.iter_mut().enumerate() {
-            if positions.get(slot) != state.position {
-                *state = State {
-                    position: positions.get(slot),
-                    velocity: (positions.get(slot) - starts.get(slot)) / h,
-                };
+        for (slot, ((state, _), touched)) in
+            self.states.iter_mut().zip(&mut self.touched).enumerate()
+        {
+            let position = positions.get(slot);
+            *touched = position != state.position;
+            if *touched {
+                *state = State { position, velocity: (position - starts.get(slot)) / h };
                 self.velocities.set(slot, state.velocity);
-            } else {
-                self.owed[slot] = DVec3::ZERO;
+                self.leaps = true;
             }
         }
     }
@@ -94,85 +106,93 @@ impl Explicit {
 }
 
 impl Member<'_> {
-    /// With the `centre` of a carrier that gives way, it also finds the pins' tug.
-    pub(super) fn integrate(&mut self, movers: &[Mover], centre: Option<DVec3>) {
-        let (Work { positions, starts, explicit, air, pins, regions }, h) =
+    pub(super) fn integrate(&mut self, movers: &[Mover]) {
+        let (Work { positions, starts, inverse_masses, explicit, pins, .. }, h) =
             (&mut *self.work, self.h);
-        let (Explicit { states, velocities, forces, owed }, body, environment) =
-            (explicit, &*self.body, self.environment);
-        let (fabric, inverse_masses) = (&body.pattern.fabric, &body.inverse_masses[..]);
         (0..3).for_each(|axis| starts.0[axis].copy_from_slice(&positions.0[axis]));
         for (&slot, &pin) in self.tethers.pins.iter().zip(&*pins) {
-            let state = &mut states[slot as usize].0;
-            state.velocity = (pin - state.position) / h;
-            velocities.set(slot as usize, state.velocity);
+            if inverse_masses[slot as usize] == 0.0 {
+                let state = &mut explicit.states[slot as usize].0;
+                state.velocity = (pin - state.position) / h;
+                explicit.velocities.set(slot as usize, state.velocity);
+            }
+        }
+        if explicit.leaps {
+            let lags = std::mem::replace(&mut explicit.lags, true);
+            self.accelerate(|state, _, acceleration, touched| {
+                state.velocity += acceleration * if lags || touched { h } else { 0.5 * h };
+                state.position += state.velocity * h;
+            });
+        } else {
+            for &stage in self.environment.integrator.stages() {
+                self.accelerate(|state, scratch, acceleration, _| {
+                    stage.apply(state, scratch, &acceleration, h)
+                });
+            }
         }
 
-        for &stage in environment.integrator.stages() {
-            forces.0.iter_mut().for_each(|column| column.fill(0.0));
-            for parity in [EVEN, ODD] {
-                fabric.windows(parity, [positions, forces], inverse_masses).for_each(|mut window| {
-                    let (elements, start, damping_time) = (window.elements, window.start, body.handling.damping_time);
-                    let velocities = Columns(velocities.0.each_ref().map(|column| &column[start..]));
-                    dispatch!(phys_lanes::level(), simd => {
-                        let rigid_compliance = body.rigid_compliance();
-                        elements.visit(simd, start, &mut Pull { window: window.evened(), velocities, damping_time, rigid_compliance });
-                    });
-                });
-            }
-            for (slot, centre) in
-                self.tethers.pins.iter().filter_map(|&slot| Some((slot as usize, centre?)))
-            {
-                let impulse = forces.get(slot) * (h / environment.integrator.stages().len() as f64);
-                self.tug = [
-                    self.tug[0] + impulse,
-                    self.tug[1] + (positions.get(slot) - centre).cross(impulse),
-                ];
-            }
-            let windows = fabric.windows(EVEN, [positions, velocities], inverse_masses);
-            windows.zip(states.par_chunks_mut(2 * fabric.tile_size)).for_each(
-                |(mut window, states)| {
-                    for (place, (state, scratch)) in states.iter_mut().enumerate() {
-                        let (slot, inverse_mass) =
-                            (window.start + place, window.inverse_masses[place]);
-                        let field = air.field(environment)
-                            + air.pressure(slot, state.velocity, inverse_mass, environment, h);
-                        let acceleration = forces.get(slot) * inverse_mass + field
-                            - state.velocity * environment.drag;
-                        stage.apply(
-                            state,
-                            scratch,
-                            &if inverse_mass > 0.0 { acceleration } else { DVec3::ZERO },
-                            h,
-                        );
-                        window.positions.set(place, state.position);
-                        window.others.set(place, state.velocity);
-                    }
-                },
-            );
+        let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
+        let (windows, plan) = (
+            self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses),
+            regions.plan,
+        );
+        windows.zip(&mut regions.list).for_each(|(window, region)| {
+            let moves = (0..window.inverse_masses.len()).map(|place| {
+                window.positions.get(place).distance_squared(window.others.get(place))
+            });
+            region.look_out(&window, moves.fold(0.0, f64::max).sqrt(), plan, movers, &self.terms);
+        });
+    }
+
+    /// Brings velocities to the end of the step. A touched point keeps its own, so one at rest shows none.
+    pub(super) fn catch_up(&mut self) {
+        let half = 0.5 * self.h;
+        if self.work.explicit.lags {
+            self.accelerate(|state, _, acceleration, touched| {
+                state.velocity += acceleration * if touched { 0.0 } else { half }
+            });
         }
-        for (slot, ((state, _), owed)) in states.iter_mut().zip(owed).enumerate() {
-            if *owed != DVec3::ZERO && inverse_masses[slot] > 0.0 {
-                (state.position, state.velocity) =
-                    (state.position + *owed * h, state.velocity + *owed);
-                positions.set(slot, state.position);
-                velocities.set(slot, state.velocity);
-            }
-            *owed = state.velocity - (state.position - starts.get(slot)) * (1.0 / h);
-        }
-        let plan = regions.plan;
-        fabric.windows(EVEN, [positions, starts], inverse_masses).zip(&mut regions.list).for_each(
-            |(window, region)| {
-                let moves = (0..window.inverse_masses.len()).map(|place| {
-                    window.positions.get(place).distance_squared(window.others.get(place))
+    }
+
+    /// Hands `update` each point's state, its acceleration, and whether it was touched.
+    fn accelerate(
+        &mut self,
+        update: impl Fn(&mut State<DVec3>, &mut Scratch<DVec3>, DVec3, bool) + Sync,
+    ) {
+        let (Work { positions, inverse_masses, explicit, air, .. }, h) = (&mut *self.work, self.h);
+        let (Explicit { states, velocities, forces, touched, .. }, body, environment) =
+            (explicit, &*self.body, self.environment);
+        let fabric = &body.pattern.fabric;
+        forces.0.iter_mut().for_each(|column| column.fill(0.0));
+        for parity in [EVEN, ODD] {
+            fabric.windows(parity, [positions, forces], inverse_masses).for_each(|mut window| {
+                let (elements, start, damping_time) = (window.elements, window.start, body.handling.damping_time);
+                let velocities = Columns(velocities.0.each_ref().map(|column| &column[start..]));
+                let (window, rigid_compliance) = (&mut window, body.rigid_compliance());
+                dispatch!(phys_lanes::level(), simd => {
+                    let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance };
+                    elements.visit(simd, start, &mut pull);
                 });
-                region.look_out(
-                    &window,
-                    moves.fold(0.0, f64::max).sqrt(),
-                    plan,
-                    movers,
-                    &self.terms,
-                );
+            });
+        }
+        let windows = fabric.windows(EVEN, [positions, velocities], inverse_masses);
+        windows.zip(states.par_chunks_mut(2 * fabric.tile_size)).for_each(
+            |(mut window, states)| {
+                for (place, (state, scratch)) in states.iter_mut().enumerate() {
+                    let (slot, inverse_mass) = (window.start + place, window.inverse_masses[place]);
+                    let field = air.field(environment)
+                        + air.pressure(slot, state.velocity, inverse_mass, environment, h);
+                    let acceleration =
+                        forces.get(slot) * inverse_mass + field - state.velocity * environment.drag;
+                    update(
+                        state,
+                        scratch,
+                        if inverse_mass > 0.0 { acceleration } else { DVec3::ZERO },
+                        touched[slot],
+                    );
+                    window.positions.set(place, state.position);
+                    window.others.set(place, state.velocity);
+                }
             },
         );
     }

@@ -21,7 +21,7 @@ impl<'a> Island<'a> {
         colliders: &'a [Collider],
         ties: &(impl Ties + ?Sized),
         dt: f64,
-    ) -> Result<Vec<Self>, InvalidValue> {
+    ) -> Result<Vec<Self>, SoftError> {
         let mut groups = Groups((0..members.len()).collect());
         let (mut owners, mut nears) = (vec![None; colliders.len()], Vec::new());
         for (index, member) in members.iter().enumerate() {
@@ -31,7 +31,8 @@ impl<'a> Island<'a> {
                     "a carrier",
                     format!("below {}", colliders.len()),
                     missing,
-                ));
+                )
+                .into());
             }
             let near = (0..colliders.len()).filter(|&other| {
                 carrier == Some(other) || colliders[other].may_reach(&member.reach, dt)
@@ -63,15 +64,23 @@ impl<'a> Island<'a> {
         for ([a, b], friction) in meetings {
             islands[places[a][0]].mutual.allow([places[a][1], places[b][1]], friction);
         }
-        islands.iter_mut().for_each(|island| island.introduce(colliders, ties));
+        islands.iter_mut().try_for_each(|island| island.introduce(colliders, ties))?;
         Ok(islands)
     }
 
-    fn introduce(&mut self, colliders: &'a [Collider], ties: &(impl Ties + ?Sized)) {
+    fn introduce(
+        &mut self,
+        colliders: &'a [Collider],
+        ties: &(impl Ties + ?Sized),
+    ) -> Result<(), SoftError> {
         self.colliders.sort_unstable();
         self.colliders.dedup();
         self.movers.extend(self.colliders.iter().map(|&index| Mover::new(&colliders[index])));
-        let substeps = self.members.iter().map(|member| member.substeps).max().unwrap_or(1);
+        let bodies = self.movers.iter().filter(|mover| mover.is_dynamic());
+        let burden = bodies.map(|mover| 1.0 / mover.collider.inverse_mass).sum();
+        let substeps = self.members.iter().try_fold(1, |most, member| {
+            member.substeps_under(burden).map(|count| count.max(most))
+        })?;
         for member in &mut self.members {
             let (index, own) = (member.index, member.body.handling.friction);
             let frictions = self.colliders.iter().map(|&other| {
@@ -85,6 +94,7 @@ impl<'a> Island<'a> {
                 ties.carrier(index).and_then(|carrier| self.colliders.binary_search(&carrier).ok());
             member.join(substeps, &self.movers, frictions, carrier);
         }
+        Ok(())
     }
 
     pub(super) fn run(&mut self, dt: f64) -> Result<u32, SoftError> {
@@ -95,7 +105,7 @@ impl<'a> Island<'a> {
         for substep in 0..substeps {
             movers.iter_mut().for_each(|mover| mover.begin(f64::from(substep) * h, h));
             members.par_iter_mut().for_each(|member| member.advance(movers, substep));
-            members.iter_mut().for_each(|member| member.push_movers(movers));
+            members.iter_mut().for_each(|member| member.push_movers(movers, substep));
             mutual.solve(members);
             members.par_iter_mut().for_each(|member| member.finish_substep(movers));
         }

@@ -11,6 +11,7 @@ use super::{
     Tethers,
     air::Air,
     explicit::{self, Explicit},
+    grips::Grip,
     regions::Regions,
     relax,
 };
@@ -18,18 +19,23 @@ use crate::{
     Deformable, Environment, Method, SoftError,
     collider::{Mover, Terms, ease_speed},
     fabric::columns::{Columns, EVEN},
-    shapes::Kind,
+    shapes::{Kind, Pattern},
 };
 
 /// A solid's least and middle half sizes are thickened to these shares of the spacing, or it would
 /// slip between two rows of points or through a cell.
 const MESH_SIZES: [f64; 2] = [0.55, 0.85];
 
+/// A plate is level enough to be a shelf up to 45°.
+const SHELF_COSINE: f64 = std::f64::consts::FRAC_1_SQRT_2;
+
 #[derive(Default)]
 pub(super) struct Work {
     pub(super) positions: Columns,
     /// Where each point was at the start of the substep.
     pub(super) starts: Columns,
+    /// The body's own, but that borne pins have a mass.
+    pub(super) inverse_masses: Vec<f64>,
     pub(super) regions: Regions,
     pub(super) air: Air,
     pub(super) explicit: Explicit,
@@ -51,24 +57,25 @@ pub(super) struct Member<'a> {
     /// For each of the island's movers. `None` if the two do not collide.
     pub(super) terms: Vec<Option<Terms>>,
     pub(super) carrier: Option<usize>,
-    /// For each pin, its place in the carrier's frame, and how far it starts from there.
-    grips: Vec<[DVec3; 2]>,
-    /// What the pins have given the carrier in this substep.
-    pub(super) tug: [DVec3; 2],
+    /// Whether the carrier gives way.
+    pub(super) is_borne: bool,
+    pub(super) grips: Vec<Grip>,
 }
 
+/// `burden` is the mass of the bodies that may weigh on it.
 pub(super) fn substeps(
     index: usize,
     body: &Deformable,
     environment: &Environment,
+    burden: f64,
     dt: f64,
 ) -> Result<u32, SoftError> {
     body.handling.check()?;
     match body.handling.method {
         Method::Relaxation => {
-            environment.substeps(index, dt, relax::longest_substep(body, environment))
+            environment.substeps(index, dt, relax::longest_substep(body, environment, burden))
         }
-        Method::Explicit => explicit::substeps(index, body, environment, dt),
+        Method::Explicit => explicit::substeps(index, body, environment, burden > 0.0, dt),
     }
 }
 
@@ -80,11 +87,11 @@ impl<'a> Member<'a> {
         environment: &'a Environment,
         dt: f64,
     ) -> Result<Self, SoftError> {
-        let substeps = substeps(index, body, environment, dt)?;
+        let substeps = substeps(index, body, environment, 0.0, dt)?;
         let tethers = body.tethers.clone().unwrap_or_else(|| Arc::new(Tethers::of(body)));
         body.tethers = Some(Arc::clone(&tethers));
         let reach = body.reach(dt);
-        let (terms, carrier, grips, tug) = Default::default();
+        let (terms, carrier, is_borne, grips) = Default::default();
         Ok(Self {
             index,
             body,
@@ -97,9 +104,17 @@ impl<'a> Member<'a> {
             dt,
             terms,
             carrier,
+            is_borne,
             grips,
-            tug,
         })
+    }
+
+    pub(super) fn substeps_under(&self, burden: f64) -> Result<u32, SoftError> {
+        if burden > 0.0 {
+            substeps(self.index, self.body, self.environment, burden, self.dt)
+        } else {
+            Ok(self.substeps)
+        }
     }
 
     /// Takes the island's substeps, and the friction with each of its movers.
@@ -111,44 +126,36 @@ impl<'a> Member<'a> {
         carrier: Option<usize>,
     ) {
         (self.substeps, self.h, self.carrier) = (substeps, self.dt / f64::from(substeps), carrier);
-        let Deformable { pattern, handling, positions, grips, .. } = &*self.body;
-        let ease = ease_speed(pattern.length) * self.h;
-        let terms = movers.iter().zip(frictions).map(|(mover, friction)| {
-            let solid = mover
-                .collider
-                .primitive()
-                .filter(|_| pattern.kind != Kind::Jelly || mover.is_dynamic());
-            let thickening = solid.map_or(0.0, |shape| {
-                let mut halves = (0.5 * shape.size()).to_array();
-                halves.sort_by(f64::total_cmp);
-                let [least, middle] =
-                    [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[rank]);
-                least.max(middle)
-            });
+        if let Some(carrier) = carrier.map(|carrier| &movers[carrier]) {
+            self.is_borne = carrier.is_dynamic();
+            self.take_grips(carrier);
+        }
+        let (pattern, up) = (&*self.body.pattern, -self.environment.gravity.normalize_or_zero());
+        let terms = movers.iter().zip(frictions).enumerate().map(|(index, (mover, friction))| {
+            let radius = (0.5 * self.body.handling.thickness).max(thickening(pattern, mover, up));
+            let is_trapped = carrier == Some(index) && self.is_embedded(mover, radius);
+            let ease = if is_trapped { 0.0 } else { ease_speed(pattern.length) * self.h };
             Some(Terms {
-                radius: (0.5 * handling.thickness).max(thickening),
+                radius,
                 friction: friction?,
                 ease,
+                haven: self.reach.centre + up * (0.25 * pattern.spacing),
             })
         });
         self.terms = terms.collect();
-        if let Some(carrier) = carrier.map(|carrier| &movers[carrier]) {
-            let grip = |(pin, &slot): (usize, &u32)| {
-                let local = grips
-                    .get(pin)
-                    .copied()
-                    .unwrap_or_else(|| carrier.local(positions[slot as usize]));
-                [local, positions[slot as usize] - (carrier.position + carrier.orientation * local)]
-            };
-            self.grips = self.tethers.pins.iter().enumerate().map(grip).collect();
-        }
     }
 
     pub(super) fn load(&mut self) {
-        let (Deformable { positions, velocities, inverse_masses, pattern, .. }, work) =
+        let (Deformable { positions, velocities, pattern, .. }, work) =
             (&*self.body, &mut *self.work);
-        let velocity =
-            |slot: usize| if inverse_masses[slot] > 0.0 { velocities[slot] } else { DVec3::ZERO };
+        work.inverse_masses.clone_from(&self.body.inverse_masses);
+        for &slot in self.tethers.pins.iter().filter(|_| self.is_borne) {
+            let mass = pattern.borne_mass(slot as usize);
+            work.inverse_masses[slot as usize] = if mass > 0.0 { 1.0 / mass } else { 0.0 };
+        }
+        let velocity = |slot: usize| {
+            if work.inverse_masses[slot] > 0.0 { velocities[slot] } else { DVec3::ZERO }
+        };
         rayon::join(
             || work.positions.fill(positions.len(), |slot| positions[slot]),
             || work.starts.fill(positions.len(), |slot| positions[slot] - velocity(slot) * self.h),
@@ -157,43 +164,40 @@ impl<'a> Member<'a> {
         work.pins.clear();
         work.pins.extend(self.tethers.pins.iter().map(|&slot| positions[slot as usize]));
         if self.body.handling.method == Method::Explicit {
-            work.explicit.load(positions, velocity, &self.body.owed);
+            work.explicit.load(positions, velocity, &self.body.touched, self.is_borne);
         }
     }
 
     /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
     pub(super) fn advance(&mut self, movers: &[Mover], substep: u32) {
-        if let Some((position, orientation)) = self.carrier.map(|carrier| movers[carrier].ending())
-        {
-            let left = 1.0 - f64::from(substep + 1) / f64::from(self.substeps);
-            for (pin, [local, lag]) in self.work.pins.iter_mut().zip(&self.grips) {
-                *pin = position + orientation * *local + *lag * left;
-            }
+        if let Some(carrier) = self.carrier {
+            self.aim_pins(&movers[carrier], substep);
         }
         self.work.air.update(self.body, &self.work.positions, self.environment, substep);
-        let carrier =
-            self.carrier.map(|carrier| &movers[carrier]).filter(|carrier| carrier.is_dynamic());
-        let (centre, left) = (carrier.map(|carrier| carrier.position), self.substeps - substep);
-        self.work.regions.plan(left, self.h, self.body.pattern.spacing);
+        self.work.regions.plan(self.substeps - substep, self.h, self.body.pattern.spacing);
         match self.body.handling.method {
-            Method::Relaxation => self.relax(movers, centre),
-            Method::Explicit => self.integrate(movers, centre),
+            Method::Relaxation => self.relax(movers),
+            Method::Explicit => self.integrate(movers),
         }
     }
 
     /// Meets the movers that give way, one contact after another.
-    pub(super) fn push_movers(&mut self, movers: &mut [Mover]) {
-        if let Some(carrier) = self.carrier {
-            movers[carrier].wrench(std::mem::take(&mut self.tug), self.h);
-        }
-        let Work { positions, starts, regions, .. } = &mut *self.work;
+    pub(super) fn push_movers(&mut self, movers: &mut [Mover], substep: u32) {
+        let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
+        let is_gripped = |slot: usize, mover| {
+            self.carrier == Some(mover) && self.body.inverse_masses[slot] == 0.0
+        };
         regions.push_movers(
             [positions.all(), starts.all()],
-            &self.body.inverse_masses,
+            inverse_masses,
+            is_gripped,
             movers,
             &self.terms,
             self.h,
         );
+        if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
+            self.bear_pins(&mut movers[carrier], substep);
+        }
     }
 
     /// What does not give way has the last word.
@@ -222,6 +226,9 @@ impl<'a> Member<'a> {
     }
 
     pub(super) fn store(&mut self) {
+        if self.body.handling.method == Method::Explicit {
+            self.catch_up();
+        }
         let (Work { positions, starts, explicit, .. }, body) = (&*self.work, &mut *self.body);
         let (is_explicit, per_h) = (body.handling.method == Method::Explicit, 1.0 / self.h);
         for (slot, (position, velocity)) in
@@ -234,13 +241,29 @@ impl<'a> Member<'a> {
                 (*position - starts.get(slot)) * per_h
             };
         }
-        body.owed.clear();
+        body.touched.clear();
         if is_explicit {
-            body.owed.extend(&explicit.owed);
+            body.touched.extend(&explicit.touched);
         }
         body.grips.clear();
-        body.grips.extend(self.grips.iter().map(|grip| grip[0]));
+        body.grips.extend(self.grips.iter().map(|grip| grip.local));
     }
+}
+
+/// How far points keep from a solid that is too thin for their spacing.
+fn thickening(pattern: &Pattern, mover: &Mover, up: DVec3) -> f64 {
+    let solid =
+        mover.collider.primitive().filter(|_| pattern.kind != Kind::Jelly || mover.is_dynamic());
+    let Some(halves) = solid.map(|shape| 0.5 * shape.size()) else { return 0.0 };
+    let mut axes = [0, 1, 2];
+    axes.sort_by(|&a, &b| halves[a].total_cmp(&halves[b]));
+    let [least, middle] =
+        [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[axes[rank]]);
+    // Things fall on the face of a shelf or a table top, and would hover over a thickened one.
+    let is_shelf = mover.is_fixed()
+        && middle < 0.0
+        && (mover.orientation * DVec3::AXES[axes[0]]).dot(up).abs() > SHELF_COSINE;
+    if is_shelf { 0.0 } else { least.max(middle) }
 }
 
 impl Deformable {

@@ -5,6 +5,7 @@
 
 mod air;
 mod explicit;
+mod grips;
 mod island;
 mod member;
 mod mutual;
@@ -122,7 +123,7 @@ impl SoftSolver {
     ) -> Result<u32, SoftError> {
         environment.check(dt)?;
         deformables.iter().enumerate().try_fold(0, |most, (index, body)| {
-            Ok(member::substeps(index, body.borrow(), environment, dt)?.max(most))
+            Ok(member::substeps(index, body.borrow(), environment, 0.0, dt)?.max(most))
         })
     }
 

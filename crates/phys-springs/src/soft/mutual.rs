@@ -97,6 +97,7 @@ impl Meeting {
             radius: (0.5 * (own.handling.thickness + other.handling.thickness)).max(shell),
             friction: self.friction,
             ease: ease_speed(own.pattern.length.max(other.pattern.length)) * members[0].h,
+            ..Terms::default()
         }
     }
 
@@ -160,9 +161,9 @@ impl Meeting {
 
             let (mut motion, mut response) = (DVec3::ZERO, 0.0);
             for ((member, slot), weight) in points.into_iter().zip(weights) {
-                let Member { work, body, .. } = &members[member];
+                let Member { work, .. } = &members[member];
                 motion += (work.positions.get(slot) - work.starts.get(slot)) * weight;
-                response += weight * weight * body.inverse_masses[slot];
+                response += weight * weight * work.inverse_masses[slot];
             }
             let normal = if distance * distance > LEAST_SQUARE {
                 offset / distance
@@ -178,8 +179,8 @@ impl Meeting {
                 continue;
             };
             for ((member, slot), weight) in points.into_iter().zip(weights) {
-                let Member { work, body, .. } = &mut members[member];
-                let share = weight * body.inverse_masses[slot] / response;
+                let Member { work, .. } = &mut members[member];
+                let share = weight * work.inverse_masses[slot] / response;
                 work.positions.add(slot, correction.push * share);
             }
         }

@@ -78,6 +78,7 @@ impl Regions {
         &mut self,
         [mut positions, mut starts]: [Columns<&mut [f64]>; 2],
         inverse_masses: &[f64],
+        is_gripped: impl Fn(usize, usize) -> bool,
         movers: &mut [Mover],
         terms: &[Option<Terms>],
         h: f64,
@@ -85,6 +86,9 @@ impl Regions {
         for near in self.list.iter_mut().map(|region| &mut region.bodies) {
             for index in 0..near.len() {
                 let (slot, mover) = (near[index].slot as usize, near[index].mover as usize);
+                if is_gripped(slot, mover) {
+                    continue;
+                }
                 let (Some(terms), mover, start) =
                     (&terms[mover], &mut movers[mover], starts.get(slot))
                 else {
@@ -169,7 +173,7 @@ impl Region {
                         let group = ([index, part], (place - place % GROUP) as u32);
                         self.walls
                             .extend(Some(group).filter(|_| self.walls.last() != Some(&group)));
-                    } else if window.inverse_masses[place] > 0.0 {
+                    } else {
                         self.triangles.push(near);
                     }
                 });
@@ -200,7 +204,11 @@ impl Region {
         for index in 0..self.triangles.len() {
             let (place, mover) =
                 (self.triangles[index].slot as usize, self.triangles[index].mover as usize);
-            let (Some(terms), start) = (&terms[mover], window.others.get(place)) else { continue };
+            let Some(terms) = terms[mover].as_ref().filter(|_| window.inverse_masses[place] > 0.0)
+            else {
+                continue;
+            };
+            let start = window.others.get(place);
             if let Some(correction) = touch(
                 &mut self.triangles,
                 index,

@@ -6,7 +6,10 @@ use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Real, Vector, dispatch, f64x4, prelude::*};
 use rayon::prelude::*;
 
-use super::member::{Member, Work};
+use super::{
+    DRAG_COEFFICIENT,
+    member::{Member, Work},
+};
 use crate::{
     Deformable, Environment,
     collider::Mover,
@@ -25,85 +28,76 @@ pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
 /// cloth hangs by only a part of its length.
 const CLOTH_STRAIN: f64 = 0.033;
 
-pub(super) fn longest_substep(body: &Deformable, environment: &Environment) -> f64 {
+/// Wind and bodies raise the substeps by at most this factor. A body that is near may not be borne.
+const MOST_HASTE: f64 = 12.0;
+
+/// A sheet pulls nearly across the weight that it bears, and so much harder.
+const SAG_LEVERAGE: f64 = 4.0;
+
+/// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
+const EXPOSURE: f64 = 0.5;
+
+/// `burden` is the mass of the bodies that may weigh on it.
+pub(super) fn longest_substep(body: &Deformable, environment: &Environment, burden: f64) -> f64 {
     let pattern = &*body.pattern;
+    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
+    if !pattern.is_inextensible {
+        return resolved;
+    }
+    let pressure =
+        0.5 * DRAG_COEFFICIENT * environment.air_density * environment.wind.length_squared();
+    let added = SAG_LEVERAGE * burden + EXPOSURE * pressure * pattern.area / environment.load();
+    // Without pins it would be carried along, not stretched.
+    let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
+    let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
     let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
     let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
-    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
-    if pattern.is_inextensible { firm.min(resolved) } else { resolved }
+    (firm / haste).min(resolved)
 }
 
 impl Member<'_> {
-    /// With the `centre` of a carrier that gives way, it also measures the pins' tug.
-    pub(super) fn relax(&mut self, movers: &[Mover], centre: Option<DVec3>) {
+    pub(super) fn relax(&mut self, movers: &[Mover]) {
         let (h, damping) = (self.h, self.body.handling.damping_time * self.h);
-        if damping > 0.0 {
-            self.measuring(centre, |member| {
-                for parity in [EVEN, ODD] {
-                    member.windows(parity).for_each(|mut window| {
-                        let (elements, start) = (window.elements, window.start);
-                        dispatch!(phys_lanes::level(), simd => elements.visit(simd, start, &mut Damp { window: window.evened(), damping }));
-                    });
-                }
+        for parity in [EVEN, ODD].into_iter().filter(|_| damping > 0.0) {
+            self.windows(parity).for_each(|mut window| {
+                let (elements, start) = (window.elements, window.start);
+                dispatch!(phys_lanes::level(), simd => elements.visit(simd, start, &mut Damp { window: window.evened(), damping }));
             });
         }
-        let Work { positions, starts, pins, .. } = &mut *self.work;
+        let Work { positions, starts, inverse_masses, pins, .. } = &mut *self.work;
         for (&slot, &pin) in self.tethers.pins.iter().zip(&*pins) {
-            starts.set(slot as usize, positions.get(slot as usize));
-            positions.set(slot as usize, pin);
-        }
-        // One pass does both unless the tug must be told apart, which halves the traffic to memory.
-        self.sweep_even(movers, true, centre.is_none());
-        self.measuring(centre, |member| {
-            if centre.is_some() {
-                member.sweep_even(movers, false, true);
+            if inverse_masses[slot as usize] == 0.0 {
+                starts.set(slot as usize, positions.get(slot as usize));
+                positions.set(slot as usize, pin);
             }
-            member.windows(ODD).for_each(|mut window| project(&mut window, h));
-        });
+        }
+        self.fly_and_sweep_even(movers);
+        self.windows(ODD).for_each(|mut window| project(&mut window, h));
     }
 
     fn windows(&mut self, parity: usize) -> impl IndexedParallelIterator<Item = Window<'_>> {
-        let Work { positions, starts, .. } = &mut *self.work;
-        self.body.pattern.fabric.windows(parity, [positions, starts], &self.body.inverse_masses)
+        let Work { positions, starts, inverse_masses, .. } = &mut *self.work;
+        self.body.pattern.fabric.windows(parity, [positions, starts], inverse_masses)
     }
 
-    fn sweep_even(&mut self, movers: &[Mover], flies: bool, projects: bool) {
-        let (Work { positions, starts, regions, air, pins, .. }, h) = (&mut *self.work, self.h);
+    /// One pass does both, which halves the traffic to memory.
+    fn fly_and_sweep_even(&mut self, movers: &[Mover]) {
+        let (Work { positions, starts, inverse_masses, regions, air, pins, .. }, h) =
+            (&mut *self.work, self.h);
         let ((kept, per_acceleration), plan) = (self.environment.coasting(h), regions.plan);
         let gain = air.field(self.environment) * per_acceleration;
-        let windows =
-            self.body.pattern.fabric.windows(EVEN, [positions, starts], &self.body.inverse_masses);
+        let windows = self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses);
         windows.zip(&mut regions.list).for_each(|(mut window, region)| {
-            if flies {
-                air.blow(&mut window, self.environment, h);
-                let travel = fly(&mut window, kept, gain);
-                region.look_out(&window, travel, plan, movers, &self.terms);
-            }
-            if projects {
+            air.blow(&mut window, self.environment, h);
+            let travel = fly(&mut window, kept, gain);
+            region.look_out(&window, travel, plan, movers, &self.terms);
+            // A tether gives nothing back to its pin.
+            if !self.is_borne {
                 self.tethers.hold(&mut window, pins);
-                project(&mut window, h);
             }
+            project(&mut window, h);
         });
-    }
-
-    /// Inner forces cancel, so whatever momentum `pass` gives the points has come through the pins.
-    fn measuring(&mut self, centre: Option<DVec3>, pass: impl FnOnce(&mut Self)) {
-        let Some(centre) = centre else { return pass(self) };
-        let before = self.momenta(centre);
-        pass(self);
-        let after = self.momenta(centre);
-        self.tug = [0, 1].map(|part| self.tug[part] + before[part] - after[part]);
-    }
-
-    fn momenta(&self, centre: DVec3) -> [DVec3; 2] {
-        let free =
-            self.body.inverse_masses.iter().enumerate().filter(|(_, inverse)| **inverse > 0.0);
-        free.fold([DVec3::ZERO; 2], |[linear, angular], (slot, inverse)| {
-            let start = self.work.starts.get(slot);
-            let momentum = (self.work.positions.get(slot) - start) / (inverse * self.h);
-            [linear + momentum, angular + (start - centre).cross(momentum)]
-        })
     }
 }
 

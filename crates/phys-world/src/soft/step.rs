@@ -67,13 +67,13 @@ impl Ties for Pairing<'_> {
 
 impl Physics {
     /// Steps them among the bodies, which have moved but are not yet stored. Returns how many
-    /// attachments are loose.
+    /// attachments are loose, and the most substeps that a deformable took.
     pub(crate) fn move_softs(
         &mut self,
         world: &World,
         tables: &Tables,
         dt: f64,
-    ) -> Result<usize, StepError> {
+    ) -> Result<(usize, u32), StepError> {
         let (mut deformables, mut hairs) =
             (world.query::<Tagged<Deformable>>(), world.query::<Tagged<Hair>>());
         let ((tags, mut deformables), (hair_tags, mut hairs)) =
@@ -84,7 +84,7 @@ impl Physics {
             (self.settings.environment(), &mut self.softs);
         if tags.is_empty() && hair_tags.is_empty() && !exchange.is_pushing() {
             exchange.parties.clear();
-            return Ok(0);
+            return Ok((0, 0));
         }
 
         let span = info_span!("deformables").entered();
@@ -126,14 +126,12 @@ impl Physics {
                 .check_head(colliders.get(head))
                 .map_err(|error| blame_hair(hair, error.into()))?;
         }
-        solver.step_tied(&mut deformables, &pairing, &colliders, &environment, dt).map_err(
-            |reason| match reason {
-                SoftError::Invalid(invalid) => invalid.into(),
-                reason => {
-                    StepError::Soft { id: tags[reason.index().unwrap_or_default()].id, reason }
-                }
-            },
-        )?;
+        let substeps = solver
+            .step_tied(&mut deformables, &pairing, &colliders, &environment, dt)
+            .map_err(|reason| match reason {
+            SoftError::Invalid(invalid) => invalid.into(),
+            reason => StepError::Soft { id: tags[reason.index().unwrap_or_default()].id, reason },
+        })?;
         exchange
             .parties
             .iter_mut()
@@ -154,6 +152,6 @@ impl Physics {
         }
         let loose_pins = (0..tags.len())
             .filter(|&index| tags[index].attachment.is_some() && pairing.carrier(index).is_none());
-        Ok(loose_pins.count() + hairs.len() - heads.len())
+        Ok((loose_pins.count() + hairs.len() - heads.len(), substeps))
     }
 }

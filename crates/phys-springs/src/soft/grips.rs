@@ -1,0 +1,66 @@
+//! Pins that follow a collider, the *carrier*.
+//!
+//! One that does not give way just moves them. One that does *bears* them: they fly with their own
+//! mass, and then a ball joint takes each back. Pins of infinite mass would overshoot a light carrier.
+
+use glam::{DMat3, DVec3};
+
+use super::member::Member;
+use crate::collider::Mover;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Grip {
+    /// The pin's place in the carrier's frame.
+    pub(super) local: DVec3,
+    /// How far from there it starts the step. It makes that up over the step.
+    lag: DVec3,
+}
+
+impl Member<'_> {
+    pub(super) fn take_grips(&mut self, carrier: &Mover) {
+        let grip = |(pin, &slot): (usize, &u32)| {
+            let position = self.body.positions[slot as usize];
+            let local =
+                self.body.grips.get(pin).copied().unwrap_or_else(|| carrier.local(position));
+            Grip { local, lag: position - (carrier.position + carrier.orientation * local) }
+        };
+        self.grips = self.tethers.pins.iter().enumerate().map(grip).collect();
+    }
+
+    /// Whether a pin lies so deep in the carrier that its neighbours could never be eased out.
+    pub(super) fn is_embedded(&self, carrier: &Mover, radius: f64) -> bool {
+        carrier.collider.primitive().is_some_and(|shape| {
+            let is_deep = |grip: &Grip| {
+                radius - shape.proximity(grip.local).distance > 0.5 * self.body.pattern.spacing
+            };
+            self.grips.iter().any(is_deep)
+        })
+    }
+
+    /// Finds where each pin should end the substep.
+    pub(super) fn aim_pins(&mut self, carrier: &Mover, substep: u32) {
+        let ((position, orientation), left) = (carrier.ending(), self.left_after(substep));
+        for (pin, grip) in self.work.pins.iter_mut().zip(&self.grips) {
+            *pin = position + orientation * grip.local + grip.lag * left;
+        }
+    }
+
+    pub(super) fn bear_pins(&mut self, carrier: &mut Mover, substep: u32) {
+        let left = self.left_after(substep);
+        for (&slot, grip) in self.tethers.pins.iter().zip(&self.grips) {
+            let (slot, (position, orientation)) = (slot as usize, carrier.ending());
+            let (inverse_mass, lever) =
+                (self.work.inverse_masses[slot], orientation * grip.local + grip.lag * left);
+            if inverse_mass > 0.0 {
+                let response = carrier.responses(lever) + DMat3::IDENTITY * inverse_mass;
+                let push = response.inverse() * (position + lever - self.work.positions.get(slot));
+                self.work.positions.add(slot, push * inverse_mass);
+                carrier.strike(push / -self.h, lever, self.h);
+            }
+        }
+    }
+
+    fn left_after(&self, substep: u32) -> f64 {
+        1.0 - f64::from(substep + 1) / f64::from(self.substeps)
+    }
+}
