@@ -2,6 +2,7 @@
 
 mod blows;
 mod cloth;
+mod coupling;
 mod crowds;
 mod exact;
 mod friction;

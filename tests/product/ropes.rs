@@ -95,7 +95,7 @@ fn pins_follow_a_body_and_tug_at_it() {
         let towing = "simulation={duration=2,gravity=[0,0,0]}; body.b={sphere=0.05,mass=3,position=[0,0.1,0],velocity=[0,1,0]}; rope.r.attach=b; rope.r.damping_time=0.1";
         let run = run(HANGING, &format!("{towing}; rope.r.solver={solver}"));
         near_vector(run.last.momentum, [0.0, 3.0, 0.0], 0.01);
-        near(run.body("b").velocity.y, 3.0 / 3.95, 0.01);
+        near(run.body("b").velocity.y, 3.0 / 4.0, 0.01);
     }
 }
 

@@ -68,6 +68,8 @@ pub struct Deformable {
     pub(crate) inverse_masses: Vec<f64>,
     /// Which slots the explicit solver's last substep left in contact. Empty for the others.
     pub(crate) touched: Vec<bool>,
+    /// Whether a point may be inside a solid, from having been put there.
+    pub(crate) may_be_sunk: bool,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
     pub(crate) grips: Vec<DVec3>,
     /// `None` once the pins have changed.
@@ -85,6 +87,7 @@ impl Deformable {
             inverse_masses: pattern.masses.iter().map(inverse).collect(),
             pattern: Arc::new(pattern),
             touched: Vec::new(),
+            may_be_sunk: true,
             grips: Vec::new(),
             tethers: None,
         }
@@ -109,6 +112,7 @@ impl Deformable {
     pub fn set_position(&mut self, point: usize, position: DVec3) -> Result<(), InvalidValue> {
         let slot = self.slot("point", point)?;
         self.positions[slot] = check::bounded("position", position)?;
+        self.may_be_sunk = true;
         self.grips.clear();
         Ok(())
     }

@@ -29,6 +29,8 @@ pub struct Collider {
     pub(crate) inverse_mass: f64,
     /// The force and torque from the deformables that `flight` already allows for.
     foreseen: [DVec3; 2],
+    /// `flight` has the mean spin of the step. This is the true one less that at the start, and its rate.
+    spin_up: [DVec3; 2],
 }
 
 /// What the deformables did to a [`Collider`] in a step.
@@ -72,7 +74,8 @@ impl Collider {
     }
 
     fn of(geometry: Geometry, flight: Flight) -> Self {
-        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, foreseen: [DVec3::ZERO; 2] }
+        let (foreseen, spin_up) = Default::default();
+        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, foreseen, spin_up }
     }
 
     /// Replaces the default friction of 0.5. A pair takes the geometric mean.
@@ -88,11 +91,13 @@ impl Collider {
         Ok(Self { inverse_mass: 1.0 / check::within("mass", mass, check::MASS)?, ..self })
     }
 
-    /// Tells that the flight allows for this force and torque from the deformables.
+    /// Tells that the flight allows for this force and torque from the deformables, and what the
+    /// body's spin gains in the step.
     #[doc(hidden)]
     #[must_use]
-    pub fn foreseeing(self, foreseen: [DVec3; 2]) -> Self {
-        Self { foreseen, ..self }
+    pub fn foreseeing(self, foreseen: [DVec3; 2], spin_gain: DVec3, dt: f64) -> Self {
+        let gain = if foreseen[1] == DVec3::ZERO { DVec3::ZERO } else { spin_gain };
+        Self { foreseen, spin_up: [-0.5 * gain, gain / dt], ..self }
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidValue> {

@@ -47,7 +47,7 @@ impl<'a> Mover<'a> {
 
     /// Moves on to the substep that starts at `time`.
     pub(crate) fn begin(&mut self, time: f64, h: f64) {
-        let (Collider { inverse_mass, foreseen, .. }, now) =
+        let (Collider { inverse_mass, foreseen, spin_up, .. }, now) =
             (self.collider, self.collider.flight.at(time));
         self.position = now.path.position + self.reaction.shift;
         self.orientation = rotate(now.rotor.orientation, self.reaction.turn, 1.0);
@@ -59,7 +59,10 @@ impl<'a> Mover<'a> {
             };
             self.inverse_inertia = rotor.inverse_inertia();
             self.gains[0] -= foreseen[0] * (inverse_mass * h);
-            self.gains[1] -= self.inverse_inertia * foreseen[1] * h;
+            self.gains[1] += (spin_up[1] - self.inverse_inertia * foreseen[1]) * h;
+            if time == 0.0 {
+                self.gains[1] += spin_up[0];
+            }
             self.reaction.shift += self.gains[0] * h;
             self.reaction.turn += self.gains[1] * h;
         }

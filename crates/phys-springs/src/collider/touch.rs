@@ -16,6 +16,9 @@ const EASE: f64 = 0.1;
 /// Within this share of its radius from a triangle, a point was put there and has no side yet.
 const SIDELESS: f64 = 0.01;
 
+/// The weight of a point's nearest way out, beside that of the common exit.
+const OWN_WAY: f64 = 0.1;
+
 pub(crate) fn ease_speed(length: f64) -> f64 {
     EASE * (2.0 * GRAVITY * length).sqrt()
 }
@@ -30,6 +33,8 @@ pub(crate) struct Terms {
     pub(crate) ease: f64,
     /// A point that lies right on a triangle takes the side that this is on.
     pub(crate) haven: DVec3,
+    /// The way out of a solid that points started in. Each by its nearest way would tear them apart.
+    pub(crate) exit: Option<DVec3>,
 }
 
 /// A point and a part that it may touch. Those of one point and one mover lie together.
@@ -79,7 +84,18 @@ pub(crate) fn push_and_lift<R: Double>(
     let (limit, needed) =
         (depth * zero.filled(terms.friction), (slip.dot(slip) + zero.filled(LEAST_SQUARE)).root());
     let lift = (-gap - parting.at_least(zero)).at_least(zero).at_most(zero.filled(terms.ease));
-    [normal * depth - slip * (limit / needed).at_most(zero.filled(1.0)), normal * lift]
+    let mut way = normal;
+    if let Some(exit) = terms.exit {
+        let exit = Vector(exit.to_array().map(|part| zero.filled(part)));
+        let shared = exit + normal * zero.filled(OWN_WAY);
+        way = Vector::if_below(
+            normal.dot(exit),
+            zero.filled(-0.5 * OWN_WAY),
+            normal,
+            shared * (zero.filled(1.0) / shared.dot(shared).root()),
+        );
+    }
+    [normal * depth - slip * (limit / needed).at_most(zero.filled(1.0)), way * lift]
 }
 
 /// The same for the part at `index` in `near`, and a point that goes from `start` to `end`.

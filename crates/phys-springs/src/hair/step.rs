@@ -94,7 +94,7 @@ impl Hair {
             let thickening = colliders[other]
                 .primitive()
                 .map_or(0.0, |shape| 0.6 * self.length - shape.inner_radius());
-            Terms { radius: skin.max(thickening), friction, ease, haven }
+            Terms { radius: skin.max(thickening), friction, ease, haven, exit: None }
         };
         let plan = Plan {
             origin: flight.path.position,
@@ -106,6 +106,7 @@ impl Hair {
                 friction,
                 ease,
                 haven,
+                exit: None,
             }),
             root_radius: (radius + skin) as f32,
             tugs: colliders[head].inverse_mass > 0.0,

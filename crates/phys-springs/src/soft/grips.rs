@@ -8,6 +8,9 @@ use glam::{DMat3, DVec3};
 use super::member::Member;
 use crate::collider::Mover;
 
+/// Each joint moves the carrier, and so undoes a little of the others.
+const PASSES: usize = 4;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Grip {
     /// The pin's place in the carrier's frame.
@@ -47,7 +50,7 @@ impl Member<'_> {
 
     pub(super) fn bear_pins(&mut self, carrier: &mut Mover, substep: u32) {
         let left = self.left_after(substep);
-        for (&slot, grip) in self.tethers.pins.iter().zip(&self.grips) {
+        for (&slot, grip) in (0..PASSES).flat_map(|_| self.tethers.pins.iter().zip(&self.grips)) {
             let (slot, (position, orientation)) = (slot as usize, carrier.ending());
             let (inverse_mass, lever) =
                 (self.work.inverse_masses[slot], orientation * grip.local + grip.lag * left);

@@ -19,15 +19,7 @@ use crate::{
     Deformable, Environment, Method, SoftError,
     collider::{Mover, Terms, ease_speed},
     fabric::columns::{Columns, EVEN},
-    shapes::{Kind, Pattern},
 };
-
-/// A solid's least and middle half sizes are thickened to these shares of the spacing, or it would
-/// slip between two rows of points or through a cell.
-const MESH_SIZES: [f64; 2] = [0.55, 0.85];
-
-/// A plate is level enough to be a shelf up to 45°.
-const SHELF_COSINE: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 #[derive(Default)]
 pub(super) struct Work {
@@ -130,19 +122,12 @@ impl<'a> Member<'a> {
             self.is_borne = carrier.is_dynamic();
             self.take_grips(carrier);
         }
-        let (pattern, up) = (&*self.body.pattern, -self.environment.gravity.normalize_or_zero());
-        let terms = movers.iter().zip(frictions).enumerate().map(|(index, (mover, friction))| {
-            let radius = (0.5 * self.body.handling.thickness).max(thickening(pattern, mover, up));
-            let is_trapped = carrier == Some(index) && self.is_embedded(mover, radius);
-            let ease = if is_trapped { 0.0 } else { ease_speed(pattern.length) * self.h };
-            Some(Terms {
-                radius,
-                friction: friction?,
-                ease,
-                haven: self.reach.centre + up * (0.25 * pattern.spacing),
+        let terms = movers.iter().zip(frictions).enumerate();
+        self.terms = terms
+            .map(|(index, (mover, friction))| {
+                Some(self.terms_with(mover, friction?, carrier == Some(index)))
             })
-        });
-        self.terms = terms.collect();
+            .collect();
     }
 
     pub(super) fn load(&mut self) {
@@ -245,25 +230,10 @@ impl<'a> Member<'a> {
         if is_explicit {
             body.touched.extend(&explicit.touched);
         }
+        body.may_be_sunk = self.terms.iter().flatten().any(|terms| terms.exit.is_some());
         body.grips.clear();
         body.grips.extend(self.grips.iter().map(|grip| grip.local));
     }
-}
-
-/// How far points keep from a solid that is too thin for their spacing.
-fn thickening(pattern: &Pattern, mover: &Mover, up: DVec3) -> f64 {
-    let solid =
-        mover.collider.primitive().filter(|_| pattern.kind != Kind::Jelly || mover.is_dynamic());
-    let Some(halves) = solid.map(|shape| 0.5 * shape.size()) else { return 0.0 };
-    let mut axes = [0, 1, 2];
-    axes.sort_by(|&a, &b| halves[a].total_cmp(&halves[b]));
-    let [least, middle] =
-        [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[axes[rank]]);
-    // Things fall on the face of a shelf or a table top, and would hover over a thickened one.
-    let is_shelf = mover.is_fixed()
-        && middle < 0.0
-        && (mover.orientation * DVec3::AXES[axes[0]]).dot(up).abs() > SHELF_COSINE;
-    if is_shelf { 0.0 } else { least.max(middle) }
 }
 
 impl Deformable {

@@ -11,6 +11,7 @@ mod member;
 mod mutual;
 mod regions;
 mod relax;
+mod terms;
 mod tethers;
 
 use std::borrow::{Borrow, BorrowMut};

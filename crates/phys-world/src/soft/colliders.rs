@@ -90,18 +90,22 @@ impl Exchange {
                     if row.motion == Motion::Dynamic {
                         flight = between(&row, end.position, end.velocity, end.spin, end.turn, dt);
                     }
-                    (member, Collider::solid(shape, flight))
+                    (member, Collider::solid(shape, flight), end.spin - row.spin)
                 })
             },
         );
-        let mut found: Vec<(&Member, Collider)> = near.collect();
+        let mut found: Vec<(&Member, Collider, DVec3)> = near.collect();
         found.extend(roster.obstacles.iter().filter_map(|member| {
             let row = tables.row(member);
-            Some((member, Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO))))
+            Some((
+                member,
+                Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
+                DVec3::ZERO,
+            ))
         }));
 
         self.parties.clear();
-        let collider = |(member, collider): (&Member, Collider)| {
+        let collider = |(member, collider, spin_gain): (&Member, Collider, DVec3)| {
             let (Row { mass, material, filter, motion, .. }, Wrench { force, torque }) =
                 (tables.row(member), self.steady(member.id));
             let inertia = (motion == Motion::Dynamic)
@@ -111,7 +115,7 @@ impl Exchange {
                 Default::default(),
             ));
             if inertia.is_some() {
-                collider.foreseeing([force, torque]).with_mass(mass)
+                collider.foreseeing([force, torque], spin_gain, dt).with_mass(mass)
             } else {
                 Ok(collider)
             }
