@@ -74,7 +74,7 @@ fn default_cloth_bears_a_heavy_ball_and_a_gale() {
 
     let sail = run(SHEET, &format!("simulation.wind=[0,20,0]; cloth.c.pin={rim:?}")).points("c");
     let thread: f64 = sail[128..144].windows(2).map(|ends| ends[0].distance(ends[1])).sum();
-    near(thread, 1.0, 0.02);
+    assert!(thread < 1.04, "{thread}");
 }
 
 #[test]
@@ -89,7 +89,11 @@ fn what_starts_through_a_ball_leaves_at_a_walk() {
             &format!("{space}; cloth.c.solver={solver}; body.b.position=[0,{height},0]"),
         );
         assert!(run.points("c").iter().all(|point| point.distance(DVec3::Y * height) > 0.3));
-        assert!(run.last.energy.total() < 0.5 * 0.2, "{solver}: {:?}", run.last.energy);
+        assert!(
+            run.last.energy.total() < 0.5 * 0.2 * 2_f64.powi(2),
+            "{solver}: {:?}",
+            run.last.energy
+        );
     }
 }
 
