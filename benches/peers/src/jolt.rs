@@ -28,8 +28,8 @@ const ITERATIONS_PER_POINT: f64 = 24.0 / 128.0;
 
 const CLOTH_MASS: f64 = 0.8;
 
-/// Soft enough to drape. Jolt's cloth blows up at 0.01 and at 0.25.
-const DIAGONAL_COMPLIANCE: f64 = 0.03;
+/// Soft enough to drape. Jolt's larger cloth blows up at most other values, even 0.03 and 0.06.
+const DIAGONAL_COMPLIANCE: f64 = 0.04;
 
 /// Compiles Jolt as one file, unless that has been done, and links the program that drives it.
 pub fn build() -> Result<PathBuf> {
