@@ -169,7 +169,7 @@ fn a_run_writes_the_points_of_each_deformable_and_a_film() {
     let folder = tempfile::tempdir().unwrap();
     let (here, out) = (folder.path(), folder.path().join("out"));
     json(&mut command(here, "run flag --out out --frames gif --steps 4"));
-    assert_eq!(column(&out.join("final.flag.csv"), "x").len(), 49 * 33);
+    assert_eq!(column(&out.join("final.flag.csv"), "x").len(), 37 * 25);
     let film = fs::read(out.join("frames/film.gif")).unwrap();
     assert!(film.starts_with(b"GIF89a") && film.ends_with(b";"));
 
