@@ -7,9 +7,6 @@ use crate::{Real, Vector};
 
 /// One `f64`, or several side by side.
 pub trait Double: Real {
-    /// How many lanes it has.
-    const WIDTH: usize;
-
     /// `value` in every lane of a number as wide as `self`.
     fn filled(self, value: f64) -> Self;
 
@@ -20,31 +17,7 @@ pub trait Double: Real {
     fn write(self, values: &mut [f64], first: usize);
 }
 
-impl Real for f64 {
-    #[inline(always)]
-    fn constant(self, value: f32) -> Self {
-        value.into()
-    }
-
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
-
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-
-    #[inline(always)]
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        if self < bound { then } else { otherwise }
-    }
-}
-
 impl Double for f64 {
-    const WIDTH: usize = 1;
-
     #[inline(always)]
     fn filled(self, value: f64) -> Self {
         value
@@ -63,31 +36,7 @@ impl Double for f64 {
 
 macro_rules! wide {
     ($lanes:ident, $width:literal) => {
-        impl<S: Simd> Real for $lanes<S> {
-            #[inline(always)]
-            fn constant(self, value: f32) -> Self {
-                self.filled(value.into())
-            }
-
-            #[inline(always)]
-            fn root(self) -> Self {
-                self.sqrt()
-            }
-
-            #[inline(always)]
-            fn magnitude(self) -> Self {
-                self.abs()
-            }
-
-            #[inline(always)]
-            fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-                self.simd_lt(bound).select(then, otherwise)
-            }
-        }
-
         impl<S: Simd> Double for $lanes<S> {
-            const WIDTH: usize = $width;
-
             #[inline(always)]
             fn filled(self, value: f64) -> Self {
                 Self::splat(self.simd, value)
@@ -108,6 +57,14 @@ macro_rules! wide {
 
 wide!(f64x4, 4);
 wide!(f64x8, 8);
+
+impl<R: Double> Vector<R> {
+    /// `vector` in every lane of numbers as wide as `lanes`.
+    #[inline(always)]
+    pub fn spread(vector: DVec3, lanes: R) -> Self {
+        Self([lanes.filled(vector.x), lanes.filled(vector.y), lanes.filled(vector.z)])
+    }
+}
 
 impl From<DVec3> for Vector<f64> {
     #[inline(always)]

@@ -2,9 +2,9 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, f64x4, f64x8, prelude::*};
 
-/// One `f32`, or eight side by side.
+/// One number, or several side by side.
 pub trait Real:
     Copy
     + Add<Output = Self>
@@ -44,46 +44,56 @@ pub trait Real:
     }
 }
 
-impl Real for f32 {
-    #[inline(always)]
-    fn constant(self, value: f32) -> Self {
-        value
-    }
+/// The methods that are written the same for every type.
+macro_rules! root_and_magnitude {
+    () => {
+        #[inline(always)]
+        fn root(self) -> Self {
+            self.sqrt()
+        }
 
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
-
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-
-    #[inline(always)]
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        if self < bound { then } else { otherwise }
-    }
+        #[inline(always)]
+        fn magnitude(self) -> Self {
+            self.abs()
+        }
+    };
 }
 
-impl<S: Simd> Real for f32x8<S> {
-    #[inline(always)]
-    fn constant(self, value: f32) -> Self {
-        Self::splat(self.simd, value)
-    }
+macro_rules! single {
+    ($($number:ty),*) => {$(
+        impl Real for $number {
+            root_and_magnitude!();
 
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
+            #[inline(always)]
+            fn constant(self, value: f32) -> Self {
+                value.into()
+            }
 
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-
-    #[inline(always)]
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        self.simd_lt(bound).select(then, otherwise)
-    }
+            #[inline(always)]
+            fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+                if self < bound { then } else { otherwise }
+            }
+        }
+    )*};
 }
+
+macro_rules! wide {
+    ($($lanes:ident),*) => {$(
+        impl<S: Simd> Real for $lanes<S> {
+            root_and_magnitude!();
+
+            #[inline(always)]
+            fn constant(self, value: f32) -> Self {
+                Self::splat(self.simd, value.into())
+            }
+
+            #[inline(always)]
+            fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+                self.simd_lt(bound).select(then, otherwise)
+            }
+        }
+    )*};
+}
+
+single!(f32, f64);
+wide!(f32x8, f64x4, f64x8);

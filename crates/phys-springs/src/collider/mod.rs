@@ -29,7 +29,7 @@ pub struct Collider {
     pub(crate) inverse_mass: f64,
     /// The force and torque from the deformables that `flight` already allows for.
     foreseen: [DVec3; 2],
-    /// `flight` has the mean spin of the step. This is the true one less that at the start, and its rate.
+    /// `flight` has the mean spin of the step. These are the starting spin less that, and its rate of change.
     spin_up: [DVec3; 2],
 }
 

@@ -86,7 +86,7 @@ pub(crate) fn push_and_lift<R: Double>(
     let lift = (-gap - parting.at_least(zero)).at_least(zero).at_most(zero.filled(terms.ease));
     let mut way = normal;
     if let Some(exit) = terms.exit {
-        let exit = Vector(exit.to_array().map(|part| zero.filled(part)));
+        let exit = Vector::spread(exit, zero);
         let shared = exit + normal * zero.filled(OWN_WAY);
         way = Vector::if_below(
             normal.dot(exit),

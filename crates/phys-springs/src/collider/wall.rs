@@ -24,11 +24,6 @@ pub(crate) struct Wall<'a> {
     moves: bool,
 }
 
-#[inline(always)]
-fn spread<R: Double>(vector: DVec3, lanes: R) -> Vector<R> {
-    Vector([lanes.filled(vector.x), lanes.filled(vector.y), lanes.filled(vector.z)])
-}
-
 impl<'a> Wall<'a> {
     /// `mover` is not a mesh.
     pub(crate) fn new(mover: &'a Mover, part: u32, terms: &'a Terms) -> Self {
@@ -63,11 +58,11 @@ impl<'a> Wall<'a> {
             window.positions.read(place, lanes),
             lanes.filled(0.0),
         );
-        let (lever, mut motion) = (start - spread(self.mover.position, lanes), end - start);
+        let (lever, mut motion) = (start - Vector::spread(self.mover.position, lanes), end - start);
         if self.moves {
             motion = motion
-                - spread(self.mover.shift, lanes)
-                - spread(self.mover.turn, lanes).cross(lever);
+                - Vector::spread(self.mover.shift, lanes)
+                - Vector::spread(self.mover.turn, lanes).cross(lever);
         }
         let ((normal, distance), inverse_mass) =
             (self.proximity(lever), lanes.read(window.inverse_masses, place));
@@ -83,14 +78,20 @@ impl<'a> Wall<'a> {
     fn proximity<R: Double>(&self, lever: Vector<R>) -> (Vector<R>, R) {
         let (zero, one) = (lever.0[0].filled(0.0), lever.0[0].filled(1.0));
         match self.outline {
-            Outline::Plane(normal, height) => {
-                (spread(normal, zero), lever.dot(spread(normal, zero)) + zero.filled(height))
-            }
+            Outline::Plane(normal, height) => (
+                Vector::spread(normal, zero),
+                lever.dot(Vector::spread(normal, zero)) + zero.filled(height),
+            ),
             Outline::Sphere(radius) => {
                 let (square, least) = (lever.dot(lever), zero.filled(LEAST_SQUARE));
                 let length = square.root();
                 (
-                    Vector::if_below(square, least, spread(DVec3::Y, zero), lever * (one / length)),
+                    Vector::if_below(
+                        square,
+                        least,
+                        Vector::spread(DVec3::Y, zero),
+                        lever * (one / length),
+                    ),
                     length - zero.filled(radius),
                 )
             }
@@ -99,9 +100,9 @@ impl<'a> Wall<'a> {
                 let (mut outside, mut face, mut height) =
                     (Vector([zero; 3]), Vector([zero; 3]), zero.filled(f64::NEG_INFINITY));
                 for axis in 0..3 {
-                    let along = lever.dot(spread(axes.col(axis), zero));
+                    let along = lever.dot(Vector::spread(axes.col(axis), zero));
                     let (outwards, above) = (
-                        spread(axes.col(axis), zero) * one.signed_as(along),
+                        Vector::spread(axes.col(axis), zero) * one.signed_as(along),
                         along.magnitude() - zero.filled(half[axis]),
                     );
                     outside = outside + outwards * above.at_least(zero);

@@ -80,7 +80,6 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
             let apart = gaps.fold(u32::MAX, u32::min);
             while left > 0 {
                 let count = left.min(size - lowest(first) % size);
-
                 list(&mut tiles[(lowest(first) / size) as usize]).0.push(Run {
                     law,
                     first,

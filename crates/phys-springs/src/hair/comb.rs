@@ -17,6 +17,7 @@ impl Hair {
             for index in 1..=self.style.segments {
                 let (next, velocity) = self.point(strand, index);
                 let segment = deflect(laid, next - grown, root - self.head.0, obstacles);
+                // Summed so that a strand which nothing deflects keeps its bits.
                 (laid, grown) = (next + (laid - grown) + (segment - (next - grown)), next);
                 self.set_point(strand, index, laid, velocity);
             }

@@ -100,11 +100,8 @@ impl Draft {
         faces.as_flattened().iter().for_each(|&slot| is_outside[slot as usize] = true);
         let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
 
-        let sails = faces
-            .iter()
-            .filter(|_| kind == Kind::Cloth)
-            .map(|corners| corners.map(|slot| rest[slot as usize]));
-        let area = sails.map(|[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum();
+        let sails = faces.iter().filter(|_| kind == Kind::Cloth);
+        let area = sails.map(|&corners| sewing::area(&rest, corners)).sum();
         let mass: f64 = masses.iter().sum();
         let weight = GRAVITY * length / spacing * mass / masses.len() as f64;
         let rigid_compliance = RIGID_STRAIN * spacing / weight;

@@ -75,7 +75,7 @@ fn edge(a: u32, b: u32) -> [u32; 2] {
     [a.min(b), a.max(b)]
 }
 
-fn area(points: &[DVec3], corners: [u32; 3]) -> f64 {
+pub(super) fn area(points: &[DVec3], corners: [u32; 3]) -> f64 {
     Triangle::new(corners.map(|corner| points[corner as usize]))
         .map_or(0.0, |triangle| triangle.area())
 }

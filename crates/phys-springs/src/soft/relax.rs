@@ -106,8 +106,7 @@ fn fly(window: &mut Window, kept: f64, gain: DVec3) -> f64 {
     #[inline(always)]
     fn step<R: Double>(window: &mut Window, slot: usize, kept: R, gain: DVec3) -> R {
         let (position, start) = (window.positions.read(slot, kept), window.others.read(slot, kept));
-        let motion = (position - start) * kept
-            + Vector([kept.filled(gain.x), kept.filled(gain.y), kept.filled(gain.z)]);
+        let motion = (position - start) * kept + Vector::spread(gain, kept);
         let (zero, inverse_mass) = (kept.filled(0.0), kept.read(window.inverse_masses, slot));
         window
             .positions
