@@ -75,3 +75,15 @@ pub const ROD_LENGTH: f64 = 1e-12;
 
 /// Rods give by this share of their response, so that redundant ones have a solution.
 pub const ROD_GIVE: f64 = 1e-9;
+
+/// Bounds the error of a few `f64` operations, as a share of the largest value in them.
+pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+/// A pivot below this share of the diagonal is rounding error.
+pub const PIVOT: f64 = 1e-14;
+
+/// A rise by less than this share of an implicit step's energy is rounding error.
+pub const ENERGY_NOISE: f64 = 1e-11;
+
+/// A point within this share of the spacing from a surface may already bear on it.
+pub const LOADED_GAP: f64 = 1e-3;

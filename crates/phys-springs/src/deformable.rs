@@ -6,7 +6,7 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
 use crate::{
-    Totals,
+    Convergence, Effort, Totals,
     fabric::{Inspector, laws::Law, strain_at},
     shapes::Pattern,
     soft::Tethers,
@@ -23,6 +23,8 @@ pub enum Method {
     /// Forces, with the [environment](crate::Environment)'s integrator. It adds no damping, and
     /// needs more substeps.
     Explicit,
+    /// Backward Euler, in one substep at any stiffness. It damps whatever a substep is too long to follow.
+    Implicit,
 }
 
 /// The settings of a [`Deformable`] that may change between steps.
@@ -31,6 +33,8 @@ pub enum Method {
 pub struct Handling {
     /// The solver.
     pub method: Method,
+    /// For the [implicit](Method::Implicit) solver.
+    pub convergence: Convergence,
     /// Each element's damping over its stiffness, in seconds. It never slows rigid motion.
     pub damping_time: f64,
     /// Points keep half of this from what they touch.
@@ -44,6 +48,7 @@ pub struct Handling {
 impl Handling {
     /// Refuses a value that is out of range. Each step does this first.
     pub fn check(&self) -> Result<(), InvalidValue> {
+        self.convergence.check()?;
         check::within("damping_time", self.damping_time, 0.0..=*check::DURATION.end())?;
         check::within(
             "thickness",
@@ -74,14 +79,22 @@ pub struct Deformable {
     pub(crate) grips: Vec<DVec3>,
     /// `None` once the pins have changed.
     pub(crate) tethers: Option<Arc<Tethers>>,
+    pub(crate) effort: Effort,
 }
 
 impl Deformable {
     pub(crate) fn new(pattern: Pattern, thickness: f64) -> Self {
-        let (method, damping_time, self_collision) = Default::default();
+        let (method, convergence, damping_time, self_collision) = Default::default();
         let inverse = |&mass: &f64| if mass > 0.0 { 1.0 / mass } else { 0.0 };
         Self {
-            handling: Handling { method, damping_time, thickness, friction: 0.5, self_collision },
+            handling: Handling {
+                method,
+                convergence,
+                damping_time,
+                thickness,
+                friction: 0.5,
+                self_collision,
+            },
             positions: pattern.rest.clone(),
             velocities: vec![DVec3::ZERO; pattern.rest.len()],
             inverse_masses: pattern.masses.iter().map(inverse).collect(),
@@ -90,6 +103,7 @@ impl Deformable {
             may_be_sunk: true,
             grips: Vec::new(),
             tethers: None,
+            effort: Effort::default(),
         }
     }
 
@@ -132,6 +146,12 @@ impl Deformable {
         self.tethers = None;
         self.grips.clear();
         Ok(())
+    }
+
+    /// What the implicit solver spent on its last step, or nothing with another solver. Those near
+    /// enough to touch are solved together, and share their figures.
+    pub fn effort(&self) -> Effort {
+        self.effort
     }
 
     /// Its energy and momentum.

@@ -90,6 +90,16 @@ pub enum SoftError {
         /// A step that would do with that many.
         advised_dt: f64,
     },
+    /// The implicit solver failed, even in shorter substeps.
+    #[error(
+        "the implicit solver did not converge, even in {substeps} substeps: try a shorter dt or a looser tolerance"
+    )]
+    NotConverged {
+        /// Which deformable.
+        index: usize,
+        /// The most that it tried.
+        substeps: u32,
+    },
     /// A deformable's state grew without bound.
     #[error(
         "its points are no longer finite, or are past the limit on coordinates: try a shorter dt, more substeps or another integrator"
@@ -109,7 +119,9 @@ impl SoftError {
     pub fn index(&self) -> Option<usize> {
         match *self {
             Self::Invalid(_) => None,
-            Self::TooStiff { index, .. } | Self::Diverged { index } => Some(index),
+            Self::TooStiff { index, .. }
+            | Self::NotConverged { index, .. }
+            | Self::Diverged { index } => Some(index),
         }
     }
 }

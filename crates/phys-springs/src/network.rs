@@ -33,7 +33,19 @@ pub enum NetworkError {
         /// The link's index.
         link: usize,
     },
-    /// An anchor is not finite, or a slice has the wrong length.
+    /// A link of an [`ImplicitNetwork`](crate::ImplicitNetwork) is anchored off a centre.
+    #[error("link {link} is anchored off a centre, but an implicit network's points do not turn")]
+    OffCentre {
+        /// The link's index.
+        link: usize,
+    },
+    /// An implicit step failed, even in parts.
+    #[error("the implicit solver did not converge, even in {substeps} substeps: try a shorter dt")]
+    NotConverged {
+        /// The most that it tried.
+        substeps: u32,
+    },
+    /// A value is out of range, or a slice has the wrong length.
     #[error(transparent)]
     Invalid(#[from] InvalidValue),
 }
@@ -154,14 +166,22 @@ impl Network {
     }
 
     fn check_length(&self, name: &'static str, length: usize) -> Result<(), InvalidValue> {
-        if length == self.body_count {
-            return Ok(());
-        }
-        Err(InvalidValue::new(name, format!("{} long, one for each body", self.body_count), length))
+        check_length(name, length, self.body_count)
     }
 }
 
-fn check_link(index: usize, link: &Link, body_count: usize) -> Result<(), NetworkError> {
+pub(crate) fn check_length(
+    name: &'static str,
+    length: usize,
+    body_count: usize,
+) -> Result<(), InvalidValue> {
+    if length == body_count {
+        return Ok(());
+    }
+    Err(InvalidValue::new(name, format!("{body_count} long, one for each body"), length))
+}
+
+pub(crate) fn check_link(index: usize, link: &Link, body_count: usize) -> Result<(), NetworkError> {
     if link.ends[0].body == link.ends[1].body {
         return Err(NetworkError::TiedToItself { link: index });
     }

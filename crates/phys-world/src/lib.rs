@@ -32,8 +32,8 @@ pub use phys_collide::{Cast, Form, Mesh, MeshError, Plane, Primitive, Surface, T
 pub use phys_contact::{Filter, MAX_SUBSTEPS, Material, MaterialId, Materials};
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs::{
-    Cloth, Curl, Deformable, Hair, HairStyle, Handling, Jelly, MAX_POINTS, Method, Rope, SoftError,
-    SpringLaw,
+    Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, MAX_POINTS,
+    Method, Preconditioner, Rope, SoftError, SpringLaw,
 };
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};

@@ -5,12 +5,15 @@ mod pictures;
 mod summary;
 mod tables;
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use phys_scene::Scene;
-use phys_world::{StepError, StepReport};
+use phys_world::{Deformable, Effort, Method, StepError, StepReport};
 
 use self::{output::Output, summary::Summary};
 use crate::{arguments::RunOptions, failure::Failure, profile::Profile, scenes};
@@ -24,6 +27,10 @@ struct Totals {
     impacts: usize,
     damped_impacts: usize,
     stepping: Duration,
+    /// Of each implicit deformable, by name.
+    efforts: BTreeMap<String, Effort>,
+    /// The steps that the implicit solver had to cut.
+    cut_steps: u64,
 }
 
 impl Totals {
@@ -33,6 +40,20 @@ impl Totals {
         self.impacts += report.impacts;
         self.damped_impacts += report.damped_impacts;
         self.stepping += took;
+    }
+
+    /// Returns the name of a deformable whose step was cut, if any was.
+    fn add_efforts<'a>(&mut self, scene: &'a Scene) -> Option<&'a str> {
+        let mut cut = None;
+        for (name, entity) in scene.softs() {
+            let Ok(body) = scene.world.get::<&Deformable>(entity) else { continue };
+            if body.handling.method == Method::Implicit {
+                *self.efforts.entry(name.to_owned()).or_default() += body.effort();
+                cut = cut.or((body.effort().cuts > 0).then_some(name));
+            }
+        }
+        self.cut_steps += u64::from(cut.is_some());
+        cut
     }
 }
 
@@ -98,6 +119,9 @@ fn step_to_end(
             .step(&mut scene.world, dt)
             .map_err(|error| explain(scene, step, &error))?;
         totals.add(&report, start.elapsed());
+        if let Some(name) = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1) {
+            progress.suspend(|| tracing::warn!("step {} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps", step + 1));
+        }
         output
             .iter_mut()
             .try_for_each(|output| output.record(scene, step + 1, step + 1 == steps))?;

@@ -3,14 +3,14 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use phys_scene::{FORMAT, Scene};
-use phys_world::{BodyId, Energy, Measurements, Motion, glam::DVec3};
+use phys_world::{BodyId, Effort, Energy, Measurements, Motion, glam::DVec3};
 use serde_json::{Map, Value, json};
 
 use super::Totals;
 use crate::profile::Stage;
 
-/// The text report lists no more forces than this.
-const LISTED_FORCES: usize = 8;
+/// The text report lists no more forces or solvers than this.
+const LISTED: usize = 8;
 
 pub(super) struct Summary<'a> {
     pub(super) scene: &'a Scene,
@@ -43,6 +43,9 @@ impl Summary<'_> {
             "contacts": last.contacts,
             "impacts": totals.impacts,
             "damped_impacts": totals.damped_impacts,
+            "solver_iterations": self.of_each_solver(|effort| mean(effort.iterations, effort.solves)),
+            "newton_iterations": self.of_each_solver(|effort| mean(effort.solves, totals.steps)),
+            "cut_steps": totals.cut_steps,
             "energy": energy_json(&last.energy),
             "initial_energy": energy_json(&self.initial.energy),
             "momentum": last.momentum.to_array(),
@@ -85,12 +88,24 @@ impl Summary<'_> {
             ),
         ];
         let forces = self.forces();
-        lines.extend(forces.iter().take(LISTED_FORCES).map(|(name, DVec3 { x, y, z })| {
+        lines.extend(forces.iter().take(LISTED).map(|(name, DVec3 { x, y, z })| {
             format!("force        [{x:.3e}, {y:.3e}, {z:.3e}] N on {name}")
         }));
-        if forces.len() > LISTED_FORCES {
-            lines
-                .push(format!("force        on {} more: see --json", forces.len() - LISTED_FORCES));
+        if forces.len() > LISTED {
+            lines.push(format!("force        on {} more: see --json", forces.len() - LISTED));
+        }
+        lines.extend(totals.efforts.iter().take(LISTED).map(|(name, effort)| {
+            format!(
+                "implicit     {:.1} solves a step, of {:.1} iterations, for {name}",
+                mean(effort.solves, totals.steps),
+                mean(effort.iterations, effort.solves)
+            )
+        }));
+        if totals.cut_steps > 0 {
+            lines.push(format!(
+                "cut steps    {} (the implicit solver did not converge at first)",
+                totals.cut_steps
+            ));
         }
         lines.push(format!("state hash   {:016x}\n", last.state_hash));
 
@@ -104,6 +119,14 @@ impl Summary<'_> {
             ""
         ));
         lines.join("\n")
+    }
+
+    fn of_each_solver(&self, figure: impl Fn(&Effort) -> f64) -> Map<String, Value> {
+        self.totals
+            .efforts
+            .iter()
+            .map(|(name, effort)| (name.clone(), json!(figure(effort))))
+            .collect()
     }
 
     fn stage_row(&self, stage: &Stage) -> String {
@@ -135,6 +158,10 @@ impl Summary<'_> {
         }
         forces
     }
+}
+
+fn mean(total: u64, count: u64) -> f64 {
+    total as f64 / count.max(1) as f64
 }
 
 fn energy_json(energy: &Energy) -> Value {

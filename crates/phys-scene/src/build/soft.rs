@@ -2,8 +2,8 @@
 
 use phys_core::{InvalidValue, check};
 use phys_world::{
-    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Method, Rope, SpawnError,
-    glam::DVec3, hecs::Entity,
+    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Method, Preconditioner, Rope,
+    SpawnError, glam::DVec3, hecs::Entity,
 };
 
 use super::{
@@ -19,8 +19,16 @@ use crate::{
 pub(super) const SOFT_TABLES: &[&str] = &["rope", "cloth", "jelly", "hair"];
 
 const SHARED_KEYS: &[&str] = &["mass", "velocity", "thickness"];
-const HANDLING_KEYS: &[&str] =
-    &["pin", "pin_box", "attach", "damping_time", "solver", "self_collision"];
+const HANDLING_KEYS: &[&str] = &[
+    "pin",
+    "pin_box",
+    "attach",
+    "damping_time",
+    "solver",
+    "preconditioner",
+    "tolerance",
+    "self_collision",
+];
 const ROPE_KEYS: &[&str] = &["from", "to", "segments", "length", "stiffness", "bending", "clamp"];
 const CLOTH_KEYS: &[&str] = &["stiffness", "shear", "bending"];
 const GRID_KEYS: &[&str] = &["origin", "u", "v", "points"];
@@ -39,8 +47,13 @@ const HAIR_KEYS: &[&str] = &[
     "scalp_degrees",
 ];
 
-const SOLVERS: &[(&str, Method)] =
-    &[("relaxation", Method::Relaxation), ("explicit", Method::Explicit)];
+const SOLVERS: &[(&str, Method)] = &[
+    ("relaxation", Method::Relaxation),
+    ("explicit", Method::Explicit),
+    ("implicit", Method::Implicit),
+];
+const PRECONDITIONERS: &[(&str, Preconditioner)] =
+    &[("multigrid", Preconditioner::Multigrid), ("jacobi", Preconditioner::Jacobi)];
 
 /// A point this close to a `pin_box`, as a share of its coordinates, is in it.
 const PIN_SLACK: f64 = 1e-9;
@@ -197,6 +210,9 @@ fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
 fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformable, Fault> {
     let (handling, blame) = (&mut deformable.handling, |error| fields.blame(error));
     handling.method = fields.choice("solver", SOLVERS)?.unwrap_or_default();
+    handling.convergence.preconditioner =
+        fields.choice("preconditioner", PRECONDITIONERS)?.unwrap_or_default();
+    read(fields, "tolerance", &mut handling.convergence.tolerance)?;
     read(fields, "damping_time", &mut handling.damping_time)?;
     read(fields, "thickness", &mut handling.thickness)?;
     read(fields, "self_collision", &mut handling.self_collision)?;

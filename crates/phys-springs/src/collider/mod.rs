@@ -10,7 +10,7 @@ use phys_core::{InvalidValue, check};
 
 pub(crate) use self::{
     mover::Mover,
-    touch::{Near, Terms, ease_speed, resolve, touch},
+    touch::{Near, OPENING, Terms, ease_speed, resolve, side, touch},
     wall::Wall,
 };
 

@@ -133,6 +133,21 @@ impl<'a> Mover<'a> {
         matches!(&self.collider.geometry, Geometry::Surface(surface) if surface.mesh().is_some())
     }
 
+    pub(crate) fn is_planes(&self) -> bool {
+        self.collider.primitive().is_none() && !self.is_mesh()
+    }
+
+    /// Its mass and its inertia tensor, if it gives way.
+    pub(crate) fn inertia(&self) -> Option<(f64, DMat3)> {
+        let (shape, mass) = (self.collider.primitive()?, 1.0 / self.collider.inverse_mass);
+        self.is_dynamic().then(|| {
+            (
+                mass,
+                self.axes * DMat3::from_diagonal(shape.gyration() * mass) * self.axes.transpose(),
+            )
+        })
+    }
+
     /// How far it may move in `duration`, near `ball`.
     pub(crate) fn travel(&self, ball: &Ball, duration: f64) -> f64 {
         let (flight, lever) =

@@ -4,6 +4,7 @@
 //! point through it.
 
 use glam::DVec3;
+use phys_collide::Proximity;
 use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Vector};
 
@@ -12,6 +13,9 @@ use crate::environment::GRAVITY;
 
 /// A point inside something leaves at this share of the speed of a fall through its owner's length.
 const EASE: f64 = 0.1;
+
+/// Where an overlap opens by a real speed, this share of it does in a substep.
+pub(crate) const OPENING: f64 = 0.4;
 
 /// Within this share of its radius from a triangle, a point was put there and has no side yet.
 const SIDELESS: f64 = 0.01;
@@ -98,7 +102,17 @@ pub(crate) fn push_and_lift<R: Double>(
     [normal * depth - slip * (limit / needed).at_most(zero.filled(1.0)), way * lift]
 }
 
-/// The same for the part at `index` in `near`, and a point that goes from `start` to `end`.
+/// Where a part is from a `point`, which is given a side if it lies on a triangle.
+#[inline(always)]
+pub(crate) fn side(mover: &Mover, part: u32, point: DVec3, terms: &Terms) -> Proximity {
+    let mut proximity = mover.proximity(part, point);
+    if proximity.distance < SIDELESS * terms.radius && mover.is_mesh() {
+        proximity.normal *= proximity.normal.dot(terms.haven - point).signum();
+    }
+    proximity
+}
+
+/// [`resolve`] for the part at `index` in `near`, and a point that goes from `start` to `end`.
 #[inline(always)]
 pub(crate) fn touch(
     near: &mut [Near],
@@ -113,10 +127,7 @@ pub(crate) fn touch(
     if near[index].room > 0.0 {
         return None;
     }
-    let mut proximity = mover.proximity(own.part, start);
-    if proximity.distance < SIDELESS * terms.radius && mover.is_mesh() {
-        proximity.normal *= proximity.normal.dot(terms.haven - start).signum();
-    }
+    let proximity = side(mover, own.part, start, terms);
     near[index].room = (proximity.distance - terms.radius - travel) as f32;
     let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
 

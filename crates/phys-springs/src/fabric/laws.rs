@@ -9,6 +9,28 @@ pub(crate) struct Strain<R, const N: usize> {
     pub(crate) gradient: [Vector<R>; N],
 }
 
+/// The Hessian of the energy, over the stiffness. With `g` the strain's gradient, its block for two
+/// points is `(1 - along) gᵢ gⱼᵀ + across wᵢ wⱼ I`.
+#[derive(Clone, Copy)]
+pub(crate) struct Curvature<const N: usize> {
+    pub(crate) along: f64,
+    pub(crate) across: f64,
+    pub(crate) weights: [f64; N],
+}
+
+impl<const N: usize> Curvature<N> {
+    pub(crate) const NONE: Self = Self { along: 0.0, across: 0.0, weights: [0.0; N] };
+
+    /// Of the `length` of a weighted sum, which would rest at `slack`.
+    #[inline(always)]
+    fn of_length(weights: [f64; N], length: f64, slack: f64, stretch: f64) -> Self {
+        // Far from its rest length the energy is all but quadratic, and its own tension is right.
+        let tension = if slack < 0.5 * length { length - slack } else { stretch };
+        let across = if tension > 0.0 { (tension / length).min(1.0) } else { 0.0 };
+        Self { along: across, across, weights }
+    }
+}
+
 pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
     fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N>;
 
@@ -17,6 +39,10 @@ pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
     fn steepness<R: Double>(&self, _point: usize, gradient: Vector<R>) -> R {
         gradient.dot(gradient)
     }
+
+    /// At the `strain`, for an element that would rest at `neutral` and whose tension is taken to be
+    /// that of `stretch`. What would make it indefinite is left out.
+    fn curvature(&self, strain: f64, neutral: f64, stretch: f64) -> Curvature<N>;
 
     /// Zero for what cannot stretch.
     fn compliance(&self) -> f64;
@@ -39,6 +65,11 @@ pub(crate) struct Stretch {
 }
 
 impl Law<2> for Stretch {
+    #[inline(always)]
+    fn curvature(&self, strain: f64, neutral: f64, stretch: f64) -> Curvature<2> {
+        Curvature::of_length([-1.0, 1.0], self.rest + strain, self.rest + neutral, stretch)
+    }
+
     #[inline(always)]
     fn steepness<R: Double>(&self, _: usize, gradient: Vector<R>) -> R {
         gradient.0[0].filled(1.0)
@@ -70,6 +101,13 @@ pub(crate) struct Shear {
 }
 
 impl Law<4> for Shear {
+    /// One diagonal is under tension, and the other under pressure.
+    #[inline(always)]
+    fn curvature(&self, _: f64, _: f64, stretch: f64) -> Curvature<4> {
+        let weights = if stretch > 0.0 { [-1.0, 0.0, 1.0, 0.0] } else { [0.0, -1.0, 0.0, 1.0] };
+        Curvature { along: 0.0, across: 0.5 * stretch.abs(), weights }
+    }
+
     #[inline(always)]
     fn strain<R: Double>(&self, &[a, b, c, d]: &[Vector<R>; 4]) -> Strain<R, 4> {
         let (first, second, half) = (c - a, d - b, a.0[0].filled(0.5));
@@ -107,6 +145,11 @@ impl Bend<3> {
 }
 
 impl<const N: usize> Law<N> for Bend<N> {
+    #[inline(always)]
+    fn curvature(&self, strain: f64, neutral: f64, stretch: f64) -> Curvature<N> {
+        Curvature::of_length(self.weights, self.rest + strain, self.rest + neutral, stretch)
+    }
+
     #[inline(always)]
     fn steepness<R: Double>(&self, point: usize, gradient: Vector<R>) -> R {
         gradient.0[0].filled(self.weights[point] * self.weights[point])
@@ -151,6 +194,12 @@ pub(crate) struct Volume {
 }
 
 impl Law<8> for Volume {
+    /// A volume curves up and down alike, so only its gradient counts.
+    #[inline(always)]
+    fn curvature(&self, _: f64, _: f64, _: f64) -> Curvature<8> {
+        Curvature::NONE
+    }
+
     #[inline(always)]
     fn strain<R: Double>(&self, p: &[Vector<R>; 8]) -> Strain<R, 8> {
         let (zero, one) = (p[0].0[0].filled(0.0), p[0].0[0].filled(1.0));
@@ -165,7 +214,7 @@ impl Law<8> for Volume {
         let pressures = [swell * one.filled(self.lame), crush * one.filled(CRUSH_STIFFNESS)];
         let (square, least) =
             (pressures[0] * swell + pressures[1] * crush, one.filled(LEAST_SQUARE));
-        let value = square.root();
+        let value = square.root().signed_as(swell);
         let slope = square.if_below(
             least,
             one.filled(self.lame.sqrt()),

@@ -67,6 +67,12 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
         }
     }
 
+    pub(crate) fn elements(&self) -> impl Iterator<Item = (L, [u32; N])> {
+        self.0
+            .iter()
+            .flat_map(|run| (0..run.count).map(|step| (run.law, run.first.map(|slot| slot + step))))
+    }
+
     fn spread(&self) -> usize {
         let spread = |run: &Run<L, N>| {
             run.first.iter().fold(0, |most, &slot| most.max(slot)) - lowest(run.first)

@@ -15,6 +15,7 @@ use crate::{
         Elements,
         laws::{Bend, Shear, Stretch},
     },
+    linear::multigrid::Grid,
 };
 
 /// The default shear stiffness, over the tension from hanging by one edge.
@@ -97,8 +98,18 @@ impl Cloth {
         }
         let ((slots, rest, masses), spacing) =
             (lattice.points(origin, steps, self.mass), sides[0].min(sides[1]));
-        Ok(Draft { kind: Kind::Cloth, slots, rest, masses, elements, triangles, spacing, length }
-            .finish(THICKNESS * length))
+        Ok(Draft {
+            kind: Kind::Cloth,
+            slots,
+            rest,
+            masses,
+            elements,
+            grid: Some(Grid::new(lattice, [sides[0], sides[1], 0.0])),
+            triangles,
+            spacing,
+            length,
+        }
+        .finish(THICKNESS * length))
     }
 
     /// Cloth whose rest shape is a mesh. Its points are the `vertices`, in their order.

@@ -4,9 +4,9 @@ use glam::DVec3;
 
 /// Counts along three axes. An axis that is not in use has one point.
 #[derive(Clone, Copy)]
-pub(super) struct Lattice(pub(super) [usize; 3]);
+pub(crate) struct Lattice(pub(crate) [usize; 3]);
 
-pub(super) type Place = [usize; 3];
+pub(crate) type Place = [usize; 3];
 
 pub(super) const AXES: [Place; 3] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
 
@@ -26,8 +26,14 @@ impl Lattice {
     }
 
     /// A row has its even points first, so that elements along it fall into two runs.
-    fn slot(self, [i, j, k]: Place) -> u32 {
+    pub(crate) fn slot(self, [i, j, k]: Place) -> u32 {
         self.index([i / 2 + i % 2 * self.0[0].div_ceil(2), j, k])
+    }
+
+    /// The inverse of [`Self::slot`].
+    pub(crate) fn place(self, slot: usize) -> Place {
+        let (row, column, evens) = (slot / self.0[0], slot % self.0[0], self.0[0].div_ceil(2));
+        [column % evens * 2 + column / evens, row % self.0[1], row / self.0[1]]
     }
 
     /// In order of slot: each place at which `stencil` fits, and the slots that it then covers.

@@ -9,11 +9,13 @@ mod sewing;
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
+pub(crate) use self::lattice::Lattice;
 pub use self::{cloth::Cloth, jelly::Jelly, rope::Rope};
 use crate::{
     Deformable,
     environment::GRAVITY,
     fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
+    linear::multigrid::Grid,
 };
 
 /// The most points that one rope, cloth, jelly or head of hair can have.
@@ -38,6 +40,7 @@ struct Draft {
     rest: Vec<DVec3>,
     masses: Vec<f64>,
     elements: Elements,
+    grid: Option<Grid>,
     triangles: Vec<[u32; 3]>,
     /// A typical distance between neighbours, and the length of the whole.
     spacing: f64,
@@ -52,6 +55,8 @@ pub(crate) struct Pattern {
     pub(crate) rest: Vec<DVec3>,
     pub(crate) masses: Vec<f64>,
     pub(crate) fabric: Fabric,
+    /// The lattice of its slots, if multigrid is to coarsen that.
+    pub(crate) grid: Option<Grid>,
     pub(crate) triangles: Vec<[u32; 3]>,
     /// The surface, by slot. A rope's segments repeat their last corner.
     pub(crate) faces: Vec<[u32; 3]>,
@@ -88,7 +93,7 @@ impl Pattern {
 
 impl Draft {
     fn finish(self, thickness: f64) -> Deformable {
-        let Self { kind, slots, rest, masses, elements, triangles, spacing, length } = self;
+        let Self { kind, slots, rest, masses, elements, grid, triangles, spacing, length } = self;
         let fabric = Fabric::new(elements, rest.len());
         let faces: Vec<_> = match kind {
             Kind::Rope => slots.windows(2).map(|ends| [ends[0], ends[1], ends[1]]).collect(),
@@ -122,6 +127,7 @@ impl Draft {
             rest,
             masses,
             fabric,
+            grid,
             triangles,
             faces,
             skin,

@@ -87,6 +87,7 @@ impl Rope {
             rest,
             masses,
             elements,
+            grid: None,
             triangles: Vec::new(),
             spacing,
             length: self.length,

@@ -68,7 +68,17 @@ pub(super) fn sew(
     }
     let (elements, spacing) = weave(&edges, &rest, cloth.compliances(whole, length)?);
     let slots = leaders.iter().map(|&leader| slot_of[leader as usize]).collect();
-    Ok(Draft { kind: Kind::Cloth, slots, rest, masses, elements, triangles, spacing, length })
+    Ok(Draft {
+        kind: Kind::Cloth,
+        slots,
+        rest,
+        masses,
+        elements,
+        grid: None,
+        triangles,
+        spacing,
+        length,
+    })
 }
 
 fn edge(a: u32, b: u32) -> [u32; 2] {

@@ -1,14 +1,15 @@
 //! Wind on cloth, which acts along its normal.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use crate::{
-    Deformable, Environment,
+    Deformable, Environment, Method,
     fabric::columns::{Columns, Window},
+    linear::blocks::outer,
     shapes::Kind,
 };
 
-/// Normals are found afresh after this many substeps.
+/// Normals are found afresh after this many substeps, or after each implicit one.
 const SUBSTEPS_PER_LOOK: u32 = 8;
 
 /// Of a flat plate across the flow.
@@ -28,7 +29,7 @@ impl Air {
         environment: &Environment,
         substep: u32,
     ) {
-        if !substep.is_multiple_of(SUBSTEPS_PER_LOOK) {
+        if !substep.is_multiple_of(SUBSTEPS_PER_LOOK) && body.handling.method != Method::Implicit {
             return;
         }
         self.sails.clear();
@@ -77,9 +78,27 @@ impl Air {
     ) -> DVec3 {
         let Some(&(normal, area)) = self.sails.get(slot) else { return DVec3::ZERO };
         let speed = (environment.wind - velocity).dot(normal);
-        let rate =
-            0.5 * DRAG_COEFFICIENT * environment.air_density * area * inverse_mass * speed.abs();
+        let rate = braking(area * inverse_mass, speed, environment);
         normal * (speed * rate / (1.0 + rate * h) + environment.drag * environment.wind.dot(normal))
+    }
+
+    /// The acceleration of a point at rest, and the matrix that takes its velocity to what drag takes
+    /// off that. The air's pressure is made linear about the present `velocity`.
+    pub(super) fn linear(
+        &self,
+        slot: usize,
+        velocity: DVec3,
+        inverse_mass: f64,
+        environment: &Environment,
+    ) -> (DVec3, DMat3) {
+        let (normal, area) = self.sails.get(slot).copied().unwrap_or_default();
+        let rate =
+            braking(area * inverse_mass, (environment.wind - velocity).dot(normal), environment);
+        (
+            self.field(environment)
+                + normal * ((rate + environment.drag) * environment.wind.dot(normal)),
+            DMat3::IDENTITY * environment.drag + outer(normal, normal * rate),
+        )
     }
 
     /// Changes the velocities that the positions and their starts stand for.
@@ -98,4 +117,10 @@ impl Air {
             );
         }
     }
+}
+
+/// The deceleration over the `speed` of a sheet through the air, square on.
+#[inline]
+fn braking(area_per_mass: f64, speed: f64, environment: &Environment) -> f64 {
+    0.5 * DRAG_COEFFICIENT * environment.air_density * area_per_mass * speed.abs()
 }

@@ -131,17 +131,7 @@ impl Member<'_> {
             }
         }
 
-        let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
-        let (windows, plan) = (
-            self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses),
-            regions.plan,
-        );
-        windows.zip(&mut regions.list).for_each(|(window, region)| {
-            let moves = (0..window.inverse_masses.len()).map(|place| {
-                window.positions.get(place).distance_squared(window.others.get(place))
-            });
-            region.look_out(&window, moves.fold(0.0, f64::max).sqrt(), plan, movers, &self.terms);
-        });
+        self.look_out(movers);
     }
 
     /// Brings velocities to the end of the step. A touched point keeps its own, so one at rest shows none.

@@ -4,8 +4,17 @@ use phys_collide::{Ball, Grid};
 use phys_core::InvalidValue;
 use rayon::prelude::*;
 
-use super::{Partner, Ties, member::Member, mutual::Mutual};
-use crate::{Collider, Reaction, SoftError, collider::Mover};
+use super::{
+    Partner, Ties,
+    implicit::{self, Implicit},
+    member::Member,
+    mutual::Mutual,
+};
+use crate::{
+    Collider, Effort, Reaction, SoftError,
+    collider::Mover,
+    implicit::{MOST_CUTS, Stalled},
+};
 
 pub(super) struct Island<'a> {
     members: Vec<Member<'a>>,
@@ -13,6 +22,7 @@ pub(super) struct Island<'a> {
     /// The index of each mover's collider.
     colliders: Vec<usize>,
     mutual: Mutual,
+    effort: Effort,
 }
 
 impl<'a> Island<'a> {
@@ -55,6 +65,7 @@ impl<'a> Island<'a> {
                     movers: Vec::new(),
                     colliders: Vec::new(),
                     mutual: Mutual::default(),
+                    effort: Effort::default(),
                 });
             }
             places.push([island, islands[island].members.len()]);
@@ -64,7 +75,7 @@ impl<'a> Island<'a> {
         for ([a, b], friction) in meetings {
             islands[places[a][0]].mutual.allow([places[a][1], places[b][1]], friction);
         }
-        islands.iter_mut().try_for_each(|island| island.introduce(colliders, ties))?;
+        islands.iter_mut().try_for_each(|island| island.introduce(colliders, ties, dt))?;
         Ok(islands)
     }
 
@@ -72,13 +83,17 @@ impl<'a> Island<'a> {
         &mut self,
         colliders: &'a [Collider],
         ties: &(impl Ties + ?Sized),
+        dt: f64,
     ) -> Result<(), SoftError> {
         self.colliders.sort_unstable();
         self.colliders.dedup();
         self.movers.extend(self.colliders.iter().map(|&index| Mover::new(&colliders[index])));
         let bodies = self.movers.iter().filter(|mover| mover.is_dynamic());
         let burden = bodies.map(|mover| 1.0 / mover.collider.inverse_mass).sum();
-        let substeps = self.members.iter().try_fold(1, |most, member| {
+        let least = self.members[0].environment.substeps.unwrap_or_else(|| {
+            implicit::substeps(&self.members, &self.movers, self.mutual.has_meetings(), dt)
+        });
+        let substeps = self.members.iter().try_fold(least, |most, member| {
             member.substeps_under(burden).map(|count| count.max(most))
         })?;
         for member in &mut self.members {
@@ -97,22 +112,55 @@ impl<'a> Island<'a> {
         Ok(())
     }
 
-    pub(super) fn run(&mut self, dt: f64) -> Result<u32, SoftError> {
+    pub(super) fn run(&mut self) -> Result<u32, SoftError> {
+        let outcome = match self.members.iter().position(Member::is_implicit) {
+            Some(host) => self.run_until_converged(host),
+            None => self.take_substeps(None).map_err(|Stalled| 0),
+        };
+        let substeps = self.members[0].substeps;
+        outcome.map_err(|index| SoftError::NotConverged { index, substeps })?;
+        match self.members.iter().find(|member| !member.is_bounded()) {
+            Some(member) => Err(SoftError::Diverged { index: member.index }),
+            None => Ok(substeps),
+        }
+    }
+
+    /// Takes the step again in shorter substeps while the implicit solver stalls. An error is the
+    /// index of the `host`, the member that keeps the solver's memory.
+    fn run_until_converged(&mut self, host: usize) -> Result<(), usize> {
+        let mut implicit = self.members[host].work.implicit.take().unwrap_or_default();
+        implicit.enlist(&self.members);
+        while self.take_substeps(Some(&mut implicit)).is_err() {
+            if implicit.effort.cuts == MOST_CUTS.into() {
+                return Err(self.members[host].index);
+            }
+            implicit.effort.cuts += 1;
+            self.members.iter_mut().for_each(Member::cut);
+            self.movers.iter_mut().for_each(|mover| *mover = Mover::new(mover.collider));
+            self.mutual.forget();
+        }
+        self.effort = implicit.effort;
+        self.members[host].work.implicit = Some(implicit);
+        Ok(())
+    }
+
+    fn take_substeps(&mut self, mut implicit: Option<&mut Implicit>) -> Result<(), Stalled> {
         let Self { members, movers, mutual, .. } = self;
-        let substeps = members[0].substeps;
-        let h = dt / f64::from(substeps);
+        let (substeps, h) = (members[0].substeps, members[0].h);
         members.par_iter_mut().for_each(Member::load);
         for substep in 0..substeps {
             movers.iter_mut().for_each(|mover| mover.begin(f64::from(substep) * h, h));
             members.par_iter_mut().for_each(|member| member.advance(movers, substep));
-            members.iter_mut().for_each(|member| member.push_movers(movers, substep));
+            for member in members.iter_mut().filter(|member| !member.is_implicit()) {
+                member.push_movers(movers, substep);
+            }
+            if let Some(implicit) = &mut implicit {
+                implicit.advance(members, movers, mutual, substep)?;
+            }
             mutual.solve(members);
             members.par_iter_mut().for_each(|member| member.finish_substep(movers));
         }
-        match members.iter().find(|member| !member.is_bounded()) {
-            Some(member) => Err(SoftError::Diverged { index: member.index }),
-            None => Ok(substeps),
-        }
+        Ok(())
     }
 
     pub(super) fn commit(mut self, reactions: &mut [Reaction]) {
@@ -122,7 +170,7 @@ impl<'a> Island<'a> {
                 .iter()
                 .for_each(|member| member.work.regions.credit(mover, &mut reactions[collider]));
         }
-        self.members.par_iter_mut().for_each(Member::store);
+        self.members.par_iter_mut().for_each(|member| member.store(self.effort));
     }
 }
 

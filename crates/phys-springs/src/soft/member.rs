@@ -12,11 +12,12 @@ use super::{
     air::Air,
     explicit::{self, Explicit},
     grips::Grip,
+    implicit::Implicit,
     regions::Regions,
     relax,
 };
 use crate::{
-    Deformable, Environment, Method, SoftError,
+    Deformable, Effort, Environment, Method, SoftError,
     collider::{Mover, Terms, ease_speed},
     fabric::columns::{Columns, EVEN},
 };
@@ -31,6 +32,8 @@ pub(super) struct Work {
     pub(super) regions: Regions,
     pub(super) air: Air,
     pub(super) explicit: Explicit,
+    /// Its island's, if it is the first implicit member there.
+    pub(super) implicit: Option<Box<Implicit>>,
     /// Where each pin is at the end of the substep.
     pub(super) pins: Vec<DVec3>,
 }
@@ -68,6 +71,7 @@ pub(super) fn substeps(
             environment.substeps(index, dt, relax::longest_substep(body, environment, burden))
         }
         Method::Explicit => explicit::substeps(index, body, environment, burden > 0.0, dt),
+        Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
     }
 }
 
@@ -101,12 +105,22 @@ impl<'a> Member<'a> {
         })
     }
 
+    pub(super) fn is_implicit(&self) -> bool {
+        self.body.handling.method == Method::Implicit
+    }
+
     pub(super) fn substeps_under(&self, burden: f64) -> Result<u32, SoftError> {
         if burden > 0.0 {
             substeps(self.index, self.body, self.environment, burden, self.dt)
         } else {
             Ok(self.substeps)
         }
+    }
+
+    /// Doubles the substeps.
+    pub(super) fn cut(&mut self) {
+        (self.substeps, self.h) = (self.substeps.saturating_mul(2), 0.5 * self.h);
+        self.terms.iter_mut().flatten().for_each(|terms| terms.ease *= 0.5);
     }
 
     /// Takes the island's substeps, and the friction with each of its movers.
@@ -153,17 +167,40 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
-    pub(super) fn advance(&mut self, movers: &[Mover], substep: u32) {
+    /// Finds where the pins go in a substep, and the air.
+    pub(super) fn prepare(&mut self, movers: &[Mover], substep: u32) {
         if let Some(carrier) = self.carrier {
             self.aim_pins(&movers[carrier], substep);
         }
         self.work.air.update(self.body, &self.work.positions, self.environment, substep);
         self.work.regions.plan(self.substeps - substep, self.h, self.body.pattern.spacing);
-        match self.body.handling.method {
-            Method::Relaxation => self.relax(movers),
-            Method::Explicit => self.integrate(movers),
-        }
+    }
+
+    /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
+    /// Implicit members wait, to move together.
+    pub(super) fn advance(&mut self, movers: &[Mover], substep: u32) {
+        let advance = match self.body.handling.method {
+            Method::Relaxation => Self::relax,
+            Method::Explicit => Self::integrate,
+            Method::Implicit => return,
+        };
+        self.prepare(movers, substep);
+        advance(self, movers);
+    }
+
+    /// Finds what the points may have touched in the moves that they have made.
+    pub(super) fn look_out(&mut self, movers: &[Mover]) {
+        let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
+        let (windows, plan) = (
+            self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses),
+            regions.plan,
+        );
+        windows.zip(&mut regions.list).for_each(|(window, region)| {
+            let moves = (0..window.inverse_masses.len()).map(|place| {
+                window.positions.get(place).distance_squared(window.others.get(place))
+            });
+            region.look_out(&window, moves.fold(0.0, f64::max).sqrt(), plan, movers, &self.terms);
+        });
     }
 
     /// Meets the movers that give way, one contact after another.
@@ -187,6 +224,10 @@ impl<'a> Member<'a> {
 
     /// What does not give way has the last word.
     pub(super) fn finish_substep(&mut self, movers: &[Mover]) {
+        // The implicit solver has already eased its points out.
+        let firm = |terms: &Option<Terms>| terms.map(|terms| Terms { ease: 0.0, ..terms });
+        let firm: Option<Vec<_>> =
+            self.is_implicit().then(|| self.terms.iter().map(firm).collect());
         let Work { positions, starts, regions, .. } = &mut *self.work;
         if regions.has_walls() {
             let windows = self.body.pattern.fabric.windows(
@@ -195,7 +236,7 @@ impl<'a> Member<'a> {
                 &self.body.inverse_masses,
             );
             windows.zip(&mut regions.list).for_each(|(mut window, region)| {
-                region.meet_walls(&mut window, movers, &self.terms, self.h)
+                region.meet_walls(&mut window, movers, firm.as_ref().unwrap_or(&self.terms), self.h)
             });
         }
         if self.body.handling.method == Method::Explicit {
@@ -210,7 +251,8 @@ impl<'a> Member<'a> {
         })
     }
 
-    pub(super) fn store(&mut self) {
+    pub(super) fn store(&mut self, effort: Effort) {
+        self.body.effort = if self.is_implicit() { effort } else { Effort::default() };
         if self.body.handling.method == Method::Explicit {
             self.catch_up();
         }

@@ -6,6 +6,7 @@
 mod air;
 mod explicit;
 mod grips;
+mod implicit;
 mod island;
 mod member;
 mod mutual;
@@ -13,6 +14,7 @@ mod regions;
 mod relax;
 mod terms;
 mod tethers;
+mod touches;
 
 use std::borrow::{Borrow, BorrowMut};
 
@@ -106,7 +108,7 @@ impl SoftSolver {
             });
         let mut islands = Island::all(members.collect::<Result<_, _>>()?, colliders, ties, dt)?;
         let results: Vec<_> = rayon::scope(|_| {
-            islands.par_iter_mut().with_max_len(1).map(|island| island.run(dt)).collect()
+            islands.par_iter_mut().with_max_len(1).map(|island| island.run()).collect()
         });
         let substeps =
             results.into_iter().try_fold(0, |most, result| result.map(|count| count.max(most)))?;

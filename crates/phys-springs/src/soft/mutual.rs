@@ -5,14 +5,18 @@ use phys_collide::{Ball, Grid};
 use phys_core::tolerance::LEAST_SQUARE;
 use rayon::prelude::*;
 
-use super::member::Member;
+use super::{implicit::spread, member::Member};
 use crate::{
-    collider::{Terms, ease_speed, resolve},
+    collider::{OPENING, Terms, ease_speed, resolve},
+    implicit::Contact,
     shapes::Kind,
 };
 
 /// The list of pairs lasts until a point has moved this share of the spacing past the others.
 const MARGIN: f64 = 0.25;
+
+/// Points that close by more spacings than this in a substep are past helping.
+const FURTHEST: f64 = 2.0;
 
 /// A point keeps at least this share of the spacing from a face, so that one contact does not push
 /// another through. Between ropes it is more, or they would cross between their points.
@@ -22,8 +26,9 @@ const ROPE_SHELL: f64 = 0.6;
 /// A point ignores its own faces that are, at rest, within this many times the distance kept.
 const NEIGHBOURHOOD: f64 = 1.45;
 
-/// The share of an overlap that opens in a substep.
-const OPENING: f64 = 0.4;
+/// In an implicit substep, a face that lies past this share of the way to a nearer one's plane is
+/// hidden. Its edge would catch a point that slides over the nearer.
+const HIDDEN: f64 = 0.5;
 
 const CHUNK: usize = 256;
 
@@ -51,11 +56,47 @@ impl Mutual {
     pub(super) fn allow(&mut self, [a, b]: [usize; 2], friction: f64) {
         let ways = [[a, b], [b, a]].into_iter().take(if a == b { 1 } else { 2 });
         self.meetings.extend(ways.map(|members| Meeting { members, friction, pairs: Vec::new() }));
+        self.forget();
+    }
+
+    /// Makes the next substep search afresh.
+    pub(super) fn forget(&mut self) {
         self.room = -1.0;
     }
 
+    pub(super) fn has_meetings(&self) -> bool {
+        !self.meetings.is_empty()
+    }
+
+    /// Adds those between implicit members, whose `places` are their index and their first node.
+    pub(super) fn add_contacts(
+        &mut self,
+        members: &[Member],
+        places: &[[usize; 2]],
+        margin: f64,
+        contacts: &mut Vec<Contact>,
+    ) {
+        for meeting in &mut self.meetings {
+            let find =
+                |member| places.iter().find(|place| place[0] == member).map(|place| place[1]);
+            if let [Some(own), Some(other)] = meeting.members.map(find) {
+                meeting.search(
+                    members,
+                    margin.min(FURTHEST * members[meeting.members[1]].body.pattern.spacing),
+                );
+                meeting.add_contacts(members, [own, other], contacts);
+            }
+        }
+    }
+
+    /// Corrects the moves of the pairs that the implicit solver has not.
     pub(super) fn solve(&mut self, members: &mut [Member]) {
-        if self.meetings.is_empty() {
+        let mut meetings: Vec<_> = self
+            .meetings
+            .iter_mut()
+            .filter(|meeting| !meeting.members.iter().all(|&member| members[member].is_implicit()))
+            .collect();
+        if meetings.is_empty() {
             return;
         }
         let closing = closing(members);
@@ -66,25 +107,48 @@ impl Mutual {
                 .map(|member| member.body.pattern.spacing)
                 .fold(f64::INFINITY, f64::min);
             self.room = 2.0 * MARGIN * spacing;
-            // Points that cross more than their spacing in a substep are past helping.
-            let margin = self.room + closing.min(2.0 * spacing);
-            self.meetings.par_iter_mut().for_each(|meeting| meeting.search(members, margin));
+            let margin = self.room + closing.min(FURTHEST * spacing);
+            meetings.par_iter_mut().for_each(|meeting| meeting.search(members, margin));
         }
-        self.meetings.iter_mut().for_each(|meeting| meeting.solve(members, closing));
+        meetings.iter_mut().for_each(|meeting| meeting.solve(members, closing));
     }
 }
 
 /// A bound on how far any two points have closed in this substep.
 fn closing(members: &[Member]) -> f64 {
-    let (mut min, mut max) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-    for member in members {
-        for &slot in &member.body.pattern.skin {
-            let motion =
-                member.work.positions.get(slot as usize) - member.work.starts.get(slot as usize);
-            (min, max) = (min.min(motion), max.max(motion));
-        }
+    spread(members.iter().flat_map(|Member { body, work, .. }| {
+        body.pattern
+            .skin
+            .iter()
+            .map(|&slot| work.positions.get(slot as usize) - work.starts.get(slot as usize))
+    }))
+}
+
+/// How a pair lies at the start of a substep.
+struct Stance {
+    /// The point and the face's corners, each as a member and a slot.
+    points: [(usize, usize); 4],
+    weights: [f64; 4],
+    normal: DVec3,
+    distance: f64,
+}
+
+impl Stance {
+    #[inline(always)]
+    fn of(pair: &Pair, [own, other]: [usize; 2], members: &[Member]) -> Self {
+        let points =
+            [(own, pair.slot), (other, pair.face[0]), (other, pair.face[1]), (other, pair.face[2])];
+        let points = points.map(|(member, slot)| (member, slot as usize));
+        let [start, a, b, c] = points.map(|(member, slot)| members[member].work.starts.get(slot));
+        let (shares, offset) = nearest(start, [a, b, c]);
+        let distance = offset.length();
+        let normal = if distance * distance > LEAST_SQUARE {
+            offset / distance
+        } else {
+            (b - a).cross(c - a).normalize_or(DVec3::Y)
+        };
+        Self { points, weights: [1.0, -shares.x, -shares.y, -shares.z], normal, distance }
     }
-    min.distance(max)
 }
 
 impl Meeting {
@@ -139,24 +203,41 @@ impl Meeting {
         self.pairs = pairs;
     }
 
+    /// `firsts` are the first nodes of the two members.
+    fn add_contacts(&self, members: &[Member], firsts: [usize; 2], contacts: &mut Vec<Contact>) {
+        let terms = self.terms(members);
+        let of_point = |pairs: &[Pair]| {
+            let mut seen = Vec::<Stance>::new();
+            for stance in pairs.iter().map(|pair| Stance::of(pair, self.members, members)) {
+                let hides = |nearer: &Stance| {
+                    stance.distance * stance.normal.dot(nearer.normal) >= HIDDEN * nearer.distance
+                };
+                let gives = |(&(member, slot), weight): (&(usize, usize), f64)| {
+                    members[member].work.inverse_masses[slot] * weight != 0.0
+                };
+                if !seen.iter().any(hides) && stance.points.iter().zip(stance.weights).any(gives) {
+                    seen.push(stance);
+                }
+            }
+            seen.into_iter().map(|Stance { points, weights, normal, distance }| {
+                let nodes = [0, 1, 2, 3]
+                    .map(|place| (firsts[place.min(1)] + points[place].1, weights[place]));
+                Contact { nodes, ..terms.contact(normal, distance) }
+            })
+        };
+        contacts
+            .par_extend(self.pairs.par_chunk_by(|a, b| a.slot == b.slot).flat_map_iter(of_point));
+    }
+
     fn solve(&mut self, members: &mut [Member], closing: f64) {
-        let (terms, [own, other]) = (self.terms(members), self.members);
+        let terms = self.terms(members);
         for pair in &mut self.pairs {
             pair.room -= closing as f32;
             if pair.room > 0.0 {
                 continue;
             }
-            let points = [
-                (own, pair.slot),
-                (other, pair.face[0]),
-                (other, pair.face[1]),
-                (other, pair.face[2]),
-            ];
-            let points = points.map(|(member, slot)| (member, slot as usize));
-            let [start, a, b, c] =
-                points.map(|(member, slot)| members[member].work.starts.get(slot));
-            let (shares, offset) = nearest(start, [a, b, c]);
-            let (weights, distance) = ([1.0, -shares.x, -shares.y, -shares.z], offset.length());
+            let Stance { points, weights, normal, distance } =
+                Stance::of(pair, self.members, members);
             pair.room = (distance - terms.radius - closing) as f32;
 
             let (mut motion, mut response) = (DVec3::ZERO, 0.0);
@@ -165,11 +246,6 @@ impl Meeting {
                 motion += (work.positions.get(slot) - work.starts.get(slot)) * weight;
                 response += weight * weight * work.inverse_masses[slot];
             }
-            let normal = if distance * distance > LEAST_SQUARE {
-                offset / distance
-            } else {
-                (b - a).cross(c - a).normalize_or(DVec3::Y)
-            };
             // An overlap opens by a real speed. A lift would report speed in a heap that lies still.
             let overlap = (terms.radius - distance).max(0.0);
             let opening = normal * (overlap * OPENING).min(terms.ease);

@@ -1,0 +1,51 @@
+//! The elements of one deformable or network, as the implicit solver holds them.
+
+use super::elements::{Element, Family, Group};
+use crate::{
+    fabric::{Elements, Runs, laws::Law},
+    linear::multigrid::Grid,
+    shapes::Pattern,
+};
+
+pub(crate) struct Part {
+    pub(super) families: Vec<Box<dyn Family>>,
+    pub(super) node_count: usize,
+    /// If its nodes are the slots of one.
+    pub(super) grid: Option<Grid>,
+    /// The size of an element.
+    pub(super) spacing: f64,
+    pub(crate) damping_time: f64,
+}
+
+impl Part {
+    pub(crate) fn of(pattern: &Pattern) -> Self {
+        let families = [
+            family(pattern, |tile| &tile.stretches),
+            family(pattern, |tile| &tile.shears),
+            family(pattern, |tile| &tile.joints),
+            family(pattern, |tile| &tile.hinges),
+            family(pattern, |tile| &tile.volumes),
+        ];
+        Self {
+            families: families.into_iter().flatten().collect(),
+            node_count: pattern.rest.len(),
+            grid: pattern.grid.clone(),
+            spacing: pattern.spacing,
+            damping_time: 0.0,
+        }
+    }
+}
+
+fn family<L: Law<N> + 'static, const N: usize>(
+    pattern: &Pattern,
+    runs: impl Fn(&Elements) -> &Runs<L, N>,
+) -> Option<Box<dyn Family>> {
+    let element = |(law, nodes): (L, _)| {
+        let compliance =
+            if law.compliance() > 0.0 { law.compliance() } else { pattern.rigid_compliance };
+        Element { law, nodes, stiffness: 1.0 / compliance, damping: 0.0 }
+    };
+    let elements: Vec<_> =
+        pattern.fabric.tiles.iter().flat_map(|tile| runs(tile).elements()).map(element).collect();
+    (!elements.is_empty()).then(|| Group::boxed(pattern.rest.len(), elements))
+}

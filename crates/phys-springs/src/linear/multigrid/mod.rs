@@ -1,0 +1,210 @@
+//! A V-cycle, as a preconditioner.
+//!
+//! Each level smooths the error that changes from node to node, and hands the rest to a coarser
+//! one. A *prolongation* `P` brings the answer back, and the coarser matrix is Galerkin's, `Pᵀ A P`.
+//! Both smoothing sweeps and `P` are used in mirror image, so the cycle is symmetric.
+
+mod aggregates;
+mod direct;
+mod grid;
+mod smoother;
+
+use glam::{DMat3, DVec3};
+use tracing::{debug_span, field::Empty, trace_span};
+
+pub(crate) use self::grid::Grid;
+use self::{aggregates::Aggregates, direct::Factors, smoother::Smoother};
+use super::sparse::{Sparse, Tally};
+
+/// The work that a direct solve may take, in products of blocks: a trifle, and more for each block of
+/// the finest matrix. It may take more on that matrix, where it saves all iterations.
+const TRIFLE: f64 = 2000.0;
+const DIRECT_WORK: [f64; 2] = [5.0, 0.25];
+
+/// A level is worth making if it has under this share of the nodes of the one above.
+const LEAST_COARSENING: f64 = 0.8;
+
+/// It is not if it would have this many times the blocks, as that of a random network would.
+const MOST_FILL: usize = 3;
+
+/// The rows that its blocks are estimated from.
+const SAMPLES: usize = 16;
+
+/// What a node that is on no grid stands for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Site {
+    /// The move of what is at this position.
+    Shift(DVec3),
+    /// The turn of what the node before shifts.
+    Turn,
+}
+
+/// Where the nodes are: first those of the grids, and then the loose ones.
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub(crate) grids: Vec<Grid>,
+    pub(crate) loose: Vec<Site>,
+}
+
+impl Layout {
+    fn first_loose(&self) -> usize {
+        self.grids.iter().map(Grid::len).sum()
+    }
+
+    /// Finds the prolongation, and the layout that it comes from.
+    fn coarsen(&self, matrix: &Sparse, prolongation: &mut Sparse) -> Self {
+        let halvings: Vec<_> = self.grids.iter().map(Grid::halve).collect();
+        let mut firsts = vec![[0, 0]];
+        for (index, (grid, halving)) in self.grids.iter().zip(&halvings).enumerate() {
+            firsts.push([firsts[index][0] + grid.len(), firsts[index][1] + halving.coarse.len()]);
+        }
+        let aggregates = Aggregates::of(matrix, &self.loose, firsts[self.grids.len()]);
+        let width = firsts[self.grids.len()][1] + aggregates.sites.len();
+        prolongation.fill([matrix.height, width, 0], |node, tally, _| {
+            let part = firsts.partition_point(|first| first[0] <= node) - 1;
+            match halvings.get(part) {
+                _ if matrix.row(node).columns.is_empty() => {}
+                Some(halving) => halving.interpolate(node - firsts[part][0], |parent, weight| {
+                    tally.add(firsts[part][1] + parent, DMat3::IDENTITY * weight)
+                }),
+                None => aggregates.interpolate(node, tally),
+            }
+        });
+        Self {
+            grids: halvings.into_iter().map(|halving| halving.coarse).collect(),
+            loose: aggregates.sites,
+        }
+    }
+}
+
+/// What lies between one matrix and the next coarser, and that one.
+#[derive(Default)]
+struct Level {
+    smoother: Smoother,
+    prolongation: Sparse,
+    restriction: Sparse,
+    coarse: Sparse,
+    residual: Vec<DVec3>,
+    coarse_residual: Vec<DVec3>,
+    correction: Vec<DVec3>,
+}
+
+impl Level {
+    /// Returns the coarse matrix's layout, or `None` if there is to be no such matrix.
+    fn build(&mut self, matrix: &mut Sparse, layout: &Layout) -> Option<Layout> {
+        self.smoother.prepare(matrix);
+        let Self { prolongation, restriction, coarse, .. } = self;
+        let coarser = layout.coarsen(matrix, prolongation);
+        let (nodes, count) = (matrix.height, coarser.first_loose() + coarser.loose.len());
+        if count == 0 || count as f64 > LEAST_COARSENING * nodes as f64 {
+            return None;
+        }
+        prolongation.transpose(restriction);
+        let galerkin = |node: usize, tally: &mut Tally, fine: &mut Tally| {
+            restriction.row(node).multiply(matrix, fine);
+            if !fine.row().columns.is_empty() {
+                tally.add(node, DMat3::ZERO);
+            }
+            fine.row().multiply(prolongation, tally);
+        };
+        let (mut tally, mut fine) = (Tally::new(count), Tally::new(nodes));
+        let mut lengths: [usize; SAMPLES] = std::array::from_fn(|sample| {
+            tally.clear();
+            fine.clear();
+            galerkin(sample * count / SAMPLES, &mut tally, &mut fine);
+            tally.row().columns.len()
+        });
+        lengths.sort_unstable();
+        if lengths[SAMPLES / 2] * count > MOST_FILL * matrix.block_count() {
+            return None;
+        }
+        coarse.fill([count, count, nodes], galerkin);
+        self.residual.resize(nodes, DVec3::ZERO);
+        self.coarse_residual.resize(count, DVec3::ZERO);
+        self.correction.resize(count, DVec3::ZERO);
+        Some(coarser)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Multigrid {
+    /// Those past `depth` are only memory.
+    levels: Vec<Level>,
+    depth: usize,
+    /// Of the coarsest matrix. Without them, that is only smoothed, by the level at `depth`.
+    factors: Option<Factors>,
+}
+
+impl Multigrid {
+    /// It reorders the blocks within the rows of `finest`.
+    pub(super) fn build(&mut self, finest: &mut Sparse, mut layout: Layout) {
+        let blocks = finest.block_count() as f64;
+        self.depth = 0;
+        loop {
+            self.levels.resize_with(self.levels.len().max(self.depth + 1), Level::default);
+            let (above, below) = self.levels.split_at_mut(self.depth);
+            let matrix = above.last_mut().map_or(&mut *finest, |level| &mut level.coarse);
+            let span = debug_span!(
+                "level set-up",
+                level = self.depth,
+                nodes = matrix.height,
+                blocks = matrix.block_count(),
+                direct = Empty
+            )
+            .entered();
+            self.factors =
+                Factors::within(matrix, TRIFLE + DIRECT_WORK[self.depth.min(1)] * blocks);
+            span.record("direct", self.factors.is_some());
+            if self.factors.is_some() {
+                return;
+            }
+            let Some(coarser) = below[0].build(matrix, &layout) else { return };
+            (layout, self.depth) = (coarser, self.depth + 1);
+        }
+    }
+
+    /// Takes a new `finest` matrix of the same nodes, and keeps the coarser ones, if there are any.
+    pub(super) fn refresh(&mut self, finest: &mut Sparse) -> bool {
+        if self.depth > 0 {
+            self.levels[0].smoother.prepare(finest);
+        }
+        self.depth > 0
+    }
+
+    /// Finds roughly the `solution` of `matrix` for `load`.
+    pub(super) fn cycle(&mut self, matrix: &Sparse, load: &[DVec3], solution: &mut [DVec3]) {
+        descend(&mut self.levels[..=self.depth], self.factors.as_ref(), 0, matrix, load, solution);
+    }
+}
+
+fn descend(
+    levels: &mut [Level],
+    factors: Option<&Factors>,
+    depth: usize,
+    matrix: &Sparse,
+    load: &[DVec3],
+    solution: &mut [DVec3],
+) {
+    let _span = trace_span!("level", level = depth, nodes = matrix.height).entered();
+    let Some((level, below)) = levels.split_first_mut() else { return };
+    if let Some(factors) = factors.filter(|_| below.is_empty()) {
+        return factors.solve(load, solution);
+    }
+    let Level {
+        smoother,
+        prolongation,
+        restriction,
+        coarse,
+        residual,
+        coarse_residual,
+        correction,
+    } = level;
+    smoother.sweep_forwards(matrix, load, solution);
+    if !below.is_empty() {
+        smoother.residual(matrix, solution, residual);
+        restriction.multiply(residual, coarse_residual, |_, sum| sum);
+        descend(below, factors, depth + 1, coarse, coarse_residual, correction);
+        prolongation.multiply(correction, solution, |old, sum| old + sum);
+    }
+    smoother.sweep_backwards(matrix, load, solution);
+}

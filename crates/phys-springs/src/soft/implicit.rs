@@ -1,0 +1,164 @@
+//! The implicit members of an island, and its bodies, in one system of equations.
+
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3};
+use rayon::prelude::*;
+
+use super::{
+    member::{Member, Work},
+    mutual::Mutual,
+    touches::Touches,
+};
+use crate::{
+    Convergence, Effort, Preconditioner,
+    collider::Mover,
+    implicit::{Newton, Node, Part, Stalled, System},
+    shapes::Pattern,
+};
+
+/// Near anything but planes, a substep is short enough for points to pass it by this many spacings.
+const LONGEST_TRAVEL: f64 = 0.5;
+
+/// That asks for at most this many substeps in a second.
+const MOST_RATE: f64 = 16.0 * 60.0;
+
+/// The substeps that contact asks for. A surface counts as flat for one, and so must pass slowly.
+pub(super) fn substeps(members: &[Member], movers: &[Mover], do_meet: bool, dt: f64) -> u32 {
+    let mut curved = movers.iter().filter(|mover| !mover.is_planes()).peekable();
+    let implicit = members.iter().filter(|member| member.is_implicit());
+    let spacing = implicit.map(|member| member.body.pattern.spacing).fold(f64::INFINITY, f64::min);
+    if spacing == f64::INFINITY || !do_meet && curved.peek().is_none() {
+        return 1;
+    }
+    let own = members.iter().flat_map(|member| member.body.velocities.iter().copied());
+    let speed = spread(own.chain(curved.map(|mover| mover.collider.flight.path.velocity)));
+    ((speed / (LONGEST_TRAVEL * spacing)).min(MOST_RATE) * dt).ceil().max(1.0) as u32
+}
+
+/// A bound on the distance between any two of `vectors`.
+pub(super) fn spread(vectors: impl Iterator<Item = DVec3>) -> f64 {
+    let widen = |(min, max): (DVec3, DVec3), vector| (min.min(vector), max.max(vector));
+    let (min, max) = vectors.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), widen);
+    min.distance(max)
+}
+
+#[derive(Default)]
+pub(super) struct Implicit {
+    /// Those that the system's parts were made from.
+    patterns: Vec<Arc<Pattern>>,
+    /// Each part's member, and its first node.
+    places: Vec<[usize; 2]>,
+    convergence: Convergence,
+    system: System,
+    newton: Newton,
+    pub(super) effort: Effort,
+}
+
+impl Implicit {
+    /// Starts a step. Members that are solved together get the strictest of their settings.
+    pub(super) fn enlist(&mut self, members: &[Member]) {
+        let mut order: Vec<_> =
+            (0..members.len()).filter(|&index| members[index].is_implicit()).collect();
+        order.sort_by_key(|&index| members[index].body.pattern.grid.is_none());
+        let bodies = || order.iter().map(|&index| &*members[index].body);
+        if !bodies()
+            .map(|body| Arc::as_ptr(&body.pattern))
+            .eq(self.patterns.iter().map(Arc::as_ptr))
+        {
+            self.patterns = bodies().map(|body| Arc::clone(&body.pattern)).collect();
+            self.system.parts = bodies().map(|body| Part::of(&body.pattern)).collect();
+        }
+        self.convergence = Convergence { preconditioner: Preconditioner::Jacobi, tolerance: 1.0 };
+        let mut first = 0;
+        self.places.clear();
+        for ((body, part), &member) in bodies().zip(&mut self.system.parts).zip(&order) {
+            let Convergence { preconditioner, tolerance } = body.handling.convergence;
+            if preconditioner != Preconditioner::Jacobi {
+                self.convergence.preconditioner = preconditioner;
+            }
+            self.convergence.tolerance = self.convergence.tolerance.min(tolerance);
+            part.damping_time = body.handling.damping_time;
+            self.places.push([member, first]);
+            first += body.positions.len();
+        }
+        self.effort = Effort::default();
+    }
+
+    /// Takes a substep, with the contacts and the pins that bodies bear.
+    pub(super) fn advance(
+        &mut self,
+        members: &mut [Member],
+        movers: &mut [Mover],
+        mutual: &mut Mutual,
+        substep: u32,
+    ) -> Result<(), Stalled> {
+        let (system, h) = (&mut self.system, members[0].h);
+        system.nodes.clear();
+        system.starts.clear();
+        for &[member, _] in &self.places {
+            members[member].prepare(movers, substep);
+            members[member].add_nodes(system);
+        }
+        let bodies: Vec<_> = movers.iter().map(|mover| add_body(mover, system, h)).collect();
+        let mut touches = Touches::new(&self.places, &bodies);
+        touches.search(system, members, movers, mutual, false);
+        loop {
+            system.begin(h);
+            self.newton.solve(system, self.convergence, &mut self.effort)?;
+            if !touches.search(system, members, movers, mutual, true) {
+                break;
+            }
+        }
+        touches.strike(system, movers, h);
+        for &[member, first] in &self.places {
+            let positions = &mut members[member].work.positions;
+            (0..positions.0[0].len())
+                .for_each(|slot| positions.add(slot, system.moves[first + slot]));
+            members[member].look_out(movers);
+        }
+        Ok(())
+    }
+}
+
+/// Adds the moves by which a body leaves its flight, if it can. Returns the first of the two nodes.
+fn add_body(mover: &Mover, system: &mut System, h: f64) -> Option<usize> {
+    let (mass, inertia) = mover.inertia()?;
+    let shift = Node::point([mass; 2], DVec3::ZERO, DVec3::ZERO, h);
+    let weight = 3.0 / (mass * inertia.diagonal().element_sum());
+    system.nodes.extend([shift, Node { inertia: inertia / (h * h), weight, ..shift }]);
+    system.starts.extend([mover.position, DVec3::ZERO]);
+    Some(system.nodes.len() - 2)
+}
+
+impl Member<'_> {
+    /// Adds its points, whose substep then starts where they are.
+    fn add_nodes(&mut self, system: &mut System) {
+        let (Work { positions, starts, inverse_masses, air, pins, .. }, h) =
+            (&mut *self.work, self.h);
+        let (first, environment, whole) =
+            (system.nodes.len(), self.environment, self.body.pattern.mass);
+        let point = |(slot, &inverse_mass): (usize, &f64)| {
+            if inverse_mass == 0.0 {
+                return Node::driven(DVec3::ZERO);
+            }
+            let (mass, velocity) =
+                (1.0 / inverse_mass, (positions.get(slot) - starts.get(slot)) / h);
+            let (field, drag) = air.linear(slot, velocity, inverse_mass, environment);
+            let (node, slowing) =
+                (Node::point([mass, whole], velocity, field * mass, h), DMat3::IDENTITY + drag * h);
+            Node { inertia: node.inertia * slowing, aim: slowing.inverse() * node.aim, ..node }
+        };
+        system
+            .nodes
+            .par_extend(inverse_masses.par_iter().enumerate().with_min_len(1024).map(point));
+        system.starts.extend((0..inverse_masses.len()).map(|slot| positions.get(slot)));
+        for (&slot, &pin) in self.tethers.pins.iter().zip(&*pins) {
+            if inverse_masses[slot as usize] == 0.0 {
+                system.nodes[first + slot as usize] =
+                    Node::driven(pin - positions.get(slot as usize));
+            }
+        }
+        starts.clone_from(positions);
+    }
+}
