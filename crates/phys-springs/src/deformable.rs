@@ -190,9 +190,8 @@ impl Deformable {
         slots.get(point).map(|&slot| slot as usize).ok_or_else(missing)
     }
 
-    /// What stands in for the compliance of an element that cannot stretch.
     pub(crate) fn rigid_compliance(&self) -> f64 {
-        if self.handling.method == Method::Relaxation { 0.0 } else { self.pattern.rigid_compliance }
+        self.pattern.least_compliance(self.handling.method)
     }
 }
 

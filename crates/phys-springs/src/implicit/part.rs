@@ -2,6 +2,7 @@
 
 use super::elements::{Element, Family, Group};
 use crate::{
+    Method,
     fabric::{Elements, Runs, laws::Law},
     linear::multigrid::Grid,
     shapes::Pattern,
@@ -41,8 +42,11 @@ fn family<L: Law<N> + 'static, const N: usize>(
     runs: impl Fn(&Elements) -> &Runs<L, N>,
 ) -> Option<Box<dyn Family>> {
     let element = |(law, nodes): (L, _)| {
-        let compliance =
-            if law.compliance() > 0.0 { law.compliance() } else { pattern.rigid_compliance };
+        let compliance = if law.compliance() > 0.0 {
+            law.compliance()
+        } else {
+            pattern.least_compliance(Method::Implicit)
+        };
         Element { law, nodes, stiffness: 1.0 / compliance, damping: 0.0 }
     };
     let elements: Vec<_> =

@@ -12,7 +12,7 @@ use phys_core::{InvalidValue, check};
 pub(crate) use self::lattice::Lattice;
 pub use self::{cloth::Cloth, jelly::Jelly, rope::Rope};
 use crate::{
-    Deformable,
+    Deformable, Method,
     environment::GRAVITY,
     fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
     linear::multigrid::Grid,
@@ -23,6 +23,9 @@ pub const MAX_POINTS: usize = 1 << 24;
 
 /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
 pub(crate) const RIGID_STRAIN: f64 = 0.002;
+
+/// An implicit rope is this much firmer. Unlike cloth's, its solve costs no more for that.
+const IMPLICIT_ROPE: f64 = 1e3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -79,6 +82,15 @@ pub(crate) struct Pattern {
 impl Pattern {
     pub(crate) fn is_clamped(&self) -> bool {
         self.kind == Kind::Rope && self.masses[0] == 0.0
+    }
+
+    /// What stands in for the compliance of an element that cannot stretch.
+    pub(crate) fn least_compliance(&self, method: Method) -> f64 {
+        match method {
+            Method::Relaxation => 0.0,
+            Method::Implicit if self.kind == Kind::Rope => self.rigid_compliance / IMPLICIT_ROPE,
+            _ => self.rigid_compliance,
+        }
     }
 
     /// A slot's mass when a body bears the pins. A clamp's two slots then share an end's mass.
