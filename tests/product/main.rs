@@ -8,6 +8,7 @@ mod exact;
 mod friction;
 mod hair;
 mod impacts;
+mod implicit;
 mod jelly;
 mod kinematic;
 mod meshes;

@@ -114,6 +114,8 @@ fn bad_input_exits_with_two_and_names_the_cause() {
             "check cradle --set lattice.row.counts=[50,50,50] --set lattice.row.spacing=1e-6",
             "limit",
         ),
+        ("check beam --set jelly.plank.tolerance=0", "tolerance"),
+        ("check beam --set jelly.plank.preconditioner=ilu", "jacobi"),
         ("scenes nothing", "funnel"),
         ("pendulum --angle-degrees 180", "--angle-degrees"),
         ("pendulum --dt 1e-9", "limit"),
@@ -176,4 +178,37 @@ fn a_run_writes_the_points_of_each_deformable_and_a_film() {
     fs::copy(out.join("final.flag.csv"), out.join("final.mine.csv")).unwrap();
     json(&mut command(here, "run cradle --out out --steps 1"));
     assert!(!out.join("final.flag.csv").exists() && out.join("final.mine.csv").exists());
+}
+
+#[test]
+fn the_implicit_solver_reports_its_work_its_cuts_and_its_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary = json(&mut command(folder.path(), "run beam --steps 2 --trace trace.json"));
+    assert!(
+        summary["solver_iterations"]["plank"].as_f64() > Some(1.0) && summary["cut_steps"] == 0
+    );
+    let trace = fs::read_to_string(folder.path().join("trace.json")).unwrap();
+    assert!(
+        ["newton", "assembly", "level", "linear solve"]
+            .iter()
+            .all(|span| trace.contains(&format!("{span:?}")))
+    );
+
+    // In one step, a rope that lands on its end must fold at dozens of points.
+    let crash = "simulation = { dt = 0.1, duration = 0.1, substeps = 1 }
+        plane.floor.normal = [0, 1, 0]
+        rope.r = { from = [0, 0.01, 0], to = [0.02, 1, 0.01], segments = 80, mass = 1, velocity = [0, -4, 0], solver = 'implicit' }";
+    fs::write(folder.path().join("crash.toml"), crash).unwrap();
+    for (changes, status, words) in
+        [("", 0, "was cut"), (" --set rope.r.stiffness=1e300", 1, "did not converge")]
+    {
+        let output = command(folder.path(), &format!("run crash.toml{changes}")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(status)
+                && message.contains(words)
+                && message.contains("\"r\""),
+            "{message}"
+        );
+    }
 }

@@ -45,7 +45,8 @@ impl BuiltIn {
         "cloth-128",
         "cloth-256",
         "trampoline",
-        "jelly"
+        "jelly",
+        "beam"
     );
 
     /// The scene of this name.

@@ -10,7 +10,8 @@ use phys_core::tolerance::LEAST_SQUARE;
 use crate::linear::blocks::{outer, swing};
 
 /// The spring, over the stiffness of what it ties. Each round leaves one part in this of the error.
-pub(super) const FIRMNESS: f64 = 30.0;
+/// A firmer one takes fewer rounds, but more iterations in each.
+pub(super) const FIRMNESS: f64 = 10.0;
 
 /// A point's motion past something.
 #[derive(Clone, Debug, Default)]

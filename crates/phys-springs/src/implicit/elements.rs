@@ -76,12 +76,12 @@ pub(super) struct Group<L, const N: usize> {
     corners: Buckets<u32>,
 }
 
-impl<L: Law<N> + 'static, const N: usize> Group<L, N> {
-    pub(super) fn boxed(nodes: usize, elements: Vec<Element<L, N>>) -> Box<dyn Family> {
+impl<L: Law<N>, const N: usize> Group<L, N> {
+    pub(super) fn new(nodes: usize, elements: Vec<Element<L, N>>) -> Self {
         let corners = Buckets::sort(nodes, || {
             elements.iter().flat_map(|element| element.nodes).map(|node| node as usize).zip(0..)
         });
-        Box::new(Self { elements, tangents: Vec::new(), corners })
+        Self { elements, tangents: Vec::new(), corners }
     }
 
     #[inline(always)]
@@ -98,7 +98,7 @@ impl<L: Law<N>, const N: usize> Element<L, N> {
     }
 }
 
-impl<L: Law<N> + 'static, const N: usize> Family for Group<L, N> {
+impl<L: Law<N>, const N: usize> Family for Group<L, N> {
     fn begin(&mut self, starts: &[DVec3], damping_time: f64, h: f64) {
         let tangents = self.elements.par_iter().with_min_len(CHUNK).map(|element| {
             let strain = element.law.strain(&element.offsets(starts).map(Into::into)).value;
@@ -172,5 +172,108 @@ impl<L: Law<N> + 'static, const N: usize> Family for Group<L, N> {
                 tally.add(first + nodes[other] as usize, block);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_pcg::{Pcg32, rand_core::Rng};
+
+    use super::*;
+    use crate::fabric::laws::{Bend, Shear, Stretch, Volume};
+
+    const NUDGE: f64 = 1e-6;
+
+    /// For random elements: the force is minus the energy's slope, and the Jacobian is the force's
+    /// wherever `is_exact` of the tension. Everywhere it is semi-definite.
+    fn check<L: Law<N>, const N: usize>(
+        law: impl Fn(&[DVec3; N]) -> L,
+        reach: f64,
+        is_exact: fn(f64) -> bool,
+    ) {
+        let mut random = Pcg32::new(N as u64, 0);
+        let mut vectors = || {
+            [(); N].map(|()| {
+                DVec3::from(
+                    [(); 3].map(|()| f64::from(random.next_u32()) / f64::from(u32::MAX) - 0.5),
+                )
+            })
+        };
+        let mut exact = 0;
+        for _ in 0..200 {
+            let (starts, moves, way) = (vectors(), vectors().map(|own| own * reach), vectors());
+            let element = Element {
+                law: law(&starts),
+                nodes: std::array::from_fn(|node| node as u32),
+                stiffness: 3.0,
+                damping: 0.1,
+            };
+            let mut group = Group::new(N, vec![element]);
+            group.begin(&starts, 0.02, 0.1);
+            let [behind, ahead, here] = [-NUDGE, NUDGE, 0.0].map(|nudge| {
+                let moves: Vec<_> =
+                    moves.iter().zip(way).map(|(own, way)| own + way * nudge).collect();
+                group.strain(Pose { starts: &starts, moves: &moves });
+                group.expect(None);
+                let energy = group.strain(Pose { starts: &starts, moves: &moves });
+                (energy, std::array::from_fn::<_, N, _>(|node| group.gradient(node)))
+            });
+            let along = |vectors: [DVec3; N]| {
+                vectors.iter().zip(way).map(|(own, way)| own.dot(way)).sum::<f64>()
+            };
+            let slope = along(here.1);
+            assert!(
+                ((ahead.0 - behind.0) / (2.0 * NUDGE) - slope).abs()
+                    < 1e-6 * (1.0 + slope.abs()) + (ahead.0 - here.0).abs()
+            );
+
+            let changes = std::array::from_fn(|node| {
+                let mut tally = Tally::new(N);
+                group.add_row(node, 0, &[true; N], &mut tally);
+                tally.row().entries().map(|(other, block)| block * way[other]).sum::<DVec3>()
+            });
+            assert!(along(changes) >= 0.0);
+            if is_exact(group.tangents[0].tension()) {
+                exact += 1;
+                for (node, change) in changes.into_iter().enumerate() {
+                    let found = (ahead.1[node] - behind.1[node]) / (2.0 * NUDGE);
+                    assert!(
+                        found.abs_diff_eq(change, 1e-5 * (1.0 + change.length())),
+                        "{found} {change}"
+                    );
+                }
+            }
+        }
+        assert!(exact >= 20, "{exact}");
+    }
+
+    #[test]
+    fn jacobians_match_finite_differences_under_tension() {
+        let (compliance, pulls) = (1.0, |tension| tension > 0.0);
+        for rest in [0.0, 0.6] {
+            check(|_| Stretch { rest, compliance }, 1.0, pulls);
+            check(|_| Bend { weights: [1.0, -2.0, 1.0], rest, compliance }, 1.0, pulls);
+            check(|_| Bend { weights: [1.0, 0.5, -2.0, 0.5], rest, compliance }, 1.0, pulls);
+        }
+    }
+
+    /// Under any load their true Jacobians are indefinite.
+    #[test]
+    fn those_of_faces_and_cells_match_at_rest() {
+        let compliance = 1.0;
+        let shear = |corners: &[DVec3; 4]| Shear {
+            rest: Shear { rest: 0.0, compliance }.strain(&corners.map(Into::into)).value,
+            compliance,
+        };
+        let volume = |corners: &[DVec3; 8]| {
+            let edge = |bit: usize| {
+                (0..8)
+                    .map(|corner| corners[corner] * if corner & bit == 0 { -0.25 } else { 0.25 })
+                    .sum::<DVec3>()
+            };
+            Volume { rest: edge(1).dot(edge(2).cross(edge(4))), lame: 1.5, compliance }
+        };
+        check(shear, 0.0, |_| true);
+        check(volume, 0.0, |_| true);
     }
 }

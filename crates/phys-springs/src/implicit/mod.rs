@@ -23,7 +23,7 @@ pub(crate) use self::{
 use crate::Preconditioner;
 
 /// A step that does not converge is taken again in halves, at most this many times over.
-pub(crate) const MOST_CUTS: u32 = 6;
+pub(crate) const MOST_CUTS: u32 = 8;
 
 /// How the implicit solver finds a step.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Link, MAX_POINTS, NetworkError,
     fabric::laws::Stretch,
+    linear::multigrid::Structure,
     network::{check_length, check_link},
 };
 
@@ -60,11 +61,11 @@ impl ImplicitNetwork {
         }
         let (node_count, mut system) = (masses.len() + hooks.len(), System::default());
         let pairs = elements.iter().map(|element| element.nodes).collect();
-        let families = vec![Group::boxed(node_count, elements)];
+        let families = vec![Box::new(Group::new(node_count, elements)) as _];
         system.parts.push(Part {
             families,
             node_count,
-            grid: None,
+            structure: Structure::Loose,
             spacing: 0.0,
             damping_time: 0.0,
         });

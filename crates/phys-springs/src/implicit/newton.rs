@@ -7,7 +7,7 @@
 
 use glam::DVec3;
 use phys_core::tolerance;
-use tracing::{debug_span, field::Empty};
+use tracing::{debug, debug_span, field::Empty};
 
 use super::{Convergence, Effort, Node, System, contact::FIRMNESS};
 use crate::linear::{
@@ -32,7 +32,7 @@ const MOST_TRIES: u32 = 30;
 const MOST_ROUNDS: u32 = 8;
 
 /// A round ends once the residual is this share of what the contacts' springs bear.
-const ROUND_SHARE: f64 = 0.1;
+const ROUND_SHARE: f64 = 0.3;
 
 /// The first solve aims this far below the goal, so that a small motion is followed too.
 const FIRST_SHARE: f64 = 1e-3;
@@ -99,6 +99,7 @@ impl Newton {
                 rounds_left -= 1;
                 continue;
             }
+            debug!(solves, residual = size, goal, energy = self.energy, rounds_left, unsettled);
             if size <= goal {
                 span.record("solves", solves);
                 system.balance(&self.residual);

@@ -4,15 +4,14 @@ use super::elements::{Element, Family, Group};
 use crate::{
     Method,
     fabric::{Elements, Runs, laws::Law},
-    linear::multigrid::Grid,
+    linear::multigrid::Structure,
     shapes::Pattern,
 };
 
 pub(crate) struct Part {
     pub(super) families: Vec<Box<dyn Family>>,
     pub(super) node_count: usize,
-    /// If its nodes are the slots of one.
-    pub(super) grid: Option<Grid>,
+    pub(super) structure: Structure,
     /// The size of an element.
     pub(super) spacing: f64,
     pub(crate) damping_time: f64,
@@ -30,7 +29,7 @@ impl Part {
         Self {
             families: families.into_iter().flatten().collect(),
             node_count: pattern.rest.len(),
-            grid: pattern.grid.clone(),
+            structure: pattern.structure.clone(),
             spacing: pattern.spacing,
             damping_time: 0.0,
         }
@@ -51,5 +50,5 @@ fn family<L: Law<N> + 'static, const N: usize>(
     };
     let elements: Vec<_> =
         pattern.fabric.tiles.iter().flat_map(|tile| runs(tile).elements()).map(element).collect();
-    (!elements.is_empty()).then(|| Group::boxed(pattern.rest.len(), elements))
+    (!elements.is_empty()).then(|| Box::new(Group::new(pattern.rest.len(), elements)) as _)
 }

@@ -8,7 +8,7 @@ use tracing::{debug_span, field::Empty};
 use super::{Contact, Part, elements::Pose};
 use crate::linear::{
     buckets::Buckets,
-    multigrid::{Layout, Site},
+    multigrid::{Layout, Site, Structure},
     sparse::{Sparse, Tally},
     vectors::sum,
 };
@@ -47,7 +47,7 @@ impl Node {
     }
 }
 
-/// The nodes of the parts, grids first, and then a shift and a turn for each body.
+/// The nodes of the parts, in order of structure, and then a shift and a turn for each body.
 #[derive(Default)]
 pub(crate) struct System {
     pub(crate) parts: Vec<Part>,
@@ -253,13 +253,21 @@ impl System {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let grids: Vec<_> = self.parts.iter().map_while(|part| part.grid.clone()).collect();
+        let (mut layout, mut placed) = (Layout::default(), 0);
+        for part in &self.parts {
+            match &part.structure {
+                Structure::Chain => layout.kept += part.node_count,
+                Structure::Grid(grid) => layout.grids.push(grid.clone()),
+                Structure::Loose => break,
+            }
+            placed += part.node_count;
+        }
         let bodies = self.firsts[self.parts.len()];
         let site = |node: usize| match node.checked_sub(bodies) {
             Some(place) if place % 2 == 1 => Site::Turn,
             _ => Site::Shift(self.starts[node] + self.moves[node]),
         };
-        Layout { loose: (self.firsts[grids.len()]..self.nodes.len()).map(site).collect(), grids }
+        Layout { loose: (placed..self.nodes.len()).map(site).collect(), ..layout }
     }
 
     /// Shifts each part that has no pins until its `residual` adds up to nothing. Its inner forces do

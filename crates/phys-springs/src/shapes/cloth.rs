@@ -15,7 +15,7 @@ use crate::{
         Elements,
         laws::{Bend, Shear, Stretch},
     },
-    linear::multigrid::Grid,
+    linear::multigrid::{Grid, Structure},
 };
 
 /// The default shear stiffness, over the tension from hanging by one edge.
@@ -104,7 +104,7 @@ impl Cloth {
             rest,
             masses,
             elements,
-            grid: Some(Grid::new(lattice, [sides[0], sides[1], 0.0])),
+            structure: Structure::Grid(Grid::new(lattice, [sides[0], sides[1], 0.0])),
             triangles,
             spacing,
             length,

@@ -13,7 +13,7 @@ use crate::{
         Elements,
         laws::{Shear, Stretch, Volume},
     },
-    linear::multigrid::Grid,
+    linear::multigrid::{Grid, Structure},
 };
 
 /// The default thickness, over the spacing.
@@ -92,14 +92,14 @@ impl Jelly {
         let steps = [0, 1, 2].map(|axis| DVec3::AXES[WORLD_AXES[axis]] * sides[axis]);
         let (slots, rest, masses) = lattice.points(self.origin, steps, self.mass);
         let (spacing, length) = (DVec3::from(sides).min_element(), self.size.max_element());
-        let grid = Some(Grid::new(lattice, sides));
+        let structure = Structure::Grid(Grid::new(lattice, sides));
         Ok(Draft {
             kind: Kind::Jelly,
             slots,
             rest,
             masses,
             elements,
-            grid,
+            structure,
             triangles,
             spacing,
             length,

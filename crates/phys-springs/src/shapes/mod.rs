@@ -15,7 +15,7 @@ use crate::{
     Deformable, Method,
     environment::GRAVITY,
     fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
-    linear::multigrid::Grid,
+    linear::multigrid::Structure,
 };
 
 /// The most points that one rope, cloth, jelly or head of hair can have.
@@ -25,7 +25,7 @@ pub const MAX_POINTS: usize = 1 << 24;
 pub(crate) const RIGID_STRAIN: f64 = 0.002;
 
 /// An implicit rope is this much firmer. Unlike cloth's, its solve costs no more for that.
-const IMPLICIT_ROPE: f64 = 1e3;
+const IMPLICIT_ROPE: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -43,7 +43,7 @@ struct Draft {
     rest: Vec<DVec3>,
     masses: Vec<f64>,
     elements: Elements,
-    grid: Option<Grid>,
+    structure: Structure,
     triangles: Vec<[u32; 3]>,
     /// A typical distance between neighbours, and the length of the whole.
     spacing: f64,
@@ -58,8 +58,7 @@ pub(crate) struct Pattern {
     pub(crate) rest: Vec<DVec3>,
     pub(crate) masses: Vec<f64>,
     pub(crate) fabric: Fabric,
-    /// The lattice of its slots, if multigrid is to coarsen that.
-    pub(crate) grid: Option<Grid>,
+    pub(crate) structure: Structure,
     pub(crate) triangles: Vec<[u32; 3]>,
     /// The surface, by slot. A rope's segments repeat their last corner.
     pub(crate) faces: Vec<[u32; 3]>,
@@ -105,7 +104,8 @@ impl Pattern {
 
 impl Draft {
     fn finish(self, thickness: f64) -> Deformable {
-        let Self { kind, slots, rest, masses, elements, grid, triangles, spacing, length } = self;
+        let Self { kind, slots, rest, masses, elements, structure, triangles, spacing, length } =
+            self;
         let fabric = Fabric::new(elements, rest.len());
         let faces: Vec<_> = match kind {
             Kind::Rope => slots.windows(2).map(|ends| [ends[0], ends[1], ends[1]]).collect(),
@@ -139,7 +139,7 @@ impl Draft {
             rest,
             masses,
             fabric,
-            grid,
+            structure,
             triangles,
             faces,
             skin,

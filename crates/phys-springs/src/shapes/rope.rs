@@ -12,6 +12,7 @@ use crate::{
         Elements,
         laws::{Bend, Stretch},
     },
+    linear::multigrid::Structure,
 };
 
 /// The default thickness, over the length.
@@ -87,7 +88,7 @@ impl Rope {
             rest,
             masses,
             elements,
-            grid: None,
+            structure: Structure::Chain,
             triangles: Vec::new(),
             spacing,
             length: self.length,

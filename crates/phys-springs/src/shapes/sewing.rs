@@ -7,9 +7,12 @@ use phys_collide::{Ball, Grid, Triangle};
 use phys_core::{InvalidValue, check, tolerance};
 
 use super::{Cloth, Draft, Kind, check_counts, cloth::Compliances};
-use crate::fabric::{
-    Elements,
-    laws::{Bend, Shear, Stretch},
+use crate::{
+    fabric::{
+        Elements,
+        laws::{Bend, Shear, Stretch},
+    },
+    linear::multigrid::Structure,
 };
 
 /// Two triangles make a rectangle if the cosines of the corners that face their edge are below this.
@@ -74,7 +77,7 @@ pub(super) fn sew(
         rest,
         masses,
         elements,
-        grid: None,
+        structure: Structure::Loose,
         triangles,
         spacing,
         length,

@@ -11,29 +11,53 @@ use super::{
     touches::Touches,
 };
 use crate::{
-    Convergence, Effort, Preconditioner,
+    Convergence, Deformable, Effort, Preconditioner,
     collider::Mover,
     implicit::{Newton, Node, Part, Stalled, System},
-    shapes::Pattern,
+    shapes::{Kind, Pattern},
 };
 
-/// Near anything but planes, a substep is short enough for points to pass it by this many spacings.
+/// A substep is short enough for points to pass what they may touch by this many spacings.
 const LONGEST_TRAVEL: f64 = 0.5;
 
 /// That asks for at most this many substeps in a second.
 const MOST_RATE: f64 = 16.0 * 60.0;
 
-/// The substeps that contact asks for. A surface counts as flat for one, and so must pass slowly.
+/// The substeps that contact asks for. A curved surface counts as flat for one, and so must pass slowly.
 pub(super) fn substeps(members: &[Member], movers: &[Mover], do_meet: bool, dt: f64) -> u32 {
-    let mut curved = movers.iter().filter(|mover| !mover.is_planes()).peekable();
-    let implicit = members.iter().filter(|member| member.is_implicit());
-    let spacing = implicit.map(|member| member.body.pattern.spacing).fold(f64::INFINITY, f64::min);
-    if spacing == f64::INFINITY || !do_meet && curved.peek().is_none() {
-        return 1;
+    let curved = || movers.iter().filter(|mover| !mover.is_planes());
+    let rate = |member: &Member, passing: f64| {
+        passing.max(landing(member.body, movers, dt))
+            / (LONGEST_TRAVEL * member.body.pattern.spacing)
+    };
+    let mut passing = 0.0;
+    if members.iter().any(Member::is_implicit) && (do_meet || curved().next().is_some()) {
+        let own = members.iter().flat_map(|member| member.body.velocities.iter().copied());
+        passing = spread(own.chain(curved().map(|mover| mover.collider.flight.path.velocity)));
     }
-    let own = members.iter().flat_map(|member| member.body.velocities.iter().copied());
-    let speed = spread(own.chain(curved.map(|mover| mover.collider.flight.path.velocity)));
-    ((speed / (LONGEST_TRAVEL * spacing)).min(MOST_RATE) * dt).ceil().max(1.0) as u32
+    let rates =
+        members.iter().filter(|member| member.is_implicit()).map(|member| rate(member, passing));
+    (rates.fold(0.0, f64::max).min(MOST_RATE) * dt).ceil().max(1.0) as u32
+}
+
+/// The speed at which a rope or a cloth is about to hit a plane. It will crumple, and Newton's
+/// method can follow only a few folds at a time.
+fn landing(body: &Deformable, movers: &[Mover], dt: f64) -> f64 {
+    let mut fastest: f64 = 0.0;
+    for mover in movers.iter().filter(|mover| mover.is_planes() && body.pattern.kind != Kind::Jelly)
+    {
+        for (&position, &velocity) in body.positions.iter().zip(&body.velocities) {
+            let velocity = velocity - mover.collider.flight.path.velocity;
+            mover.for_each_near(
+                position,
+                velocity.length() * dt + body.handling.thickness,
+                |part, _| {
+                    fastest = fastest.max(-velocity.dot(mover.proximity(part, position).normal));
+                },
+            );
+        }
+    }
+    fastest
 }
 
 /// A bound on the distance between any two of `vectors`.
@@ -60,7 +84,7 @@ impl Implicit {
     pub(super) fn enlist(&mut self, members: &[Member]) {
         let mut order: Vec<_> =
             (0..members.len()).filter(|&index| members[index].is_implicit()).collect();
-        order.sort_by_key(|&index| members[index].body.pattern.grid.is_none());
+        order.sort_by_key(|&index| members[index].body.pattern.structure.rank());
         let bodies = || order.iter().map(|&index| &*members[index].body);
         if !bodies()
             .map(|body| Arc::as_ptr(&body.pattern))

@@ -62,7 +62,7 @@ impl<'a> Aggregates<'a> {
     pub(super) fn interpolate(&self, node: usize, tally: &mut Tally) {
         self.follow(node, DMat3::IDENTITY, tally);
         let row = self.matrix.row(node);
-        // A pull from a grid, whose motion is not in hand, would draw the node towards rest.
+        // A pull from a grid or a chain, whose motion is not in hand, would draw the node towards rest.
         let is_apart = row.columns.iter().all(|&column| column as usize >= self.firsts[0]);
         if self.owners[node - self.firsts[0]] != NONE
             && is_apart

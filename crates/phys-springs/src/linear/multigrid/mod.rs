@@ -17,9 +17,10 @@ use self::{aggregates::Aggregates, direct::Factors, smoother::Smoother};
 use super::sparse::{Sparse, Tally};
 
 /// The work that a direct solve may take, in products of blocks: a trifle, and more for each block of
-/// the finest matrix. It may take more on that matrix, where it saves all iterations.
+/// the finest matrix. That is on the finest, where it saves all iterations, on a coarser one, and on
+/// one that cannot be coarsened.
 const TRIFLE: f64 = 2000.0;
-const DIRECT_WORK: [f64; 2] = [5.0, 0.25];
+const DIRECT_WORK: [f64; 3] = [5.0, 0.25, 50.0];
 
 /// A level is worth making if it has under this share of the nodes of the one above.
 const LEAST_COARSENING: f64 = 0.8;
@@ -30,7 +31,25 @@ const MOST_FILL: usize = 3;
 /// The rows that its blocks are estimated from.
 const SAMPLES: usize = 16;
 
-/// What a node that is on no grid stands for.
+/// How one thing's nodes are tied. Things come in the order of these.
+#[derive(Clone, Debug)]
+pub(crate) enum Structure {
+    Chain,
+    Grid(Grid),
+    Loose,
+}
+
+impl Structure {
+    pub(crate) fn rank(&self) -> u8 {
+        match self {
+            Self::Chain => 0,
+            Self::Grid(_) => 1,
+            Self::Loose => 2,
+        }
+    }
+}
+
+/// What a loose node stands for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Site {
     /// The move of what is at this position.
@@ -39,31 +58,34 @@ pub(crate) enum Site {
     Turn,
 }
 
-/// Where the nodes are: first those of the grids, and then the loose ones.
+/// Where the nodes are: first those that are kept, then those of the grids, and then the loose ones.
 #[derive(Default)]
 pub(crate) struct Layout {
+    /// Chains go whole to the direct solve. A kinked one has soft modes that no coarse level holds.
+    pub(crate) kept: usize,
     pub(crate) grids: Vec<Grid>,
     pub(crate) loose: Vec<Site>,
 }
 
 impl Layout {
-    fn first_loose(&self) -> usize {
-        self.grids.iter().map(Grid::len).sum()
+    fn len(&self) -> usize {
+        self.kept + self.grids.iter().map(Grid::len).sum::<usize>() + self.loose.len()
     }
 
     /// Finds the prolongation, and the layout that it comes from.
     fn coarsen(&self, matrix: &Sparse, prolongation: &mut Sparse) -> Self {
         let halvings: Vec<_> = self.grids.iter().map(Grid::halve).collect();
-        let mut firsts = vec![[0, 0]];
+        let mut firsts = vec![[self.kept; 2]];
         for (index, (grid, halving)) in self.grids.iter().zip(&halvings).enumerate() {
             firsts.push([firsts[index][0] + grid.len(), firsts[index][1] + halving.coarse.len()]);
         }
         let aggregates = Aggregates::of(matrix, &self.loose, firsts[self.grids.len()]);
         let width = firsts[self.grids.len()][1] + aggregates.sites.len();
         prolongation.fill([matrix.height, width, 0], |node, tally, _| {
-            let part = firsts.partition_point(|first| first[0] <= node) - 1;
+            let part = firsts[1..].partition_point(|first| first[0] <= node);
             match halvings.get(part) {
                 _ if matrix.row(node).columns.is_empty() => {}
+                _ if node < self.kept => tally.add(node, DMat3::IDENTITY),
                 Some(halving) => halving.interpolate(node - firsts[part][0], |parent, weight| {
                     tally.add(firsts[part][1] + parent, DMat3::IDENTITY * weight)
                 }),
@@ -71,6 +93,7 @@ impl Layout {
             }
         });
         Self {
+            kept: self.kept,
             grids: halvings.into_iter().map(|halving| halving.coarse).collect(),
             loose: aggregates.sites,
         }
@@ -95,8 +118,10 @@ impl Level {
         self.smoother.prepare(matrix);
         let Self { prolongation, restriction, coarse, .. } = self;
         let coarser = layout.coarsen(matrix, prolongation);
-        let (nodes, count) = (matrix.height, coarser.first_loose() + coarser.loose.len());
-        if count == 0 || count as f64 > LEAST_COARSENING * nodes as f64 {
+        let (nodes, count) = (matrix.height, coarser.len());
+        if count == 0
+            || (count - layout.kept) as f64 >= LEAST_COARSENING * (nodes - layout.kept) as f64
+        {
             return None;
         }
         prolongation.transpose(restriction);
@@ -158,7 +183,10 @@ impl Multigrid {
             if self.factors.is_some() {
                 return;
             }
-            let Some(coarser) = below[0].build(matrix, &layout) else { return };
+            let Some(coarser) = below[0].build(matrix, &layout) else {
+                self.factors = Factors::within(matrix, TRIFLE + DIRECT_WORK[2] * blocks);
+                return;
+            };
             (layout, self.depth) = (coarser, self.depth + 1);
         }
     }
