@@ -53,7 +53,8 @@ struct Timing {
 }
 
 fn resident_bytes() -> u64 {
-    let (mut system, own) = (System::new(), sysinfo::get_current_pid().expect("a process id"));
+    let mut system = System::new().expect("a known system");
+    let own = sysinfo::get_current_pid().expect("a process id");
     system.refresh_processes(ProcessesToUpdate::Some(&[own]), false);
     system.process(own).expect("this process").memory()
 }
