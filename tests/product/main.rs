@@ -1,6 +1,7 @@
 //! Whole scenes against formulas and conservation laws.
 
 mod blows;
+mod checkpoints;
 mod cloth;
 mod coupling;
 mod crowds;

@@ -39,18 +39,22 @@ pub(crate) struct Body {
 }
 
 /// `scene` is TOML or a built-in name. `changes` are overrides, separated by semicolons.
-pub(crate) fn run(scene: &str, changes: &str) -> Run {
+pub(crate) fn source(scene: &str, changes: &str) -> Source {
     let mut source = BuiltIn::find(scene)
         .map_or_else(|_| Source::parse("test", scene), |scene| scene.source())
         .unwrap();
     for change in changes.split(';').map(str::trim).filter(|change| !change.is_empty()) {
         source.set(change).unwrap();
     }
-    let mut scene = source.build().unwrap_or_else(|error| panic!("{error}"));
+    source
+}
+
+/// Runs what [`source`] reads.
+pub(crate) fn run(scene: &str, changes: &str) -> Run {
+    let mut scene = source(scene, changes).build().unwrap_or_else(|error| panic!("{error}"));
     let (first, mut impacts) = (scene.physics.measure(&scene.world).unwrap(), Vec::new());
-    for step in 0..scene.step_count() {
-        let dt = scene.step_length(step);
-        scene.physics.step(&mut scene.world, dt).unwrap();
+    while !scene.is_finished() {
+        scene.step().unwrap();
         impacts.extend(scene.physics.impacts());
     }
     Run { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap_complete::Shell;
+use serde::{Deserialize, Serialize};
 
 /// Runs physics scenes without a display.
 ///
-/// Exit status: 0 done, 1 the run failed, 2 bad input. RUST_LOG filters the logs, and
-/// PHYS_SIMD=off forces the portable path, which gives the same results.
+/// Exit status: 0 done, 1 the run failed, 2 bad input, 130 or 143 stopped by a signal. RUST_LOG
+/// filters the logs, and PHYS_SIMD=off forces the portable path, which gives the same results.
 #[derive(Parser)]
 #[command(version)]
 pub(crate) struct Arguments {
@@ -18,7 +20,22 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run a scene
-    Run(RunOptions),
+    Run {
+        #[command(flatten)]
+        scene: SceneOptions,
+        #[command(flatten)]
+        options: RunOptions,
+    },
+    /// Continue a run from its checkpoint
+    Resume {
+        /// A file that --checkpoint wrote
+        file: PathBuf,
+        /// Change a rule, such as simulation.duration=20 (repeatable)
+        #[arg(long, value_name = "PATH=VALUE")]
+        set: Vec<String>,
+        #[command(flatten)]
+        options: RunOptions,
+    },
     /// Load and check a scene without running it
     Check {
         #[command(flatten)]
@@ -34,6 +51,13 @@ pub(crate) enum Command {
     },
     /// Compare every integrator with a pendulum's exact swing
     Pendulum(PendulumOptions),
+    /// Print the JSON Schema of scene files, for editors
+    Schema,
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 #[derive(Args)]
@@ -47,12 +71,10 @@ pub(crate) struct SceneOptions {
 
 #[derive(Args)]
 pub(crate) struct RunOptions {
-    #[command(flatten)]
-    pub(crate) scene: SceneOptions,
     /// How many threads to use; the result is the same on any number [default: one per core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub(crate) threads: Option<u16>,
-    /// Stop after this many steps, if the scene has more
+    /// Stop after this many more steps, if the scene goes on
     #[arg(long, value_name = "N")]
     pub(crate) steps: Option<u64>,
     /// Write final.csv, stats.csv and summary.json into this folder
@@ -61,22 +83,58 @@ pub(crate) struct RunOptions {
     /// Print only the summary, as JSON
     #[arg(long)]
     pub(crate) json: bool,
-    /// Also write impacts.csv
-    #[arg(long, requires = "out")]
-    pub(crate) impacts: bool,
-    /// Also write frames, in these formats
-    #[arg(long, value_name = "FORMATS", value_delimiter = ',', requires = "out")]
-    pub(crate) frames: Vec<FrameFormat>,
-    /// Simulated time between frames and rows of stats.csv [default: every step]
+    #[command(flatten)]
+    pub(crate) wanted: Wanted,
+    /// Replace the output of an earlier run
+    #[arg(long)]
+    pub(crate) overwrite: bool,
+    /// Save the run to this file whenever it stops, for resume
+    #[arg(long, value_name = "FILE")]
+    pub(crate) checkpoint: Option<PathBuf>,
+    /// Also save it after each so many seconds of simulated time
     #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
-    pub(crate) every: Option<f64>,
+    pub(crate) checkpoint_every: Option<f64>,
     /// Write a trace for ui.perfetto.dev
     #[arg(long, value_name = "FILE")]
     pub(crate) trace: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum FrameFormat {
+/// What goes into the folder beside the final state. Checkpoints hold it by these names.
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Wanted {
+    /// Also write impacts.csv
+    #[arg(long, requires = "out")]
+    pub(crate) impacts: bool,
+    /// Also write frames, in these formats
+    #[arg(
+        long,
+        value_name = "FORMATS",
+        value_delimiter = ',',
+        requires = "out",
+        ignore_case = true
+    )]
+    pub(crate) frames: Vec<Format>,
+    /// Add the forces in resting contacts to the vtk frames
+    #[arg(long, requires = "out")]
+    pub(crate) contacts: bool,
+    /// Simulated time between frames and rows of stats.csv [default: every step]
+    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
+    pub(crate) every: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub(crate) enum Format {
+    /// Tables like final.csv
+    Csv,
+    /// VTU files and a PVD index, for ParaView
+    Vtk,
+    /// A LAMMPS dump, for OVITO
+    Dump,
+    /// A USD stage, for Blender
+    Usd,
+    /// Point caches
+    Pc2,
     /// A shaded picture
     Png,
     /// Smaller pictures, as one film
@@ -101,6 +159,9 @@ pub(crate) struct PendulumOptions {
     /// Write CSV tables and SVG plots into this folder
     #[arg(long, value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
+    /// Replace the output of an earlier study
+    #[arg(long)]
+    pub(crate) overwrite: bool,
     /// Print JSON
     #[arg(long)]
     pub(crate) json: bool,

@@ -1,7 +1,9 @@
 //! `check`: what a scene holds, without running it.
 
 use phys_scene::Scene;
-use phys_world::{Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity};
+use phys_world::{
+    Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
+};
 use serde_json::{Map, Value, json};
 
 use crate::{arguments::SceneOptions, failure::Failure, scenes};
@@ -18,11 +20,15 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
         .iter()
         .filter_map(|group| Some((group.name.clone(), describe_mesh(&scene, group.first)?)))
         .collect();
+    let deformables: Map<_, _> = scene
+        .softs()
+        .filter_map(|(name, entity)| Some((name.to_owned(), describe_deformable(&scene, entity)?)))
+        .collect();
 
     if as_json {
         let report = json!({
             "bodies": bodies, "points": points, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
-            "max_overlap": measured.max_overlap, "meshes": meshes,
+            "max_overlap": measured.max_overlap, "meshes": meshes, "deformables": deformables,
         });
         return Ok(format!("{report:#}"));
     }
@@ -33,30 +39,57 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);
     }
     for (name, mesh) in &meshes {
-        let [triangles, dropped, area, min, max] =
-            ["triangles", "dropped", "area", "min", "max"].map(|key| &mesh[key]);
+        let (triangles, dropped, area) =
+            (&mesh["triangles"], &mesh["dropped"], short(&mesh["area"]));
         text += &format!(
-            "mesh {name}: {triangles} triangles ({dropped} more had no area), {area} m², from {min} to {max}\n"
+            "mesh {name}: {}, {area} m², {triangles} triangles ({dropped} more were repeats or had no area)\n",
+            extent(mesh)
+        );
+    }
+    for (name, body) in &deformables {
+        text += &format!(
+            "deformable {name}: {}, {} points, {} triangles\n",
+            extent(body),
+            body["points"],
+            body["triangles"]
         );
     }
     Ok(text)
 }
 
-/// The bounds are in the world's frame.
+/// Seven digits tell millimetres from metres.
+fn short(number: &Value) -> f32 {
+    number.as_f64().unwrap_or_default() as f32
+}
+
+fn extent(thing: &Value) -> String {
+    let [[x, y, z], min, max] =
+        ["size", "min", "max"].map(|key| [0, 1, 2].map(|axis| short(&thing[key][axis])));
+    format!("{x} x {y} x {z} m, from {min:?} to {max:?}")
+}
+
+/// Adds the bounds of `points`, which are in the world's frame.
+fn with_bounds(mut thing: Value, points: impl Iterator<Item = DVec3>) -> Value {
+    let (min, max) = points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), point| {
+        (min.min(point), max.max(point))
+    });
+    for (key, corner) in [("min", min), ("max", max), ("size", max - min)] {
+        thing[key] = json!(corner.to_array());
+    }
+    thing
+}
+
 fn describe_mesh(scene: &Scene, entity: Entity) -> Option<Value> {
     let mut query = scene.world.query_one::<(&Shape, &Position, &Orientation)>(entity);
     let (shape, position, orientation) = query.get().ok()?;
     let mesh = shape.surface()?.mesh()?;
-    let corners = mesh
-        .triangles()
-        .iter()
-        .flat_map(|triangle| triangle.corners())
-        .map(|corner| position.0 + orientation.0 * corner);
-    let (min, max) = corners.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), corner| {
-        (min.min(corner), max.max(corner))
-    });
-    Some(json!({
-        "triangles": mesh.triangles().len(), "dropped": mesh.dropped(), "area": mesh.area(),
-        "min": min.to_array(), "max": max.to_array(),
-    }))
+    let corners = mesh.triangles().iter().flat_map(|triangle| triangle.corners());
+    let counts = json!({ "triangles": mesh.triangles().len(), "dropped": mesh.dropped(), "area": mesh.area() });
+    Some(with_bounds(counts, corners.map(|corner| position.0 + orientation.0 * corner)))
+}
+
+fn describe_deformable(scene: &Scene, entity: Entity) -> Option<Value> {
+    let body = scene.world.get::<&Deformable>(entity).ok()?;
+    let counts = json!({ "points": body.positions().len(), "triangles": body.triangles().len() });
+    Some(with_bounds(counts, body.positions()))
 }

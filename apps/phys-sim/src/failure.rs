@@ -1,6 +1,6 @@
-//! The two ways to fail, and their exit statuses.
+//! The ways to fall short, and their exit statuses.
 
-use std::{fmt, process::ExitCode};
+use std::{fmt, path::Path, process::ExitCode};
 
 use phys_scene::SceneError;
 
@@ -10,6 +10,8 @@ pub(crate) enum Failure {
     BadInput(String),
     /// The work began and could not finish.
     Run(anyhow::Error),
+    /// A signal asked for the end, and got it.
+    Stopped { signal: u8, summary: String, message: String },
 }
 
 impl Failure {
@@ -17,10 +19,18 @@ impl Failure {
         Self::BadInput(format!("{reason:#}"))
     }
 
+    /// `file` is output that is already there.
+    pub(crate) fn in_the_way(file: &Path) -> Self {
+        Self::BadInput(format!(
+            "{file:?} already exists: add --overwrite to replace the earlier output, or choose another place"
+        ))
+    }
+
     pub(crate) fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::Run(_) => 1,
             Self::BadInput(_) => 2,
+            Self::Stopped { signal, .. } => 128 + signal,
         })
     }
 }
@@ -40,8 +50,9 @@ impl From<anyhow::Error> for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::BadInput(reason) => formatter.write_str(reason),
-            Self::Run(error) => write!(formatter, "{error:#}"),
+            Self::BadInput(reason) => write!(formatter, "error: {reason}"),
+            Self::Run(error) => write!(formatter, "error: {error:#}"),
+            Self::Stopped { message, .. } => formatter.write_str(message),
         }
     }
 }

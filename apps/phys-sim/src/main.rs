@@ -7,7 +7,6 @@ mod pendulum;
 mod profile;
 mod run;
 mod scenes;
-mod sink;
 
 use std::{
     io::{self, Write},
@@ -15,7 +14,7 @@ use std::{
 };
 
 use anyhow::Context;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::{
     arguments::{Arguments, Command},
@@ -24,7 +23,10 @@ use crate::{
 
 fn main() -> ExitCode {
     let printed = match Arguments::parse().command {
-        Command::Run(options) => run::run(&options),
+        Command::Run { scene, options } => run::run(&scene, &options),
+        Command::Resume { file, set, options } => run::resume(&file, &set, options),
+        Command::Schema => Ok(phys_scene::schema()),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Check { scene, json } => check::check(&scene, json),
         Command::Scenes { name } => scenes::show(name.as_deref()),
         Command::Pendulum(options) => pendulum::run(&options),
@@ -32,11 +34,20 @@ fn main() -> ExitCode {
     match printed.and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
-            // If stderr is gone too, the exit status is all that is left to tell.
-            let _ = writeln!(io::stderr(), "error: {failure}");
+            // If these are gone too, the exit status is all that is left to tell.
+            if let Failure::Stopped { summary, .. } = &failure {
+                let _ = print(summary);
+            }
+            let _ = writeln!(io::stderr(), "{failure}");
             failure.exit_code()
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_BIN_NAME"), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 /// A reader that stops early, as `head` does, has had what it wanted.

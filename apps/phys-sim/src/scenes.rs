@@ -1,6 +1,6 @@
 //! `scenes`, and finding the scene that a command names.
 
-use phys_scene::{BuiltIn, Source};
+use phys_scene::{BuiltIn, Checkpoint, Source};
 
 use crate::{arguments::SceneOptions, failure::Failure};
 
@@ -23,6 +23,11 @@ pub(crate) fn open(options: &SceneOptions) -> Result<Source, Failure> {
         Some(Err(error)) => {
             return Err(Failure::bad_input(format!(
                 "no file is called {path:?}, and it is an {error}"
+            )));
+        }
+        None if Checkpoint::is_at(path) => {
+            return Err(Failure::bad_input(format!(
+                "{path:?} is a checkpoint, not a scene: use phys-sim resume"
             )));
         }
         None => Source::open(path)?,

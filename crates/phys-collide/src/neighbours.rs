@@ -29,6 +29,8 @@ pub struct NeighbourList {
     blocks: Vec<Block>,
     /// Whether the balls in the grid have room to move.
     has_skin: bool,
+    /// What they were made from, if so.
+    searched: Vec<Ball>,
 }
 
 /// The pairs found from a run of slots.
@@ -59,7 +61,17 @@ impl NeighbourList {
         self.grid.rebuild_grown(balls, 1.0 + skin.max(0.0));
         let searched = self.search(balls);
         self.has_skin = skin > 0.0 && searched.is_ok();
+        if self.has_skin {
+            balls.clone_into(&mut self.searched);
+        }
         searched.map(|()| true)
+    }
+
+    /// The balls of the last search, if its pairs may still serve. An update of a new list with
+    /// these, and the same skin, makes this list again.
+    #[doc(hidden)]
+    pub fn searched(&self) -> Option<&[Ball]> {
+        self.has_skin.then_some(&self.searched)
     }
 
     /// Makes the next update search afresh.

@@ -1,7 +1,7 @@
 //! Half-spaces.
 
 use glam::{DQuat, DVec3};
-use phys_core::{InvalidValue, check};
+use phys_core::{InvalidValue, check, tolerance};
 
 use crate::Proximity;
 
@@ -19,6 +19,14 @@ impl Plane {
             point: check::bounded("point", point)?,
             normal: check::direction("normal", normal)?,
         })
+    }
+
+    /// [`Self::new`], which keeps the bits of a normal that is already of unit length.
+    #[doc(hidden)]
+    pub fn exactly(point: DVec3, normal: DVec3) -> Result<Self, InvalidValue> {
+        let plane = Self::new(point, normal)?;
+        let is_unit = normal.abs_diff_eq(plane.normal, tolerance::ROUNDING);
+        Ok(if is_unit { Self { normal, ..plane } } else { plane })
     }
 
     /// A point on the plane.

@@ -9,8 +9,8 @@ mod impact;
 mod material;
 mod obstacle;
 mod overlap;
+mod recollection;
 mod report;
-
 mod resting;
 mod rod;
 mod rules;
@@ -26,6 +26,8 @@ pub use glam;
 pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;
+#[doc(hidden)]
+pub use recollection::{Bearing, Recollection};
 pub use report::{Collider, Counts, Impact, Outcome};
 pub use rod::Rod;
 pub use rules::Rules;

@@ -33,6 +33,10 @@ impl Material {
         self.restitution
     }
 
+    fn bounces(&self) -> bool {
+        self.restitution > 0.0
+    }
+
     fn combine(&self, other: &Self) -> Self {
         Self {
             friction: (self.friction * other.friction).sqrt(),
@@ -68,14 +72,14 @@ pub struct Materials {
     own: Vec<Material>,
     /// The lower triangle of the table of pairs, row by row.
     pairs: Vec<Material>,
-    /// Whether any pair has had a restitution above zero.
-    bounces: bool,
+    /// How many pairs have a restitution above zero.
+    bouncing: usize,
 }
 
 impl Materials {
     /// A table that holds only its default material.
     pub fn new(default: Material) -> Self {
-        Self { own: vec![default], pairs: vec![default], bounces: default.restitution > 0.0 }
+        Self { own: vec![default], pairs: vec![default], bouncing: default.bounces().into() }
     }
 
     /// Adds a material.
@@ -88,7 +92,8 @@ impl Materials {
         self.pairs.extend(self.own.iter().map(|other| material.combine(other)));
         self.pairs.push(material);
         self.own.push(material);
-        self.bounces |= material.restitution > 0.0;
+        self.bouncing +=
+            self.pairs.iter().rev().take(index + 1).filter(|pair| pair.bounces()).count();
         Ok(MaterialId(index as u16))
     }
 
@@ -101,8 +106,9 @@ impl Materials {
     ) -> Result<(), InvalidValue> {
         self.check(a)?;
         self.check(b)?;
-        self.pairs[pair_index(a, b)] = pair;
-        self.bounces |= pair.restitution > 0.0;
+        let replaced = std::mem::replace(&mut self.pairs[pair_index(a, b)], pair);
+        self.bouncing -= usize::from(replaced.bounces());
+        self.bouncing += usize::from(pair.bounces());
         Ok(())
     }
 
@@ -121,8 +127,13 @@ impl Materials {
         Err(InvalidValue::new("material", "one that was added to these materials", id))
     }
 
+    /// Every id, with the material that it was added as.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (MaterialId, Material)> {
+        self.own.iter().enumerate().map(|(index, &material)| (MaterialId(index as u16), material))
+    }
+
     pub(crate) fn any_bounce(&self) -> bool {
-        self.bounces
+        self.bouncing > 0
     }
 
     /// [`Self::pair`], for ids that were checked.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use glam::DVec3;
-use phys_collide::NeighbourList;
+use phys_collide::{Ball, NeighbourList};
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Rules, Scenery,
-    SolverError,
+    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Recollection, Rules,
+    Scenery, SolverError,
     crowd::{Crowd, Origin},
     impact::{Impacts, Stage},
     report::Reactions,
@@ -194,6 +194,32 @@ impl Solver {
             &mut self.crowd.envelopes,
             &mut self.neighbours,
         )?)
+    }
+
+    /// What it would bring to the next step.
+    #[doc(hidden)]
+    pub fn recollect(&self) -> Recollection {
+        let plain = |balls: &[Ball]| balls.iter().map(|ball| (ball.centre, ball.radius)).collect();
+        Recollection {
+            searched: self.neighbours.searched().map(plain),
+            ..self.contacts.recollect()
+        }
+    }
+
+    /// A solver with that past, or `None` if it cannot be the past of `count` bodies.
+    #[doc(hidden)]
+    pub fn recall(past: &Recollection, count: usize) -> Option<Self> {
+        let mut solver = Self { contacts: Contacts::recall(past, count)?, ..Self::default() };
+        if let Some(searched) = &past.searched {
+            let ball = |&(centre, radius): &(DVec3, f64)| {
+                let sizes = *check::RADIUS.start()..=check::COORDINATE;
+                (check::is_bounded(centre) && sizes.contains(&radius))
+                    .then(|| Ball::new(centre, radius))
+            };
+            let balls: Vec<_> = searched.iter().map(ball).collect::<Option<_>>()?;
+            solver.neighbours.update(&balls, SKIN).ok()?;
+        }
+        Some(solver)
     }
 
     /// Keeps the contacts' loads when bodies come, go or change their indices. `previous` gives,

@@ -9,55 +9,60 @@ use crate::Image;
 /// A GIF counts time in hundredths of a second, and viewers slow down any frame shorter than two.
 const TICKS_PER_SECOND: f64 = 100.0;
 const LEAST_TICKS: f64 = 3.0;
-const LAST_TICKS: u16 = 100;
 
 /// Colours are chosen from one pixel in this many.
 const SAMPLING: i32 = 10;
 
-/// A film that plays in real time, and loops. It holds only one frame, and writes the rest as it goes.
-#[derive(Default)]
+/// A film that plays in real time, and loops. Write its start, then its frames, then [`Self::END`].
+#[derive(Clone, Copy, Debug)]
 pub struct Film {
-    /// The encoder, its last frame, which waits to learn how long it lasts, and that frame's tick.
-    reel: Option<(Encoder<Vec<u8>>, Frame<'static>, f64)>,
+    interval: f64,
+    /// One moment in this many is shown.
+    stride: u64,
 }
 
 impl Film {
-    /// Whether a frame at `time` seconds would be far enough from the last one to be shown.
-    pub fn wants(&self, time: f64) -> bool {
-        self.reel.as_ref().is_none_or(|(_, _, last)| tick(time) >= last + LEAST_TICKS)
+    /// The last bytes of a film.
+    pub const END: &[u8] = b";";
+
+    /// A film of moments that are `interval` seconds apart.
+    pub fn new(interval: f64) -> Self {
+        Self {
+            interval,
+            stride: ((LEAST_TICKS / (interval * TICKS_PER_SECOND)).ceil() as u64).max(1),
+        }
     }
 
-    /// Adds a picture that appears at `time`. Give the same size and the same `output` each time.
-    pub fn add(&mut self, image: &Image, time: f64, mut output: impl Write) -> io::Result<()> {
-        let (width, height) = (image.size().0 as u16, image.size().1 as u16);
-        let frame = Frame::from_rgb_speed(width, height, image.rgb(), SAMPLING);
-        let Some((encoder, last, since)) = &mut self.reel else {
-            let mut encoder =
-                Encoder::new(Vec::new(), width, height, &[]).map_err(io::Error::other)?;
-            encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-            self.reel = Some((encoder, frame, tick(time)));
-            return Ok(());
-        };
-        last.delay = (tick(time) - *since).max(LEAST_TICKS) as u16;
-        encoder.write_frame(last).map_err(io::Error::other)?;
-        (*last, *since) = (frame, tick(time));
-        output.write_all(&std::mem::take(encoder.get_mut()))
+    /// Whether the moment of this `number` is shown. Some are not if they come too fast for a GIF.
+    pub fn shows(&self, number: u64) -> bool {
+        number.is_multiple_of(self.stride)
     }
 
-    /// Writes the last frame, which is held for a second, and ends the file.
-    pub fn finish(self, mut output: impl Write) -> io::Result<()> {
-        let Some((mut encoder, last, _)) = self.reel else { return Ok(()) };
-        encoder.write_frame(&Frame { delay: LAST_TICKS, ..last }).map_err(io::Error::other)?;
-        output.write_all(&encoder.into_inner().map_err(io::Error::other)?)
+    /// Writes the start of a film whose pictures have the size of `image`.
+    pub fn write_start(image: &Image, mut output: impl Write) -> io::Result<()> {
+        let mut encoder = encoder(image)?;
+        encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
+        output.write_all(encoder.get_ref())
+    }
+
+    /// Writes the moment of this `number`.
+    pub fn write_frame(
+        &self,
+        image: &Image,
+        number: u64,
+        mut output: impl Write,
+    ) -> io::Result<()> {
+        let tick = |number: u64| (number as f64 * self.interval * TICKS_PER_SECOND).round();
+        let delay = (tick(number.saturating_add(self.stride)) - tick(number)) as u16;
+        let (mut encoder, (width, height)) = (encoder(image)?, image.size());
+        encoder.get_mut().clear();
+        let frame = Frame::from_rgb_speed(width as u16, height as u16, image.rgb(), SAMPLING);
+        encoder.write_frame(&Frame { delay, ..frame }).map_err(io::Error::other)?;
+        output.write_all(encoder.get_ref())
     }
 }
 
-impl std::fmt::Debug for Film {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Film").finish_non_exhaustive()
-    }
-}
-
-fn tick(time: f64) -> f64 {
-    (time * TICKS_PER_SECOND).round()
+fn encoder(image: &Image) -> io::Result<Encoder<Vec<u8>>> {
+    Encoder::new(Vec::new(), image.size().0 as u16, image.size().1 as u16, &[])
+        .map_err(io::Error::other)
 }

@@ -19,6 +19,13 @@ pub struct Framing {
 }
 
 impl Framing {
+    /// Starts from a box, as [`Self::bounds`] gave it.
+    pub fn around((min, max): (DVec3, DVec3)) -> Self {
+        let mut framing = Self::default();
+        [min, max].into_iter().for_each(|corner| framing.hold(corner));
+        framing
+    }
+
     /// Grows to hold the bodies, springs, rods, deformables, meshes and containers of `world`, and its floor.
     pub fn include(&mut self, world: &World) {
         self.include_stage(&Stage::of(world));
@@ -75,7 +82,8 @@ impl Framing {
         }
     }
 
-    pub(crate) fn bounds(&self) -> (DVec3, DVec3) {
+    /// The lowest and the highest corner.
+    pub fn bounds(&self) -> (DVec3, DVec3) {
         self.bounds.unwrap_or((DVec3::NEG_ONE, DVec3::ONE))
     }
 

@@ -4,7 +4,10 @@ use phys_core::InvalidValue;
 use phys_world::glam::DVec3;
 use toml::{Table, Value};
 
-use crate::error::{Fault, quote, unknown};
+use crate::{
+    error::{Fault, quote, unknown},
+    keys::Key,
+};
 
 /// A type that a TOML value can be read as.
 pub(crate) trait Field<'a>: Sized {
@@ -90,8 +93,8 @@ impl<'a> Fields<'a> {
     }
 
     /// Refuses any key that is in none of the lists.
-    pub(crate) fn allow(&self, lists: &[&[&str]]) -> Result<(), Fault> {
-        let known = lists.iter().flat_map(|list| list.iter().copied());
+    pub(crate) fn allow(&self, lists: &[&[Key]]) -> Result<(), Fault> {
+        let known = lists.iter().flat_map(|list| list.iter().map(|key| key.name));
         match self.table.keys().find(|&key| !known.clone().any(|known| known == key)) {
             Some(key) => Err(self.fault_in_key(key, unknown("key", key, known))),
             None => Ok(()),
@@ -145,7 +148,10 @@ impl<'a> Fields<'a> {
         key: &str,
         options: &[(&str, T)],
     ) -> Result<Option<T>, Fault> {
-        let find = |name: &str| match options.iter().find(|option| option.0 == name) {
+        let find = |name: &str| match options
+            .iter()
+            .find(|option| option.0.eq_ignore_ascii_case(name))
+        {
             Some(option) => Ok(option.1),
             None => Err(self.fault(key, unknown(key, name, options.iter().map(|option| option.0)))),
         };

@@ -2,17 +2,32 @@
 
 mod build;
 mod builtin;
+mod checkpoint;
+#[doc(hidden)]
+pub mod disk;
 mod error;
+mod export;
 mod fields;
 mod file;
+mod keys;
+mod memory;
 mod mesh;
+#[doc(hidden)]
+pub mod probe;
 mod scene;
+mod schema;
 mod source;
+mod table;
 
 pub use builtin::BuiltIn;
+pub use checkpoint::Checkpoint;
 pub use error::SceneError;
+#[doc(hidden)]
+pub use export::FramesMark;
+pub use export::{FrameFormat, Frames};
 pub use phys_world;
 pub use scene::{Group, Scene};
+pub use schema::schema;
 pub use source::Source;
 
 /// The version of the scene format that this crate reads and writes.

@@ -4,9 +4,25 @@ use std::ops::Range;
 
 use phys_core::tolerance;
 use phys_world::{
-    BodyId, Physics,
+    BodyId, Physics, StepError, StepReport,
     hecs::{Entity, World},
 };
+
+/// A name is part of file names, which are limited too.
+pub(crate) const LONGEST_NAME: usize = 128;
+
+/// With so few characters, a name is safe in a path and in any markup.
+pub(crate) fn check_name(name: &str) -> Result<(), String> {
+    if name.is_empty()
+        || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+    {
+        return Err("a name is made of the letters a to z and A to Z, digits, _ and -".to_owned());
+    }
+    if name.len() > LONGEST_NAME {
+        return Err(format!("the name is longer than the limit of {LONGEST_NAME} characters"));
+    }
+    Ok(())
+}
 
 /// A world, its engine, and how long to run them.
 #[non_exhaustive]
@@ -19,11 +35,13 @@ pub struct Scene {
     pub dt: f64,
     /// The length of the run, in seconds.
     pub duration: f64,
+    /// The step and the time that steps of `dt` count from. They are zero unless `dt` has changed.
+    pub(crate) origin: (u64, f64),
     pub(crate) groups: Vec<Group>,
     pub(crate) softs: Vec<(String, Entity)>,
 }
 
-/// The bodies that one table made: a body, a lattice, a plane, a container or a mesh.
+/// The bodies that one table made: a body, a lattice, an import, a plane, a container or a mesh.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Group {
@@ -48,27 +66,45 @@ impl Scene {
 
     /// The table that made a body.
     pub fn group_of(&self, id: BodyId) -> Option<&Group> {
-        self.groups.get(self.groups.partition_point(|group| group.ids.end <= id.get()))
+        self.groups.get(self.group_index(id))
     }
 
-    /// How many steps the run has.
-    pub fn step_count(&self) -> u64 {
-        let steps = self.duration / self.dt;
-        (steps - tolerance::WHOLE_STEPS.max(steps * 4.0 * f64::EPSILON)).ceil() as u64
+    /// Past the last for a body that no table made.
+    pub(crate) fn group_index(&self, id: BodyId) -> usize {
+        self.groups.partition_point(|group| group.ids.end <= id.get())
     }
 
-    /// The length of a step, counted from 0. The last is shortened to end the run on time.
-    pub fn step_length(&self, step: u64) -> f64 {
-        let left = self.duration - step as f64 * self.dt;
+    /// Takes the next step. The run's last is shortened to end on time.
+    pub fn step(&mut self) -> Result<StepReport, StepError> {
+        let (step, dt) = (self.physics.steps(), self.dt);
+        let left = self.duration - self.whole_steps_to(step);
         // A last step that is short only by rounding stays whole, so that a longer run repeats it.
-        let is_short =
-            step + 1 == self.step_count() && left < self.dt * (1.0 - tolerance::TOUCHING);
-        if is_short { left } else { self.dt }
+        let is_short = self.step_count().checked_sub(step) == Some(1)
+            && left < dt * (1.0 - tolerance::TOUCHING);
+        self.physics.step(&mut self.world, if is_short { left } else { dt })
     }
 
-    /// The time after so many steps.
-    pub fn time_after(&self, steps: u64) -> f64 {
-        if steps >= self.step_count() { self.duration } else { steps as f64 * self.dt }
+    /// Whether the run has reached its `duration`.
+    pub fn is_finished(&self) -> bool {
+        self.physics.steps() >= self.step_count()
+    }
+
+    /// How many steps the whole run has.
+    pub fn step_count(&self) -> u64 {
+        let steps = (self.duration - self.origin.1) / self.dt;
+        let whole = (steps - tolerance::WHOLE_STEPS.max(steps * 4.0 * f64::EPSILON)).ceil();
+        self.origin.0.saturating_add(whole as u64)
+    }
+
+    /// The time now. Unlike the engine's sum of steps, it is `duration` exactly at the end.
+    pub fn time(&self) -> f64 {
+        let steps = self.physics.steps();
+        if steps == self.step_count() { self.duration } else { self.whole_steps_to(steps) }
+    }
+
+    /// The time after so many steps, if none is shortened.
+    pub(crate) fn whole_steps_to(&self, steps: u64) -> f64 {
+        self.origin.1 + steps.saturating_sub(self.origin.0) as f64 * self.dt
     }
 }
 

@@ -11,7 +11,7 @@ use toml::{Table, Value, de::DeTable};
 use crate::{
     FORMAT, Scene, SceneError, build,
     error::{Fault, quote},
-    file,
+    file, keys,
 };
 
 const LIMIT_IN_MIB: u64 = 64;
@@ -43,13 +43,11 @@ impl Source {
             SceneError::new(format!("cannot read {path:?}: {reason}"))
         };
         let bytes = file::read(path, LIMIT_IN_MIB).map_err(|error| cannot(&error))?;
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            let line =
-                1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            cannot(&format_args!("line {line} is not UTF-8 text: save the file as UTF-8"))
-        })?;
+        let text = file::text(&bytes).map_err(|reason| cannot(&reason))?;
+        // TOML knows the line ends of Unix and Windows, but not those of old Macs.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
         let folder = path.parent().unwrap_or(path).to_owned();
-        Ok(Self { folder, ..Self::parse(&path.display().to_string(), text)? })
+        Ok(Self { folder, ..Self::parse(&path.display().to_string(), &text)? })
     }
 
     /// Takes a scene's text. Errors call it `origin`, and its paths start at the working directory.
@@ -120,20 +118,34 @@ impl Source {
         Ok(())
     }
 
-    /// Checks everything, reads the meshes and makes the world.
+    /// Checks everything, reads the meshes and tables, and makes the world.
     pub fn build(&self) -> Result<Scene, SceneError> {
-        build::scene(&self.root, &self.order, &self.folder).map_err(|fault| self.explain(&fault))
+        self.build_with(&file::read)
+    }
+
+    pub(crate) fn build_with(&self, read: file::Reader) -> Result<Scene, SceneError> {
+        build::scene(&self.root, &self.order, &self.folder, read)
+            .map_err(|fault| self.explain(&fault))
+    }
+
+    /// Reads only what may change in the middle of a run.
+    pub(crate) fn rules(&self) -> Result<build::Rules, SceneError> {
+        build::rules(&self.root, &self.order).map_err(|fault| self.explain(&fault))
+    }
+
+    /// The path of the latest override.
+    pub(crate) fn last_set(&self) -> &[String] {
+        self.overrides.last().map_or(&[], |set| &set.path)
     }
 
     /// The scene as TOML, with its overrides applied and its paths absolute. It builds the same
     /// world from any folder.
     pub fn resolved(&self) -> String {
         let mut text = format!("format = {FORMAT}\n");
-        let single = build::SINGLE_TABLES
+        let single = keys::SINGLE_TABLES
             .iter()
-            .filter_map(|&kind| Some((kind.to_owned(), self.root.get(kind)?)));
-        let named =
-            self.order.iter().filter(|[kind, _]| !build::SINGLE_TABLES.contains(&kind.as_str()));
+            .filter_map(|kind| Some((kind.name.to_owned(), self.root.get(kind.name)?)));
+        let named = self.order.iter().filter(|[kind, _]| keys::is_named(kind));
         let named = named.filter_map(|[kind, name]| {
             Some((format!("{kind}.{name}"), self.root.get(kind)?.get(name)?))
         });

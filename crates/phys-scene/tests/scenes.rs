@@ -151,9 +151,13 @@ fn a_material_takes_its_missing_keys_from_the_default() {
 
 #[test]
 fn the_last_step_is_shortened_to_end_on_time() {
-    let scene = build("", &["simulation.dt=0.3"]).unwrap();
-    assert_eq!((scene.step_count(), scene.step_length(2), scene.time_after(4)), (4, 0.3, 1.0));
-    assert!((scene.step_length(3) - 0.1).abs() < 1e-15);
+    let mut scene = build("", &["simulation.dt=0.3"]).unwrap();
+    let times = [(); 4].map(|()| scene.step().map(|_| scene.physics.time()).unwrap());
+    assert_eq!(
+        (scene.step_count(), times[1], scene.time(), scene.is_finished()),
+        (4, 0.6, 1.0, true)
+    );
+    assert!((times[3] - 1.0).abs() < 1e-15);
     assert_eq!(build("", &["simulation.dt=1/49"]).unwrap().step_count(), 49);
 }
 

@@ -14,6 +14,8 @@ mod network;
 mod rates;
 mod shapes;
 mod soft;
+#[doc(hidden)]
+pub mod stored;
 
 pub use collider::{Collider, Reaction};
 pub use deformable::{Deformable, Handling, Method};

@@ -57,6 +57,11 @@ impl BodyBuilder {
         }
     }
 
+    /// Replaces the [`Shape`].
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
     /// Sets the [`Position`].
     pub fn position(self, position: DVec3) -> Self {
         Self { position, ..self }

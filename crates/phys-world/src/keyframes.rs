@@ -11,10 +11,10 @@ use crate::{AngularVelocity, BodyId, Motion, Orientation, Position, StepError, V
 /// Where a body is at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Keyframe {
-    time: f64,
-    position: DVec3,
+    pub(crate) time: f64,
+    pub(crate) position: DVec3,
     /// The axis times the angle.
-    rotation: DVec3,
+    pub(crate) rotation: DVec3,
 }
 
 impl Keyframe {
@@ -37,8 +37,8 @@ impl Keyframe {
 /// difference of the angles, and otherwise the shortest way. The first and last poses are held.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Keyframes {
-    frames: Arc<[Keyframe]>,
-    offset: DVec3,
+    pub(crate) frames: Arc<[Keyframe]>,
+    pub(crate) offset: DVec3,
 }
 
 impl Keyframes {

@@ -2,6 +2,7 @@
 
 mod builder;
 mod components;
+mod contacts;
 mod error;
 mod force;
 mod keyframes;
@@ -13,6 +14,7 @@ mod report;
 mod rod;
 mod settings;
 mod shape;
+mod snapshot;
 mod soft;
 mod spring;
 mod step;
@@ -22,6 +24,7 @@ mod support;
 
 pub use builder::BodyBuilder;
 pub use components::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Velocity};
+pub use contacts::Contact;
 pub use error::{SpawnError, StepError};
 pub use force::{BodyState, Force, Wrench, apply_impulse};
 pub use glam;
@@ -41,6 +44,9 @@ pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};
 pub use shape::Shape;
+pub use snapshot::Snapshot;
+#[doc(hidden)]
+pub use snapshot::{SolverPast, StoredWorld};
 pub use soft::{Attachment, SoftId};
 pub use spring::Spring;
 

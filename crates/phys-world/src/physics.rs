@@ -25,7 +25,7 @@ pub struct Physics {
     pub(crate) scenery: Scenery,
     pub(crate) forces: Vec<Box<dyn Force>>,
     pub(crate) clock: Clock,
-    next_id: u32,
+    pub(crate) next_id: u32,
     /// The bodies as last loaded, and as the solver last saw them.
     pub(crate) roster: Arc<Roster>,
     pub(crate) solved: Arc<Roster>,
@@ -42,7 +42,8 @@ pub struct Physics {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Clock {
     pub(crate) time: f64,
-    excess: f64,
+    pub(crate) excess: f64,
+    pub(crate) steps: u64,
 }
 
 impl Clock {
@@ -50,7 +51,7 @@ impl Clock {
     pub(crate) fn after(&self, dt: f64) -> Self {
         let step = dt - self.excess;
         let time = self.time + step;
-        Self { time, excess: (time - self.time) - step }
+        Self { time, excess: (time - self.time) - step, steps: self.steps.saturating_add(1) }
     }
 }
 
@@ -63,6 +64,11 @@ impl Physics {
     /// The sum of the steps taken, in seconds.
     pub fn time(&self) -> f64 {
         self.clock.time
+    }
+
+    /// How many steps have been taken.
+    pub fn steps(&self) -> u64 {
+        self.clock.steps
     }
 
     /// The materials that bodies name.

@@ -11,8 +11,8 @@ use phys_core::{InvalidValue, check};
 /// [counts it](crate::StepReport::loose_rods). Linked bodies still collide.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rod {
-    a: Entity,
-    b: Option<Entity>,
+    pub(crate) a: Entity,
+    pub(crate) b: Option<Entity>,
     anchors: [DVec3; 2],
     length: f64,
 }

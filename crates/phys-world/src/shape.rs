@@ -43,7 +43,7 @@ impl Shape {
 
     /// An endless plane through `point`, solid behind `normal`.
     pub fn plane(point: DVec3, normal: DVec3) -> Result<Self, InvalidValue> {
-        Ok(Self(Kind::Surface(Surface::from_planes([Plane::new(point, normal)?]))))
+        Ok(Self::planes(vec![Plane::new(point, normal)?]))
     }
 
     /// Planes that face into the box from `min` to `max`. With an open top, the walls go on up.
@@ -56,12 +56,16 @@ impl Shape {
         let walls = sides.filter(|&(_, normal)| !(open_top && normal.y < 0.0));
         let planes: Result<Vec<_>, _> =
             walls.map(|(point, normal)| Plane::new(point, normal)).collect();
-        Ok(Self(Kind::Surface(Surface::from_planes(planes?))))
+        planes.map(Self::planes)
     }
 
     /// Two-sided triangles.
     pub fn mesh(mesh: Mesh) -> Self {
         Self(Kind::Surface(Surface::from_mesh(mesh)))
+    }
+
+    pub(crate) fn planes(planes: Vec<Plane>) -> Self {
+        Self(Kind::Surface(Surface::from_planes(planes)))
     }
 
     /// The radius, if this is a sphere.

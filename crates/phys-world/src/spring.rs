@@ -11,8 +11,8 @@ use phys_springs::SpringLaw;
 /// [counts it](crate::StepReport::loose_springs). Linked bodies still collide.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spring {
-    a: Entity,
-    b: Option<Entity>,
+    pub(crate) a: Entity,
+    pub(crate) b: Option<Entity>,
     law: SpringLaw,
     /// Boxed, since each step reads every spring and most have no anchors.
     anchors: Option<Box<[DVec3; 2]>>,

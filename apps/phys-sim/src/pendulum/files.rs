@@ -3,13 +3,16 @@
 use std::{io::Write, path::Path};
 
 use anyhow::Result;
+use phys_scene::disk::{self, Care};
 
 use super::{
     exact::Pendulum,
     plot::{Curve, Plot},
     study::{Sample, Trial},
 };
-use crate::sink::{Sink, cells};
+
+pub(super) const NAMES: [&str; 5] =
+    ["swing.csv", "error.csv", "angle.svg", "energy.svg", "error.svg"];
 
 pub(super) fn write(folder: &Path, pendulum: &Pendulum, trials: &[Trial], dt: f64) -> Result<()> {
     write_tables(folder, pendulum, trials)?;
@@ -68,31 +71,35 @@ pub(super) fn write(folder: &Path, pendulum: &Pendulum, trials: &[Trial], dt: f6
             .log_log()?,
         ),
     ];
-    drawings.iter().try_for_each(|(name, svg)| Sink::with_header(folder.join(name), svg).map(drop))
-}
-
-fn write_tables(folder: &Path, pendulum: &Pendulum, trials: &[Trial]) -> Result<()> {
-    let mut swings = Sink::with_header(
-        folder.join("swing.csv"),
-        "method,time,angle,exact_angle,small_angle,energy_error",
-    )?;
-    let mut errors = Sink::with_header(folder.join("error.csv"), "method,dt,max_angle_error")?;
-    for trial in trials {
-        let sampled = |&Sample { time, angle, energy_error }: &Sample| {
-            [time, angle, pendulum.angle(time), pendulum.small_angle(time), energy_error]
-        };
-        swings.append(|file| {
-            trial.swing.iter().try_for_each(|sample| row(file, trial, &sampled(sample)))
-        })?;
-        errors.append(|file| {
-            trial.ladder.iter().try_for_each(|&(dt, error)| row(file, trial, &[dt, error]))
-        })?;
+    for (name, svg) in drawings {
+        disk::replace(&folder.join(name), Care::Atomic, |file| writeln!(file, "{svg}"))?;
     }
     Ok(())
 }
 
+fn write_tables(folder: &Path, pendulum: &Pendulum, trials: &[Trial]) -> std::io::Result<()> {
+    disk::replace(&folder.join("swing.csv"), Care::Atomic, |file| {
+        writeln!(file, "method,time,angle,exact_angle,small_angle,energy_error")?;
+        let mut samples =
+            trials.iter().flat_map(|trial| trial.swing.iter().map(move |sample| (trial, sample)));
+        samples.try_for_each(|(trial, &Sample { time, angle, energy_error })| {
+            row(
+                file,
+                trial,
+                &[time, angle, pendulum.angle(time), pendulum.small_angle(time), energy_error],
+            )
+        })
+    })?;
+    disk::replace(&folder.join("error.csv"), Care::Atomic, |file| {
+        writeln!(file, "method,dt,max_angle_error")?;
+        let mut rungs =
+            trials.iter().flat_map(|trial| trial.ladder.iter().map(move |rung| (trial, rung)));
+        rungs.try_for_each(|(trial, &(dt, error))| row(file, trial, &[dt, error]))
+    })
+}
+
 fn row(file: &mut impl Write, trial: &Trial, numbers: &[f64]) -> std::io::Result<()> {
     write!(file, "{}", trial.method)?;
-    cells(file, numbers)?;
+    disk::numbers(file, ",", numbers)?;
     writeln!(file)
 }

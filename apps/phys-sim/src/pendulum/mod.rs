@@ -38,6 +38,10 @@ pub(crate) fn run(options: &PendulumOptions) -> Result<String, Failure> {
         )));
     }
     if let Some(folder) = &options.out {
+        let earlier = files::NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
+        if let Some(file) = earlier.filter(|_| !options.overwrite) {
+            return Err(Failure::in_the_way(&file));
+        }
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {folder:?}"))
             .map_err(Failure::bad_input)?;

@@ -1,145 +1,165 @@
-//! `run`: steps a scene to its end, and reports on it.
+//! `run` and `resume`: sets a run up, and reports on how it ended.
 
+mod folder;
 mod output;
 mod pictures;
+mod signals;
+mod stepping;
 mod summary;
 mod tables;
+mod totals;
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, Instant},
+use std::path::Path;
+
+use anyhow::Context;
+use phys_scene::{Checkpoint, Scene, Source, disk};
+use serde::{Deserialize, Serialize};
+
+use self::{
+    output::{Mark, Output},
+    signals::Signals,
+    stepping::Run,
+    summary::Summary,
+    totals::Totals,
+};
+use crate::{
+    arguments::{RunOptions, SceneOptions},
+    failure::Failure,
+    profile::Profile,
+    scenes,
 };
 
-use anyhow::{Context, anyhow};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use phys_scene::Scene;
-use phys_world::{Deformable, Effort, Method, StepError, StepReport};
-
-use self::{output::Output, summary::Summary};
-use crate::{arguments::RunOptions, failure::Failure, profile::Profile, scenes};
-
-/// What the steps so far add up to.
-#[derive(Default)]
-struct Totals {
-    steps: u64,
-    /// Of a whole step.
-    substeps: u32,
-    impacts: usize,
-    damped_impacts: usize,
-    stepping: Duration,
-    /// Of each implicit deformable, by name.
-    efforts: BTreeMap<String, Effort>,
-    /// The steps that the implicit solver had to cut.
-    cut_steps: u64,
+/// What a checkpoint holds beside the scene, as JSON.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Notes {
+    totals: Totals,
+    output: Option<Mark>,
 }
 
-impl Totals {
-    fn add(&mut self, report: &StepReport, took: Duration) {
-        self.steps += 1;
-        self.substeps = self.substeps.max(report.substeps);
-        self.impacts += report.impacts;
-        self.damped_impacts += report.damped_impacts;
-        self.stepping += took;
-    }
+struct Start {
+    scene: Scene,
+    source: Source,
+    notes: Notes,
+    is_exact: bool,
+}
 
-    /// Returns the name of a deformable whose step was cut, if any was.
-    fn add_efforts<'a>(&mut self, scene: &'a Scene) -> Option<&'a str> {
-        let mut cut = None;
-        for (name, entity) in scene.softs() {
-            let Ok(body) = scene.world.get::<&Deformable>(entity) else { continue };
-            if body.handling.method == Method::Implicit {
-                *self.efforts.entry(name.to_owned()).or_default() += body.effort();
-                cut = cut.or((body.effort().cuts > 0).then_some(name));
-            }
+pub(crate) fn run(scene: &SceneOptions, options: &RunOptions) -> Result<String, Failure> {
+    if options.checkpoint_every.is_some() && options.checkpoint.is_none() {
+        return Err(Failure::bad_input(
+            "--checkpoint-every needs a file to write: give --checkpoint FILE too",
+        ));
+    }
+    in_pool(options, || {
+        let source = scenes::open(scene)?;
+        Ok(Start { scene: source.build()?, source, notes: Notes::default(), is_exact: true })
+    })
+}
+
+pub(crate) fn resume(
+    file: &Path,
+    set: &[String],
+    mut options: RunOptions,
+) -> Result<String, Failure> {
+    if options.checkpoint_every.is_some() {
+        options.checkpoint.get_or_insert_with(|| file.to_owned());
+    }
+    in_pool(&options, || {
+        let mut checkpoint = Checkpoint::open(file)?;
+        if !set.is_empty() {
+            checkpoint.set(set)?;
         }
-        self.cut_steps += u64::from(cut.is_some());
-        cut
-    }
+        let Checkpoint { scene, source, notes, is_exact, .. } = checkpoint;
+        // Another program's notes are its own business.
+        Ok(Start {
+            scene,
+            source,
+            notes: serde_json::from_str(&notes).unwrap_or_default(),
+            is_exact,
+        })
+    })
 }
 
-pub(crate) fn run(options: &RunOptions) -> Result<String, Failure> {
+fn in_pool(
+    options: &RunOptions,
+    load: impl FnOnce() -> Result<Start, Failure> + Send,
+) -> Result<String, Failure> {
+    let signals = Signals::catch().context("cannot catch signals")?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from));
     let pool = pool
         .thread_name(|index| format!("worker {index}"))
         .build()
         .context("cannot start the threads")?;
-    pool.install(|| run_in_pool(options))
+    pool.install(|| {
+        let (mut run, profile) = set_up(load()?, options)?;
+        let stepped = run.step_to_end(&signals);
+        end(run, stepped, profile)
+    })
 }
 
-fn run_in_pool(options: &RunOptions) -> Result<String, Failure> {
-    let source = scenes::open(&options.scene)?;
-    let mut scene = source.build()?;
-    let initial = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
+/// Earlier output is touched last, when nothing else can be refused.
+fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Failure> {
+    let Start { mut scene, source, notes: Notes { mut totals, output }, is_exact } = start;
+    let energy = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?.energy;
+    let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
+    totals.initial_energy.get_or_insert(energy.into());
+    if scene.physics.steps() == 0 {
+        totals.substeps = substeps;
+    }
+    if let Some(path) = &options.checkpoint {
+        let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        if is_taken && !options.overwrite && !Checkpoint::is_at(path) {
+            return Err(Failure::bad_input(format!(
+                "{path:?} exists and is not a checkpoint: add --overwrite to replace it"
+            )));
+        }
+        disk::prepare(path).map_err(Failure::bad_input)?;
+    }
     let profile = Profile::install(options.trace.as_deref()).map_err(Failure::bad_input)?;
-    let mut output = options
-        .out
-        .as_deref()
-        .map(|folder| Output::create(folder, options))
-        .transpose()
-        .map_err(Failure::bad_input)?;
-
-    let mut totals = Totals::default();
-    let stepped = step_to_end(&mut scene, options, output.as_mut(), &mut totals);
-
-    // A failed step leaves the world as it was, so what was reached is still worth writing.
-    let reported = (|| {
-        let last = scene.physics.measure(&scene.world)?;
-        let summary = Summary {
-            scene: &scene,
-            totals: &totals,
-            initial,
-            last,
-            stages: profile.stages.totals(),
-        };
-        if let Some(output) = output {
-            output.finish(&summary, &source, stepped.as_ref().err())?;
-        }
-        anyhow::Ok(if options.json { format!("{:#}", summary.json()) } else { summary.text() })
-    })();
-    let traced = profile.finish();
-    Ok(stepped.and(traced).and(reported)?)
+    if !is_exact {
+        tracing::warn!(
+            "another release wrote this checkpoint, so resting contacts find their loads afresh"
+        );
+    }
+    let open = |folder| Output::open(folder, &options.wanted, options.overwrite, output, &scene);
+    let output = options.out.as_deref().map(open).transpose()?;
+    Ok((Run { scene, source, options, totals, output }, profile))
 }
 
-fn step_to_end(
-    scene: &mut Scene,
-    options: &RunOptions,
-    mut output: Option<&mut Output>,
-    totals: &mut Totals,
-) -> anyhow::Result<()> {
-    let steps = scene.step_count().min(options.steps.unwrap_or(u64::MAX));
-    let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
-    let progress = ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
-
-    totals.substeps = scene.physics.substeps(&scene.world, scene.dt)?;
-    output.iter_mut().try_for_each(|output| output.record(scene, 0, true))?;
-    for step in 0..steps {
-        let (dt, start) = (scene.step_length(step), Instant::now());
-        let report = scene
-            .physics
-            .step(&mut scene.world, dt)
-            .map_err(|error| explain(scene, step, &error))?;
-        totals.add(&report, start.elapsed());
-        if let Some(name) = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1) {
-            progress.suspend(|| tracing::warn!("step {} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps", step + 1));
+/// A failed step leaves the world as it was, so what was reached is still worth writing. Each file
+/// is tried, whatever became of the others, and the first error is the one reported.
+fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Result<String, Failure> {
+    let signal = stepped.as_ref().ok().copied().flatten();
+    let mut outcome = stepped.map(drop).and(run.save());
+    let Run { mut scene, source, options, totals, mut output } = run;
+    if let Some(output) = &mut output {
+        outcome = outcome.and(output.write_last_moment(&mut scene));
+        outcome = outcome.and(output.write_final_state(&scene).map_err(Into::into));
+    }
+    let last = match scene.physics.measure(&scene.world) {
+        Ok(last) => last,
+        Err(error) => return Err(outcome.err().unwrap_or(error.into()).into()),
+    };
+    let summary = Summary { scene: &scene, totals: &totals, last, stages: profile.stages.totals() };
+    if let Some(output) = &output {
+        let mut json = summary.json();
+        if let Err(error) = &outcome {
+            json["error"] = format!("{error:#}").into();
         }
-        output
-            .iter_mut()
-            .try_for_each(|output| output.record(scene, step + 1, step + 1 == steps))?;
-        progress.inc(1);
+        outcome = outcome.and(output.write_summary(json, &scene, &source).map_err(Into::into));
     }
-    Ok(())
-}
+    outcome.and(profile.finish())?;
 
-fn explain(scene: &Scene, step: u64, error: &StepError) -> anyhow::Error {
-    let time = scene.time_after(step);
-    if let StepError::Soft { id, reason } = error
-        && let Some((name, _)) = scene.softs().nth(id.get() as usize)
-    {
-        return anyhow!("step {} failed at {time:.6} s, in {name:?}: {reason}", step + 1);
-    }
-    let place = error
-        .body()
-        .and_then(|id| scene.group_of(id))
-        .map_or(String::new(), |group| format!(", in {:?}", group.name));
-    anyhow!("step {} failed at {time:.6} s{place}: {error}", step + 1)
+    let summary = if options.json { format!("{:#}", summary.json()) } else { summary.text() };
+    let Some(signal) = signal else { return Ok(summary) };
+    let advice =
+        options.checkpoint.as_ref().map_or("no --checkpoint was asked for".to_owned(), |path| {
+            format!("go on with phys-sim resume {path:?}")
+        });
+    let message = format!(
+        "stopped by a signal after step {}, at {:.6} s: {advice}",
+        scene.physics.steps(),
+        scene.time()
+    );
+    Err(Failure::Stopped { signal, summary, message })
 }

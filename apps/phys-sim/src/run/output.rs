@@ -1,136 +1,251 @@
-//! The folder of `--out`.
+//! Writes the folder of `--out` as the run goes.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
-use phys_core::tolerance;
-use phys_scene::{Scene, Source};
+use anyhow::Result;
+use phys_render::Film;
+use phys_scene::{
+    FrameFormat, Frames, FramesMark, Scene, Source,
+    disk::{self, Care, Streams},
+};
+use phys_world::glam::DVec3;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
+    folder::{self, FINAL, FRAMES, IMPACTS, STATS, SUMMARY},
     pictures::{FILM, Pictures},
-    summary::Summary,
     tables,
 };
-use crate::{arguments::RunOptions, sink::Sink};
+use crate::{
+    arguments::{Format, Wanted},
+    failure::Failure,
+};
 
-const FRAMES: &str = "frames";
-const FINAL: &str = "final.csv";
-const IMPACTS: &str = "impacts.csv";
-const SUMMARY: &str = "summary.json";
+/// How far a folder has been written. Checkpoints hold it by these names.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Mark {
+    wanted: Wanted,
+    streams: Streams,
+    frames: FramesMark,
+    /// What the pictures have shown.
+    framing: Option<(DVec3, DVec3)>,
+    /// The last row of `stats.csv`, which tells this run's folder from another's, and its step.
+    last_row: Option<(String, u64)>,
+    /// What a failed write still owes: rows of impacts, and the present moment.
+    impacts: String,
+    is_due: bool,
+}
 
 pub(super) struct Output {
     folder: PathBuf,
-    every: Option<f64>,
-    stats: Sink,
-    impacts: Option<Sink>,
+    mark: Mark,
+    frames: Frames,
     pictures: Pictures,
 }
 
 impl Output {
-    pub(super) fn create(folder: &Path, options: &RunOptions) -> Result<Self> {
-        let deepest =
-            if options.frames.is_empty() { folder.to_owned() } else { folder.join(FRAMES) };
-        fs::create_dir_all(&deepest)
-            .with_context(|| format!("cannot make the folder {deepest:?}"))?;
-        remove_earlier_run(folder)
-            .with_context(|| format!("cannot clear the earlier run from {folder:?}"))?;
-        Ok(Self {
+    /// Goes on from `mark` if the folder is the one that it was taken in, and otherwise starts afresh.
+    pub(super) fn open(
+        folder: &Path,
+        wanted: &Wanted,
+        overwrite: bool,
+        mark: Option<Mark>,
+        scene: &Scene,
+    ) -> Result<Self, Failure> {
+        let own = mark.filter(|mark| mark.was_taken_in(folder));
+        let own = match own.map(|mark| mark.check(folder).map(|()| mark)).transpose() {
+            Err(error) if !overwrite => {
+                return Err(Failure::bad_input(format!(
+                    "cannot continue the output: {error}. Choose another folder, or add --overwrite to start it afresh"
+                )));
+            }
+            own => own.unwrap_or_default(),
+        };
+        let (is_continued, mut mark) =
+            (own.is_some(), own.unwrap_or(Mark { is_due: true, ..Mark::default() }));
+        mark.wanted.add(wanted);
+        if mark.wanted.contacts && !mark.wanted.frames.contains(&Format::Vtk) {
+            return Err(Failure::bad_input(
+                "--contacts adds to the vtk frames: give --frames vtk too",
+            ));
+        }
+        let stale = if is_continued {
+            folder::endings(folder, scene)
+        } else {
+            folder::earlier_run(folder, scene)
+        };
+        if let Some(file) = stale.first().filter(|_| !is_continued && !overwrite) {
+            return Err(Failure::in_the_way(file));
+        }
+
+        let interval = mark.wanted.every.map_or(scene.dt, |every| every.max(scene.dt));
+        let mut output = Self {
             folder: folder.to_owned(),
-            every: options.every,
-            stats: Sink::with_header(folder.join("stats.csv"), tables::STATS_HEADER)?,
-            impacts: options
-                .impacts
-                .then(|| Sink::with_header(folder.join(IMPACTS), tables::IMPACTS_HEADER))
-                .transpose()?,
-            pictures: Pictures::create(&deepest, &options.frames)?,
+            frames: Frames::new(folder.join(FRAMES), &mark.wanted.frame_formats(), interval),
+            pictures: Pictures::new(&mark.wanted.frames, interval),
+            mark,
+        };
+        let cleared = disk::prepare(&folder.join(STATS))
+            .and_then(|()| stale.iter().try_for_each(fs::remove_file));
+        cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
+            Failure::bad_input(format!("cannot use the folder {folder:?}: {error}"))
+        })?;
+        Ok(output)
+    }
+
+    fn rewind(&mut self, scene: &Scene) -> io::Result<()> {
+        self.frames.rewind(self.mark.frames.clone(), scene)?;
+        self.mark.streams.rewind(&self.folder)?;
+        if self.mark.streams.length(FILM) > 0 {
+            self.mark.streams.append(&self.folder, FILM, Film::END, |_| Ok(()))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn every(&self) -> Option<f64> {
+        self.mark.wanted.every
+    }
+
+    /// The mark for a checkpoint, once all that it counts on is on the disk.
+    pub(super) fn mark(&self) -> Mark {
+        // A file that cannot be synced has failed a write, or will, and that is reported.
+        let _ = self.mark.streams.sync(&self.folder).and(self.frames.sync());
+        Mark { frames: self.frames.mark().clone(), ..self.mark.clone() }
+    }
+
+    /// Notes the impacts of the step just taken, and whether its end is to be written.
+    pub(super) fn note_step(&mut self, scene: &Scene, is_due: bool) -> io::Result<()> {
+        self.mark.is_due = is_due;
+        if self.mark.wanted.impacts {
+            let mut rows = Vec::new();
+            scene
+                .physics
+                .impacts()
+                .iter()
+                .try_for_each(|impact| tables::impact(&mut rows, impact))?;
+            self.mark.impacts += &String::from_utf8_lossy(&rows);
+        }
+        Ok(())
+    }
+
+    /// Writes what is owed.
+    pub(super) fn write(&mut self, scene: &mut Scene) -> Result<()> {
+        let Mark { wanted, streams, impacts, .. } = &mut self.mark;
+        if wanted.impacts && (!impacts.is_empty() || streams.length(IMPACTS) == 0) {
+            append_rows(streams, &self.folder, [IMPACTS, tables::IMPACTS_HEADER, impacts])?;
+            impacts.clear();
+        }
+        if self.mark.is_due {
+            let before = (self.mark.clone(), self.frames.clone());
+            self.write_moment(scene).inspect_err(|_| (self.mark, self.frames) = before)?;
+        }
+        Ok(())
+    }
+
+    fn write_moment(&mut self, scene: &mut Scene) -> Result<()> {
+        let Mark { streams, framing, .. } = &mut self.mark;
+        self.pictures.take(
+            (&scene.world, self.frames.mark().count),
+            (&self.folder, streams),
+            framing,
+        )?;
+        self.frames.write(scene)?;
+        let mut row = Vec::new();
+        tables::stats(&mut row, scene.time(), &scene.physics.measure(&scene.world)?)?;
+        let row = String::from_utf8(row)?;
+        append_rows(streams, &self.folder, [STATS, tables::STATS_HEADER, &row])?;
+        (self.mark.last_row, self.mark.is_due) = (Some((row, scene.physics.steps())), false);
+        Ok(())
+    }
+
+    /// Writes the last moment, even between those that are due. A resumed run takes that back.
+    pub(super) fn write_last_moment(&mut self, scene: &mut Scene) -> Result<()> {
+        self.mark.is_due |=
+            self.mark.last_row.as_ref().is_none_or(|(_, step)| *step != scene.physics.steps());
+        self.write(scene)
+    }
+
+    pub(super) fn write_final_state(&self, scene: &Scene) -> io::Result<()> {
+        disk::replace(&self.folder.join(FINAL), Care::Atomic, |file| scene.write_bodies(file))?;
+        scene.softs().try_for_each(|(name, entity)| {
+            disk::replace(&self.folder.join(folder::points_of(name)), Care::Atomic, |file| {
+                scene.write_points(entity, file)
+            })
         })
     }
 
-    /// Writes what is due after `steps` steps. The first and the last moment are always due.
-    pub(super) fn record(&mut self, scene: &mut Scene, steps: u64, is_an_end: bool) -> Result<()> {
-        if let Some(sink) = &mut self.impacts {
-            sink.append(|file| {
-                scene.physics.impacts().iter().try_for_each(|impact| tables::impact(file, impact))
-            })?;
-        }
-        let time = scene.time_after(steps);
-        let periods =
-            |time: f64, every: f64| ((time + tolerance::TOUCHING * scene.dt) / every).floor();
-        if !is_an_end
-            && self.every.is_some_and(|every| {
-                every > scene.dt && periods(time, every) == periods(time - scene.dt, every)
-            })
-        {
-            return Ok(());
-        }
-        let measured = scene.physics.measure(&scene.world)?;
-        self.stats.append(|file| tables::stats(file, time, &measured))?;
-
-        self.pictures.take(&scene.world, time)
-    }
-
-    pub(super) fn finish(
-        self,
-        summary: &Summary,
+    pub(super) fn write_summary(
+        &self,
+        mut summary: Value,
+        scene: &Scene,
         source: &Source,
-        failure: Option<&anyhow::Error>,
-    ) -> Result<()> {
-        Sink::with_header(self.folder.join(FINAL), tables::FINAL_HEADER)?
-            .append(|file| tables::bodies(file, summary.scene))?;
-        for (name, entity) in summary.scene.softs() {
-            Sink::with_header(
-                self.folder.join(format!("final.{name}.csv")),
-                tables::POINTS_HEADER,
-            )?
-            .append(|file| tables::points(file, summary.scene, entity))?;
-        }
-        self.pictures.finish()?;
-        let mut json = summary.json();
-        if let Some(error) = failure {
-            json["error"] = format!("{error:#}").into();
-        }
-        json["deformables"] = summary.scene.softs().map(|(name, _)| name).collect();
-        json["version"] = env!("CARGO_PKG_VERSION").into();
-        json["scene"] = source.resolved().into();
-        Sink::with_header(self.folder.join(SUMMARY), &format!("{json:#}")).map(drop)
+    ) -> io::Result<()> {
+        summary["groups"] = scene.groups().iter().map(|group| group.name.as_str()).collect();
+        summary["deformables"] = scene.softs().map(|(name, _)| name).collect();
+        summary["version"] = env!("CARGO_PKG_VERSION").into();
+        summary["scene"] = source.resolved().into();
+        disk::replace(&self.folder.join(SUMMARY), Care::Atomic, |file| {
+            writeln!(file, "{summary:#}")
+        })
     }
 }
 
-/// Files of an earlier run would pass for this one's. Nothing else in the folder is touched.
-fn remove_earlier_run(folder: &Path) -> io::Result<()> {
-    // A user's own copy may be called final.old.csv, so only those that the summary lists go.
-    let summary = fs::read(folder.join(SUMMARY))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-    let listed: Vec<String> = summary
-        .and_then(|mut summary| serde_json::from_value(summary.get_mut("deformables")?.take()).ok())
-        .unwrap_or_default();
-    let is_frame = |path: &PathBuf| {
-        let number = path
-            .file_name()
-            .and_then(|name| name.to_str()?.strip_prefix("frame_")?.strip_suffix(".png"));
-        number.is_some_and(|number| {
-            number.len() >= 6 && number.bytes().all(|digit| digit.is_ascii_digit())
-        })
-    };
-    let is_points = |path: &PathBuf| {
-        let name = path
-            .file_name()
-            .and_then(|name| name.to_str()?.strip_prefix("final.")?.strip_suffix(".csv"));
-        name.is_some() && listed.iter().any(|listed| Some(listed.as_str()) == name)
-    };
-    let files = |folder: PathBuf| {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
-    let earlier = [FINAL, IMPACTS, SUMMARY]
-        .map(|name| folder.join(name))
-        .into_iter()
-        .chain([folder.join(FRAMES).join(FILM)]);
-    let earlier = earlier
-        .chain(files(folder.join(FRAMES)).filter(is_frame))
-        .chain(files(folder.to_owned()).filter(is_points));
-    earlier.filter(|path| path.is_file()).try_for_each(fs::remove_file)
+fn append_rows(
+    streams: &mut Streams,
+    folder: &Path,
+    [name, header, rows]: [&str; 3],
+) -> io::Result<()> {
+    let header = if streams.length(name) == 0 { header } else { "" };
+    streams.append(folder, name, &[], |file| write!(file, "{header}{rows}"))
+}
+
+impl Mark {
+    fn was_taken_in(&self, folder: &Path) -> bool {
+        let ends_with = |(row, _): &(String, u64)| {
+            let (mut file, mut found) = (File::open(folder.join(STATS)).ok()?, vec![0; row.len()]);
+            file.seek(SeekFrom::Start(self.streams.length(STATS).checked_sub(row.len() as u64)?))
+                .ok()?;
+            file.read_exact(&mut found).ok().filter(|()| found == row.as_bytes())
+        };
+        self.last_row.as_ref().and_then(ends_with).is_some()
+    }
+
+    fn check(&self, folder: &Path) -> io::Result<()> {
+        if let Some(name) = self.streams.names().find(|name| ![STATS, IMPACTS, FILM].contains(name))
+        {
+            return Err(io::Error::other(format!("{name:?} is not a file of output")));
+        }
+        self.streams.check(folder).and_then(|()| Frames::check(&folder.join(FRAMES), &self.frames))
+    }
+}
+
+impl Wanted {
+    /// A folder keeps what it has had, so that no file of it gets a gap.
+    fn add(&mut self, more: &Self) {
+        let new: Vec<_> =
+            more.frames.iter().filter(|format| !self.frames.contains(format)).collect();
+        self.frames.extend(new);
+        (self.impacts, self.contacts) =
+            (self.impacts | more.impacts, self.contacts | more.contacts);
+        self.every = more.every.or(self.every);
+    }
+
+    fn frame_formats(&self) -> Vec<FrameFormat> {
+        let format = |format: &Format| match format {
+            Format::Csv => Some(FrameFormat::Csv),
+            Format::Vtk if self.contacts => Some(FrameFormat::VtkWithContacts),
+            Format::Vtk => Some(FrameFormat::Vtk),
+            Format::Dump => Some(FrameFormat::Dump),
+            Format::Usd => Some(FrameFormat::Usd),
+            Format::Pc2 => Some(FrameFormat::Pc2),
+            Format::Png | Format::Gif => None,
+        };
+        self.frames.iter().filter_map(format).collect()
+    }
 }

@@ -1,62 +1,66 @@
 //! The pictures of `--frames png` and `--frames gif`.
 
-use std::path::{Path, PathBuf};
+use std::{fs, path::Path};
 
 use anyhow::Result;
 use phys_render::{Film, Framing, render};
-use phys_world::hecs::World;
+use phys_scene::disk::{self, Care, Streams};
+use phys_world::{glam::DVec3, hecs::World};
 
-use crate::{arguments::FrameFormat, sink::Sink};
+use super::folder::FRAMES;
+use crate::arguments::Format;
 
-pub(super) const FILM: &str = "film.gif";
+pub(super) const FILM: &str = "frames/film.gif";
 const STILL_SIZE: (u32, u32) = (1280, 720);
 const FILM_SIZE: (u32, u32) = (640, 360);
 
 pub(super) struct Pictures {
-    folder: PathBuf,
-    framing: Framing,
-    /// The number of the next still.
-    still: Option<u64>,
-    film: Option<(Film, Sink)>,
+    has_stills: bool,
+    film: Option<Film>,
 }
 
 impl Pictures {
-    pub(super) fn create(folder: &Path, formats: &[FrameFormat]) -> Result<Self> {
-        let film = formats
-            .contains(&FrameFormat::Gif)
-            .then(|| Sink::create(folder.join(FILM)))
-            .transpose()?;
-        Ok(Self {
-            folder: folder.to_owned(),
-            framing: Framing::default(),
-            still: formats.contains(&FrameFormat::Png).then_some(0),
-            film: film.map(|sink| (Film::default(), sink)),
-        })
+    pub(super) fn new(formats: &[Format], interval: f64) -> Self {
+        Self {
+            has_stills: formats.contains(&Format::Png),
+            film: formats.contains(&Format::Gif).then(|| Film::new(interval)),
+        }
     }
 
-    pub(super) fn take(&mut self, world: &World, time: f64) -> Result<()> {
-        if self.still.is_none() && !self.film.as_ref().is_some_and(|(film, _)| film.wants(time)) {
+    /// `bounds` is what earlier pictures have shown, and grows.
+    pub(super) fn take(
+        &self,
+        (world, number): (&World, u64),
+        (folder, streams): (&Path, &mut Streams),
+        bounds: &mut Option<(DVec3, DVec3)>,
+    ) -> Result<()> {
+        let is_first = streams.length(FILM) == 0;
+        let film = self.film.filter(|film| is_first || film.shows(number));
+        if !self.has_stills && film.is_none() {
             return Ok(());
         }
         let _span = tracing::info_span!("picture").entered();
-        self.framing.include(world);
+        let mut framing = bounds.map(Framing::around).unwrap_or_default();
+        framing.include(world);
+        *bounds = Some(framing.bounds());
         let draw = |(width, height)| {
-            render(world, &self.framing.camera(f64::from(width) / f64::from(height)), width, height)
+            render(world, &framing.camera(f64::from(width) / f64::from(height)), width, height)
         };
-        if let Some(number) = &mut self.still {
-            let image = draw(STILL_SIZE)?;
-            Sink::create(self.folder.join(format!("frame_{number:06}.png")))?
-                .append(|file| image.write_png(file))?;
-            *number += 1;
+        fs::create_dir_all(folder.join(FRAMES))?;
+        if self.has_stills {
+            let (image, path) =
+                (draw(STILL_SIZE)?, folder.join(FRAMES).join(format!("frame_{number:06}.png")));
+            disk::replace(&path, Care::Atomic, |file| image.write_png(file))?;
         }
-        if let Some((film, sink)) = self.film.as_mut().filter(|(film, _)| film.wants(time)) {
+        if let Some(film) = film {
             let image = draw(FILM_SIZE)?;
-            sink.append(|file| film.add(&image, time, file))?;
+            streams.append(folder, FILM, Film::END, |file| {
+                if is_first {
+                    Film::write_start(&image, &mut *file)?;
+                }
+                film.write_frame(&image, number, file)
+            })?;
         }
         Ok(())
-    }
-
-    pub(super) fn finish(self) -> Result<()> {
-        self.film.map_or(Ok(()), |(film, mut sink)| sink.append(|file| film.finish(file)))
     }
 }

@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use phys_scene::{FORMAT, Scene};
-use phys_world::{BodyId, Effort, Energy, Measurements, Motion, glam::DVec3};
+use phys_world::{BodyId, Measurements, Motion, glam::DVec3};
 use serde_json::{Map, Value, json};
 
-use super::Totals;
+use super::totals::{Joules, Totals, Work};
 use crate::profile::Stage;
 
 /// The text report lists no more forces or solvers than this.
@@ -15,7 +15,6 @@ const LISTED: usize = 8;
 pub(super) struct Summary<'a> {
     pub(super) scene: &'a Scene,
     pub(super) totals: &'a Totals,
-    pub(super) initial: Measurements,
     pub(super) last: Measurements,
     pub(super) stages: Vec<Stage>,
 }
@@ -35,8 +34,9 @@ impl Summary<'_> {
             .collect();
         json!({
             "format": FORMAT,
-            "time": self.scene.time_after(totals.steps),
-            "steps": totals.steps,
+            "time": self.scene.time(),
+            "steps": self.scene.physics.steps(),
+            "finished": self.scene.is_finished(),
             "substeps": totals.substeps,
             "bodies": last.bodies,
             "points": last.points,
@@ -44,10 +44,10 @@ impl Summary<'_> {
             "impacts": totals.impacts,
             "damped_impacts": totals.damped_impacts,
             "solver_iterations": self.of_each_solver(|effort| mean(effort.iterations, effort.solves)),
-            "newton_iterations": self.of_each_solver(|effort| mean(effort.solves, totals.steps)),
+            "newton_iterations": self.of_each_solver(|effort| mean(effort.solves, self.scene.physics.steps())),
             "cut_steps": totals.cut_steps,
-            "energy": energy_json(&last.energy),
-            "initial_energy": energy_json(&self.initial.energy),
+            "energy": Joules::from(last.energy),
+            "initial_energy": totals.initial_energy,
             "momentum": last.momentum.to_array(),
             "angular_momentum": last.angular_momentum.to_array(),
             "max_overlap": last.max_overlap,
@@ -55,7 +55,7 @@ impl Summary<'_> {
             "state_hash": format!("{:016x}", last.state_hash),
             "threads": rayon::current_num_threads(),
             "simd": phys_world::simd(),
-            "step_ms": self.mean_ms(totals.stepping),
+            "step_ms": self.mean_ms(totals.timed.1),
             "stages": stages,
         })
     }
@@ -65,8 +65,8 @@ impl Summary<'_> {
         let mut lines = vec![
             format!(
                 "time         {:.6} s (steps: {}, substeps: {})",
-                self.scene.time_after(totals.steps),
-                totals.steps,
+                self.scene.time(),
+                self.scene.physics.steps(),
                 totals.substeps
             ),
             format!("bodies       {}", last.bodies)
@@ -83,7 +83,7 @@ impl Summary<'_> {
             format!(
                 "energy       {:.6e} J, from {:.6e} J (kinetic {:.3e} J)",
                 last.energy.total(),
-                self.initial.energy.total(),
+                totals.initial_energy.unwrap_or_default().total,
                 last.energy.kinetic
             ),
         ];
@@ -97,7 +97,7 @@ impl Summary<'_> {
         lines.extend(totals.efforts.iter().take(LISTED).map(|(name, effort)| {
             format!(
                 "implicit     {:.1} solves a step, of {:.1} iterations, for {name}",
-                mean(effort.solves, totals.steps),
+                mean(effort.solves, self.scene.physics.steps()),
                 mean(effort.iterations, effort.solves)
             )
         }));
@@ -115,13 +115,13 @@ impl Summary<'_> {
         lines.push(format!(
             "{:<13}{:>10.3}{:>7}   threads: {threads}, simd: {simd}",
             "step",
-            self.mean_ms(totals.stepping),
+            self.mean_ms(totals.timed.1),
             ""
         ));
         lines.join("\n")
     }
 
-    fn of_each_solver(&self, figure: impl Fn(&Effort) -> f64) -> Map<String, Value> {
+    fn of_each_solver(&self, figure: impl Fn(&Work) -> f64) -> Map<String, Value> {
         self.totals
             .efforts
             .iter()
@@ -130,15 +130,15 @@ impl Summary<'_> {
     }
 
     fn stage_row(&self, stage: &Stage) -> String {
-        let share = 100.0 * stage.time.div_duration_f64(self.totals.stepping);
+        let share = 100.0 * stage.time.div_duration_f64(self.totals.timed.1);
         let count = stage.count.map_or(String::new(), |(what, total)| {
-            format!("   {} {what}", total / self.totals.steps.max(1))
+            format!("   {} {what}", total / self.totals.timed.0.max(1))
         });
         format!("{:<13}{:>10.3}{share:>6.0}%{count}", stage.name, self.mean_ms(stage.time))
     }
 
     fn mean_ms(&self, total: Duration) -> f64 {
-        1e3 * total.as_secs_f64() / self.totals.steps.max(1) as f64
+        1e3 * total.as_secs_f64() / self.totals.timed.0.max(1) as f64
     }
 
     /// On each table of things that contact does not move, touched or not.
@@ -162,8 +162,4 @@ impl Summary<'_> {
 
 fn mean(total: u64, count: u64) -> f64 {
     total as f64 / count.max(1) as f64
-}
-
-fn energy_json(energy: &Energy) -> Value {
-    json!({ "kinetic": energy.kinetic, "potential": energy.potential, "elastic": energy.elastic, "total": energy.total() })
 }

@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use crate::{Ball, Cast, Triangle};
 
 const LEAF_TRIANGLES: usize = 2;
 
-#[derive(Clone, Debug)]
+/// The fewest triangles that are worth two tasks.
+const SHARED: usize = 4096;
+
+#[derive(Clone, Debug, Default)]
 struct Node {
     min: DVec3,
     max: DVec3,
@@ -24,31 +28,55 @@ pub(super) struct Bvh {
     nodes: Vec<Node>,
 }
 
-impl Bvh {
-    /// Builds the tree, and puts `triangles` in the order of its leaves.
-    pub(super) fn arrange(triangles: &mut [Triangle]) -> Self {
-        let mut bvh = Self { nodes: Vec::with_capacity(triangles.len()) };
-        bvh.grow(triangles, 0);
-        bvh
-    }
+/// The centre of a triangle's box, and its index.
+type Entry = (DVec3, usize);
 
-    fn grow(&mut self, triangles: &mut [Triangle], first: u32) {
-        let (min, max) = bounds(triangles.iter().flat_map(Triangle::corners));
-        let node = self.nodes.len();
-        self.nodes.push(Node { min, max, skip: 0, triangles: first..first });
-        if triangles.len() <= LEAF_TRIANGLES {
-            self.nodes[node].triangles.end += triangles.len() as u32;
-        } else {
-            let (low, high) = bounds(triangles.iter().map(box_centre));
-            let axis = (high - low).max_position();
-            let half = (triangles.len() / 2).next_multiple_of(LEAF_TRIANGLES);
-            // A stable sort gives one order on every compiler, and so the same bits.
-            triangles.sort_by(|a, b| box_centre(a)[axis].total_cmp(&box_centre(b)[axis]));
-            let (lower, upper) = triangles.split_at_mut(half);
-            self.grow(lower, first);
-            self.grow(upper, first + half as u32);
-        }
-        self.nodes[node].skip = self.nodes.len();
+fn node_count(triangles: usize) -> usize {
+    2 * triangles.div_ceil(LEAF_TRIANGLES) - 1
+}
+
+/// Fills `nodes`, a subtree that starts at this node and this triangle of the whole.
+///
+/// Ties go by index, so the order is the same on every compiler, and an arranged mesh keeps its own.
+fn grow(nodes: &mut [Node], entries: &mut [Entry], starts: [usize; 2], all: &[Triangle]) {
+    let ([node, first], skip) = (starts, starts[0] + nodes.len());
+    if entries.len() <= LEAF_TRIANGLES {
+        entries.sort_unstable_by_key(|entry| entry.1);
+        let (min, max) = bounds(entries.iter().flat_map(|entry| all[entry.1].corners()));
+        nodes[0] = Node { min, max, skip, triangles: first as u32..(first + entries.len()) as u32 };
+        return;
+    }
+    let (low, high) = bounds(entries.iter().map(|entry| entry.0));
+    let axis = (high - low).max_position();
+    let half = (entries.len() / 2).next_multiple_of(LEAF_TRIANGLES);
+    entries
+        .select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
+
+    let ((lower, upper), count) = (entries.split_at_mut(half), node_count(half));
+    let (left, right) = nodes[1..].split_at_mut(count);
+    let mut halves = (
+        || grow(left, lower, [node + 1, first], all),
+        || grow(right, upper, [node + 1 + count, first + half], all),
+    );
+    if half < SHARED {
+        (halves.0(), halves.1())
+    } else {
+        rayon::join(halves.0, halves.1)
+    };
+    let (min, max) = (left[0].min.min(right[0].min), left[0].max.max(right[0].max));
+    nodes[0] = Node { min, max, skip, triangles: 0..0 };
+}
+
+impl Bvh {
+    /// Builds the tree, and puts `triangles`, of which there are some, in the order of its leaves.
+    pub(super) fn arrange(triangles: &mut Vec<Triangle>) -> Self {
+        let mut entries: Vec<_> =
+            triangles.par_iter().map(box_centre).zip(0..triangles.len()).collect();
+        let mut nodes: Vec<_> =
+            rayon::iter::repeat_n(Node::default(), node_count(entries.len())).collect();
+        grow(&mut nodes, &mut entries, [0, 0], triangles);
+        *triangles = entries.par_iter().map(|entry| triangles[entry.1]).collect();
+        Self { nodes }
     }
 
     pub(super) fn bounds(&self) -> (DVec3, DVec3) {

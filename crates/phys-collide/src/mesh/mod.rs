@@ -1,6 +1,7 @@
 //! Triangle meshes.
 
 mod bvh;
+mod twins;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
@@ -39,7 +40,8 @@ pub enum MeshError {
 }
 
 impl Mesh {
-    /// Builds a mesh from three vertex indices per triangle. Triangles with no area are dropped.
+    /// Builds a mesh from three vertex indices per triangle. It drops those with no area, and those
+    /// with the corners of an earlier one.
     pub fn new(vertices: &[DVec3], indices: &[[u32; 3]]) -> Result<Self, MeshError> {
         let mut triangles = Vec::with_capacity(indices.len());
         for (triangle, &[a, b, c]) in indices.iter().enumerate() {
@@ -52,6 +54,7 @@ impl Mesh {
         if triangles.is_empty() {
             return Err(MeshError::Empty);
         }
+        twins::remove(&mut triangles);
         let bvh = Bvh::arrange(&mut triangles);
         Ok(Self { dropped: indices.len() - triangles.len(), triangles, bvh })
     }
@@ -61,7 +64,7 @@ impl Mesh {
         &self.triangles
     }
 
-    /// How many triangles had no area.
+    /// How many triangles had no area, or were repeats.
     pub fn dropped(&self) -> usize {
         self.dropped
     }

@@ -3,11 +3,12 @@
 use glam::{DVec3, Vec3};
 use phys_core::tolerance;
 use phys_lanes::Quad;
+use serde::{Deserialize, Serialize};
 
 use crate::{Body, Substep};
 
 /// What resting contacts push a body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Hold {
     #[default]
     Free,

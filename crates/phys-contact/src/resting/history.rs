@@ -9,13 +9,19 @@ use phys_lanes::{LANES, Vector, prefetch};
 use rayon::prelude::*;
 
 use super::{Pair, law::Load, tile::Tile};
-use crate::crowd::{Crowd, Hold};
+use crate::{
+    crowd::{Crowd, Hold},
+    recollection::{Effort, SphereLoads},
+};
 
 const CHUNK: usize = 2048;
 
 /// The old slot of a body that is new.
 const NOWHERE: u32 = u32::MAX;
 const NEW: (u32, Hold) = (NOWHERE, Hold::Free);
+
+/// The partner in a place that holds no pair.
+const SPARE: u32 = NOWHERE - 1;
 
 /// A body's old slot, and the run of pairs in which it came first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -107,6 +113,52 @@ impl History {
         stretches.into_par_iter().for_each(|(tile, first, starts, partners, loads)| {
             file(tile, first, starts, partners, loads)
         });
+    }
+
+    pub(super) fn recollect(&self) -> SphereLoads {
+        let effort = |load: &Load<f32>| (load.normal, load.friction.into());
+        let (mut pairs, mut spilled) = (Vec::new(), self.spilled.iter().peekable());
+        let counts = (0..).zip(self.starts.windows(2)).map(|(slot, ends)| {
+            let known = pairs.len();
+            let filed =
+                (ends[0] as usize..ends[1] as usize).filter(|&place| self.partners[place] != SPARE);
+            pairs.extend(filed.map(|place| (self.partners[place], effort(&self.loads[place]))));
+            while let Some(([_, partner], load)) = spilled.next_if(|([first, _], _)| *first == slot)
+            {
+                pairs.push((*partner, effort(load)));
+            }
+            (pairs.len() - known) as u32
+        });
+        let touch = |(slot, normal, load): &Touch| (*slot, (*normal).into(), effort(load));
+        let (counts, touches) = (counts.collect(), self.touches.iter().map(touch).collect());
+        SphereLoads { h: self.h, slots: self.slots.clone(), counts, pairs, touches }
+    }
+
+    /// `None` if the counts do not add up.
+    pub(super) fn recall(
+        SphereLoads { h, slots, counts, pairs, touches }: &SphereLoads,
+    ) -> Option<Self> {
+        if *h == 0.0 {
+            return Some(Self::default());
+        }
+        let mut starts = vec![0_u32];
+        for &count in counts {
+            starts.push(starts.last()?.checked_add(count)?);
+        }
+        let load = |(normal, friction): Effort| Load { normal, friction: friction.into() };
+        let filed = pairs.iter().map(|&(partner, effort)| (partner, load(effort)));
+        let (partners, loads) = filed.chain([(SPARE, Load::default()); LANES]).unzip();
+        let touches =
+            touches.iter().map(|&(slot, normal, effort)| (slot, normal.into(), load(effort)));
+        (*starts.last()? as usize == pairs.len()).then(|| Self {
+            slots: slots.clone(),
+            starts,
+            partners,
+            loads,
+            touches: touches.collect(),
+            h: *h,
+            ..Self::default()
+        })
     }
 
     pub(super) fn renumber(&mut self, previous: &[Option<usize>]) {
@@ -209,5 +261,5 @@ fn file(
         let place = select_unpredictable(loaded, (*start - first) as usize, spare);
         (partners[place], loads[place]) = (first_slot + partner, load);
     });
-    partners[(end - first) as usize..].fill(NOWHERE - 1);
+    partners[(end - first) as usize..].fill(SPARE);
 }

@@ -24,9 +24,15 @@ use self::{
     sweep::sweep,
     touch::Surroundings,
 };
-pub(crate) use self::{narrow::GENTLE, patch::SCENERY, rods::Rods, tile::Tile, touch::Near};
+pub(crate) use self::{
+    narrow::GENTLE,
+    patch::{Patch, SCENERY},
+    rods::Rods,
+    tile::Tile,
+    touch::Near,
+};
 use crate::{
-    Scenery, Substep,
+    Recollection, Scenery, Substep,
     crowd::{Crowd, Hold, Proxy},
     obstacle::Part,
     report::Reactions,
@@ -226,6 +232,25 @@ impl Contacts {
 
     pub(crate) fn par_tiles(&self) -> impl ParallelIterator<Item = &Tile> {
         self.tiles.par_iter().chain([&self.overflow])
+    }
+
+    pub(crate) fn recollect(&self) -> Recollection {
+        Recollection {
+            searched: None,
+            spheres: self.history.recollect(),
+            patches: self.memory.recollect(),
+            misfits: self.rods.misfits(),
+        }
+    }
+
+    /// `None` if `past` is not that of `count` bodies.
+    pub(crate) fn recall(past: &Recollection, count: usize) -> Option<Self> {
+        Some(Self {
+            history: History::recall(&past.spheres)?,
+            memory: Memory::recall(&past.patches, count)?,
+            rods: Rods::with_misfits(past.misfits.clone()),
+            ..Self::default()
+        })
     }
 
     pub(crate) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {

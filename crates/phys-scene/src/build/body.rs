@@ -1,30 +1,24 @@
 //! `[body.NAME]`, and the keys that other tables share with it.
 
-use phys_world::{BodyBuilder, Filter, Motion, Shape, glam::DQuat, hecs::Entity};
+use phys_world::{BodyBuilder, Filter, Motion, Shape, hecs::Entity};
 
-use super::{
-    Builder,
-    motion::{self, MOTION_KEYS},
-};
-use crate::{error::Fault, fields::Fields};
+use super::{Builder, motion};
+use crate::{error::Fault, fields::Fields, keys};
 
-const SHAPES: &[&str] = &["sphere", "box", "capsule"];
-pub(super) const BODY_KEYS: &[&str] = &["sphere", "box", "capsule", "mass"];
-pub(super) const POSE_KEYS: &[&str] = &["position", "rotation"];
-pub(super) const SURFACE_KEYS: &[&str] = &["material", "layers", "collides_with"];
+pub(super) const SHAPES: &[&str] = &["sphere", "box", "capsule"];
 
 impl Builder<'_> {
     pub(super) fn add_body(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[BODY_KEYS, MOTION_KEYS, POSE_KEYS, SURFACE_KEYS])?;
+        fields.allow(keys::BODY)?;
         self.spawn(fields, self.read_body(fields)?, motion::read_keyframes(fields)?)
     }
 
     pub(super) fn read_body(&self, fields: &Fields) -> Result<BodyBuilder, Fault> {
-        let body = motion::read(
-            fields,
-            self.read_placement(fields, read_shape(fields)?)?,
-            Motion::Dynamic,
-        )?;
+        self.read_body_of(fields, read_shape(fields)?)
+    }
+
+    pub(super) fn read_body_of(&self, fields: &Fields, shape: Shape) -> Result<BodyBuilder, Fault> {
+        let body = motion::read(fields, self.read_placement(fields, shape)?, Motion::Dynamic)?;
         Ok(match fields.get("mass")? {
             Some(mass) => body.mass(mass),
             None => body,
@@ -40,17 +34,14 @@ impl Builder<'_> {
         let stuff = self.palette.of(fields)?;
         Ok(BodyBuilder::new(shape)
             .position(fields.get("position")?.unwrap_or_default())
-            .orientation(
-                motion::read_rotation(fields)?
-                    .map_or(DQuat::IDENTITY, |(axis, angle)| DQuat::from_axis_angle(axis, angle)),
-            )
+            .orientation(motion::read_orientation(fields)?)
             .material(stuff.id)
             .density(stuff.density)
             .filter(read_filter(fields)?))
     }
 }
 
-fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
+pub(super) fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
     let mut given = SHAPES.iter().filter(|key| fields.has(key));
     let (Some(&key), other) = (given.next(), given.next()) else {
         let choices = "sphere = RADIUS, box = [X, Y, Z] or capsule = { radius = R, length = L }";
@@ -60,7 +51,7 @@ fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
         return Err(fields.fault(other, format!("it has two shapes, {key} and {other}: keep one")));
     }
     if let Some(capsule) = fields.child("capsule")? {
-        capsule.allow(&[&["radius", "length"]])?;
+        capsule.allow(keys::CAPSULE)?;
         return Shape::capsule(capsule.require("radius")?, capsule.require("length")?)
             .map_err(|error| capsule.blame(error));
     }

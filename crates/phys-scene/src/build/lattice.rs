@@ -8,22 +8,16 @@ use phys_world::{
 };
 use rand_pcg::{Pcg64, rand_core::Rng};
 
-use super::{
-    Builder,
-    body::{BODY_KEYS, POSE_KEYS, SURFACE_KEYS},
-    motion::{self, MOTION_KEYS},
-};
+use super::{Builder, motion};
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
+    keys,
 };
-
-const KEYS: &[&str] =
-    &["counts", "spacing", "origin", "jitter", "random_velocity", "random_rotation", "springs"];
 
 /// How many bodies a lattice has, and at most how many springs.
 pub(super) fn size(fields: &Fields) -> Result<(f64, f64), Fault> {
-    fields.allow(&[KEYS, BODY_KEYS, MOTION_KEYS, POSE_KEYS, SURFACE_KEYS])?;
+    fields.allow(keys::LATTICE)?;
     let bodies = read_counts(fields)?.as_dvec3().element_product();
     let links =
         fields.child("springs")?.map_or(Ok(Vec::new()), |springs| read_directions(&springs))?.len();
@@ -133,7 +127,7 @@ fn read_spread(fields: &Fields, key: &'static str) -> Result<DVec3, Fault> {
 
 /// The way to each neighbour that comes later in the lattice.
 fn read_directions(fields: &Fields) -> Result<Vec<I64Vec3>, Fault> {
-    fields.allow(&[&["neighbours", "stiffness", "damping"]])?;
+    fields.allow(keys::NEIGHBOUR_SPRINGS)?;
     let axes = match fields.get::<i64>("neighbours")?.unwrap_or(18) {
         6 => 1,
         18 => 2,

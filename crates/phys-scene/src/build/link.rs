@@ -7,9 +7,8 @@ use super::Builder;
 use crate::{
     error::{Fault, quote, unknown},
     fields::Fields,
+    keys,
 };
-
-const END_KEYS: &[&str] = &["a", "b", "anchor_a", "anchor_b"];
 
 /// What a link is tied to.
 struct Ends {
@@ -21,7 +20,7 @@ struct Ends {
 
 impl Builder<'_> {
     pub(super) fn add_spring(&mut self, fields: &Fields) -> Result<(), Fault> {
-        fields.allow(&[END_KEYS, &["stiffness", "damping", "rest_length"]])?;
+        fields.allow(keys::SPRING)?;
         let (Ends { a, b, anchors, starting_length }, blame) =
             (self.read_ends(fields, "spring")?, |error| fields.blame(error));
         let law = SpringLaw::new(
@@ -39,7 +38,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_rod(&mut self, fields: &Fields) -> Result<(), Fault> {
-        fields.allow(&[END_KEYS, &["length"]])?;
+        fields.allow(keys::ROD)?;
         let Ends { a, b, anchors, starting_length } = self.read_ends(fields, "rod")?;
         let length = fields.get("length")?.unwrap_or(starting_length);
         let rod =
@@ -66,7 +65,7 @@ impl Builder<'_> {
         Ok(Ends { a, b, anchors, starting_length })
     }
 
-    /// Takes a body's name, or `NAME[INDEX]` for one body of a lattice.
+    /// Takes a body's name, or `NAME[INDEX]` for one body of a lattice or an import.
     pub(super) fn find_body(
         &self,
         fields: &Fields,

@@ -9,6 +9,7 @@ use super::Named;
 use crate::{
     error::{Fault, unknown},
     fields::Fields,
+    keys,
 };
 
 const DEFAULT: &str = "default";
@@ -49,7 +50,7 @@ impl<'a> Palette<'a> {
 
         let mut paired = HashMap::new();
         for Named { name, fields, .. } in of_kind("pair") {
-            fields.allow(&[&["materials", "friction", "restitution"]])?;
+            fields.allow(keys::PAIR)?;
             let [a, b]: [&str; 2] = fields.require("materials")?;
             if let Some(earlier) = paired.insert((a.min(b), a.max(b)), name) {
                 return Err(fields
@@ -82,7 +83,7 @@ fn read_material(
     fields: &Fields,
     (surface, density): (Material, f64),
 ) -> Result<(Material, f64), Fault> {
-    fields.allow(&[&["density", "friction", "restitution"]])?;
+    fields.allow(keys::MATERIAL)?;
     let density = check::positive("density", fields.get("density")?.unwrap_or(density))
         .map_err(|error| fields.blame(error))?;
     Ok((read_surface(fields, surface)?, density))

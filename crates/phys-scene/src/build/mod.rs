@@ -1,6 +1,7 @@
 //! Turns a scene's tables into a world.
 
 mod body;
+mod import;
 mod lattice;
 mod limit;
 mod link;
@@ -13,39 +14,27 @@ mod soft;
 use std::{collections::HashMap, path::Path};
 
 use phys_world::{
-    BodyBuilder, BodyId, Keyframes, Physics, SpawnError, StepError,
+    BodyBuilder, BodyId, Keyframes, Materials, Physics, SpawnError, StepError,
     hecs::{Entity, World},
 };
 use toml::Table;
 
-use self::material::Palette;
-use crate::{FORMAT, Group, Scene, error::Fault, fields::Fields};
-
-pub(crate) const SINGLE_TABLES: &[&str] = &["simulation", "contact"];
-const NAMED_TABLES: &[&str] = &[
-    "material",
-    "pair",
-    "body",
-    "lattice",
-    "plane",
-    "container",
-    "mesh",
-    "spring",
-    "rod",
-    "rope",
-    "cloth",
-    "jelly",
-    "hair",
-];
+pub(crate) use self::simulation::MAX_STEPS;
+use self::{limit::Demand, material::Palette, simulation::Simulation};
+use crate::{
+    FORMAT, Group, Scene, error::Fault, fields::Fields, file::Reader, keys, scene::check_name,
+};
 
 /// A world in the making.
 struct Builder<'a> {
     world: World,
     physics: Physics,
     palette: Palette<'a>,
+    demand: Demand,
     seed: i64,
     folder: &'a Path,
-    /// The entities of each body and lattice, for springs and rods to name.
+    read: Reader<'a>,
+    /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
 }
 
@@ -56,16 +45,33 @@ struct Named<'a> {
     fields: Fields<'a>,
 }
 
-pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Result<Scene, Fault> {
+/// The part of a scene that makes nothing.
+pub(crate) struct Rules {
+    pub(crate) simulation: Simulation,
+    pub(crate) materials: Materials,
+}
+
+pub(crate) fn rules(root: &Table, order: &[[String; 2]]) -> Result<Rules, Fault> {
+    let (root, mut materials) = (Fields::root(root), Materials::default());
+    Palette::read(&named_tables(&root, order)?, &mut materials)?;
+    Ok(Rules { simulation: simulation::read(&root)?, materials })
+}
+
+pub(crate) fn scene(
+    root: &Table,
+    order: &[[String; 2]],
+    folder: &Path,
+    read: Reader,
+) -> Result<Scene, Fault> {
     let root = Fields::root(root);
     if let Some(format) = root.get::<u32>("format")?.filter(|&format| format != FORMAT) {
         return Err(root
             .fault("format", format!("this version of phys reads format {FORMAT}, not {format}")));
     }
-    root.allow(&[&["format"], SINGLE_TABLES, NAMED_TABLES])?;
+    root.allow(&[keys::FORMAT_KEY, keys::SINGLE_TABLES, keys::NAMED_TABLES])?;
     let tables = named_tables(&root, order)?;
     let simulation = simulation::read(&root)?;
-    limit::check(&tables)?;
+    let demand = Demand::of(&tables)?;
 
     let mut physics = Physics::new(simulation.settings);
     let palette = Palette::read(&tables, physics.materials_mut())?;
@@ -73,8 +79,10 @@ pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Resul
         world: World::new(),
         physics,
         palette,
+        demand,
         seed: simulation.seed,
         folder,
+        read,
         bodies: HashMap::new(),
     };
     let mut groups = Vec::new();
@@ -97,7 +105,15 @@ pub(crate) fn scene(root: &Table, order: &[[String; 2]], folder: &Path) -> Resul
     physics
         .substeps(&world, simulation.dt)
         .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
-    Ok(Scene { world, physics, dt: simulation.dt, duration: simulation.duration, groups, softs })
+    Ok(Scene {
+        world,
+        physics,
+        dt: simulation.dt,
+        duration: simulation.duration,
+        origin: (0, 0.0),
+        groups,
+        softs,
+    })
 }
 
 /// Puts what the first step would fail on at the key that chose it.
@@ -118,13 +134,13 @@ fn blame_step(root: &Fields, tables: &[Named], groups: &[Group], error: &StepErr
 }
 
 fn named_tables<'a>(root: &Fields<'a>, order: &'a [[String; 2]]) -> Result<Vec<Named<'a>>, Fault> {
-    for kind in NAMED_TABLES {
+    for kind in keys::NAMED_TABLES.iter().map(|key| key.name) {
         root.child(kind).map_err(|_| {
             root.fault(kind, format!("each {kind} is a table with a name: write [{kind}.NAME]"))
         })?;
     }
     let (mut tables, mut kinds) = (Vec::new(), HashMap::new());
-    for [kind, name] in order.iter().filter(|[kind, _]| NAMED_TABLES.contains(&kind.as_str())) {
+    for [kind, name] in order.iter().filter(|[kind, _]| keys::is_named(kind)) {
         let Some(parent) = root.child(kind)? else { continue };
         let unnamed = |_| {
             parent.fault_in_key(
@@ -133,14 +149,7 @@ fn named_tables<'a>(root: &Fields<'a>, order: &'a [[String; 2]]) -> Result<Vec<N
             )
         };
         let Some(fields) = parent.child(name).map_err(unnamed)? else { continue };
-        if name.is_empty()
-            || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
-        {
-            return Err(parent.fault_in_key(
-                name,
-                "a name is made of the letters a to z and A to Z, digits, _ and -",
-            ));
-        }
+        check_name(name).map_err(|reason| parent.fault_in_key(name, reason))?;
         // Materials and pairs are only ever named where nothing else could be meant.
         let space = if ["material", "pair"].contains(&kind.as_str()) { kind } else { "" };
         if let Some(other) = kinds.insert((space, name), kind) {
@@ -162,6 +171,7 @@ impl<'a> Builder<'a> {
         let entities = match kind {
             "body" => vec![self.add_body(fields)?],
             "lattice" => self.add_lattice(fields)?,
+            "import" => self.add_import(fields)?,
             "plane" => vec![self.add_plane(fields)?],
             "container" => vec![self.add_container(fields)?],
             "mesh" => vec![self.add_mesh(fields)?],
@@ -171,7 +181,7 @@ impl<'a> Builder<'a> {
             let id = self.world.get::<&BodyId>(first).ok()?.get();
             Some(Group { name: name.to_owned(), ids: id..id + entities.len() as u64, first })
         });
-        if ["body", "lattice"].contains(&kind) {
+        if ["body", "lattice", "import"].contains(&kind) {
             self.bodies.insert(name, entities);
         }
         Ok(group)

@@ -1,24 +1,23 @@
 //! The keys that say how a body, a plane, a container or a mesh moves.
 
 use phys_core::check;
-use phys_world::{BodyBuilder, Keyframe, Keyframes, Motion, glam::DVec3};
+use phys_world::{
+    BodyBuilder, Keyframe, Keyframes, Motion,
+    glam::{DQuat, DVec3},
+};
 
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis, Seconds},
+    keys,
 };
-
-pub(super) const MOTION_KEYS: &[&str] = &["motion", "velocity", "angular_velocity", "keyframes"];
-
-const MOTIONS: &[(&str, Motion)] =
-    &[("dynamic", Motion::Dynamic), ("fixed", Motion::Fixed), ("kinematic", Motion::Kinematic)];
 
 pub(super) fn read(
     fields: &Fields,
     body: BodyBuilder,
     default: Motion,
 ) -> Result<BodyBuilder, Fault> {
-    let motion = fields.choice("motion", MOTIONS)?.unwrap_or(default);
+    let motion = fields.choice("motion", keys::MOTIONS)?.unwrap_or(default);
     for key in ["velocity", "angular_velocity", "random_velocity"] {
         if motion == Motion::Fixed
             && fields.get::<PerAxis>(key)?.is_some_and(|speed| speed.0 != DVec3::ZERO)
@@ -44,10 +43,15 @@ pub(super) fn read(
         .motion(motion))
 }
 
+pub(super) fn read_orientation(fields: &Fields) -> Result<DQuat, Fault> {
+    Ok(read_rotation(fields)?
+        .map_or(DQuat::IDENTITY, |(axis, angle)| DQuat::from_axis_angle(axis, angle)))
+}
+
 /// The unit axis, and the angle in radians.
-pub(super) fn read_rotation(parent: &Fields) -> Result<Option<(DVec3, f64)>, Fault> {
+fn read_rotation(parent: &Fields) -> Result<Option<(DVec3, f64)>, Fault> {
     let Some(fields) = parent.child("rotation")? else { return Ok(None) };
-    fields.allow(&[&["axis", "angle_degrees"]])?;
+    fields.allow(keys::ROTATION)?;
     let axis =
         check::direction("axis", fields.require("axis")?).map_err(|error| fields.blame(error))?;
     let degrees = check::within(
@@ -70,7 +74,7 @@ pub(super) fn read_keyframes(fields: &Fields) -> Result<Option<Keyframes>, Fault
     let mut frames = Vec::new();
     for (index, table) in tables.iter().enumerate() {
         let mut read = || {
-            table.allow(&[&["time", "position", "rotation"]])?;
+            table.allow(keys::KEYFRAME)?;
             let (Seconds(time), position, rotation) =
                 (table.require("time")?, table.get("position")?, read_rotation(table)?);
             if index == 0 && time > 0.0 && (own_position.is_some() || own_rotation.is_some()) {

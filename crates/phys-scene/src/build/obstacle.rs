@@ -3,14 +3,11 @@
 use phys_core::check;
 use phys_world::{Mesh, MeshError, Motion, Shape, glam::DVec3, hecs::Entity};
 
-use super::{
-    Builder,
-    body::{POSE_KEYS, SURFACE_KEYS},
-    motion::{self, MOTION_KEYS},
-};
+use super::{Builder, motion};
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
+    keys,
     mesh::{self, Geometry},
 };
 
@@ -19,14 +16,14 @@ const MESH_SOURCES: &[&str] = &["file", "vertices", "revolve", "waves"];
 
 impl Builder<'_> {
     pub(super) fn add_plane(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[&["point", "normal"], MOTION_KEYS, SURFACE_KEYS])?;
+        fields.allow(keys::PLANE)?;
         let shape =
             Shape::plane(fields.get("point")?.unwrap_or_default(), fields.require("normal")?);
         self.add_obstacle(fields, shape.map_err(|error| fields.blame(error))?)
     }
 
     pub(super) fn add_container(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[&["min", "max", "open_top"], MOTION_KEYS, SURFACE_KEYS])?;
+        fields.allow(keys::CONTAINER)?;
         let shape = Shape::container(
             fields.require("min")?,
             fields.require("max")?,
@@ -36,13 +33,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_mesh(&mut self, fields: &Fields) -> Result<Entity, Fault> {
-        fields.allow(&[
-            MESH_SOURCES,
-            &["triangles", "scale"],
-            MOTION_KEYS,
-            POSE_KEYS,
-            SURFACE_KEYS,
-        ])?;
+        fields.allow(keys::MESH)?;
         let mut sources = MESH_SOURCES.iter().filter(|key| fields.has(key));
         let (Some(&source), None, true) =
             (sources.next(), sources.next(), fields.has("vertices") == fields.has("triangles"))
@@ -74,17 +65,17 @@ impl Builder<'_> {
     fn read_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
         if let Some(file) = fields.get::<&str>("file")? {
             let path = self.folder.join(file);
-            return mesh::read(&path)
+            return mesh::read(&path, self.read)
                 .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")));
         }
         if let Some(revolve) = fields.child("revolve")? {
-            revolve.allow(&[&["profile", "segments"]])?;
+            revolve.allow(keys::REVOLVE)?;
             let profile = revolve.list("profile")?.unwrap_or_default();
             return mesh::revolve(&profile, revolve.require("segments")?)
                 .map_err(|error| revolve.blame(error));
         }
         if let Some(waves) = fields.child("waves")? {
-            waves.allow(&[&["size", "cell", "amplitude", "wavelength"]])?;
+            waves.allow(keys::WAVES)?;
             let made = mesh::waves(
                 waves.require("size")?,
                 waves.require("cell")?,

@@ -1,34 +1,33 @@
 //! `[simulation]` and `[contact]`.
 
 use phys_core::check;
-use phys_world::{AngularTime, ContactModel, Settings};
+use phys_world::Settings;
 
 use crate::{
     error::Fault,
     fields::{Fields, Seconds},
+    keys,
 };
 
-const KEYS: &[&str] =
-    &["duration", "dt", "substeps", "gravity", "integrator", "drag", "wind", "air_density", "seed"];
 const DEFAULT_DT: f64 = 1.0 / 60.0;
 
 /// A scene with wind has air, unless it says otherwise.
 const AIR_DENSITY: f64 = 1.2;
 
-const MAX_STEPS: f64 = 1e12;
+pub(crate) const MAX_STEPS: f64 = 1e12;
 
-pub(super) struct Simulation {
-    pub(super) settings: Settings,
-    pub(super) duration: f64,
-    pub(super) dt: f64,
-    pub(super) seed: i64,
+pub(crate) struct Simulation {
+    pub(crate) settings: Settings,
+    pub(crate) duration: f64,
+    pub(crate) dt: f64,
+    pub(crate) seed: i64,
 }
 
 pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
     let fields = root.child("simulation")?.ok_or_else(|| {
         root.fault_here("the scene has no [simulation]: add one, with a duration in seconds")
     })?;
-    fields.allow(&[KEYS])?;
+    fields.allow(keys::SIMULATION)?;
     let blame = |error| fields.blame(error);
 
     let mut settings = Settings::default();
@@ -40,22 +39,14 @@ pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
         fields.get("air_density")?.unwrap_or(if is_windy { AIR_DENSITY } else { 0.0 });
     settings.substeps = fields.get("substeps")?;
     if let Some(name) = fields.get::<&str>("integrator")? {
-        settings.integrator = name.parse().map_err(|error| fields.fault("integrator", error))?;
+        settings.integrator =
+            name.to_ascii_lowercase().parse().map_err(|error| fields.fault("integrator", error))?;
     }
     if let Some(contact) = root.child("contact")? {
-        contact.allow(&[&["model", "angular_time"]])?;
-        let models = [
-            ("impulse", ContactModel::Impulse),
-            ("exact", ContactModel::Exact),
-            ("none", ContactModel::None),
-        ];
-        let forms = [
-            ("off", AngularTime::Off),
-            ("full", AngularTime::Full),
-            ("inverse-square", AngularTime::InverseSquare),
-        ];
-        settings.angular_time = contact.choice("angular_time", &forms)?.unwrap_or_default();
-        settings.contact = contact.choice("model", &models)?.unwrap_or_default();
+        contact.allow(keys::CONTACT)?;
+        settings.angular_time =
+            contact.choice("angular_time", keys::ANGULAR_TIMES)?.unwrap_or_default();
+        settings.contact = contact.choice("model", keys::MODELS)?.unwrap_or_default();
     }
     settings.check().map_err(blame)?;
 

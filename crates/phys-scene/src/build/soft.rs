@@ -2,58 +2,19 @@
 
 use phys_core::{InvalidValue, check};
 use phys_world::{
-    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Method, Preconditioner, Rope,
-    SpawnError, glam::DVec3, hecs::Entity,
+    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Rope, SpawnError, glam::DVec3,
+    hecs::Entity,
 };
 
-use super::{
-    Builder,
-    body::{SURFACE_KEYS, read_filter},
-};
+use super::{Builder, body::read_filter};
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
+    keys,
     mesh::Geometry,
 };
 
 pub(super) const SOFT_TABLES: &[&str] = &["rope", "cloth", "jelly", "hair"];
-
-const SHARED_KEYS: &[&str] = &["mass", "velocity", "thickness"];
-const HANDLING_KEYS: &[&str] = &[
-    "pin",
-    "pin_box",
-    "attach",
-    "damping_time",
-    "solver",
-    "preconditioner",
-    "tolerance",
-    "self_collision",
-];
-const ROPE_KEYS: &[&str] = &["from", "to", "segments", "length", "stiffness", "bending", "clamp"];
-const CLOTH_KEYS: &[&str] = &["stiffness", "shear", "bending"];
-const GRID_KEYS: &[&str] = &["origin", "u", "v", "points"];
-const FILE_KEYS: &[&str] = &["file", "scale", "origin"];
-const JELLY_KEYS: &[&str] = &["origin", "size", "points", "young", "poisson"];
-const HAIR_KEYS: &[&str] = &[
-    "head",
-    "strands",
-    "segments",
-    "segment_length",
-    "drag",
-    "iterations",
-    "bending",
-    "curl",
-    "crown",
-    "scalp_degrees",
-];
-
-const SOLVERS: &[(&str, Method)] = &[
-    ("relaxation", Method::Relaxation),
-    ("explicit", Method::Explicit),
-    ("implicit", Method::Implicit),
-];
-const PRECONDITIONERS: &[(&str, Preconditioner)] =
-    &[("multigrid", Preconditioner::Multigrid), ("jacobi", Preconditioner::Jacobi)];
 
 /// A point this close to a `pin_box`, as a share of its coordinates, is in it.
 const PIN_SLACK: f64 = 1e-9;
@@ -121,15 +82,15 @@ impl Builder<'_> {
     }
 
     fn read_cloth(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
-        let outline = if fields.has("file") { FILE_KEYS } else { GRID_KEYS };
-        fields.allow(&[
-            outline,
-            CLOTH_KEYS,
-            &["file"],
-            SHARED_KEYS,
-            HANDLING_KEYS,
-            SURFACE_KEYS,
-        ])?;
+        fields.allow(keys::CLOTH)?;
+        let (misfits, reason): (&[_], _) = if fields.has("file") {
+            (&["u", "v", "points"], "the file gives the cloth's shape: keep one of the two")
+        } else {
+            (&["scale"], "only cloth from a file has a scale")
+        };
+        if let Some(key) = misfits.iter().find(|key| fields.has(key)) {
+            return Err(fields.fault_in_key(key, format!("{key}: {reason}")));
+        }
         let (mut cloth, origin) =
             (Cloth::new(fields.require("mass")?), fields.get("origin")?.unwrap_or_default());
         read(fields, "stiffness", &mut cloth.stiffness)?;
@@ -145,7 +106,7 @@ impl Builder<'_> {
     }
 
     fn read_jelly(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
-        fields.allow(&[JELLY_KEYS, SHARED_KEYS, HANDLING_KEYS, SURFACE_KEYS])?;
+        fields.allow(keys::JELLY)?;
         let size = check::size(fields.require::<PerAxis>("size")?.0)
             .map_err(|error| fields.fault("size", error))?;
         let mass = fields
@@ -165,7 +126,7 @@ impl Builder<'_> {
 }
 
 fn read_rope(fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
-    fields.allow(&[ROPE_KEYS, SHARED_KEYS, HANDLING_KEYS, SURFACE_KEYS])?;
+    fields.allow(keys::ROPE)?;
     let segments = fields.require::<u32>("segments")? as usize;
     let mut rope = Rope::new(
         fields.require("from")?,
@@ -181,7 +142,7 @@ fn read_rope(fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault>
 }
 
 fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
-    fields.allow(&[HAIR_KEYS, SHARED_KEYS, SURFACE_KEYS])?;
+    fields.allow(keys::HAIR)?;
     let (strands, segments) =
         (fields.require::<u32>("strands")? as usize, fields.require::<u32>("segments")? as usize);
     let mut style = HairStyle::new(
@@ -201,7 +162,7 @@ fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
             .to_radians();
     }
     if let Some(curl) = fields.child("curl")? {
-        curl.allow(&[&["radius", "pitch"]])?;
+        curl.allow(keys::CURL)?;
         style.curl = Some(Curl { radius: curl.require("radius")?, pitch: curl.require("pitch")? });
     }
     Ok(style)
@@ -209,9 +170,9 @@ fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
 
 fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformable, Fault> {
     let (handling, blame) = (&mut deformable.handling, |error| fields.blame(error));
-    handling.method = fields.choice("solver", SOLVERS)?.unwrap_or_default();
+    handling.method = fields.choice("solver", keys::SOLVERS)?.unwrap_or_default();
     handling.convergence.preconditioner =
-        fields.choice("preconditioner", PRECONDITIONERS)?.unwrap_or_default();
+        fields.choice("preconditioner", keys::PRECONDITIONERS)?.unwrap_or_default();
     read(fields, "tolerance", &mut handling.convergence.tolerance)?;
     read(fields, "damping_time", &mut handling.damping_time)?;
     read(fields, "thickness", &mut handling.thickness)?;
@@ -220,7 +181,7 @@ fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformab
     let mut pins: Vec<_> =
         fields.list::<u32>("pin")?.into_iter().flatten().map(|pin| pin as usize).collect();
     if let Some(region) = fields.child("pin_box")? {
-        region.allow(&[&["min", "max"]])?;
+        region.allow(keys::PIN_BOX)?;
         let (min, max, known): (DVec3, DVec3, _) =
             (region.require("min")?, region.require("max")?, pins.len());
         let holds = |point: DVec3| {

@@ -5,9 +5,7 @@ use std::f64::consts::TAU;
 use phys_core::{InvalidValue, check};
 use phys_world::glam::DVec3;
 
-use super::Geometry;
-
-const MAX_TRIANGLES: f64 = 1e7;
+use super::{Geometry, MAX_TRIANGLES};
 
 /// Turns a `profile` of `[radius, y]` points about the y axis: a funnel, a bowl or a pipe.
 pub(crate) fn revolve(profile: &[[f64; 2]], segments: u32) -> Result<Geometry, InvalidValue> {
@@ -45,10 +43,10 @@ pub(crate) fn waves(
 /// A grid of `cells`, two triangles each, with its corners where `vertex` puts them.
 fn sheet(cells: [f64; 2], vertex: impl Fn(u32, u32) -> DVec3) -> Result<Geometry, InvalidValue> {
     let count = 2.0 * cells[0] * cells[1];
-    if count > MAX_TRIANGLES {
+    if count > MAX_TRIANGLES as f64 {
         return Err(InvalidValue::new(
             "the number of triangles",
-            format!("at most the limit of {MAX_TRIANGLES:e}"),
+            format!("at most the limit of {MAX_TRIANGLES}"),
             count,
         ));
     }

@@ -1,47 +1,87 @@
-//! Wavefront OBJ: vertices and polygons. Everything else is passed over.
+//! Wavefront OBJ: vertices and polygons. Textures, normals, groups, lines and points are passed over.
+
+use std::ops::Range;
 
 use earcut::Earcut;
+use phys_world::glam::DVec3;
 
-use super::{Geometry, lines, point, text};
-use crate::error::quote;
+use super::{Geometry, MAX_TRIANGLES, check_count, number, point, trim};
+use crate::{error::quote, file};
 
 /// Cutting a polygon into triangles can take the square of this.
 const MAX_CORNERS: usize = 10_000;
 
+/// What has been read. Faces wait for the end, since one may name a vertex that comes later.
+#[derive(Default)]
+struct Model {
+    vertices: Vec<DVec3>,
+    corners: Vec<u32>,
+    /// The line of each, and its run of corners.
+    faces: Vec<(usize, Range<usize>)>,
+    triangles: usize,
+}
+
 pub(super) fn parse(bytes: &[u8]) -> Result<Geometry, String> {
-    let (text, mut geometry) = (text(bytes)?, Geometry::default());
-    // Faces wait for the end, since one may name a vertex that comes later.
-    let (mut corners, mut faces) = (Vec::new(), Vec::new());
-    let mut statement = String::new();
-    for (number, line) in lines(&text).chain([(0, "")]) {
-        let line = line.split('#').next().unwrap_or_default().trim();
+    let (text, mut model, mut statement) = (file::text(bytes)?, Model::default(), String::new());
+    let mut number = 0;
+    for (own, line) in file::lines(&text).chain([(0, "")]) {
+        let line = trim(line.split('#').next().unwrap_or_default());
+        if statement.is_empty() {
+            number = own;
+        }
         statement.extend([line.trim_end_matches('\\'), " "]);
         // A name or a path may end in a backslash without meaning to go on.
-        if line.ends_with('\\') && matches!(statement.split_whitespace().next(), Some("v" | "f")) {
-            continue;
+        let is_named = |word: &str| ["g", "o", "usemtl", "mtllib"].contains(&word);
+        if !line.ends_with('\\') || statement.split_whitespace().next().is_none_or(is_named) {
+            model.read(&statement, number).map_err(|reason| format!("line {number}: {reason}"))?;
+            statement.clear();
         }
-        let (mut words, known) = (statement.split_whitespace(), corners.len());
-        let read = match words.next() {
-            Some("v") => point(&mut words).map(|vertex| geometry.vertices.push(vertex)),
-            Some("f") => words
-                .try_for_each(|word| {
-                    corner(word, geometry.vertices.len()).map(|corner| corners.push(corner))
-                })
-                .map(|()| faces.push((number, known..corners.len()))),
-            Some("surf") => {
-                Err("curved surfaces are not read: export the model as polygons".to_owned())
-            }
-            _ => Ok(()),
-        };
-        read.map_err(|reason| format!("line {number}: {reason}"))?;
-        statement.clear();
     }
-    let mut cutter = Earcut::new();
+    let Model { vertices, corners, faces, triangles } = model;
+    let (mut geometry, mut cutter) =
+        (Geometry { vertices, triangles: Vec::with_capacity(triangles) }, Earcut::new());
     for (number, face) in faces {
         add_polygon(&mut geometry, &corners[face], &mut cutter)
             .map_err(|reason| format!("line {number}: {reason}"))?;
     }
     Ok(geometry)
+}
+
+impl Model {
+    fn read(&mut self, statement: &str, line: usize) -> Result<(), String> {
+        let mut words = statement.split_whitespace();
+        match words.next().unwrap_or_default() {
+            "v" | "V" => {
+                self.vertices.push(point(&mut words)?);
+                // A weight or a colour may follow.
+                words.try_for_each(|word| number(word).map(drop))?;
+                check_count(self.vertices.len(), 3 * MAX_TRIANGLES, "vertices")
+            }
+            "f" | "F" | "fo" => {
+                let known = self.corners.len();
+                for word in words {
+                    self.corners.push(corner(word, self.vertices.len())?);
+                    check_count(self.corners.len() - known, MAX_CORNERS, "corners in one face")?;
+                }
+                self.faces.push((line, known..self.corners.len()));
+                self.triangles += (self.corners.len() - known).max(3) - 2;
+                check_count(self.triangles, MAX_TRIANGLES, "triangles")
+            }
+            "surf" => Err("curved surfaces are not read: export the model as polygons".to_owned()),
+            word if is_broken(word) => {
+                Err(format!("expected a keyword such as v or f, found {}", quote(word)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A vertex or a face that has lost its keyword or its first space. To pass over it would shift
+/// the number of every later vertex.
+fn is_broken(word: &str) -> bool {
+    let rest = word.strip_prefix(['v', 'V', 'f', 'F']).unwrap_or(word);
+    rest.trim_start_matches(['-', '+', '.', ',', ';'])
+        .starts_with(|letter: char| letter.is_ascii_digit())
 }
 
 /// Reads `vertex/texture/normal`. Vertices count from 1, or back from the latest if negative.
@@ -59,11 +99,8 @@ fn add_polygon(
     cutter: &mut Earcut<f64>,
 ) -> Result<(), String> {
     let Geometry { vertices, triangles } = geometry;
-    if !(3..=MAX_CORNERS).contains(&corners.len()) {
-        return Err(format!(
-            "a face has from 3 to the limit of {MAX_CORNERS} corners, not {}",
-            corners.len()
-        ));
+    if corners.len() < 3 {
+        return Err(format!("a face has 3 corners or more, not {}", corners.len()));
     }
     if let Some(&corner) = corners.iter().find(|&&corner| corner as usize >= vertices.len()) {
         return Err(format!(
@@ -81,12 +118,8 @@ fn add_polygon(
         .iter()
         .map(|&corner| vertices[corner as usize] - vertices[corners[0] as usize])
         .collect();
-    let facing = points
-        .windows(2)
-        .map(|edge| edge[0].cross(edge[1]))
-        .sum::<phys_world::glam::DVec3>()
-        .abs()
-        .max_position();
+    let facing =
+        points.windows(2).map(|edge| edge[0].cross(edge[1])).sum::<DVec3>().abs().max_position();
     let mut cut: Vec<usize> = Vec::new();
     cutter.earcut(
         points.iter().map(|point| [point[(facing + 1) % 3], point[(facing + 2) % 3]]),

@@ -2,7 +2,7 @@
 
 use phys_world::glam::DVec3;
 
-use super::{Geometry, lines, point, text};
+use super::{Geometry, MAX_TRIANGLES, check_count, point, trim};
 use crate::{error::quote, file};
 
 const HEADER: usize = 84;
@@ -13,23 +13,33 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Geometry, String> {
         .get(HEADER - 4..)
         .and_then(<[u8]>::first_chunk)
         .map(|count| u32::from_le_bytes(*count) as usize);
-    let held = bytes.len().saturating_sub(HEADER) / FACET;
     // A binary file may begin with "solid" too, so its length decides first.
-    let is_text = !bytes.contains(&0) || file::is_utf16(bytes);
-    let vertices = match stated {
-        Some(stated) if stated == held => binary(&bytes[HEADER..]),
-        _ if is_text => ascii(&text(bytes)?)?,
-        Some(stated) => {
+    let vertices = match (stated, stated.and_then(|stated| facets(&bytes[HEADER..], stated))) {
+        (_, Some(facets)) => {
+            check_count(facets.len() / FACET, MAX_TRIANGLES, "triangles")?;
+            binary(facets)
+        }
+        _ if let Ok(text) = file::text(bytes) => ascii(&text)?,
+        (Some(stated), _) => {
+            let held = (bytes.len() - HEADER) / FACET;
             return Err(format!(
                 "its header promises {stated} triangles but it holds {held}, so it is cut short or is not STL"
             ));
         }
-        None => return Err("it is too short to be STL".to_owned()),
+        _ => return Err("it is too short to be STL".to_owned()),
     };
-    let triangles = (0..vertices.len() as u32 / 3)
-        .map(|facet| [3 * facet, 3 * facet + 1, 3 * facet + 2])
-        .collect();
-    Ok(Geometry { vertices, triangles })
+    Ok(Geometry { triangles: Geometry::in_threes(vertices.len()), vertices })
+}
+
+/// The facets in `body`, if it fits the `stated` count. Some exporters pad them, or leave it at zero.
+fn facets(body: &[u8], stated: usize) -> Option<&[u8]> {
+    let (facets, rest) = body.split_at_checked(stated.checked_mul(FACET)?)?;
+    if stated == 0 {
+        return (body.len().is_multiple_of(FACET) && body.iter().any(|&byte| byte != 0))
+            .then_some(body);
+    }
+    (rest.len() < FACET || rest.iter().all(|byte| *byte == 0 || byte.is_ascii_whitespace()))
+        .then_some(facets)
 }
 
 fn binary(facets: &[u8]) -> Vec<DVec3> {
@@ -43,8 +53,8 @@ fn binary(facets: &[u8]) -> Vec<DVec3> {
 
 fn ascii(text: &str) -> Result<Vec<DVec3>, String> {
     let (mut vertices, mut finished, mut open) = (Vec::new(), 0, false);
-    for (number, line) in lines(text) {
-        let mut words = line.split_whitespace();
+    for (number, line) in file::lines(text) {
+        let mut words = trim(line).split_ascii_whitespace();
         while let Some(word) = words.next() {
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
             let at_line = |reason: String| format!("line {number}: {reason}");
@@ -64,6 +74,7 @@ fn ascii(text: &str) -> Result<Vec<DVec3>, String> {
                     )));
                 }
                 finished += 3;
+                check_count(finished / 3, MAX_TRIANGLES, "triangles")?;
             }
         }
     }

@@ -42,14 +42,14 @@ struct Roots {
 /// A head of hair.
 #[derive(Clone, Debug)]
 pub struct Hair {
-    style: HairStyle,
+    pub(crate) style: HairStyle,
     helix: Helix,
     /// The rest length of a segment now. It eases towards the style's.
-    length: f64,
+    pub(crate) length: f64,
     /// The head as last seen.
-    head: (DVec3, DQuat, f64),
+    pub(crate) head: (DVec3, DQuat, f64),
     /// Whether it has yet to take a step.
-    is_fresh: bool,
+    pub(crate) is_fresh: bool,
     /// Lock by lock, root first. Spare lanes hold the strands that would come next.
     knots: Vec<Knot>,
     roots: Vec<Roots>,
@@ -173,12 +173,18 @@ impl Hair {
     }
 
     #[inline]
-    fn point(&self, strand: usize, index: usize) -> (DVec3, DVec3) {
+    pub(crate) fn point(&self, strand: usize, index: usize) -> (DVec3, DVec3) {
         let knot = &self.knots[strand / LANES * (self.style.segments + 1) + index];
         (column(&knot.position, strand), column(&knot.velocity, strand))
     }
 
-    fn set_point(&mut self, strand: usize, index: usize, position: DVec3, velocity: DVec3) {
+    pub(crate) fn set_point(
+        &mut self,
+        strand: usize,
+        index: usize,
+        position: DVec3,
+        velocity: DVec3,
+    ) {
         let knot = &mut self.knots[strand / LANES * (self.style.segments + 1) + index];
         for axis in 0..3 {
             (knot.position[axis][strand % LANES], knot.velocity[axis][strand % LANES]) =

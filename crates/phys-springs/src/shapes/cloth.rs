@@ -4,7 +4,7 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance};
 
 use super::{
-    Draft, Kind, check_counts, compliance,
+    Draft, Kind, Recipe, check_counts, compliance,
     lattice::{AXES, Lattice, plus, square},
     sewing,
 };
@@ -109,7 +109,10 @@ impl Cloth {
             spacing,
             length,
         }
-        .finish(THICKNESS * length))
+        .finish(
+            Recipe::Grid { cloth: *self, corner_and_edges: [origin, u, v], points },
+            THICKNESS * length,
+        ))
     }
 
     /// Cloth whose rest shape is a mesh. Its points are the `vertices`, in their order.
@@ -122,7 +125,8 @@ impl Cloth {
     ) -> Result<Deformable, InvalidValue> {
         let draft = sewing::sew(self, vertices, triangles)?;
         let thickness = THICKNESS * draft.length;
-        Ok(draft.finish(thickness))
+        let (vertices, triangles) = (vertices.to_vec(), triangles.to_vec());
+        Ok(draft.finish(Recipe::Mesh { cloth: *self, vertices, triangles }, thickness))
     }
 
     pub(super) fn compliances(&self, area: f64, length: f64) -> Result<Compliances, InvalidValue> {

@@ -4,7 +4,7 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
 use super::{
-    Draft, Kind, check_counts,
+    Draft, Kind, Recipe, check_counts,
     lattice::{AXES, Lattice, square},
 };
 use crate::{
@@ -104,6 +104,6 @@ impl Jelly {
             spacing,
             length,
         }
-        .finish(THICKNESS * spacing))
+        .finish(Recipe::Jelly(*self), THICKNESS * spacing))
     }
 }

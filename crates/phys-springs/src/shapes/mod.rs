@@ -34,6 +34,15 @@ pub(crate) enum Kind {
     Jelly,
 }
 
+/// What a deformable was made from, which is how a checkpoint holds it.
+#[derive(Debug)]
+pub(crate) enum Recipe {
+    Rope(Rope),
+    Grid { cloth: Cloth, corner_and_edges: [DVec3; 3], points: [usize; 2] },
+    Mesh { cloth: Cloth, vertices: Vec<DVec3>, triangles: Vec<[u32; 3]> },
+    Jelly(Jelly),
+}
+
 /// A deformable in the making.
 struct Draft {
     kind: Kind,
@@ -53,6 +62,7 @@ struct Draft {
 /// What never changes about a deformable.
 #[derive(Debug)]
 pub(crate) struct Pattern {
+    pub(crate) recipe: Recipe,
     pub(crate) kind: Kind,
     pub(crate) slots: Vec<u32>,
     pub(crate) rest: Vec<DVec3>,
@@ -103,7 +113,7 @@ impl Pattern {
 }
 
 impl Draft {
-    fn finish(self, thickness: f64) -> Deformable {
+    fn finish(self, recipe: Recipe, thickness: f64) -> Deformable {
         let Self { kind, slots, rest, masses, elements, structure, triangles, spacing, length } =
             self;
         let fabric = Fabric::new(elements, rest.len());
@@ -134,6 +144,7 @@ impl Draft {
         let Rates { sums, stiffest, is_inextensible, .. } = rates;
         let fastest = sums.into_iter().fold(0.0, f64::max);
         let pattern = Pattern {
+            recipe,
             kind,
             slots,
             rest,

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::{Draft, Kind, check_counts, compliance, root};
+use super::{Draft, Kind, Recipe, check_counts, compliance, root};
 use crate::{
     Deformable,
     fabric::{
@@ -93,7 +93,7 @@ impl Rope {
             spacing,
             length: self.length,
         };
-        Ok(draft.finish(THICKNESS * self.length))
+        Ok(draft.finish(Recipe::Rope(*self), THICKNESS * self.length))
     }
 
     fn check(&self) -> Result<(), InvalidValue> {

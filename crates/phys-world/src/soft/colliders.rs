@@ -31,19 +31,19 @@ pub(super) struct Party {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Push {
-    id: BodyId,
+pub(crate) struct Push {
+    pub(crate) id: BodyId,
     /// The size of the last step's force.
-    force: f64,
+    pub(crate) force: f64,
     /// What the next step allows for.
-    steady: Wrench,
+    pub(crate) steady: Wrench,
 }
 
 /// What has passed between the deformables and the bodies.
 #[derive(Debug, Default)]
 pub(crate) struct Exchange {
     /// In order of id.
-    pushes: Vec<Push>,
+    pub(crate) pushes: Vec<Push>,
     /// Those of the step in hand. Each has what hair did to it, and then all the rest.
     pub(super) parties: Vec<(Party, [Reaction; 2])>,
     /// The mean force of the last step on each party that does not give way.

@@ -14,13 +14,13 @@ use phys_contact::{Filter, MaterialId};
 use phys_core::InvalidValue;
 use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
 
-pub(crate) use self::colliders::Exchange;
+pub(crate) use self::colliders::{Exchange, Push};
 use crate::{Orientation, Physics, Position, Settings, Shape, SpawnError, StepError};
 
 /// The number of a [`Deformable`] or a [`Hair`]. It counts from 0 in order of creation, apart from
 /// the bodies' numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SoftId(u32);
+pub struct SoftId(pub(crate) u32);
 
 impl SoftId {
     /// The number.
@@ -44,7 +44,7 @@ pub struct Attachment(pub Entity);
 
 #[derive(Default)]
 pub(crate) struct Softs {
-    next_id: u32,
+    pub(crate) next_id: u32,
     solver: SoftSolver,
     pub(crate) exchange: Exchange,
 }

@@ -35,6 +35,15 @@ impl Rods {
         self.frequency = Some(frequency.max(FADING * self.frequency.unwrap_or_default()));
     }
 
+    /// The frequency that the next step of `world` would start from.
+    pub(crate) fn frequency_in(&self, world: &World) -> Option<f64> {
+        self.frequency.filter(|_| world.query::<&Rod>().iter().eq(&self.copy))
+    }
+
+    pub(crate) fn starting_from(world: &World, frequency: Option<f64>) -> Self {
+        Self { copy: world.query::<&Rod>().iter().cloned().collect(), frequency, ..Self::default() }
+    }
+
     pub(crate) fn loose(&self) -> usize {
         self.copy.len() - self.joined.len()
     }

@@ -57,6 +57,12 @@ impl Roster {
         Ok(roster)
     }
 
+    /// Only the order of some bodies, which no world matches.
+    pub(crate) fn of_ids(ids: impl Iterator<Item = BodyId>) -> Self {
+        let member = |id| Member { id, entity: Entity::DANGLING, table: 0, row: 0 };
+        Self { bodies: ids.map(member).collect(), ..Self::default() }
+    }
+
     /// Whether every body is still where it was, and there are no others.
     pub(crate) fn matches(&self, tables: &Tables) -> bool {
         let is_in_place = |member: &Member, is_body: bool| {

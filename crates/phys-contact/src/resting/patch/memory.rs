@@ -2,7 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::{Patches, SCENERY, outline::Patch};
+use super::{
+    Patches, SCENERY,
+    outline::{POINTS, Patch},
+};
 use crate::resting::Pair;
 
 /// A list, and a place in it.
@@ -38,6 +41,23 @@ impl Memory {
             });
         });
         self.link(order.len());
+    }
+
+    pub(in crate::resting) fn recollect(&self) -> Vec<(Pair, Patch)> {
+        self.lists.iter().flatten().map(|record| (record.indices, record.patch)).collect()
+    }
+
+    /// `None` if the patches do not fit `count` bodies.
+    pub(in crate::resting) fn recall(patches: &[(Pair, Patch)], count: usize) -> Option<Self> {
+        let record = |&(indices @ [first, second], patch): &(Pair, Patch)| {
+            let is_known =
+                (first == SCENERY || (first as usize) < count) && (second as usize) < count;
+            (is_known && patch.count <= POINTS).then_some(Record { indices, next: NOWHERE, patch })
+        };
+        let lists = vec![patches.iter().map(record).collect::<Option<_>>()?];
+        let mut memory = Self { lists, heads: Vec::new() };
+        memory.link(count);
+        Some(memory)
     }
 
     /// `previous` has the old index of each new one.

@@ -19,7 +19,8 @@ use std::ops::Range;
 use phys_lanes::{LANES, dispatch, prefetch};
 
 pub(super) use self::memory::Memory;
-use self::{batch::Batch, boxes::BoxPairs, candidate::Candidates, outline::Patch, survey::Survey};
+pub(crate) use self::outline::Patch;
+use self::{batch::Batch, boxes::BoxPairs, candidate::Candidates, survey::Survey};
 use super::{Pair, colour::Colours, touch::Surroundings};
 use crate::{
     Collider,

@@ -2,6 +2,9 @@
 
 use glam::{DVec3, Vec3};
 use phys_collide::Contact;
+use serde::{Deserialize, Serialize};
+
+use crate::recollection::Effort;
 
 pub(super) const POINTS: usize = 4;
 
@@ -19,8 +22,8 @@ pub(super) const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
 pub(super) const LEAST_SPREAD: f64 = 1e-4;
 
 /// Where a body bears on something flat, and its loads there.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Patch {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Patch {
     /// Towards the body.
     pub(super) normal: Vec3,
     /// From the body's centre. Only the first `count` are in use.
@@ -30,6 +33,15 @@ pub(super) struct Patch {
     pub(super) friction: Vec3,
     /// The torque about the normal, over the patch's radius.
     pub(super) twist: f32,
+}
+
+impl Patch {
+    /// Its normal, its centre of pressure and its whole load.
+    pub(crate) fn resultant(&self) -> (Vec3, Vec3, Effort) {
+        let moment: Vec3 =
+            self.points.iter().zip(self.pressing).map(|(&point, load)| point * load).sum();
+        (self.normal, moment / self.total(), (self.total(), self.friction))
+    }
 }
 
 /// A patch that has just been found.

@@ -63,7 +63,8 @@ pub(super) struct Frame {
     excess: Vec<f64>,
     /// The greatest squared frequency at which tension has shaken a body, since this was cleared.
     pub(super) shaking: f64,
-    misfits: u32,
+    /// The substeps on end for which a rod has missed its length.
+    pub(super) misfits: u32,
 }
 
 impl Frame {
@@ -128,7 +129,7 @@ impl Frame {
             .struts
             .iter()
             .any(|strut| (strut.span - strut.length).abs() > MISFIT * strut.length);
-        self.misfits = if misses { self.misfits + 1 } else { 0 };
+        self.misfits = if misses { self.misfits.saturating_add(1) } else { 0 };
     }
 
     /// Follows the bodies to where the substep has left them, and stops the rods stretching there.

@@ -31,15 +31,25 @@ pub(crate) struct Rods {
     frames: Vec<Frame>,
     /// The frame of each body that has one, by index.
     homes: HashMap<usize, usize>,
+    /// What the first frames to be made start from.
+    misfits: Vec<u32>,
 }
 
 impl Rods {
+    pub(crate) fn with_misfits(misfits: Vec<u32>) -> Self {
+        Self { misfits, ..Self::default() }
+    }
+
+    pub(crate) fn misfits(&self) -> Vec<u32> {
+        self.frames.iter().map(|frame| frame.misfits).chain(self.misfits.iter().copied()).collect()
+    }
+
     /// Sorts `rods` into frames that share no body, unless they are those of the last step.
     pub(crate) fn update(&mut self, rods: &[Rod], body_count: usize) -> Result<(), InvalidValue> {
         if self.copy == rods && (rods.is_empty() || self.tethers.len() == body_count) {
             return Ok(());
         }
-        *self = Self::default();
+        let misfits = std::mem::take(self).misfits;
         if rods.is_empty() {
             return Ok(());
         }
@@ -80,7 +90,8 @@ impl Rods {
             .into_keys()
             .filter_map(|(leader, body)| Some((body?, frame_of[&leader])))
             .collect();
-        *self = Self { copy: rods.to_vec(), tethers, frames, homes };
+        frames.iter_mut().zip(misfits).for_each(|(frame, misfits)| frame.misfits = misfits);
+        *self = Self { copy: rods.to_vec(), tethers, frames, homes, misfits: Vec::new() };
         Ok(())
     }
 

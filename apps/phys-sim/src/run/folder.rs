@@ -1,0 +1,49 @@
+//! The names in the folder of `--out`, and which of its files an earlier run left.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use phys_scene::{Frames, Scene};
+
+pub(super) const FRAMES: &str = "frames";
+pub(super) const FINAL: &str = "final.csv";
+pub(super) const STATS: &str = "stats.csv";
+pub(super) const IMPACTS: &str = "impacts.csv";
+pub(super) const SUMMARY: &str = "summary.json";
+
+pub(super) fn points_of(name: &str) -> String {
+    format!("final.{name}.csv")
+}
+
+/// Those that a run writes as it ends.
+pub(super) fn endings(folder: &Path, scene: &Scene) -> Vec<PathBuf> {
+    // A user's own copy may be called final.old.csv, so only names that a scene has had count.
+    let summary = fs::read(folder.join(SUMMARY))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    let listed = summary.as_ref().and_then(|summary| summary.get("deformables")?.as_array());
+    let listed = listed
+        .into_iter()
+        .flatten()
+        .filter_map(|name| name.as_str())
+        .filter(|name| !name.contains(['/', '\\']));
+    let mut names: Vec<_> =
+        listed.chain(scene.softs().map(|(name, _)| name)).map(points_of).collect();
+    names.sort_unstable();
+    names.dedup();
+    existing(folder, [FINAL, SUMMARY].into_iter().chain(names.iter().map(String::as_str)))
+}
+
+/// All of them.
+pub(super) fn earlier_run(folder: &Path, scene: &Scene) -> Vec<PathBuf> {
+    let mut files =
+        [endings(folder, scene), existing(folder, [STATS, IMPACTS].into_iter())].concat();
+    files.extend(Frames::files_in(&folder.join(FRAMES)));
+    files
+}
+
+fn existing<'a>(folder: &Path, names: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+    names.map(|name| folder.join(name)).filter(|path| path.is_file()).collect()
+}

@@ -1,0 +1,202 @@
+//! `[import.NAME]`: bodies from the rows of a table.
+
+use phys_core::{InvalidValue, check, tolerance};
+use phys_world::{
+    BodyBuilder, Form, Motion, Shape,
+    glam::{DQuat, DVec3},
+    hecs::Entity,
+};
+
+use super::{
+    Builder,
+    body::{SHAPES, read_shape},
+    motion,
+};
+use crate::{
+    error::{Fault, quote, unknown},
+    fields::Fields,
+    file, keys,
+    table::{self, COLUMNS, Row, Table, column},
+};
+
+/// A quaternion that was rounded to two decimals is this close to unit length.
+const ROUNDED_UNIT: f64 = 0.02;
+
+/// What the scene says of every row.
+struct Template<'a> {
+    body: BodyBuilder,
+    shape: Option<Shape>,
+    scale: f64,
+    shift: DVec3,
+    /// `None` if the scene does not turn the table.
+    turn: Option<DQuat>,
+    velocity: Option<DVec3>,
+    spin: Option<DVec3>,
+    is_fixed: bool,
+    names: Option<Vec<&'a str>>,
+}
+
+impl Builder<'_> {
+    pub(super) fn add_import(&mut self, fields: &Fields) -> Result<Vec<Entity>, Fault> {
+        fields.allow(keys::IMPORT)?;
+        let (template, path) =
+            (self.read_template(fields)?, self.folder.join(fields.require::<&str>("file")?));
+        let ignored = fields.list("ignore")?.unwrap_or_default();
+        let decimal_mark = fields.choice("decimal", keys::DECIMAL_MARKS)?;
+        let mut read = || {
+            let bytes =
+                (self.read)(&path, table::LIMIT_IN_MIB).map_err(|error| error.to_string())?;
+            let text = file::text(&bytes)?;
+            self.add_rows(&Table::new(&text, &ignored, decimal_mark)?, &template)
+        };
+        read().map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")))
+    }
+
+    fn read_template<'a>(&self, fields: &Fields<'a>) -> Result<Template<'a>, Fault> {
+        let blame = |error| fields.blame(error);
+        let shape =
+            SHAPES.iter().any(|key| fields.has(key)).then(|| read_shape(fields)).transpose()?;
+        Ok(Template {
+            // Every row replaces the shape.
+            body: self.read_body_of(fields, Shape::sphere(1.0).map_err(blame)?)?,
+            shape,
+            scale: check::positive("scale", fields.get("scale")?.unwrap_or(1.0)).map_err(blame)?,
+            shift: fields.get("position")?.unwrap_or_default(),
+            turn: Some(motion::read_orientation(fields)?).filter(|_| fields.has("rotation")),
+            velocity: fields.get("velocity")?,
+            spin: fields.get("angular_velocity")?,
+            is_fixed: fields.choice("motion", keys::MOTIONS)? == Some(Motion::Fixed),
+            names: fields.list("names")?,
+        })
+    }
+
+    fn add_rows(&mut self, table: &Table, template: &Template) -> Result<Vec<Entity>, String> {
+        let parts = (0..4).filter(|part| table.has(column::ORIENTATION + part)).count();
+        if !matches!(parts, 0 | 4) {
+            return Err("an orientation needs all four of the columns qx, qy, qz and qw".to_owned());
+        }
+        if template.names.is_some() && !table.has(column::NAME) {
+            return Err("it has no column called name, so names cannot choose rows".to_owned());
+        }
+        let has_solids =
+            template.shape.as_ref().is_some_and(|shape| shape.sphere_radius().is_none());
+        self.demand.add_bodies(table.line_count() as f64, !has_solids)?;
+
+        let mut found = vec![false; template.names.as_ref().map_or(0, Vec::len)];
+        let mut entities = Vec::new();
+        for (place, (body, name)) in table.read(|row| template.body(row))? {
+            found.get_mut(name).into_iter().for_each(|found| *found = true);
+            entities.push(
+                self.physics
+                    .spawn(&mut self.world, body)
+                    .map_err(|error| table.blame(place, error))?,
+            );
+        }
+        match template.names.iter().flatten().zip(found).find(|(_, found)| !found) {
+            Some((name, _)) => Err(format!("no row has the name {}", quote(name))),
+            None if entities.is_empty() => Err("it has no rows of bodies".to_owned()),
+            None => Ok(entities),
+        }
+    }
+}
+
+impl Template<'_> {
+    /// With the place of its name in `names`. `None` if it has another.
+    fn body(&self, row: &Row) -> Result<Option<(BodyBuilder, usize)>, String> {
+        let own = row.cells[column::NAME].unwrap_or_default().trim_start_matches('\'');
+        let name =
+            self.names.as_ref().map_or(Some(0), |names| names.iter().position(|&name| name == own));
+        let Some(name) = name else { return Ok(None) };
+
+        let turned = |vector: DVec3| self.turn.map_or(vector, |turn| turn * vector);
+        let motion = |first: usize, scale: f64, default: Option<DVec3>| {
+            let given = (first..first + 3).any(|column| row.cells[column].is_some());
+            let own = turned(numbers(row, first).map(DVec3::from)? * scale);
+            Ok::<_, String>(match default {
+                _ if self.is_fixed => DVec3::ZERO,
+                Some(default) if given => default + own,
+                _ => default.unwrap_or(own),
+            })
+        };
+        let position = turned(DVec3::from(numbers(row, column::POSITION)?) * self.scale);
+        let mut body = (self.body.clone().shape(self.shape(row)?))
+            .position(if self.shift == DVec3::ZERO { position } else { position + self.shift })
+            .velocity(motion(column::VELOCITY, self.scale, self.velocity)?)
+            .angular_velocity(motion(column::SPIN, 1.0, self.spin)?);
+        if row.cells[column::ORIENTATION].is_some() {
+            let own = unit(DQuat::from_array(numbers(row, column::ORIENTATION)?))?;
+            body = body.orientation(self.turn.map_or(own, |turn| turn * own));
+        }
+        Ok(Some((row.numbers[column::MASS].into_iter().fold(body, BodyBuilder::mass), name)))
+    }
+
+    fn shape(&self, row: &Row) -> Result<Shape, String> {
+        let length = |column: usize| row.numbers[column].map(|length| length * self.scale);
+        let (radius, sizes) =
+            (length(column::RADIUS), [0, 1, 2].map(|axis| length(column::SIZE + axis)));
+        let default = self.shape.as_ref().and_then(Shape::primitive).map(|shape| shape.form());
+        let has_sizes = sizes.iter().any(Option::is_some);
+        let kind = match (row.cells[column::SHAPE].filter(|cell| !cell.is_empty()), radius, default)
+        {
+            (Some(cell), ..) => *SHAPES
+                .iter()
+                .find(|kind| kind.eq_ignore_ascii_case(cell))
+                .ok_or_else(|| unknown("shape", cell, SHAPES.iter().copied()))?,
+            (_, _, Some(Form::Capsule { .. })) => "capsule",
+            (_, None, _) if has_sizes => "box",
+            (_, Some(radius), _)
+                if sizes
+                    .iter()
+                    .flatten()
+                    .any(|size| (size - 2.0 * radius).abs() > ROUNDED_UNIT * radius) =>
+            {
+                return Err(
+                    "it has a radius and other sizes: add a shape column, or ignore one of them"
+                        .to_owned(),
+                );
+            }
+            (_, None, Some(Form::Cuboid { .. })) => "box",
+            _ => "sphere",
+        };
+        let made: Result<_, InvalidValue> = match (kind, radius, sizes, default) {
+            ("sphere", Some(radius), ..) | ("sphere", None, [None, None, None], Some(Form::Sphere { radius })) => Shape::sphere(radius),
+            ("box", _, [Some(x), Some(y), Some(z)], _) => Shape::cuboid(DVec3::new(x, y, z)),
+            ("box", _, [None, None, None], Some(Form::Cuboid { size })) => Shape::cuboid(size),
+            ("capsule", Some(radius), [_, Some(height), _], _) | ("capsule", None, [_, Some(height), _], Some(Form::Capsule { radius, .. })) => {
+                if height < 2.0 * radius {
+                    return Err("a capsule's size_y is its whole length, so at least twice its radius".to_owned());
+                }
+                Shape::capsule(radius, height - 2.0 * radius)
+            }
+            ("capsule", own, _, Some(Form::Capsule { radius, length })) => Shape::capsule(own.unwrap_or(radius), length),
+            ("sphere", ..) => return Err("it has no radius: give one in a radius column, or add sphere = RADIUS to the scene".to_owned()),
+            ("box", ..) => return Err("a box needs size_x, size_y and size_z".to_owned()),
+            _ => return Err("a capsule needs a radius, and its whole length as size_y".to_owned()),
+        };
+        made.map_err(|error| error.to_string())
+    }
+}
+
+/// A column that the table lacks is zero. An empty cell may be a value that was lost.
+fn numbers<const N: usize>(row: &Row, first: usize) -> Result<[f64; N], String> {
+    let mut numbers = [0.0; N];
+    for (column, number) in
+        (first..).zip(&mut numbers).filter(|&(column, _)| row.cells[column].is_some())
+    {
+        *number = row.numbers[column]
+            .ok_or_else(|| format!("the cell in column {} is empty", COLUMNS[column].0))?;
+    }
+    Ok(numbers)
+}
+
+/// One that a run wrote keeps its bits.
+fn unit(orientation: DQuat) -> Result<DQuat, String> {
+    match (orientation.length() - 1.0).abs() {
+        error if error <= tolerance::CLOSING_NOISE => Ok(orientation),
+        error if error <= ROUNDED_UNIT => Ok(orientation.normalize()),
+        _ => Err(format!(
+            "qx, qy, qz and qw must make a unit quaternion, but its length is {}",
+            orientation.length()
+        )),
+    }
+}

@@ -1,0 +1,161 @@
+//! One moment of a scene, copied out of the world in the order that files list it.
+
+use phys_world::{
+    AngularVelocity, BodyId, Deformable, Form, Hair, Mass, Motion, Orientation, Position,
+    Primitive, Shape, Surface, Velocity,
+    glam::{DQuat, DVec3},
+    hecs::{Entity, World},
+};
+use rayon::prelude::*;
+
+use crate::Scene;
+
+/// A sphere, a box or a capsule.
+pub(super) struct Body {
+    pub(super) id: u32,
+    /// The place of its table among the scene's groups.
+    pub(super) group: u32,
+    pub(super) position: DVec3,
+    pub(super) velocity: DVec3,
+    pub(super) spin: DVec3,
+    pub(super) orientation: DQuat,
+    pub(super) shape: Primitive,
+    pub(super) mass: f64,
+}
+
+pub(super) const SHAPE_NAMES: [&str; 3] = ["sphere", "box", "capsule"];
+
+impl Body {
+    /// In order of id.
+    pub(super) fn all(scene: &Scene) -> Vec<Self> {
+        let mut query = scene.world.query::<(
+            &BodyId,
+            &Position,
+            &Velocity,
+            &AngularVelocity,
+            &Orientation,
+            &Shape,
+            &Mass,
+        )>();
+        let rows = query.iter();
+        let mut bodies = Vec::with_capacity(rows.len());
+        bodies.extend(rows.filter_map(
+            |(&id, position, velocity, spin, orientation, shape, mass)| {
+                Some(Self {
+                    id: id.get() as u32,
+                    group: scene.group_index(id) as u32,
+                    position: position.0,
+                    velocity: velocity.0,
+                    spin: spin.0,
+                    orientation: orientation.0,
+                    shape: shape.primitive()?,
+                    mass: mass.get(),
+                })
+            },
+        ));
+        bodies.par_sort_unstable_by_key(|body| body.id);
+        bodies
+    }
+
+    /// Its place in [`SHAPE_NAMES`].
+    pub(super) fn kind(&self) -> u8 {
+        match self.shape.form() {
+            Form::Sphere { .. } => 0,
+            Form::Capsule { .. } => 2,
+            _ => 1,
+        }
+    }
+
+    pub(super) fn is_sphere(&self) -> bool {
+        self.kind() == 0
+    }
+
+    /// A box's is that of the sphere around it.
+    pub(super) fn radius(&self) -> f64 {
+        match self.shape.form() {
+            Form::Sphere { radius } | Form::Capsule { radius, .. } => radius,
+            _ => self.shape.outer_radius(),
+        }
+    }
+}
+
+/// A plane, a container or a mesh.
+pub(super) struct Wall<'a> {
+    pub(super) name: &'a str,
+    pub(super) surface: Surface,
+    pub(super) position: DVec3,
+    pub(super) orientation: DQuat,
+    pub(super) is_fixed: bool,
+}
+
+/// A rope, a cloth, a jelly or a head of hair.
+pub(super) struct Soft<'a> {
+    pub(super) name: &'a str,
+    pub(super) positions: Vec<DVec3>,
+    pub(super) velocities: Vec<DVec3>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    /// The points in each strand, if it has no triangles.
+    pub(super) strand: Option<usize>,
+    pub(super) thickness: f64,
+}
+
+impl<'a> Soft<'a> {
+    pub(super) fn of(world: &World, (name, entity): (&'a str, Entity)) -> Option<Self> {
+        if let Ok(hair) = world.get::<&Hair>(entity) {
+            let (positions, velocities) = (hair.positions().collect(), hair.velocities().collect());
+            let (strand, thickness) = (Some(hair.style().segments + 1), hair.style().thickness);
+            return Some(Self {
+                name,
+                positions,
+                velocities,
+                triangles: Vec::new(),
+                strand,
+                thickness,
+            });
+        }
+        let body = world.get::<&Deformable>(entity).ok()?;
+        Some(Self {
+            name,
+            positions: body.positions().collect(),
+            velocities: body.velocities().collect(),
+            triangles: body.triangles().to_vec(),
+            strand: body.triangles().is_empty().then(|| body.positions().len()),
+            thickness: body.handling.thickness,
+        })
+    }
+}
+
+pub(super) struct Frame<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) bodies: Vec<Body>,
+    pub(super) walls: Vec<Wall<'a>>,
+    pub(super) softs: Vec<Soft<'a>>,
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn of(scene: &'a Scene) -> Self {
+        let walls = scene.groups().iter().filter_map(|group| {
+            let mut query =
+                scene.world.query_one::<(&Shape, &Position, &Orientation, &Motion)>(group.first);
+            let (shape, &Position(position), &Orientation(orientation), &motion) =
+                query.get().ok()?;
+            let (name, surface) = (&group.name, shape.surface()?.clone());
+            Some(Wall { name, surface, position, orientation, is_fixed: motion == Motion::Fixed })
+        });
+        let softs = scene.softs().filter_map(|soft| Soft::of(&scene.world, soft));
+        Self { scene, bodies: Body::all(scene), walls: walls.collect(), softs: softs.collect() }
+    }
+
+    /// The corners of a box around the bodies and the deformables. It always has a volume.
+    pub(super) fn bounds(&self) -> [DVec3; 2] {
+        let bodies = self.bodies.iter().map(|body| (body.position, body.shape.outer_radius()));
+        let points = self
+            .softs
+            .iter()
+            .flat_map(|soft| soft.positions.iter().map(|&point| (point, soft.thickness)));
+        let boxes = bodies.chain(points).map(|(centre, reach)| [centre - reach, centre + reach]);
+        boxes
+            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+            .unwrap_or([DVec3::NEG_ONE, DVec3::ONE])
+    }
+}

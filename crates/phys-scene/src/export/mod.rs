@@ -1,0 +1,178 @@
+//! Frames for other programs to show.
+
+mod earlier;
+mod frame;
+mod outline;
+mod pc2;
+mod rows;
+mod usd;
+mod vtk;
+mod vtu;
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use phys_world::glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use self::frame::{Frame, Wall};
+use crate::{
+    Scene,
+    disk::{self, Care, Output, Streams},
+    mesh::Geometry,
+};
+
+const DUMP: &str = "bodies.dump";
+
+/// A kind of file for [`Frames`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FrameFormat {
+    /// A table of the bodies, and one of each deformable's points, for pandas or a spreadsheet.
+    Csv,
+    /// Binary VTU files with a PVD index, for ParaView.
+    Vtk,
+    /// The same, with the forces in resting contacts.
+    VtkWithContacts,
+    /// A LAMMPS dump of the bodies, for OVITO.
+    Dump,
+    /// A USD stage in text, for Blender.
+    Usd,
+    /// Point caches of the bodies and of each deformable.
+    Pc2,
+}
+
+/// Writes the frames of a run into a folder. It keeps none in memory, and after each the files are whole.
+#[derive(Clone, Debug)]
+pub struct Frames {
+    folder: PathBuf,
+    formats: Vec<FrameFormat>,
+    interval: f64,
+    mark: FramesMark,
+}
+
+/// How far some [`Frames`] have been written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FramesMark {
+    /// The number of the next frame.
+    pub count: u64,
+    streams: Streams,
+    /// What the first frame held. Planes are cut to it.
+    bounds: Option<[DVec3; 2]>,
+    /// The number of the first frame in USD.
+    usd_since: Option<u64>,
+}
+
+impl Frames {
+    /// Frames that are `interval` seconds apart. They replace files of the same names in `folder`.
+    pub fn new(folder: impl Into<PathBuf>, formats: &[FrameFormat], interval: f64) -> Self {
+        Self {
+            folder: folder.into(),
+            formats: formats.to_vec(),
+            interval,
+            mark: FramesMark::default(),
+        }
+    }
+
+    /// Adds `scene` as it stands. After an error, the same frame can be tried again.
+    pub fn write(&mut self, scene: &mut Scene) -> io::Result<()> {
+        if !self.formats.is_empty() {
+            let _span = tracing::info_span!("frame").entered();
+            let before = self.mark.clone();
+            self.write_formats(scene).inspect_err(|_| self.mark = before)?;
+        }
+        self.mark.count += 1;
+        Ok(())
+    }
+
+    fn write_formats(&mut self, scene: &mut Scene) -> io::Result<()> {
+        let formats = self.formats.clone();
+        let wants = |format| formats.contains(&format);
+        let contacts =
+            wants(FrameFormat::VtkWithContacts).then(|| scene.physics.contacts(&scene.world));
+        let (contacts, frame) = (contacts.transpose().map_err(io::Error::other)?, Frame::of(scene));
+        fs::create_dir_all(&self.folder)?;
+        self.mark.bounds.get_or_insert_with(|| frame.bounds());
+        if wants(FrameFormat::Csv) {
+            let stem = self.stem();
+            self.replace(&format!("{stem}.csv"), |output| {
+                rows::bodies(output, scene, &frame.bodies)
+            })?;
+            for soft in &frame.softs {
+                self.replace(&format!("{stem}.{}.csv", soft.name), |output| {
+                    rows::points(output, soft)
+                })?;
+            }
+        }
+        if wants(FrameFormat::Vtk) || contacts.is_some() {
+            self.write_vtk(&frame, contacts.as_deref())?;
+        }
+        if wants(FrameFormat::Dump) {
+            self.mark
+                .streams
+                .append(&self.folder, DUMP, &[], |output| rows::dump(output, &frame))?;
+        }
+        if wants(FrameFormat::Usd) {
+            self.write_usd(&frame)?;
+        }
+        if wants(FrameFormat::Pc2) {
+            self.write_pc2(&frame)?;
+        }
+        Ok(())
+    }
+
+    fn stem(&self) -> String {
+        format!("frame_{:06}", self.mark.count)
+    }
+
+    fn replace(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut Output) -> io::Result<()>,
+    ) -> io::Result<()> {
+        disk::replace(&self.folder.join(name), Care::Atomic, write)
+    }
+
+    fn outline(&self, wall: &Wall) -> Geometry {
+        Geometry::of_wall(wall, self.mark.bounds.unwrap_or_default())
+    }
+}
+
+/// What `phys-sim` needs to go on from a checkpoint.
+#[doc(hidden)]
+impl Frames {
+    pub fn mark(&self) -> &FramesMark {
+        &self.mark
+    }
+
+    /// The frames and pictures that are in `folder`.
+    pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+        earlier::files(folder).map(|(path, _)| path)
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.mark.streams.sync(&self.folder)
+    }
+
+    /// Refuses a folder that does not reach `mark`.
+    pub fn check(folder: &Path, mark: &FramesMark) -> io::Result<()> {
+        match mark.streams.names().find(|name| !earlier::is_stream(name)) {
+            Some(name) => Err(io::Error::other(format!("{name:?} is not a file of frames"))),
+            None => mark.streams.check(folder),
+        }
+    }
+
+    /// Takes back what was written after `mark`, which has passed [`Self::check`].
+    pub fn rewind(&mut self, mark: FramesMark, scene: &Scene) -> io::Result<()> {
+        self.mark = mark;
+        let later = earlier::files(&self.folder)
+            .filter(|(_, number)| number.is_some_and(|number| number >= self.mark.count));
+        later.into_iter().try_for_each(|(path, _)| fs::remove_file(path))?;
+        self.mark.streams.rewind(&self.folder)?;
+        self.close_vtk()?;
+        self.close_pc2()?;
+        self.close_usd(&Frame::of(scene))
+    }
+}

@@ -1,0 +1,123 @@
+//! A frame as VTU files, and the PVD index that ParaView opens.
+
+use std::io::{self, Write};
+
+use phys_world::Contact;
+
+use super::{
+    Frames,
+    frame::{Body, Frame, Soft, Wall},
+    vtu::{Cell, Grid},
+};
+use crate::{disk::Output, mesh::Geometry};
+
+pub(super) const INDEX: &str = "frames.pvd";
+const INDEX_START: &str =
+    "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n";
+const INDEX_END: &[u8] = b"</Collection>\n</VTKFile>\n";
+
+impl Frames {
+    pub(super) fn write_vtk(
+        &mut self,
+        frame: &Frame,
+        contacts: Option<&[Contact]>,
+    ) -> io::Result<()> {
+        let (stem, is_first) = (self.stem(), self.mark.streams.length(INDEX) == 0);
+        let mut parts = vec![("bodies", format!("{stem}.vtu"))];
+        self.replace(&parts[0].1, |output| bodies(output, &frame.bodies))?;
+        for wall in &frame.walls {
+            let file = format!("{}.{}.vtu", if wall.is_fixed { "fixed" } else { &stem }, wall.name);
+            if is_first || !wall.is_fixed {
+                self.replace(&file, |output| self.wall(output, wall))?;
+            }
+            parts.push((wall.name, file));
+        }
+        for soft in &frame.softs {
+            let file = format!("{stem}.{}.vtu", soft.name);
+            self.replace(&file, |output| points(output, soft))?;
+            parts.push((soft.name, file));
+        }
+        if let Some(contacts) = contacts {
+            let file = format!("contacts_{:06}.vtu", self.mark.count);
+            self.replace(&file, |output| forces(output, contacts, &frame.bodies))?;
+            parts.push(("contacts", file));
+        }
+        let time = frame.scene.time();
+        self.mark.streams.append(&self.folder, INDEX, INDEX_END, |output| {
+            write!(output, "{}", if is_first { INDEX_START } else { "" })?;
+            parts.iter().enumerate().try_for_each(|(part, (name, file))| {
+                writeln!(
+                    output,
+                    r#"<DataSet timestep="{time:?}" part="{part}" name="{name}" file="{file}"/>"#
+                )
+            })
+        })
+    }
+
+    pub(super) fn close_vtk(&mut self) -> io::Result<()> {
+        if self.mark.streams.length(INDEX) == 0 {
+            return Ok(());
+        }
+        self.mark.streams.append(&self.folder, INDEX, INDEX_END, |_| Ok(()))
+    }
+
+    fn wall(&self, output: &mut Output, wall: &Wall) -> io::Result<()> {
+        let Geometry { vertices, triangles } = self.outline(wall);
+        let place =
+            |vertex: usize| (wall.position + wall.orientation * vertices[vertex]).to_array();
+        let corner = |corner: usize| triangles.as_flattened()[corner] as usize;
+        Grid::new(output, (vertices.len(), place), (Cell::Triangle, triangles.len(), 3), corner)?
+            .finish()
+    }
+}
+
+fn bodies(output: &mut Output, bodies: &[Body]) -> io::Result<()> {
+    let position = |body: usize| bodies[body].position.to_array();
+    let grid =
+        Grid::new(output, (bodies.len(), position), (Cell::Vertex, bodies.len(), 1), |body| body)?
+            .with("id", |body| [bodies[body].id])?
+            .with("group", |body| [bodies[body].group])?
+            .with("radius", |body| [bodies[body].radius()])?
+            .with("mass", |body| [bodies[body].mass])?
+            .with("velocity", |body| bodies[body].velocity.to_array())?
+            .with("angular_velocity", |body| bodies[body].spin.to_array())?
+            .with("orientation", |body| {
+                let [x, y, z, w] = bodies[body].orientation.to_array();
+                [w, x, y, z]
+            })?;
+    if bodies.iter().all(Body::is_sphere) {
+        return grid.finish();
+    }
+    grid.with("shape", |body| [bodies[body].kind()])?
+        .with("size", |body| bodies[body].shape.size().to_array())?
+        .finish()
+}
+
+fn points(output: &mut Output, soft: &Soft) -> io::Result<()> {
+    let count = soft.positions.len();
+    let cells = soft.strand.map_or((Cell::Triangle, soft.triangles.len(), 3), |size| {
+        (Cell::PolyLine, count / size, size)
+    });
+    let corner = |corner: usize| {
+        soft.triangles.as_flattened().get(corner).map_or(corner, |&point| point as usize)
+    };
+    Grid::new(output, (count, |point: usize| soft.positions[point].to_array()), cells, corner)?
+        .with("velocity", |point| soft.velocities[point].to_array())?
+        .finish()
+}
+
+/// A line to each body's centre, from that of the other body or from the point on the wall.
+fn forces(output: &mut Output, contacts: &[Contact], bodies: &[Body]) -> io::Result<()> {
+    let end = |end: usize| {
+        let contact = &contacts[end / 2];
+        let id = [contact.other, Some(contact.body)][end % 2];
+        let body =
+            id.and_then(|id| bodies.binary_search_by_key(&id.get(), |body| body.id.into()).ok());
+        body.map_or(contact.point, |body| bodies[body].position).to_array()
+    };
+    Grid::new(output, (2 * contacts.len(), end), (Cell::Line, contacts.len(), 2), |end| end)?
+        .with("force", |line| contacts[line].force.to_array())?
+        .with("normal_force", |line| [contacts[line].force.dot(contacts[line].normal)])?
+        .with("point", |line| contacts[line].point.to_array())?
+        .finish()
+}

@@ -1,0 +1,128 @@
+//! One unstructured grid in VTK's XML format, with its arrays in base64.
+
+use std::io::{self, Write};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+/// So many bytes make a task. It is a multiple of three, so the tasks' base64 can be joined.
+const CHUNK: usize = 3 << 14;
+const CHUNKS_AT_ONCE: usize = 32;
+
+/// VTK's numbers for the kinds of cell.
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    Vertex = 1,
+    Line = 3,
+    PolyLine = 4,
+    Triangle = 5,
+}
+
+pub(super) trait Scalar: Pod {
+    const NAME: &str;
+}
+
+impl Scalar for f64 {
+    const NAME: &str = "Float64";
+}
+
+impl Scalar for u32 {
+    const NAME: &str = "UInt32";
+}
+
+impl Scalar for i32 {
+    const NAME: &str = "Int32";
+}
+
+impl Scalar for u8 {
+    const NAME: &str = "UInt8";
+}
+
+/// A grid whose points and cells have been written.
+pub(super) struct Grid<W> {
+    output: W,
+    /// The element that holds the rest of the arrays, and the length of each.
+    data: (&'static str, usize),
+}
+
+impl<W: Write> Grid<W> {
+    /// Each of the `cells` has `size` corners. Arrays then go by cell for lines, and otherwise by point.
+    pub(super) fn new(
+        mut output: W,
+        (points, point): (usize, impl Fn(usize) -> [f64; 3] + Sync),
+        (kind, cells, size): (Cell, usize, usize),
+        corner: impl Fn(usize) -> usize + Sync,
+    ) -> io::Result<Self> {
+        let order = if cfg!(target_endian = "big") { "BigEndian" } else { "LittleEndian" };
+        i32::try_from(points.max(cells * size))
+            .map_err(|_| io::Error::other("it has too many points"))?;
+        writeln!(output, r#"<?xml version="1.0"?>"#)?;
+        writeln!(
+            output,
+            r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="{order}" header_type="UInt64">"#
+        )?;
+        writeln!(
+            output,
+            r#"<UnstructuredGrid><Piece NumberOfPoints="{points}" NumberOfCells="{cells}"><Points>"#
+        )?;
+        array(&mut output, "position", points, point)?;
+        writeln!(output, "</Points><Cells>")?;
+        array(&mut output, "connectivity", cells * size, |place| [corner(place) as i32])?;
+        array(&mut output, "offsets", cells, |cell| [((cell + 1) * size) as i32])?;
+        array(&mut output, "types", cells, |_| [kind as u8])?;
+        let data =
+            if matches!(kind, Cell::Line) { ("CellData", cells) } else { ("PointData", points) };
+        writeln!(output, "</Cells><{}>", data.0)?;
+        Ok(Self { output, data })
+    }
+
+    pub(super) fn with<T: Scalar, const N: usize>(
+        mut self,
+        name: &str,
+        item: impl Fn(usize) -> [T; N] + Sync,
+    ) -> io::Result<Self> {
+        array(&mut self.output, name, self.data.1, item).map(|()| self)
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        writeln!(self.output, "</{}></Piece></UnstructuredGrid>\n</VTKFile>", self.data.0)
+    }
+}
+
+/// The data is its length in bytes and then its items, as one run of base64.
+fn array<T: Scalar, const N: usize>(
+    output: &mut impl Write,
+    name: &str,
+    count: usize,
+    item: impl Fn(usize) -> [T; N] + Sync,
+) -> io::Result<()> {
+    write!(
+        output,
+        r#"<DataArray type="{}" Name="{name}" NumberOfComponents="{N}" format="binary">"#,
+        T::NAME
+    )?;
+    let width = size_of::<[T; N]>();
+    let length = ((count * width) as u64).to_ne_bytes();
+    let total = length.len() + count * width;
+    let encode = |start: usize| {
+        let end = total.min(start + CHUNK);
+        let (first, last) =
+            (start.saturating_sub(length.len()) / width, (end - length.len()).div_ceil(width));
+        let mut bytes = Vec::with_capacity(CHUNK + 2 * width);
+        bytes.extend(length.iter().skip(start));
+        (first..last).for_each(|index| bytes.extend_from_slice(bytemuck::cast_slice(&item(index))));
+        // The first item may have begun in the chunk before.
+        STANDARD.encode(&bytes[start.saturating_sub(length.len()) % width..][..end - start])
+    };
+    for first in (0..total).step_by(CHUNK * CHUNKS_AT_ONCE) {
+        let starts =
+            (first..total.min(first + CHUNK * CHUNKS_AT_ONCE)).into_par_iter().step_by(CHUNK);
+        starts
+            .map(encode)
+            .collect::<Vec<_>>()
+            .iter()
+            .try_for_each(|text| output.write_all(text.as_bytes()))?;
+    }
+    writeln!(output, "</DataArray>")
+}

@@ -1,0 +1,125 @@
+//! The keys of bodies, walls and the links between them.
+
+use phys_world::Motion;
+
+use super::{Key, Keys, Kind::*, SURFACE, VECTOR, names};
+
+pub(crate) const MOTIONS: &[(&str, Motion)] =
+    &[("dynamic", Motion::Dynamic), ("fixed", Motion::Fixed), ("kinematic", Motion::Kinematic)];
+pub(crate) const DECIMAL_MARKS: &[(&str, u8)] = &[(".", b'.'), (",", b',')];
+
+pub(crate) const CAPSULE: Keys = &[keys! {
+    "radius" required: Number, "In metres";
+    "length" required: Number, "Along y, between the centres of the caps";
+}];
+
+pub(crate) const ROTATION: Keys = &[keys! {
+    "axis" required: VECTOR, "Of any length";
+    "angle_degrees" required: Number, "Anticlockwise, seen from the tip of the axis";
+}];
+
+const SOLID: &[Key] = keys! {
+    "sphere": Number, "The radius";
+    "box": VECTOR, "The full sizes";
+    "capsule": Table(CAPSULE), "A radius and a length";
+    "mass": Number, "In kilograms. The default follows from the density";
+};
+
+const POSE: &[Key] = keys! {
+    "position": VECTOR, "In metres";
+    "rotation": Table(ROTATION), "An axis and an angle";
+};
+
+const SPEED: &[Key] = keys! {
+    "motion": Choice(|| names(MOTIONS)), "What moves it: forces, nothing, or its own velocities";
+    "velocity": VECTOR, "In m/s";
+    "angular_velocity": VECTOR, "In rad/s, about the world's axes";
+};
+
+pub(crate) const KEYFRAME: Keys = &[keys! { "time" required: Seconds, "In seconds"; }, POSE];
+
+const ROUTE: &[Key] = keys! {
+    "keyframes": List(&Table(KEYFRAME)), "Poses for a kinematic body to follow";
+};
+
+pub(crate) const BODY: Keys = &[SOLID, SPEED, ROUTE, POSE, SURFACE];
+
+pub(crate) const NEIGHBOUR_SPRINGS: Keys = &[keys! {
+    "neighbours": Count, "6, 18 (the default) or 26";
+    "stiffness" required: Number, "In N/m";
+    "damping": Number, "In N·s/m";
+}];
+
+const GRID: &[Key] = keys! {
+    "counts" required: Tuple(3, &Count), "How many along x, y and z";
+    "spacing" required: PerAxis, "From centre to centre";
+    "origin": VECTOR, "The centre of the first body";
+    "jitter": PerAxis, "Shifts each body, uniformly within ± this";
+    "random_velocity": PerAxis, "Adds to each velocity, uniformly within ± this";
+    "random_rotation": Flag, "Turns each body a random way";
+    "springs": Table(NEIGHBOUR_SPRINGS), "Ties each body to its neighbours";
+};
+pub(crate) const LATTICE: Keys = &[GRID, SOLID, SPEED, ROUTE, POSE, SURFACE];
+
+const SHEET: &[Key] = keys! {
+    "file" required: Text, "A table with the columns x, y and z, and any others of final.csv";
+    "scale": Number, "Multiplies the table's lengths and velocities, such as 0.001 for millimetres";
+    "names": List(&Text), "Takes only the rows with one of these in the name column";
+    "ignore": List(&Text), "Columns to pass over";
+    "decimal": Choice(|| names(DECIMAL_MARKS)), "The decimal mark, where the table leaves it in doubt";
+};
+pub(crate) const IMPORT: Keys = &[SHEET, SOLID, SPEED, POSE, SURFACE];
+
+const FLAT: &[Key] = keys! {
+    "point": VECTOR, "A point on it";
+    "normal" required: VECTOR, "It is solid behind this";
+};
+pub(crate) const PLANE: Keys = &[FLAT, SPEED, ROUTE, SURFACE];
+
+pub(super) const CORNERS: &[Key] = keys! {
+    "min" required: VECTOR, "The lowest corner";
+    "max" required: VECTOR, "The highest corner";
+};
+pub(crate) const CONTAINER: Keys =
+    &[CORNERS, keys! { "open_top": Flag, "Leaves the lid off"; }, SPEED, ROUTE, SURFACE];
+
+pub(crate) const REVOLVE: Keys = &[keys! {
+    "profile" required: List(&Tuple(2, &Number)), "Points, each [radius, y]";
+    "segments" required: Count, "How many around";
+}];
+
+pub(crate) const WAVES: Keys = &[keys! {
+    "size" required: Tuple(2, &Number), "Along x and z";
+    "cell" required: Number, "The width of a pair of triangles";
+    "amplitude" required: Number, "In metres";
+    "wavelength" required: Number, "In metres";
+}];
+
+pub(crate) const MESH_FILE: &[Key] = keys! {
+    "file": Text, "An OBJ or STL file. The path is relative to the scene";
+    "scale": PerAxis, "Multiplies the vertices, such as 0.001 for millimetres";
+};
+
+const MESH_FORMULA: &[Key] = keys! {
+    "vertices": List(&VECTOR), "Points";
+    "triangles": List(&Tuple(3, &Count)), "Indices of vertices, counted from 0";
+    "revolve": Table(REVOLVE), "A profile, turned about the y axis";
+    "waves": Table(WAVES), "The hills y = amplitude sin(kx) cos(kz)";
+};
+pub(crate) const MESH: Keys = &[MESH_FILE, MESH_FORMULA, SPEED, ROUTE, POSE, SURFACE];
+
+const ENDS: &[Key] = keys! {
+    "a" required: Text, "A body's name, or NAME[INDEX] for one of many";
+    "b": Text, "The other body. The default is the world";
+    "anchor_a": VECTOR, "In the frame of a";
+    "anchor_b": VECTOR, "In the frame of b, or the world's";
+};
+
+const SPRING_LAW: &[Key] = keys! {
+    "stiffness" required: Number, "In N/m";
+    "damping": Number, "In N·s/m";
+    "rest_length": Number, "The default is the starting length";
+};
+pub(crate) const SPRING: Keys = &[ENDS, SPRING_LAW];
+pub(crate) const ROD: Keys =
+    &[ENDS, keys! { "length": Number, "The default is the starting length"; }];

@@ -1,0 +1,90 @@
+//! The keys of ropes, cloth, jelly and hair.
+
+use phys_world::{Method, Preconditioner};
+
+use super::{
+    Key, Keys,
+    Kind::*,
+    SURFACE, VECTOR, names,
+    rigid::{CORNERS, MESH_FILE},
+};
+
+pub(crate) const SOLVERS: &[(&str, Method)] = &[
+    ("relaxation", Method::Relaxation),
+    ("explicit", Method::Explicit),
+    ("implicit", Method::Implicit),
+];
+pub(crate) const PRECONDITIONERS: &[(&str, Preconditioner)] =
+    &[("multigrid", Preconditioner::Multigrid), ("jacobi", Preconditioner::Jacobi)];
+
+const SHARED: &[Key] = keys! {
+    "mass": Number, "The total, in kilograms. Only jelly has a default, from its density";
+    "velocity": VECTOR, "In m/s";
+    "thickness": Number, "Points keep half of this from what they touch";
+};
+
+pub(crate) const PIN_BOX: Keys = &[CORNERS];
+
+const HANDLING: &[Key] = keys! {
+    "pin": List(&Count), "The indices of the points that are held";
+    "pin_box": Table(PIN_BOX), "Holds the points in a box";
+    "attach": Text, "The body that the pins follow";
+    "damping_time": Number, "Each element's damping over its stiffness, in seconds";
+    "solver": Choice(|| names(SOLVERS)), "The default is relaxation";
+    "preconditioner": Choice(|| names(PRECONDITIONERS)), "For the implicit solver";
+    "tolerance": Number, "The implicit solver's relative residual. The default is 1e-3";
+    "self_collision": Flag, "Whether it collides with itself";
+};
+
+const LINE: &[Key] = keys! {
+    "from" required: VECTOR, "Where the first point starts";
+    "to" required: VECTOR, "Where the last point starts";
+    "segments" required: Count, "One less than the number of points";
+    "length": Number, "The rest length. The default is the distance";
+    "stiffness": Number, "EA, in newtons. The default is infinite";
+    "bending": Number, "EI, in N·m²";
+    "clamp": Flag, "Holds the first point, and its direction";
+};
+pub(crate) const ROPE: Keys = &[LINE, SHARED, HANDLING, SURFACE];
+
+const GRID: &[Key] = keys! {
+    "u": VECTOR, "One edge";
+    "v": VECTOR, "The other edge";
+    "points": Tuple(2, &Count), "How many along u and v";
+};
+
+const WEAVE: &[Key] = keys! {
+    "origin": VECTOR, "The corner of u and v, or what to add to a file's vertices";
+    "stiffness": Number, "Along the threads, in N/m. The default is infinite";
+    "shear": Number, "In N/m. The default is soft enough to drape";
+    "bending": Number, "In N·m";
+};
+pub(crate) const CLOTH: Keys = &[GRID, MESH_FILE, WEAVE, SHARED, HANDLING, SURFACE];
+
+const BLOCK: &[Key] = keys! {
+    "origin": VECTOR, "The lowest corner";
+    "size" required: PerAxis, "The edges along x, y and z";
+    "points" required: Tuple(3, &Count), "How many along each";
+    "young" required: Number, "Young's modulus, in pascals";
+    "poisson": Number, "From 0 to 0.49. The default is 0.25";
+};
+pub(crate) const JELLY: Keys = &[BLOCK, SHARED, HANDLING, SURFACE];
+
+pub(crate) const CURL: Keys = &[keys! {
+    "radius" required: Number, "From the helix's axis";
+    "pitch" required: Number, "The rise of one turn";
+}];
+
+const STYLE: &[Key] = keys! {
+    "head" required: Text, "The name of a sphere";
+    "strands" required: Count, "How many";
+    "segments" required: Count, "How many in a strand";
+    "segment_length" required: Number, "The rest length of one";
+    "drag": Number, "In 1/s. The default is 2";
+    "iterations": Count, "Relaxations in each substep";
+    "bending": Number, "EI, in N·m²";
+    "curl": Table(CURL), "A helix to rest in. It needs bending";
+    "crown": VECTOR, "The middle of the scalp, in the head's frame";
+    "scalp_degrees": Number, "The angle from the crown to the hairline";
+};
+pub(crate) const HAIR: Keys = &[STYLE, SHARED, SURFACE];

@@ -1,0 +1,13 @@
+//! Each reader on plain bytes, for property tests and fuzzers. Internal: no stable API.
+
+use crate::{Checkpoint, Scene, SceneError, Source, checkpoint::container};
+
+/// Builds the scene `text`, in which every file holds `bytes`.
+pub fn scene(text: &str, bytes: &[u8]) -> Result<Scene, SceneError> {
+    Source::parse("probe", text)?.build_with(&|_, _| Ok(bytes.to_vec()))
+}
+
+/// Reads a checkpoint after mending its checksum, so that damage reaches the records.
+pub fn checkpoint(bytes: &[u8]) -> Result<Checkpoint, SceneError> {
+    Checkpoint::from_bytes(&container::resealed(bytes))
+}

@@ -1,0 +1,178 @@
+//! Finds the row that names a table's columns.
+
+use super::record::{self, BLANKS};
+use crate::{
+    error::{quote, unknown},
+    file,
+};
+
+/// The columns of `final.csv`, and their units.
+pub(crate) const COLUMNS: [(&str, &str); 21] = [
+    ("id", ""),
+    ("name", ""),
+    ("x", "m"),
+    ("y", "m"),
+    ("z", "m"),
+    ("vx", "m/s"),
+    ("vy", "m/s"),
+    ("vz", "m/s"),
+    ("wx", "rad/s"),
+    ("wy", "rad/s"),
+    ("wz", "rad/s"),
+    ("qx", ""),
+    ("qy", ""),
+    ("qz", ""),
+    ("qw", ""),
+    ("radius", "m"),
+    ("mass", "kg"),
+    ("shape", ""),
+    ("size_x", "m"),
+    ("size_y", "m"),
+    ("size_z", "m"),
+];
+
+/// Places in [`COLUMNS`]. A vector's is that of its first part.
+pub(crate) mod column {
+    pub(crate) const ID: usize = 0;
+    pub(crate) const NAME: usize = 1;
+    pub(crate) const POSITION: usize = 2;
+    pub(crate) const VELOCITY: usize = 5;
+    pub(crate) const SPIN: usize = 8;
+    pub(crate) const ORIENTATION: usize = 11;
+    pub(crate) const RADIUS: usize = 15;
+    pub(crate) const MASS: usize = 16;
+    pub(crate) const SHAPE: usize = 17;
+    pub(crate) const SIZE: usize = 18;
+}
+
+const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', BLANKS];
+const MAX_TITLE_LINES: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Heading {
+    Known(usize),
+    Ignored,
+    Blank,
+}
+
+pub(super) struct Header<'a> {
+    pub(super) separator: u8,
+    pub(super) headings: Vec<Heading>,
+    /// The text after it.
+    pub(super) body: &'a str,
+}
+
+/// A line, as it would be with one separator.
+struct Reading<'a> {
+    number: usize,
+    line: &'a str,
+    separator: u8,
+    /// The name and the unit in each cell.
+    labels: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Header<'a> {
+    pub(super) fn find(text: &'a str, ignored: &[&str]) -> Result<Self, String> {
+        let lines = || file::lines(text).take(MAX_TITLE_LINES);
+        let readings = lines().flat_map(|(number, line)| {
+            SEPARATORS.map(|separator| Reading::new(number, line, separator))
+        });
+        // A title may well mention x, y and z, among words that are no columns.
+        let best = readings.flatten().min_by_key(|reading| {
+            let unknown = reading.labels.iter().filter(|label| heading(label.0, ignored).is_none());
+            let gaps = reading.labels.iter().skip(1).filter(|label| label.0.is_empty());
+            (reading.missing().count(), unknown.count(), gaps.count())
+        });
+        let Some(reading) = best.filter(|reading| reading.missing().count() < 3) else {
+            return Err(format!(
+                "no line names the columns: put a row such as x,y,z,radius above the numbers, within the first {MAX_TITLE_LINES} lines"
+            ));
+        };
+        let at_line = |reason| format!("line {}: {reason}", reading.number);
+        let headings = reading.headings(ignored).map_err(at_line)?;
+        let end = reading.line.as_ptr().addr() - text.as_ptr().addr() + reading.line.len();
+        let header = Self { separator: reading.separator, headings, body: &text[end..] };
+        match lines().take(reading.number - 1).find(|(_, line)| header.could_be_a_row(line)) {
+            Some((number, _)) => Err(format!(
+                "line {number}: a row of numbers stands above the names of the columns"
+            )),
+            None => Ok(header),
+        }
+    }
+
+    pub(super) fn has(&self, column: usize) -> bool {
+        self.headings.contains(&Heading::Known(column))
+    }
+
+    /// Whether `line` has a cell for each column, and a number for y and z.
+    pub(super) fn could_be_a_row(&self, line: &str) -> bool {
+        let mut cells = Vec::new();
+        let is_in_order = |(heading, cell): (&Heading, &&str)| {
+            !matches!(heading, Heading::Known(column) if [1, 2].contains(&column.wrapping_sub(column::POSITION)))
+                || cell.replace(',', ".").parse::<f64>().is_ok()
+        };
+        record::split(line, self.separator, &mut cells).is_ok()
+            && cells.len() == self.headings.len()
+            && self.headings.iter().zip(&cells).all(is_in_order)
+    }
+}
+
+impl<'a> Reading<'a> {
+    fn new(number: usize, line: &'a str, separator: u8) -> Option<Self> {
+        let (mut cells, mut labels) = (Vec::new(), Vec::<(&str, &str)>::new());
+        record::split(line.trim_start_matches(['#', '%', '/']), separator, &mut cells).ok()?;
+        for cell in cells {
+            let (name, unit) = cell.split_at(cell.find(['(', '[']).unwrap_or(cell.len()));
+            match labels.last_mut() {
+                Some(last) if separator == BLANKS && name.is_empty() => last.1 = unit,
+                _ => labels.push((name.trim(), unit)),
+            }
+        }
+        Some(Self { number, line, separator, labels })
+    }
+
+    fn missing(&self) -> impl Iterator<Item = &str> {
+        ["x", "y", "z"]
+            .into_iter()
+            .filter(|axis| !self.labels.iter().any(|label| label.0.eq_ignore_ascii_case(axis)))
+    }
+
+    fn headings(&self, ignored: &[&str]) -> Result<Vec<Heading>, String> {
+        if let Some(axis) = self.missing().next() {
+            return Err(format!("there is no column {axis}"));
+        }
+        let mut headings = Vec::new();
+        for &(name, unit) in &self.labels {
+            let heading = heading(name, ignored).ok_or_else(|| {
+                let reason = unknown("column", name, COLUMNS.map(|column| column.0));
+                format!("{reason}\nTo pass over it, add ignore = [{}]", quote(name))
+            })?;
+            if let Heading::Known(column) = heading {
+                if headings.contains(&heading) {
+                    return Err(format!("two columns are called {}", quote(name)));
+                }
+                let (unit, wanted) =
+                    (unit.trim_matches(['(', ')', '[', ']', ' ', '-']), COLUMNS[column].1);
+                if !unit.is_empty() && !unit.eq_ignore_ascii_case(wanted) {
+                    return Err(format!(
+                        "column {name} is in {}, but units are SI: take the unit out of its name, and give a scale for lengths",
+                        quote(unit)
+                    ));
+                }
+            }
+            headings.push(heading);
+        }
+        Ok(headings)
+    }
+}
+
+fn heading(name: &str, ignored: &[&str]) -> Option<Heading> {
+    let is_it = |other: &str| {
+        name.eq_ignore_ascii_case(other.split(['(', '[']).next().unwrap_or(other).trim())
+    };
+    match COLUMNS.iter().position(|column| is_it(column.0)) {
+        _ if ignored.iter().copied().any(is_it) => Some(Heading::Ignored),
+        _ if name.is_empty() => Some(Heading::Blank),
+        column => column.map(Heading::Known),
+    }
+}

@@ -1,0 +1,61 @@
+//! The record of a deformable's entity.
+
+use hecs::Entity;
+use phys_core::InvalidValue;
+use phys_springs::stored::{StoredDeformable, StoredHair};
+use serde::{Deserialize, Serialize};
+
+use super::{Key, listed};
+use crate::{Attachment, Filter, MaterialId, SoftId, snapshot::Soft};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StoredSoft {
+    entity: Key,
+    id: u32,
+    deformable: Option<Box<StoredDeformable>>,
+    hair: Option<Box<StoredHair>>,
+    attachment: Option<Key>,
+    material: Option<usize>,
+    /// Its layers, and those that it collides with.
+    filter: Option<(u32, u32)>,
+}
+
+impl StoredSoft {
+    pub(super) fn of((entity, soft): &(Entity, Soft)) -> Self {
+        Self {
+            entity: (*entity).into(),
+            id: soft.id.0,
+            deformable: soft.deformable.as_ref().map(StoredDeformable::of).map(Box::new),
+            hair: soft.hair.as_ref().map(StoredHair::of).map(Box::new),
+            attachment: soft.attachment.map(|attachment| attachment.0.into()),
+            material: soft.material.map(MaterialId::index),
+            filter: soft.filter.map(|filter| (filter.layers(), filter.collides_with())),
+        }
+    }
+
+    pub(super) fn build(
+        &self,
+        materials: &[MaterialId],
+        next_id: u32,
+    ) -> Result<(Entity, Soft), InvalidValue> {
+        if self.id >= next_id {
+            return Err(InvalidValue::new(
+                "a deformable's id",
+                format!("below {next_id}"),
+                self.id,
+            ));
+        }
+        let soft = Soft {
+            id: SoftId(self.id),
+            deformable: self.deformable.as_deref().map(StoredDeformable::build).transpose()?,
+            hair: self.hair.as_deref().map(StoredHair::build).transpose()?,
+            attachment: self.attachment.map(|key| Attachment(key.into())),
+            material: self
+                .material
+                .map(|place| listed("material", materials, place))
+                .transpose()?,
+            filter: self.filter.map(|(layers, collides_with)| Filter::new(layers, collides_with)),
+        };
+        Ok((self.entity.into(), soft))
+    }
+}
