@@ -36,7 +36,7 @@ fn a_busy_scene_resumes_from_every_step() {
 #[test]
 fn each_kind_of_scene_survives_a_checkpoint_after_every_step() {
     let cases = [
-        ("pile", "lattice.grains.counts=[10, 8, 10]", 150),
+        ("pile", "lattice.balls.counts=[10, 8, 10]", 150),
         ("gas", "lattice.atoms.counts=[8, 8, 8]; contact.model=exact", 20),
         ("terrain", "lattice.balls.counts=[8, 3, 8]; mesh.hills.waves.size=[10, 10]", 70),
         ("pyramid", "", 60),
@@ -154,7 +154,7 @@ fn a_checkpoint_of_version_1_opens_whole() {
         (43, 111, 0.5, 1.0)
     );
     // Every bit of the stored state, as the run that wrote it reported.
-    assert_eq!(measured.state_hash, 0x0);
+    assert_eq!(measured.state_hash, 0x6425_e8db_64c5_7fe1);
     assert_eq!(
         scene.softs().map(|soft| soft.0).collect::<Vec<_>>(),
         ["sheet", "2-tail", "cable", "cube", "locks"]

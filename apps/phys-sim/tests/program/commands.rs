@@ -1,32 +1,10 @@
-//! The program, as a user runs it.
+//! Each command, its output and its messages.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{fs, path::Path};
 
 use serde_json::Value;
 
-/// Arguments are separated by spaces.
-fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_phys-sim"));
-    command.args(arguments.split(' ')).current_dir(folder).env_remove("PHYS_SIMD");
-    command
-}
-
-fn json(command: &mut Command) -> Value {
-    let Output { status, stdout, stderr } = command.arg("--json").output().unwrap();
-    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-    serde_json::from_slice(&stdout).unwrap()
-}
-
-fn column(file: &Path, name: &str) -> Vec<f64> {
-    let text = fs::read_to_string(file).unwrap();
-    let mut rows = text.lines().map(|line| line.split(',').collect::<Vec<_>>());
-    let place = rows.next().unwrap().iter().position(|&header| header == name).unwrap();
-    rows.map(|row| row[place].parse().unwrap()).collect()
-}
+use crate::{column, command, fails, json};
 
 #[test]
 fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
@@ -45,8 +23,10 @@ fn a_run_writes_its_tables_frames_and_a_scene_that_repeats_it() {
         serde_json::from_slice(&fs::read(out.join("summary.json")).unwrap()).unwrap();
     fs::write(here.join("again.toml"), saved["scene"].as_str().unwrap()).unwrap();
     fs::write(out.join("frames/mine.png"), "").unwrap();
+    fails(&mut command(here, "run again.toml --out out"), 2, "--overwrite");
+    assert_eq!(column(&out.join("stats.csv"), "time").len(), 4);
     assert_eq!(
-        json(&mut command(here, "run again.toml --out out"))["state_hash"],
+        json(&mut command(here, "run again.toml --out out --overwrite"))["state_hash"],
         summary["state_hash"]
     );
     assert_eq!(column(&out.join("stats.csv"), "time").len(), 181);
@@ -116,17 +96,16 @@ fn bad_input_exits_with_two_and_names_the_cause() {
         ),
         ("check beam --set jelly.plank.tolerance=0", "tolerance"),
         ("check beam --set jelly.plank.preconditioner=ilu", "jacobi"),
+        ("resume Cargo.toml", "not a checkpoint"),
+        ("run cradle --checkpoint Cargo.toml", "not a checkpoint"),
+        ("run cradle --checkpoint-every 1", "--checkpoint FILE"),
+        ("check cradle --set body.'../up'.sphere=1", "a name is made of"),
         ("scenes nothing", "funnel"),
         ("pendulum --angle-degrees 180", "--angle-degrees"),
         ("pendulum --dt 1e-9", "limit"),
     ];
     for (arguments, cause) in cases {
-        let output = command(Path::new(env!("CARGO_MANIFEST_DIR")), arguments).output().unwrap();
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.status.code() == Some(2) && message.contains(cause),
-            "{arguments}: {message}"
-        );
+        fails(&mut command(Path::new(env!("CARGO_MANIFEST_DIR")), arguments), 2, cause);
     }
 }
 
@@ -176,7 +155,7 @@ fn a_run_writes_the_points_of_each_deformable_and_a_film() {
     assert!(film.starts_with(b"GIF89a") && film.ends_with(b";"));
 
     fs::copy(out.join("final.flag.csv"), out.join("final.mine.csv")).unwrap();
-    json(&mut command(here, "run cradle --out out --steps 1"));
+    json(&mut command(here, "run cradle --out out --steps 1 --overwrite"));
     assert!(!out.join("final.flag.csv").exists() && out.join("final.mine.csv").exists());
 }
 
@@ -211,4 +190,27 @@ fn the_implicit_solver_reports_its_work_its_cuts_and_its_failure() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn editors_get_a_schema_and_shells_get_completions() {
+    let print = |arguments| command(Path::new("."), arguments).output().unwrap().stdout;
+    let schema: Value = serde_json::from_slice(&print("schema")).unwrap();
+    assert!(schema["properties"]["simulation"]["properties"]["gravity"].is_object());
+    for shell in ["completions bash", "completions zsh", "completions fish"] {
+        assert!(String::from_utf8(print(shell)).unwrap().contains("checkpoint-every"));
+    }
+}
+
+#[test]
+fn a_name_is_no_formula_and_comes_back_through_an_import() {
+    let folder = tempfile::tempdir().unwrap();
+    let here = folder.path();
+    fs::write(here.join("a.toml"), "simulation.duration = 0.1\nbody.-1-A1.sphere = 1").unwrap();
+    let first = json(&mut command(here, "run a.toml --out out"));
+    assert!(fs::read_to_string(here.join("out/final.csv")).unwrap().contains("\n0,'-1-A1,"));
+
+    let again = "simulation.duration = 1\nimport.b = { file = 'out/final.csv', names = ['-1-A1'] }";
+    fs::write(here.join("b.toml"), again).unwrap();
+    assert_eq!(json(&mut command(here, "run b.toml --steps 0"))["state_hash"], first["state_hash"]);
 }

@@ -171,3 +171,22 @@ fn every_built_in_scene_starts_without_overlap() {
         assert!(overlap <= allowed, "{}", built_in.name());
     }
 }
+
+#[test]
+fn a_scene_reads_the_same_in_any_encoding() {
+    let text = "# café\r\nsimulation.duration = 2\r\nbody.ball.sphere = 1\r\n";
+    let folder = tempfile::tempdir().unwrap();
+    for bytes in crate::tables::encodings(text) {
+        std::fs::write(folder.path().join("scene.toml"), bytes).unwrap();
+        let scene = Source::open(folder.path().join("scene.toml")).unwrap().build().unwrap();
+        assert_eq!((scene.duration, scene.groups().len()), (2.0, 1));
+    }
+}
+
+#[test]
+fn endless_nesting_is_refused() {
+    for text in ["a = ".to_owned() + &"[".repeat(100_000), "a.".repeat(100_000) + "a = 1"] {
+        let error = Source::parse("deep", &text).unwrap_err().to_string();
+        assert!(error.contains("recurs") && error.len() < 2000, "{error}");
+    }
+}

@@ -1,0 +1,6 @@
+//! The files that a scene is read from.
+
+mod damage;
+mod meshes;
+mod scenes;
+mod tables;

@@ -1,0 +1,9 @@
+//! Any bytes, as a checkpoint with a good checksum.
+
+#![no_main]
+
+use phys_scene::probe;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    drop(probe::checkpoint(bytes));
+});

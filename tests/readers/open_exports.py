@@ -1,0 +1,191 @@
+"""Opens every export with the program that it is meant for, and compares it with the CSV frames.
+
+Usage: open_exports.py PHYS_SIM [blender]. Blender's `bpy` brings its own USD, so it runs alone.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose, assert_array_equal
+
+SCENE = Path(__file__).resolve().parent.parent / "files" / "busy.toml"
+SINGLE_PRECISION = 1e-6
+XYZ = ["x", "y", "z"]
+VELOCITY = ["vx", "vy", "vz"]
+
+
+@dataclass
+class Run:
+    """A finished run with frames in every format."""
+
+    program: str
+    out: Path
+
+    def ask(self, *arguments: str) -> str:
+        """What the program prints."""
+        return subprocess.check_output([self.program, *arguments], text=True)
+
+    @property
+    def frames(self) -> Path:
+        return self.out / "frames"
+
+    @property
+    def summary(self) -> Any:
+        return json.loads((self.out / "summary.json").read_text())
+
+    @property
+    def times(self) -> list[float]:
+        return list(pd.read_csv(self.out / "stats.csv", float_precision="round_trip").time)
+
+    def table(self, frame: int, deformable: str = "") -> Any:
+        """The bodies in a frame, or the points of a deformable."""
+        name = ".".join(filter(None, [f"frame_{frame:06}", deformable, "csv"]))
+        return pd.read_csv(self.frames / name, float_precision="round_trip")
+
+
+def check_pandas(run: Run) -> None:
+    last = run.table(len(run.times) - 1)
+    assert last.equals(pd.read_csv(run.out / "final.csv", float_precision="round_trip"))
+    assert len(last) == run.summary["bodies"]
+
+
+def check_vtk(run: Run) -> None:
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
+
+    seen = set()
+    for entry in ElementTree.parse(run.frames / "frames.pvd").iter("DataSet"):
+        frame, name = run.times.index(float(entry.attrib["timestep"])), entry.attrib["name"]
+        reader = vtkXMLUnstructuredGridReader()
+        reader.SetFileName(str(run.frames / entry.attrib["file"]))
+        reader.Update()
+        grid = reader.GetOutput()
+        seen.update([name] if grid.GetNumberOfCells() else [])
+        if name == "bodies" or name in run.summary["deformables"]:
+            table, data = run.table(frame, "" if name == "bodies" else name), grid.GetPointData()
+            assert_array_equal(vtk_to_numpy(grid.GetPoints().GetData()), table[XYZ])
+            assert_array_equal(vtk_to_numpy(data.GetArray("velocity")), table[VELOCITY])
+            if name == "bodies":
+                assert_array_equal(vtk_to_numpy(data.GetArray("radius")), table.radius)
+        elif name == "contacts" and grid.GetNumberOfCells():
+            assert vtk_to_numpy(grid.GetCellData().GetArray("normal_force")).min() >= 0
+    assert seen == {"bodies", "contacts", "tank", "ramp", "paddle", *run.summary["deformables"]}
+
+
+def check_ovito(run: Run) -> None:
+    from ovito.io import import_file
+
+    pipeline = import_file(str(run.frames / "bodies.dump"))
+    assert pipeline.num_frames == len(run.times)
+    for frame in range(pipeline.num_frames):
+        particles, table = pipeline.compute(frame).particles, run.table(frame)
+        assert_array_equal(particles["Particle Identifier"], table.id)
+        for name, columns in {
+            "Position": XYZ,
+            "Velocity": VELOCITY,
+            "Radius": "radius",
+            "Orientation": ["qx", "qy", "qz", "qw"],
+        }.items():
+            assert_allclose(particles[name], table[columns], atol=SINGLE_PRECISION)
+
+
+def usd_points(run: Run, frame: int) -> dict[str, Any]:
+    """By the name of each prim."""
+    bodies = run.table(frame)
+    points = {"spheres": bodies[bodies["shape"] == "sphere"][XYZ]}
+    for name in run.summary["deformables"]:
+        prim = ("_" if name[0].isdigit() else "") + name.replace("-", "_")
+        points[prim] = run.table(frame, name)[XYZ]
+    return points
+
+
+def check_usd(run: Run) -> None:
+    from pxr import Usd, UsdGeom
+
+    stage = Usd.Stage.Open(str(run.frames / "scene.usda"))
+    prims = {prim.GetName(): prim for prim in stage.Traverse()}
+    assert stage.GetEndTimeCode() == len(run.times) - 1
+    assert prims["locks"].IsA(UsdGeom.BasisCurves)
+    assert prims["sheet"].IsA(UsdGeom.Mesh)
+    for frame in range(len(run.times)):
+        for name, expected in usd_points(run, frame).items():
+            found = prims[name].GetAttribute("points").Get(frame)
+            assert_allclose(found, expected, atol=SINGLE_PRECISION)
+    paddle = UsdGeom.Xformable(prims["paddle"]).ComputeLocalToWorldTransform(stage.GetEndTimeCode())
+    assert_allclose(paddle.ExtractTranslation(), [1.5, 0.2, 1])
+
+
+def check_pc2(run: Run) -> None:
+    for name in run.summary["deformables"]:
+        words = np.fromfile(run.frames / f"points.{name}.pc2", "<i4")
+        samples = words[8:].view("<f4").reshape(words[7], words[4], 3)
+        assert len(samples) == len(run.times)
+        for frame, points in enumerate(samples):
+            assert_allclose(points, run.table(frame, name)[XYZ], atol=SINGLE_PRECISION)
+
+
+def check_blender(run: Run) -> None:
+    import bpy
+
+    def points(thing: Any) -> Any:
+        data = thing.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        return [tuple(point.vector) for point in data.attributes["position"].data]
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.ply_import(filepath=str(run.frames / "points.sheet.ply"))
+    cached = bpy.context.active_object
+    cache = cached.modifiers.new("cache", "MESH_CACHE")
+    cache.cache_format, cache.filepath = "PC2", str(run.frames / "points.sheet.pc2")
+    bpy.ops.wm.usd_import(filepath=str(run.frames / "scene.usda"))
+    for frame in range(len(run.times)):
+        bpy.context.scene.frame_set(frame)
+        assert_allclose(points(cached), run.table(frame, "sheet")[XYZ], atol=SINGLE_PRECISION)
+        for name, expected in usd_points(run, frame).items():
+            assert_allclose(points(bpy.data.objects[name]), expected, atol=SINGLE_PRECISION)
+
+
+def check_schema(run: Run) -> None:
+    from jsonschema.validators import validator_for
+
+    schema = json.loads(run.ask("schema"))
+    validator_for(schema).check_schema(schema)
+    validator = validator_for(schema)(schema)
+    names = [line.split()[0] for line in run.ask("scenes").splitlines()]
+    for text in [SCENE.read_text(), *(run.ask("scenes", name) for name in names)]:
+        validator.validate(tomllib.loads(text))
+    assert not validator.is_valid({"simulation": {"duration": 1, "gravty": [0, 0, 0]}})
+
+
+def main(program: str, *, in_blender: bool) -> None:
+    checks: dict[str, Callable[[Run], None]] = {
+        "pandas": check_pandas,
+        "vtkmodules": check_vtk,
+        "ovito": check_ovito,
+        "pxr": check_usd,
+        "numpy": check_pc2,
+        "jsonschema": check_schema,
+    }
+    if in_blender:
+        checks = {"bpy": check_blender}
+    with tempfile.TemporaryDirectory() as folder:
+        run, saved = Run(program, Path(folder) / "out"), str(Path(folder) / "saved")
+        options = ["--out", str(run.out), "--checkpoint", saved, "--every", "0.1", "--contacts"]
+        run.ask("run", str(SCENE), *options, "--frames", "csv,vtk,dump,usd,pc2", "--steps", "20")
+        run.ask("resume", saved, *options)
+        for reader, check in checks.items():
+            check(run)
+            print(f"{reader} agrees")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], in_blender=sys.argv[2:] == ["blender"])
