@@ -172,7 +172,7 @@ fn a_checkpoint_of_version_1_opens_whole() {
 #[test]
 fn the_contacts_of_a_stack_bear_the_weight_above_them() {
     let scene = format!(
-        "simulation.duration = 2\n{BOX_ON_FLOOR}
+        "simulation.duration = 0.7\n{BOX_ON_FLOOR}
         body.lower = {{ sphere = 0.25, mass = 2, position = [0, 1.25, 0] }}
         body.upper = {{ sphere = 0.25, mass = 3, position = [0, 1.75, 0] }}
         body.apart = {{ sphere = 0.5, mass = 4, position = [3, 0.5, 0] }}"

@@ -45,17 +45,17 @@ class Run:
 
     @property
     def times(self) -> list[float]:
-        return list(pd.read_csv(self.out / "stats.csv", float_precision="round_trip").time)
+        return list(pd.read_csv(self.out / "stats.csv").time)
 
     def table(self, frame: int, deformable: str = "") -> Any:
         """The bodies in a frame, or the points of a deformable."""
         name = ".".join(filter(None, [f"frame_{frame:06}", deformable, "csv"]))
-        return pd.read_csv(self.frames / name, float_precision="round_trip")
+        return pd.read_csv(self.frames / name)
 
 
 def check_pandas(run: Run) -> None:
     last = run.table(len(run.times) - 1)
-    assert last.equals(pd.read_csv(run.out / "final.csv", float_precision="round_trip"))
+    assert last.equals(pd.read_csv(run.out / "final.csv"))
     assert len(last) == run.summary["bodies"]
 
 

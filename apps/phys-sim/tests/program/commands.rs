@@ -99,7 +99,7 @@ fn bad_input_exits_with_two_and_names_the_cause() {
         ("resume Cargo.toml", "not a checkpoint"),
         ("run cradle --checkpoint Cargo.toml", "not a checkpoint"),
         ("run cradle --checkpoint-every 1", "--checkpoint FILE"),
-        ("check cradle --set body.'../up'.sphere=1", "a name is made of"),
+        ("check cradle --set body.'../up'.sphere=1", "keys between dots"),
         ("scenes nothing", "funnel"),
         ("pendulum --angle-degrees 180", "--angle-degrees"),
         ("pendulum --dt 1e-9", "limit"),

@@ -86,7 +86,7 @@ fn checkpoints() {
         hair.tuft = { head = 'ball', strands = 1, segments = 2, segment_length = 0.1, mass = 0.001 }";
     let source = Source::parse("small", text).unwrap();
     let (mut scene, mut whole) = (source.build().unwrap(), Vec::new());
-    (0..3).for_each(|_| drop(scene.step().unwrap()));
+    (0..3).for_each(|_| _ = scene.step().unwrap());
     Checkpoint::write(&scene, &source, "", &mut whole).unwrap();
     damage(&whole, |bytes| {
         assert!(bytes == whole || Checkpoint::from_bytes(bytes).is_err());

@@ -103,7 +103,7 @@ fn a_final_table_comes_back_to_the_bit() {
         body.log = { capsule = { radius = 0.125, length = 0.5 }, position = [0.1, 1.5, 0], angular_velocity = [1, 2, 3] }
         body.ball = { sphere = 0.1, mass = 3, position = [0.5, 1.5, 0.1] }";
     let mut scene = Source::parse("mixed", text).unwrap().build().unwrap();
-    (0..40).for_each(|_| drop(scene.step().unwrap()));
+    (0..40).for_each(|_| _ = scene.step().unwrap());
     let unnamed = |table: &str| -> Vec<String> {
         table.lines().map(|row| row.splitn(3, ',').last().unwrap().to_owned()).collect()
     };
