@@ -5,6 +5,7 @@ pub mod check;
 pub mod integrate;
 pub mod laws;
 mod mass;
+mod pendulum;
 mod rotation;
 mod rotor;
 #[doc(hidden)]
@@ -15,5 +16,6 @@ pub use check::InvalidValue;
 pub use glam;
 pub use integrate::Integrator;
 pub use mass::MassProperties;
+pub use pendulum::Pendulum;
 pub use rotation::rotate;
 pub use rotor::Rotor;

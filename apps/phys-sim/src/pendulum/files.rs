@@ -3,10 +3,10 @@
 use std::{io::Write, path::Path};
 
 use anyhow::Result;
+use phys_core::Pendulum;
 use phys_scene::disk::{self, Care};
 
 use super::{
-    exact::Pendulum,
     plot::{Curve, Plot},
     study::{Sample, Trial},
 };
@@ -26,7 +26,7 @@ pub(super) fn write(folder: &Path, pendulum: &Pendulum, trials: &[Trial], dt: f6
         trials.iter().map(curve).collect()
     };
     let times = || trials.iter().take(1).flat_map(|trial| &trial.swing).map(|sample| sample.time);
-    let degrees = pendulum.amplitude.to_degrees();
+    let degrees = pendulum.start().position.to_degrees();
     let setting = format!("from {}°, dt = {} s", degrees as f32, dt as f32);
 
     let mut angles = over_time(|sample| sample.angle.to_degrees());

@@ -1,6 +1,5 @@
 //! `pendulum`: every integrator against the exact large-angle solution.
 
-mod exact;
 mod files;
 mod plot;
 mod study;
@@ -8,11 +7,11 @@ mod study;
 use std::fs;
 
 use anyhow::Context;
-use phys_core::{Integrator, check};
+use phys_core::{Integrator, Pendulum, check};
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
-use self::{exact::Pendulum, study::Trial};
+use self::study::Trial;
 use crate::{arguments::PendulumOptions, failure::Failure};
 
 const MAX_STEPS: f64 = 4e6;
@@ -47,7 +46,7 @@ pub(crate) fn run(options: &PendulumOptions) -> Result<String, Failure> {
             .map_err(Failure::bad_input)?;
     }
 
-    let pendulum = Pendulum::new(angle_degrees.to_radians(), length);
+    let pendulum = Pendulum::new(angle_degrees.to_radians(), length).map_err(Failure::bad_input)?;
     let trials: Vec<_> = Integrator::ALL
         .par_iter()
         .map(|&method| Trial::run(&pendulum, method, dt, duration))

@@ -1,8 +1,6 @@
 //! Runs one integrator on the pendulum, at the chosen step and at shorter ones.
 
-use phys_core::{Integrator, integrate::State, tolerance};
-
-use super::exact::Pendulum;
+use phys_core::{Integrator, Pendulum, tolerance};
 
 /// A swing keeps about this many samples, however many steps it has.
 const SAMPLES: u64 = 2000;
@@ -44,7 +42,7 @@ impl Trial {
             steps.filter(|dt| duration / dt <= MAX_LADDER_STEPS).map(worst).collect();
         let finest = ladder
             .windows(2)
-            .take_while(|pair| pair[1].1 > ROUNDING * pendulum.amplitude.abs())
+            .take_while(|pair| pair[1].1 > ROUNDING * pendulum.start().position.abs())
             .last();
         let observed_order = finest.map(|pair| (pair[0].1 / pair[1].1).log2());
         Self { method, swing: swing(pendulum, method, dt, duration), ladder, observed_order }
@@ -57,19 +55,18 @@ impl Trial {
 
 fn swing(pendulum: &Pendulum, method: Integrator, dt: f64, duration: f64) -> Vec<Sample> {
     let steps = ((duration / dt - tolerance::WHOLE_STEPS).ceil() as u64).max(1);
-    let mut state = State { position: pendulum.amplitude, velocity: 0.0 };
+    let mut state = pendulum.start();
     let mut samples = vec![Sample { angle: state.position, ..Sample::default() }];
     for step in 1..=steps {
         let start = (step - 1) as f64 * dt;
         let (length, time) =
             if step == steps { (duration - start, duration) } else { (dt, step as f64 * dt) };
-        method
-            .step(&mut state, start, length, |_, state| -pendulum.stiffness * state.position.sin());
+        pendulum.step(method, &mut state, length);
         if step % steps.div_ceil(SAMPLES) == 0 || step == steps {
             samples.push(Sample {
                 time,
                 angle: state.position,
-                energy_error: pendulum.energy_error(state.position, state.velocity),
+                energy_error: pendulum.energy_error(&state),
             });
         }
     }

@@ -1,6 +1,8 @@
 //! A pendulum let go from rest, solved exactly with Jacobi's elliptic functions.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
+
+use crate::{Integrator, InvalidValue, check, integrate::State};
 
 const GRAVITY: f64 = 9.81;
 
@@ -8,16 +10,25 @@ const GRAVITY: f64 = 9.81;
 /// of upright is done in this many.
 const MEAN_ROUNDS: usize = 12;
 
-pub(super) struct Pendulum {
-    pub(super) amplitude: f64,
+/// A simple pendulum under a gravity of 9.81 m/s², to try integrators on.
+///
+/// Angles are in radians from straight down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pendulum {
+    amplitude: f64,
     /// Gravity over length.
-    pub(super) stiffness: f64,
+    stiffness: f64,
     /// The arithmetic mean and the half difference, in each round.
     means: [(f64, f64); MEAN_ROUNDS],
 }
 
 impl Pendulum {
-    pub(super) fn new(amplitude: f64, length: f64) -> Self {
+    /// One of `length` metres, let go from rest at `amplitude`.
+    pub fn new(amplitude: f64, length: f64) -> Result<Self, InvalidValue> {
+        if !(amplitude != 0.0 && amplitude.abs() < PI) {
+            return Err(InvalidValue::new("amplitude", "between -π and π, and not 0", amplitude));
+        }
+        check::within("length", length, check::RADIUS)?;
         let (mut arithmetic, mut geometric) = (1.0, (0.5 * amplitude).cos());
         let means = std::array::from_fn(|_| {
             let half_difference = 0.5 * (arithmetic - geometric);
@@ -25,16 +36,28 @@ impl Pendulum {
                 (0.5 * (arithmetic + geometric), f64::sqrt(arithmetic * geometric));
             (arithmetic, half_difference)
         });
-        Self { amplitude, stiffness: GRAVITY / length, means }
+        Ok(Self { amplitude, stiffness: GRAVITY / length, means })
     }
 
-    pub(super) fn period(&self) -> f64 {
+    /// Its angle and angular velocity at time zero.
+    pub fn start(&self) -> State<f64> {
+        State { position: self.amplitude, velocity: 0.0 }
+    }
+
+    /// Advances `state` by `dt` seconds with `method`.
+    #[inline]
+    pub fn step(&self, method: Integrator, state: &mut State<f64>, dt: f64) {
+        method.step(state, 0.0, dt, |_, state| -self.stiffness * state.position.sin());
+    }
+
+    /// The exact time of a swing there and back.
+    pub fn period(&self) -> f64 {
         TAU / (self.means[MEAN_ROUNDS - 1].0 * self.stiffness.sqrt())
     }
 
-    /// `2 asin(k sn(K - t sqrt(g/l), k))` with `k = sin(amplitude/2)`, by the descending Landen
-    /// transformation.
-    pub(super) fn angle(&self, time: f64) -> f64 {
+    /// The exact angle: `2 asin(k sn(K - t sqrt(g/l), k))` with `k = sin(amplitude/2)`, by the
+    /// descending Landen transformation.
+    pub fn angle(&self, time: f64) -> f64 {
         let phase = TAU * (0.25 - (time / self.period()).fract()) * (1 << MEAN_ROUNDS) as f64;
         let descend = |phase: f64, &(mean, half_difference): &(f64, f64)| {
             0.5 * (phase + (half_difference / mean * phase.sin()).asin())
@@ -46,12 +69,13 @@ impl Pendulum {
     }
 
     /// What `sin θ ≈ θ` predicts.
-    pub(super) fn small_angle(&self, time: f64) -> f64 {
+    pub fn small_angle(&self, time: f64) -> f64 {
         self.amplitude * (time * self.stiffness.sqrt()).cos()
     }
 
     /// The energy gained, over that at the start. Hanging at rest is zero energy.
-    pub(super) fn energy_error(&self, angle: f64, speed: f64) -> f64 {
+    pub fn energy_error(&self, state: &State<f64>) -> f64 {
+        let (angle, speed) = (state.position, state.velocity);
         let height = |angle: f64| 2.0 * (0.5 * angle).sin().powi(2);
         (0.5 * speed * speed / self.stiffness + height(angle)) / height(self.amplitude) - 1.0
     }
@@ -65,13 +89,15 @@ mod tests {
     fn the_period_at_a_right_angle_is_the_lemniscate_value() {
         // K(1/√2) = Γ(1/4)² / (4√π).
         let quarter = 3.625_609_908_221_908_f64.powi(2) / (4.0 * std::f64::consts::PI.sqrt());
-        assert!((Pendulum::new(TAU / 4.0, GRAVITY).period() - 4.0 * quarter).abs() < 1e-13);
+        assert!(
+            (Pendulum::new(TAU / 4.0, GRAVITY).unwrap().period() - 4.0 * quarter).abs() < 1e-13
+        );
     }
 
     #[test]
     fn the_angle_obeys_the_equation_of_motion_from_rest() {
         for degrees in [-30.0_f64, 1.0, 120.0, 179.9] {
-            let pendulum = Pendulum::new(degrees.to_radians(), 2.0);
+            let pendulum = Pendulum::new(degrees.to_radians(), 2.0).unwrap();
             assert!((pendulum.angle(0.0) - pendulum.amplitude).abs() < 1e-12);
             for time in [0.0, 0.7, 3.1, 25.0] {
                 let [before, now, after] =
