@@ -2,7 +2,13 @@
 
 use phys_world::glam::{DQuat, DVec2, DVec3};
 
+/// A drag from the bottom of the picture to its top turns the scene by this angle.
+const TURN_PER_HEIGHT: f64 = std::f64::consts::PI;
+
 /// A camera that looks at `target` from `distance` away.
+///
+/// Places and drags in its picture are measured from the middle, in heights of the picture, with x
+/// to the right and y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
@@ -27,6 +33,45 @@ impl Camera {
     pub fn eye(&self) -> DVec3 {
         self.target + self.orientation * DVec3::Z * self.distance
     }
+
+    /// Goes round the target, so that the near side of the scene follows `drag`. The horizon stays
+    /// level, and the poles do not stop it.
+    pub fn orbit(&mut self, drag: DVec2) {
+        let (turn, upright) = (drag * TURN_PER_HEIGHT, (self.orientation * DVec3::Y).y.signum());
+        let (yaw, pitch) =
+            (DQuat::from_rotation_y(-turn.x * upright), DQuat::from_rotation_x(turn.y));
+        self.orientation = (yaw * self.orientation * pitch).normalize();
+    }
+
+    /// Slides sideways, so that whatever is as far off as the target follows `drag` exactly.
+    pub fn pan(&mut self, drag: DVec2) {
+        self.target -= self.across(drag) * self.distance;
+    }
+
+    /// Comes nearer, so that what is at the target looks `factor` times as large.
+    pub fn zoom(&mut self, factor: f64) {
+        self.distance /= factor;
+    }
+
+    /// The way from the eye through `place`, to a depth of one along the line of sight.
+    pub fn ray(&self, place: DVec2) -> DVec3 {
+        self.orientation * DVec3::NEG_Z + self.across(place)
+    }
+
+    /// A point's place in the picture and its depth, or `None` if it is not in front of the eye.
+    pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
+        let seen = self.orientation.conjugate() * (point - self.eye());
+        (seen.z < 0.0).then(|| (seen.truncate() / (-seen.z * self.height()), -seen.z))
+    }
+
+    fn across(&self, offset: DVec2) -> DVec3 {
+        self.orientation * (offset * self.height()).extend(0.0)
+    }
+
+    /// Of the picture, at a depth of one.
+    fn height(&self) -> f64 {
+        2.0 * (0.5 * self.field_of_view).tan()
+    }
 }
 
 /// A camera with a grid of pixels. Depth is distance along the line of sight.
@@ -46,7 +91,7 @@ impl View {
         Self {
             eye: camera.eye(),
             size,
-            focal_length: 0.5 * size[1] as f64 / (0.5 * camera.field_of_view).tan(),
+            focal_length: size[1] as f64 / camera.height(),
             right: camera.orientation * DVec3::X,
             down: camera.orientation * DVec3::NEG_Y,
             forward: camera.orientation * DVec3::NEG_Z,
