@@ -1,6 +1,6 @@
 //! A rope, a cloth or a jelly: point masses and the elements between them.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
@@ -77,6 +77,8 @@ pub struct Deformable {
     pub(crate) may_be_sunk: bool,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
     pub(crate) grips: Vec<DVec3>,
+    /// The pinned slots that the next step moves, and where to.
+    pub(crate) leads: BTreeMap<usize, DVec3>,
     /// `None` once the pins have changed.
     pub(crate) tethers: Option<Arc<Tethers>>,
     pub(crate) effort: Effort,
@@ -102,6 +104,7 @@ impl Deformable {
             touched: Vec::new(),
             may_be_sunk: true,
             grips: Vec::new(),
+            leads: BTreeMap::new(),
             tethers: None,
             effort: Effort::default(),
         }
@@ -145,6 +148,25 @@ impl Deformable {
         self.inverse_masses[slot] = if is_pinned || mass == 0.0 { 0.0 } else { 1.0 / mass };
         self.tethers = None;
         self.grips.clear();
+        self.leads.remove(&slot);
+        Ok(())
+    }
+
+    /// Whether `point` is the index of a pinned point.
+    pub fn is_pinned(&self, point: usize) -> bool {
+        self.slot("point", point).is_ok_and(|slot| self.inverse_masses[slot] == 0.0)
+    }
+
+    /// Has the next step take a pinned point steadily to `target`, where it then stays.
+    ///
+    /// [`Self::set_position`] would jerk its neighbours after it in a single substep. A snapshot
+    /// does not hold a move that has yet to be made.
+    pub fn lead_pin(&mut self, point: usize, target: DVec3) -> Result<(), InvalidValue> {
+        let slot = self.slot("pin", point)?;
+        if !self.is_pinned(point) {
+            return Err(InvalidValue::new("pin", "a pinned point", point));
+        }
+        self.leads.insert(slot, check::bounded("target", target)?);
         Ok(())
     }
 

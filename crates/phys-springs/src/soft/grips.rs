@@ -23,8 +23,9 @@ impl Member<'_> {
     pub(super) fn take_grips(&mut self, carrier: &Mover) {
         let grip = |(pin, &slot): (usize, &u32)| {
             let position = self.body.positions[slot as usize];
-            let local =
-                self.body.grips.get(pin).copied().unwrap_or_else(|| carrier.local(position));
+            let led = self.body.leads.get(&(slot as usize)).map(|&target| carrier.local(target));
+            let held = self.body.grips.get(pin).copied();
+            let local = led.or(held).unwrap_or_else(|| carrier.local(position));
             Grip { local, lag: position - (carrier.position + carrier.orientation * local) }
         };
         self.grips = self.tethers.pins.iter().enumerate().map(grip).collect();
@@ -45,6 +46,16 @@ impl Member<'_> {
         let ((position, orientation), left) = (carrier.ending(), self.left_after(substep));
         for (pin, grip) in self.work.pins.iter_mut().zip(&self.grips) {
             *pin = position + orientation * grip.local + grip.lag * left;
+        }
+    }
+
+    /// The same with no carrier, for the pins that are led.
+    pub(super) fn lead_pins(&mut self, substep: u32) {
+        let left = self.left_after(substep);
+        for (&slot, &target) in &self.body.leads {
+            if let Ok(pin) = self.tethers.pins.binary_search(&(slot as u32)) {
+                self.work.pins[pin] = target + (self.body.positions[slot] - target) * left;
+            }
         }
     }
 

@@ -169,8 +169,9 @@ impl<'a> Member<'a> {
 
     /// Finds where the pins go in a substep, and the air.
     pub(super) fn prepare(&mut self, movers: &[Mover], substep: u32) {
-        if let Some(carrier) = self.carrier {
-            self.aim_pins(&movers[carrier], substep);
+        match self.carrier {
+            Some(carrier) => self.aim_pins(&movers[carrier], substep),
+            None => self.lead_pins(substep),
         }
         self.work.air.update(self.body, &self.work.positions, self.environment, substep);
         self.work.regions.plan(self.substeps - substep, self.h, self.body.pattern.spacing);
@@ -273,6 +274,7 @@ impl<'a> Member<'a> {
             body.touched.extend(&explicit.touched);
         }
         body.may_be_sunk = self.terms.iter().flatten().any(|terms| terms.exit.is_some());
+        body.leads.clear();
         body.grips.clear();
         body.grips.extend(self.grips.iter().map(|grip| grip.local));
     }
@@ -285,6 +287,9 @@ impl Deformable {
         let (mut min, mut max, mut speed) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
         for (&position, velocity) in self.positions.iter().zip(&self.velocities) {
             (min, max, speed) = (min.min(position), max.max(position), speed.max(velocity.abs()));
+        }
+        for (&slot, &target) in &self.leads {
+            speed = speed.max((target - self.positions[slot]).abs() / dt);
         }
         let travel = (2.0 * speed.length() + 10.0 * ease_speed(self.pattern.length)) * dt;
         Ball::new(
