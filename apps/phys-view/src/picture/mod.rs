@@ -1,0 +1,155 @@
+//! A world at one moment, copied into the arrays that the GPU draws and the mouse picks from.
+
+mod bodies;
+mod colour;
+mod pick;
+mod softs;
+mod walls;
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use phys_render::Framing;
+use phys_world::{
+    Attachment, Hair, Orientation, Position, Rod, SoftId, Spring,
+    glam::{DQuat, DVec3},
+    hecs::{Entity, World},
+};
+
+pub(crate) use self::pick::Pick;
+use self::{
+    bodies::Bodies,
+    colour::{Colour, Ramp},
+    softs::Outline,
+};
+
+/// A corner of a triangle, or an end of a line. `surfaces.wgsl` has the same layout.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Vertex {
+    position: [f32; 3],
+    colour: Colour,
+    normal: [f32; 3],
+    padding: u32,
+}
+
+/// A point of a hair or a rope. All strands make one ribbon, which has no width between them.
+/// `strands.wgsl` has the same layout.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Knot {
+    position: [f32; 3],
+    radius: f32,
+    /// From 0 to 1, and another for each strand.
+    tone: f32,
+}
+
+#[derive(Default)]
+pub(crate) struct Picture {
+    /// Positions are offsets from here, so that `f32` serves far from the origin.
+    pub(crate) anchor: DVec3,
+    pub(crate) spheres: Bodies,
+    pub(crate) boxes: Bodies,
+    pub(crate) capsules: Bodies,
+    /// Triangles of cloth and jelly.
+    pub(crate) facets: Vec<Vertex>,
+    pub(crate) ropes: Vec<Knot>,
+    pub(crate) hairs: Vec<Knot>,
+    /// Springs and rods.
+    pub(crate) lines: Vec<Vertex>,
+    pub(crate) walls: Vec<Vertex>,
+    /// Pictures share this while no mesh moves.
+    pub(crate) meshes: Arc<Vec<Vertex>>,
+    /// The bodies that have hair, in the order of their hair.
+    pub(crate) heads: Vec<Pick>,
+    /// For each of those, where its knots end.
+    hair_ends: Vec<usize>,
+    outlines: Vec<Outline>,
+}
+
+impl Picture {
+    fn offset(&self, point: DVec3) -> [f32; 3] {
+        (point - self.anchor).as_vec3().to_array()
+    }
+
+    fn point(&self, offset: [f32; 3]) -> DVec3 {
+        self.anchor + DVec3::from_array(offset.map(f64::from))
+    }
+
+    fn vertex(&self, position: DVec3, normal: DVec3, colour: Colour) -> Vertex {
+        let (position, normal) = (self.offset(position), normal.as_vec3().to_array());
+        Vertex { position, colour, normal, padding: 0 }
+    }
+
+    fn add_line(&mut self, ends: [DVec3; 2], colour: Colour) {
+        self.lines.extend(ends.map(|end| self.vertex(end, DVec3::ZERO, colour)));
+    }
+
+    fn add_links(&mut self, world: &World) {
+        let poses = world.view::<(&Position, &Orientation)>();
+        let mut add = |(a, b): (Entity, Option<Entity>), [on_a, on_b]: [DVec3; 2]| {
+            let carried = |body, anchor| poses.get(body).map(|(at, turn)| at.0 + turn.0 * anchor);
+            if let (Some(from), Some(to)) =
+                (carried(a, on_a), b.map_or(Some(on_b), |b| carried(b, on_b)))
+            {
+                self.add_line([from, to], colour::LINK);
+            }
+        };
+        world.query::<&Spring>().iter().for_each(|spring| add(spring.bodies(), spring.anchors()));
+        world.query::<&Rod>().iter().for_each(|rod| add(rod.bodies(), rod.anchors()));
+    }
+
+    fn add_heads(&mut self, world: &World) {
+        let mut hairs = world.query::<(&SoftId, &Hair, &Attachment)>();
+        let mut hairs: Vec<_> = hairs.iter().collect();
+        hairs.sort_by_key(|hair| hair.0);
+        for (_, hair, &Attachment(head)) in hairs {
+            if let Ok(position) = world.get::<&Position>(head) {
+                self.add_hair(hair);
+                self.heads.push(Pick::body(head, position.0));
+                self.hair_ends.push(self.hairs.len());
+            }
+        }
+    }
+}
+
+/// Takes the pictures of one scene, and keeps what stays the same from one to the next.
+pub(crate) struct Studio {
+    anchor: DVec3,
+    /// How far an endless plane is drawn.
+    horizon: f64,
+    ramp: Ramp,
+    /// The meshes and their poses, as last drawn.
+    posed: Vec<(Entity, DVec3, DQuat)>,
+    meshes: Arc<Vec<Vertex>>,
+}
+
+impl Studio {
+    /// In sizes of the scene.
+    const HORIZON: f64 = 100.0;
+
+    pub(crate) fn new(world: &World, framing: &Framing) -> Self {
+        let (min, max) = framing.bounds();
+        Self {
+            anchor: min.midpoint(max),
+            horizon: Self::HORIZON * min.distance(max),
+            ramp: Ramp::over(world),
+            posed: Vec::new(),
+            meshes: Arc::default(),
+        }
+    }
+
+    /// `leash` runs from what is being dragged to where it is wanted.
+    pub(crate) fn picture(&mut self, world: &World, leash: Option<[DVec3; 2]>) -> Picture {
+        let mut picture = Picture { anchor: self.anchor, ..Picture::default() };
+        picture.add_heads(world);
+        picture.add_bodies(world, &self.ramp);
+        picture.add_deformables(world);
+        picture.add_links(world);
+        self.add_surfaces(world, &mut picture);
+        if let Some(ends) = leash {
+            picture.add_line(ends, colour::LEASH);
+        }
+        picture
+    }
+}
