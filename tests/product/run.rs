@@ -109,7 +109,7 @@ impl Run {
             .physics
             .contact_forces()
             .filter(|&(entity, _)| entity == self.entity(name))
-            .map(|(_, force)| force)
+            .map(|(_, wrench)| wrench.force)
             .sum()
     }
 

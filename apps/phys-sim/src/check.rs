@@ -15,6 +15,8 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
     let (bodies, steps, springs) =
         (measured.bodies, scene.step_count(), scene.world.query::<&Spring>().iter().len());
     let (points, rods) = (measured.points, scene.world.query::<&Rod>().iter().len());
+    let (emitters, sinks) = (scene.physics.emitters().len(), scene.physics.sinks().len());
+    let substep = scene.dt / f64::from(substeps);
     let meshes: Map<_, _> = scene
         .groups()
         .iter()
@@ -28,12 +30,13 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Fai
     if as_json {
         let report = json!({
             "bodies": bodies, "points": points, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
+            "substep": substep, "emitters": emitters, "sinks": sinks,
             "max_overlap": measured.max_overlap, "meshes": meshes, "deformables": deformables,
         });
         return Ok(format!("{report:#}"));
     }
     let mut text = format!(
-        "The scene is valid.\nbodies    {bodies}\npoints    {points}\nsprings   {springs}\nrods      {rods}\nsteps     {steps}\nsubsteps  {substeps}\n"
+        "The scene is valid.\nbodies    {bodies}\npoints    {points}\nsprings   {springs}\nrods      {rods}\nemitters  {emitters}\nsinks     {sinks}\nsteps     {steps}\nsubsteps  {substeps} of {substep:.3e} s\n"
     );
     if measured.max_overlap > 0.0 {
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);

@@ -9,6 +9,7 @@ mod grid;
 mod impact;
 mod mesh;
 mod neighbours;
+mod periodic;
 mod plane;
 mod primitive;
 mod proximity;
@@ -27,8 +28,9 @@ pub use grid::Grid;
 pub use impact::{Impact, Path, time_of_impact};
 pub use mesh::{Mesh, MeshError};
 #[doc(hidden)]
-pub use neighbours::Block;
+pub use neighbours::{Block, PairBudget};
 pub use neighbours::{NeighbourList, TooManyPairs};
+pub use periodic::Periodic;
 pub use plane::Plane;
 pub use primitive::{Form, Placed, Primitive};
 pub use proximity::Proximity;

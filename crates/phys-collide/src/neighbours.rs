@@ -2,10 +2,11 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use glam::DVec3;
 use phys_lanes::{LANES, Simd, dispatch};
 use rayon::prelude::*;
 
-use crate::{Ball, Grid, grid::Sink};
+use crate::{Ball, Grid, Periodic, grid::Sink};
 
 /// Equal spheres have six touching pairs each, so only a heap of overlapping ones passes this.
 const PAIRS_PER_BALL: usize = 32;
@@ -26,6 +27,7 @@ pub struct TooManyPairs {
 #[derive(Debug, Default)]
 pub struct NeighbourList {
     grid: Grid,
+    periodic: Periodic,
     blocks: Vec<Block>,
     /// Whether the balls in the grid have room to move.
     has_skin: bool,
@@ -67,11 +69,18 @@ impl NeighbourList {
         searched.map(|()| true)
     }
 
+    /// Makes balls meet across the faces of a cell that holds their centres. Each pair is listed
+    /// once, for its nearest images.
+    pub fn set_periodic(&mut self, periodic: Periodic) {
+        self.has_skin &= self.periodic == periodic;
+        self.periodic = periodic;
+    }
+
     /// The balls of the last search, if its pairs may still serve. An update of a new list with
     /// these, and the same skin, makes this list again.
     #[doc(hidden)]
-    pub fn searched(&self) -> Option<&[Ball]> {
-        self.has_skin.then_some(&self.searched)
+    pub fn searched(&self, periodic: Periodic) -> Option<&[Ball]> {
+        (self.has_skin && self.periodic == periodic).then_some(&self.searched)
     }
 
     /// Makes the next update search afresh.
@@ -100,15 +109,12 @@ impl NeighbourList {
     }
 
     fn search(&mut self, balls: &[Ball]) -> Result<(), TooManyPairs> {
-        let budget = Budget {
-            limit: PAIRS_PER_BALL * balls.len() + SPARE_PAIRS,
-            spent: AtomicUsize::new(0),
-        };
+        let budget = PairBudget::new(balls.len());
         self.blocks.resize_with(balls.len().div_ceil(Block::SLOTS), Block::default);
         let searched = self.blocks.par_iter_mut().enumerate().try_for_each(|(index, block)| {
             let span = tracing::trace_span!("pair search", pairs = tracing::field::Empty).entered();
             let first = index * Block::SLOTS;
-            dispatch!(phys_lanes::level(), simd => fill(simd, block, first, &self.grid, balls, &budget))?;
+            dispatch!(phys_lanes::level(), simd => fill(simd, block, first, (&self.grid, &self.periodic), balls, &budget))?;
             span.record("pairs", block.firsts.len());
             Ok(())
         });
@@ -116,13 +122,21 @@ impl NeighbourList {
     }
 }
 
-struct Budget {
+/// Counts pairs as threads find them, to stop before they exhaust memory.
+#[derive(Debug)]
+pub struct PairBudget {
     limit: usize,
     spent: AtomicUsize,
 }
 
-impl Budget {
-    fn spend(&self, pairs: usize) -> Result<(), TooManyPairs> {
+impl PairBudget {
+    /// What `count` balls may have.
+    pub fn new(count: usize) -> Self {
+        Self { limit: PAIRS_PER_BALL * count + SPARE_PAIRS, spent: AtomicUsize::new(0) }
+    }
+
+    /// Counts some more.
+    pub fn spend(&self, pairs: usize) -> Result<(), TooManyPairs> {
         let spent = self.spent.fetch_add(pairs, Ordering::Relaxed) + pairs;
         if spent > self.limit { Err(TooManyPairs { limit: self.limit }) } else { Ok(()) }
     }
@@ -133,9 +147,9 @@ fn fill<S: Simd>(
     simd: S,
     block: &mut Block,
     first: usize,
-    grid: &Grid,
+    (grid, periodic): (&Grid, &Periodic),
     balls: &[Ball],
-    budget: &Budget,
+    budget: &PairBudget,
 ) -> Result<(), TooManyPairs> {
     let end = balls.len().min(first + Block::SLOTS);
     let mut sink = Pairs {
@@ -147,7 +161,11 @@ fn fill<S: Simd>(
     let mut paid = 0;
     for slot in first..end {
         sink.slot = slot as u32;
+        let known = sink.count;
         grid.search_partners(simd, slot, balls, &mut sink);
+        if periodic.repeats() {
+            sink.cross_faces(known, grid, periodic, balls);
+        }
         if sink.count - paid > PAIRS_PER_BALL * Block::SLOTS || slot + 1 == end {
             budget.spend(sink.count - paid)?;
             paid = sink.count;
@@ -171,6 +189,29 @@ struct Pairs {
 }
 
 impl Pairs {
+    /// Adds this slot's partners across the cell's faces. Of the pairs since `known` it keeps those
+    /// that no other image brings nearer.
+    #[inline(never)]
+    fn cross_faces(&mut self, known: usize, grid: &Grid, periodic: &Periodic, balls: &[Ball]) {
+        let ball = grid.grown(self.slot as usize, balls);
+        let shift_to =
+            |slot: usize| periodic.whole_periods(grid.grown(slot, balls).centre - ball.centre);
+        let found = known..std::mem::replace(&mut self.count, known);
+        for place in found {
+            let second = self.seconds[place];
+            self.seconds[self.count] = second;
+            self.count += usize::from(shift_to(second as usize) == DVec3::ZERO);
+        }
+        grid.for_each_image(&ball, periodic, |shift| {
+            // The partner sees the opposite shift, so only one of the two goes on.
+            if shift.to_array() > [0.0; 3] {
+                grid.for_each_slot_near(&Ball::new(ball.centre + shift, ball.radius), |slot| {
+                    self.take(slot, u8::from(shift_to(slot) == shift));
+                });
+            }
+        });
+    }
+
     /// Grows by little, since these lists are much of the engine's memory.
     #[cold]
     fn grow(&mut self) {

@@ -45,6 +45,12 @@ impl Surface {
         }
     }
 
+    /// Whether the two are clones of one surface.
+    #[doc(hidden)]
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// A quick lower bound on the distance from `point` to any part.
     #[inline]
     pub fn clearance(&self, point: DVec3) -> f64 {

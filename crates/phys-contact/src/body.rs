@@ -1,7 +1,7 @@
 //! A body, as the solver takes it.
 
 use glam::DVec3;
-use phys_collide::{Ball, Form, Path, Primitive};
+use phys_collide::{Ball, Form, Path, Periodic, Primitive};
 use phys_core::{InvalidValue, MassProperties, check};
 
 use crate::{Filter, MaterialId, Substep};
@@ -87,6 +87,13 @@ impl Body {
         self.position = position - support * (0.5 * h * h);
         self.velocity = velocity - support * h;
         self.acceleration = (self.velocity - start) / h;
+    }
+
+    /// The same body, within the cell.
+    #[inline(always)]
+    pub(crate) fn wrapped(mut self, periodic: &Periodic) -> Self {
+        self.position = periodic.wrap(self.position);
+        self
     }
 
     #[inline(always)]

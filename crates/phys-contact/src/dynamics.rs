@@ -46,6 +46,18 @@ pub trait Dynamics: Sync {
         DQuat::IDENTITY
     }
 
+    /// A number that stays with a body when others come and go, and that grows with the index. A
+    /// [`GrainSolver`](crate::GrainSolver) remembers contacts by it.
+    fn id(&self, index: usize) -> u32 {
+        index as u32
+    }
+
+    /// The acceleration of every dynamic body, if it is all that acts. A
+    /// [`GrainSolver`](crate::GrainSolver) then moves the bodies itself, which is much quicker.
+    fn uniform_acceleration(&self) -> Option<DVec3> {
+        None
+    }
+
     /// Tells that [`Self::body`] will soon be asked for this index.
     #[doc(hidden)]
     fn prefetch(&self, _index: usize) {}
@@ -105,6 +117,10 @@ impl Dynamics for UniformField<'_> {
     fn body(&self, index: usize) -> Body {
         let body = self.bodies.get(index).copied().unwrap_or_default();
         Body { acceleration: if body.is_dynamic() { self.gravity } else { DVec3::ZERO }, ..body }
+    }
+
+    fn uniform_acceleration(&self) -> Option<DVec3> {
+        Some(self.gravity)
     }
 
     fn solid(&self, index: usize) -> Option<Solid> {

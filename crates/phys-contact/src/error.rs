@@ -43,4 +43,17 @@ pub enum SolverError {
     /// The exact model was given something that it cannot follow exactly.
     #[error("the exact contact model does not support {0}")]
     NotExact(&'static str),
+    /// A [`GrainSolver`](crate::GrainSolver) was given something that is no grain and no wall.
+    #[error("the hertz and hooke contact models do not support {0}")]
+    NotGrains(&'static str),
+    /// A body passes through the periodic cell too often to follow.
+    #[error(
+        "body {index} crosses more than {limit} periods in one substep, which is the limit: shorten dt or raise substeps"
+    )]
+    TooManyPeriods {
+        /// The body.
+        index: usize,
+        /// The limit.
+        limit: f64,
+    },
 }

@@ -5,6 +5,7 @@ mod crowd;
 mod dynamics;
 mod error;
 mod filter;
+mod grains;
 mod impact;
 mod material;
 mod obstacle;
@@ -23,12 +24,15 @@ pub use dynamics::{Current, Dynamics, Substep, UniformField};
 pub use error::SolverError;
 pub use filter::Filter;
 pub use glam;
+#[doc(hidden)]
+pub use grains::GrainPast;
+pub use grains::{GrainContact, GrainLaw, GrainSolver, Pace};
 pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;
 #[doc(hidden)]
 pub use recollection::{Bearing, Recollection};
-pub use report::{Collider, Counts, Impact, Outcome};
+pub use report::{Collider, Counts, Impact, Outcome, Reaction};
 pub use rod::Rod;
 pub use rules::Rules;
 pub use solid::Solid;

@@ -1,8 +1,10 @@
-//! Friction and restitution, and how two materials combine.
+//! Friction, restitution and elasticity, and how two materials combine.
 
 use phys_core::{InvalidValue, check};
+use phys_lanes::{Real, Vector};
 
 const MAX_FRICTION: f64 = 1e6;
+const YOUNG: std::ops::RangeInclusive<f64> = 1e-6..=1e18;
 const MAX_MATERIALS: usize = 1024;
 
 /// How a surface behaves in contact. The default has friction 0.5 and does not bounce.
@@ -10,6 +12,9 @@ const MAX_MATERIALS: usize = 1024;
 pub struct Material {
     friction: f64,
     restitution: f64,
+    rolling_friction: f64,
+    young: f64,
+    poisson: f64,
 }
 
 impl Material {
@@ -18,7 +23,43 @@ impl Material {
         Ok(Self {
             friction: check::within("friction", friction, 0.0..=MAX_FRICTION)?,
             restitution: check::within("restitution", restitution, 0.0..=1.0)?,
+            ..Self::default()
         })
+    }
+
+    /// The same, with a torque against rolling of up to `coefficient` times the normal force times
+    /// the reduced radius. The default is none.
+    pub fn with_rolling_friction(self, coefficient: f64) -> Result<Self, InvalidValue> {
+        let rolling_friction = check::within("rolling_friction", coefficient, 0.0..=MAX_FRICTION)?;
+        Ok(Self { rolling_friction, ..self })
+    }
+
+    /// The same, with Young's modulus in pascals and Poisson's ratio, for Hertz's law. The defaults
+    /// are 10⁷ and 0.3. A rigid wall's modulus is infinite.
+    pub fn with_elasticity(self, young: f64, poisson: f64) -> Result<Self, InvalidValue> {
+        if young != f64::INFINITY {
+            check::within("young", young, YOUNG)?;
+        }
+        if !(poisson > -1.0 && poisson <= 0.5) {
+            return Err(InvalidValue::new("poisson", "above -1 and at most 0.5", poisson));
+        }
+        Ok(Self { young, poisson, ..self })
+    }
+
+    /// The greatest ratio of the torque against rolling to the normal force times the reduced radius.
+    #[inline]
+    pub fn rolling_friction(&self) -> f64 {
+        self.rolling_friction
+    }
+
+    /// Young's modulus, in pascals.
+    pub fn young(&self) -> f64 {
+        self.young
+    }
+
+    /// Poisson's ratio.
+    pub fn poisson(&self) -> f64 {
+        self.poisson
     }
 
     /// The greatest ratio of tangential to normal force.
@@ -37,17 +78,23 @@ impl Material {
         self.restitution > 0.0
     }
 
+    fn resists_rolling(&self) -> bool {
+        self.rolling_friction > 0.0
+    }
+
     fn combine(&self, other: &Self) -> Self {
         Self {
             friction: (self.friction * other.friction).sqrt(),
             restitution: self.restitution.max(other.restitution),
+            rolling_friction: (self.rolling_friction * other.rolling_friction).sqrt(),
+            ..Self::default()
         }
     }
 }
 
 impl Default for Material {
     fn default() -> Self {
-        Self { friction: 0.5, restitution: 0.0 }
+        Self { friction: 0.5, restitution: 0.0, rolling_friction: 0.0, young: 1e7, poisson: 0.3 }
     }
 }
 
@@ -65,8 +112,8 @@ impl MaterialId {
 
 /// Up to 1024 materials, and the behaviour of each pair of them.
 ///
-/// A pair takes the greater restitution and the geometric mean of the frictions, unless
-/// [`Materials::set_pair`] says otherwise.
+/// A pair takes the greater restitution and the geometric means of the frictions, unless
+/// [`Materials::set_pair`] says otherwise. Its elasticity always follows from its two materials.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Materials {
     own: Vec<Material>,
@@ -74,12 +121,15 @@ pub struct Materials {
     pairs: Vec<Material>,
     /// How many pairs have a restitution above zero.
     bouncing: usize,
+    /// How many have rolling friction.
+    resisting: usize,
 }
 
 impl Materials {
     /// A table that holds only its default material.
     pub fn new(default: Material) -> Self {
-        Self { own: vec![default], pairs: vec![default], bouncing: default.bounces().into() }
+        let (bouncing, resisting) = (default.bounces().into(), default.resists_rolling().into());
+        Self { own: vec![default], pairs: vec![default], bouncing, resisting }
     }
 
     /// Adds a material.
@@ -92,8 +142,10 @@ impl Materials {
         self.pairs.extend(self.own.iter().map(|other| material.combine(other)));
         self.pairs.push(material);
         self.own.push(material);
-        self.bouncing +=
-            self.pairs.iter().rev().take(index + 1).filter(|pair| pair.bounces()).count();
+        for pair in self.pairs.iter().rev().take(index + 1) {
+            self.bouncing += usize::from(pair.bounces());
+            self.resisting += usize::from(pair.resists_rolling());
+        }
         Ok(MaterialId(index as u16))
     }
 
@@ -109,6 +161,8 @@ impl Materials {
         let replaced = std::mem::replace(&mut self.pairs[pair_index(a, b)], pair);
         self.bouncing -= usize::from(replaced.bounces());
         self.bouncing += usize::from(pair.bounces());
+        self.resisting -= usize::from(replaced.resists_rolling());
+        self.resisting += usize::from(pair.resists_rolling());
         Ok(())
     }
 
@@ -136,6 +190,10 @@ impl Materials {
         self.bouncing > 0
     }
 
+    pub(crate) fn any_resist_rolling(&self) -> bool {
+        self.resisting > 0
+    }
+
     /// [`Self::pair`], for ids that were checked.
     #[inline]
     pub(crate) fn between(&self, a: MaterialId, b: MaterialId) -> Material {
@@ -153,4 +211,11 @@ impl Default for Materials {
 fn pair_index(a: MaterialId, b: MaterialId) -> usize {
     let (column, row) = (a.index().min(b.index()), a.index().max(b.index()));
     row * (row + 1) / 2 + column
+}
+
+/// The share of a `sticking` force that friction can give, if it has this `limit`.
+#[inline(always)]
+pub(crate) fn coulomb_share<R: Real>(sticking: Vector<R>, limit: R) -> R {
+    let (needed, zero) = (sticking.dot(sticking).root(), limit.constant(0.0));
+    limit.if_below(needed, limit / needed, zero.if_below(limit, limit.constant(1.0), zero))
 }

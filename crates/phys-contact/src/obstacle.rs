@@ -1,7 +1,7 @@
 //! What bodies meet besides each other.
 
 use glam::{DQuat, DVec3};
-use phys_collide::{Ball, Flight, Path, Piece, Proximity, Surface};
+use phys_collide::{Ball, Flight, Path, Periodic, Piece, Proximity, Surface};
 use phys_core::Rotor;
 
 use crate::{Body, Filter, MaterialId, Materials, Rod};
@@ -109,6 +109,9 @@ pub struct Scenery {
     pub obstacles: Vec<Obstacle>,
     /// The rods.
     pub rods: Vec<Rod>,
+    /// Where space repeats, for the bodies. Each period must be two diameters or more of every
+    /// sphere and dynamic body. Obstacles and rods do not repeat.
+    pub periodic: Periodic,
 }
 
 /// One plane or triangle of the scenery.

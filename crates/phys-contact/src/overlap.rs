@@ -4,7 +4,7 @@ use phys_collide::{Ball, Manifold, NeighbourList, Piece, Placed, TooManyPairs};
 use phys_core::tolerance;
 use rayon::prelude::*;
 
-use crate::{Body, Dynamics, Obstacle, Solid};
+use crate::{Body, Dynamics, Obstacle, Scenery, Solid};
 
 const CHUNK: usize = 1024;
 
@@ -16,32 +16,31 @@ pub struct Overlaps {
     pub count: usize,
     /// The deepest overlap, in metres.
     pub deepest: f64,
+    /// What the contacts of grains store, in joules.
+    pub energy: f64,
 }
 
 impl Overlaps {
     fn one(depth: f64) -> Self {
-        Self { count: 1, deepest: depth.max(0.0) }
+        Self { count: 1, deepest: depth.max(0.0), energy: 0.0 }
     }
 
     fn join(self, other: Self) -> Self {
-        Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest) }
+        Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest), ..self }
     }
 
     /// `balls` and `neighbours` are the solver's, lent for their memory. Each ball lies inside
     /// its next envelope, so the list is rebuilt here only if the next step would rebuild it too.
     pub(crate) fn find(
         dynamics: &impl Dynamics,
-        obstacles: &[Obstacle],
+        Scenery { obstacles, periodic, .. }: &Scenery,
         balls: &mut Vec<Ball>,
         neighbours: &mut NeighbourList,
     ) -> Result<Self, TooManyPairs> {
-        let bodies = || {
-            (0..dynamics.count())
-                .into_par_iter()
-                .with_min_len(CHUNK)
-                .map(|index| dynamics.body(index))
-        };
+        let body = |index| dynamics.body(index).wrapped(periodic);
+        let bodies = || (0..dynamics.count()).into_par_iter().with_min_len(CHUNK).map(body);
         bodies().map(|body| reach(&body)).collect_into_vec(balls);
+        neighbours.set_periodic(*periodic);
         neighbours.update(balls, 0.0)?;
 
         let order = neighbours.grid().order();
@@ -50,10 +49,11 @@ impl Overlaps {
             .par_iter()
             .flat_map_iter(|block| block.firsts.iter().zip(&block.seconds));
         let pairs = pairs.map(|(&a, &b)| (order[a as usize] as usize, order[b as usize] as usize));
-        let between_bodies = pairs.filter(|&(a, b)| balls[a].touches(&balls[b])).map_init(
-            Manifold::default,
-            |manifold, (a, b)| {
-                let (first, second) = (dynamics.body(a), dynamics.body(b));
+        let between_bodies = pairs
+            .filter(|&(a, b)| periodic.touches(&balls[a], &balls[b]))
+            .map_init(Manifold::default, |manifold, (a, b)| {
+                let (mut first, second) = (body(a), body(b));
+                first.position = periodic.beside(first.position, second.position);
                 if !first.can_hit(&second) {
                     return Self::default();
                 }
@@ -67,8 +67,7 @@ impl Overlaps {
                     &placed(dynamics, b, &second),
                     manifold,
                 )
-            },
-        );
+            });
         let on_obstacles = bodies().enumerate().filter(|(_, body)| body.is_dynamic()).map_init(
             Manifold::default,
             |manifold, (index, body)| {

@@ -11,6 +11,8 @@ pub struct Recollection {
     /// The centres and radii that the neighbour list was made from, if it still serves.
     pub(crate) searched: Option<Vec<(DVec3, f64)>>,
     pub(crate) spheres: SphereLoads,
+    /// The same, with the loads against rolling for friction.
+    pub(crate) rolls: SphereLoads,
     /// By the indices of their bodies.
     pub(crate) patches: Vec<([u32; 2], Patch)>,
     /// For each frame of rods, the substeps for which it has not fitted.

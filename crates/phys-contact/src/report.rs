@@ -61,36 +61,55 @@ pub struct Counts {
     pub rod_frequency: f64,
 }
 
-/// Impulses on things that do not move in response, in the order they were found.
+/// What contact has done to something that does not give way, on average over a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reaction {
+    /// The obstacle, or the body of infinite mass.
+    pub on: Collider,
+    /// In newtons.
+    pub force: DVec3,
+    /// About its position, in newton metres.
+    pub torque: DVec3,
+}
+
+/// The same as impulses, in the order they were found.
 #[derive(Debug, Default)]
-pub(crate) struct Reactions(Vec<(Collider, DVec3)>);
+pub(crate) struct Reactions(Vec<Reaction>);
 
 impl Reactions {
+    /// `moment` is the angular impulse about the position of `on`.
     #[inline]
-    pub(crate) fn add(&mut self, on: Collider, impulse: DVec3) {
+    pub(crate) fn add(&mut self, on: Collider, impulse: DVec3, moment: DVec3) {
         match self.0.last_mut() {
-            Some((last, sum)) if *last == on => *sum += impulse,
-            _ => self.0.push((on, impulse)),
+            Some(last) if last.on == on => {
+                (last.force, last.torque) = (last.force + impulse, last.torque + moment);
+            }
+            _ => self.0.push(Reaction { on, force: impulse, torque: moment }),
         }
     }
 
-    pub(crate) fn take_from(&mut self, other: &mut Self) {
-        other.0.drain(..).for_each(|(on, impulse)| self.add(on, impulse));
+    pub(crate) fn take_from(&mut self, other: &mut Self, scale: f64) {
+        other.0.drain(..).for_each(|one| self.add(one.on, one.force * scale, one.torque * scale));
     }
 
     /// Leaves one entry for each collider, in ascending order.
     pub(crate) fn total(&mut self) {
-        self.0.sort_by_key(|&(on, _)| on);
-        self.0.dedup_by(|(on, impulse), (kept, sum)| {
-            if on == kept {
-                *sum += *impulse;
+        self.0.sort_by_key(|one| one.on);
+        self.0.dedup_by(|next, kept| {
+            if next.on == kept.on {
+                (kept.force, kept.torque) = (kept.force + next.force, kept.torque + next.torque);
             }
-            on == kept
+            next.on == kept.on
         });
     }
 
-    pub(crate) fn entries(&self) -> &[(Collider, DVec3)] {
-        &self.0
+    pub(crate) fn means(&self, dt: f64) -> impl Iterator<Item = Reaction> {
+        self.0.iter().map(move |one| Reaction {
+            force: one.force / dt,
+            torque: one.torque / dt,
+            ..*one
+        })
     }
 
     pub(crate) fn clear(&mut self) {

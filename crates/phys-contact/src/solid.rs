@@ -1,7 +1,7 @@
 //! What a box or a capsule has that a sphere does not.
 
 use glam::{DQuat, DVec3};
-use phys_collide::Primitive;
+use phys_collide::{Form, Primitive};
 use phys_core::Rotor;
 
 /// The shape and orientation of a [`Body`](crate::Body) that is a box or a capsule.
@@ -45,4 +45,15 @@ impl Solid {
     pub(crate) fn sphere(radius: f64) -> Self {
         Self::new(Primitive::checked_sphere(radius), DQuat::IDENTITY)
     }
+}
+
+/// The reduced radius of shapes that touch, among which a box counts as flat. Zero if all are.
+#[inline]
+pub(crate) fn rolling_radius(shapes: impl IntoIterator<Item = Primitive>) -> f64 {
+    let curvature = |shape: Primitive| match shape.form() {
+        Form::Sphere { radius } | Form::Capsule { radius, .. } => 1.0 / radius,
+        _ => 0.0,
+    };
+    let sum: f64 = shapes.into_iter().map(curvature).sum();
+    if sum > 0.0 { 1.0 / sum } else { 0.0 }
 }

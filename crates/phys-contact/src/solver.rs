@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use glam::DVec3;
-use phys_collide::{Ball, NeighbourList};
+use phys_collide::{Ball, NeighbourList, Periodic};
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    Collider, Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Recollection, Rules,
+    Counts, Dynamics, Impact, MAX_SUBSTEPS, Outcome, Overlaps, Reaction, Recollection, Rules,
     Scenery, SolverError,
     crowd::{Crowd, Origin},
     impact::{Impacts, Stage},
@@ -57,6 +57,8 @@ impl Solver {
 
         self.contacts.rods.update(&scenery.rods, dynamics.count())?;
         self.contacts.exact = self.rules.exact;
+        self.neighbours.set_periodic(scenery.periodic);
+        (self.crowd.periodic, self.spare.periodic) = (scenery.periodic, scenery.periodic);
 
         // Like the bodies, obstacles that move stand at the end of the last substep begun.
         let mut posed =
@@ -111,7 +113,7 @@ impl Solver {
         }
         let _span = info_span!("settle").entered();
         unsettled.map_or(Ok(()), |substep| crowd.settle(grid.order(), substep))?;
-        contacts.remember(crowd, grid.order(), reactions, leg);
+        contacts.remember(crowd, grid.order(), start, reactions, leg);
         Ok(())
     }
 
@@ -174,12 +176,9 @@ impl Solver {
         impacts
     }
 
-    /// The mean force over the last step on each obstacle and each body of infinite mass that
-    /// anything pushed.
-    pub fn reactions(&self) -> impl Iterator<Item = (Collider, DVec3)> {
-        let forces =
-            |dt: f64| self.reactions.entries().iter().map(move |&(on, impulse)| (on, impulse / dt));
-        self.finished.into_iter().flat_map(forces)
+    /// What the last step did to each obstacle and each body of infinite mass that anything pushed.
+    pub fn reactions(&self) -> impl Iterator<Item = Reaction> {
+        self.finished.into_iter().flat_map(|dt| self.reactions.means(dt))
     }
 
     /// Measures the overlaps of the bodies as `dynamics` gives them. It changes no later step.
@@ -188,28 +187,24 @@ impl Solver {
         dynamics: &impl Dynamics,
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
-        Ok(Overlaps::find(
-            dynamics,
-            &scenery.obstacles,
-            &mut self.crowd.envelopes,
-            &mut self.neighbours,
-        )?)
+        Ok(Overlaps::find(dynamics, scenery, &mut self.crowd.envelopes, &mut self.neighbours)?)
     }
 
     /// What it would bring to the next step.
     #[doc(hidden)]
-    pub fn recollect(&self) -> Recollection {
+    pub fn recollect(&self, periodic: Periodic) -> Recollection {
         let plain = |balls: &[Ball]| balls.iter().map(|ball| (ball.centre, ball.radius)).collect();
         Recollection {
-            searched: self.neighbours.searched().map(plain),
+            searched: self.neighbours.searched(periodic).map(plain),
             ..self.contacts.recollect()
         }
     }
 
     /// A solver with that past, or `None` if it cannot be the past of `count` bodies.
     #[doc(hidden)]
-    pub fn recall(past: &Recollection, count: usize) -> Option<Self> {
+    pub fn recall(past: &Recollection, count: usize, periodic: Periodic) -> Option<Self> {
         let mut solver = Self { contacts: Contacts::recall(past, count)?, ..Self::default() };
+        solver.neighbours.set_periodic(periodic);
         if let Some(searched) = &past.searched {
             let ball = |&(centre, radius): &(DVec3, f64)| {
                 let sizes = *check::RADIUS.start()..=check::COORDINATE;

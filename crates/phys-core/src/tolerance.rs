@@ -87,3 +87,10 @@ pub const ENERGY_NOISE: f64 = 1e-11;
 
 /// A point within this share of the spacing from a surface may already bear on it.
 pub const LOADED_GAP: f64 = 1e-3;
+
+/// A grain's touches are one if their points lie within this share of its radius of one plane. It
+/// covers the rounding of a mesh that was saved in `f32`.
+pub const ONE_TOUCH: f64 = 1e-4;
+
+/// Shares whose sum is this close to one add up.
+pub const SHARES: f64 = 1e-3;

@@ -1,9 +1,9 @@
 //! The same arithmetic in `f64`, on one value, on four or on eight.
 
-use fearless_simd::{f64x4, f64x8, prelude::*};
+use fearless_simd::{f32x8, f64x4, f64x8, prelude::*};
 use glam::DVec3;
 
-use crate::{Real, Vector};
+use crate::{LANES, Real, Vector};
 
 /// One `f64`, or several side by side.
 pub trait Double: Real {
@@ -57,6 +57,51 @@ macro_rules! wide {
 
 wide!(f64x4, 4);
 wide!(f64x8, 8);
+
+/// Rounds each lane to `f32`.
+#[inline(always)]
+pub fn narrow<S: Simd>(value: f64x8<S>) -> f32x8<S> {
+    let (low, high) = value.split();
+    value.simd.narrow_f64x4(low, high)
+}
+
+/// The same numbers in `f64`.
+#[inline(always)]
+pub fn widen<S: Simd>(value: f32x8<S>) -> f64x8<S> {
+    let (low, high) = value.simd.widen_f32x8(value);
+    low.combine(high)
+}
+
+impl<S: Simd> Vector<f64x8<S>> {
+    /// Reads a row of each coordinate.
+    #[inline(always)]
+    pub fn load_doubles(simd: S, [x, y, z]: &[[f64; LANES]; 3]) -> Self {
+        Self([(*x).simd_into(simd), (*y).simd_into(simd), (*z).simd_into(simd)])
+    }
+
+    /// A row of each coordinate.
+    #[inline(always)]
+    pub fn doubles(self) -> [[f64; LANES]; 3] {
+        let [x, y, z] = self.0;
+        [x.into(), y.into(), z.into()]
+    }
+
+    /// Rounds each coordinate to `f32`.
+    #[inline(always)]
+    pub fn narrow(self) -> Vector<f32x8<S>> {
+        let [x, y, z] = self.0;
+        Vector([narrow(x), narrow(y), narrow(z)])
+    }
+}
+
+impl<S: Simd> Vector<f32x8<S>> {
+    /// The same vectors in `f64`.
+    #[inline(always)]
+    pub fn widen(self) -> Vector<f64x8<S>> {
+        let [x, y, z] = self.0;
+        Vector([widen(x), widen(y), widen(z)])
+    }
+}
 
 impl<R: Double> Vector<R> {
     /// `vector` in every lane of numbers as wide as `lanes`.

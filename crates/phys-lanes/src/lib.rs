@@ -11,12 +11,12 @@ mod vector;
 
 use std::sync::OnceLock;
 
-pub use double::Double;
+pub use double::{Double, narrow, widen};
 pub use fearless_simd::{Level, Simd, dispatch, f32x8, f64x4, f64x8, prelude};
 use fearless_simd::{prelude::*, u32x8};
 pub use prefetch::prefetch;
 pub use real::Real;
-pub use transpose::{Quad, gather, scatter};
+pub use transpose::{Quad, gather, gather_doubles, scatter};
 pub use vector::Vector;
 
 /// How many values a wide kernel handles at once.

@@ -1,6 +1,6 @@
 //! Moves values between per-body records and lanes.
 
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, f64x2, f64x4, f64x8, prelude::*};
 use glam::{Vec3, Vec3A, Vec4};
 
 use crate::{LANES, Vector};
@@ -57,6 +57,47 @@ pub fn gather<S: Simd>(simd: S, quad: impl Fn(usize) -> Quad) -> (Vector<f32x8<S
     (Vector([x, y, z]), scalar)
 }
 
+/// [`gather`], for a vector and a number in `f64`.
+#[inline(always)]
+pub fn gather_doubles<'a, S: Simd>(
+    simd: S,
+    quad: impl Fn(usize) -> &'a [f64; 4],
+) -> (Vector<f64x8<S>>, f64x8<S>) {
+    let low = transpose_doubles(simd, [quad(0), quad(1), quad(2), quad(3)]);
+    let high = transpose_doubles(simd, [quad(4), quad(5), quad(6), quad(7)]);
+    (
+        Vector([low[0].combine(high[0]), low[1].combine(high[1]), low[2].combine(high[2])]),
+        low[3].combine(high[3]),
+    )
+}
+
+#[inline(always)]
+fn transpose_doubles<S: Simd>(simd: S, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4<S>; 4] {
+    let (x, y) = zip_doubles(simd, pairs(simd, a, c, 0), pairs(simd, b, d, 0));
+    let (z, scalar) = zip_doubles(simd, pairs(simd, a, c, 2), pairs(simd, b, d, 2));
+    [x, y, z, scalar]
+}
+
+#[inline(always)]
+fn pairs<S: Simd>(simd: S, low: &[f64; 4], high: &[f64; 4], first: usize) -> f64x4<S> {
+    f64x2::from_slice(simd, &low[first..first + 2])
+        .combine(f64x2::from_slice(simd, &high[first..first + 2]))
+}
+
+/// As [`zip_halves`].
+#[inline(always)]
+fn zip_doubles<S: Simd>(simd: S, a: f64x4<S>, b: f64x4<S>) -> (f64x4<S>, f64x4<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let (low, high) = avx::unpack_doubles(avx2, a.into(), b.into());
+        return (low.simd_into(simd), high.simd_into(simd));
+    }
+    (
+        f64x4::simd_from(simd, [a[0], b[0], a[2], b[2]]),
+        f64x4::simd_from(simd, [a[1], b[1], a[3], b[3]]),
+    )
+}
+
 /// The inverse of [`gather`]: hands `store` each lane's number and its quad.
 #[inline(always)]
 pub fn scatter<S: Simd>(
@@ -104,7 +145,17 @@ fn zip_halves<S: Simd>(simd: S, a: f32x8<S>, b: f32x8<S>) -> (f32x8<S>, f32x8<S>
 
 #[cfg(target_arch = "x86_64")]
 mod avx {
-    use std::arch::x86_64::{__m256, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+    use std::arch::x86_64::{
+        __m256, __m256d, _mm256_unpackhi_pd, _mm256_unpackhi_ps, _mm256_unpacklo_pd,
+        _mm256_unpacklo_ps,
+    };
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn unpack_doubles(avx2: Avx2, a: __m256d, b: __m256d) -> (__m256d, __m256d) {
+            (_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b))
+        }
+    );
 
     fearless_simd::kernel!(
         #[inline(always)]
@@ -131,6 +182,11 @@ mod tests {
                 let mut stored = [Quad::default(); LANES];
                 scatter(vector, scalar, |lane, value| stored[lane] = value);
                 assert_eq!(stored, std::array::from_fn(quad));
+
+                let doubles: [_; LANES] = std::array::from_fn(|lane| quad(lane).0.map(f64::from));
+                let (wide, wide_scalar) = gather_doubles(simd, |lane| &doubles[lane]);
+                assert_eq!(wide.narrow().rows(), vector.rows());
+                assert_eq!(*wide_scalar, *crate::widen(scalar));
             });
         }
     }

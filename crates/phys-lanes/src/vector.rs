@@ -30,6 +30,12 @@ impl<R: Real> Vector<R> {
         ])
     }
 
+    /// What is left without the part along the unit vector `normal`.
+    #[inline(always)]
+    pub fn across(self, normal: Self) -> Self {
+        self - normal * self.dot(normal)
+    }
+
     /// The cross product.
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {

@@ -1,8 +1,8 @@
 //! What there is to draw, copied out of the world.
 
 use phys_world::{
-    Attachment, BodyId, Deformable, Hair, Motion, Orientation, Plane, Position, Primitive, Rod,
-    Shape, SoftId, Spring,
+    Active, Attachment, BodyId, Deformable, Hair, Motion, Orientation, Plane, Position, Primitive,
+    Rod, Shape, SoftId, Spring,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
@@ -60,8 +60,9 @@ impl Stage {
             .iter()
             .filter_map(|head| world.get::<&BodyId>(head.0).ok().map(|id| *id))
             .collect();
-        for (&id, shape, &Position(centre), &Orientation(orientation), &motion) in
-            world.query::<(&BodyId, &Shape, &Position, &Orientation, &Motion)>().iter()
+        for (&id, shape, &Position(centre), &Orientation(orientation), &motion, active) in world
+            .query::<(&BodyId, &Shape, &Position, &Orientation, &Motion, Option<&Active>)>()
+            .iter()
         {
             if let Some(primitive) = shape.primitive() {
                 stage.bodies.push(Body {
@@ -74,7 +75,9 @@ impl Stage {
                     is_head: heads.contains(&id),
                 });
             }
-            let Some(surface) = shape.surface() else { continue };
+            let Some(surface) = shape.surface().filter(|_| active.is_none_or(Active::is_on)) else {
+                continue;
+            };
             let place = |point: DVec3| centre + orientation * point;
             match surface.mesh() {
                 Some(mesh) => stage

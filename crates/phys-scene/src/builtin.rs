@@ -46,7 +46,13 @@ impl BuiltIn {
         "cloth-256",
         "trampoline",
         "jelly",
-        "beam"
+        "beam",
+        "hopper",
+        "rotating-drum",
+        "chute",
+        "heap",
+        "hertz",
+        "hertz-100k"
     );
 
     /// The scene of this name.

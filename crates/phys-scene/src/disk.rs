@@ -175,3 +175,8 @@ pub fn number(
 pub fn numbers(output: &mut impl Write, separator: &str, numbers: &[f64]) -> io::Result<()> {
     numbers.iter().try_for_each(|&each| number(output, separator, each))
 }
+
+/// Writes a name as a cell. It needs no quotes, but a spreadsheet would take a leading minus for a formula.
+pub fn cell(output: &mut impl Write, separator: &str, name: &str) -> io::Result<()> {
+    write!(output, "{separator}{}{name}", if name.starts_with('-') { "'" } else { "" })
+}

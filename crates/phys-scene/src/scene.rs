@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use phys_core::tolerance;
 use phys_world::{
-    BodyId, Physics, StepError, StepReport,
+    BodyId, Emission, EmitterId, Physics, Removal, StepError, StepReport,
     hecs::{Entity, World},
 };
 
@@ -39,6 +39,9 @@ pub struct Scene {
     pub(crate) origin: (u64, f64),
     pub(crate) groups: Vec<Group>,
     pub(crate) softs: Vec<(String, Entity)>,
+    /// Their names, in the engine's order.
+    pub(crate) emitters: Vec<String>,
+    pub(crate) sinks: Vec<String>,
 }
 
 /// The bodies that one table made: a body, a lattice, an import, a plane, a container or a mesh.
@@ -64,14 +67,48 @@ impl Scene {
         self.softs.iter().map(|(name, entity)| (name.as_str(), *entity))
     }
 
-    /// The table that made a body.
-    pub fn group_of(&self, id: BodyId) -> Option<&Group> {
-        self.groups.get(self.group_index(id))
+    /// The name of each emitter, and what it has done.
+    pub fn emitters(&self) -> impl Iterator<Item = (&str, Emission)> {
+        self.emitters.iter().map(String::as_str).zip(self.physics.emitters())
     }
 
-    /// Past the last for a body that no table made.
-    pub(crate) fn group_index(&self, id: BodyId) -> usize {
-        self.groups.partition_point(|group| group.ids.end <= id.get())
+    /// The name of each sink, and what it has removed.
+    pub fn sinks(&self) -> impl Iterator<Item = (&str, Removal)> {
+        self.sinks.iter().map(String::as_str).zip(self.physics.sinks())
+    }
+
+    /// The names of the [groups](Self::groups), and then of the emitters. Exported frames give each
+    /// body its place in this list.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().map(|group| &group.name).chain(&self.emitters).map(String::as_str)
+    }
+
+    /// The name of the group or the emitter that made a body. For an emitter's, it searches the world.
+    pub fn name_of(&self, id: BodyId) -> Option<&str> {
+        let origin = || {
+            self.world
+                .query::<(&BodyId, &EmitterId)>()
+                .iter()
+                .find(|body| *body.0 == id)
+                .map(|body| *body.1)
+        };
+        self.names().nth(self.name_index(id, self.group_of(id).map_or_else(origin, |_| None)))
+    }
+
+    /// The table that made a body, unless an emitter did.
+    pub fn group_of(&self, id: BodyId) -> Option<&Group> {
+        self.groups.get(self.name_index(id, None))
+    }
+
+    /// A body's place in [`Self::names`]. It is past the last if no table made it.
+    pub(crate) fn name_index(&self, id: BodyId, origin: Option<EmitterId>) -> usize {
+        match (self.groups.partition_point(|group| group.ids.end <= id.get()), origin) {
+            (group, None) if group < self.groups.len() => group,
+            _ => {
+                self.groups.len()
+                    + origin.map_or(self.emitters.len(), |origin| origin.get() as usize)
+            }
+        }
     }
 
     /// Takes the next step. The run's last is shortened to end on time.

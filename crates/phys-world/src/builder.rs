@@ -107,6 +107,18 @@ impl BodyBuilder {
         Self { motion, ..self }
     }
 
+    /// The same stuff in another shape.
+    pub(crate) fn sized(self, shape: Shape) -> Result<Self, InvalidValue> {
+        match self.mass {
+            Some(mass) => Err(InvalidValue::new(
+                "mass",
+                "left to the density, for bodies of several sizes",
+                mass,
+            )),
+            None => Ok(self.shape(shape)),
+        }
+    }
+
     pub(crate) fn build(
         self,
         id: BodyId,

@@ -2,12 +2,13 @@
 
 use glam::DVec3;
 use hecs::World;
-use phys_contact::Bearing;
+use phys_contact::{Bearing, Collider, GrainContact};
 use phys_core::laws::COINCIDENT_NORMAL;
 
 use crate::{
     BodyId, Motion, Physics, StepError,
-    storage::{Borrows, Row},
+    motion::{Ballistic, Sources},
+    storage::{Borrows, Row, Tables},
 };
 
 /// A resting contact that bore a load at the end of the last step. A flat face counts as one.
@@ -31,6 +32,9 @@ impl Physics {
     pub fn contacts(&mut self, world: &World) -> Result<Vec<Contact>, StepError> {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
+        if self.settings.grain_law().is_some() {
+            return self.grain_contacts(world, &tables);
+        }
         self.update_roster(world, &tables)?;
         let find = |index: usize| {
             let id = self.solved.bodies[index].id;
@@ -45,14 +49,55 @@ impl Physics {
                 if let Some(other) = bearing.other { Some(find(other)?) } else { None }.unzip();
             let normal = bearing
                 .normal
-                .or(far.map(|far| row.position - far.position))?
+                .or(far.map(|far| self.settings.periodic.nearest(row.position - far.position)))?
                 .normalize_or(COINCIDENT_NORMAL);
             let point = row.position + bearing.lever.unwrap_or(normal * -row.thickness());
             let force = (normal * bearing.pressing + bearing.friction)
                 / (mobility(row) + far.map_or(0.0, mobility));
             force.is_finite().then_some(Contact { body, other, point, normal, force })
         };
-        let past = if self.uses_solver() { self.solver.recollect() } else { Default::default() };
+        let past = if self.uses_solver() {
+            self.solver.recollect(self.settings.periodic)
+        } else {
+            Default::default()
+        };
         Ok(past.bearings(self.solved.bodies.len()).filter_map(describe).collect())
+    }
+
+    fn grain_contacts(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+    ) -> Result<Vec<Contact>, StepError> {
+        self.load(world, tables)?;
+        let sources = Sources {
+            world,
+            roster: &self.roster,
+            tables,
+            settings: self.settings,
+            time: self.time(),
+        };
+        let contacts = self
+            .grains
+            .contacts(&Ballistic(&sources), &self.scenery)
+            .map_err(StepError::Contact)?;
+        let describe = |GrainContact { body, other, lever, normal, force, .. }| {
+            let (member, other) = (
+                &self.roster.bodies[body],
+                if let Collider::Body(other) = other {
+                    Some(self.roster.bodies[other].id)
+                } else {
+                    None
+                },
+            );
+            Contact {
+                body: member.id,
+                other,
+                point: tables.row(member).position + lever,
+                normal,
+                force,
+            }
+        };
+        Ok(contacts.into_iter().map(describe).collect())
     }
 }

@@ -69,14 +69,43 @@ pub enum StepError {
         /// A step that would do with that many.
         advised_dt: f64,
     },
-    /// The exact contact model cannot follow something in the world.
-    #[error("the exact contact model does not support {feature}: use the impulse model")]
+    /// The contacts of grains act faster than the substeps can follow.
+    #[error(
+        "the grains are too stiff for {substeps} substeps of dt = {dt:.3e} s: use substeps of {advised_substep:.2e} s or less, by a shorter dt or more of them, or soften the grains"
+    )]
+    GrainsTooStiff {
+        /// The step that was asked for.
+        dt: f64,
+        /// The substeps that it had.
+        substeps: u32,
+        /// The length that would suit them.
+        advised_substep: f64,
+    },
+    /// A body could touch another on both sides at once.
+    #[error(
+        "the period of {period} m is shorter than two diameters of a body {diameter} m wide: lengthen it"
+    )]
+    ShortPeriod {
+        /// The shortest period.
+        period: f64,
+        /// That of the widest sphere or dynamic body.
+        diameter: f64,
+        /// That body, unless an emitter has yet to make it.
+        body: Option<BodyId>,
+    },
+    /// The contact model cannot follow something in the world.
+    #[error("the {model} contact model does not support {feature}: use the impulse model")]
     Unsupported {
-        /// What it is, such as `"a box"`.
+        /// Its name, such as `"exact"`.
+        model: &'static str,
+        /// What it cannot follow, such as `"a box"`.
         feature: &'static str,
         /// A body that has it.
         body: Option<BodyId>,
     },
+    /// Something in the world cannot cross the faces of a periodic cell.
+    #[error("periodic boundaries do not support {0}")]
+    NotPeriodic(&'static str),
     /// In the exact contact model, a body bounces without end.
     #[error(
         "body {id} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
@@ -118,8 +147,8 @@ impl StepError {
             | Self::TooManyImpacts { id, .. }
             | Self::RodsMisfit { id }
             | Self::Diverged { id } => Some(id),
-            Self::Unsupported { body, .. } => body,
-            Self::Invalid(_) | Self::Soft { .. } | Self::TooStiff { .. } | Self::Contact(_) => None,
+            Self::Unsupported { body, .. } | Self::ShortPeriod { body, .. } => body,
+            _ => None,
         }
     }
 }

@@ -1,15 +1,18 @@
 #![doc = include_str!("../README.md")]
 
+mod active;
 mod builder;
 mod components;
 mod contacts;
 mod error;
+mod flow;
 mod force;
 mod keyframes;
 mod measure;
 mod motion;
 mod physics;
 mod query;
+mod random;
 mod report;
 mod rod;
 mod settings;
@@ -22,16 +25,20 @@ mod storage;
 mod substeps;
 mod support;
 
+pub use active::Active;
 pub use builder::BodyBuilder;
 pub use components::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Velocity};
 pub use contacts::Contact;
 pub use error::{SpawnError, StepError};
+pub use flow::{Emission, Emitter, EmitterId, Removal, Sink, Sizes};
 pub use force::{BodyState, Force, Wrench, apply_impulse};
 pub use glam;
 pub use hecs;
 pub use keyframes::{Keyframe, Keyframes};
 pub use measure::{Energy, Measurements};
-pub use phys_collide::{Cast, Form, Mesh, MeshError, Plane, Primitive, Surface, Triangle};
+pub use phys_collide::{
+    Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
+};
 pub use phys_contact::{Filter, MAX_SUBSTEPS, Material, MaterialId, Materials};
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs::{
@@ -40,6 +47,8 @@ pub use phys_springs::{
 };
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};
+#[doc(hidden)]
+pub use random::Random;
 pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};

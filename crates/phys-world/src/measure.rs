@@ -20,7 +20,7 @@ pub struct Energy {
     pub kinetic: f64,
     /// Of gravity. It is zero at the origin.
     pub potential: f64,
-    /// Stored in springs and deformables.
+    /// Stored in springs, deformables and the contacts of grains.
     pub elastic: f64,
 }
 
@@ -40,6 +40,7 @@ pub struct Measurements {
     /// How many points the deformables and the hair have.
     pub points: usize,
     /// How many pairs touch. A body touches a mesh once, and each plane of a container apart.
+    /// A grain touches each wall that faces it another way.
     pub contacts: usize,
     /// The deepest overlap of such a pair, in metres.
     pub max_overlap: f64,
@@ -85,10 +86,12 @@ impl Physics {
                 settings: self.settings,
                 time: self.time(),
             };
-            let overlaps = self
-                .solver
-                .overlaps(&Ballistic(&sources), &self.scenery)
-                .map_err(StepError::Contact)?;
+            let overlaps = match self.settings.grain_law() {
+                Some(_) => self.grains.overlaps(&Ballistic(&sources), &self.scenery),
+                None => self.solver.overlaps(&Ballistic(&sources), &self.scenery),
+            };
+            let overlaps = overlaps.map_err(StepError::Contact)?;
+            total.energy.elastic += overlaps.energy;
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
         Ok(total)
@@ -180,7 +183,8 @@ impl Measurements {
         self.energy.elastic += next.energy.elastic;
         self.momentum += next.momentum;
         self.angular_momentum += next.angular_momentum;
-        self.state_hash = mix(self.state_hash, next.state_hash);
+        // A sum does not depend on how the bodies are shared out.
+        self.state_hash = self.state_hash.wrapping_add(next.state_hash);
         self
     }
 }

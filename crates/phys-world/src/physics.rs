@@ -2,13 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
-use glam::DVec3;
 use hecs::{Entity, World};
-use phys_contact::{Collider, Materials, Scenery, Solver};
+use phys_contact::{Collider, GrainSolver, Materials, Reaction, Scenery, Solver};
 
 use crate::{
-    BodyBuilder, BodyId, Force, Impact, Settings, SpawnError,
+    BodyBuilder, BodyId, Force, Impact, Settings, SpawnError, Wrench,
     builder::Components,
+    flow::Flow,
     motion::Coupled,
     soft::Softs,
     storage::{Rods, Roster, Springs},
@@ -16,7 +16,7 @@ use crate::{
 
 /// Steps the bodies, springs, rods and deformables of one [`World`].
 ///
-/// The world holds the state. This holds the settings, and the loads on resting contacts.
+/// The world holds the state. This holds the settings, the emitters and sinks, and the loads on resting contacts.
 /// Work runs in the caller's rayon pool, and gives the same bits on any number of threads.
 #[derive(Default)]
 pub struct Physics {
@@ -33,8 +33,10 @@ pub struct Physics {
     pub(crate) rods: Rods,
     pub(crate) softs: Softs,
     pub(crate) solver: Solver,
+    pub(crate) grains: GrainSolver,
+    pub(crate) flow: Flow,
     pub(crate) coupled: Coupled,
-    /// When the last step began, if it finished and used the solver.
+    /// When the last step began, if it finished and used either solver.
     pub(crate) contact_since: Option<f64>,
 }
 
@@ -110,7 +112,7 @@ impl Physics {
         Ok(components)
     }
 
-    /// The impacts of the last step, in order of time.
+    /// The impacts of the last step, in order of time. The Hertz and Hooke models have none.
     pub fn impacts(&self) -> Vec<Impact> {
         let Some(start) = self.contact_since else { return Vec::new() };
         let describe = |impact: phys_contact::Impact| {
@@ -138,10 +140,16 @@ impl Physics {
         self.solver.impacts().into_iter().filter_map(describe).collect()
     }
 
-    /// The mean contact force over the last step on each fixed or kinematic body that had any.
-    pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, DVec3)> {
-        let forces = self.contact_since.into_iter().flat_map(|_| self.solver.reactions());
-        let forces = forces.filter_map(|(on, force)| Some((self.solved.member(on)?.entity, force)));
+    /// The mean contact force over the last step on each fixed or kinematic body that had any, and
+    /// its torque about the body's [`Position`](crate::Position).
+    pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, Wrench)> {
+        let reactions = self
+            .contact_since
+            .into_iter()
+            .flat_map(|_| self.solver.reactions().chain(self.grains.reactions()));
+        let forces = reactions.filter_map(|Reaction { on, force, torque, .. }| {
+            Some((self.solved.member(on)?.entity, Wrench { force, torque }))
+        });
         let mut forces: Vec<_> = forces.chain(self.softs.exchange.forces.iter().copied()).collect();
         forces.sort_by_key(|&(entity, _)| entity);
         forces.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());

@@ -99,7 +99,8 @@ impl Physics {
         let tables = borrows.tables();
         self.update_roster(world, &tables)?;
         Survey::of(&tables, &self.settings, self.materials())?;
-        let entries = self.roster.bodies.iter().chain(&self.roster.obstacles).map(|member| {
+        let walls = self.roster.obstacles.iter().filter(|member| tables.is_on(member));
+        let entries = self.roster.bodies.iter().chain(walls).map(|member| {
             let (row, entity, id) = (tables.row(member), member.entity, member.id);
             Entry {
                 entity,

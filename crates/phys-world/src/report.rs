@@ -6,7 +6,7 @@ use hecs::Entity;
 use crate::BodyId;
 
 /// What happened in a step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct StepReport {
     /// The most substeps that the bodies, or any deformable, had.
@@ -21,6 +21,13 @@ pub struct StepReport {
     pub loose_rods: usize,
     /// The [attachments](crate::Attachment) whose body is gone.
     pub loose_attachments: usize,
+    /// How many bodies the emitters made.
+    pub emitted: usize,
+    /// How many the sinks removed.
+    pub removed: usize,
+    /// In the Hertz and Hooke models, the deepest overlap as a share of a grain's radius. Past a
+    /// fifth or so, the grains are too soft for their loads or speeds.
+    pub grain_overlap: f64,
 }
 
 /// Two bodies met, closing faster than resting contact explains.

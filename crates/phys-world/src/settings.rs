@@ -1,7 +1,8 @@
 //! The choices that hold for a whole world.
 
 use glam::DVec3;
-use phys_contact::MAX_SUBSTEPS;
+use phys_collide::Periodic;
+use phys_contact::{GrainLaw, MAX_SUBSTEPS};
 use phys_core::{AngularTime, Integrator, InvalidValue, check};
 
 /// How bodies meet.
@@ -14,6 +15,11 @@ pub enum ContactModel {
     /// Every impact at its exact time and in order, for spheres under gravity alone among planes
     /// and meshes that stand still. A step refuses anything else. What rests goes to the same solver.
     Exact,
+    /// Elastic spheres that overlap a little, by the laws of Hertz and Mindlin. Anything else must be
+    /// fixed or kinematic, and a step refuses rods and deformables.
+    Hertz,
+    /// The same with linear springs, of the [stiffness](Settings::stiffness) that the settings give.
+    Hooke,
     /// They pass through each other.
     None,
 }
@@ -38,6 +44,10 @@ pub struct Settings {
     pub contact: ContactModel,
     /// What scales the spin that an impact gives.
     pub angular_time: AngularTime,
+    /// Of each contact in the Hooke model, in N/m. The default is 10⁵.
+    pub stiffness: f64,
+    /// Where space repeats. Planes and meshes do not, and a step refuses springs, rods and deformables.
+    pub periodic: Periodic,
 }
 
 impl Default for Settings {
@@ -51,6 +61,8 @@ impl Default for Settings {
             substeps: None,
             contact: ContactModel::default(),
             angular_time: AngularTime::default(),
+            stiffness: 1e5,
+            periodic: Periodic::default(),
         }
     }
 }
@@ -62,6 +74,7 @@ impl Settings {
         check::non_negative("drag", self.drag)?;
         check::bounded("wind", self.wind)?;
         check::non_negative("air_density", self.air_density)?;
+        GrainLaw::Hooke { stiffness: self.stiffness }.check()?;
         match self.substeps {
             Some(count) if !(1..=MAX_SUBSTEPS).contains(&count) => Err(InvalidValue::new(
                 "substeps",
@@ -69,6 +82,15 @@ impl Settings {
                 count,
             )),
             _ => Ok(()),
+        }
+    }
+
+    /// `None` unless the bodies are soft grains.
+    pub(crate) fn grain_law(&self) -> Option<GrainLaw> {
+        match self.contact {
+            ContactModel::Hertz => Some(GrainLaw::Hertz),
+            ContactModel::Hooke => Some(GrainLaw::Hooke { stiffness: self.stiffness }),
+            _ => None,
         }
     }
 

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hecs::World;
-use phys_contact::{Counts, SolverError};
-use phys_core::check;
+use phys_contact::{Counts, Filter, SolverError};
+use phys_core::{InvalidValue, check};
 use phys_springs::{Network, Rates};
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    ContactModel, Physics, StepError, StepReport,
+    Active, ContactModel, Physics, StepError, StepReport,
+    flow::Sunk,
     keyframes::Steered,
     motion::{Ballistic, Moved, Sources, Tied},
     storage::{Borrows, Roster, Survey, Tables, store},
@@ -46,14 +47,15 @@ impl Physics {
         Ok(plan.substeps.max(plan.soft_substeps))
     }
 
-    fn step_in_pool(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
+    fn step_in_pool(&mut self, world: &mut World, dt: f64) -> Result<StepReport, StepError> {
         self.contact_since = None;
         self.softs.exchange.forces.clear();
         check::within("dt", dt, check::DURATION)?;
         let clock = self.clock.after(dt);
+        Active::judge_all(world, self.time() + 0.5 * dt)?;
         let steered = Steered::towards(world, clock.time, dt)?;
-        let report = match self.move_bodies(world, dt) {
-            Ok(report) => report,
+        let (report, sunk) = match self.move_bodies(world, dt) {
+            Ok(moved) => moved,
             Err(error) => {
                 steered.undo(world);
                 return Err(error);
@@ -63,31 +65,39 @@ impl Physics {
         self.softs.exchange.settle(world, dt);
         steered.arrive(world);
 
-        self.contact_since = self.uses_solver().then_some(self.time());
+        self.contact_since = (self.uses_solver() || self.has_contact()).then_some(self.time());
         self.clock = clock;
-        Ok(report)
+        self.remove(world, &sunk);
+        Ok(StepReport { removed: sunk.len(), emitted: self.emit(world, dt), ..report })
     }
 
-    fn move_bodies(&mut self, world: &World, dt: f64) -> Result<StepReport, StepError> {
+    fn move_bodies(
+        &mut self,
+        world: &World,
+        dt: f64,
+    ) -> Result<(StepReport, Vec<Sunk>), StepError> {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         let plan = self.plan(world, &tables, dt)?;
-        let counts = self.advance(world, &tables, plan)?;
+        let (counts, grain_overlap) = self.advance(world, &tables, plan)?;
         self.rods.note_frequency(counts.rod_frequency);
         let (loose_attachments, taken) = self.move_softs(world, &tables, dt)?;
-        Ok(StepReport {
+        let report = StepReport {
             loose_attachments,
+            grain_overlap,
             substeps: plan.substeps.max(plan.soft_substeps).max(taken),
             impacts: counts.impacts,
             damped_impacts: counts.damped_impacts,
             loose_springs: self.springs.loose(),
             loose_rods: self.rods.loose(),
-        })
+            ..StepReport::default()
+        };
+        Ok((report, self.find_sunk(&tables, dt)))
     }
 
-    /// The solver also holds the rods.
+    /// Whether the solver of impulses runs. It also holds the rods.
     pub(crate) fn uses_solver(&self) -> bool {
-        self.has_contact() || !self.rods.joined.is_empty()
+        self.settings.grain_law().is_none() && (self.has_contact() || !self.rods.joined.is_empty())
     }
 
     pub(crate) fn has_contact(&self) -> bool {
@@ -100,9 +110,15 @@ impl Physics {
         self.update_roster(world, tables)?;
         let survey = Survey::of(tables, &self.settings, &self.scenery.materials)?;
         self.scenery.obstacles.clear();
-        self.scenery.obstacles.extend(
-            self.roster.obstacles.iter().filter_map(|member| tables.row(member).obstacle()),
-        );
+        self.scenery.obstacles.extend(self.roster.obstacles.iter().filter_map(|member| {
+            let mut obstacle = tables.row(member).obstacle()?;
+            if !tables.is_on(member) {
+                obstacle.filter = Filter::new(0, 0);
+            }
+            Some(obstacle)
+        }));
+        self.scenery.periodic = self.settings.periodic;
+        self.grains.law = self.settings.grain_law().unwrap_or_default();
         self.springs.update(world, &self.roster)?;
         self.rods.update(world, &self.roster, &mut self.scenery.rods)?;
         self.check_support(world, tables, &survey)?;
@@ -124,7 +140,9 @@ impl Physics {
         let span = info_span!("load", bodies = Empty).entered();
         check::within("dt", dt, check::DURATION)?;
         let survey = self.load(world, tables)?;
-        let longest = self.longest_substep(tables, &survey, dt);
+        let pace = self.grain_pace(tables, dt)?;
+        let longest =
+            pace.map_or_else(|| self.longest_substep(tables, &survey, dt), |pace| pace.advised);
         span.record("bodies", self.roster.bodies.len());
 
         let network = self.springs.network();
@@ -142,21 +160,23 @@ impl Physics {
         let rates = network.map_or(Ok(Rates::default()), |network| {
             self.coupled.rates(network, &self.roster, tables)
         })?;
-        Ok(Plan {
-            dt,
-            substeps: substeps::choose(&self.settings, dt, longest, rates)?,
-            soft_substeps: self.soft_substeps(world, dt)?,
-            tied,
-        })
+        let substeps = substeps::choose(&self.settings, dt, longest, rates)?;
+        if let Some(pace) = pace.filter(|pace| dt / f64::from(substeps) > pace.limit) {
+            return Err(StepError::GrainsTooStiff { dt, substeps, advised_substep: pace.advised });
+        }
+        Ok(Plan { dt, substeps, soft_substeps: self.soft_substeps(world, dt)?, tied })
     }
 
-    fn advance(&mut self, world: &World, tables: &Tables, plan: Plan) -> Result<Counts, StepError> {
+    /// Also returns the deepest overlap of grains.
+    fn advance(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+        plan: Plan,
+    ) -> Result<(Counts, f64), StepError> {
         let (Plan { dt, substeps, tied, .. }, contact) = (plan, self.uses_solver());
-        if contact {
-            self.renumber();
-            self.solver.rules.exact = self.settings.contact == ContactModel::Exact;
-            self.solver.rules.angular_time = self.settings.angular_time;
-        }
+        let has_grains = self.settings.grain_law().is_some();
+        self.ready_solvers();
         let sources = Sources {
             world,
             roster: &self.roster,
@@ -171,12 +191,17 @@ impl Physics {
             &self.forces,
             &self.softs.exchange,
         );
-        let counts = match (contact, tied) {
-            (true, false) => {
-                self.solver.step(&mut Ballistic(&sources), &self.scenery, dt, substeps)
+        let (ballistic, scenery) = (&mut Ballistic(&sources), &self.scenery);
+        let (of_grains, of_impulses) =
+            (|overlap| (Counts::default(), overlap), |counts| (counts, 0.0));
+        let counts = match (has_grains, contact, tied) {
+            (true, _, false) => self.grains.step(ballistic, scenery, dt, substeps).map(of_grains),
+            (true, _, true) => self.grains.step(&mut system, scenery, dt, substeps).map(of_grains),
+            (_, true, false) => self.solver.step(ballistic, scenery, dt, substeps).map(of_impulses),
+            (_, true, true) => {
+                self.solver.step(&mut system, scenery, dt, substeps).map(of_impulses)
             }
-            (true, true) => self.solver.step(&mut system, &self.scenery, dt, substeps),
-            (false, _) => system.run_freely(dt, substeps),
+            (_, false, _) => system.run_freely(dt, substeps).map(of_impulses),
         };
         system.finish()?;
         counts.map_err(|error| match error {
@@ -189,8 +214,31 @@ impl Physics {
             SolverError::RodsMisfit { index } => {
                 StepError::RodsMisfit { id: self.roster.bodies[index].id }
             }
+            SolverError::TooManyPeriods { index, limit } => {
+                let speed = tables.row(&self.roster.bodies[index]).velocity.to_array();
+                let requirement =
+                    format!("at most {limit} periods in a substep, which is the limit");
+                StepError::InvalidBody {
+                    id: self.roster.bodies[index].id,
+                    reason: InvalidValue::new("velocity", requirement, speed),
+                }
+            }
             error => StepError::Contact(error),
         })
+    }
+
+    /// A solver that sits out a step forgets its contacts.
+    fn ready_solvers(&mut self) {
+        if self.settings.grain_law().is_some() {
+            (self.solver, self.solved) = (Default::default(), Arc::clone(&self.roster));
+            return;
+        }
+        self.grains = Default::default();
+        if self.uses_solver() {
+            self.renumber();
+            self.solver.rules.exact = self.settings.contact == ContactModel::Exact;
+            self.solver.rules.angular_time = self.settings.angular_time;
+        }
     }
 
     /// Tells the solver about bodies that have come or gone since it last ran.
@@ -204,8 +252,16 @@ impl Physics {
 
     fn store(&self, world: &World, dt: f64) {
         let _span = info_span!("store").entered();
-        let moved =
-            Moved { system: &self.coupled, solver: self.uses_solver().then_some(&self.solver) };
-        store::write(world, &self.roster, dt, &moved);
+        store::write(world, &self.roster, dt, &self.moved());
+    }
+
+    /// Where the step has left the bodies.
+    pub(crate) fn moved(&self) -> Moved<'_> {
+        Moved {
+            system: &self.coupled,
+            solver: self.uses_solver().then_some(&self.solver),
+            grains: self.settings.grain_law().map(|_| &self.grains),
+            periodic: self.settings.periodic,
+        }
     }
 }

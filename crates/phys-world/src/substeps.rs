@@ -1,9 +1,10 @@
 //! How many substeps a step needs.
 
 use glam::DVec3;
-use phys_contact::{MAX_SUBSTEPS, longest_substep};
+use phys_contact::{MAX_SUBSTEPS, Pace, longest_substep};
 use phys_core::{Integrator, tolerance};
 use phys_springs::Rates;
+use rayon::prelude::*;
 
 use crate::{
     Motion, Physics, Settings, StepError,
@@ -24,7 +25,23 @@ const MAX_FOR_SPEED: f64 = 1024.0;
 /// obstacle half of that. Contacts and rods take their directions as fixed within one.
 const TYPICAL_TURN: f64 = 0.1;
 
+/// By default no body crosses more than this share of a period in a substep.
+const PERIOD_SHARE: f64 = 0.25;
+
 impl Physics {
+    /// The substeps that suit the grains and those to come, in a model that has grains.
+    pub(crate) fn grain_pace(&self, tables: &Tables, dt: f64) -> Result<Option<Pace>, StepError> {
+        let Some(law) = self.settings.grain_law() else { return Ok(None) };
+        let present =
+            self.roster.bodies.par_iter().map(|member| tables.row(member).body(&self.settings));
+        let coming: Vec<_> = self.coming().map(|row| row.body(&self.settings)).collect();
+        Ok(Some(law.pace(
+            present.chain(coming),
+            &self.scenery,
+            self.settings.field(DVec3::ZERO).length() * dt,
+        )?))
+    }
+
     /// The longest substep that suits the contacts and the rods.
     pub(crate) fn longest_substep(&self, tables: &Tables, survey: &Survey, dt: f64) -> f64 {
         let (bodies, field) = (&self.roster.bodies, self.settings.field(DVec3::ZERO).length());
@@ -55,6 +72,14 @@ impl Physics {
                 f64::max,
             );
             longest = longest.min(survey.contact_substep);
+            for axis in 0..3 {
+                let period = self
+                    .settings
+                    .periodic
+                    .range(axis)
+                    .map_or(f64::INFINITY, |range| range.end - range.start);
+                longest = longest.min(PERIOD_SHARE * period / survey.fastest[axis]);
+            }
         }
         longest.min((1.0 / rate).max(dt / MAX_FOR_SPEED))
     }

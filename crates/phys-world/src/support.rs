@@ -1,47 +1,55 @@
-//! What the exact contact model refuses.
+//! What the contact models and periodic boundaries refuse.
 
 use hecs::World;
 use phys_collide::Form;
-use phys_core::Integrator;
+use phys_core::{Integrator, tolerance};
 
 use crate::{
     BodyId, ContactModel, Keyframes, Motion, Physics, SoftId, StepError, Wrench,
-    storage::{Survey, Tables},
+    storage::{Row, Survey, Tables},
 };
 
+const SOFTS: &str = "a rope, a cloth, a jelly or hair";
+
+/// A feature, and a body that has it.
+type Found = Option<(&'static str, Option<BodyId>)>;
+
+fn first_there<const N: usize>(features: [(bool, &'static str); N]) -> Option<&'static str> {
+    features.into_iter().find_map(|(is_there, feature)| is_there.then_some(feature))
+}
+
 impl Physics {
-    /// The exact model needs every path to be a parabola, and every shape a sphere or still.
     pub(crate) fn check_support(
         &self,
         world: &World,
         tables: &Tables,
         survey: &Survey,
     ) -> Result<(), StepError> {
-        if self.settings.contact != ContactModel::Exact {
-            return Ok(());
+        let (model, found) = match self.settings.contact {
+            ContactModel::Exact => ("exact", self.find_inexact(world, tables, survey)),
+            ContactModel::Hertz => ("hertz", self.find_no_grain(world, tables, survey)),
+            ContactModel::Hooke => ("hooke", self.find_no_grain(world, tables, survey)),
+            _ => ("", None),
+        };
+        if let Some((feature, body)) = found {
+            return Err(StepError::Unsupported { model, feature, body });
         }
-        let solid = survey.first_solid.and_then(|id| self.roster.index_of(id));
-        let form = solid
-            .and_then(|index| tables.row(&self.roster.bodies[index]).shape.primitive())
-            .map(|shape| shape.form());
+        if self.settings.periodic.repeats() { self.check_cell(world, survey) } else { Ok(()) }
+    }
+
+    /// The exact model needs every path to be a parabola, and every shape a sphere or still.
+    fn find_inexact(&self, world: &World, tables: &Tables, survey: &Survey) -> Found {
         let moving =
             self.roster.obstacles.iter().find(|member| tables.row(member).motion != Motion::Fixed);
         let of_bodies = [
-            (
-                survey.first_solid,
-                if matches!(form, Some(Form::Cuboid { .. })) { "a box" } else { "a capsule" },
-            ),
             (moving.map(|member| member.id), "a kinematic plane, container or mesh"),
             (world.query::<&BodyId>().with::<&Keyframes>().iter().min().copied(), "keyframes"),
             (world.query::<&BodyId>().with::<&Wrench>().iter().min().copied(), "a Wrench"),
         ];
-        if let Some((body, feature)) = of_bodies.into_iter().find(|(body, _)| body.is_some()) {
-            return Err(StepError::Unsupported { feature, body });
-        }
-        let of_world = [
+        let of_world = first_there([
             (self.springs.network().is_some(), "a spring"),
             (!self.rods.joined.is_empty(), "a rod"),
-            (world.query::<&SoftId>().iter().len() > 0, "a rope, a cloth, a jelly or hair"),
+            (has_softs(world), SOFTS),
             (self.settings.drag > 0.0, "drag"),
             (!self.forces.is_empty(), "a Force"),
             (self.settings.integrator == Integrator::Euler, "the euler integrator"),
@@ -49,8 +57,66 @@ impl Physics {
                 self.settings.integrator == Integrator::SymplecticEuler,
                 "the symplectic-euler integrator",
             ),
-        ];
-        let found = of_world.into_iter().find(|&(is_there, _)| is_there);
-        found.map_or(Ok(()), |(_, feature)| Err(StepError::Unsupported { feature, body: None }))
+        ]);
+        self.find_solid(tables, survey.first_solid, ["a box", "a capsule"], |_| true)
+            .or(of_bodies
+                .into_iter()
+                .find(|(body, _)| body.is_some())
+                .map(|(body, feature)| (feature, body)))
+            .or(of_world.map(|feature| (feature, None)))
     }
+
+    fn find_no_grain(&self, world: &World, tables: &Tables, survey: &Survey) -> Found {
+        let of_world =
+            first_there([(!self.rods.joined.is_empty(), "a rod"), (has_softs(world), SOFTS)]);
+        let names = ["a dynamic box", "a dynamic capsule"];
+        self.find_solid(tables, survey.first_dynamic_solid, names, |row| {
+            row.motion == Motion::Dynamic
+        })
+        .or(of_world.map(|feature| (feature, None)))
+    }
+
+    /// The body `first`, or else a box or a capsule that an emitter makes and that `counts`.
+    fn find_solid(
+        &self,
+        tables: &Tables,
+        first: Option<BodyId>,
+        names: [&'static str; 2],
+        counts: fn(&Row) -> bool,
+    ) -> Found {
+        let present = first
+            .and_then(|id| self.roster.index_of(id))
+            .map(|index| tables.row(&self.roster.bodies[index]));
+        let solid = present
+            .into_iter()
+            .chain(self.coming().filter(counts))
+            .find_map(|row| row.shape.as_solid())?;
+        Some((names[usize::from(!matches!(solid.form(), Form::Cuboid { .. }))], first))
+    }
+
+    fn check_cell(&self, world: &World, survey: &Survey) -> Result<(), StepError> {
+        let period = self.settings.periodic.shortest();
+        let coming = self.coming().map(|row| (row.repeating_width(), None));
+        let too_wide =
+            |&(diameter, _): &(f64, _)| 2.0 * diameter > period * (1.0 + tolerance::CLOSING_NOISE);
+        if let Some((diameter, body)) = std::iter::once(survey.widest).chain(coming).find(too_wide)
+        {
+            return Err(StepError::ShortPeriod { period, diameter, body });
+        }
+        let linked = first_there([
+            (self.springs.network().is_some(), "a spring"),
+            (!self.rods.joined.is_empty(), "a rod"),
+            (has_softs(world), SOFTS),
+        ]);
+        linked.map_or(Ok(()), |feature| Err(StepError::NotPeriodic(feature)))
+    }
+
+    /// One body of each kind that the emitters make.
+    pub(crate) fn coming(&self) -> impl Iterator<Item = Row<'_>> {
+        self.flow.feeds.iter().flat_map(|feed| feed.rows())
+    }
+}
+
+fn has_softs(world: &World) -> bool {
+    world.query::<&SoftId>().iter().len() > 0
 }

@@ -11,6 +11,7 @@ pub(super) const FRAMES: &str = "frames";
 pub(super) const FINAL: &str = "final.csv";
 pub(super) const STATS: &str = "stats.csv";
 pub(super) const IMPACTS: &str = "impacts.csv";
+pub(super) const FORCES: &str = "forces.csv";
 pub(super) const SUMMARY: &str = "summary.json";
 
 pub(super) fn points_of(name: &str) -> String {
@@ -39,7 +40,7 @@ pub(super) fn endings(folder: &Path, scene: &Scene) -> Vec<PathBuf> {
 /// All of them.
 pub(super) fn earlier_run(folder: &Path, scene: &Scene) -> Vec<PathBuf> {
     let mut files =
-        [endings(folder, scene), existing(folder, [STATS, IMPACTS].into_iter())].concat();
+        [endings(folder, scene), existing(folder, [STATS, IMPACTS, FORCES].into_iter())].concat();
     files.extend(Frames::files_in(&folder.join(FRAMES)));
     files
 }

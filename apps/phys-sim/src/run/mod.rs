@@ -1,6 +1,7 @@
 //! `run` and `resume`: sets a run up, and reports on how it ended.
 
 mod folder;
+mod loads;
 mod output;
 mod pictures;
 mod signals;
@@ -8,11 +9,13 @@ mod stepping;
 mod summary;
 mod tables;
 mod totals;
+mod warnings;
 
 use std::path::Path;
 
 use anyhow::Context;
 use phys_scene::{Checkpoint, Scene, Source, disk};
+use phys_world::ContactModel;
 use serde::{Deserialize, Serialize};
 
 use self::{
@@ -121,9 +124,14 @@ fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Fail
             "another release wrote this checkpoint, so resting contacts find their loads afresh"
         );
     }
+    if options.wanted.impacts && has_grains(&scene) {
+        tracing::warn!(
+            "the hertz and hooke models have no impacts to list: --contacts gives their forces"
+        );
+    }
     let open = |folder| Output::open(folder, &options.wanted, options.overwrite, output, &scene);
     let output = options.out.as_deref().map(open).transpose()?;
-    Ok((Run { scene, source, options, totals, output }, profile))
+    Ok((Run { scene, source, options, totals, output, warnings: Default::default() }, profile))
 }
 
 /// A failed step leaves the world as it was, so what was reached is still worth writing. Each file
@@ -131,7 +139,8 @@ fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Fail
 fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Result<String, Failure> {
     let signal = stepped.as_ref().ok().copied().flatten();
     let mut outcome = stepped.map(drop).and(run.save());
-    let Run { mut scene, source, options, totals, mut output } = run;
+    let Run { mut scene, source, options, totals, mut output, .. } = run;
+    warnings::at_end(&scene).for_each(|warning| tracing::warn!("{warning}"));
     if let Some(output) = &mut output {
         outcome = outcome.and(output.write_last_moment(&mut scene));
         outcome = outcome.and(output.write_final_state(&scene).map_err(Into::into));
@@ -162,4 +171,8 @@ fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Resul
         scene.time()
     );
     Err(Failure::Stopped { signal, summary, message })
+}
+
+fn has_grains(scene: &Scene) -> bool {
+    matches!(scene.physics.settings.contact, ContactModel::Hertz | ContactModel::Hooke)
 }

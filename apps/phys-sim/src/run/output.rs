@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    folder::{self, FINAL, FRAMES, IMPACTS, STATS, SUMMARY},
+    folder::{self, FINAL, FORCES, FRAMES, IMPACTS, STATS, SUMMARY},
+    loads::Impulses,
     pictures::{FILM, Pictures},
     tables,
 };
@@ -40,6 +41,7 @@ pub(super) struct Mark {
     /// What a failed write still owes: rows of impacts, and the present moment.
     impacts: String,
     is_due: bool,
+    impulses: Impulses,
 }
 
 pub(super) struct Output {
@@ -119,8 +121,9 @@ impl Output {
         Mark { frames: self.frames.mark().clone(), ..self.mark.clone() }
     }
 
-    /// Notes the impacts of the step just taken, and whether its end is to be written.
-    pub(super) fn note_step(&mut self, scene: &Scene, is_due: bool) -> io::Result<()> {
+    /// Notes the impacts and forces of a step of `dt`, and whether its end is to be written.
+    pub(super) fn note_step(&mut self, scene: &Scene, dt: f64, is_due: bool) -> io::Result<()> {
+        self.mark.impulses.add(scene, dt);
         self.mark.is_due = is_due;
         if self.mark.wanted.impacts {
             let mut rows = Vec::new();
@@ -149,15 +152,26 @@ impl Output {
     }
 
     fn write_moment(&mut self, scene: &mut Scene) -> Result<()> {
-        let Mark { streams, framing, .. } = &mut self.mark;
+        let Mark { streams, framing, impulses, .. } = &mut self.mark;
         self.pictures.take(
             (&scene.world, self.frames.mark().count),
             (&self.folder, streams),
             framing,
         )?;
         self.frames.write(scene)?;
-        let mut row = Vec::new();
-        tables::stats(&mut row, scene.time(), &scene.physics.measure(&scene.world)?)?;
+        let (mut rows, mut row) = (Vec::new(), Vec::new());
+        std::mem::take(impulses)
+            .means()
+            .try_for_each(|(name, load)| tables::load(&mut rows, scene.time(), name, load))?;
+        if !rows.is_empty() {
+            append_rows(
+                streams,
+                &self.folder,
+                [FORCES, tables::FORCES_HEADER, &String::from_utf8(rows)?],
+            )?;
+        }
+        let measured = scene.physics.measure(&scene.world)?;
+        tables::stats(&mut row, scene, &measured)?;
         let row = String::from_utf8(row)?;
         append_rows(streams, &self.folder, [STATS, tables::STATS_HEADER, &row])?;
         (self.mark.last_row, self.mark.is_due) = (Some((row, scene.physics.steps())), false);
@@ -186,7 +200,7 @@ impl Output {
         scene: &Scene,
         source: &Source,
     ) -> io::Result<()> {
-        summary["groups"] = scene.groups().iter().map(|group| group.name.as_str()).collect();
+        summary["groups"] = scene.names().collect();
         summary["deformables"] = scene.softs().map(|(name, _)| name).collect();
         summary["version"] = env!("CARGO_PKG_VERSION").into();
         summary["scene"] = source.resolved().into();
@@ -217,7 +231,8 @@ impl Mark {
     }
 
     fn check(&self, folder: &Path) -> io::Result<()> {
-        if let Some(name) = self.streams.names().find(|name| ![STATS, IMPACTS, FILM].contains(name))
+        if let Some(name) =
+            self.streams.names().find(|name| ![STATS, IMPACTS, FORCES, FILM].contains(name))
         {
             return Err(io::Error::other(format!("{name:?} is not a file of output")));
         }

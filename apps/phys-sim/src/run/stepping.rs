@@ -8,7 +8,7 @@ use phys_core::tolerance;
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::StepError;
 
-use super::{Notes, output::Output, signals::Signals, totals::Totals};
+use super::{Notes, output::Output, signals::Signals, totals::Totals, warnings::Warnings};
 use crate::arguments::RunOptions;
 
 pub(super) struct Run<'a> {
@@ -17,6 +17,7 @@ pub(super) struct Run<'a> {
     pub(super) options: &'a RunOptions,
     pub(super) totals: Totals,
     pub(super) output: Option<Output>,
+    pub(super) warnings: Warnings,
 }
 
 impl Run<'_> {
@@ -39,7 +40,11 @@ impl Run<'_> {
             let is_due =
                 |every: f64| every <= dt || (times[0] / every).floor() < (times[1] / every).floor();
             if let Some(output) = &mut self.output {
-                output.note_step(&self.scene, output.every().is_none_or(is_due))?;
+                output.note_step(
+                    &self.scene,
+                    self.scene.time() - before,
+                    output.every().is_none_or(is_due),
+                )?;
                 output.write(&mut self.scene)?;
             }
             if left > 0 && self.options.checkpoint_every.is_some_and(is_due) {
@@ -51,9 +56,12 @@ impl Run<'_> {
     }
 
     fn step(&mut self, progress: &ProgressBar) -> Result<()> {
-        let (Self { scene, totals, .. }, start) = (self, Instant::now());
+        let (Self { scene, totals, warnings, .. }, start) = (self, Instant::now());
         let report = scene.step().map_err(|error| explain(scene, &error))?;
         totals.add(&report, start.elapsed());
+        for warning in warnings.after_step(scene, &report) {
+            progress.suspend(|| tracing::warn!("{warning}"));
+        }
         if let Some(name) = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1) {
             let step = scene.physics.steps();
             progress.suspend(|| tracing::warn!("step {step} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps"));
@@ -79,7 +87,7 @@ fn explain(scene: &Scene, error: &StepError) -> anyhow::Error {
     }
     let place = error
         .body()
-        .and_then(|id| scene.group_of(id))
-        .map_or(String::new(), |group| format!(", in {:?}", group.name));
+        .and_then(|id| scene.name_of(id))
+        .map_or(String::new(), |name| format!(", in {name:?}"));
     anyhow!("step {step} failed at {time:.6} s{place}: {error}")
 }

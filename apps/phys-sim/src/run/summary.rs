@@ -1,12 +1,16 @@
 //! The report at the end of a run, for people and for programs.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use phys_scene::{FORMAT, Scene};
-use phys_world::{BodyId, Measurements, Motion, glam::DVec3};
+use phys_world::{Measurements, Wrench, glam::DVec3};
 use serde_json::{Map, Value, json};
 
-use super::totals::{Joules, Totals, Work};
+use super::{
+    loads,
+    tables::removed_mass,
+    totals::{Joules, Totals, Work},
+};
 use crate::profile::Stage;
 
 /// The text report lists no more forces or solvers than this.
@@ -22,11 +26,19 @@ pub(super) struct Summary<'a> {
 impl Summary<'_> {
     pub(super) fn json(&self) -> Value {
         let Self { totals, last, .. } = self;
-        let forces: Map<_, _> = self
-            .forces()
-            .into_iter()
-            .map(|(name, force)| (name.to_owned(), json!(force.to_array())))
-            .collect();
+        let loads = loads::of_last_step(self.scene);
+        let of_each_wall = |part: fn(&Wrench) -> DVec3| -> Map<_, _> {
+            loads
+                .iter()
+                .map(|(&name, load)| (name.to_owned(), json!(part(load).to_array())))
+                .collect()
+        };
+        let emitters = self.scene.emitters().map(|(name, emission)| {
+            (name.to_owned(), json!({ "emitted": emission.emitted, "behind": emission.behind }))
+        });
+        let sinks = self.scene.sinks().map(|(name, removal)| {
+            (name.to_owned(), json!({ "removed": removal.removed, "removed_mass": removal.mass }))
+        });
         let stages: Map<_, _> = self
             .stages
             .iter()
@@ -38,7 +50,13 @@ impl Summary<'_> {
             "steps": self.scene.physics.steps(),
             "finished": self.scene.is_finished(),
             "substeps": totals.substeps,
+            "substep": self.substep(),
             "bodies": last.bodies,
+            "emitted": self.scene.physics.emitters().map(|emission| emission.emitted).sum::<u64>(),
+            "removed": self.scene.physics.sinks().map(|removal| removal.removed).sum::<u64>(),
+            "removed_mass": removed_mass(self.scene),
+            "emitters": emitters.collect::<Map<_, _>>(),
+            "sinks": sinks.collect::<Map<_, _>>(),
             "points": last.points,
             "contacts": last.contacts,
             "impacts": totals.impacts,
@@ -51,7 +69,8 @@ impl Summary<'_> {
             "momentum": last.momentum.to_array(),
             "angular_momentum": last.angular_momentum.to_array(),
             "max_overlap": last.max_overlap,
-            "force": forces,
+            "force": of_each_wall(|load| load.force),
+            "torque": of_each_wall(|load| load.torque),
             "state_hash": format!("{:016x}", last.state_hash),
             "threads": rayon::current_num_threads(),
             "simd": phys_world::simd(),
@@ -64,10 +83,11 @@ impl Summary<'_> {
         let Self { totals, last, .. } = self;
         let mut lines = vec![
             format!(
-                "time         {:.6} s (steps: {}, substeps: {})",
+                "time         {:.6} s (steps: {}, substeps: {} of {:.3e} s)",
                 self.scene.time(),
                 self.scene.physics.steps(),
-                totals.substeps
+                totals.substeps,
+                self.substep()
             ),
             format!("bodies       {}", last.bodies)
                 + &if last.points > 0 {
@@ -87,10 +107,18 @@ impl Summary<'_> {
                 last.energy.kinetic
             ),
         ];
-        let forces = self.forces();
-        lines.extend(forces.iter().take(LISTED).map(|(name, DVec3 { x, y, z })| {
-            format!("force        [{x:.3e}, {y:.3e}, {z:.3e}] N on {name}")
+        lines.extend(self.scene.emitters().take(LISTED).map(|(name, emission)| {
+            format!("emitted      {} by {name} ({} behind)", emission.emitted, emission.behind)
         }));
+        lines.extend(self.scene.sinks().take(LISTED).map(|(name, removal)| {
+            format!("removed      {} by {name} ({:.6e} kg)", removal.removed, removal.mass)
+        }));
+        let forces = loads::of_last_step(self.scene);
+        lines.extend(forces.iter().take(LISTED).map(
+            |(name, Wrench { force: DVec3 { x, y, z }, .. })| {
+                format!("force        [{x:.3e}, {y:.3e}, {z:.3e}] N on {name}")
+            },
+        ));
         if forces.len() > LISTED {
             lines.push(format!("force        on {} more: see --json", forces.len() - LISTED));
         }
@@ -141,22 +169,9 @@ impl Summary<'_> {
         1e3 * total.as_secs_f64() / self.totals.timed.0.max(1) as f64
     }
 
-    /// On each table of things that contact does not move, touched or not.
-    fn forces(&self) -> BTreeMap<&str, DVec3> {
-        let Scene { world, physics, .. } = self.scene;
-        let immovable = self.scene.groups().iter().filter(|group| {
-            world.get::<&Motion>(group.first).is_ok_and(|motion| *motion != Motion::Dynamic)
-        });
-        let mut forces: BTreeMap<_, _> =
-            immovable.map(|group| (group.name.as_str(), DVec3::ZERO)).collect();
-        for (entity, force) in physics.contact_forces() {
-            if let Some(group) =
-                world.get::<&BodyId>(entity).ok().and_then(|id| self.scene.group_of(*id))
-            {
-                *forces.entry(&group.name).or_default() += force;
-            }
-        }
-        forces
+    /// The shortest, in seconds.
+    fn substep(&self) -> f64 {
+        self.scene.dt / f64::from(self.totals.substeps.max(1))
     }
 }
 

@@ -87,6 +87,12 @@ impl Grid {
         &self.sorted.items
     }
 
+    /// The ball in `slot`, as it is searched for.
+    #[inline]
+    pub(crate) fn grown(&self, slot: usize, balls: &[Ball]) -> Ball {
+        balls[self.order()[slot] as usize].grown(self.growth)
+    }
+
     /// Whether each of `balls` lies inside the ball of the same index in the grid.
     pub(crate) fn encloses(&self, balls: &[Ball]) -> bool {
         let [x, y, z, radius] = &self.columns;

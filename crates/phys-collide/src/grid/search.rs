@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use phys_lanes::{LANES, Simd, Vector, dispatch, f32x8, prelude::*};
 
 use super::{Grid, level::Level};
-use crate::Ball;
+use crate::{Ball, Periodic};
 
 /// Receives the first slot of eight, and a bit for each of them that is near.
 pub(crate) trait Sink {
@@ -53,6 +53,40 @@ impl Grid {
         });
     }
 
+    /// The same where space repeats. A slot may come more than once.
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_each_slot_around(
+        &self,
+        ball: &Ball,
+        periodic: &Periodic,
+        mut found: impl FnMut(usize),
+    ) {
+        if !periodic.repeats() {
+            return self.for_each_slot_near(ball, found);
+        }
+        self.for_each_image(ball, periodic, |shift| {
+            self.for_each_slot_near(&Ball::new(ball.centre + shift, ball.radius), &mut found);
+        });
+    }
+
+    /// Visits each shift that may make `ball` the nearest image to one that it touches.
+    #[inline]
+    pub(crate) fn for_each_image(
+        &self,
+        ball: &Ball,
+        periodic: &Periodic,
+        visit: impl FnMut(DVec3),
+    ) {
+        let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        for Level { population, .. } in &self.levels {
+            let reach =
+                DVec3::splat(ball.radius + population.max_radius).min(periodic.half_periods());
+            (low, high) = (low.min(population.min - reach), high.max(population.max + reach));
+        }
+        periodic.for_each_shift(low - ball.centre, high - ball.centre, visit);
+    }
+
     /// Finds the partners of the ball in `slot`, so that each pair is found from one side only:
     /// in the later half of the cells around it, and among all larger balls.
     #[inline(always)]
@@ -88,12 +122,7 @@ impl Grid {
             }
         }
         for level in larger {
-            self.search_level(
-                simd,
-                level,
-                &balls[self.order()[slot] as usize].grown(self.growth),
-                sink,
-            );
+            self.search_level(simd, level, &self.grown(slot, balls), sink);
         }
     }
 

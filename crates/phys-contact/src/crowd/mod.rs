@@ -10,8 +10,8 @@ mod turning;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use glam::Vec3;
-use phys_collide::{Ball, Flight, Placed};
+use glam::{DVec3, Vec3};
+use phys_collide::{Ball, Flight, Periodic, Placed};
 use phys_core::Rotor;
 use phys_lanes::Quad;
 use rayon::prelude::*;
@@ -43,6 +43,8 @@ const MAX_ROOM: f64 = 0.25;
 
 #[derive(Debug, Default)]
 pub(crate) struct Crowd {
+    /// Each leg starts with every body in this cell.
+    pub(crate) periodic: Periodic,
     pub(crate) bodies: Vec<Body>,
     pub(crate) proxies: Vec<Proxy>,
     /// The space that each body is expected to stay in for this leg, about its starting centre.
@@ -79,7 +81,7 @@ impl Crowd {
         let chunks = self.envelopes.par_chunks_mut(CHUNK).enumerate().map(|(chunk, bounds)| {
             let mut calm = true;
             for (index, bound) in (chunk * CHUNK..).zip(bounds) {
-                let body = origin.body(index);
+                let body = origin.body(index).wrapped(&self.periodic);
                 *bound = envelope(&body, leg.duration());
                 calm &= bound.radius < body.radius * (1.0 + CALM_ROOM);
             }
@@ -118,6 +120,9 @@ impl Crowd {
                     }
                     *body = origin.body(index as usize);
                     self.slots[index as usize].store(slot as u32, Relaxed);
+                }
+                if self.periodic.repeats() {
+                    bodies.iter_mut().for_each(|body| *body = body.wrapped(&self.periodic));
                 }
                 let (mut is_plain, mut has_solids, mut any_turns) = (true, false, false);
                 for (((body, proxy), bound), &index) in
@@ -177,6 +182,26 @@ impl Crowd {
         self.slots[index].load(Relaxed) as usize
     }
 
+    /// From where the first body started the leg to where the second did, for the images that
+    /// are now nearest.
+    #[inline(always)]
+    pub(crate) fn starting_offset(&self, first: usize, second: usize) -> DVec3 {
+        let offset = self.envelopes[second].centre - self.envelopes[first].centre;
+        if !self.periodic.repeats() {
+            return offset;
+        }
+        offset
+            - self
+                .periodic
+                .whole_periods(self.bodies[second].position - self.bodies[first].position)
+    }
+
+    /// Whether two bodies' envelopes touch.
+    #[inline(always)]
+    pub(crate) fn are_near(&self, first: usize, second: usize) -> bool {
+        self.periodic.touches(&self.envelopes[first], &self.envelopes[second])
+    }
+
     /// `None` for a body whose orientation is not followed.
     #[inline(always)]
     pub(crate) fn turning(&self, slot: usize) -> Option<&Turning> {
@@ -230,6 +255,7 @@ impl Crowd {
         let Body { position, velocity, spin, .. } = self.bodies[slot];
         let orientation = self.turning(slot).map(|turning| turning.solid.orientation());
         let lag = if orientation.is_none() { self.proxies[slot].lag } else { Vec3::ZERO };
+        let position = self.periodic.wrap(position);
         Outcome { position, velocity, spin, mean_spin: spin - lag.as_dvec3() * per_dt, orientation }
     }
 }

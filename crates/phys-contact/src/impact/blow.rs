@@ -42,11 +42,13 @@ pub(super) struct Point {
     sliding: DMat2,
     pub(super) pressing: f64,
     friction: DVec2,
+    /// The angular impulse against rolling, on the second party.
+    pub(super) couple: DVec3,
 }
 
 impl Point {
     /// The impulse on the second party.
-    fn impulse(&self) -> DVec3 {
+    pub(super) fn impulse(&self) -> DVec3 {
         self.normal * self.pressing + self.along_surface(self.friction)
     }
 
@@ -118,6 +120,7 @@ impl Blow {
             sliding,
             pressing,
             friction,
+            couple: DVec3::ZERO,
         });
     }
 
@@ -158,6 +161,21 @@ impl Blow {
                     self.points[index].friction * scale,
                 );
             }
+        }
+    }
+
+    /// Follows [`Self::solve`]. `spin` gives the second party's from a piece's, before the blow.
+    pub(super) fn resist_rolling(&mut self, radius: f64, spin: impl Fn(usize) -> DVec3) {
+        let [first, second] = self.parties.map(|party| party.inverse_inertia);
+        for point in &mut self.points {
+            let rolling = (spin(point.piece) + self.gains[1][1] - self.gains[0][1])
+                .reject_from_normalized(point.normal);
+            let axis = rolling.normalize_or_zero();
+            let (response, lever) =
+                (axis.dot((first + second) * axis), point.material.rolling_friction() * radius);
+            point.couple = laws::friction_impulse(rolling, response, lever, point.pressing);
+            self.gains[0][1] -= first * point.couple;
+            self.gains[1][1] += second * point.couple;
         }
     }
 

@@ -37,7 +37,7 @@ impl Impacts {
         let scale = (free / energy(&gains)).min(GREATEST_SCALE);
 
         self.log[logged..].iter_mut().for_each(|impact| impact.impulse *= scale);
-        unscaled.entries().iter().for_each(|&(on, impulse)| reactions.add(on, impulse * scale));
+        reactions.take_from(&mut unscaled, scale);
         for (slot, gain) in gains {
             let (time, is_struck) = (
                 event.time.max(self.clocks[slot].time),

@@ -46,13 +46,15 @@ impl Forecast<'_> {
         let ([other, body], clocks) =
             (slots.map(|slot| &bodies[slot]), slots.map(|slot| &self.clocks[slot]));
         let from = clocks[0].time.max(clocks[1].time);
-        if self.stay_apart(slots, h - from) {
+        let shift = self.image(slots, h - from);
+        if self.stay_apart(slots, shift, h - from) {
             return None;
         }
         let material = self.stage.scenery.materials.between(other.material, body.material);
         let sides = [self.side(slots[0], from, material)?, self.side(slots[1], from, material)?];
 
-        let path = sides[1].path.relative_to(&sides[0].path);
+        let mut path = sides[1].path.relative_to(&sides[0].path);
+        path.position -= shift;
         let (speed, solids) = (path.velocity.length(), slots.map(|slot| self.crowd.solid(slot)));
         let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
         let spins = [other.spin.length(), body.spin.length()];
@@ -74,20 +76,31 @@ impl Forecast<'_> {
         });
         let terms = Terms { sides, thickness, least, whirl: (whirl[0] + whirl[1]) * h };
         meeting.encounter.clear();
-        meeting
-            .encounter
-            .add_primitive(self.crowd.flight(slots[0], &solids[0]).at(from - h), &solids[0].shape);
+        let mut flight = self.crowd.flight(slots[0], &solids[0]).at(from - h);
+        flight.path.position += shift;
+        meeting.encounter.add_primitive(flight, &solids[0].shape);
         let was_struck = clocks[0].impacts + clocks[1].impacts > 0;
         let time = self.first_blow(slots[1], &solids[1], from, &terms, was_struck, meeting)?;
         Some(Event { time, slot: second, target: Target::Body(first), normal: None })
     }
 
+    /// What moves the first body to its image nearest the second, midway through what is `left`.
+    #[inline(always)]
+    fn image(&self, [a, b]: [usize; 2], left: f64) -> DVec3 {
+        let Crowd { bodies, periodic, .. } = self.crowd;
+        if !periodic.repeats() {
+            return DVec3::ZERO;
+        }
+        periodic
+            .whole_periods(bodies[b].path().relative_to(&bodies[a].path()).at(-0.5 * left).position)
+    }
+
     /// Whether the bounding boxes of two bodies are apart for the `left` of the substep.
     #[inline(always)]
-    fn stay_apart(&self, [a, b]: [usize; 2], left: f64) -> bool {
+    fn stay_apart(&self, [a, b]: [usize; 2], shift: DVec3, left: f64) -> bool {
         let Crowd { bodies, drifts, .. } = self.crowd;
         let path = bodies[b].path().relative_to(&bodies[a].path());
-        let (start, end) = (path.at(-left).position, path.position);
+        let (start, end) = (path.at(-left).position - shift, path.position - shift);
         let swing = drifts[a].travel.scalar() + drifts[b].travel.scalar();
         let reach = (drifts[a].extents.wide() + drifts[b].extents.wide() + swing).as_dvec3()
             * (1.0 + tolerance::TOUCHING)

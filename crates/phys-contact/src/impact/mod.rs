@@ -43,6 +43,9 @@ const MAX_IMPACTS: u32 = MAX_BOUNCES + 16;
 /// With so few bodies there is no work to share, and a round fires only the very earliest impacts.
 const STRICTLY_ORDERED: usize = 256;
 
+/// The most periods that a body may cross in a substep. Its path is tested against every image.
+const MAX_PERIODS: f64 = 8.0;
+
 /// How many events ahead of their use records are fetched.
 const AHEAD: usize = 4;
 
@@ -147,6 +150,7 @@ impl Impacts {
         self.begin(crowd.bodies.len());
 
         let forecast = Forecast { crowd, clocks: &self.clocks, stage };
+        forecast.check_periods(&crowd.strays)?;
         self.found
             .events
             .par_extend(contacts.par_tiles().flat_map_iter(|tile| forecast.watched(tile)));
@@ -175,6 +179,7 @@ impl Impacts {
     /// Predicts afresh for the bodies that have just been struck.
     fn seek(&mut self, crowd: &Crowd, stage: Stage) -> Result<(), SolverError> {
         let forecast = Forecast { crowd, clocks: &self.clocks, stage };
+        forecast.check_periods(&self.seekers)?;
         self.swept.add(&self.seekers, &forecast);
         self.found.search(&self.seekers, &forecast, &self.swept)
     }
@@ -240,5 +245,27 @@ impl Impacts {
         self.found.events = events;
         // In order of slot, one search finds in cache what the last one fetched.
         self.seekers.par_sort_unstable();
+    }
+}
+
+impl Forecast<'_> {
+    fn check_periods(&self, slots: &[u32]) -> Result<(), SolverError> {
+        if !self.crowd.periodic.repeats() {
+            return Ok(());
+        }
+        let h = self.stage.substep.duration;
+        let is_too_fast = |slot: &&u32| {
+            let body = &self.crowd.bodies[**slot as usize];
+            let travel = (body.velocity.abs() + body.acceleration.abs() * h) * h;
+            (0..3).any(|axis| {
+                let range = self.crowd.periodic.range(axis);
+                range.is_some_and(|range| travel[axis] > MAX_PERIODS * (range.end - range.start))
+            })
+        };
+        let indices =
+            slots.iter().filter(is_too_fast).map(|&slot| self.stage.grid.order()[slot as usize]);
+        indices.min().map_or(Ok(()), |index| {
+            Err(SolverError::TooManyPeriods { index: index as usize, limit: MAX_PERIODS })
+        })
     }
 }

@@ -107,6 +107,50 @@ impl Forecast<'_> {
         let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
         let radii = body_a.radius + body_b.radius;
         let path = body_b.path().relative_to(&body_a.path()).at(from - h);
+        if self.crowd.periodic.repeats() {
+            return self.pair_of_images(first, second, &path, from);
+        }
+        self.pair_along(first, second, radii, &path, from)
+    }
+
+    /// The earliest impact with any image of the first body that the second passes.
+    #[inline(never)]
+    fn pair_of_images(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
+        let (left, mut earliest) = (self.stage.substep.duration - from, None::<Event>);
+        let radii =
+            self.crowd.bodies[first as usize].radius + self.crowd.bodies[second as usize].radius;
+        let (start, end) = (path.position, path.at(left).position);
+        let reach =
+            path.acceleration.abs() * (0.125 * left * left) + radii * (1.0 + tolerance::TOUCHING);
+        self.crowd.periodic.for_each_shift(
+            start.min(end) - reach,
+            start.max(end) + reach,
+            |shift| {
+                let event = self.pair_along(
+                    first,
+                    second,
+                    radii,
+                    &Path { position: start - shift, ..*path },
+                    from,
+                );
+                earliest =
+                    earliest.into_iter().chain(event).min_by(|a, b| a.time.total_cmp(&b.time));
+            },
+        );
+        earliest
+    }
+
+    /// `path` is the second body's as the first sees it.
+    #[inline(always)]
+    fn pair_along(
+        &self,
+        first: u32,
+        second: u32,
+        radii: f64,
+        path: &Path,
+        from: f64,
+    ) -> Option<Event> {
+        let h = self.stage.substep.duration;
         let pull = path.position.dot(path.acceleration).min(0.0);
         let approach =
             (2.0 * path.position.dot(path.velocity).min(0.0) + pull * (h - from)) * (h - from);
@@ -117,7 +161,7 @@ impl Forecast<'_> {
         {
             return None;
         }
-        self.pair_closely(first, second, &path, from)
+        self.pair_closely(first, second, path, from)
     }
 
     fn pair_closely(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {

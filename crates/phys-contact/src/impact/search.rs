@@ -87,8 +87,11 @@ impl Worker {
         self.parts.clear();
         let mut links = 0;
         for ball in chain(slot, forecast) {
-            forecast.stage.grid.for_each_slot_near(&ball, |other| self.bodies.push(other as u32));
-            swept.for_each_near(&ball, |other| self.bodies.push(other));
+            let grid = forecast.stage.grid;
+            grid.for_each_slot_around(&ball, &crowd.periodic, |other| {
+                self.bodies.push(other as u32)
+            });
+            swept.for_each_near(&ball, &crowd.periodic, |other| self.bodies.push(other));
             scenery.for_each_part(
                 0..scenery.obstacles.len(),
                 body,
@@ -98,7 +101,7 @@ impl Worker {
             );
             links += 1;
         }
-        if links > 1 {
+        if links > 1 || crowd.periodic.repeats() {
             self.bodies.sort_unstable();
             self.bodies.dedup();
             self.parts.sort_unstable();
@@ -113,8 +116,8 @@ impl Worker {
             }
             let pair = [slot.min(other), slot.max(other)];
             self.events.extend(forecast.pair(pair[0], pair[1], &mut self.meeting));
-            if !crowd.envelopes[slot as usize].touches(&crowd.envelopes[other as usize])
-                && at_end.touches(&other_body.ball())
+            if !crowd.are_near(slot as usize, other as usize)
+                && crowd.periodic.touches(&at_end, &other_body.ball())
             {
                 self.late_pairs.push(pair);
             }

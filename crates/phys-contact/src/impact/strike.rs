@@ -137,6 +137,11 @@ impl Impacts {
             pressing,
         );
         let (impulse, twist) = (normal * pressing + friction, friction.cross(normal));
+        let couple = if material.rolling_friction() > 0.0 {
+            rolling_impulse([body, other], normal, twist, material.rolling_friction() * pressing)
+        } else {
+            DVec3::ZERO
+        };
 
         let impact = Impact {
             time: substep.start + event.time,
@@ -147,15 +152,17 @@ impl Impacts {
             normal,
             impulse: pressing,
         };
-        self.record(
-            impact,
-            impulse,
-            [body, other],
-            material.restitution() == 0.0 && !absorbed,
-            reactions,
-        );
+        let moments = || {
+            let lever = match event.target {
+                Target::Part(part) => impact.point - scenery.owner(part).position,
+                _ => normal * other.radius,
+            };
+            [twist * body.radius + couple, lever.cross(impulse) + couple]
+        };
+        react(&impact, impulse, [body, other], moments, reactions);
+        self.record(impact, material.restitution() == 0.0 && !absorbed);
 
-        let gain = |body: &Body, impulse: DVec3| {
+        let gain = |body: &Body, impulse: DVec3, couple: DVec3| {
             // Every frame is principal for a sphere, and in the contact's both forms agree.
             let form = if rules.angular_time == AngularTime::Off {
                 AngularTime::Off
@@ -163,9 +170,10 @@ impl Impacts {
                 AngularTime::InverseSquare
             };
             let scale = form.coefficient(DVec3::ONE, normal * body.radius, impulse);
+            let turning = if couple == DVec3::ZERO { twist } else { twist + couple / body.radius };
             [
                 impulse * body.inverse_mass,
-                twist * (SPIN_RESPONSE * body.inverse_mass * scale) / body.radius,
+                turning * (SPIN_RESPONSE * body.inverse_mass * scale) / body.radius,
             ]
         };
         let is_collapse = || {
@@ -176,30 +184,17 @@ impl Impacts {
             closing * since < tolerance::TOUCHING * body.radius
         };
         Effect {
-            gains: [gain(body, impulse), gain(other, -impulse)],
+            gains: [gain(body, impulse, couple), gain(other, -impulse, -couple)],
             spends: !rules.exact || !is_tireless && is_collapse(),
         }
     }
 
-    /// Logs an impact whose whole `impulse` is on the first of `bodies`.
+    /// Logs an impact.
     ///
     /// A row that does not bounce reaches its common speed by passing the blow back and forth.
     /// With `merge`, each pair's share of that is one impact.
     #[inline]
-    pub(super) fn record(
-        &mut self,
-        impact: Impact,
-        impulse: DVec3,
-        bodies: [&Body; 2],
-        merge: bool,
-        reactions: &mut Reactions,
-    ) {
-        if !bodies[0].is_dynamic() {
-            reactions.add(Collider::Body(impact.body), impulse);
-        }
-        if !bodies[1].is_dynamic() {
-            reactions.add(impact.other, -impulse);
-        }
+    pub(super) fn record(&mut self, impact: Impact, merge: bool) {
         if merge {
             match self.inelastic.entry((impact.body, impact.other, impact.part)) {
                 Entry::Occupied(earlier) => {
@@ -210,4 +205,33 @@ impl Impacts {
         }
         self.log.push(impact);
     }
+}
+
+/// Counts an impact on whichever of `bodies` does not give way. `impulse` is on the first, and
+/// `moments` gives its angular impulse about the position of each.
+#[inline]
+pub(super) fn react(
+    impact: &Impact,
+    impulse: DVec3,
+    bodies: [&Body; 2],
+    moments: impl Fn() -> [DVec3; 2],
+    reactions: &mut Reactions,
+) {
+    if !bodies[0].is_dynamic() {
+        reactions.add(Collider::Body(impact.body), impulse, moments()[0]);
+    }
+    if !bodies[1].is_dynamic() {
+        reactions.add(impact.other, -impulse, -moments()[1]);
+    }
+}
+
+/// The angular impulse on the first sphere against the rolling that friction's `twist` leaves, up to
+/// `limit` times the reduced radius. A wall is a sphere with no radius.
+fn rolling_impulse(bodies: [&Body; 2], normal: DVec3, twist: DVec3, limit: f64) -> DVec3 {
+    let curvatures = bodies.map(|body| if body.radius > 0.0 { 1.0 / body.radius } else { 0.0 });
+    let gains = [0, 1].map(|side| SPIN_RESPONSE * bodies[side].inverse_mass * curvatures[side]);
+    let rolling = (bodies[0].spin - bodies[1].spin).reject_from_normalized(normal)
+        + twist * (gains[0] - gains[1]);
+    let response = gains[0] * curvatures[0] + gains[1] * curvatures[1];
+    laws::friction_impulse(rolling, response, 1.0 / (curvatures[0] + curvatures[1]), limit)
 }

@@ -1,6 +1,6 @@
 //! The paths of strays, which the main grid knows nothing of.
 
-use phys_collide::{Ball, Grid};
+use phys_collide::{Ball, Grid, Periodic};
 
 use super::predict::Forecast;
 
@@ -49,7 +49,9 @@ impl Swept {
     /// Adds the paths of the strays among `slots`.
     pub(super) fn add(&mut self, slots: &[u32], forecast: &Forecast) {
         for &slot in slots.iter().filter(|&&slot| forecast.crowd.proxies[slot as usize].stray) {
-            self.balls.extend(chain(slot, forecast));
+            let wrap =
+                |ball: Ball| Ball::new(forecast.crowd.periodic.wrap(ball.centre), ball.radius);
+            self.balls.extend(chain(slot, forecast).map(wrap));
             self.owners.resize(self.balls.len(), (slot, forecast.clocks[slot as usize].impacts));
         }
         self.drop_outdated(self.loose, forecast);
@@ -84,12 +86,18 @@ impl Swept {
     }
 
     #[inline]
-    pub(super) fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(u32)) {
+    pub(super) fn for_each_near(
+        &self,
+        ball: &Ball,
+        periodic: &Periodic,
+        mut found: impl FnMut(u32),
+    ) {
         for (grid, start) in self.grids.iter().zip(&self.starts) {
-            grid.for_each_near(ball, |index| found(self.owners[start + index].0));
+            let owner = |slot: usize| self.owners[start + grid.order()[slot] as usize].0;
+            grid.for_each_slot_around(ball, periodic, |slot| found(owner(slot)));
         }
         for (loose, &(slot, _)) in self.balls[self.loose..].iter().zip(&self.owners[self.loose..]) {
-            if loose.touches(ball) {
+            if periodic.touches(loose, ball) {
                 found(slot);
             }
         }

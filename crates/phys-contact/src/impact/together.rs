@@ -1,5 +1,6 @@
 //! Applies an impact at a manifold, whose points strike together.
 
+use glam::DVec3;
 use phys_collide::{Ball, Flight};
 use phys_core::{AngularTime, tolerance};
 
@@ -7,12 +8,13 @@ use super::{
     Event, Impacts, Stage, Target,
     blow::{Party, resultant},
     meeting::graze,
-    strike::Effect,
+    strike::{Effect, react},
 };
 use crate::{
     Body, Collider, Impact, Material,
     crowd::{Crowd, MARGIN},
     report::Reactions,
+    solid::rolling_radius,
 };
 
 impl Impacts {
@@ -28,6 +30,12 @@ impl Impacts {
         let flights = self.load_blow(event, crowd, stage);
         let (body, bounces) = (&crowd.bodies[event.slot as usize], !self.is_exhausted(event));
         self.blow.solve(bounces, absorbed);
+        if stage.scenery.materials.any_resist_rolling() {
+            let shapes = event.slots().map(|slot| crowd.solid(slot).shape);
+            let spin_of = |piece| self.meeting.encounter.flight_of(piece).spin();
+            self.blow
+                .resist_rolling(rolling_radius(shapes), |piece| flights[1].spin() - spin_of(piece));
+        }
 
         let index = |slot: u32| stage.grid.order()[slot as usize] as usize;
         let points = std::mem::take(&mut self.blow.points);
@@ -61,7 +69,30 @@ impl Impacts {
             };
             let is_dead = own[0].material.restitution() == 0.0;
             self.damped += usize::from(!bounces && !is_dead);
-            self.record(impact, impulse, [body, other], is_dead, reactions);
+            let anchor = parts.get(hardest).map_or(flights[0].path.position, |&part| {
+                stage
+                    .scenery
+                    .owner(part)
+                    .flight()
+                    .at(event.time - stage.substep.duration)
+                    .path
+                    .position
+            });
+            let couple = own.iter().map(|point| point.couple).sum::<DVec3>();
+            let about = |centre: DVec3| {
+                own.iter()
+                    .map(|point| (point.position - centre).cross(point.impulse()))
+                    .sum::<DVec3>()
+                    + couple
+            };
+            react(
+                &impact,
+                impulse,
+                [body, other],
+                || [about(flights[1].path.position), about(anchor)],
+                reactions,
+            );
+            self.record(impact, is_dead);
         }
         if let Some((point, _, _, impulse)) =
             resultant(&points).filter(|_| stage.rules.angular_time != AngularTime::Off)
@@ -103,6 +134,8 @@ impl Impacts {
             let (other_body, other_solid) =
                 (&crowd.bodies[other as usize], crowd.solid(other as usize));
             flights[0] = crowd.flight(other as usize, &other_solid).at(-left);
+            flights[0].path.position =
+                crowd.periodic.beside(flights[0].path.position, flights[1].path.position);
             (parties[0], thickness) =
                 (party(other_body, &flights[0]), thickness.min(other_solid.shape.inner_radius()));
             pair = scenery.materials.between(other_body.material, body.material);

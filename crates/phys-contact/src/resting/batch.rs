@@ -8,7 +8,7 @@ use super::{
     Pair,
     law::{self, Load},
 };
-use crate::{crowd::Proxy, timing::Softness};
+use crate::{body::SPIN_RESPONSE, crowd::Proxy, timing::Softness};
 
 type Row = [f32; LANES];
 type Wide<S> = f32x8<S>;
@@ -36,6 +36,30 @@ pub(super) struct Batch {
     allowance: Row,
     pressing: Row,
     friction: [Row; 3],
+}
+
+/// A batch's resistance to rolling. It is kept apart, since most scenes have none.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Rolls {
+    coefficient: Row,
+    load: [Row; 3],
+}
+
+impl Rolls {
+    pub(super) fn set(&mut self, lane: usize, coefficient: f32, load: Vector<f32>) {
+        self.coefficient[lane] = coefficient;
+        [self.load[0][lane], self.load[1][lane], self.load[2][lane]] = load.0;
+    }
+
+    /// On the second body.
+    pub(super) fn load(&self, lane: usize) -> Vector<f32> {
+        Vector(self.load.each_ref().map(|row| row[lane]))
+    }
+
+    /// As [`Batch::pad`].
+    pub(super) fn pad(&mut self, used: usize) {
+        (used..LANES).for_each(|lane| self.set(lane, self.coefficient[0], self.load(0)));
+    }
 }
 
 impl Batch {
@@ -90,10 +114,8 @@ impl Batch {
         (self.pressing[lane] > 0.0) & ((lane == 0) | (self.pair(lane) != self.pair(0)))
     }
 
-    /// The whole load on the second body.
-    pub(super) fn total(&self, lane: usize) -> Vec3 {
-        let load = self.load(lane);
-        (Vector(self.normal.each_ref().map(|row| row[lane])) * load.normal + load.friction).into()
+    pub(super) fn normal(&self, lane: usize) -> Vec3 {
+        Vec3::from(self.normal.each_ref().map(|row| row[lane]))
     }
 
     /// Applies the remembered loads.
@@ -171,6 +193,36 @@ impl Batch {
         );
         self.pressing = after.normal.into();
         self.friction = after.friction.rows();
+    }
+
+    /// Follows [`Self::relax`], or with `is_warm_start` applies the remembered loads.
+    #[inline(always)]
+    pub(super) fn roll<S: Simd>(
+        &self,
+        simd: S,
+        window: &mut [Proxy],
+        rolls: &mut Rolls,
+        is_warm_start: bool,
+    ) {
+        let [(_, radius_a), (_, radius_b)] = self.read(simd, window, |proxy| proxy.place);
+        let [share_a, share_b] = shares(&self.read(simd, window, |proxy| proxy.linear));
+        let angular = self.read(simd, window, |proxy| proxy.angular);
+        // The reduced radius over each body's own.
+        let (part_a, part_b) = (radius_b / (radius_a + radius_b), radius_a / (radius_a + radius_b));
+        let gains =
+            [share_a * part_a * SPIN_RESPONSE as f32, share_b * part_b * SPIN_RESPONSE as f32];
+        let mut change = Vector::load(simd, &rolls.load);
+        if !is_warm_start {
+            let after = law::resist_rolling(
+                change,
+                Vector::load(simd, &self.normal),
+                angular[1].0 * part_b - angular[0].0 * part_a,
+                gains[0] * part_a + gains[1] * part_b,
+                Wide::simd_from(simd, rolls.coefficient) * Wide::simd_from(simd, self.pressing),
+            );
+            (change, rolls.load) = (after - change, after.rows());
+        }
+        self.turn(window, angular, [-gains[0], gains[1]], change, simd_zero(simd));
     }
 
     #[inline(always)]

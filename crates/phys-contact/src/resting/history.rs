@@ -32,6 +32,13 @@ struct Address {
     hold: Hold,
 }
 
+/// Which friction a history holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Sliding,
+    Rolling,
+}
+
 /// An obstacle contact: its slot, its normal and its load.
 type Touch = (u32, Vector<f32>, Load<f32>);
 
@@ -57,20 +64,30 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn record(&mut self, tiles: &[Tile], overflow: &Tile, crowd: &Crowd, h: f64) {
+    pub(super) fn record(
+        &mut self,
+        kind: Kind,
+        tiles: &[Tile],
+        overflow: &Tile,
+        crowd: &Crowd,
+        h: f64,
+    ) {
         let count = crowd.proxies.len();
         self.h = h;
-        self.file_pairs(tiles, count);
+        self.file_pairs(kind, tiles, count);
 
         self.touches.clear();
         let loaded = tiles
             .iter()
             .flat_map(|tile| tile.touches.current())
             .filter(|touch| touch.load.normal > 0.0);
-        self.touches.extend(loaded.map(|touch| (touch.slot, touch.normal, touch.load)));
+        self.touches.extend(loaded.map(|touch| {
+            let friction = if kind == Kind::Rolling { touch.roll } else { touch.load.friction };
+            (touch.slot, touch.normal, Load { friction, ..touch.load })
+        }));
 
         self.spilled.clear();
-        overflow.for_each_lane(|pair, load, loaded| {
+        overflow.for_each_lane(kind, |pair, load, loaded| {
             self.spilled.extend(loaded.then_some((pair, load)))
         });
         self.spilled.par_sort_unstable_by_key(|&(pair, _)| pair);
@@ -88,7 +105,7 @@ impl History {
     }
 
     /// Each tile files its pairs in a stretch of its own, with one place to spare.
-    fn file_pairs(&mut self, tiles: &[Tile], count: usize) {
+    fn file_pairs(&mut self, kind: Kind, tiles: &[Tile], count: usize) {
         let length = tiles.iter().map(|tile| tile.pair_count + 1).sum::<usize>();
         self.starts.resize(count + 1, 0);
         self.starts[count] = length as u32;
@@ -111,7 +128,7 @@ impl History {
             first += tile.pair_count as u32 + 1;
         }
         stretches.into_par_iter().for_each(|(tile, first, starts, partners, loads)| {
-            file(tile, first, starts, partners, loads)
+            file(kind, tile, first, starts, partners, loads)
         });
     }
 
@@ -221,26 +238,23 @@ impl History {
             .map_or_else(spilled, |place| self.loads[place])
     }
 
-    /// Calls `found` with the normal and load of each obstacle contact that `slot` had.
-    pub(super) fn for_each_touch(
-        &self,
-        slot: usize,
-        mut found: impl FnMut(Vector<f32>, Load<f32>),
-    ) {
+    /// The normal and load of each obstacle contact that `slot` had.
+    pub(super) fn touches(&self, slot: usize) -> impl Iterator<Item = (Vector<f32>, Load<f32>)> {
         let slot = self.addresses[slot].slot;
         let from_first = &self.touches[self.touches.partition_point(|touch| touch.0 < slot)..];
-        for &(_, normal, load) in from_first.iter().take_while(|touch| touch.0 == slot) {
-            found(
+        from_first.iter().take_while(move |touch| touch.0 == slot).map(|&(_, normal, load)| {
+            (
                 normal,
                 Load { normal: load.normal * self.scale, friction: load.friction * self.scale },
-            );
-        }
+            )
+        })
     }
 }
 
 /// A counting sort by first slot, of the pairs that bear a load. The places left over match no
 /// partner, and idle lanes are all written to the last of them, which needs no branch.
 fn file(
+    kind: Kind,
     tile: &Tile,
     first: u32,
     starts: &mut [u32],
@@ -248,14 +262,14 @@ fn file(
     loads: &mut [Load<f32>],
 ) {
     starts.fill(0);
-    tile.for_each_lane(|[owner, _], _, loaded| starts[owner as usize] += u32::from(loaded));
+    tile.for_each_lane(kind, |[owner, _], _, loaded| starts[owner as usize] += u32::from(loaded));
     let mut end = first;
     for start in starts.iter_mut() {
         end += *start;
         *start = end;
     }
     let (spare, first_slot) = (loads.len() - 1, tile.slots.start as u32);
-    tile.for_each_lane(|[owner, partner], load, loaded| {
+    tile.for_each_lane(kind, |[owner, partner], load, loaded| {
         let start = &mut starts[owner as usize];
         *start -= u32::from(loaded);
         let place = select_unpredictable(loaded, (*start - first) as usize, spare);

@@ -5,7 +5,7 @@
 
 use phys_lanes::{Real, Vector};
 
-use crate::{body::SPIN_RESPONSE, timing::Softness};
+use crate::{body::SPIN_RESPONSE, material::coulomb_share, timing::Softness};
 
 /// Overlap past this share of the smaller radius pushes no harder, so bodies that start inside
 /// each other part gently.
@@ -58,17 +58,33 @@ pub(super) fn relax<R: Real>(
     velocity: Vector<R>,
     rim_speed: Vector<R>,
 ) -> Load<R> {
-    let (zero, one) = (allowance.constant(0.0), allowance.constant(1.0));
+    let zero = allowance.constant(0.0);
     let pressing = (load.normal
         - (velocity.dot(normal) + allowance) * zero.constant(OVER_RELAXATION))
     .at_least(zero);
 
     let slip = velocity - rim_speed.cross(normal);
     let sticking = load.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);
-    let sticking = sticking - normal * sticking.dot(normal);
-    let (needed, limit) = (sticking.dot(sticking).root(), coefficient * pressing);
-    let share = limit.if_below(needed, limit / needed, zero.if_below(limit, one, zero));
-    Load { normal: pressing, friction: sticking * share }
+    Load { normal: pressing, friction: limited(sticking.across(normal), coefficient * pressing) }
+}
+
+/// The load against rolling that follows `load`, as a torque over the reduced radius.
+///
+/// `rolling` is the relative spin times that radius, and `response` what a unit load adds to it.
+#[inline(always)]
+pub(super) fn resist_rolling<R: Real>(
+    load: Vector<R>,
+    normal: Vector<R>,
+    rolling: Vector<R>,
+    response: R,
+    limit: R,
+) -> Vector<R> {
+    limited((load - rolling * (response.constant(1.0) / response)).across(normal), limit)
+}
+
+#[inline(always)]
+fn limited<R: Real>(load: Vector<R>, limit: R) -> Vector<R> {
+    load * coulomb_share(load, limit)
 }
 
 /// What friction on the second body adds to either body's spin times radius, before weighting.

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use tracing::{field::Empty, info_span, trace_span};
 
 use self::{
-    history::History,
+    history::{History, Kind},
     narrow::{Dealing, Narrow, Scratch},
     patch::Memory,
     sweep::sweep,
@@ -52,6 +52,8 @@ pub(crate) struct Contacts {
     late: Vec<Pair>,
     dealing: Dealing,
     history: History,
+    /// Empty unless a material resists rolling.
+    rolls: History,
     memory: Memory,
     pub(crate) rods: Rods,
     /// As in [`Rules`](crate::Rules).
@@ -71,10 +73,15 @@ impl Contacts {
         tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
         let mut proxies = std::mem::take(&mut crowd.proxies);
         self.history.look_from(neighbours.grid().order(), leg.h);
+        let resists_rolling = scenery.materials.any_resist_rolling();
+        if resists_rolling {
+            self.rolls.look_from(neighbours.grid().order(), leg.h);
+        }
         let narrow = Narrow {
             crowd,
             scenery,
             history: Some(&self.history),
+            rolls: resists_rolling.then_some(&self.rolls),
             watches_all: self.exact,
             duration: leg.duration(),
             h: leg.h,
@@ -126,8 +133,15 @@ impl Contacts {
         pairs.retain(|pair| self.late.binary_search(pair).is_err());
         self.late.extend(&*pairs);
         self.late.sort();
-        let narrow =
-            Narrow { crowd, scenery, history: None, watches_all: self.exact, duration: h, h };
+        let narrow = Narrow {
+            crowd,
+            scenery,
+            history: None,
+            rolls: None,
+            watches_all: self.exact,
+            duration: h,
+            h,
+        };
         narrow.add_pairs(&mut self.overflow, pairs, &mut self.dealing);
         pairs.clear();
 
@@ -214,14 +228,20 @@ impl Contacts {
         &mut self,
         crowd: &Crowd,
         order: &[u32],
+        scenery: &Scenery,
         reactions: &mut Reactions,
         leg: Leg,
     ) {
-        self.history.record(&self.tiles, &self.overflow, crowd, leg.h);
+        self.history.record(Kind::Sliding, &self.tiles, &self.overflow, crowd, leg.h);
+        if scenery.materials.any_resist_rolling() {
+            self.rolls.record(Kind::Rolling, &self.tiles, &self.overflow, crowd, leg.h);
+        } else {
+            self.rolls = History::default();
+        }
         let tiles = self.tiles.iter().chain([&self.overflow]).filter(|_| crowd.has_solids);
         self.memory.record(&tiles.map(|tile| &tile.patches).collect::<Vec<_>>(), order);
         for tile in self.tiles.iter_mut().chain([&mut self.overflow]) {
-            reactions.take_from(&mut tile.reactions);
+            reactions.take_from(&mut tile.reactions, 1.0);
         }
         reactions.total();
     }
@@ -238,6 +258,7 @@ impl Contacts {
         Recollection {
             searched: None,
             spheres: self.history.recollect(),
+            rolls: self.rolls.recollect(),
             patches: self.memory.recollect(),
             misfits: self.rods.misfits(),
         }
@@ -247,6 +268,7 @@ impl Contacts {
     pub(crate) fn recall(past: &Recollection, count: usize) -> Option<Self> {
         Some(Self {
             history: History::recall(&past.spheres)?,
+            rolls: History::recall(&past.rolls)?,
             memory: Memory::recall(&past.patches, count)?,
             rods: Rods::with_misfits(past.misfits.clone()),
             ..Self::default()
@@ -256,6 +278,7 @@ impl Contacts {
     pub(crate) fn renumber(&mut self, previous: impl Iterator<Item = Option<usize>>) {
         let previous: Vec<_> = previous.collect();
         self.history.renumber(&previous);
+        self.rolls.renumber(&previous);
         self.memory.renumber(&previous);
     }
 }

@@ -5,7 +5,13 @@ use phys_collide::{Ball, Block};
 use phys_lanes::prefetch;
 
 use super::{
-    Pair, batch::Contact, colour::Colours, history::History, law::Load, tile::Tile, touch::Near,
+    Pair,
+    batch::{Contact, Rolls},
+    colour::Colours,
+    history::History,
+    law::Load,
+    tile::Tile,
+    touch::Near,
 };
 use crate::{
     Body, Scenery,
@@ -41,6 +47,8 @@ pub(super) struct Narrow<'a> {
     pub(super) scenery: &'a Scenery,
     /// `None` for pairs that join in the middle of a leg, and so start with no load.
     pub(super) history: Option<&'a History>,
+    /// The same for the loads against rolling, if there are any.
+    pub(super) rolls: Option<&'a History>,
     /// Whether every pair may have an impact, however gently it closes.
     pub(super) watches_all: bool,
     pub(super) duration: f64,
@@ -49,14 +57,14 @@ pub(super) struct Narrow<'a> {
 
 impl Narrow<'_> {
     pub(super) fn fill(&self, tile: &mut Tile, blocks: &[Block], scratch: &mut Scratch) {
-        let Crowd { bodies, envelopes, .. } = self.crowd;
+        let &Crowd { ref bodies, ref envelopes, periodic, .. } = self.crowd;
         let (blocks, pairs) = (&blocks[tile.blocks()], &mut scratch.pairs);
         pairs.resize(blocks.iter().map(|block| block.firsts.len()).sum(), [0; 2]);
         let mut kept = 0;
         for block in blocks {
             for (&first, &second) in block.firsts.iter().zip(&block.seconds) {
                 let (a, b) = (first as usize, second as usize);
-                let near = envelopes[a].touches(&envelopes[b]);
+                let near = periodic.touches(&envelopes[a], &envelopes[b]);
                 let pair = [first.min(second), first.max(second)];
                 prefetch(envelopes, b + AHEAD);
                 if tile.window.contains(&b) && (pair[0] as usize) < tile.slots.end {
@@ -139,7 +147,7 @@ impl Narrow<'_> {
             let [a, b] = pair.map(|slot| slot as usize);
             let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
             let material = self.scenery.materials.between(body_a.material, body_b.material);
-            let offset = self.crowd.envelopes[b].centre - self.crowd.envelopes[a].centre;
+            let offset = self.crowd.starting_offset(a, b);
             let radii = body_a.radius + body_b.radius;
             let excess = offset.length_squared() - radii * radii;
             let contact = Contact {
@@ -164,6 +172,23 @@ impl Narrow<'_> {
         for (batch, used) in colours.partial_batches() {
             tile.batches[first_batch + batch].pad(used);
         }
+        if self.scenery.materials.any_resist_rolling() {
+            tile.rolls.resize(batch_count, Rolls::default());
+            self.add_rolls(&mut tile.rolls[first_batch..], pairs, colours);
+        }
+    }
+
+    fn add_rolls(&self, rolls: &mut [Rolls], pairs: &[Pair], colours: &Colours) {
+        for (pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
+            let [a, b] = pair.map(|slot| slot as usize);
+            let material = self
+                .scenery
+                .materials
+                .between(self.crowd.bodies[a].material, self.crowd.bodies[b].material);
+            let load = self.rolls.map_or(Load::default(), |history| history.pair(a, b));
+            rolls[batch].set(lane, material.rolling_friction() as f32, load.friction);
+        }
+        colours.partial_batches().for_each(|(batch, used)| rolls[batch].pad(used));
     }
 
     /// For pairs that do not bounce. The resting solver stops any that this misses.
@@ -239,9 +264,11 @@ impl Narrow<'_> {
                 },
             );
             if let Some(history) = self.history.filter(|_| tile.touches.near().len() > before) {
-                history.for_each_touch(slot, |normal, load| {
-                    tile.touches.recall(slot as u32, normal, load)
-                });
+                let mut rolls = self.rolls.into_iter().flat_map(|rolls| rolls.touches(slot));
+                for (normal, load) in history.touches(slot) {
+                    let (_, roll) = rolls.next().unwrap_or_default();
+                    tile.touches.recall(slot as u32, normal, load, roll.friction);
+                }
             }
         }
     }

@@ -6,12 +6,15 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
 use phys_collide::Block;
 use phys_lanes::{LANES, dispatch, prefetch};
 use tracing::trace_span;
 
 use super::{
     Pair,
+    batch::Rolls,
+    history::Kind,
     law::Load,
     pages::Pages,
     patch::{Patches, Recall},
@@ -26,6 +29,8 @@ pub(crate) struct Tile {
     pub(super) slots: Range<usize>,
     pub(super) window: Range<usize>,
     pub(super) batches: Pages,
+    /// One for each batch, if any material resists rolling.
+    pub(super) rolls: Vec<Rolls>,
     pub(super) pair_count: usize,
     /// The batch and lane of each contact with a body of infinite mass.
     pub(super) anchored: Vec<(usize, usize)>,
@@ -79,6 +84,7 @@ impl Tile {
         self.window = slots.start..window_end;
         self.slots = slots;
         self.pair_count = 0;
+        self.rolls.clear();
         self.anchored.clear();
         self.touches.clear();
         self.patches.clear();
@@ -102,7 +108,16 @@ impl Tile {
 
     /// Calls `visit` with each lane's pair and load, and whether it is a pair that bears one.
     #[inline(always)]
-    pub(super) fn for_each_lane(&self, mut visit: impl FnMut(Pair, Load<f32>, bool)) {
+    pub(super) fn for_each_lane(&self, kind: Kind, mut visit: impl FnMut(Pair, Load<f32>, bool)) {
+        if kind == Kind::Rolling {
+            for (index, rolls) in self.rolls.iter().enumerate() {
+                let batch = &self.batches[index];
+                let load = |lane| Load { friction: rolls.load(lane), ..batch.load(lane) };
+                (0..LANES)
+                    .for_each(|lane| visit(batch.pair(lane), load(lane), batch.is_loaded(lane)));
+            }
+            return;
+        }
         for batch in (0..self.batches.len()).map(|index| &self.batches[index]) {
             (0..LANES)
                 .for_each(|lane| visit(batch.pair(lane), batch.load(lane), batch.is_loaded(lane)));
@@ -121,6 +136,7 @@ impl Tile {
                 self.batches[index].warm_start(simd, window);
             }
         });
+        self.roll(window, true);
         self.patches.start(window, self.window.clone(), at, recall);
         self.touches.warm_start(window, self.window.start);
     }
@@ -148,6 +164,7 @@ impl Tile {
                 self.batches[index].relax(simd, window);
             }
         });
+        self.roll(window, false);
         self.patches.relax(window, &mut self.reactions);
         self.touches.relax(window, self.window.start, &mut self.reactions);
         self.count_reactions(window, order);
@@ -156,21 +173,38 @@ impl Tile {
     /// Whether any pair or part that is watched overlaps by more than this share of a radius.
     pub(super) fn overlaps(&self, at: &Surroundings, share: f64) -> bool {
         let ball = |slot: u32| at.crowd.bodies[slot as usize].ball().grown(1.0 - share);
-        self.watched.iter().any(|&[a, b]| ball(a).touches(&ball(b)))
+        self.watched.iter().any(|&[a, b]| at.crowd.periodic.touches(&ball(a), &ball(b)))
             || self.near_parts().iter().any(|near| {
                 at.scenery.proximity(near.part, ball(near.slot).centre).distance
                     < ball(near.slot).radius
             })
     }
 
+    fn roll(&mut self, window: &mut [Proxy], is_warm_start: bool) {
+        dispatch!(phys_lanes::level(), simd => {
+            for (index, rolls) in self.rolls.iter_mut().enumerate() {
+                self.batches[index].roll(simd, window, rolls, is_warm_start);
+            }
+        });
+    }
+
     fn count_reactions(&mut self, window: &[Proxy], order: &[u32]) {
-        for &(batch, lane) in &self.anchored {
-            let batch = &self.batches[batch];
-            let [a, b] = batch.pair(lane).map(|slot| slot as usize);
-            let (inverse_a, inverse_b) = (window[a].linear.scalar(), window[b].linear.scalar());
-            let impulse = batch.total(lane).as_dvec3() / f64::from(inverse_a + inverse_b);
-            let (fixed, impulse) = if inverse_a > 0.0 { (b, impulse) } else { (a, -impulse) };
-            self.reactions.add(Collider::Body(order[self.window.start + fixed] as usize), impulse);
+        for &(index, lane) in &self.anchored {
+            let batch = &self.batches[index];
+            let (slots, normal, load) = (batch.pair(lane), batch.normal(lane), batch.load(lane));
+            let [a, b] = slots.map(|slot| &window[slot as usize]);
+            let (radii, friction) =
+                ([a.place.scalar(), b.place.scalar()], Vec3::from(load.friction));
+            let roll = self.rolls.get(index).map_or(Vec3::ZERO, |rolls| rolls.load(lane).into());
+            let (fixed, sign) = if a.linear.scalar() > 0.0 { (1, 1.0) } else { (0, -1.0) };
+            let moment = friction.cross(normal) * radii[fixed]
+                + roll * (sign * radii[0] * radii[1] / (radii[0] + radii[1]));
+            let mass = 1.0 / f64::from(a.linear.scalar() + b.linear.scalar());
+            self.reactions.add(
+                Collider::Body(order[self.window.start + slots[fixed] as usize] as usize),
+                ((normal * load.normal + friction) * sign).as_dvec3() * mass,
+                moment.as_dvec3() * mass,
+            );
         }
     }
 }

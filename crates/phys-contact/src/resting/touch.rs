@@ -3,13 +3,14 @@
 //! Which triangles a sphere touches changes as it rolls, so they are chosen again in every
 //! substep. A load passes to the new contact that faces the same way.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use phys_collide::Proximity;
 use phys_lanes::Vector;
 
 use super::law::{self, Load};
 use crate::{
     Collider, Scenery,
+    body::SPIN_RESPONSE,
     crowd::{Crowd, Proxy},
     obstacle::Part,
     report::Reactions,
@@ -38,8 +39,15 @@ pub(super) struct Touch {
     allowance: f32,
     /// The velocity of the obstacle where it is touched.
     carrier: Vec3,
+    /// Its spin, times the body's radius.
+    carrier_rim: Vec3,
+    /// From the obstacle's position to where it is touched.
+    lever: Vec3,
     coefficient: f32,
+    rolling_coefficient: f32,
     pub(super) load: Load<f32>,
+    /// The load against rolling.
+    pub(super) roll: Vector<f32>,
 }
 
 impl Touch {
@@ -52,6 +60,27 @@ impl Touch {
             .angular
             .set_vector(proxy.angular.vector() + Vec3::from(law::twist(friction, self.normal)));
     }
+
+    /// Resists the rolling that is left after friction.
+    fn resist_rolling(&mut self, proxy: &mut Proxy) {
+        let (rolling, before) = ((proxy.angular.vector() - self.carrier_rim).into(), self.roll);
+        let limit = self.rolling_coefficient * self.load.normal;
+        self.roll = law::resist_rolling(before, self.normal, rolling, SPIN_RESPONSE as f32, limit);
+        apply_roll(proxy, self.roll - before);
+    }
+
+    /// The impulse on the obstacle, and its moment.
+    #[inline]
+    fn reaction(&self, proxy: &Proxy) -> [DVec3; 2] {
+        let total = Vec3::from(self.normal * self.load.normal + self.load.friction);
+        let moment = self.lever.cross(total) + Vec3::from(self.roll) * proxy.place.scalar();
+        [total, moment].map(|part| part.as_dvec3() * (-1.0 / f64::from(proxy.linear.scalar())))
+    }
+}
+
+#[inline]
+fn apply_roll(proxy: &mut Proxy, roll: Vector<f32>) {
+    proxy.angular.set_vector(proxy.angular.vector() + Vec3::from(roll) * SPIN_RESPONSE as f32);
 }
 
 /// What a pass may read. The crowd's proxies are out on loan to the tiles.
@@ -94,8 +123,14 @@ impl Touches {
     }
 
     /// Restores a contact of the last leg, to pass its load on at the next refresh.
-    pub(super) fn recall(&mut self, slot: u32, normal: Vector<f32>, load: Load<f32>) {
-        self.current.push(Touch { slot, normal, load, ..Touch::default() });
+    pub(super) fn recall(
+        &mut self,
+        slot: u32,
+        normal: Vector<f32>,
+        load: Load<f32>,
+        roll: Vector<f32>,
+    ) {
+        self.current.push(Touch { slot, normal, load, roll, ..Touch::default() });
     }
 
     pub(super) fn admit(&mut self, parts: &[(u32, Part)]) {
@@ -106,11 +141,9 @@ impl Touches {
 
     pub(super) fn warm_start(&self, window: &mut [Proxy], first: usize) {
         for touch in &self.current {
-            touch.apply(
-                &mut window[touch.slot as usize - first],
-                touch.load.normal,
-                touch.load.friction,
-            );
+            let proxy = &mut window[touch.slot as usize - first];
+            touch.apply(proxy, touch.load.normal, touch.load.friction);
+            apply_roll(proxy, touch.roll);
         }
     }
 
@@ -167,12 +200,11 @@ impl Touches {
             touch.apply(proxy, after.normal - before.normal, after.friction - before.friction);
             touch.load = after;
             proxy.grounded |= before.normal + after.normal > 0.0;
-
-            let total = Vec3::from(touch.normal * after.normal + after.friction).as_dvec3();
-            reactions.add(
-                Collider::Obstacle(touch.obstacle as usize),
-                total * (-1.0 / f64::from(proxy.linear.scalar())),
-            );
+            if touch.rolling_coefficient > 0.0 || touch.roll != Vector::default() {
+                touch.resist_rolling(proxy);
+            }
+            let [impulse, moment] = touch.reaction(proxy);
+            reactions.add(Collider::Obstacle(touch.obstacle as usize), impulse, moment);
         }
     }
 }
@@ -211,16 +243,20 @@ fn choose(
         {
             continue;
         }
-        let carrier =
-            scenery.owner(near.part).velocity_at(centre - proximity.normal * proximity.distance);
+        let (owner, point) =
+            (scenery.owner(near.part), centre - proximity.normal * proximity.distance);
+        let (carrier, material) = (owner.velocity_at(point), scenery.material(near.part, body));
         touches.push(Touch {
             slot,
             carrier: carrier.as_vec3(),
+            carrier_rim: (owner.spin * body.radius).as_vec3(),
+            lever: (point - owner.position).as_vec3(),
             obstacle: near.part.obstacle,
             normal: proximity.normal.as_vec3().into(),
             gap: (proximity.distance - body.radius + (to_start + carrier * h).dot(proximity.normal))
                 as f32,
-            coefficient: scenery.material(near.part, body).friction() as f32,
+            coefficient: material.friction() as f32,
+            rolling_coefficient: material.rolling_friction() as f32,
             ..Touch::default()
         });
     }
@@ -247,5 +283,8 @@ fn hand_over(old: &Touch, heirs: &mut [Touch], proxy: &mut Proxy) {
             normal: heir.load.normal + old.load.normal,
             friction: heir.load.friction + old.load.friction,
         };
+        heir.roll = heir.roll + old.roll;
+    } else {
+        apply_roll(proxy, old.roll * -1.0);
     }
 }

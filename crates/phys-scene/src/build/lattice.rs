@@ -2,11 +2,10 @@
 
 use phys_core::check;
 use phys_world::{
-    Spring, SpringLaw,
-    glam::{DQuat, DVec3, I64Vec3},
+    Random, Spring, SpringLaw,
+    glam::{DVec3, I64Vec3},
     hecs::Entity,
 };
-use rand_pcg::{Pcg64, rand_core::Rng};
 
 use super::{Builder, motion};
 use crate::{
@@ -49,9 +48,9 @@ impl Builder<'_> {
                 .fault("random_rotation", format!("{key} also sets the orientation: keep one")));
         }
 
-        let mut random = Random::new(self.seed, fields.name());
+        let mut random = Random::named(self.seed, fields.name());
         // No name has a space, so this stream is no other table's.
-        let mut turns = Random::new(self.seed, &format!("{} rotation", fields.name()));
+        let mut turns = Random::named(self.seed, &format!("{} rotation", fields.name()));
         let mut entities = Vec::with_capacity(counts.element_product() as usize);
         for site in sites(counts) {
             // Both are always drawn, so that changing one leaves the other as it was.
@@ -118,7 +117,7 @@ fn read_counts(fields: &Fields) -> Result<I64Vec3, Fault> {
     Ok(counts)
 }
 
-fn read_spread(fields: &Fields, key: &'static str) -> Result<DVec3, Fault> {
+pub(super) fn read_spread(fields: &Fields, key: &'static str) -> Result<DVec3, Fault> {
     let spread = fields.get(key)?.map_or(DVec3::ZERO, |PerAxis(spread)| spread);
     check::non_negative(key, spread.min_element())
         .and(check::bounded(key, spread))
@@ -145,41 +144,4 @@ fn read_directions(fields: &Fields) -> Result<Vec<I64Vec3>, Fault> {
         .skip(1)
         .filter(|direction| direction.length_squared() <= axes)
         .collect())
-}
-
-/// A table's own stream of numbers, so that no other table can shift it.
-struct Random(Pcg64);
-
-impl Random {
-    fn new(seed: i64, name: &str) -> Self {
-        // The FNV-1a hash. Scenes depend on it, so it must never change.
-        let hash = name.bytes().fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
-        });
-        let mut generator =
-            Pcg64::new(u128::from(hash) << 64 | u128::from(seed as u64), u128::from(hash));
-        // Near seeds give near first draws.
-        generator.advance(16);
-        Self(generator)
-    }
-
-    /// Uniform from -1 to 1.
-    fn number(&mut self) -> f64 {
-        (self.0.next_u64() >> 11) as f64 * f64::EPSILON - 1.0
-    }
-
-    fn vector(&mut self) -> DVec3 {
-        DVec3::new(self.number(), self.number(), self.number())
-    }
-
-    /// Uniform over all rotations, as the direction of a point in a four-dimensional ball is.
-    fn orientation(&mut self) -> DQuat {
-        loop {
-            let point = self.vector().extend(self.number());
-            if let Some(direction) = point.try_normalize().filter(|_| point.length_squared() <= 1.0)
-            {
-                return DQuat::from_vec4(direction);
-            }
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use phys_world::MAX_POINTS;
 
-use super::{Named, lattice, soft};
+use super::{Named, flow, lattice, simulation::Simulation, soft};
 use crate::{error::Fault, memory};
 
 const MAX_BODIES: f64 = 200e6;
@@ -21,8 +21,11 @@ pub(super) struct Demand {
 
 impl Demand {
     /// Of all that the scene's own text tells.
-    pub(super) fn of(tables: &[Named]) -> Result<Self, Fault> {
+    pub(super) fn of(tables: &[Named], simulation: &Simulation) -> Result<Self, Fault> {
         let mut demand = Self::default();
+        // With a sink, only what one step brings is sure to be there at once.
+        let has_sink = tables.iter().any(|table| table.kind == "sink");
+        let filling = if has_sink { simulation.dt } else { simulation.duration };
         for Named { kind, fields, .. } in tables {
             if *kind == "lattice" {
                 let (count, springs) = lattice::size(fields)?;
@@ -30,6 +33,11 @@ impl Demand {
                 demand
                     .add_bodies(count, fields.has("sphere"))
                     .map_err(|reason| fields.fault("counts", reason))?;
+            } else if *kind == "emitter" {
+                let are_spheres = fields.has("sphere") || fields.has("sizes");
+                let advice =
+                    |reason| fields.fault_here(format!("{reason}: lower its rate or its count"));
+                demand.add_bodies(flow::size(fields, filling)?, are_spheres).map_err(advice)?;
             } else if soft::SOFT_TABLES.contains(kind) {
                 // More than the limit is refused later, by its key.
                 let points =

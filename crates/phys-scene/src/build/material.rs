@@ -86,11 +86,19 @@ fn read_material(
     fields.allow(keys::MATERIAL)?;
     let density = check::positive("density", fields.get("density")?.unwrap_or(density))
         .map_err(|error| fields.blame(error))?;
-    Ok((read_surface(fields, surface)?, density))
+    let (young, poisson) = (
+        fields.get("young")?.unwrap_or(surface.young()),
+        fields.get("poisson")?.unwrap_or(surface.poisson()),
+    );
+    let material = read_surface(fields, surface)?.with_elasticity(young, poisson);
+    Ok((material.map_err(|error| fields.blame(error))?, density))
 }
 
 fn read_surface(fields: &Fields, default: Material) -> Result<Material, Fault> {
     let friction = fields.get("friction")?.unwrap_or(default.friction());
     let restitution = fields.get("restitution")?.unwrap_or(default.restitution());
-    Material::new(friction, restitution).map_err(|error| fields.blame(error))
+    let rolling = fields.get("rolling_friction")?.unwrap_or(default.rolling_friction());
+    Material::new(friction, restitution)
+        .and_then(|material| material.with_rolling_friction(rolling))
+        .map_err(|error| fields.blame(error))
 }

@@ -1,6 +1,7 @@
 //! Turns a scene's tables into a world.
 
 mod body;
+mod flow;
 mod import;
 mod lattice;
 mod limit;
@@ -71,7 +72,7 @@ pub(crate) fn scene(
     root.allow(&[keys::FORMAT_KEY, keys::SINGLE_TABLES, keys::NAMED_TABLES])?;
     let tables = named_tables(&root, order)?;
     let simulation = simulation::read(&root)?;
-    let demand = Demand::of(&tables)?;
+    let demand = Demand::of(&tables, &simulation)?;
 
     let mut physics = Physics::new(simulation.settings);
     let palette = Palette::read(&tables, physics.materials_mut())?;
@@ -97,6 +98,8 @@ pub(crate) fn scene(
             }
             "spring" => builder.add_spring(&table.fields)?,
             "rod" => builder.add_rod(&table.fields)?,
+            "emitter" => builder.add_emitter(&table.fields)?,
+            "sink" => builder.add_sink(&table.fields)?,
             _ => {}
         }
     }
@@ -105,7 +108,16 @@ pub(crate) fn scene(
     physics
         .substeps(&world, simulation.dt)
         .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
+    let names = |kind| {
+        tables
+            .iter()
+            .filter(|table| table.kind == kind)
+            .map(|table| table.name.to_owned())
+            .collect()
+    };
     Ok(Scene {
+        emitters: names("emitter"),
+        sinks: names("sink"),
         world,
         physics,
         dt: simulation.dt,
@@ -129,6 +141,12 @@ fn blame_step(root: &Fields, tables: &[Named], groups: &[Group], error: &StepErr
     let message = group.map_or(error.to_string(), |group| format!("in {:?}: {error}", group.name));
     match (error, root.child("contact")) {
         (StepError::Unsupported { .. }, Ok(Some(contact))) => contact.fault("model", message),
+        (StepError::ShortPeriod { .. } | StepError::NotPeriodic(_), _) => {
+            root.fault("periodic", message)
+        }
+        (StepError::Invalid(invalid), _) if invalid.name() == "young" => {
+            root.fault("material", message)
+        }
         _ => root.fault("simulation", message),
     }
 }

@@ -3,7 +3,7 @@
 use phys_core::check;
 use phys_world::{Mesh, MeshError, Motion, Shape, glam::DVec3, hecs::Entity};
 
-use super::{Builder, motion};
+use super::{Builder, flow, motion};
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
@@ -92,6 +92,10 @@ impl Builder<'_> {
 
     fn add_obstacle(&mut self, fields: &Fields, shape: Shape) -> Result<Entity, Fault> {
         let body = motion::read(fields, self.read_placement(fields, shape)?, Motion::Fixed)?;
-        self.spawn(fields, body, motion::read_keyframes(fields)?)
+        let entity = self.spawn(fields, body, motion::read_keyframes(fields)?)?;
+        if let Some(active) = flow::read_active(fields)? {
+            self.world.insert_one(entity, active).map_err(|error| fields.fault_here(error))?;
+        }
+        Ok(entity)
     }
 }

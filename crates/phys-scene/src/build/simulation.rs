@@ -1,4 +1,4 @@
-//! `[simulation]` and `[contact]`.
+//! `[simulation]`, `[contact]` and `[periodic]`.
 
 use phys_core::check;
 use phys_world::Settings;
@@ -42,13 +42,26 @@ pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
         settings.integrator =
             name.to_ascii_lowercase().parse().map_err(|error| fields.fault("integrator", error))?;
     }
+    settings.check().map_err(blame)?;
     if let Some(contact) = root.child("contact")? {
         contact.allow(keys::CONTACT)?;
         settings.angular_time =
             contact.choice("angular_time", keys::ANGULAR_TIMES)?.unwrap_or_default();
         settings.contact = contact.choice("model", keys::MODELS)?.unwrap_or_default();
+        settings.stiffness = contact.get("stiffness")?.unwrap_or(settings.stiffness);
+        settings.check().map_err(|error| contact.blame(error))?;
     }
-    settings.check().map_err(blame)?;
+    if let Some(periodic) = root.child("periodic")? {
+        periodic.allow(keys::PERIODIC)?;
+        for (axis, key) in ["x", "y", "z"].into_iter().enumerate() {
+            if let Some([min, max]) = periodic.get::<[f64; 2]>(key)? {
+                settings.periodic = settings
+                    .periodic
+                    .along(axis, min..max)
+                    .map_err(|error| periodic.blame(error))?;
+            }
+        }
+    }
 
     let dt = check::within(
         "dt",

@@ -98,7 +98,7 @@ impl Checkpoint {
     }
 
     /// Applies overrides as [`Source::set`] does, all or none. Only what makes nothing can change:
-    /// `[simulation]` but for its seed, `[contact]`, and friction and restitution.
+    /// `[simulation]` but for its seed, `[contact]`, and a material but for its density.
     pub fn set(
         &mut self,
         assignments: impl IntoIterator<Item = impl AsRef<str>>,
@@ -110,12 +110,16 @@ impl Checkpoint {
             if !matches!(
                 path[..],
                 ["simulation" | "contact", _]
-                    | ["material", _, "friction" | "restitution"]
+                    | [
+                        "material",
+                        _,
+                        "friction" | "restitution" | "rolling_friction" | "young" | "poisson"
+                    ]
                     | ["pair", _, ..]
             ) || path == ["simulation", "seed"]
             {
                 return Err(SceneError::new(format!(
-                    "cannot set {}: what the scene made is already in motion. Only the keys of [simulation] but the seed, those of [contact], friction and restitution can change",
+                    "cannot set {}: what the scene made is already in motion. Only the keys of [simulation] but the seed, those of [contact], and those of a material but the density can change",
                     quote(assignment.as_ref())
                 )));
             }

@@ -26,6 +26,8 @@ struct StoredScene {
     groups: Vec<(String, Range<u64>)>,
     /// Each name, and its id unless it has been despawned.
     softs: Vec<(String, Option<u64>)>,
+    emitters: Vec<String>,
+    sinks: Vec<String>,
 }
 
 pub(super) fn write(
@@ -43,6 +45,8 @@ pub(super) fn write(
         origin: scene.origin,
         groups: scene.groups.iter().map(|group| (group.name.clone(), group.ids.clone())).collect(),
         softs: scene.softs().map(|(name, entity)| (name.to_owned(), id(entity))).collect(),
+        emitters: scene.emitters.clone(),
+        sinks: scene.sinks.clone(),
     };
     let (world, past) =
         StoredWorld::of(scene.physics.snapshot(&scene.world).map_err(io::Error::other)?);
@@ -79,7 +83,7 @@ pub(super) fn read(records: &[u8]) -> Result<Checkpoint, Box<dyn std::error::Err
     let (world, physics) =
         world.build(if is_exact { postcard::from_bytes(rest)? } else { SolverPast::default() })?;
 
-    let StoredScene { text, notes, dt, duration, origin, groups, softs } = stored;
+    let StoredScene { text, notes, dt, duration, origin, groups, softs, emitters, sinks } = stored;
     check::within("dt", dt, check::DURATION)?;
     check::within(
         "the steps left",
@@ -90,6 +94,8 @@ pub(super) fn read(records: &[u8]) -> Result<Checkpoint, Box<dyn std::error::Err
         .iter()
         .map(|group| &group.0)
         .chain(softs.iter().map(|soft| &soft.0))
+        .chain(&emitters)
+        .chain(&sinks)
         .try_for_each(|name| check_name(name))?;
 
     let mut firsts: HashMap<_, _> =
@@ -110,7 +116,7 @@ pub(super) fn read(records: &[u8]) -> Result<Checkpoint, Box<dyn std::error::Err
         .into_iter()
         .map(|(name, id)| (name, by_id.get(&id).copied().unwrap_or(Entity::DANGLING)))
         .collect();
-    let scene = Scene { world, physics, dt, duration, origin, groups, softs };
+    let scene = Scene { world, physics, dt, duration, origin, groups, softs, emitters, sinks };
     Ok(Checkpoint {
         scene,
         source: Source::parse("the checkpoint's scene", &text)?,

@@ -28,7 +28,7 @@ pub(super) fn is_stream(name: &str) -> bool {
 /// `None` if the file is not ours.
 fn among_frames(name: &str) -> Option<Option<u64>> {
     match name.split('.').collect::<Vec<_>>()[..] {
-        _ if [DUMP, vtk::INDEX, usd::ROOT, "film.gif"].contains(&name) => Some(None),
+        _ if [DUMP, vtk::INDEX, vtk::NOTHING, usd::ROOT, "film.gif"].contains(&name) => Some(None),
         ["fixed", _, "vtu"] | ["bodies", "pc2" | "ply"] | ["points", _, "pc2" | "ply"] => {
             Some(None)
         }

@@ -1,8 +1,8 @@
 //! One moment of a scene, copied out of the world in the order that files list it.
 
 use phys_world::{
-    AngularVelocity, BodyId, Deformable, Form, Hair, Mass, Motion, Orientation, Position,
-    Primitive, Shape, Surface, Velocity,
+    Active, AngularVelocity, BodyId, Deformable, EmitterId, Form, Hair, Mass, Motion, Orientation,
+    Position, Primitive, Shape, Surface, Velocity,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
@@ -13,7 +13,7 @@ use crate::Scene;
 /// A sphere, a box or a capsule.
 pub(super) struct Body {
     pub(super) id: u32,
-    /// The place of its table among the scene's groups.
+    /// The place of its table among the scene's names.
     pub(super) group: u32,
     pub(super) position: DVec3,
     pub(super) velocity: DVec3,
@@ -36,14 +36,15 @@ impl Body {
             &Orientation,
             &Shape,
             &Mass,
+            Option<&EmitterId>,
         )>();
         let rows = query.iter();
         let mut bodies = Vec::with_capacity(rows.len());
         bodies.extend(rows.filter_map(
-            |(&id, position, velocity, spin, orientation, shape, mass)| {
+            |(&id, position, velocity, spin, orientation, shape, mass, origin)| {
                 Some(Self {
                     id: id.get() as u32,
-                    group: scene.group_index(id) as u32,
+                    group: scene.name_index(id, origin.copied()) as u32,
                     position: position.0,
                     velocity: velocity.0,
                     spin: spin.0,
@@ -81,11 +82,14 @@ impl Body {
 
 /// A plane, a container or a mesh.
 pub(super) struct Wall<'a> {
+    pub(super) id: u64,
     pub(super) name: &'a str,
     pub(super) surface: Surface,
     pub(super) position: DVec3,
     pub(super) orientation: DQuat,
     pub(super) is_fixed: bool,
+    /// `None` for one that is always there.
+    pub(super) is_on: Option<bool>,
 }
 
 /// A rope, a cloth, a jelly or a head of hair.
@@ -135,25 +139,43 @@ pub(super) struct Frame<'a> {
 impl<'a> Frame<'a> {
     pub(super) fn of(scene: &'a Scene) -> Self {
         let walls = scene.groups().iter().filter_map(|group| {
-            let mut query =
-                scene.world.query_one::<(&Shape, &Position, &Orientation, &Motion)>(group.first);
-            let (shape, &Position(position), &Orientation(orientation), &motion) =
+            let mut query = scene
+                .world
+                .query_one::<(&Shape, &Position, &Orientation, &Motion, Option<&Active>)>(
+                    group.first,
+                );
+            let (shape, &Position(position), &Orientation(orientation), &motion, active) =
                 query.get().ok()?;
             let (name, surface) = (&group.name, shape.surface()?.clone());
-            Some(Wall { name, surface, position, orientation, is_fixed: motion == Motion::Fixed })
+            let (is_fixed, is_on) = (motion == Motion::Fixed, active.map(Active::is_on));
+            Some(Wall {
+                id: group.ids.start,
+                name,
+                surface,
+                position,
+                orientation,
+                is_fixed,
+                is_on,
+            })
         });
         let softs = scene.softs().filter_map(|soft| Soft::of(&scene.world, soft));
         Self { scene, bodies: Body::all(scene), walls: walls.collect(), softs: softs.collect() }
     }
 
-    /// The corners of a box around the bodies and the deformables. It always has a volume.
+    /// The corners of a box around the bodies, the emitters and the deformables. It always has a volume.
     pub(super) fn bounds(&self) -> [DVec3; 2] {
         let bodies = self.bodies.iter().map(|body| (body.position, body.shape.outer_radius()));
         let points = self
             .softs
             .iter()
             .flat_map(|soft| soft.positions.iter().map(|&point| (point, soft.thickness)));
-        let boxes = bodies.chain(points).map(|(centre, reach)| [centre - reach, centre + reach]);
+        let emitters = self.scene.physics.emitters().flat_map(|emitter| {
+            [emitter.min, emitter.max].map(|corner| (corner, emitter.shape.outer_radius()))
+        });
+        let boxes = bodies
+            .chain(points)
+            .chain(emitters)
+            .map(|(centre, reach)| [centre - reach, centre + reach]);
         boxes
             .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
             .unwrap_or([DVec3::NEG_ONE, DVec3::ONE])

@@ -14,7 +14,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phys_world::glam::DVec3;
+use phys_world::{Form, glam::DVec3};
 use serde::{Deserialize, Serialize};
 
 use self::frame::{Frame, Wall};
@@ -63,6 +63,8 @@ pub struct FramesMark {
     bounds: Option<[DVec3; 2]>,
     /// The number of the first frame in USD.
     usd_since: Option<u64>,
+    /// Whether there have been spheres, and boxes or capsules, or an emitter of them.
+    kinds: [bool; 2],
 }
 
 impl Frames {
@@ -95,6 +97,10 @@ impl Frames {
         let (contacts, frame) = (contacts.transpose().map_err(io::Error::other)?, Frame::of(scene));
         fs::create_dir_all(&self.folder)?;
         self.mark.bounds.get_or_insert_with(|| frame.bounds());
+        let coming = frame.scene.physics.emitters().map(|emitter| emitter.shape);
+        for shape in frame.bodies.iter().map(|body| body.shape).chain(coming) {
+            self.mark.kinds[usize::from(!matches!(shape.form(), Form::Sphere { .. }))] = true;
+        }
         if wants(FrameFormat::Csv) {
             let stem = self.stem();
             self.replace(&format!("{stem}.csv"), |output| {

@@ -19,20 +19,51 @@ const POINT_COUNT_AT: u64 = 16;
 const SAMPLE_COUNT_AT: u64 = 28;
 const HEADER: u64 = 32;
 const POINT: u64 = 12;
+const MAX_POINTS: u64 = 200_000_000;
 
 impl Frames {
     pub(super) fn write_pc2(&mut self, frame: &Frame) -> io::Result<()> {
-        if !frame.bodies.is_empty() {
-            self.cache(
-                "bodies",
-                &frame.bodies.iter().map(|body| body.position).collect::<Vec<_>>(),
-                None,
-            )?;
+        let centres = self.centres(frame)?;
+        if !centres.is_empty() {
+            self.cache("bodies", &centres, None)?;
         }
         for soft in &frame.softs {
             self.cache(&format!("points.{}", soft.name), &soft.positions, Some(soft))?;
         }
         self.close_pc2()
+    }
+
+    /// A cache cannot change its number of points. Where bodies come and go, each that the run can
+    /// have gets one, which waits at a corner of the scene while the body is not there.
+    fn centres(&self, frame: &Frame) -> io::Result<Vec<DVec3>> {
+        let Frame { scene, bodies, walls, .. } = frame;
+        if scene.physics.emitters().len() + scene.physics.sinks().len() == 0 {
+            return Ok(bodies.iter().map(|body| body.position).collect());
+        }
+        let count = match self.mark.streams.length("bodies.pc2") {
+            0 => {
+                let made =
+                    scene.groups().last().map_or(0, |group| group.ids.end) - walls.len() as u64;
+                made.saturating_add(scene.physics.most_emitted(scene.duration))
+            }
+            _ => point_count(&mut File::open(self.folder.join("bodies.pc2"))?)?,
+        };
+        if count > MAX_POINTS {
+            return Err(io::Error::other(format!(
+                "a point cache would need {count} points, past the limit of {MAX_POINTS}: use usd"
+            )));
+        }
+        let mut centres = vec![self.mark.bounds.unwrap_or_default()[0]; count as usize];
+        for body in bodies {
+            let point = body.id as usize - walls.partition_point(|wall| wall.id < body.id.into());
+            let too_many = || {
+                io::Error::other(
+                    "cannot add to bodies.pc2: it has points only for the bodies of the run as first planned",
+                )
+            };
+            *centres.get_mut(point).ok_or_else(too_many)? = body.position;
+        }
+        Ok(centres)
     }
 
     fn cache(&mut self, stem: &str, points: &[DVec3], soft: Option<&Soft>) -> io::Result<()> {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::frame::{Body, Frame, SHAPE_NAMES, Soft};
 use crate::{
     Scene,
-    disk::{number, numbers},
+    disk::{cell, number, numbers},
     table::COLUMNS,
 };
 
@@ -67,13 +67,13 @@ fn motion(text: &mut Vec<u8>, separator: &str, body: &Body) -> io::Result<()> {
 }
 
 pub(super) fn bodies(output: &mut impl Write, scene: &Scene, bodies: &[Body]) -> io::Result<()> {
-    let groups = scene.groups();
+    let names: Vec<_> = scene.names().collect();
     writeln!(output, "{}", COLUMNS.map(|column| column.0).join(","))?;
     write_all(output, bodies.len(), |text, index| {
         let body = &bodies[index];
-        let name = groups.get(body.group as usize).map_or("", |group| &group.name);
-        // A name needs no quotes, but a spreadsheet would take a leading minus for a formula.
-        write!(text, "{},{}{name}", body.id, if name.starts_with('-') { "'" } else { "" })?;
+        let name = names.get(body.group as usize).copied().unwrap_or_default();
+        write!(text, "{}", body.id)?;
+        cell(text, ",", name)?;
         motion(text, ",", body)?;
         write!(text, ",{}", SHAPE_NAMES[usize::from(body.kind())])?;
         numbers(text, ",", &body.shape.size().to_array())?;
@@ -93,13 +93,16 @@ pub(super) fn points(output: &mut impl Write, soft: &Soft) -> io::Result<()> {
 
 pub(super) fn dump(output: &mut impl Write, frame: &Frame) -> io::Result<()> {
     let (bodies, [min, max]) = (&frame.bodies, frame.bounds());
-    let steps = frame.scene.physics.steps();
+    let (steps, periodic) = (frame.scene.physics.steps(), frame.scene.physics.settings.periodic);
+    let kinds = [0, 1, 2].map(|axis| periodic.range(axis).map_or("ff", |_| "pp")).join(" ");
     writeln!(
         output,
-        "ITEM: TIMESTEP\n{steps}\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS ff ff ff",
+        "ITEM: TIMESTEP\n{steps}\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS {kinds}",
         bodies.len()
     )?;
-    (0..3).try_for_each(|axis| writeln!(output, "{:?} {:?}", min[axis], max[axis]))?;
+    for ends in (0..3).map(|axis| periodic.range(axis).unwrap_or(min[axis]..max[axis])) {
+        writeln!(output, "{:?} {:?}", ends.start, ends.end)?;
+    }
     writeln!(
         output,
         "ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz quati quatj quatk quatw radius mass shapex shapey shapez"

@@ -12,6 +12,9 @@ use super::{
 use crate::{disk::Output, mesh::Geometry};
 
 pub(super) const INDEX: &str = "frames.pvd";
+
+/// Stands in for a wall outside its interval, so that every part keeps its number.
+pub(super) const NOTHING: &str = "nothing.vtu";
 const INDEX_START: &str =
     "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n";
 const INDEX_END: &[u8] = b"</Collection>\n</VTKFile>\n";
@@ -24,13 +27,19 @@ impl Frames {
     ) -> io::Result<()> {
         let (stem, is_first) = (self.stem(), self.mark.streams.length(INDEX) == 0);
         let mut parts = vec![("bodies", format!("{stem}.vtu"))];
-        self.replace(&parts[0].1, |output| bodies(output, &frame.bodies))?;
+        self.replace(&parts[0].1, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
         for wall in &frame.walls {
             let file = format!("{}.{}.vtu", if wall.is_fixed { "fixed" } else { &stem }, wall.name);
             if is_first || !wall.is_fixed {
-                self.replace(&file, |output| self.wall(output, wall))?;
+                self.replace(&file, |output| triangles(output, wall, self.outline(wall)))?;
             }
-            parts.push((wall.name, file));
+            if wall.is_on == Some(false) {
+                self.replace(NOTHING, |output| triangles(output, wall, Geometry::default()))?;
+            }
+            parts.push((
+                wall.name,
+                if wall.is_on == Some(false) { NOTHING.to_owned() } else { file },
+            ));
         }
         for soft in &frame.softs {
             let file = format!("{stem}.{}.vtu", soft.name);
@@ -39,7 +48,7 @@ impl Frames {
         }
         if let Some(contacts) = contacts {
             let file = format!("contacts_{:06}.vtu", self.mark.count);
-            self.replace(&file, |output| forces(output, contacts, &frame.bodies))?;
+            self.replace(&file, |output| forces(output, contacts, frame))?;
             parts.push(("contacts", file));
         }
         let time = frame.scene.time();
@@ -60,18 +69,20 @@ impl Frames {
         }
         self.mark.streams.append(&self.folder, INDEX, INDEX_END, |_| Ok(()))
     }
-
-    fn wall(&self, output: &mut Output, wall: &Wall) -> io::Result<()> {
-        let Geometry { vertices, triangles } = self.outline(wall);
-        let place =
-            |vertex: usize| (wall.position + wall.orientation * vertices[vertex]).to_array();
-        let corner = |corner: usize| triangles.as_flattened()[corner] as usize;
-        Grid::new(output, (vertices.len(), place), (Cell::Triangle, triangles.len(), 3), corner)?
-            .finish()
-    }
 }
 
-fn bodies(output: &mut Output, bodies: &[Body]) -> io::Result<()> {
+fn triangles(
+    output: &mut Output,
+    wall: &Wall,
+    Geometry { vertices, triangles }: Geometry,
+) -> io::Result<()> {
+    let place = |vertex: usize| (wall.position + wall.orientation * vertices[vertex]).to_array();
+    let corner = |corner: usize| triangles.as_flattened()[corner] as usize;
+    Grid::new(output, (vertices.len(), place), (Cell::Triangle, triangles.len(), 3), corner)?
+        .finish()
+}
+
+fn bodies(output: &mut Output, bodies: &[Body], has_solids: bool) -> io::Result<()> {
     let position = |body: usize| bodies[body].position.to_array();
     let grid =
         Grid::new(output, (bodies.len(), position), (Cell::Vertex, bodies.len(), 1), |body| body)?
@@ -85,7 +96,7 @@ fn bodies(output: &mut Output, bodies: &[Body]) -> io::Result<()> {
                 let [x, y, z, w] = bodies[body].orientation.to_array();
                 [w, x, y, z]
             })?;
-    if bodies.iter().all(Body::is_sphere) {
+    if !has_solids {
         return grid.finish();
     }
     grid.with("shape", |body| [bodies[body].kind()])?
@@ -107,13 +118,15 @@ fn points(output: &mut Output, soft: &Soft) -> io::Result<()> {
 }
 
 /// A line to each body's centre, from that of the other body or from the point on the wall.
-fn forces(output: &mut Output, contacts: &[Contact], bodies: &[Body]) -> io::Result<()> {
+fn forces(output: &mut Output, contacts: &[Contact], frame: &Frame) -> io::Result<()> {
+    let (bodies, cell) = (&frame.bodies, frame.scene.physics.settings.periodic);
     let end = |end: usize| {
         let contact = &contacts[end / 2];
         let id = [contact.other, Some(contact.body)][end % 2];
         let body =
             id.and_then(|id| bodies.binary_search_by_key(&id.get(), |body| body.id.into()).ok());
-        body.map_or(contact.point, |body| bodies[body].position).to_array()
+        body.map_or(contact.point, |body| cell.beside(bodies[body].position, contact.point))
+            .to_array()
     };
     Grid::new(output, (2 * contacts.len(), end), (Cell::Line, contacts.len(), 2), |end| end)?
         .with("force", |line| contacts[line].force.to_array())?

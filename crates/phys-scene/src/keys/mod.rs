@@ -9,13 +9,14 @@ macro_rules! keys {
     (@) => { false };
 }
 
+mod flow;
 mod rigid;
 mod soft;
 
 use phys_world::{AngularTime, ContactModel, Integrator};
 
 use self::Kind::*;
-pub(crate) use self::{rigid::*, soft::*};
+pub(crate) use self::{flow::*, rigid::*, soft::*};
 
 pub(crate) struct Key {
     pub(crate) name: &'static str,
@@ -55,6 +56,7 @@ pub(crate) const FORMAT_KEY: &[Key] = keys! {
 pub(crate) const SINGLE_TABLES: &[Key] = keys! {
     "simulation" required: Table(SIMULATION), "Time, gravity and the air";
     "contact": Table(CONTACT), "How bodies meet";
+    "periodic": Table(PERIODIC), "The axes along which space repeats";
 };
 
 /// Each holds tables by name.
@@ -67,6 +69,8 @@ pub(crate) const NAMED_TABLES: &[Key] = keys! {
     "plane": Table(PLANE), "Endless planes";
     "container": Table(CONTAINER), "Boxes of inward planes";
     "mesh": Table(MESH), "Two-sided triangles";
+    "emitter": Table(EMITTER), "Sources of bodies";
+    "sink": Table(SINK), "Boxes that remove bodies";
     "spring": Table(SPRING), "Springs";
     "rod": Table(ROD), "Massless rods";
     "rope": Table(ROPE), "Ropes";
@@ -98,6 +102,8 @@ fn integrators() -> Vec<&'static str> {
 pub(crate) const MODELS: &[(&str, ContactModel)] = &[
     ("impulse", ContactModel::Impulse),
     ("exact", ContactModel::Exact),
+    ("hertz", ContactModel::Hertz),
+    ("hooke", ContactModel::Hooke),
     ("none", ContactModel::None),
 ];
 pub(crate) const ANGULAR_TIMES: &[(&str, AngularTime)] = &[
@@ -109,15 +115,34 @@ pub(crate) const ANGULAR_TIMES: &[(&str, AngularTime)] = &[
 pub(crate) const CONTACT: Keys = &[keys! {
     "model": Choice(|| names(MODELS)), "The default is impulse";
     "angular_time": Choice(|| names(ANGULAR_TIMES)), "What scales the spin that an impact gives";
+    "stiffness": Number, "In N/m, for the hooke model. The default is 1e5";
 }];
+
+const INTERVAL: Kind = Tuple(2, &Number);
+
+pub(crate) const PERIODIC: Keys = &[keys! {
+    "x": INTERVAL, "The two ends of the cell along x";
+    "y": INTERVAL, "The two ends of the cell along y";
+    "z": INTERVAL, "The two ends of the cell along z";
+}];
+
+const ACTIVE: &[Key] = keys! {
+    "active": Tuple(2, &Seconds), "From when until when it is there, in seconds. The end may be inf";
+};
 
 const FINISH: &[Key] = keys! {
     "friction": Number, "Coulomb's coefficient. A pair of materials takes the geometric mean";
     "restitution": Number, "From 0 to 1. A pair of materials takes the greater";
+    "rolling_friction": Number, "The greatest torque against rolling, over the normal force times the reduced radius";
 };
 
-pub(crate) const MATERIAL: Keys =
-    &[keys! { "density": Number, "In kg/m³. The default is 1000"; }, FINISH];
+const BULK: &[Key] = keys! {
+    "density": Number, "In kg/m³. The default is 1000";
+    "young": Number, "In pascals, for the hertz model. The default is 1e7, and a rigid wall's is inf";
+    "poisson": Number, "Poisson's ratio, for the hertz model. The default is 0.3";
+};
+
+pub(crate) const MATERIAL: Keys = &[BULK, FINISH];
 pub(crate) const PAIR: Keys =
     &[keys! { "materials" required: Tuple(2, &Text), "The two names"; }, FINISH];
 

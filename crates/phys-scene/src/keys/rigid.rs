@@ -2,7 +2,7 @@
 
 use phys_world::Motion;
 
-use super::{Key, Keys, Kind::*, SURFACE, VECTOR, names};
+use super::{ACTIVE, Key, Keys, Kind::*, SURFACE, VECTOR, names};
 
 pub(crate) const MOTIONS: &[(&str, Motion)] =
     &[("dynamic", Motion::Dynamic), ("fixed", Motion::Fixed), ("kinematic", Motion::Kinematic)];
@@ -18,19 +18,19 @@ pub(crate) const ROTATION: Keys = &[keys! {
     "angle_degrees" required: Number, "Anticlockwise, seen from the tip of the axis";
 }];
 
-const SOLID: &[Key] = keys! {
+pub(super) const SOLID: &[Key] = keys! {
     "sphere": Number, "The radius";
     "box": VECTOR, "The full sizes";
     "capsule": Table(CAPSULE), "A radius and a length";
     "mass": Number, "In kilograms. The default follows from the density";
 };
 
-const POSE: &[Key] = keys! {
+pub(super) const POSE: &[Key] = keys! {
     "position": VECTOR, "In metres";
     "rotation": Table(ROTATION), "An axis and an angle";
 };
 
-const SPEED: &[Key] = keys! {
+pub(super) const SPEED: &[Key] = keys! {
     "motion": Choice(|| names(MOTIONS)), "What moves it: forces, nothing, or its own velocities";
     "velocity": VECTOR, "In m/s";
     "angular_velocity": VECTOR, "In rad/s, about the world's axes";
@@ -55,11 +55,14 @@ const GRID: &[Key] = keys! {
     "spacing" required: PerAxis, "From centre to centre";
     "origin": VECTOR, "The centre of the first body";
     "jitter": PerAxis, "Shifts each body, uniformly within ± this";
-    "random_velocity": PerAxis, "Adds to each velocity, uniformly within ± this";
-    "random_rotation": Flag, "Turns each body a random way";
     "springs": Table(NEIGHBOUR_SPRINGS), "Ties each body to its neighbours";
 };
-pub(crate) const LATTICE: Keys = &[GRID, SOLID, SPEED, ROUTE, POSE, SURFACE];
+
+pub(super) const CHANCE: &[Key] = keys! {
+    "random_velocity": PerAxis, "Adds to each velocity, uniformly within ± this";
+    "random_rotation": Flag, "Turns each body a random way";
+};
+pub(crate) const LATTICE: Keys = &[GRID, CHANCE, SOLID, SPEED, ROUTE, POSE, SURFACE];
 
 const SHEET: &[Key] = keys! {
     "file" required: Text, "A table with the columns x, y and z, and any others of final.csv";
@@ -74,14 +77,14 @@ const FLAT: &[Key] = keys! {
     "point": VECTOR, "A point on it";
     "normal" required: VECTOR, "It is solid behind this";
 };
-pub(crate) const PLANE: Keys = &[FLAT, SPEED, ROUTE, SURFACE];
+pub(crate) const PLANE: Keys = &[FLAT, SPEED, ROUTE, SURFACE, ACTIVE];
 
 pub(super) const CORNERS: &[Key] = keys! {
     "min" required: VECTOR, "The lowest corner";
     "max" required: VECTOR, "The highest corner";
 };
 pub(crate) const CONTAINER: Keys =
-    &[CORNERS, keys! { "open_top": Flag, "Leaves the lid off"; }, SPEED, ROUTE, SURFACE];
+    &[CORNERS, keys! { "open_top": Flag, "Leaves the lid off"; }, SPEED, ROUTE, SURFACE, ACTIVE];
 
 pub(crate) const REVOLVE: Keys = &[keys! {
     "profile" required: List(&Tuple(2, &Number)), "Points, each [radius, y]";
@@ -106,7 +109,7 @@ const MESH_FORMULA: &[Key] = keys! {
     "revolve": Table(REVOLVE), "A profile, turned about the y axis";
     "waves": Table(WAVES), "The hills y = amplitude sin(kx) cos(kz)";
 };
-pub(crate) const MESH: Keys = &[MESH_FILE, MESH_FORMULA, SPEED, ROUTE, POSE, SURFACE];
+pub(crate) const MESH: Keys = &[MESH_FILE, MESH_FORMULA, SPEED, ROUTE, POSE, SURFACE, ACTIVE];
 
 const ENDS: &[Key] = keys! {
     "a" required: Text, "A body's name, or NAME[INDEX] for one of many";

@@ -198,7 +198,8 @@ impl Newton {
         let (best, mut length, mut energy) = (&self.best, 1.0, self.best.whole_energy);
         for _ in 0..MOST_TRIES {
             let fall = -best.slope * length;
-            length *= (0.5 * fall / (energy - best.energy + fall)).max(0.2).min(0.5);
+            let foot = 0.5 * fall / (energy - best.energy + fall);
+            length *= if foot > 0.2 { foot.min(0.5) } else { 0.2 };
             system.moves.clone_from(&best.moves);
             update(&mut system.moves, &best.step, |own, step| own + step * length);
             energy = system.strain();

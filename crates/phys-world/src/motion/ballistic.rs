@@ -5,6 +5,7 @@ use phys_contact::{Body, Dynamics, Solid, Substep};
 use phys_core::{Integrator, integrate::State};
 
 use super::Sources;
+use crate::Settings;
 
 pub(crate) struct Ballistic<'a>(pub(crate) &'a Sources<'a>);
 
@@ -21,6 +22,18 @@ impl Dynamics for Ballistic<'_> {
     #[inline]
     fn solid(&self, index: usize) -> Option<Solid> {
         self.0.solid(index)
+    }
+
+    #[inline(always)]
+    fn id(&self, index: usize) -> u32 {
+        self.0.roster.bodies[index].id.0
+    }
+
+    fn uniform_acceleration(&self) -> Option<DVec3> {
+        let Settings { gravity, drag, integrator, .. } = self.0.settings;
+        // Every other integrator follows a parabola exactly.
+        let is_exact = !matches!(integrator, Integrator::Euler | Integrator::SymplecticEuler);
+        (drag == 0.0 && is_exact).then_some(gravity)
     }
 
     fn orientation(&self, index: usize) -> DQuat {

@@ -1,7 +1,8 @@
 //! The state of all the bodies as one system, a column for each quantity.
 
 use glam::{DQuat, DVec3};
-use phys_contact::{Outcome, Solver};
+use phys_collide::Periodic;
+use phys_contact::{GrainSolver, Outcome, Solver};
 use phys_core::check::is_bounded;
 use phys_core::integrate::{Coordinates, Scratch, Stage, State};
 use phys_springs::{Bodies, Network, Rates};
@@ -170,8 +171,10 @@ impl Coupled {
 /// The end of a step.
 pub(crate) struct Moved<'a> {
     pub(crate) system: &'a Coupled,
-    /// It has the last word, if it ran.
+    /// Whichever of these ran has the last word.
     pub(crate) solver: Option<&'a Solver>,
+    pub(crate) grains: Option<&'a GrainSolver>,
+    pub(crate) periodic: Periodic,
 }
 
 impl Endings for Moved<'_> {
@@ -185,13 +188,17 @@ impl Endings for Moved<'_> {
     #[inline(always)]
     fn ending(&self, index: usize) -> Ending {
         let Coupled { linear, angular, turns, .. } = self.system;
-        let solved = if let Some(solver) = self.solver { solver.outcome(index) } else { None };
+        let solved = match (self.solver, self.grains) {
+            (Some(solver), _) => solver.outcome(index),
+            (_, Some(grains)) => grains.outcome(index),
+            _ => None,
+        };
         let (position, velocity, spin, mean_spin) = match solved {
             Some(Outcome { position, velocity, spin, mean_spin, .. }) => {
                 (position, velocity, spin, mean_spin)
             }
             None => (
-                linear.positions[index],
+                self.periodic.wrap(linear.positions[index]),
                 linear.velocities[index],
                 angular.velocities[index],
                 angular.velocities[index],

@@ -139,6 +139,11 @@ impl Dynamics for Tied<'_> {
         self.sources.solid(index)
     }
 
+    #[inline(always)]
+    fn id(&self, index: usize) -> u32 {
+        self.sources.roster.bodies[index].id.0
+    }
+
     fn orientation(&self, index: usize) -> DQuat {
         self.sources.orientation(index)
     }

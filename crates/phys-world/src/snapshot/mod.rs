@@ -12,15 +12,16 @@ use phys_springs::{Deformable, Hair};
 
 pub use self::{past::SolverPast, stored::StoredWorld};
 use crate::{
-    AngularVelocity, Attachment, BodyId, Keyframes, Mass, Orientation, Physics, Position, Rod,
-    Settings, SoftId, Spring, StepError, Velocity, Wrench,
+    Active, AngularVelocity, Attachment, BodyId, EmitterId, Keyframes, Mass, Orientation, Physics,
+    Position, Rod, Settings, SoftId, Spring, StepError, Velocity, Wrench,
     builder::Components,
+    flow::Flow,
     physics::Clock,
     storage::{Borrows, Roster},
 };
 
-/// Everything that decides the next step: the engine's components, its settings and materials, the
-/// clock, and the loads on resting contacts. Your own components and forces are not in it.
+/// Everything that decides the next step: the engine's components, its settings, materials,
+/// emitters and sinks, the clock, and the loads on resting contacts. Your own components and forces are not in it.
 #[derive(Clone)]
 pub struct Snapshot {
     settings: Settings,
@@ -33,6 +34,9 @@ pub struct Snapshot {
     softs: Vec<(Entity, Soft)>,
     keyframes: Vec<(Entity, Keyframes)>,
     pushes: Vec<(Entity, Wrench)>,
+    intervals: Vec<(Entity, Active)>,
+    origins: Vec<(Entity, EmitterId)>,
+    flow: Flow,
     springs: Vec<(Entity, Spring)>,
     rods: Vec<(Entity, Rod)>,
     past: SolverPast,
@@ -93,6 +97,9 @@ impl Physics {
             softs: column::<SoftId, ()>(world).into_iter().map(soft).collect(),
             keyframes: column::<_, &BodyId>(world),
             pushes: column::<_, &BodyId>(world),
+            intervals: column::<_, &BodyId>(world),
+            origins: column::<_, &BodyId>(world),
+            flow: self.flow.clone(),
             springs: column::<_, ()>(world),
             rods: column::<_, ()>(world),
             past: SolverPast::of(self, world),

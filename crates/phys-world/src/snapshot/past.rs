@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use hecs::World;
-use phys_contact::{Recollection, Solver};
+use phys_contact::{GrainPast, GrainSolver, Recollection, Solver};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BodyId, Physics, Wrench,
+    BodyId, Periodic, Physics, Wrench,
     soft::Push,
     storage::{Rods, Roster},
 };
@@ -19,11 +19,12 @@ pub struct SolverPast {
     /// The id of each body that `contacts` knows by index.
     solved: Vec<u32>,
     contacts: Recollection,
+    grains: GrainPast,
     rod_frequency: Option<f64>,
     /// What deformables did to each body: the size of the force, and the steady force and torque.
     pushes: Vec<(u32, f64, DVec3, DVec3)>,
-    /// The last step's force on each body that does not give way.
-    forces: Vec<(u32, DVec3)>,
+    /// The last step's force and torque on each body that does not give way.
+    forces: Vec<(u32, DVec3, DVec3)>,
 }
 
 impl SolverPast {
@@ -32,10 +33,13 @@ impl SolverPast {
 
     pub(super) fn of(physics: &Physics, world: &World) -> Self {
         let push = |push: &Push| (push.id.0, push.force, push.steady.force, push.steady.torque);
-        let force = |(entity, force)| Some((world.get::<&BodyId>(entity).ok()?.0, force));
+        let force = |(entity, Wrench { force, torque })| {
+            Some((world.get::<&BodyId>(entity).ok()?.0, force, torque))
+        };
         Self {
             solved: physics.solved.bodies.iter().map(|member| member.id.0).collect(),
-            contacts: physics.solver.recollect(),
+            contacts: physics.solver.recollect(physics.settings.periodic),
+            grains: physics.grains.recollect(),
             rod_frequency: physics.rods.frequency_in(world),
             pushes: physics.softs.exchange.pushes.iter().map(push).collect(),
             forces: physics.contact_forces().filter_map(force).collect(),
@@ -43,8 +47,8 @@ impl SolverPast {
     }
 
     /// `None` if its parts contradict each other.
-    pub(super) fn solver(&self) -> Option<Solver> {
-        Solver::recall(&self.contacts, self.solved.len())
+    pub(super) fn solver(&self, periodic: Periodic) -> Option<Solver> {
+        Solver::recall(&self.contacts, self.solved.len(), periodic)
     }
 
     /// Gives the rest to a new engine.
@@ -55,13 +59,14 @@ impl SolverPast {
         entity_of: impl Fn(BodyId) -> Option<hecs::Entity>,
     ) {
         physics.solved = Arc::new(Roster::of_ids(self.solved.iter().copied().map(BodyId)));
+        physics.grains = GrainSolver::recall(&self.grains);
         physics.rods = Rods::starting_from(world, self.rod_frequency);
         let push = |&(id, size, force, torque)| Push {
             id: BodyId(id),
             force: size,
             steady: Wrench { force, torque },
         };
-        let force = |&(id, force)| Some((entity_of(BodyId(id))?, force));
+        let force = |&(id, force, torque)| Some((entity_of(BodyId(id))?, Wrench { force, torque }));
         physics.softs.exchange.pushes = self.pushes.iter().map(push).collect();
         physics.softs.exchange.forces = self.forces.iter().filter_map(force).collect();
     }

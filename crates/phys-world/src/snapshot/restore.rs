@@ -8,7 +8,8 @@ use phys_springs::{Deformable, Hair};
 
 use super::{Snapshot, Soft};
 use crate::{
-    Attachment, BodyId, Keyframes, Physics, Rod, SoftId, Spring, Wrench, builder::Components,
+    Active, Attachment, BodyId, EmitterId, Keyframes, Physics, Rod, SoftId, Spring, Wrench,
+    builder::Components,
 };
 
 impl Physics {
@@ -27,7 +28,12 @@ impl Physics {
         }
         let moved = revive(world, snapshot);
         let home = |entity| moved.get(&entity).copied().unwrap_or(entity);
-        self.unpack(world, snapshot.clone(), snapshot.past.solver().unwrap_or_default(), home);
+        self.unpack(
+            world,
+            snapshot.clone(),
+            snapshot.past.solver(snapshot.settings.periodic).unwrap_or_default(),
+            home,
+        );
     }
 
     /// `home` gives the entity of `world` that stands for one of the snapshot.
@@ -38,7 +44,7 @@ impl Physics {
         solver: Solver,
         home: impl Fn(Entity) -> Entity,
     ) {
-        let Snapshot { settings, materials, clock, next_ids, past, .. } = snapshot;
+        let Snapshot { settings, materials, clock, next_ids, flow, past, .. } = snapshot;
         let entities: Vec<_> =
             snapshot.bodies.iter().map(|(entity, body)| (body.0, home(*entity))).collect();
         // Every home is alive, so no insertion fails.
@@ -55,11 +61,13 @@ impl Physics {
         rods.iter_mut().for_each(|(_, link)| (link.a, link.b) = (home(link.a), link.b.map(&home)));
         insert(world, snapshot.keyframes, &home);
         insert(world, snapshot.pushes, &home);
+        insert(world, snapshot.intervals, &home);
+        insert(world, snapshot.origins, &home);
         insert(world, springs, &home);
         insert(world, rods, &home);
 
         let forces = std::mem::take(&mut self.forces);
-        *self = Self { settings, forces, clock, solver, ..Self::default() };
+        *self = Self { settings, forces, clock, solver, flow, ..Self::default() };
         ([self.next_id, self.softs.next_id], self.scenery.materials) = (next_ids, materials);
         past.lend(self, world, |id| {
             Some(entities[entities.binary_search_by_key(&id, |body| body.0).ok()?].1)
@@ -123,7 +131,7 @@ fn strip(world: &mut World) -> Vec<Entity> {
     for &entity in &bodies {
         let _ = world.remove::<Components>(entity);
     }
-    remove!(bodies => BodyId, Keyframes, Wrench);
+    remove!(bodies => BodyId, Keyframes, Wrench, Active, EmitterId);
     remove!(softs => SoftId, Deformable, Hair, Attachment, MaterialId, Filter);
     remove!(springs => Spring);
     remove!(rods => Rod);

@@ -47,7 +47,7 @@ pub(crate) struct Exchange {
     /// Those of the step in hand. Each has what hair did to it, and then all the rest.
     pub(super) parties: Vec<(Party, [Reaction; 2])>,
     /// The mean force of the last step on each party that does not give way.
-    pub(crate) forces: Vec<(Entity, DVec3)>,
+    pub(crate) forces: Vec<(Entity, Wrench)>,
 }
 
 impl Exchange {
@@ -95,14 +95,16 @@ impl Exchange {
             },
         );
         let mut found: Vec<(&Member, Collider, DVec3)> = near.collect();
-        found.extend(roster.obstacles.iter().filter_map(|member| {
-            let row = tables.row(member);
-            Some((
-                member,
-                Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
-                DVec3::ZERO,
-            ))
-        }));
+        found.extend(roster.obstacles.iter().filter(|member| tables.is_on(member)).filter_map(
+            |member| {
+                let row = tables.row(member);
+                Some((
+                    member,
+                    Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
+                    DVec3::ZERO,
+                ))
+            },
+        ));
 
         self.parties.clear();
         let collider = |(member, collider, spin_gain): (&Member, Collider, DVec3)| {
@@ -130,7 +132,11 @@ impl Exchange {
         for (party, [by_hair, reaction]) in parties {
             let (steady, impulse) = (self.steady(party.id), by_hair.impulse + reaction.impulse);
             let Some((mass, inverse_moments)) = party.inertia else {
-                self.forces.extend((impulse != DVec3::ZERO).then(|| (party.entity, impulse / dt)));
+                let torque = (by_hair.angular_impulse + reaction.angular_impulse) / dt;
+                self.forces.extend(
+                    (impulse != DVec3::ZERO)
+                        .then(|| (party.entity, Wrench { force: impulse / dt, torque })),
+                );
                 continue;
             };
             let mut query = world.query_one::<(

@@ -78,8 +78,12 @@ impl Physics {
             (world.query::<Tagged<Deformable>>(), world.query::<Tagged<Hair>>());
         let ((tags, mut deformables), (hair_tags, mut hairs)) =
             (in_order(deformables.iter()), in_order(hairs.iter()));
-        let moved =
-            Moved { system: &self.coupled, solver: self.uses_solver().then_some(&self.solver) };
+        let moved = Moved {
+            system: &self.coupled,
+            solver: self.uses_solver().then_some(&self.solver),
+            grains: None,
+            periodic: self.settings.periodic,
+        };
         let (environment, Softs { solver, exchange, .. }) =
             (self.settings.environment(), &mut self.softs);
         if tags.is_empty() && hair_tags.is_empty() && !exchange.is_pushing() {

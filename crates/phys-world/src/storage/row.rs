@@ -5,7 +5,7 @@ use phys_collide::{Flight, Path, Primitive};
 use phys_contact::{Body, Filter, MaterialId, Materials, Obstacle, Solid};
 use phys_core::{InvalidValue, Rotor, check, tolerance};
 
-use crate::{Motion, Settings, Shape};
+use crate::{Motion, Settings, Shape, builder::Components};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
@@ -20,7 +20,33 @@ pub(crate) struct Row<'a> {
     pub(crate) motion: Motion,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    pub(crate) fn of(components: &'a Components) -> Self {
+        let &(_, position, orientation, velocity, spin, mass, ref shape, material, filter, motion) =
+            components;
+        let (position, orientation, velocity, spin) =
+            (position.0, orientation.0, velocity.0, spin.0);
+        Self {
+            position,
+            orientation,
+            velocity,
+            spin,
+            mass: mass.0,
+            shape,
+            material,
+            filter,
+            motion,
+        }
+    }
+
+    /// The diameter that a period must be twice of. A box or a capsule that does not give way may
+    /// span the cell, as a floor does.
+    #[inline]
+    pub(crate) fn repeating_width(&self) -> f64 {
+        let counts = self.motion == Motion::Dynamic || self.shape.as_solid().is_none();
+        self.shape.primitive().filter(|_| counts).map_or(0.0, |shape| 2.0 * shape.outer_radius())
+    }
+
     #[inline(always)]
     pub(crate) fn check(&self, materials: &Materials) -> Result<(), InvalidValue> {
         check::bounded("position", self.position)?;

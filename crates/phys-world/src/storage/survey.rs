@@ -16,10 +16,21 @@ pub(crate) struct Survey {
     pub(crate) contact_substep: f64,
     /// The least id of a box or a capsule.
     pub(crate) first_solid: Option<BodyId>,
+    pub(crate) first_dynamic_solid: Option<BodyId>,
+    /// Where space repeats: the greatest [`Row::repeating_width`](super::Row::repeating_width), and its body.
+    pub(crate) widest: (f64, Option<BodyId>),
+    /// There too, the greatest speed along each axis.
+    pub(crate) fastest: DVec3,
 }
 
 impl Survey {
-    const EMPTY: Self = Self { contact_substep: f64::INFINITY, first_solid: None };
+    const EMPTY: Self = Self {
+        contact_substep: f64::INFINITY,
+        first_solid: None,
+        first_dynamic_solid: None,
+        widest: (0.0, None),
+        fastest: DVec3::ZERO,
+    };
 
     pub(crate) fn of(
         tables: &Tables,
@@ -50,7 +61,14 @@ impl Survey {
             });
             row.check(materials).map_err(blame)?;
             if row.shape.as_solid().is_some() {
-                survey = survey.join(Self { first_solid: Some(table.ids[index]), ..Self::EMPTY });
+                let first_solid = Some(table.ids[index]);
+                let first_dynamic_solid = first_solid.filter(|_| row.motion == Motion::Dynamic);
+                survey = survey.join(Self { first_solid, first_dynamic_solid, ..Self::EMPTY });
+            }
+            if settings.periodic.repeats() && row.shape.surface().is_none() {
+                let (widest, fastest) =
+                    ((row.repeating_width(), Some(table.ids[index])), row.velocities().0.abs());
+                survey = survey.join(Self { widest, fastest, ..Self::EMPTY });
             }
             if row.motion != Motion::Dynamic {
                 continue;
@@ -74,6 +92,13 @@ impl Survey {
         Self {
             contact_substep: self.contact_substep.min(other.contact_substep),
             first_solid: self.first_solid.into_iter().chain(other.first_solid).min(),
+            first_dynamic_solid: self
+                .first_dynamic_solid
+                .into_iter()
+                .chain(other.first_dynamic_solid)
+                .min(),
+            widest: if other.widest.0 > self.widest.0 { other.widest } else { self.widest },
+            fastest: self.fastest.max(other.fastest),
         }
     }
 }

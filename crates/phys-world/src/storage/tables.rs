@@ -6,8 +6,8 @@ use phys_lanes::prefetch;
 
 use super::{Row, roster::Member};
 use crate::{
-    AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, StepError, Velocity,
-    Wrench,
+    Active, AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, StepError,
+    Velocity, Wrench,
 };
 
 /// The archetypes with bodies in them, in the order that tables are numbered.
@@ -31,6 +31,7 @@ macro_rules! columns {
             entities: &'w [u32],
             ids: ArchetypeColumn<'w, BodyId>,
             pushes: Option<ArchetypeColumn<'w, Wrench>>,
+            intervals: Option<ArchetypeColumn<'w, Active>>,
             $($name: ArchetypeColumn<'w, $type>),*
         }
 
@@ -40,6 +41,7 @@ macro_rules! columns {
             pub(super) ids: &'a [BodyId],
             /// Empty if the archetype has none.
             pub(super) pushes: &'a [Wrench],
+            intervals: &'a [Active],
             $(pub(super) $name: &'a [$type]),*
         }
 
@@ -49,6 +51,7 @@ macro_rules! columns {
                     $($name: column(archetype, ids[0])?,)*
                     entities: archetype.ids(),
                     pushes: archetype.get::<&Wrench>(),
+                    intervals: archetype.get::<&Active>(),
                     ids,
                 })
             }
@@ -58,6 +61,7 @@ macro_rules! columns {
                     entities: self.entities,
                     ids: &self.ids,
                     pushes: self.pushes.as_deref().unwrap_or_default(),
+                    intervals: self.intervals.as_deref().unwrap_or_default(),
                     $($name: &self.$name),*
                 }
             }
@@ -115,6 +119,11 @@ impl<'a> Tables<'a> {
     #[inline]
     pub(crate) fn push(&self, member: &Member) -> Wrench {
         self.0[member.table as usize].pushes.get(member.row as usize).copied().unwrap_or_default()
+    }
+
+    /// False for a wall outside its interval.
+    pub(crate) fn is_on(&self, member: &Member) -> bool {
+        self.0[member.table as usize].intervals.get(member.row as usize).is_none_or(Active::is_on)
     }
 
     pub(crate) fn any_pushed(&self) -> bool {

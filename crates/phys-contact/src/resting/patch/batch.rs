@@ -45,6 +45,8 @@ pub(super) struct Setting {
     /// The second side's shift and turn from the first's since the start of the leg.
     pub(super) moved: [Vec3; 2],
     pub(super) coefficient: f32,
+    /// The greatest torque against rolling, over the normal load.
+    pub(super) rolling: f32,
     pub(super) thickness: f32,
 }
 
@@ -73,11 +75,16 @@ pub(super) struct Batch {
     pub(super) pressing: [Row; POINTS],
     /// Along the tangent, across it, and the twist.
     pub(super) friction: [Row; 3],
-    /// The torque that friction was last applied with.
+    /// The torque that friction was last applied with, `roll` included.
     pub(super) moment: [Row; 3],
     /// One in each lane whose patch has been replaced, until its load is taken back.
     pub(super) retiring: Row,
     pub(super) used: usize,
+    /// Whether any lane has resisted rolling. If not, the rest is zero.
+    pub(super) rolls: bool,
+    pub(super) rolling: Row,
+    /// The torque against rolling.
+    pub(super) roll: [Row; 3],
 }
 
 #[inline(always)]
@@ -110,6 +117,10 @@ impl Batch {
         }
         put(&mut self.offset, lane, setting.offset);
         self.thickness[lane] = setting.thickness;
+        if setting.rolling > 0.0 {
+            (self.rolls, self.rolling[lane]) = (true, setting.rolling);
+            put(&mut self.roll, lane, patch.roll);
+        }
         let [shift, turn] = setting.moved;
         for (place, point) in patch.points.into_iter().enumerate() {
             let opened = (shift + turn.cross(point)).dot(patch.normal);
@@ -150,7 +161,15 @@ impl Batch {
             pressing: self.pressing.each_ref().map(|row| row[lane]),
             friction: tangent * friction.x + normal.cross(tangent) * friction.y,
             twist: friction.z,
+            roll: if self.rolls { get(&self.roll, lane) } else { Vec3::ZERO },
         }
+    }
+
+    /// The whole load on the second body, and its torque about that body's centre.
+    pub(super) fn wrench(&self, lane: usize) -> [Vec3; 2] {
+        let patch = self.patch(lane);
+        let (normal, centre, (pressing, friction)) = patch.resultant();
+        [normal * pressing + friction, centre.cross(normal * pressing) + get(&self.moment, lane)]
     }
 
     #[inline]

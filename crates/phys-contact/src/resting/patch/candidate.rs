@@ -79,7 +79,7 @@ impl Candidates {
     #[inline(always)]
     pub(super) fn add_pair(&mut self, pair: Pair, crowd: &Crowd) {
         let [first, second] = pair.map(|slot| slot as usize);
-        let offset = (crowd.envelopes[second].centre - crowd.envelopes[first].centre).as_vec3a();
+        let offset = crowd.starting_offset(first, second).as_vec3a();
         let (a, b) = (crowd.drifts[first].extents.wide(), crowd.drifts[second].extents.wide());
         let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
         let limit = gaps.max_element() - CLEAR * least;

@@ -20,10 +20,14 @@ use phys_lanes::{LANES, dispatch, prefetch};
 
 pub(super) use self::memory::Memory;
 pub(crate) use self::outline::Patch;
-use self::{batch::Batch, boxes::BoxPairs, candidate::Candidates, survey::Survey};
+use self::{
+    batch::Batch,
+    boxes::BoxPairs,
+    candidate::Candidates,
+    survey::{Anchor, Survey},
+};
 use super::{Pair, colour::Colours, touch::Surroundings};
 use crate::{
-    Collider,
     crowd::{Crowd, Proxy},
     obstacle::Part,
     report::Reactions,
@@ -50,7 +54,7 @@ pub(crate) struct Patches {
     /// For each patch that this leg has had: its batch times the lanes, plus its lane.
     lanes: Vec<u32>,
     /// The patches on things that do not give way.
-    anchored: Vec<(u32, Collider)>,
+    anchored: Vec<(u32, Anchor)>,
     survey: Survey,
     pairs: Vec<Pair>,
     retiring: Vec<usize>,
@@ -225,7 +229,7 @@ impl Patches {
     }
 
     pub(super) fn relax(&mut self, window: &mut [Proxy], reactions: &mut Reactions) {
-        self.for_each_anchored(window, |_, _, _| {});
+        self.for_each_anchored(window, |_, _, _, _| {});
         dispatch!(phys_lanes::level(), simd => {
             for _ in 0..RELAXATIONS {
                 for batch in &mut self.batches {
@@ -233,21 +237,26 @@ impl Patches {
                 }
             }
         });
-        self.for_each_anchored(window, |anchor, patch, inverse_mass| {
-            let load = (patch.normal * patch.total() + patch.friction).as_dvec3();
-            reactions.add(anchor, load * (-1.0 / f64::from(inverse_mass)));
+        self.for_each_anchored(window, |anchor, batch, lane, inverse_mass| {
+            let [load, torque] =
+                batch.wrench(lane).map(|part| part.as_dvec3() * (-1.0 / f64::from(inverse_mass)));
+            reactions.add(anchor.collider, load, torque + anchor.offset.cross(load));
         });
     }
 
     /// Marks the body of each loaded patch on something that does not give way, and visits it.
-    fn for_each_anchored(&self, window: &mut [Proxy], mut visit: impl FnMut(Collider, Patch, f32)) {
+    fn for_each_anchored(
+        &self,
+        window: &mut [Proxy],
+        mut visit: impl FnMut(Anchor, &Batch, usize, f32),
+    ) {
         for &(place, anchor) in &self.anchored {
             let (batch, lane) = batch_and_lane(place);
             let batch = &self.batches[batch];
             if batch.is_loaded(lane) {
                 let proxy = &mut window[batch.slots[1][lane] as usize];
                 proxy.grounded = true;
-                visit(anchor, batch.patch(lane), proxy.linear.scalar());
+                visit(anchor, batch, lane, proxy.linear.scalar());
             }
         }
     }

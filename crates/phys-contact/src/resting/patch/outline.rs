@@ -33,6 +33,8 @@ pub(crate) struct Patch {
     pub(super) friction: Vec3,
     /// The torque about the normal, over the patch's radius.
     pub(super) twist: f32,
+    /// The torque against rolling.
+    pub(super) roll: Vec3,
 }
 
 impl Patch {
@@ -147,6 +149,7 @@ impl Patch {
                 heir.pressing[nearest.2] += pressing * scale;
                 heir.friction += self.friction * share;
                 heir.twist += self.twist * share;
+                heir.roll += self.roll * share;
             }
         }
     }

@@ -35,7 +35,9 @@ impl Batch {
             self.masses[row] = (one / wide(simd, &self.coupling[coupled(row, row)])).into();
         }
         let friction = Vector::load(simd, &self.friction);
-        self.moment = Footprint::of(self, &each(simd, &self.pressing)).moment(friction).rows();
+        let moment = Footprint::of(self, &each(simd, &self.pressing)).moment(friction);
+        self.moment =
+            if self.rolls { moment + Vector::load(simd, &self.roll) } else { moment }.rows();
         self.apply_loads(window, one);
     }
 
@@ -44,7 +46,8 @@ impl Batch {
     pub(super) fn retire<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
         let (retiring, zero) = (wide(simd, &self.retiring), Wide::splat(simd, 0.0));
         self.apply_loads(window, -retiring);
-        for row in self.pressing.iter_mut().chain(&mut self.friction).chain(&mut self.moment) {
+        let turning = self.moment.iter_mut().chain(&mut self.roll);
+        for row in self.pressing.iter_mut().chain(&mut self.friction).chain(turning) {
             *row = zero.if_below(retiring, zero, wide(simd, row)).into();
         }
         for row in &mut self.gaps {
@@ -106,10 +109,37 @@ impl Batch {
 
         let (footprint, old) = (Footprint::of(self, &loads), Vector::load(simd, &self.friction));
         let new = footprint.rub(self, old, bodies.motion(self));
-        let moment = footprint.moment(new);
+        let mut moment = footprint.moment(new);
+        if self.rolls {
+            moment = moment + Vector::load(simd, &self.roll);
+        }
         bodies.apply(self, footprint.force(new - old), moment - Vector::load(simd, &self.moment));
         (self.friction, self.moment) = (new.rows(), moment.rows());
+        if self.rolls {
+            self.resist_rolling(&mut bodies, sum(&loads));
+        }
         bodies.write(self, window);
+    }
+
+    #[inline(always)]
+    fn resist_rolling<S: Simd>(&mut self, bodies: &mut Bodies<S>, load: Wide<S>) {
+        let (simd, zero) = (load.simd, load.constant(0.0));
+        let (normal, before) = (Vector::load(simd, &self.normal), Vector::load(simd, &self.roll));
+        let rolling = bodies.motion(self)[1].across(normal);
+        // The response about the axis of rolling, since a capsule has another about each.
+        let gain = spin_from(&self.inertia[0], rolling) + spin_from(&self.inertia[1], rolling);
+        let (square, work) = (rolling.dot(rolling), gain.dot(rolling));
+        let response = zero.if_below(square.at_most(work), work / square, zero.constant(1.0));
+        let after = law::resist_rolling(
+            before,
+            normal,
+            rolling,
+            response,
+            wide(simd, &self.rolling) * load,
+        );
+        bodies.apply(self, Vector([zero; 3]), after - before);
+        self.moment = (Vector::load(simd, &self.moment) + (after - before)).rows();
+        self.roll = after.rows();
     }
 
     /// The torque of a unit load on each point.

@@ -13,11 +13,20 @@ use crate::{
     Collider,
     obstacle::Part,
     resting::{Pair, touch::Surroundings},
+    solid::rolling_radius,
 };
 
 /// Points are kept up to this share of the thickness away. A patch serves until its bodies have
 /// moved half of that.
 pub(super) const REACH: f64 = 0.04;
+
+/// The side of a patch that does not give way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Anchor {
+    pub(super) collider: Collider,
+    /// From its position to the body's centre.
+    pub(super) offset: DVec3,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Survey {
@@ -26,7 +35,7 @@ pub(super) struct Survey {
     contacts: Vec<Contact>,
     /// The patches that wait for a lane, and for each its setting and any side that does not give way.
     pub(super) outlines: Vec<Outline>,
-    pub(super) settings: Vec<(Setting, Option<Collider>)>,
+    pub(super) settings: Vec<(Setting, Option<Anchor>)>,
 }
 
 impl Survey {
@@ -40,17 +49,19 @@ impl Survey {
         );
         let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
         self.pieces.clear();
-        self.pieces
-            .push(Piece::Primitive(solids[0].shape.at(other.position, solids[0].orientation())));
+        let image = crowd.periodic.beside(other.position, body.position);
+        self.pieces.push(Piece::Primitive(solids[0].shape.at(image, solids[0].orientation())));
         let slack = self.look(second, thickness, at, |_| 0);
         if self.outlines.len() == self.settings.len() {
             return slack;
         }
 
-        let offset = body.position - other.position;
-        let friction = at.scenery.materials.between(other.material, body.material).friction();
+        let offset = body.position - image;
+        let material = at.scenery.materials.between(other.material, body.material);
         let share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
-        let mut setting = setting(second, share, friction, thickness, at);
+        let mut setting = setting(second, share, material.friction(), thickness, at);
+        setting.rolling =
+            (material.rolling_friction() * rolling_radius(solids.map(|solid| solid.shape))) as f32;
         let mut anchor = None;
         if other.is_dynamic() {
             let share = other.inverse_mass / (body.inverse_mass + other.inverse_mass);
@@ -61,7 +72,7 @@ impl Survey {
             setting.moved[1] -= turn;
         } else {
             setting.carry([other.velocity + chord(other.spin, offset, at.h), other.spin], time);
-            anchor = Some(Collider::Body(at.order[first] as usize));
+            anchor = Some(Anchor { collider: Collider::Body(at.order[first] as usize), offset });
         }
         self.settings.resize(self.outlines.len(), (setting, anchor));
         slack
@@ -76,7 +87,8 @@ impl Survey {
         time: f64,
     ) -> f64 {
         let (scenery, body) = (at.scenery, &at.crowd.bodies[slot]);
-        let thickness = at.crowd.solid(slot).shape.inner_radius();
+        let shape = at.crowd.solid(slot).shape;
+        let thickness = shape.inner_radius();
         self.pieces.clear();
         self.pieces.extend(parts.iter().filter_map(|&(_, part)| {
             Some(
@@ -88,16 +100,12 @@ impl Survey {
         let slack = self.look(slot, thickness, at, |piece| parts[piece].1.obstacle);
         for outline in &self.outlines[self.settings.len()..] {
             let (part, owner) = (parts[outline.piece].1, scenery.owner(parts[outline.piece].1));
-            let mut setting =
-                setting(slot, 1.0, scenery.material(part, body).friction(), thickness, at);
-            setting.carry(
-                [
-                    owner.velocity + chord(owner.spin, body.position - owner.position, at.h),
-                    owner.spin,
-                ],
-                time,
-            );
-            self.settings.push((setting, Some(Collider::Obstacle(part.obstacle as usize))));
+            let (material, offset) = (scenery.material(part, body), body.position - owner.position);
+            let mut setting = setting(slot, 1.0, material.friction(), thickness, at);
+            setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
+            setting.carry([owner.velocity + chord(owner.spin, offset, at.h), owner.spin], time);
+            let collider = Collider::Obstacle(part.obstacle as usize);
+            self.settings.push((setting, Some(Anchor { collider, offset })));
         }
         if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
     }

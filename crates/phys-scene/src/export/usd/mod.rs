@@ -86,8 +86,8 @@ impl Frames {
         let (spheres, solids): (Vec<_>, Vec<_>) =
             frame.bodies.iter().partition(|body| body.is_sphere());
         let bodies = [
-            (!spheres.is_empty()).then(|| points(&spheres)),
-            (!solids.is_empty()).then(|| solid_mesh(&solids)),
+            self.mark.kinds[0].then(|| points(&spheres)),
+            self.mark.kinds[1].then(|| solid_mesh(&solids)),
         ];
         let outline = |wall| if with_stills { self.outline(wall) } else { Geometry::default() };
         let scopes = [
@@ -154,7 +154,9 @@ fn solid_mesh(solids: &[&Body]) -> Prim {
 
 fn wall_mesh(wall: &Wall, geometry: Geometry) -> Prim {
     let (DVec3 { x, y, z }, [i, j, k, w]) = (wall.position, wall.orientation.to_array());
+    let visibility = if wall.is_on == Some(false) { "\"invisible\"" } else { "\"inherited\"" };
     mesh(wall.name, geometry, [false, false])
+        .with("token visibility", Value::Text(visibility.to_owned()), wall.is_on.is_some())
         .with(
             "double3 xformOp:translate",
             Value::Text(format!("({x:?}, {y:?}, {z:?})")),

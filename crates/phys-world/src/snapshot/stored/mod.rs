@@ -4,6 +4,7 @@
 //! change needs a new version and a migration.
 
 mod bodies;
+mod flow;
 mod links;
 mod rules;
 mod softs;
@@ -17,12 +18,13 @@ use serde::{Deserialize, Serialize};
 
 use self::{
     bodies::{StoredBodies, StoredKeyframes},
+    flow::{StoredActive, StoredFlow},
     links::StoredLink,
     rules::{StoredMaterials, StoredSettings},
     softs::StoredSoft,
 };
 use super::{Snapshot, SolverPast};
-use crate::{Physics, Wrench, physics::Clock};
+use crate::{Active, EmitterId, Physics, Wrench, physics::Clock};
 
 /// Tells entities apart within one file, and means nothing else.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -57,6 +59,10 @@ pub struct StoredWorld {
     /// With a length.
     rods: Vec<StoredLink<f64>>,
     softs: Vec<StoredSoft>,
+    intervals: Vec<(Key, StoredActive)>,
+    /// The emitter of each body that has one.
+    origins: Vec<(Key, u32)>,
+    flow: StoredFlow,
 }
 
 impl StoredWorld {
@@ -75,6 +81,13 @@ impl StoredWorld {
             springs: snapshot.springs.iter().map(StoredLink::of_spring).collect(),
             rods: snapshot.rods.iter().map(StoredLink::of_rod).collect(),
             softs: snapshot.softs.iter().map(StoredSoft::of).collect(),
+            intervals: snapshot
+                .intervals
+                .iter()
+                .map(|&(entity, active): &(_, Active)| (entity.into(), active.into()))
+                .collect(),
+            origins: snapshot.origins.iter().map(|&(entity, id)| (entity.into(), id.0)).collect(),
+            flow: StoredFlow::of(&snapshot.flow),
         };
         (stored, snapshot.past)
     }
@@ -87,9 +100,11 @@ impl StoredWorld {
         let ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
         let push = |&(key, force, torque): &(Key, _, _)| (key.into(), Wrench { force, torque });
         let unfit = || InvalidValue::new("the solver's memory", "that of these bodies", "another");
-        let solver = past.solver().ok_or_else(unfit)?;
+        let settings = self.settings.build()?;
+        let solver = past.solver(settings.periodic).ok_or_else(unfit)?;
+        let interval = |&(key, active): &(Key, StoredActive)| Ok((key.into(), active.build()?));
         let snapshot = Snapshot {
-            settings: self.settings.build()?,
+            settings,
             clock: Clock { time, excess, steps },
             next_ids,
             bodies: self.bodies.build(&materials, next_ids[0])?,
@@ -102,6 +117,9 @@ impl StoredWorld {
             pushes: self.pushes.iter().map(push).collect(),
             springs: self.springs.iter().map(StoredLink::spring).collect::<Result<_, _>>()?,
             rods: self.rods.iter().map(StoredLink::rod).collect::<Result<_, _>>()?,
+            intervals: self.intervals.iter().map(interval).collect::<Result<_, InvalidValue>>()?,
+            origins: self.origins.iter().map(|&(key, id)| (key.into(), EmitterId(id))).collect(),
+            flow: self.flow.build(&materials)?,
             materials,
             past,
         };

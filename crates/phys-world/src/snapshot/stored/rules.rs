@@ -1,18 +1,23 @@
 //! The records of the settings and the materials.
 
+use std::ops::Range;
+
 use glam::DVec3;
 use phys_core::InvalidValue;
 use phys_springs::stored::{code, decode};
 use serde::{Deserialize, Serialize};
 
 use super::listed;
-use crate::{AngularTime, ContactModel, Integrator, Material, Materials, Settings};
+use crate::{AngularTime, ContactModel, Integrator, Material, Materials, Periodic, Settings};
 
 const INTEGRATORS: &[Integrator] = {
     use Integrator::*;
     &[Euler, SymplecticEuler, Midpoint, Trapezoid, Rk4, Verlet]
 };
-const MODELS: &[ContactModel] = &[ContactModel::Impulse, ContactModel::Exact, ContactModel::None];
+const MODELS: &[ContactModel] = {
+    use ContactModel::*;
+    &[Impulse, Exact, None, Hertz, Hooke]
+};
 const ANGULAR_TIMES: &[AngularTime] =
     &[AngularTime::Off, AngularTime::Full, AngularTime::InverseSquare];
 
@@ -26,6 +31,8 @@ pub(super) struct StoredSettings {
     integrator: u8,
     contact: u8,
     angular_time: u8,
+    stiffness: f64,
+    periodic: [Option<Range<f64>>; 3],
 }
 
 impl StoredSettings {
@@ -39,8 +46,12 @@ impl StoredSettings {
             substeps,
             contact,
             angular_time,
+            stiffness,
+            periodic,
         } = *settings;
         Self {
+            stiffness,
+            periodic: [0, 1, 2].map(|axis| periodic.range(axis)),
             integrator: code(INTEGRATORS, integrator),
             contact: code(MODELS, contact),
             angular_time: code(ANGULAR_TIMES, angular_time),
@@ -53,7 +64,14 @@ impl StoredSettings {
     }
 
     pub(super) fn build(&self) -> Result<Settings, InvalidValue> {
-        let Self { gravity, drag, wind, air_density, substeps, .. } = *self;
+        let Self { gravity, drag, wind, air_density, substeps, stiffness, .. } = *self;
+        let mut ranges = self
+            .periodic
+            .iter()
+            .enumerate()
+            .filter_map(|(axis, range)| Some((axis, range.clone()?)));
+        let periodic =
+            ranges.try_fold(Periodic::default(), |cell, (axis, range)| cell.along(axis, range))?;
         let (integrator, contact, angular_time) = (
             decode("integrator", INTEGRATORS, self.integrator)?,
             decode("model", MODELS, self.contact)?,
@@ -68,12 +86,14 @@ impl StoredSettings {
             substeps,
             contact,
             angular_time,
+            stiffness,
+            periodic,
         })
     }
 }
 
-/// Friction and restitution.
-type Surface = (f64, f64);
+/// Friction, restitution, rolling friction, Young's modulus and Poisson's ratio.
+type Surface = [f64; 5];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct StoredMaterials {
@@ -85,7 +105,15 @@ pub(super) struct StoredMaterials {
 
 impl StoredMaterials {
     pub(super) fn of(materials: &Materials) -> Self {
-        let surface = |material: Material| (material.friction(), material.restitution());
+        let surface = |material: Material| {
+            [
+                material.friction(),
+                material.restitution(),
+                material.rolling_friction(),
+                material.young(),
+                material.poisson(),
+            ]
+        };
         let mut own = materials.iter().map(|(_, material)| surface(material));
         let default = own.next().unwrap_or_default();
         let mut stored = Self { default, others: own.collect(), pairs: Vec::new() };
@@ -100,7 +128,11 @@ impl StoredMaterials {
     }
 
     pub(super) fn build(&self) -> Result<Materials, InvalidValue> {
-        let material = |(friction, restitution)| Material::new(friction, restitution);
+        let material = |[friction, restitution, rolling, young, poisson]: Surface| {
+            Material::new(friction, restitution)?
+                .with_rolling_friction(rolling)?
+                .with_elasticity(young, poisson)
+        };
         let (mut materials, mut ids) =
             (Materials::new(material(self.default)?), vec![Default::default()]);
         for &surface in &self.others {

@@ -34,8 +34,7 @@ type Field<S> = [(Wide3<S>, Wide<S>); 2];
 impl Octet {
     #[inline(always)]
     pub(super) fn set(&mut self, lane: usize, pair: Pair, crowd: &Crowd) {
-        let [first, second] = pair.map(|slot| crowd.envelopes[slot as usize].centre);
-        let offset = (second - first).as_vec3().to_array();
+        let offset = crowd.starting_offset(pair[0] as usize, pair[1] as usize).as_vec3().to_array();
         if lane == 0 {
             (self.pairs, self.offset) = ([pair; LANES], offset.map(|part| [part; LANES]));
         } else {

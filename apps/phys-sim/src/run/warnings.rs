@@ -1,0 +1,60 @@
+//! What a run says once, the first time that a step gives cause.
+
+use phys_scene::Scene;
+use phys_world::{ContactModel, StepReport};
+
+/// A grain that overlaps by more than this share of its radius no longer acts as a hard one.
+const DEEPEST_OVERLAP: f64 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Warnings {
+    has_told_of_overlap: bool,
+    /// The emitters that have been behind.
+    blocked: Vec<String>,
+}
+
+impl Warnings {
+    pub(super) fn after_step(&mut self, scene: &Scene, report: &StepReport) -> Vec<String> {
+        let (mut warnings, time) = (Vec::new(), scene.time());
+        if report.grain_overlap > DEEPEST_OVERLAP
+            && !std::mem::replace(&mut self.has_told_of_overlap, true)
+        {
+            let key = if scene.physics.settings.contact == ContactModel::Hooke {
+                "contact.stiffness"
+            } else {
+                "the materials' young"
+            };
+            warnings.push(format!(
+                "at {time:.6} s a grain overlaps by {:.0}% of its radius, and no longer acts as a hard one: raise {key}, or part any grains that start inside something",
+                100.0 * report.grain_overlap
+            ));
+        }
+        for (name, emission) in scene.emitters().filter(|(_, emission)| emission.behind > 0) {
+            if !self.blocked.iter().any(|known| known == name) {
+                self.blocked.push(name.to_owned());
+                warnings.push(format!(
+                    "at {time:.6} s {}, and will catch up if room appears",
+                    blocked(name, emission.behind)
+                ));
+            }
+        }
+        warnings
+    }
+}
+
+pub(super) fn at_end(scene: &Scene) -> impl Iterator<Item = String> {
+    let behind = scene.emitters().filter(|(_, emission)| emission.behind > 0);
+    behind.map(|(name, emission)| {
+        format!(
+            "{}: enlarge its box, lower its rate, or give its bodies a velocity",
+            blocked(name, emission.behind)
+        )
+    })
+}
+
+fn blocked(name: &str, behind: u64) -> String {
+    format!(
+        "the emitter {name:?} is blocked and {behind} {} behind",
+        if behind == 1 { "body" } else { "bodies" }
+    )
+}

@@ -1,0 +1,142 @@
+//! A body as the grain solver keeps it: whole by its index, and as a card for its neighbours to read.
+
+use glam::{DVec3, Vec3};
+use phys_core::check::is_bounded;
+use phys_lanes::Quad;
+
+use super::lanes::Cell;
+use crate::{Body, Filter, MaterialId, body::SPIN_RESPONSE};
+
+/// What a body is to the solver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    #[default]
+    Sphere,
+    /// A box or a capsule. Grains meet it as a wall, and it is here only to be moved.
+    Solid,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Grain {
+    pub(super) position: DVec3,
+    pub(super) velocity: DVec3,
+    pub(super) spin: DVec3,
+    /// How much less it has turned in this step than its present spin would give.
+    pub(super) lag: Vec3,
+    pub(super) radius: f64,
+    pub(super) inverse_mass: f64,
+    pub(super) id: u32,
+    pub(super) filter: Filter,
+    pub(super) material: MaterialId,
+    pub(super) role: Role,
+}
+
+impl Grain {
+    #[inline(always)]
+    pub(super) fn new(id: u32, body: Body) -> Self {
+        let Body { position, velocity, spin, radius, inverse_mass, filter, material, .. } = body;
+        let role = if body.is_solid { Role::Solid } else { Role::Sphere };
+        Self {
+            position,
+            velocity,
+            spin,
+            lag: Vec3::ZERO,
+            radius,
+            inverse_mass,
+            id,
+            filter,
+            material,
+            role,
+        }
+    }
+
+    #[inline]
+    pub(super) fn body(&self) -> Body {
+        let Self { position, velocity, spin, radius, inverse_mass, filter, material, .. } = *self;
+        let (acceleration, is_solid) = (DVec3::ZERO, self.role == Role::Solid);
+        Body {
+            position,
+            velocity,
+            spin,
+            acceleration,
+            material,
+            filter,
+            is_solid,
+            radius,
+            inverse_mass,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn inverse_inertia(&self) -> f64 {
+        SPIN_RESPONSE * self.inverse_mass / (self.radius * self.radius)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_dynamic(&self) -> bool {
+        self.inverse_mass > 0.0
+    }
+
+    #[inline(always)]
+    pub(super) fn can_hit(&self, other: &Self) -> bool {
+        (self.is_dynamic() | other.is_dynamic())
+            & self.filter.collides(other.filter)
+            & (other.role != Role::Solid)
+    }
+
+    /// Whether the neighbours that were found for `other` are this one's.
+    #[inline(always)]
+    pub(super) fn stands_for(&self, other: &Self) -> bool {
+        (self.id, self.filter, self.role, self.is_dynamic())
+            == (other.id, other.filter, other.role, other.is_dynamic())
+            && self.radius == other.radius
+    }
+
+    pub(super) fn is_bounded(&self) -> bool {
+        is_bounded(self.position) & is_bounded(self.velocity) & is_bounded(self.spin)
+    }
+
+    /// Where it will be after `lead` seconds.
+    #[inline(always)]
+    pub(super) fn ahead(&self, lead: f64, cell: &Cell) -> DVec3 {
+        cell.wrap((self.position + self.velocity * lead).into()).into()
+    }
+}
+
+/// One cache line, with all that a contact needs to know of a grain in this substep.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(super) struct Card {
+    /// Its centre midway through the substep, and its radius.
+    pub(super) place: [f64; 4],
+    /// Its velocity and its inverse mass.
+    pub(super) linear: Quad,
+    /// Its spin and the index of its material.
+    pub(super) angular: Quad,
+}
+
+impl Card {
+    #[inline(always)]
+    pub(super) fn new(grain: &Grain, centre: DVec3) -> Self {
+        Self {
+            place: centre.extend(grain.radius).to_array(),
+            linear: Quad::new(grain.velocity.as_vec3(), grain.inverse_mass as f32),
+            angular: Quad::new(grain.spin.as_vec3(), grain.material.index() as f32),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn centre(&self) -> DVec3 {
+        DVec3::from_slice(&self.place)
+    }
+
+    #[inline(always)]
+    pub(super) fn radius(&self) -> f64 {
+        self.place[3]
+    }
+
+    #[inline(always)]
+    pub(super) fn material(&self) -> usize {
+        self.angular.scalar() as usize
+    }
+}

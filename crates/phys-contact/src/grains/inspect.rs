@@ -1,0 +1,182 @@
+//! Looks at the contacts of grains where they are, and changes nothing.
+
+use glam::{DVec3, Vec3};
+use phys_lanes::{LANES, Simd, Vector, dispatch, f32x8};
+use rayon::prelude::*;
+
+use super::{
+    GrainSolver,
+    lanes::Hand,
+    law::Strain,
+    tally::ExactSum,
+    tile::{SLOTS, Surroundings, Tile},
+    touches::{self, Read},
+};
+use crate::{Collider, Dynamics, Overlaps, Scenery, SolverError};
+
+/// A grain that overlaps something.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GrainContact {
+    /// The index of the grain.
+    pub body: usize,
+    /// What it overlaps. Of two grains, this has the lower id.
+    pub other: Collider,
+    /// From the grain's centre to the point of contact.
+    pub lever: DVec3,
+    /// The unit normal, towards the grain.
+    pub normal: DVec3,
+    /// In metres.
+    pub overlap: f64,
+    /// On the grain, in newtons.
+    pub force: DVec3,
+    /// What the contact's springs hold, in joules.
+    pub energy: f64,
+}
+
+impl GrainSolver {
+    /// Sums up the contacts of the bodies as `dynamics` gives them. It changes no later step.
+    pub fn overlaps(
+        &mut self,
+        dynamics: &impl Dynamics,
+        scenery: &Scenery,
+    ) -> Result<Overlaps, SolverError> {
+        self.look(dynamics, scenery)?;
+        let (mut all, mut energy) = (Overlaps::default(), ExactSum::default());
+        let each =
+            self.in_each_tile(scenery, |(found, energy): &mut (Overlaps, ExactSum), contact| {
+                (found.count, found.deepest) =
+                    (found.count + 1, found.deepest.max(contact.overlap));
+                energy.add(contact.energy as f32);
+            });
+        for (found, more) in each {
+            (all.count, all.deepest) = (all.count + found.count, all.deepest.max(found.deepest));
+            energy.join(&more);
+        }
+        Ok(Overlaps { energy: energy.total(), ..all })
+    }
+
+    /// Lists them in the same way, in order of body.
+    pub fn contacts(
+        &mut self,
+        dynamics: &impl Dynamics,
+        scenery: &Scenery,
+    ) -> Result<Vec<GrainContact>, SolverError> {
+        self.look(dynamics, scenery)?;
+        let mut contacts = self.in_each_tile(scenery, Vec::push).concat();
+        contacts.par_sort_by_key(|contact| (contact.body, contact.other));
+        Ok(contacts)
+    }
+
+    fn in_each_tile<T: Default + Send>(
+        &self,
+        scenery: &Scenery,
+        add: impl Fn(&mut T, GrainContact) + Sync,
+    ) -> Vec<T> {
+        let at = self.setting.surroundings(&self.bed.cards[0], scenery, 0.0);
+        let tiles = self.bed.tiles.par_iter().enumerate().map(|(number, tile)| {
+            let mut found = T::default();
+            let visit: &mut dyn FnMut(GrainContact) = &mut |contact| add(&mut found, contact);
+            dispatch!(phys_lanes::level(), simd => self.inspect(simd, (number * SLOTS, tile), &at, visit));
+            found
+        });
+        tiles.collect()
+    }
+
+    #[inline(always)]
+    fn inspect<S: Simd>(
+        &self,
+        simd: S,
+        (first, tile): (usize, &Tile),
+        at: &Surroundings,
+        visit: &mut dyn FnMut(GrainContact),
+    ) {
+        let (cards, mut rows) = (&at.cards[first..], 0..0);
+        for (number, (octet, cards)) in
+            tile.octets.iter().zip(cards.as_chunks::<LANES>().0).enumerate()
+        {
+            let own = Hand::read(simd, cards.each_ref());
+            rows = rows.end..rows.end + octet.rows as usize;
+            for index in rows.clone() {
+                let (row, roll) =
+                    (&tile.rows[index], tile.rolls.get(index).copied().unwrap_or_default());
+                let other = row.read(simd, at.cards);
+                let strain =
+                    Strain { slip: Vector::load(simd, &row.slip), roll: Vector::load(simd, &roll) };
+                let readings = Readings::new(
+                    at,
+                    (
+                        at.pairings.between(own.material, other.material),
+                        own.meet(&other, &at.cell),
+                        strain,
+                    ),
+                );
+                for (lane, &partner) in row
+                    .partners
+                    .iter()
+                    .enumerate()
+                    .filter(|&(lane, _)| readings.overlap[lane] > 0.0)
+                {
+                    let (place, (home, other)) = (number * LANES + lane, self.bed.locate(partner));
+                    if self.bed.ids[partner as usize] < self.bed.ids[first + place] {
+                        visit(readings.contact(
+                            lane,
+                            tile.indices[place],
+                            Collider::Body(home.indices[other] as usize),
+                        ));
+                    }
+                }
+            }
+        }
+        let mut on_walls = tile.touches.clone();
+        on_walls.choose(cards, at);
+        for touches in on_walls.current.chunks(LANES) {
+            let readings = Readings::new(at, touches::read(simd, touches, cards, at));
+            for (lane, touch) in touches.iter().enumerate() {
+                visit(readings.contact(
+                    lane,
+                    tile.indices[usize::from(touch.place)],
+                    at.walls.get(touch.wall).collider,
+                ));
+            }
+        }
+    }
+}
+
+/// Eight contacts.
+struct Readings {
+    normal: [[f32; LANES]; 3],
+    force: [[f32; LANES]; 3],
+    overlap: [f32; LANES],
+    lever: [f32; LANES],
+    energy: [f32; LANES],
+}
+
+impl Readings {
+    #[inline(always)]
+    fn new<S: Simd>(at: &Surroundings, (pairing, meeting, mut strain): Read<f32x8<S>>) -> Self {
+        Self {
+            energy: at.terms.energy(&pairing, &meeting, &strain).into(),
+            force: at.terms.push(&pairing, &meeting, &mut strain).force.rows(),
+            normal: meeting.normal.rows(),
+            overlap: meeting.overlap.into(),
+            lever: meeting.levers[0].into(),
+        }
+    }
+
+    fn contact(&self, lane: usize, body: u32, other: Collider) -> GrainContact {
+        let [normal, force] =
+            [self.normal, self.force].map(|rows| Vec3::from(rows.map(|row| row[lane])).as_dvec3());
+        let [overlap, lever, energy] =
+            [self.overlap, self.lever, self.energy].map(|row| f64::from(row[lane]));
+        GrainContact {
+            body: body as usize,
+            other,
+            lever: normal * -lever,
+            normal,
+            overlap,
+            force,
+            energy,
+        }
+    }
+}

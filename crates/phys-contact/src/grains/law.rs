@@ -1,0 +1,179 @@
+//! The force between two grains that overlap, for one lane or for eight.
+//!
+//! Along the normal there is a spring and a dashpot, which never pull. Sliding and rolling each have
+//! a spring and a dashpot in series with a Coulomb slider (Cundall and Strack; Luding). All are worked
+//! out per unit of reduced mass, which keeps dust and boulders within the range of `f32`.
+//!
+//! Swapping the two sides negates the force to the last bit, so each grain can sum its own.
+
+use phys_lanes::{Real, Vector};
+
+use crate::material::coulomb_share;
+
+/// How hard overlapping grains push back.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum GrainLaw {
+    /// Elastic spheres (Hertz and Mindlin): `F = 4/3 E* √R* δ^(3/2)`, and a tangential stiffness
+    /// of `8 G* √(R* δ)`.
+    #[default]
+    Hertz,
+    /// A linear spring: `F = k δ`, and a tangential stiffness of `2/7 k`.
+    Hooke {
+        /// `k`, in N/m.
+        stiffness: f64,
+    },
+}
+
+/// The most of a speed that the normal dashpot, and the other two, may take out in one substep.
+const GREATEST_DAMPING: f32 = 0.5;
+const GREATEST_SHEAR_DAMPING: f32 = 0.15;
+
+/// What holds for every contact of a substep.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub(super) is_hertz: bool,
+    pub(super) resists_rolling: bool,
+    /// How long the contacts strain for. It is zero for a look that changes nothing.
+    pub(super) duration: f32,
+    /// One over the substep.
+    pub(super) rate: f32,
+}
+
+/// What two materials make of a contact.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Pairing<R> {
+    /// `2 E*`, or `k`.
+    pub(super) modulus: R,
+    /// The tangential stiffness over the normal one.
+    pub(super) shear: R,
+    /// Each dashpot's rate over the normal spring's frequency.
+    pub(super) damping: R,
+    pub(super) shear_damping: R,
+    pub(super) friction: R,
+    pub(super) rolling_friction: R,
+}
+
+/// A grain, and then what it touches.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Meeting<R> {
+    /// Towards the grain.
+    pub(super) normal: Vector<R>,
+    /// Zero if they are apart.
+    pub(super) overlap: R,
+    pub(super) reduced_radius: R,
+    pub(super) inverse_mass_sum: R,
+    /// The grain's, from the other's.
+    pub(super) velocity: Vector<R>,
+    pub(super) spins: [Vector<R>; 2],
+    /// From each centre to the point of contact.
+    pub(super) levers: [R; 2],
+}
+
+/// How far the tangential and the rolling springs are drawn, in metres.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Strain<R> {
+    pub(super) slip: Vector<R>,
+    pub(super) roll: Vector<R>,
+}
+
+/// What a contact does to the grain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Push<R> {
+    pub(super) force: Vector<R>,
+    /// About its centre.
+    pub(super) torque: Vector<R>,
+}
+
+impl Terms {
+    /// The slope of the normal force.
+    #[inline(always)]
+    fn stiffness<R: Real>(&self, pairing: &Pairing<R>, meeting: &Meeting<R>) -> R {
+        if self.is_hertz {
+            pairing.modulus * (meeting.reduced_radius * meeting.overlap).root()
+        } else {
+            pairing.modulus
+        }
+    }
+
+    /// Also draws the springs of `strain` further.
+    #[inline(always)]
+    pub(super) fn push<R: Real>(
+        &self,
+        pairing: &Pairing<R>,
+        meeting: &Meeting<R>,
+        strain: &mut Strain<R>,
+    ) -> Push<R> {
+        let Meeting { normal, overlap, velocity, spins, levers, .. } = *meeting;
+        let (zero, rate) = (overlap.constant(0.0), overlap.constant(self.rate));
+        let stiffness = self.stiffness(pairing, meeting) * meeting.inverse_mass_sum;
+        let (frequency, parting) = (stiffness.root(), velocity.dot(normal));
+
+        // A contact that began within this substep has been damped only since then.
+        let closing = (-parting).at_most(overlap * rate);
+        let damping =
+            (pairing.damping * frequency).at_most(zero.constant(GREATEST_DAMPING * self.rate));
+        let spring =
+            stiffness * overlap * zero.constant(if self.is_hertz { 2.0 / 3.0 } else { 1.0 });
+        let pressing = (spring + damping * closing).at_least(zero);
+
+        let slider = Slider {
+            normal,
+            duration: zero.constant(self.duration),
+            stiffness: stiffness * pairing.shear,
+            damping: (pairing.shear_damping * frequency)
+                .at_most(zero.constant(GREATEST_SHEAR_DAMPING * self.rate)),
+        };
+        let sliding = velocity - (spins[0] * levers[0] + spins[1] * levers[1]).cross(normal);
+        let friction = slider.resist(
+            sliding - normal * parting,
+            pairing.friction * pressing,
+            &mut strain.slip,
+        );
+
+        let mass = zero.constant(1.0)
+            / meeting.inverse_mass_sum.at_least(zero.constant(f32::MIN_POSITIVE));
+        let mut torque = friction.cross(normal) * levers[0];
+        if self.resists_rolling {
+            let rolling = (spins[0] - spins[1]).across(normal) * meeting.reduced_radius;
+            let resistance =
+                slider.resist(rolling, pairing.rolling_friction * pressing, &mut strain.roll);
+            torque = torque + resistance * meeting.reduced_radius;
+        }
+        Push { force: (normal * pressing + friction) * mass, torque: torque * mass }
+    }
+
+    /// What the springs hold, in joules.
+    #[inline(always)]
+    pub(super) fn energy<R: Real>(
+        &self,
+        pairing: &Pairing<R>,
+        meeting: &Meeting<R>,
+        Strain { slip, roll }: &Strain<R>,
+    ) -> R {
+        let (overlap, drawn) = (meeting.overlap, slip.dot(*slip) + roll.dot(*roll));
+        let normal =
+            overlap * overlap * overlap.constant(if self.is_hertz { 4.0 / 15.0 } else { 0.5 });
+        self.stiffness(pairing, meeting) * (normal + pairing.shear * drawn * overlap.constant(0.5))
+    }
+}
+
+/// A spring and a dashpot in the tangent plane, which slip together.
+struct Slider<R> {
+    normal: Vector<R>,
+    duration: R,
+    stiffness: R,
+    damping: R,
+}
+
+impl<R: Real> Slider<R> {
+    /// With no `limit` it forgets what was `drawn`, so a contact that opens leaves nothing behind.
+    #[inline(always)]
+    fn resist(&self, speed: Vector<R>, limit: R, drawn: &mut Vector<R>) -> Vector<R> {
+        let further = drawn.across(self.normal) + speed * self.duration;
+        let sticking = further * self.stiffness + speed * self.damping;
+        let share = coulomb_share(sticking, limit);
+        *drawn = further * share;
+        sticking * -share
+    }
+}

@@ -1,0 +1,162 @@
+//! Where an emitter has room for a body.
+
+use std::collections::HashMap;
+
+use glam::{DQuat, DVec3, I64Vec3};
+use hecs::World;
+use phys_collide::{Ball, Grid, Periodic, Placed, Surface, Triangle};
+use phys_core::tolerance;
+use phys_springs::{Deformable, Hair};
+use rayon::prelude::*;
+
+use crate::{Active, BodyId, Filter, Orientation, Position, Shape, storage::CHUNK};
+
+/// Something small that is in the way.
+enum Blocker {
+    Ball,
+    Solid(Box<Placed>),
+    /// With half its thickness.
+    Facet(Box<Triangle>, f64),
+}
+
+pub(super) struct Room {
+    periodic: Periodic,
+    /// The radius of the largest body to be placed.
+    reach: f64,
+    walls: Vec<(Surface, DVec3, DQuat)>,
+    /// What lies near the emitter, each with the ball around it.
+    blockers: Vec<Blocker>,
+    balls: Vec<Ball>,
+    grid: Grid,
+    /// The bodies just placed, in cells twice as wide as `reach`.
+    placed: HashMap<I64Vec3, Vec<Ball>>,
+}
+
+impl Room {
+    /// For bodies with this `filter`, whose centres lie between `corners`.
+    pub(super) fn new(
+        world: &World,
+        periodic: Periodic,
+        [min, max]: [DVec3; 2],
+        reach: f64,
+        filter: Filter,
+    ) -> Self {
+        let (mut walls, mut blockers, mut balls) = (Vec::new(), Vec::new(), Vec::new());
+        let mut add = |ball: Ball, blocker: &dyn Fn() -> Blocker| {
+            let gaps = periodic.nearest(ball.centre - min.midpoint(max)).abs() - 0.5 * (max - min);
+            if gaps.max_element() <= (ball.radius + reach) * (1.0 + tolerance::TOUCHING) {
+                balls.push(Ball::new(periodic.wrap(ball.centre), ball.radius));
+                blockers.push(blocker());
+            }
+        };
+        let mut bodies = world
+            .query::<(&Shape, &Position, &Orientation, &Filter, Option<&Active>)>()
+            .with::<&BodyId>();
+        for (shape, &Position(position), &Orientation(orientation), _, active) in
+            bodies.iter().filter(|body| body.3.collides(filter))
+        {
+            match (shape.sphere_radius(), shape.primitive(), shape.surface()) {
+                (Some(radius), ..) => add(Ball::new(position, radius), &|| Blocker::Ball),
+                (_, Some(solid), _) => {
+                    let placed =
+                        || Blocker::Solid(Box::new(solid.at(periodic.wrap(position), orientation)));
+                    add(Ball::new(position, solid.outer_radius()), &placed);
+                }
+                (.., surface) => {
+                    let surface = surface.filter(|_| active.is_none_or(Active::is_on));
+                    walls.extend(surface.map(|surface| (surface.clone(), position, orientation)));
+                }
+            }
+        }
+        add_deformables(world, filter, add);
+        Self {
+            periodic,
+            reach,
+            walls,
+            blockers,
+            grid: Grid::new(&balls),
+            balls,
+            placed: HashMap::new(),
+        }
+    }
+
+    /// Puts each spot in the cell, with its distance from what was there before, up to the reach.
+    pub(super) fn survey(&self, spots: Vec<DVec3>) -> Vec<(DVec3, f64)> {
+        let spots =
+            spots.into_par_iter().with_min_len(CHUNK / 8).map(|spot| self.periodic.wrap(spot));
+        spots.map(|spot| (spot, self.clearance(spot))).collect()
+    }
+
+    fn clearance(&self, spot: DVec3) -> f64 {
+        let mut clearance = self.reach;
+        for (surface, position, orientation) in &self.walls {
+            let local = orientation.conjugate() * (spot - *position);
+            surface.for_each_touching(&Ball::new(local, self.reach), |part| {
+                clearance = clearance.min(surface.proximity(part, local).distance);
+            });
+        }
+        self.grid.for_each_slot_around(&Ball::new(spot, self.reach), &self.periodic, |slot| {
+            let index = self.grid.order()[slot] as usize;
+            let spot = self.periodic.beside(spot, self.balls[index].centre);
+            clearance = clearance.min(match &self.blockers[index] {
+                Blocker::Ball => self.balls[index].proximity(spot).distance,
+                Blocker::Solid(solid) => solid.proximity(spot).distance,
+                Blocker::Facet(triangle, rounding) => triangle.proximity(spot).distance - rounding,
+            });
+        });
+        clearance
+    }
+
+    /// Takes a surveyed spot for a body of `radius`, if it fits.
+    pub(super) fn take(&mut self, spot: DVec3, clearance: f64, radius: f64) -> bool {
+        let (ball, width) = (Ball::new(spot, radius), 2.0 * self.reach);
+        let cell = |point: DVec3| (point / width).floor().as_i64vec3();
+        let mut around = (0..27).map(|near| {
+            cell(spot).saturating_add(I64Vec3::new(near % 3, near / 3 % 3, near / 9) - 1)
+        });
+        if clearance < radius
+            || around.any(|cell| {
+                self.placed
+                    .get(&cell)
+                    .is_some_and(|balls| balls.iter().any(|other| other.touches(&ball)))
+            })
+        {
+            return false;
+        }
+        self.periodic.for_each_shift_into(spot, width, |shift| {
+            self.placed
+                .entry(cell(spot + shift))
+                .or_default()
+                .push(Ball::new(spot + shift, radius));
+        });
+        true
+    }
+}
+
+fn add_deformables(world: &World, filter: Filter, mut add: impl FnMut(Ball, &dyn Fn() -> Blocker)) {
+    let is_in_way = |own: Option<&Filter>| own.copied().unwrap_or_default().collides(filter);
+    for (deformable, _) in
+        world.query::<(&Deformable, Option<&Filter>)>().iter().filter(|soft| is_in_way(soft.1))
+    {
+        let (points, rounding): (Vec<_>, _) =
+            (deformable.positions().collect(), 0.5 * deformable.handling.thickness);
+        points.iter().for_each(|&point| add(Ball::new(point, rounding), &|| Blocker::Ball));
+        for triangle in deformable
+            .triangles()
+            .iter()
+            .filter_map(|corners| Triangle::new(corners.map(|corner| points[corner as usize])))
+        {
+            let [a, b, c] = triangle.corners();
+            add(Ball::new(a, a.distance(b).max(a.distance(c)) + rounding), &|| {
+                Blocker::Facet(Box::new(triangle), rounding)
+            });
+        }
+    }
+    for (hair, _) in
+        world.query::<(&Hair, Option<&Filter>)>().iter().filter(|soft| is_in_way(soft.1))
+    {
+        hair.positions().for_each(|point| {
+            add(Ball::new(point, 0.5 * hair.style().thickness), &|| Blocker::Ball)
+        });
+    }
+}

@@ -1,0 +1,121 @@
+//! Sinks: boxes that remove the bodies which enter them.
+
+use glam::DVec3;
+use hecs::{Entity, World};
+use phys_core::InvalidValue;
+use rayon::prelude::*;
+
+use super::check_corners;
+use crate::{
+    Active, Motion, Physics,
+    storage::{CHUNK, Tables, store::Endings},
+};
+
+/// A box that despawns each dynamic body whose centre enters it, for [`Physics::add_sink`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sink {
+    /// The lowest corner.
+    pub min: DVec3,
+    /// The highest corner.
+    pub max: DVec3,
+    /// When it works.
+    pub active: Active,
+}
+
+impl Sink {
+    /// One that always works.
+    pub fn new(min: DVec3, max: DVec3) -> Self {
+        Self { min, max, active: Active::default() }
+    }
+
+    /// Whether the straight line from `start` to `end` meets it, so that no body leaps a thin one.
+    #[inline]
+    fn meets(&self, start: DVec3, end: DVec3) -> bool {
+        if (start.min(end).cmpgt(self.max) | start.max(end).cmplt(self.min)).any() {
+            return false;
+        }
+        let (mut entry, mut exit) = (0.0_f64, 1.0_f64);
+        for axis in (0..3).filter(|&axis| start[axis] != end[axis]) {
+            let [a, b] = [self.min, self.max]
+                .map(|corner| (corner[axis] - start[axis]) / (end[axis] - start[axis]));
+            (entry, exit) = (entry.max(a.min(b)), exit.min(a.max(b)));
+        }
+        entry <= exit
+    }
+}
+
+/// What a sink has removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Removal {
+    /// How many bodies.
+    pub removed: u64,
+    /// Their mass, in kilograms.
+    pub mass: f64,
+}
+
+/// A sink at work.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Drain {
+    pub(crate) sink: Sink,
+    pub(crate) removal: Removal,
+}
+
+/// A body that a sink will remove once the step is stored.
+pub(crate) struct Sunk {
+    entity: Entity,
+    sink: usize,
+    mass: f64,
+}
+
+impl Physics {
+    /// Adds a sink. A body that enters several in one step counts for the one added first.
+    pub fn add_sink(&mut self, sink: Sink) -> Result<(), InvalidValue> {
+        check_corners(sink.min, sink.max)?;
+        self.flow.drains.push(Drain { sink, removal: Removal::default() });
+        Ok(())
+    }
+
+    /// What each sink has removed, in the order they were added.
+    pub fn sinks(&self) -> impl ExactSizeIterator<Item = Removal> {
+        self.flow.drains.iter().map(|drain| drain.removal)
+    }
+
+    /// The bodies that have entered a sink in the step of `dt` that is yet to be stored, in order of id.
+    pub(crate) fn find_sunk(&self, tables: &Tables, dt: f64) -> Vec<Sunk> {
+        let sinks = self.flow.drains.iter().map(|drain| drain.sink).enumerate();
+        let sinks: Vec<_> = sinks
+            .filter(|(_, sink)| sink.active.interval().contains(&(self.time() + 0.5 * dt)))
+            .collect();
+        if sinks.is_empty() {
+            return Vec::new();
+        }
+        let (_span, moved) = (tracing::info_span!("sinks").entered(), self.moved());
+        let members = self.roster.bodies.par_iter().enumerate().with_min_len(CHUNK);
+        let sunk = members.filter_map(|(index, member)| {
+            let (row, end) = (tables.row(member), moved.ending(index));
+            // Across a face of the cell, the path has a part by each.
+            let shift = self.settings.periodic.whole_periods(
+                end.position - row.position - 0.5 * (row.velocity + end.velocity) * dt,
+            );
+            let meets = |sink: &Sink| {
+                sink.meets(row.position + shift, end.position)
+                    || (shift != DVec3::ZERO && sink.meets(row.position, end.position - shift))
+            };
+            let (sink, _) =
+                sinks.iter().find(|(_, sink)| row.motion == Motion::Dynamic && meets(sink))?;
+            Some(Sunk { entity: member.entity, sink: *sink, mass: row.mass })
+        });
+        sunk.collect()
+    }
+
+    pub(crate) fn remove(&mut self, world: &mut World, sunk: &[Sunk]) {
+        for body in sunk {
+            let removal = &mut self.flow.drains[body.sink].removal;
+            (removal.removed, removal.mass) = (removal.removed + 1, removal.mass + body.mass);
+            // It was found in this world, in this step.
+            let _ = world.despawn(body.entity);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The records of emitters, sinks and intervals.
+
+use glam::DVec3;
+use hecs::Entity;
+use phys_core::{InvalidValue, check};
+use serde::{Deserialize, Serialize};
+
+use super::bodies::StoredBodies;
+use crate::{
+    Active, Materials, Removal, Sink,
+    flow::{Drain, Feed, Flow, check_corners},
+};
+
+/// Its start, its end, and whether it is on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct StoredActive(f64, f64, bool);
+
+impl From<Active> for StoredActive {
+    fn from(Active { from, until, is_on }: Active) -> Self {
+        Self(from, until, is_on)
+    }
+}
+
+impl StoredActive {
+    pub(super) fn build(self) -> Result<Active, InvalidValue> {
+        Ok(Active { is_on: self.2, ..Active::new(self.0, self.1)? })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StoredFlow {
+    emitters: Vec<StoredEmitter>,
+    /// The corners and the interval of each, and the number and the mass that it has removed.
+    sinks: Vec<([DVec3; 2], StoredActive, u64, f64)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct StoredEmitter {
+    kinds: StoredBodies,
+    shares: Vec<f64>,
+    corners: [DVec3; 2],
+    rate: f64,
+    count: Option<u64>,
+    random_velocity: DVec3,
+    random_rotation: bool,
+    seed: u64,
+    active: StoredActive,
+    emitted: u64,
+}
+
+impl StoredFlow {
+    pub(super) fn of(flow: &Flow) -> Self {
+        let emitter = |feed: &Feed| {
+            let Feed {
+                corners, rate, count, random_velocity, random_rotation, seed, emitted, ..
+            } = *feed;
+            let kinds: Vec<_> =
+                feed.kinds.iter().map(|kind| (Entity::DANGLING, kind.clone())).collect();
+            let (kinds, shares, active) =
+                (StoredBodies::of(&kinds), feed.shares.clone(), feed.active.into());
+            StoredEmitter {
+                kinds,
+                shares,
+                corners,
+                rate,
+                count,
+                random_velocity,
+                random_rotation,
+                seed,
+                active,
+                emitted,
+            }
+        };
+        let sink = |&Drain { sink, removal }: &Drain| {
+            ([sink.min, sink.max], sink.active.into(), removal.removed, removal.mass)
+        };
+        Self {
+            emitters: flow.feeds.iter().map(emitter).collect(),
+            sinks: flow.drains.iter().map(sink).collect(),
+        }
+    }
+
+    pub(super) fn build(self, materials: &Materials) -> Result<Flow, InvalidValue> {
+        let bodies = |count: u64| {
+            check::within("a number of bodies", count as f64, 0.0..=u32::MAX.into()).map(|_| count)
+        };
+        let feed = |stored: StoredEmitter| {
+            let StoredEmitter {
+                shares,
+                corners,
+                rate,
+                count,
+                random_velocity,
+                random_rotation,
+                seed,
+                ..
+            } = stored;
+            let kinds = stored
+                .kinds
+                .build(materials, u32::MAX)?
+                .into_iter()
+                .map(|(_, kind)| kind)
+                .collect();
+            let (active, emitted) = (stored.active.build()?, bodies(stored.emitted)?);
+            Feed {
+                kinds,
+                shares,
+                corners,
+                rate,
+                count,
+                random_velocity,
+                random_rotation,
+                seed,
+                active,
+                emitted,
+            }
+            .checked()
+        };
+        let drain = |([min, max], active, removed, mass): ([DVec3; 2], StoredActive, _, _)| {
+            check_corners(min, max)?;
+            Ok(Drain {
+                sink: Sink { min, max, active: active.build()? },
+                removal: Removal { removed: bodies(removed)?, mass },
+            })
+        };
+        Ok(Flow {
+            feeds: self.emitters.into_iter().map(feed).collect::<Result<_, _>>()?,
+            drains: self.sinks.into_iter().map(drain).collect::<Result<_, InvalidValue>>()?,
+        })
+    }
+}
