@@ -46,6 +46,11 @@ fn each_kind_of_scene_survives_a_checkpoint_after_every_step() {
         ("off-centre", "contact.angular_time=full", 60),
         ("trampoline", "", 50),
         ("flag", "", 5),
+        ("hopper", "emitter.feed.count=400; mesh.gate.active=[0, 0.2]", 35),
+        ("hopper", "emitter.feed.count=200; mesh.gate.active=[0, 0.2]; contact.model=impulse", 35),
+        ("rotating-drum", "emitter.charge.count=300", 20),
+        ("rotating-drum", "emitter.charge.count=200; contact.model=impulse", 20),
+        ("chute", "lattice.grains.counts=[18, 2, 9]; simulation.drag=1", 6),
     ];
     for (name, changes, steps) in cases {
         let source = source(name, changes);

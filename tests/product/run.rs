@@ -2,7 +2,7 @@
 
 use phys_scene::{BuiltIn, Scene, Source};
 use phys_world::{
-    AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity,
+    AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity, Wrench,
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
@@ -60,6 +60,11 @@ pub(crate) fn run(scene: &str, changes: &str) -> Run {
     Run { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }
 }
 
+/// Why a scene is refused.
+pub(crate) fn refusal(scene: &str, changes: &str) -> String {
+    source(scene, changes).build().unwrap_err().to_string()
+}
+
 impl Run {
     pub(crate) fn entity(&self, name: &str) -> Entity {
         let groups = self.scene.groups().iter().map(|group| (group.name.as_str(), group.first));
@@ -105,12 +110,13 @@ impl Run {
     }
 
     pub(crate) fn force(&self, name: &str) -> DVec3 {
-        self.scene
-            .physics
-            .contact_forces()
-            .filter(|&(entity, _)| entity == self.entity(name))
-            .map(|(_, wrench)| wrench.force)
-            .sum()
+        self.load(name).force
+    }
+
+    /// What contact did to a wall in the last step.
+    pub(crate) fn load(&self, name: &str) -> Wrench {
+        let mut loads = self.scene.physics.contact_forces();
+        loads.find(|&(entity, _)| entity == self.entity(name)).map(|load| load.1).unwrap_or_default()
     }
 
     /// The energy gained, over that at the start.

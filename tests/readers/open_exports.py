@@ -19,6 +19,7 @@ import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 
 SCENE = Path(__file__).resolve().parent.parent / "files" / "busy.toml"
+WALLS = 3
 SINGLE_PRECISION = 1e-6
 XYZ = ["x", "y", "z"]
 VELOCITY = ["vx", "vy", "vz"]
@@ -123,15 +124,45 @@ def check_usd(run: Run) -> None:
             assert_allclose(found, expected, atol=SINGLE_PRECISION)
     paddle = UsdGeom.Xformable(prims["paddle"]).ComputeLocalToWorldTransform(stage.GetEndTimeCode())
     assert_allclose(paddle.ExtractTranslation(), [1.5, 0.2, 1])
+    ramp = UsdGeom.Imageable(prims["ramp"])
+    assert [ramp.ComputeVisibility(frame) for frame in (7, 8)] == ["inherited", "invisible"]
 
 
 def check_pc2(run: Run) -> None:
+    def samples(stem: str) -> Any:
+        words = np.fromfile(run.frames / f"{stem}.pc2", "<i4")
+        assert words[7] == len(run.times)
+        return words[8:].view("<f4").reshape(words[7], words[4], 3)
+
     for name in run.summary["deformables"]:
-        words = np.fromfile(run.frames / f"points.{name}.pc2", "<i4")
-        samples = words[8:].view("<f4").reshape(words[7], words[4], 3)
-        assert len(samples) == len(run.times)
-        for frame, points in enumerate(samples):
+        for frame, points in enumerate(samples(f"points.{name}")):
             assert_allclose(points, run.table(frame, name)[XYZ], atol=SINGLE_PRECISION)
+    assert run.summary["removed"] > 0
+    for frame, points in enumerate(samples("bodies")):
+        table = run.table(frame)
+        assert_allclose(points[table.id - WALLS], table[XYZ], atol=SINGLE_PRECISION)
+
+
+def check_empty_start(run: Run) -> None:
+    """A periodic scene, whose first frame has no bodies yet."""
+    from ovito.io import import_file
+    from pxr import Usd
+    from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
+
+    drum = Run(run.program, run.out.with_name("drum"))
+    options = ["--out", str(drum.out), "--frames", "vtk,dump,usd", "--steps", "1"]
+    drum.ask("run", "rotating-drum", "--set", "emitter.charge.count=50", *options)
+    pipeline = import_file(str(drum.frames / "bodies.dump"))
+    stage = Usd.Stage.Open(str(drum.frames / "scene.usda"))
+    for frame, count in enumerate([0, 50]):
+        reader = vtkXMLUnstructuredGridReader()
+        reader.SetFileName(str(drum.frames / f"frame_{frame:06}.vtu"))
+        reader.Update()
+        assert (reader.GetErrorCode(), reader.GetOutput().GetNumberOfPoints()) == (0, count)
+        assert pipeline.compute(frame).particles.count == count
+        assert pipeline.compute(frame).cell.pbc == (False, False, True)
+        points = stage.GetPrimAtPath("/scene/bodies/spheres").GetAttribute("points")
+        assert len(points.Get(frame)) == count
 
 
 def check_blender(run: Run) -> None:
@@ -173,6 +204,7 @@ def main(program: str, *, in_blender: bool) -> None:
         "ovito": check_ovito,
         "pxr": check_usd,
         "numpy": check_pc2,
+        "each, on an empty frame,": check_empty_start,
         "jsonschema": check_schema,
     }
     if in_blender:

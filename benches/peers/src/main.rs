@@ -14,7 +14,7 @@ use clap::Parser;
 
 use crate::engine::{Engine, Job, Run};
 
-/// Times built-in scenes in phys and in a peer: LAMMPS for `springs`, Jolt for cloth, plain code
+/// Times built-in scenes in phys and in a peer: LAMMPS for `springs` and `hertz`, Jolt for cloth, plain code
 /// for hair, and otherwise Rapier.
 #[derive(Parser)]
 struct Arguments {
@@ -58,7 +58,7 @@ fn main() -> Result<()> {
     let phys = Engine::build_phys()?;
     for scene in &arguments.scenes {
         let peer = match scene.as_str() {
-            "springs" => Engine::Lammps,
+            "springs" | "hertz" | "hertz-100k" => Engine::Lammps,
             "hair" => Engine::Plain,
             _ if arguments.jolt || scene.starts_with("cloth") => Engine::Jolt(jolt::build()?),
             _ => Engine::Rapier,

@@ -59,7 +59,7 @@ pub fn judge(name: &str, folder: &Path) -> Result<String> {
     }
     let centres: Vec<_> = bodies.iter().map(|body| body.bounds().centre).collect();
     let mut verdict = format!(
-        "overlap {:.1}% of the radius at most, {:.2}% on average; mean height {:.2} m",
+        "overlap {:.1}% of the radius at most, {:.2}% on average; mean height {:.5} m",
         100.0 * after.max_overlap / radius,
         100.0 * mean_overlap(&bodies)? / radius,
         centres.iter().map(|centre| centre.y).sum::<f64>() / centres.len() as f64,

@@ -1,6 +1,6 @@
-//! The same lattice of springs in LAMMPS. `lmp` and `mpirun` must be on the path.
+//! A lattice of springs as LAMMPS takes it.
 
-use std::{fmt::Write, fs, path::Path, process::Command};
+use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use phys_scene::{
@@ -8,42 +8,8 @@ use phys_scene::{
     phys_world::{BodyId, Position, Spring, SpringLaw, Velocity, glam::DVec3, hecs::Entity},
 };
 
-use crate::engine::{Job, Run, finish, load};
-
-pub fn run(job: &Job, folder: &Path) -> Result<Run> {
-    let mut scene = load(job.scene)?;
-    let substeps = scene.physics.substeps(&scene.world, scene.dt)?;
-    fs::write(folder.join("lattice.data"), data(&scene)?)?;
-    fs::write(
-        folder.join("lattice.in"),
-        script(scene.dt / f64::from(substeps), scene.step_count() * u64::from(substeps)),
-    )?;
-
-    let mut command = Command::new("mpirun");
-    command.args([
-        "--allow-run-as-root",
-        "-np",
-        &job.threads.to_string(),
-        "lmp",
-        "-in",
-        "lattice.in",
-    ]);
-    let (log, peak_bytes) = finish(command.current_dir(folder))?;
-    let number_after = |label: &str| {
-        let number = log.lines().rev().find_map(|line| {
-            line.strip_prefix(label)?.split_whitespace().next()?.parse::<f64>().ok()
-        });
-        number.with_context(|| format!("LAMMPS printed no {label:?}:\n{log}"))
-    };
-    Ok(Run {
-        step_ms: 1e3 * number_after("Loop time of")? / scene.step_count() as f64,
-        peak_bytes,
-        quality: format!("energy {:+.2e} of its start", number_after("Energy change")?),
-    })
-}
-
 /// The bonds never change, so LAMMPS is spared its neighbour lists.
-fn script(dt: f64, steps: u64) -> String {
+pub fn script(dt: f64, steps: u64) -> String {
     format!(
         "units lj
         atom_style bond
@@ -52,7 +18,7 @@ fn script(dt: f64, steps: u64) -> String {
         special_bonds lj/coul 1 1 1
         bond_style harmonic
         comm_modify cutoff 2.0
-        read_data lattice.data
+        read_data scene.data
         neigh_modify once yes
         fix 1 all nve
         timestep {dt}
@@ -65,7 +31,7 @@ fn script(dt: f64, steps: u64) -> String {
 }
 
 /// Every mass is taken to be one kilogram.
-fn data(scene: &Scene) -> Result<String> {
+pub fn data(scene: &Scene) -> Result<String> {
     let (mut atoms, mut velocities, mut bonds) = (String::new(), String::new(), String::new());
     let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
     for (id, &Position(position), Velocity(velocity)) in
