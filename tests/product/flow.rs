@@ -20,7 +20,10 @@ fn an_emitter_keeps_to_its_rate_its_count_and_its_interval() {
         ("emitter.feed.rate=2.5; simulation.dt=1/60; simulation.duration=2", 5),
         ("emitter.feed.count=123", 123),
         ("emitter.feed.active=[0.25, 0.62]", 370),
-        ("emitter.feed={ sphere = 0.05, min = [0, 0, 0], max = [2, 2, 2], count = 700 }; simulation.duration=0.1", 700),
+        (
+            "emitter.feed={ sphere = 0.05, min = [0, 0, 0], max = [2, 2, 2], count = 700 }; simulation.duration=0.1",
+            700,
+        ),
     ] {
         let run = run(STILL, changes);
         assert_eq!((emitted(&run), run.last.bodies as u64), ((expected, 0), expected), "{changes}");
@@ -30,10 +33,16 @@ fn an_emitter_keeps_to_its_rate_its_count_and_its_interval() {
 #[test]
 fn sizes_come_in_their_shares_by_mass_or_by_count() {
     for (share, expected) in [("mass_share", 0.3 * 8.0 / (0.3 * 8.0 + 0.7)), ("count_share", 0.3)] {
-        let sizes = format!("sizes = [{{ radius = 0.01, {share} = 0.3 }}, {{ radius = 0.02, {share} = 0.7 }}]");
-        let run = run(STILL, &format!("emitter.feed={{ {sizes}, min = [0, 0, 0], max = [2, 2, 2], rate = 3000 }}"));
+        let sizes = format!(
+            "sizes = [{{ radius = 0.01, {share} = 0.3 }}, {{ radius = 0.02, {share} = 0.7 }}]"
+        );
+        let run = run(
+            STILL,
+            &format!("emitter.feed={{ {sizes}, min = [0, 0, 0], max = [2, 2, 2], rate = 3000 }}"),
+        );
         let mut bodies = run.scene.world.query::<(&Shape, &Mass)>().with::<&EmitterId>();
-        let small: Vec<_> = bodies.iter().filter(|body| body.0.sphere_radius() == Some(0.01)).collect();
+        let small: Vec<_> =
+            bodies.iter().filter(|body| body.0.sphere_radius() == Some(0.01)).collect();
         near(small.len() as f64, 3000.0 * expected, 4.0);
         near(small[0].1.get(), 1000.0 * 4.0 / 3.0 * std::f64::consts::PI * 1e-6, 1e-15);
     }
@@ -61,19 +70,27 @@ fn what_is_emitted_is_present_or_removed() {
         let run = run(stream, &format!("contact.model={model}"));
         let (_, removal) = run.scene.sinks().next().unwrap();
         assert!(removal.removed > 250 && run.centres().iter().all(|centre| centre.y > 0.0));
-        assert_eq!((removal.removed + run.last.bodies as u64, removal.mass), (600, 0.25 * removal.removed as f64));
+        assert_eq!(
+            (removal.removed + run.last.bodies as u64, removal.mass),
+            (600, 0.25 * removal.removed as f64)
+        );
     }
 }
 
 #[test]
 fn a_gate_holds_a_ball_until_its_time_is_up() {
-    let scene = format!("simulation = {{ duration = 1, dt = 0.01 }}\nmaterial.default.young = 1e9\n{BALL_ON_FLOOR}");
+    let scene = format!(
+        "simulation = {{ duration = 1, dt = 0.01 }}\nmaterial.default.young = 1e9\n{BALL_ON_FLOOR}"
+    );
     for model in ["impulse", "exact", "hertz", "hooke"] {
         let run = run(&scene, &format!("contact.model={model}; plane.floor.active=[0, 0.6]"));
         near(run.body("ball").velocity.y, -0.4 * G, 1e-3);
         assert_eq!((run.last.contacts, run.force("floor").y), (0, 0.0));
     }
-    let late = run(&scene, "plane.floor.active=[0.5, inf]; body.ball.position=[0, 3, 0]; sink.pit={ min = [-1, 2, -1], max = [1, 4, 1], active = [0.9, 1] }");
+    let late = run(
+        &scene,
+        "plane.floor.active=[0.5, inf]; body.ball.position=[0, 3, 0]; sink.pit={ min = [-1, 2, -1], max = [1, 4, 1], active = [0.9, 1] }",
+    );
     near(late.body("ball").position.y, 0.5, 1e-3);
 }
 
@@ -81,23 +98,45 @@ fn a_gate_holds_a_ball_until_its_time_is_up() {
 fn emitted_bodies_have_their_emitter_s_name_and_its_own_random_numbers() {
     let table = |changes: &str| {
         let mut table = Vec::new();
-        run(STILL, &format!("emitter.feed.count=3; {changes}")).scene.write_bodies(&mut table).unwrap();
+        run(STILL, &format!("emitter.feed.count=3; {changes}"))
+            .scene
+            .write_bodies(&mut table)
+            .unwrap();
         let rows = String::from_utf8(table).unwrap();
-        rows.lines().filter_map(|row| Some(row.split_once(",feed,")?.1.to_owned())).collect::<Vec<_>>()
+        rows.lines()
+            .filter_map(|row| Some(row.split_once(",feed,")?.1.to_owned()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(table("").len(), 3);
-    assert_eq!(table(""), table("emitter.other={ sphere = 1, min = [9, 9, 9], max = [99, 99, 99], rate = 50 }"));
+    assert_eq!(
+        table(""),
+        table("emitter.other={ sphere = 1, min = [9, 9, 9], max = [99, 99, 99], rate = 50 }")
+    );
     assert_ne!(table(""), table("simulation.seed=1"));
 }
 
 #[test]
 fn a_wrong_emitter_is_refused_by_name() {
-    let sized = |sizes: &str| format!("emitter.feed={{ min = [0, 0, 0], max = [1, 1, 1], rate = 1, sizes = [{sizes}] }}");
+    let sized = |sizes: &str| {
+        format!("emitter.feed={{ min = [0, 0, 0], max = [1, 1, 1], rate = 1, sizes = [{sizes}] }}")
+    };
     for (change, cause) in [
-        (sized("{ radius = 1, mass_share = 0.5 }, { radius = 2, mass_share = 0.4 }"), "the sum of the shares must be 1, but is 0.9"),
-        (sized("{ radius = 1, mass_share = 0.5 }, { radius = 2, count_share = 0.5 }"), "every size"),
-        (sized("{ radius = 1, mass_share = 1 }") + "; emitter.feed.mass=1", "mass must be left to the density"),
-        (sized("{ radius = 1, mass_share = 1 }") + "; emitter.feed.sphere=1", "keep that or sphere"),
+        (
+            sized("{ radius = 1, mass_share = 0.5 }, { radius = 2, mass_share = 0.4 }"),
+            "the sum of the shares must be 1, but is 0.9",
+        ),
+        (
+            sized("{ radius = 1, mass_share = 0.5 }, { radius = 2, count_share = 0.5 }"),
+            "every size",
+        ),
+        (
+            sized("{ radius = 1, mass_share = 1 }") + "; emitter.feed.mass=1",
+            "mass must be left to the density",
+        ),
+        (
+            sized("{ radius = 1, mass_share = 1 }") + "; emitter.feed.sphere=1",
+            "keep that or sphere",
+        ),
         ("emitter.feed.max=[2, -1, 2]".to_owned(), "no lower than min"),
         ("emitter.feed.rate=0".to_owned(), "rate must be"),
         ("emitter.feed.rate=1e12".to_owned(), "past the limit"),

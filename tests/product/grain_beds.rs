@@ -25,7 +25,11 @@ fn the_walls_bear_a_settled_bed_and_each_grain_is_in_balance() {
         let mut run = run(BED, &format!("simulation.duration=1.2; {model}"));
         let weight = DVec3::NEG_Y * (1e-3 * G);
         near_vector(run.load("tank").force, weight * 600.0, 2e-3);
-        near_vector(run.load("tank").torque, run.centres().iter().map(|centre| centre.cross(weight)).sum::<DVec3>(), 3e-4);
+        near_vector(
+            run.load("tank").torque,
+            run.centres().iter().map(|centre| centre.cross(weight)).sum::<DVec3>(),
+            3e-4,
+        );
 
         let contacts = run.scene.physics.contacts(&run.scene.world).unwrap();
         assert_eq!(contacts.len(), run.last.contacts);
@@ -40,13 +44,18 @@ fn the_walls_bear_a_settled_bed_and_each_grain_is_in_balance() {
 
 #[test]
 fn the_contacts_are_those_that_a_search_of_every_pair_finds() {
-    let boulder = "body.boulder={ sphere = 0.025, position = [0.05, 0.095, 0.05], velocity = [0, -0.5, 0] }";
+    let boulder =
+        "body.boulder={ sphere = 0.025, position = [0.05, 0.095, 0.05], velocity = [0, -0.5, 0] }";
     let mut run = run(BED, &format!("{boulder}; simulation.duration=0.2"));
-    let (centres, contacts) = (run.centres(), run.scene.physics.contacts(&run.scene.world).unwrap());
+    let (centres, contacts) =
+        (run.centres(), run.scene.physics.contacts(&run.scene.world).unwrap());
     let radius = |index: usize| if index == 600 { 0.025 } else { 0.005 };
     let pairs = (0..601).flat_map(|a| (0..a).map(move |b| (a, b)));
-    let touching: Vec<_> = pairs.filter(|&(a, b)| centres[a].distance(centres[b]) < radius(a) + radius(b)).collect();
-    let found = contacts.iter().filter_map(|contact| Some((contact.body.get() as usize - 1, contact.other?.get() as usize - 1)));
+    let touching: Vec<_> =
+        pairs.filter(|&(a, b)| centres[a].distance(centres[b]) < radius(a) + radius(b)).collect();
+    let found = contacts.iter().filter_map(|contact| {
+        Some((contact.body.get() as usize - 1, contact.other?.get() as usize - 1))
+    });
     assert!(touching.iter().any(|pair| pair.0 == 600));
     assert_eq!(found.collect::<Vec<_>>(), touching);
 }
@@ -64,7 +73,10 @@ fn no_bit_depends_on_threads_or_on_when_neighbours_are_found() {
             }
             pool.install(|| scene.step()).unwrap();
         }
-        (scene.physics.contact_forces().map(|load| load.1).collect::<Vec<_>>(), scene.physics.measure(&scene.world).unwrap())
+        (
+            scene.physics.contact_forces().map(|load| load.1).collect::<Vec<_>>(),
+            scene.physics.measure(&scene.world).unwrap(),
+        )
     };
     assert_eq!(end(1, false), end(3, false));
     assert_eq!(end(1, false), end(2, true));

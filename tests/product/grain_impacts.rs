@@ -37,7 +37,8 @@ fn overlap(force: f64, reduced_radius: f64) -> f64 {
 #[test]
 fn an_elastic_impact_is_as_deep_and_as_long_as_hertz_says() {
     let mut scene = source(PAIR, "simulation.dt=1e-7; simulation.duration=6e-5").build().unwrap();
-    let (mut deepest, mut duration, start) = (0.0_f64, 0.0, scene.physics.measure(&scene.world).unwrap());
+    let (mut deepest, mut duration, start) =
+        (0.0_f64, 0.0, scene.physics.measure(&scene.world).unwrap());
     while !scene.is_finished() {
         scene.step().unwrap();
         let now = scene.physics.measure(&scene.world).unwrap();
@@ -55,9 +56,19 @@ fn the_restitution_is_the_one_asked_for_at_the_default_substep() {
     for model in ["contact.model=hertz", "contact={ model = 'hooke', stiffness = 1e8 }"] {
         for restitution in [0.05, 0.2, 0.5, 0.8, 0.95] {
             for (speed, radius) in [(10.0, 0.01), (1.0, 0.002), (3.0, 0.05)] {
-                let other = format!("body.b={{ sphere = {radius}, position = [{}, 0, 0] }}", radius + 1e-5);
-                let run = run(PAIR, &format!("{model}; material.default.restitution={restitution}; body.a.velocity=[{speed}, 0, 0]; {other}"));
-                near((run.body("b").velocity.x - run.body("a").velocity.x) / speed, restitution, 0.006);
+                let other =
+                    format!("body.b={{ sphere = {radius}, position = [{}, 0, 0] }}", radius + 1e-5);
+                let run = run(
+                    PAIR,
+                    &format!(
+                        "{model}; material.default.restitution={restitution}; body.a.velocity=[{speed}, 0, 0]; {other}"
+                    ),
+                );
+                near(
+                    (run.body("b").velocity.x - run.body("a").velocity.x) / speed,
+                    restitution,
+                    0.006,
+                );
                 near_vector(run.last.momentum, run.first.momentum, 1e-15);
             }
         }
@@ -77,7 +88,11 @@ fn an_oblique_impact_keeps_momentum_and_angular_momentum() {
 #[test]
 fn a_glancing_impact_slides_throughout() {
     let changes = "simulation.gravity=[0, 0, 0]; material.default={ restitution = 0.9, friction = 0.1 }; body.grain.velocity=[3, -1, 0]";
-    let grain = run(GRAIN, &format!("{FLOOR}; {changes}; material.default.young=1e11; simulation.duration=1e-3")).body("grain");
+    let grain = run(
+        GRAIN,
+        &format!("{FLOOR}; {changes}; material.default.young=1e11; simulation.duration=1e-3"),
+    )
+    .body("grain");
     let rubbing = 0.1 * (1.0 + 0.9);
     near_vector(grain.velocity, [3.0 - rubbing, 0.9, 0.0], 0.003);
     near(grain.spin.z * 0.005, -2.5 * rubbing, 0.003);
@@ -98,7 +113,8 @@ fn a_grain_sinks_as_far_into_any_flat_wall() {
         near(run.last.max_overlap / overlap(1e-3 * G, 0.005), 1.0, 1e-4);
         near(run.last.energy.elastic / (0.4 * 1e-3 * G * run.last.max_overlap), 1.0, 1e-4);
     }
-    let on_ball = run(GRAIN, "body.ball={ sphere = 0.02, position = [0, -0.02, 0], motion = 'fixed' }");
+    let on_ball =
+        run(GRAIN, "body.ball={ sphere = 0.02, position = [0, -0.02, 0], motion = 'fixed' }");
     near(on_ball.last.max_overlap / overlap(1e-3 * G, 0.004), 1.0, 1e-4);
     near_vector(on_ball.force("ball"), [0.0, -1e-3 * G, 0.0], 1e-7);
 }
@@ -109,13 +125,20 @@ fn a_stiff_grain_far_from_the_origin_rests_at_its_tiny_overlap() {
         ; body.lower={ sphere = 0.005, mass = 1e-3, position = [1000, 99.995, 0] }; simulation.duration=0.01";
     let run = run(GRAIN, &format!("{FLOOR}; {changes}"));
     let apart = run.body("grain").position.y - run.body("lower").position.y;
-    near((0.01 - apart) / (overlap(1e-3 * G, 0.0025) * (1e7_f64 / 2e11).powf(2.0 / 3.0)), 1.0, 1e-3);
+    near(
+        (0.01 - apart) / (overlap(1e-3 * G, 0.0025) * (1e7_f64 / 2e11).powf(2.0 / 3.0)),
+        1.0,
+        1e-3,
+    );
 }
 
 #[test]
 fn a_valley_bears_a_grain_on_both_sides() {
     let valley = "mesh.valley={ vertices = [[0, 0, -1], [0, 0, 1], [-1, 1, 0], [1, 1, 0]], triangles = [[0, 1, 2], [0, 1, 3]] }";
-    let run = run(GRAIN, &format!("{valley}; body.grain.position=[0, 0.00707, 0]; material.default.friction=0"));
+    let run = run(
+        GRAIN,
+        &format!("{valley}; body.grain.position=[0, 0.00707, 0]; material.default.friction=0"),
+    );
     assert_eq!(run.last.contacts, 2);
     near(run.last.max_overlap / overlap(1e-3 * G / 2_f64.sqrt(), 0.005), 1.0, 1e-3);
 }
@@ -124,7 +147,8 @@ fn a_valley_bears_a_grain_on_both_sides() {
 fn a_grain_rolls_down_a_finely_cut_slope_as_down_a_plane() {
     let slope = "simulation.gravity=[3, -9, 1]; body.grain.position=[0.011, 0.005, 0.013]; simulation.substeps=500";
     let cut = "mesh.floor.waves={ size = [0.1, 0.1], cell = 0.002, amplitude = 0, wavelength = 1 }";
-    let [smooth, cut] = [FLOOR, cut].map(|floor| run(GRAIN, &format!("{slope}; {floor}")).body("grain"));
+    let [smooth, cut] =
+        [FLOOR, cut].map(|floor| run(GRAIN, &format!("{slope}; {floor}")).body("grain"));
     near_vector(smooth.velocity, DVec3::new(3.0, 0.0, 1.0) * (0.2 * 5.0 / 7.0), 1e-3);
     near_vector(cut.velocity, smooth.velocity, 1e-6);
     near_vector(cut.spin, smooth.spin, 1e-3);
@@ -133,16 +157,24 @@ fn a_grain_rolls_down_a_finely_cut_slope_as_down_a_plane() {
 #[test]
 fn a_moving_wall_spins_a_grain_up_to_two_sevenths_of_its_speed() {
     let belt = "{ motion = 'kinematic', velocity = [0.2, 0, 0] }";
-    for wall in [format!("plane.floor={belt}; {FLOOR}"), format!("mesh.floor={belt}; {FAN}"), format!("body.slab={belt}; body.slab.box=[1, 1, 1]; body.slab.position=[0, -0.5, 0]")] {
+    for wall in [
+        format!("plane.floor={belt}; {FLOOR}"),
+        format!("mesh.floor={belt}; {FAN}"),
+        format!("body.slab={belt}; body.slab.box=[1, 1, 1]; body.slab.position=[0, -0.5, 0]"),
+    ] {
         near(run(GRAIN, &wall).body("grain").velocity.x, 0.2 * 2.0 / 7.0, 2e-4);
     }
 }
 
 #[test]
 fn springs_and_drag_act_on_grains_with_any_integrator() {
-    let spring = "spring.press={ a = 'grain', anchor_b = [0, -1, 0], stiffness = 0.1, rest_length = 0.005 }";
+    let spring =
+        "spring.press={ a = 'grain', anchor_b = [0, -1, 0], stiffness = 0.1, rest_length = 0.005 }";
     for integrator in ["verlet", "rk4", "midpoint", "symplectic-euler"] {
-        let run = run(GRAIN, &format!("{FLOOR}; {spring}; simulation.drag=2; simulation.integrator={integrator}"));
+        let run = run(
+            GRAIN,
+            &format!("{FLOOR}; {spring}; simulation.drag=2; simulation.integrator={integrator}"),
+        );
         near(run.force("floor").y, -1e-3 * G - 0.1, 1e-5);
         near(run.last.max_overlap / overlap(1e-3 * G + 0.1, 0.005), 1.0, 2e-3);
     }
@@ -152,17 +184,25 @@ fn springs_and_drag_act_on_grains_with_any_integrator() {
 
 #[test]
 fn the_substep_follows_from_the_rayleigh_time() {
-    let mut scene = source(GRAIN, "simulation.gravity=[0, 0, 0]; material.default.restitution=1").build().unwrap();
+    let mut scene = source(GRAIN, "simulation.gravity=[0, 0, 0]; material.default.restitution=1")
+        .build()
+        .unwrap();
     let (density, shear) = (1e-3 / (4.0 / 3.0 * PI * 0.005_f64.powi(3)), 1e7 / 2.6);
     let rayleigh = PI * 0.005 * (density / shear).sqrt() / (0.1631 * 0.3 + 0.8766);
-    assert_eq!(f64::from(scene.physics.substeps(&scene.world, 0.01).unwrap()), (0.01 / (0.15 * rayleigh)).ceil());
+    assert_eq!(
+        f64::from(scene.physics.substeps(&scene.world, 0.01).unwrap()),
+        (0.01 / (0.15 * rayleigh)).ceil()
+    );
 }
 
 #[test]
 fn what_is_no_grain_is_refused_by_name() {
     for (change, cause) in [
         ("body.brick.box=[1, 1, 1]", "does not support a dynamic box"),
-        ("emitter.pills={ capsule = { radius = 1, length = 1 }, min = [0, 0, 0], max = [1, 1, 1], rate = 1 }", "a dynamic capsule"),
+        (
+            "emitter.pills={ capsule = { radius = 1, length = 1 }, min = [0, 0, 0], max = [1, 1, 1], rate = 1 }",
+            "a dynamic capsule",
+        ),
         ("rod.string={ a = 'grain', anchor_b = [0, 1, 0] }", "a rod"),
         ("rope.cable={ from = [1, 0, 0], to = [2, 0, 0], segments = 2, mass = 1 }", "a rope"),
         ("material.default.young=inf", "young must be finite"),

@@ -15,7 +15,9 @@ const MODELS: [&str; 4] = [
 
 #[test]
 fn a_body_leaves_by_one_face_and_enters_by_the_other() {
-    let scene = format!("{ELASTIC_SPACE}\nperiodic = {{ x = [-1, 2], z = [5, 8] }}\nbody.a = {{ sphere = 0.5, velocity = [10, 7, -4.5] }}");
+    let scene = format!(
+        "{ELASTIC_SPACE}\nperiodic = {{ x = [-1, 2], z = [5, 8] }}\nbody.a = {{ sphere = 0.5, velocity = [10, 7, -4.5] }}"
+    );
     for model in MODELS.into_iter().chain(["contact.model=none"]) {
         near_vector(run(&scene, model).body("a").position, [1.0, 7.0, 7.5], 1e-9);
     }
@@ -30,7 +32,10 @@ fn two_spheres_meet_across_a_face_and_then_within_the_cell() {
     );
     for model in MODELS {
         // They have 0.2 m to go across the face, and after that 0.5 m each time.
-        let (once, twice) = (run(&scene, &format!("{model}; simulation.duration=0.5")), run(&scene, &format!("{model}; simulation.duration=1.5")));
+        let (once, twice) = (
+            run(&scene, &format!("{model}; simulation.duration=0.5")),
+            run(&scene, &format!("{model}; simulation.duration=1.5")),
+        );
         near_vector(once.body("b").velocity, [-0.7, 0.0, 0.0], 2e-3);
         near_vector(twice.body("b").position, [1.4, 0.0, 0.0], 5e-3);
         near_vector(twice.body("a").position, [0.05, 0.0, 0.0], 5e-3);
@@ -44,7 +49,10 @@ fn a_bullet_finds_a_target_several_periods_on() {
         body.bullet = {{ sphere = 0.1, position = [0.5, 0, 0], velocity = [10, 1, 0] }}
         body.target = {{ sphere = 0.1, position = [1.5, 0.7, 0] }}"
     );
-    let run = run(&scene, "contact.model=exact; simulation.dt=1; simulation.substeps=1; simulation.duration=1");
+    let run = run(
+        &scene,
+        "contact.model=exact; simulation.dt=1; simulation.substeps=1; simulation.duration=1",
+    );
     near(run.impacts[0].time, 0.7 - 0.2 / 101_f64.sqrt(), 1e-12);
 }
 
@@ -56,11 +64,17 @@ fn a_hard_sphere_gas_collides_as_often_as_enskog_says() {
     );
     for model in ["contact.model=exact", "simulation.dt=0.005"] {
         let run = run(&gas, &format!("{model}; simulation.duration=12"));
-        let temperature = (2.0 * run.last.energy.kinetic - run.last.momentum.length_squared() / 343.0) / (3.0 * 342.0);
-        let (density, count) = (343.0 / 9.1_f64.powi(3), run.impacts.iter().filter(|impact| impact.time > 2.0).count());
+        let temperature = (2.0 * run.last.energy.kinetic
+            - run.last.momentum.length_squared() / 343.0)
+            / (3.0 * 342.0);
+        let (density, count) = (
+            343.0 / 9.1_f64.powi(3),
+            run.impacts.iter().filter(|impact| impact.time > 2.0).count(),
+        );
         // The pair correlation at contact is that of Carnahan and Starling.
         let packing = PI / 6.0 * density;
-        let expected = 4.0 * density * (1.0 - 0.5 * packing) / (1.0 - packing).powi(3) * (PI * temperature).sqrt();
+        let expected = 4.0 * density * (1.0 - 0.5 * packing) / (1.0 - packing).powi(3)
+            * (PI * temperature).sqrt();
         near(2.0 * count as f64 / 3430.0 / expected, 1.0, 0.03);
         near(run.energy_error(), 0.0, 1e-9);
     }
@@ -73,7 +87,12 @@ fn a_thin_slice_of_a_pile_settles_with_no_overlap_across_its_faces() {
         periodic = { x = [0, 4.4], z = [0, 2.5] }
         plane.floor.normal = [0, 1, 0]
         lattice.grains = { sphere = 0.5, mass = 500, counts = [4, 5, 2], spacing = [1.1, 1.1, 1.25], origin = [0.1, 0.6, 0.1], jitter = 0.04 }";
-    for model in ["contact.model=impulse", "contact.model=exact", "contact.model=hertz", "contact={ model = 'hooke', stiffness = 1e7 }"] {
+    for model in [
+        "contact.model=impulse",
+        "contact.model=exact",
+        "contact.model=hertz",
+        "contact={ model = 'hooke', stiffness = 1e7 }",
+    ] {
         let run = run(slice, model);
         let (centres, period) = (run.centres(), DVec3::new(4.4, 1e9, 2.5));
         for (index, centre) in centres.iter().enumerate() {
@@ -108,7 +127,10 @@ fn a_short_period_and_what_cannot_cross_a_face_are_refused() {
     run(scene, "");
     for (change, cause) in [
         ("periodic.z=[0, 1.9]", "shorter than two diameters"),
-        ("emitter.feed={ sphere = 0.6, min = [0, 0, 0], max = [1, 1, 1], rate = 1 }", "shorter than two diameters"),
+        (
+            "emitter.feed={ sphere = 0.6, min = [0, 0, 0], max = [1, 1, 1], rate = 1 }",
+            "shorter than two diameters",
+        ),
         ("periodic.y=[1, 0]", "the lower first"),
         ("spring.tie={ a = 'ball', stiffness = 1 }", "do not support a spring"),
     ] {

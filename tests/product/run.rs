@@ -2,7 +2,8 @@
 
 use phys_scene::{BuiltIn, Scene, Source};
 use phys_world::{
-    AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity, Wrench,
+    AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity,
+    Wrench,
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
@@ -116,7 +117,10 @@ impl Run {
     /// What contact did to a wall in the last step.
     pub(crate) fn load(&self, name: &str) -> Wrench {
         let mut loads = self.scene.physics.contact_forces();
-        loads.find(|&(entity, _)| entity == self.entity(name)).map(|load| load.1).unwrap_or_default()
+        loads
+            .find(|&(entity, _)| entity == self.entity(name))
+            .map(|load| load.1)
+            .unwrap_or_default()
     }
 
     /// The energy gained, over that at the start.

@@ -1,7 +1,6 @@
 //! Friction, restitution and elasticity, and how two materials combine.
 
 use phys_core::{InvalidValue, check};
-use phys_lanes::{Real, Vector};
 
 const MAX_FRICTION: f64 = 1e6;
 const YOUNG: std::ops::RangeInclusive<f64> = 1e-6..=1e18;
@@ -211,11 +210,4 @@ impl Default for Materials {
 fn pair_index(a: MaterialId, b: MaterialId) -> usize {
     let (column, row) = (a.index().min(b.index()), a.index().max(b.index()));
     row * (row + 1) / 2 + column
-}
-
-/// The share of a `sticking` force that friction can give, if it has this `limit`.
-#[inline(always)]
-pub(crate) fn coulomb_share<R: Real>(sticking: Vector<R>, limit: R) -> R {
-    let (needed, zero) = (sticking.dot(sticking).root(), limit.constant(0.0));
-    limit.if_below(needed, limit / needed, zero.if_below(limit, limit.constant(1.0), zero))
 }

@@ -19,6 +19,9 @@ pub trait Real:
     /// The square root.
     fn root(self) -> Self;
 
+    /// `self * factor + addend`, rounded once. It is slow on processors that have to emulate it.
+    fn fused(self, factor: Self, addend: Self) -> Self;
+
     /// The value without its sign.
     fn magnitude(self) -> Self;
 
@@ -70,6 +73,11 @@ macro_rules! single {
             }
 
             #[inline(always)]
+            fn fused(self, factor: Self, addend: Self) -> Self {
+                self.mul_add(factor, addend)
+            }
+
+            #[inline(always)]
             fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
                 if self < bound { then } else { otherwise }
             }
@@ -78,13 +86,19 @@ macro_rules! single {
 }
 
 macro_rules! wide {
-    ($($lanes:ident),*) => {$(
+    ($($lanes:ident { $($own:tt)* })*) => {$(
         impl<S: Simd> Real for $lanes<S> {
             root_and_magnitude!();
+            $($own)*
 
             #[inline(always)]
             fn constant(self, value: f32) -> Self {
                 Self::splat(self.simd, value.into())
+            }
+
+            #[inline(always)]
+            fn fused(self, factor: Self, addend: Self) -> Self {
+                self.mul_add_precise(factor, addend)
             }
 
             #[inline(always)]
@@ -96,4 +110,49 @@ macro_rules! wide {
 }
 
 single!(f32, f64);
-wide!(f32x8, f64x4, f64x8);
+wide! {
+    f32x8 {
+        #[inline(always)]
+        fn at_least(self, floor: Self) -> Self {
+            if chooses_by_comparison(self.simd) { floor.max(self) } else { self.if_below(floor, floor, self) }
+        }
+
+        #[inline(always)]
+        fn at_most(self, ceiling: Self) -> Self {
+            if chooses_by_comparison(self.simd) { ceiling.min(self) } else { ceiling.if_below(self, ceiling, self) }
+        }
+    }
+    f64x4 {}
+    f64x8 {}
+}
+
+/// On x86, `max` and `min` return their second operand unless the first compares beyond it.
+#[inline(always)]
+fn chooses_by_comparison<S: Simd>(_simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return _simd.level().as_avx2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_chooses_the_same_bits_among_zeros_and_nans() {
+        let values = [0.0, -0.0, 1.0, -1.0, f32::NAN, f32::INFINITY, f32::MIN_POSITIVE, 2.0];
+        for (level, bound) in [Level::fallback(), Level::new()]
+            .into_iter()
+            .flat_map(|level| values.map(|bound| (level, bound)))
+        {
+            dispatch!(level, simd => {
+                let (wide, bounds) = (f32x8::simd_from(simd, values), f32x8::splat(simd, bound));
+                assert_eq!(wide.at_least(bounds).map(f32::to_bits), values.map(|value| value.at_least(bound).to_bits()));
+                assert_eq!(wide.at_most(bounds).map(f32::to_bits), values.map(|value| value.at_most(bound).to_bits()));
+            });
+        }
+    }
+}

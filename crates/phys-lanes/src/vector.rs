@@ -30,6 +30,27 @@ impl<R: Real> Vector<R> {
         ])
     }
 
+    /// [`Self::dot`], in [fused](Real::fused) steps.
+    #[inline(always)]
+    pub fn fused_dot(self, other: Self) -> R {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        z.fused(w, y.fused(v, x * u))
+    }
+
+    /// [`Self::cross`], in the same way.
+    #[inline(always)]
+    pub fn fused_cross(self, other: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (self.0, other.0);
+        Self([y.fused(w, -(z * v)), z.fused(u, -(x * w)), x.fused(v, -(y * u))])
+    }
+
+    /// `self * factor + addend`, in the same way.
+    #[inline(always)]
+    pub fn fused(self, factor: R, addend: Self) -> Self {
+        let ([x, y, z], [u, v, w]) = (self.0, addend.0);
+        Self([x.fused(factor, u), y.fused(factor, v), z.fused(factor, w)])
+    }
+
     /// What is left without the part along the unit vector `normal`.
     #[inline(always)]
     pub fn across(self, normal: Self) -> Self {

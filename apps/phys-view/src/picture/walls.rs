@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use phys_world::{Active, 
-    Orientation, Plane, Position, Shape,
+use phys_world::{
+    Active, Orientation, Plane, Position, Shape,
     glam::DVec3,
     hecs::{Entity, World},
 };
@@ -13,9 +13,13 @@ use super::{Picture, Studio, colour};
 impl Studio {
     pub(super) fn add_surfaces(&mut self, world: &World, picture: &mut Picture) {
         let (mut posed, mut meshes) = (Vec::new(), Vec::new());
-        let mut bodies = world.query::<(Entity, &Shape, &Position, &Orientation, Option<&Active>)>();
-        for (entity, shape, &Position(position), &Orientation(orientation), active) in bodies.iter() {
-            let Some(surface) = shape.surface().filter(|_| active.is_none_or(Active::is_on)) else { continue };
+        let mut bodies =
+            world.query::<(Entity, &Shape, &Position, &Orientation, Option<&Active>)>();
+        for (entity, shape, &Position(position), &Orientation(orientation), active) in bodies.iter()
+        {
+            let Some(surface) = shape.surface().filter(|_| active.is_none_or(Active::is_on)) else {
+                continue;
+            };
             if let Some(mesh) = surface.mesh() {
                 posed.push((entity, position, orientation));
                 meshes.push(mesh);

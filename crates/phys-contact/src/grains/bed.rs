@@ -12,7 +12,8 @@ use super::{
     lanes::Cell,
     ledger::{Ledger, Lists},
     octet::Octet,
-    tile::{Row, SLOTS, Tile},
+    rows::Row,
+    tile::{SLOTS, Tile},
     touches::Touch,
     walls::Walls,
 };

@@ -1,13 +1,12 @@
 //! Looks at the contacts of grains where they are, and changes nothing.
 
 use glam::{DVec3, Vec3};
-use phys_lanes::{LANES, Simd, Vector, dispatch, f32x8};
+use phys_lanes::{LANES, Simd, dispatch, f32x8};
 use rayon::prelude::*;
 
 use super::{
     GrainSolver,
     lanes::Hand,
-    law::Strain,
     tally::ExactSum,
     tile::{SLOTS, Surroundings, Tile},
     touches::{self, Read},
@@ -98,16 +97,15 @@ impl GrainSolver {
             let own = Hand::read(simd, cards.each_ref());
             rows = rows.end..rows.end + octet.rows as usize;
             for index in rows.clone() {
-                let (row, roll) =
-                    (&tile.rows[index], tile.rolls.get(index).copied().unwrap_or_default());
-                let other = row.read(simd, at.cards);
-                let strain =
-                    Strain { slip: Vector::load(simd, &row.slip), roll: Vector::load(simd, &roll) };
+                let row = &tile.rows[index];
+                let (other, strain) =
+                    (row.read(simd, at.cards), row.strain(simd, tile.rolls.get(index)));
+                let approach = own.approach(&other, &at.cell);
                 let readings = Readings::new(
                     at,
                     (
                         at.pairings.between(own.material, other.material),
-                        own.meet(&other, &at.cell),
+                        own.meeting(&approach, &own.fit(&approach)),
                         strain,
                     ),
                 );

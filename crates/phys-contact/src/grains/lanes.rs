@@ -7,6 +7,9 @@ use phys_lanes::{
 
 use super::{grain::Card, law::Meeting};
 
+/// Idle lanes divide by this in place of zero. Any length over it is still finite.
+const LEAST_DIVISOR: f32 = 1e-28;
+
 /// The periodic cell, for points that are never a whole period out of place.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cell {
@@ -81,25 +84,82 @@ impl<S: Simd> Hand<S> {
         scatter(self.spin, self.material, |lane, quad| cards[lane].angular = quad);
     }
 
-    /// Grains with one centre have no normal and do not meet, so a grain's own card pads its rows.
     #[inline(always)]
-    pub(super) fn meet(&self, other: &Self, cell: &Cell) -> Meeting<f32x8<S>> {
+    pub(super) fn approach(&self, other: &Self, cell: &Cell) -> Approach<f32x8<S>> {
         let (offset, reach) =
             (cell.nearest(self.centre - other.centre), self.radius + other.radius);
-        // In `f32` the overlap of stiff grains would be lost in the rounding of their distance.
-        let excess = narrow(reach * reach - offset.dot(offset));
-        let (offset, radii) = (offset.narrow(), [narrow(self.radius), narrow(other.radius)]);
-        let (distance, reach, zero) =
-            (offset.dot(offset).root(), radii[0] + radii[1], excess.constant(0.0));
-        let overlap = zero.if_below(excess.at_most(distance), excess / (distance + reach), zero);
-        Meeting {
-            normal: offset * zero.if_below(distance, zero.constant(1.0) / distance, zero),
-            overlap,
-            reduced_radius: radii[0] * radii[1] / reach,
+        Approach {
+            offset: offset.narrow(),
+            // In `f32` the overlap of stiff grains would be lost in the rounding of their distance.
+            excess: narrow(reach.fused(reach, -offset.fused_dot(offset))),
+            radius: narrow(other.radius),
             inverse_mass_sum: self.inverse_mass + other.inverse_mass,
             velocity: self.velocity - other.velocity,
-            spins: [self.spin, other.spin],
-            levers: [radii[0] - overlap * 0.5, radii[1] - overlap * 0.5],
+            spin: other.spin,
+            material: other.material,
         }
     }
+
+    /// Grains with one centre have no normal and do not meet, so a grain's own card pads its rows.
+    #[inline(always)]
+    pub(super) fn fit(&self, approach: &Approach<f32x8<S>>) -> Fit<f32x8<S>> {
+        let (Approach { offset, excess, inverse_mass_sum, radius, .. }, own_radius) =
+            (*approach, narrow(self.radius));
+        let (distance, reach) = (offset.fused_dot(offset).root(), own_radius + radius);
+        let (outer, one, least) =
+            (distance + reach, reach.constant(1.0), reach.constant(LEAST_DIVISOR));
+        // Each division serves twice.
+        let per_both = one / (distance * outer).at_least(least);
+        let per_reach_and_mass = one / (reach * inverse_mass_sum).at_least(least);
+        Fit {
+            normal: offset * (outer * per_both),
+            overlap: (excess.at_least(reach.constant(0.0)) * distance) * per_both,
+            reduced_radius: own_radius * radius * (inverse_mass_sum * per_reach_and_mass),
+            reduced_mass: reach * per_reach_and_mass,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn meeting(
+        &self,
+        approach: &Approach<f32x8<S>>,
+        fit: &Fit<f32x8<S>>,
+    ) -> Meeting<f32x8<S>> {
+        let (Fit { normal, overlap, reduced_radius, reduced_mass }, half) =
+            (*fit, fit.overlap.constant(-0.5));
+        let Approach { inverse_mass_sum, velocity, spin, radius, .. } = *approach;
+        let levers = [overlap.fused(half, narrow(self.radius)), overlap.fused(half, radius)];
+        Meeting {
+            normal,
+            overlap,
+            reduced_radius,
+            reduced_mass,
+            inverse_mass_sum,
+            velocity,
+            spins: [self.spin, spin],
+            levers,
+        }
+    }
+}
+
+/// What a grain sees of a partner's card.
+#[derive(Clone, Copy)]
+pub(super) struct Approach<R> {
+    offset: Vector<R>,
+    /// The squared sum of the radii, less the squared distance.
+    excess: R,
+    radius: R,
+    inverse_mass_sum: R,
+    velocity: Vector<R>,
+    spin: Vector<R>,
+    pub(super) material: R,
+}
+
+/// The part of their [`Meeting`] that takes roots and divisions.
+#[derive(Clone, Copy)]
+pub(super) struct Fit<R> {
+    normal: Vector<R>,
+    overlap: R,
+    reduced_radius: R,
+    reduced_mass: R,
 }

@@ -5,10 +5,10 @@
 //! out per unit of reduced mass, which keeps dust and boulders within the range of `f32`.
 //!
 //! Swapping the two sides negates the force to the last bit, so each grain can sum its own.
+//!
+//! The law has three parts, so that [rows](super::rows) can wait for roots and divisions together.
 
 use phys_lanes::{Real, Vector};
-
-use crate::material::coulomb_share;
 
 /// How hard overlapping grains push back.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -62,12 +62,36 @@ pub(super) struct Meeting<R> {
     /// Zero if they are apart.
     pub(super) overlap: R,
     pub(super) reduced_radius: R,
+    pub(super) reduced_mass: R,
     pub(super) inverse_mass_sum: R,
     /// The grain's, from the other's.
     pub(super) velocity: Vector<R>,
     pub(super) spins: [Vector<R>; 2],
     /// From each centre to the point of contact.
     pub(super) levers: [R; 2],
+}
+
+/// The normal spring at its present overlap.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Firmness<R> {
+    /// The slope of its force, over the reduced mass.
+    stiffness: R,
+    frequency: R,
+}
+
+/// The forces of a contact, before the sliders have given way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Trial<R> {
+    pressing: R,
+    sliding: Hold<R>,
+    rolling: Hold<R>,
+}
+
+/// The force that a slider would need to stick, and the share of it that it can give.
+#[derive(Clone, Copy, Debug)]
+struct Hold<R> {
+    sticking: Vector<R>,
+    share: R,
 }
 
 /// How far the tangential and the rolling springs are drawn, in metres.
@@ -96,7 +120,76 @@ impl Terms {
         }
     }
 
-    /// Also draws the springs of `strain` further.
+    #[inline(always)]
+    pub(super) fn firmness<R: Real>(
+        &self,
+        pairing: &Pairing<R>,
+        meeting: &Meeting<R>,
+    ) -> Firmness<R> {
+        let stiffness = self.stiffness(pairing, meeting) * meeting.inverse_mass_sum;
+        Firmness { stiffness, frequency: stiffness.root() }
+    }
+
+    /// Draws the springs of `strain` further, and fills in `trial`.
+    #[inline(always)]
+    pub(super) fn try_sticking<R: Real>(
+        &self,
+        pairing: &Pairing<R>,
+        meeting: &Meeting<R>,
+        &Firmness { stiffness, frequency }: &Firmness<R>,
+        strain: &mut Strain<R>,
+        trial: &mut Trial<R>,
+    ) {
+        let Meeting { normal, overlap, velocity, spins, levers, .. } = *meeting;
+        let (zero, rate, parting) =
+            (overlap.constant(0.0), overlap.constant(self.rate), velocity.fused_dot(normal));
+
+        // A contact that began within this substep has been damped only since then.
+        let closing = (-parting).at_most(overlap * rate);
+        let damping = (pairing.damping * frequency).at_most(rate * zero.constant(GREATEST_DAMPING));
+        let spring =
+            stiffness * overlap * zero.constant(if self.is_hertz { 2.0 / 3.0 } else { 1.0 });
+        trial.pressing = damping.fused(closing, spring).at_least(zero);
+
+        let slider = Slider {
+            normal,
+            duration: zero.constant(self.duration),
+            stiffness: stiffness * pairing.shear,
+            damping: (pairing.shear_damping * frequency)
+                .at_most(rate * zero.constant(GREATEST_SHEAR_DAMPING)),
+        };
+        let sliding = normal.fused(-parting, velocity)
+            - (spins[0] * levers[0] + spins[1] * levers[1]).fused_cross(normal);
+        trial.sliding = slider.hold(sliding, pairing.friction * trial.pressing, &mut strain.slip);
+        if self.resists_rolling {
+            let rolling = (spins[0] - spins[1]).across(normal) * meeting.reduced_radius;
+            trial.rolling =
+                slider.hold(rolling, pairing.rolling_friction * trial.pressing, &mut strain.roll);
+        }
+    }
+
+    /// Lets the sliders give way. One with no load forgets its spring, so a contact that opens
+    /// leaves nothing behind.
+    #[inline(always)]
+    pub(super) fn give_way<R: Real>(
+        &self,
+        meeting: &Meeting<R>,
+        trial: &Trial<R>,
+        strain: &mut Strain<R>,
+    ) -> Push<R> {
+        let Meeting { normal, reduced_mass: mass, .. } = *meeting;
+        let friction = trial.sliding.sticking * -(trial.sliding.share * mass);
+        let mut torque = friction.fused_cross(normal) * meeting.levers[0];
+        strain.slip = strain.slip * trial.sliding.share;
+        if self.resists_rolling {
+            torque = torque
+                - trial.rolling.sticking * (trial.rolling.share * mass * meeting.reduced_radius);
+            strain.roll = strain.roll * trial.rolling.share;
+        }
+        Push { force: normal.fused(trial.pressing * mass, friction), torque }
+    }
+
+    /// The whole law.
     #[inline(always)]
     pub(super) fn push<R: Real>(
         &self,
@@ -104,43 +197,9 @@ impl Terms {
         meeting: &Meeting<R>,
         strain: &mut Strain<R>,
     ) -> Push<R> {
-        let Meeting { normal, overlap, velocity, spins, levers, .. } = *meeting;
-        let (zero, rate) = (overlap.constant(0.0), overlap.constant(self.rate));
-        let stiffness = self.stiffness(pairing, meeting) * meeting.inverse_mass_sum;
-        let (frequency, parting) = (stiffness.root(), velocity.dot(normal));
-
-        // A contact that began within this substep has been damped only since then.
-        let closing = (-parting).at_most(overlap * rate);
-        let damping =
-            (pairing.damping * frequency).at_most(zero.constant(GREATEST_DAMPING * self.rate));
-        let spring =
-            stiffness * overlap * zero.constant(if self.is_hertz { 2.0 / 3.0 } else { 1.0 });
-        let pressing = (spring + damping * closing).at_least(zero);
-
-        let slider = Slider {
-            normal,
-            duration: zero.constant(self.duration),
-            stiffness: stiffness * pairing.shear,
-            damping: (pairing.shear_damping * frequency)
-                .at_most(zero.constant(GREATEST_SHEAR_DAMPING * self.rate)),
-        };
-        let sliding = velocity - (spins[0] * levers[0] + spins[1] * levers[1]).cross(normal);
-        let friction = slider.resist(
-            sliding - normal * parting,
-            pairing.friction * pressing,
-            &mut strain.slip,
-        );
-
-        let mass = zero.constant(1.0)
-            / meeting.inverse_mass_sum.at_least(zero.constant(f32::MIN_POSITIVE));
-        let mut torque = friction.cross(normal) * levers[0];
-        if self.resists_rolling {
-            let rolling = (spins[0] - spins[1]).across(normal) * meeting.reduced_radius;
-            let resistance =
-                slider.resist(rolling, pairing.rolling_friction * pressing, &mut strain.roll);
-            torque = torque + resistance * meeting.reduced_radius;
-        }
-        Push { force: (normal * pressing + friction) * mass, torque: torque * mass }
+        let mut trial = Trial::filled(meeting.overlap);
+        self.try_sticking(pairing, meeting, &self.firmness(pairing, meeting), strain, &mut trial);
+        self.give_way(meeting, &trial, strain)
     }
 
     /// What the springs hold, in joules.
@@ -167,13 +226,20 @@ struct Slider<R> {
 }
 
 impl<R: Real> Slider<R> {
-    /// With no `limit` it forgets what was `drawn`, so a contact that opens leaves nothing behind.
     #[inline(always)]
-    fn resist(&self, speed: Vector<R>, limit: R, drawn: &mut Vector<R>) -> Vector<R> {
-        let further = drawn.across(self.normal) + speed * self.duration;
-        let sticking = further * self.stiffness + speed * self.damping;
-        let share = coulomb_share(sticking, limit);
-        *drawn = further * share;
-        sticking * -share
+    fn hold(&self, speed: Vector<R>, limit: R, drawn: &mut Vector<R>) -> Hold<R> {
+        *drawn =
+            self.normal.fused(-drawn.fused_dot(self.normal), speed.fused(self.duration, *drawn));
+        let sticking = drawn.fused(self.stiffness, speed * self.damping);
+        let enough = limit.at_least(limit.constant(f32::MIN_POSITIVE));
+        Hold { sticking, share: limit / sticking.fused_dot(sticking).root().at_least(enough) }
+    }
+}
+
+impl<R: Real> Trial<R> {
+    #[inline(always)]
+    pub(super) fn filled(any: R) -> Self {
+        let hold = Hold { sticking: Vector([any; 3]), share: any };
+        Self { pressing: any, sliding: hold, rolling: hold }
     }
 }

@@ -5,7 +5,10 @@ use phys_lanes::LANES;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::tile::{Rows3, SLOTS, Tile};
+use super::{
+    rows::Rows3,
+    tile::{SLOTS, Tile},
+};
 
 /// A grain's drawn springs with another: the slip, and the roll.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod load;
 mod octet;
 mod pace;
 mod pairings;
+mod rows;
 mod skin;
 mod tally;
 mod tile;

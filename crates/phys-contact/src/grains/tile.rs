@@ -4,14 +4,15 @@
 //! depends on the threads, on the tiles, or on when neighbours were last found.
 
 use glam::DVec3;
-use phys_lanes::{LANES, Real, Simd, Vector, dispatch, f32x8, prelude::*};
+use phys_lanes::{LANES, Real, Simd, dispatch, f32x8, prelude::*};
 
 use super::{
     grain::{Card, Grain},
     lanes::{Cell, Hand},
-    law::{Strain, Terms},
+    law::Terms,
     octet::{Loads, Octet},
     pairings::Pairings,
+    rows::{Row, Rows3, Sums, Workshop, look_ahead},
     tally::Tallies,
     touches::Touches,
     walls::Walls,
@@ -20,16 +21,6 @@ use crate::{Collider, Substep};
 
 /// The slots of a tile. A grain's slot is its tile's number times this, plus its *place*.
 pub(super) const SLOTS: usize = 256;
-
-pub(super) type Rows3 = [[f32; LANES]; 3];
-
-/// One partner of each grain of an octet.
-#[derive(Clone, Debug, Default)]
-#[repr(align(64))]
-pub(super) struct Row {
-    pub(super) partners: [u32; LANES],
-    pub(super) slip: Rows3,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Tile {
@@ -111,7 +102,7 @@ impl Tile {
         loads: &mut [Loads],
         next: &mut [Card],
     ) -> bool {
-        let only_pairing = at.pairings.eight(simd, [at.only_pairing.unwrap_or_default(); LANES]);
+        let mut workshop = Workshop::new(simd, at);
         let (zero, mut has_strayed, mut end) = (f32x8::splat(simd, 0.0), false, 0);
         let (cards, mut deepest) =
             (at.cards[first..].as_chunks().0.iter().zip(next.as_chunks_mut().0), zero);
@@ -119,32 +110,12 @@ impl Tile {
             self.octets.iter_mut().zip(loads).zip(cards).enumerate()
         {
             let mut own = Hand::read(simd, <[Card; LANES]>::each_ref(cards));
-            let (mut force, mut torque) =
-                (Vector::load_doubles(simd, &loads.force), Vector::load(simd, &loads.torque));
-            let (start, mut overlap) = (end, zero);
-            end += octet.rows as usize;
-            for (index, row) in (start..).zip(&mut self.rows[start..end]) {
-                let other = row.read(simd, at.cards);
-                let meeting = own.meet(&other, &at.cell);
-                let pairing = if at.only_pairing.is_some() {
-                    only_pairing
-                } else {
-                    at.pairings.between(own.material, other.material)
-                };
-                let mut strain =
-                    Strain { slip: Vector::load(simd, &row.slip), roll: Vector([zero; 3]) };
-                if at.terms.resists_rolling {
-                    strain.roll = Vector::load(simd, &self.rolls[index]);
-                }
-                let push = at.terms.push(&pairing, &meeting, &mut strain);
-                row.slip = strain.slip.rows();
-                if at.terms.resists_rolling {
-                    self.rolls[index] = strain.roll.rows();
-                }
-                // In `f64`, the forces on two grains still cancel once each has summed its own.
-                (force, torque) = (force + push.force.widen(), torque + push.torque);
-                overlap = overlap.at_least(meeting.overlap);
-            }
+            let rows = end..end + octet.rows as usize;
+            end = rows.end;
+            look_ahead(&self.rows[end..], rows.len(), at.cards);
+            let rolls = self.rolls.get_mut(rows.clone()).unwrap_or_default();
+            let Sums { force, torque, overlap } =
+                workshop.sum(&own, &mut self.rows[rows], rolls, loads);
             deepest = deepest.at_least(overlap / phys_lanes::narrow(own.radius));
             if flight.is_none() || octet.anchored != 0 {
                 *loads = Loads { force: force.doubles(), torque: torque.rows() };
@@ -162,17 +133,6 @@ impl Tile {
         }
         self.deepest = <[f32; LANES]>::from(deepest).into_iter().fold(self.deepest, f32::max);
         has_strayed
-    }
-}
-
-impl Row {
-    #[inline(always)]
-    pub(super) fn read<S: Simd>(&self, simd: S, cards: &[Card]) -> Hand<S> {
-        let mut partners = [&cards[0]; LANES];
-        for (partner, slot) in partners.iter_mut().zip(self.partners) {
-            *partner = &cards[slot as usize];
-        }
-        Hand::read(simd, partners)
     }
 }
 

@@ -203,6 +203,7 @@ pub(super) fn read<S: Simd>(
         normal,
         overlap,
         reduced_radius: radius,
+        reduced_mass: zero.constant(1.0) / inverse_mass,
         inverse_mass_sum: inverse_mass,
         velocity: velocity - carrier,
         spins: [

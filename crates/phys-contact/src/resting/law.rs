@@ -5,7 +5,7 @@
 
 use phys_lanes::{Real, Vector};
 
-use crate::{body::SPIN_RESPONSE, material::coulomb_share, timing::Softness};
+use crate::{body::SPIN_RESPONSE, timing::Softness};
 
 /// Overlap past this share of the smaller radius pushes no harder, so bodies that start inside
 /// each other part gently.
@@ -84,7 +84,8 @@ pub(super) fn resist_rolling<R: Real>(
 
 #[inline(always)]
 fn limited<R: Real>(load: Vector<R>, limit: R) -> Vector<R> {
-    load * coulomb_share(load, limit)
+    let (needed, zero) = (load.dot(load).root(), limit.constant(0.0));
+    load * limit.if_below(needed, limit / needed, zero.if_below(limit, limit.constant(1.0), zero))
 }
 
 /// What friction on the second body adds to either body's spin times radius, before weighting.
