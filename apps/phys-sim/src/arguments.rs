@@ -123,7 +123,7 @@ pub(crate) struct Wanted {
     pub(crate) every: Option<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub(crate) enum Format {
     /// Tables like final.csv
     Csv,

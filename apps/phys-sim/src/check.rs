@@ -2,14 +2,14 @@
 
 use phys_scene::Scene;
 use phys_world::{
-    Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
+    Crew, Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
 };
 use serde_json::{Map, Value, json};
 
 use crate::{arguments::SceneOptions, failure::Failure, scenes};
 
-pub(crate) fn check(options: &SceneOptions, as_json: bool) -> Result<String, Failure> {
-    let mut scene = scenes::open(options)?.build()?;
+pub(crate) fn check(options: &SceneOptions, as_json: bool, crew: &Crew) -> Result<String, Failure> {
+    let mut scene = scenes::build(options, crew)?.0;
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let (bodies, steps, springs) =

@@ -3,6 +3,7 @@
 use std::{fmt, path::Path, process::ExitCode};
 
 use phys_scene::SceneError;
+use phys_world::Crew;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -24,6 +25,11 @@ impl Failure {
         Self::BadInput(format!(
             "{file:?} already exists: add --overwrite to replace the earlier output, or choose another place"
         ))
+    }
+
+    /// Refuses the input on every rank if any does.
+    pub(crate) fn agree_on_input<T>(crew: &Crew, result: Result<T, Self>) -> Result<T, Self> {
+        crew.agree(result, |text| Self::bad_input(text.trim_start_matches("error: ")))
     }
 
     pub(crate) fn exit_code(&self) -> ExitCode {

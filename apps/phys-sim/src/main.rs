@@ -5,6 +5,7 @@ mod check;
 mod failure;
 mod pendulum;
 mod profile;
+mod ranks;
 mod run;
 mod scenes;
 
@@ -19,18 +20,48 @@ use clap::{CommandFactory, Parser};
 use crate::{
     arguments::{Arguments, Command},
     failure::Failure,
+    ranks::{Apart, Ranks},
 };
 
+/// Of several ranks, only the leader prints, and only its exit status tells of a failure.
 fn main() -> ExitCode {
-    let printed = match Arguments::parse().command {
-        Command::Run { scene, options } => run::run(&scene, &options),
-        Command::Resume { file, set, options } => run::resume(&file, &set, options),
+    let ranks = match Ranks::find() {
+        Ok(ranks) => ranks,
+        Err(Apart { is_leader: true, reason }) => return report(Err(Failure::BadInput(reason))),
+        Err(_) => return ExitCode::SUCCESS,
+    };
+    let is_leader = ranks.crew.is_leader();
+    match Arguments::try_parse() {
+        Ok(Arguments { command }) if is_leader => report(execute(command, &ranks)),
+        Ok(Arguments {
+            command:
+                command @ (Command::Run { .. } | Command::Resume { .. } | Command::Check { .. }),
+        }) => {
+            drop(execute(command, &ranks));
+            ExitCode::SUCCESS
+        }
+        Err(usage) if is_leader => {
+            // If there is nowhere to print it, the exit status is all that is left to tell.
+            let _ = usage.print();
+            ExitCode::from(usage.exit_code() as u8)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn execute(command: Command, ranks: &Ranks) -> Result<String, Failure> {
+    match command {
+        Command::Run { scene, options } => run::run(&scene, &options, ranks),
+        Command::Resume { file, set, options } => run::resume(&file, &set, options, ranks),
         Command::Schema => Ok(phys_scene::schema()),
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Check { scene, json } => check::check(&scene, json),
+        Command::Check { scene, json } => check::check(&scene, json, &ranks.crew),
         Command::Scenes { name } => scenes::show(name.as_deref()),
         Command::Pendulum(options) => pendulum::run(&options),
-    };
+    }
+}
+
+fn report(printed: Result<String, Failure>) -> ExitCode {
     match printed.and_then(|text| print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

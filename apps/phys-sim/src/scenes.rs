@@ -1,6 +1,7 @@
 //! `scenes`, and finding the scene that a command names.
 
-use phys_scene::{BuiltIn, Checkpoint, Source};
+use phys_scene::{BuiltIn, Checkpoint, Scene, Source};
+use phys_world::Crew;
 
 use crate::{arguments::SceneOptions, failure::Failure};
 
@@ -14,8 +15,14 @@ pub(crate) fn show(name: Option<&str>) -> Result<String, Failure> {
     })
 }
 
+/// Makes this rank's share of the scene.
+pub(crate) fn build(options: &SceneOptions, crew: &Crew) -> Result<(Scene, Source), Failure> {
+    let source = Failure::agree_on_input(crew, open(options))?;
+    Ok((source.build_among(crew)?, source))
+}
+
 /// A file wins over a built-in scene of its name. A folder does not: it is likely old output.
-pub(crate) fn open(options: &SceneOptions) -> Result<Source, Failure> {
+fn open(options: &SceneOptions) -> Result<Source, Failure> {
     let path = &options.scene;
     let name = path.to_str().filter(|name| !name.contains(['.', '/', '\\']) && !path.is_file());
     let mut source = match name.map(BuiltIn::find) {

@@ -46,6 +46,10 @@ pub enum SolverError {
     /// A [`GrainSolver`](crate::GrainSolver) was given something that is no grain and no wall.
     #[error("the hertz and hooke contact models do not support {0}")]
     NotGrains(&'static str),
+    /// Another rank has failed, and has the reason.
+    #[doc(hidden)]
+    #[error("")]
+    Elsewhere,
     /// A body passes through the periodic cell too often to follow.
     #[error(
         "body {index} crosses more than {limit} periods in one substep, which is the limit: shorten dt or raise substeps"

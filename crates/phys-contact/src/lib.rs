@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod body;
+mod crew;
 mod crowd;
 mod dynamics;
 mod error;
@@ -20,13 +21,15 @@ mod solver;
 mod timing;
 
 pub use body::Body;
+#[doc(hidden)]
+pub use crew::{Crew, Finishing, Parcel, Transport};
 pub use dynamics::{Current, Dynamics, Substep, UniformField};
 pub use error::SolverError;
 pub use filter::Filter;
 pub use glam;
-#[doc(hidden)]
-pub use grains::GrainPast;
 pub use grains::{GrainContact, GrainLaw, GrainSolver, Pace};
+#[doc(hidden)]
+pub use grains::{GrainPast, Traffic};
 pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;

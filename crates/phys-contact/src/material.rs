@@ -99,7 +99,7 @@ impl Default for Material {
 
 /// Names a material in a [`Materials`]. The default names its default material.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MaterialId(u16);
+pub struct MaterialId(pub(crate) u16);
 
 impl MaterialId {
     /// Materials count from 0, in the order they were added.

@@ -19,11 +19,7 @@ pub(crate) type Reader<'a> = &'a dyn Fn(&Path, u64) -> io::Result<Vec<u8>>;
 
 /// The limit also stops a device or a pipe that never ends.
 pub(crate) fn read(path: &Path, limit_in_mib: u64) -> io::Result<Vec<u8>> {
-    read_rest(File::open(path)?, Vec::new(), limit_in_mib)
-}
-
-/// Adds the rest of `file` to its first `bytes`.
-pub(crate) fn read_rest(file: File, mut bytes: Vec<u8>, limit_in_mib: u64) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
     let (limit, size) = (limit_in_mib << 20, file.metadata()?.len());
     if size <= limit {
         memory::check("it", size as f64).map_err(io::Error::other)?;

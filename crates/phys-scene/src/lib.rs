@@ -14,6 +14,7 @@ mod memory;
 mod mesh;
 #[doc(hidden)]
 pub mod probe;
+mod ranks;
 mod scene;
 mod schema;
 mod source;

@@ -4,7 +4,7 @@ use crate::{Checkpoint, Scene, SceneError, Source, checkpoint::container};
 
 /// Builds the scene `text`, in which every file holds `bytes`.
 pub fn scene(text: &str, bytes: &[u8]) -> Result<Scene, SceneError> {
-    Source::parse("probe", text)?.build_with(&|_, _| Ok(bytes.to_vec()))
+    Source::parse("probe", text)?.build_with(&|_, _| Ok(bytes.to_vec()), &Default::default())
 }
 
 /// Reads a checkpoint after mending its checksum, so that damage reaches the records.

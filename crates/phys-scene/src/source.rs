@@ -6,12 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use phys_world::Crew;
 use toml::{Table, Value, de::DeTable};
 
 use crate::{
     FORMAT, Scene, SceneError, build,
     error::{Fault, quote},
-    file, keys,
+    file, keys, ranks,
 };
 
 const LIMIT_IN_MIB: u64 = 64;
@@ -120,12 +121,18 @@ impl Source {
 
     /// Checks everything, reads the meshes and tables, and makes the world.
     pub fn build(&self) -> Result<Scene, SceneError> {
-        self.build_with(&file::read)
+        self.build_among(&Crew::default())
     }
 
-    pub(crate) fn build_with(&self, read: file::Reader) -> Result<Scene, SceneError> {
-        build::scene(&self.root, &self.order, &self.folder, read)
-            .map_err(|fault| self.explain(&fault))
+    /// Makes this rank's share of it.
+    #[doc(hidden)]
+    pub fn build_among(&self, crew: &Crew) -> Result<Scene, SceneError> {
+        self.build_with(&file::read, crew)
+    }
+
+    pub(crate) fn build_with(&self, read: file::Reader, crew: &Crew) -> Result<Scene, SceneError> {
+        let share = build::scene(&self.root, &self.order, &self.folder, read, crew);
+        ranks::assemble(crew, share.map_err(|fault| self.explain(&fault)), |scene| scene)
     }
 
     /// Reads only what may change in the middle of a run.

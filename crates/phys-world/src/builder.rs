@@ -107,6 +107,12 @@ impl BodyBuilder {
         Self { motion, ..self }
     }
 
+    /// Whether forces and contact will move it.
+    #[doc(hidden)]
+    pub fn is_dynamic(&self) -> bool {
+        self.motion == Motion::Dynamic
+    }
+
     /// The same stuff in another shape.
     pub(crate) fn sized(self, shape: Shape) -> Result<Self, InvalidValue> {
         match self.mass {

@@ -77,27 +77,22 @@ impl Physics {
             settings: self.settings,
             time: self.time(),
         };
-        let contacts = self
-            .grains
-            .contacts(&Ballistic(&sources), &self.scenery)
-            .map_err(StepError::Contact)?;
-        let describe = |GrainContact { body, other, lever, normal, force, .. }| {
-            let (member, other) = (
-                &self.roster.bodies[body],
-                if let Collider::Body(other) = other {
-                    Some(self.roster.bodies[other].id)
-                } else {
-                    None
-                },
-            );
+        let contacts = self.grains.contacts(&Ballistic(&sources), &self.scenery);
+        let describe = |GrainContact { body, other, other_id, lever, normal, force, .. }| {
+            let member = &self.roster.bodies[body];
+            let solid = if let Collider::Body(other) = other {
+                self.roster.bodies.get(other).map(|solid| solid.id)
+            } else {
+                None
+            };
             Contact {
                 body: member.id,
-                other,
+                other: other_id.map(BodyId).or(solid),
                 point: tables.row(member).position + lever,
                 normal,
                 force,
             }
         };
-        Ok(contacts.into_iter().map(describe).collect())
+        Ok(self.agree(contacts.map_err(StepError::Contact))?.into_iter().map(describe).collect())
     }
 }

@@ -132,6 +132,10 @@ pub enum StepError {
         /// Why.
         reason: SoftError,
     },
+    /// The text of another rank's error.
+    #[doc(hidden)]
+    #[error("{0}")]
+    Elsewhere(String),
     /// Bodies are heaped or moving past a limit of the contact solver.
     #[error(transparent)]
     Contact(SolverError),

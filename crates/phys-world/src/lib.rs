@@ -13,6 +13,7 @@ mod motion;
 mod physics;
 mod query;
 mod random;
+mod ranks;
 mod report;
 mod rod;
 mod settings;
@@ -39,6 +40,8 @@ pub use measure::{Energy, Measurements};
 pub use phys_collide::{
     Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
 };
+#[doc(hidden)]
+pub use phys_contact::{Crew, Finishing, Parcel, Traffic, Transport};
 pub use phys_contact::{Filter, MAX_SUBSTEPS, Material, MaterialId, Materials};
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs::{
@@ -49,6 +52,8 @@ pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};
 #[doc(hidden)]
 pub use random::Random;
+#[doc(hidden)]
+pub use ranks::Travellers;
 pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};

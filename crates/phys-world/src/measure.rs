@@ -6,7 +6,7 @@ use phys_springs::{Deformable, Hair, Totals};
 use rayon::prelude::*;
 
 use crate::{
-    Attachment, Motion, Physics, SoftId, StepError,
+    Attachment, Crew, Motion, Physics, SoftId, StepError,
     error::network_fault,
     motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row},
@@ -61,13 +61,14 @@ impl Physics {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         self.load(world, &tables)?;
-        let members = &self.roster.bodies;
+        let (members, gravity, is_leader) =
+            (&self.roster.bodies, self.settings.gravity, self.crew().is_leader());
 
         // Chunks of a fixed size, added in order, give the same bits on any number of threads.
         let chunks = members.par_chunks(CHUNK).map(|members| {
-            members.iter().fold(Measurements::default(), |sum, member| {
-                sum.join(&Measurements::of(&tables.row(member), self.settings.gravity))
-            })
+            let rows = members.iter().map(|member| tables.row(member));
+            let own = rows.filter(|row| is_leader || row.motion == Motion::Dynamic);
+            own.fold(Measurements::default(), |sum, row| sum.join(&Measurements::of(&row, gravity)))
         });
         let mut total =
             chunks.collect::<Vec<_>>().iter().fold(Measurements::default(), Measurements::join);
@@ -90,11 +91,11 @@ impl Physics {
                 Some(_) => self.grains.overlaps(&Ballistic(&sources), &self.scenery),
                 None => self.solver.overlaps(&Ballistic(&sources), &self.scenery),
             };
-            let overlaps = overlaps.map_err(StepError::Contact)?;
+            let overlaps = self.agree(overlaps.map_err(StepError::Contact))?;
             total.energy.elastic += overlaps.energy;
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
-        Ok(total)
+        Ok(if self.crew().is_alone() { total } else { total.over_ranks(self.crew()) })
     }
 
     fn measure_softs(&self, world: &World) -> Measurements {
@@ -175,9 +176,57 @@ impl Measurements {
         }
     }
 
+    fn over_ranks(self, crew: &Crew) -> Self {
+        let Self {
+            bodies,
+            contacts,
+            max_overlap,
+            energy,
+            momentum,
+            angular_momentum,
+            state_hash,
+            ..
+        } = self;
+        let own = (
+            bodies,
+            contacts,
+            max_overlap,
+            [energy.kinetic, energy.potential, energy.elastic],
+            momentum,
+            angular_momentum,
+            state_hash,
+        );
+        let each = crew.pool(own).into_iter().map(
+            |(
+                bodies,
+                contacts,
+                max_overlap,
+                [kinetic, potential, elastic],
+                momentum,
+                angular_momentum,
+                state_hash,
+            )| {
+                let energy = Energy { kinetic, potential, elastic };
+                Self {
+                    bodies,
+                    points: 0,
+                    contacts,
+                    max_overlap,
+                    energy,
+                    momentum,
+                    angular_momentum,
+                    state_hash,
+                }
+            },
+        );
+        each.fold(Self::default(), |sum, one| sum.join(&one))
+    }
+
     fn join(mut self, next: &Self) -> Self {
         self.bodies += next.bodies;
         self.points += next.points;
+        self.contacts += next.contacts;
+        self.max_overlap = self.max_overlap.max(next.max_overlap);
         self.energy.kinetic += next.energy.kinetic;
         self.energy.potential += next.energy.potential;
         self.energy.elastic += next.energy.elastic;

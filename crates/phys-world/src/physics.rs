@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use glam::DVec3;
 use hecs::{Entity, World};
 use phys_contact::{Collider, GrainSolver, Materials, Reaction, Scenery, Solver};
 
@@ -10,6 +11,7 @@ use crate::{
     builder::Components,
     flow::Flow,
     motion::Coupled,
+    ranks::Ranks,
     soft::Softs,
     storage::{Rods, Roster, Springs},
 };
@@ -35,8 +37,11 @@ pub struct Physics {
     pub(crate) solver: Solver,
     pub(crate) grains: GrainSolver,
     pub(crate) flow: Flow,
+    pub(crate) ranks: Ranks,
+    /// What the last step did to each body that does not give way.
+    pub(crate) reactions: Vec<(Entity, Wrench)>,
     pub(crate) coupled: Coupled,
-    /// When the last step began, if it finished and used either solver.
+    /// When the last step began, if it finished and used the solver of impulses.
     pub(crate) contact_since: Option<f64>,
 }
 
@@ -108,7 +113,7 @@ impl Physics {
 
     fn build(&mut self, body: BodyBuilder) -> Result<Components, SpawnError> {
         let components = body.build(BodyId(self.next_id), self.materials())?;
-        self.next_id = self.next_id.checked_add(1).ok_or(SpawnError::OutOfIds)?;
+        self.skip_id()?;
         Ok(components)
     }
 
@@ -143,17 +148,31 @@ impl Physics {
     /// The mean contact force over the last step on each fixed or kinematic body that had any, and
     /// its torque about the body's [`Position`](crate::Position).
     pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, Wrench)> {
-        let reactions = self
+        self.reactions.iter().copied()
+    }
+
+    /// Sums what the solvers, the deformables and the other ranks have found in this step.
+    pub(crate) fn collect_reactions(&mut self, world: &World) {
+        let found = self
             .contact_since
             .into_iter()
-            .flat_map(|_| self.solver.reactions().chain(self.grains.reactions()));
-        let forces = reactions.filter_map(|Reaction { on, force, torque, .. }| {
-            Some((self.solved.member(on)?.entity, Wrench { force, torque }))
+            .flat_map(|_| self.solver.reactions())
+            .chain(self.grains.reactions());
+        let found = found.filter_map(|Reaction { on, force, torque, .. }| {
+            Some((self.solved.member(on)?.id.0, force, torque))
         });
-        let mut forces: Vec<_> = forces.chain(self.softs.exchange.forces.iter().copied()).collect();
-        forces.sort_by_key(|&(entity, _)| entity);
-        forces.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
-        forces.into_iter()
+        let of_softs =
+            self.softs.exchange.forces.iter().filter_map(|&(entity, Wrench { force, torque })| {
+                Some((world.get::<&BodyId>(entity).ok()?.0, force, torque))
+            });
+        let mut all = self.crew().pool(found.chain(of_softs).collect::<Vec<_>>()).concat();
+        all.sort_by_key(|reaction| reaction.0);
+        let sum = |parts: &[(u32, DVec3, DVec3)]| {
+            let mut sum = Wrench::default();
+            parts.iter().for_each(|&(_, force, torque)| sum += Wrench { force, torque });
+            Some((self.roster.entity_of(BodyId(parts[0].0))?, sum))
+        };
+        self.reactions = all.chunk_by(|a, b| a.0 == b.0).filter_map(sum).collect();
     }
 }
 

@@ -49,7 +49,7 @@ impl Physics {
 
     fn step_in_pool(&mut self, world: &mut World, dt: f64) -> Result<StepReport, StepError> {
         self.contact_since = None;
-        self.softs.exchange.forces.clear();
+        self.reactions.clear();
         check::within("dt", dt, check::DURATION)?;
         let clock = self.clock.after(dt);
         Active::judge_all(world, self.time() + 0.5 * dt)?;
@@ -65,10 +65,12 @@ impl Physics {
         self.softs.exchange.settle(world, dt);
         steered.arrive(world);
 
-        self.contact_since = (self.uses_solver() || self.has_contact()).then_some(self.time());
+        self.contact_since = self.uses_solver().then_some(self.time());
+        self.collect_reactions(world);
         self.clock = clock;
-        self.remove(world, &sunk);
-        Ok(StepReport { removed: sunk.len(), emitted: self.emit(world, dt), ..report })
+        let (removed, emitted) = (self.remove(world, &sunk), self.emit(world, dt));
+        self.migrate(world)?;
+        Ok(StepReport { removed, emitted, ..report })
     }
 
     fn move_bodies(
@@ -79,7 +81,10 @@ impl Physics {
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         let plan = self.plan(world, &tables, dt)?;
-        let (counts, grain_overlap) = self.advance(world, &tables, plan)?;
+        let (counts, grain_overlap) = {
+            let advanced = self.advance(world, &tables, plan);
+            self.agree(advanced)?
+        };
         self.rods.note_frequency(counts.rod_frequency);
         let (loose_attachments, taken) = self.move_softs(world, &tables, dt)?;
         let report = StepReport {
@@ -106,6 +111,11 @@ impl Physics {
 
     /// Checks the world, and brings the roster, the obstacles and the links up to date with it.
     pub(crate) fn load(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
+        let loaded = self.load_own(world, tables);
+        self.agree(loaded)
+    }
+
+    fn load_own(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
         self.settings.check()?;
         self.update_roster(world, tables)?;
         let survey = Survey::of(tables, &self.settings, &self.scenery.materials)?;

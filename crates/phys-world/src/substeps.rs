@@ -35,7 +35,8 @@ impl Physics {
         let present =
             self.roster.bodies.par_iter().map(|member| tables.row(member).body(&self.settings));
         let coming: Vec<_> = self.coming().map(|row| row.body(&self.settings)).collect();
-        Ok(Some(law.pace(
+        Ok(Some(law.pace_among(
+            self.crew(),
             present.chain(coming),
             &self.scenery,
             self.settings.field(DVec3::ZERO).length() * dt,

@@ -16,7 +16,9 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn install(trace_file: Option<&Path>) -> Result<Self> {
+    /// Of several ranks, only the leader logs and traces.
+    pub(crate) fn install(trace_file: Option<&Path>, is_leader: bool) -> Result<Self> {
+        let trace_file = trace_file.filter(|_| is_leader);
         let stages = Stages::default();
         let (trace_layer, trace) = trace_file.map(Trace::create).transpose()?.unzip();
         let filter =
@@ -27,11 +29,9 @@ impl Profile {
         tracing_subscriber::registry()
             .with(trace_layer.map(|layer| layer.with_filter(LevelFilter::TRACE)))
             .with(stages.clone().with_filter(LevelFilter::INFO))
-            .with(
-                logs.with_span_events(FmtSpan::CLOSE)
-                    .log_internal_errors(false)
-                    .with_filter(filter),
-            )
+            .with(is_leader.then(|| {
+                logs.with_span_events(FmtSpan::CLOSE).log_internal_errors(false).with_filter(filter)
+            }))
             .try_init()?;
         Ok(Self { stages, trace })
     }

@@ -4,6 +4,7 @@ mod folder;
 mod loads;
 mod output;
 mod pictures;
+mod sharing;
 mod signals;
 mod stepping;
 mod summary;
@@ -15,20 +16,22 @@ use std::path::Path;
 
 use anyhow::Context;
 use phys_scene::{Checkpoint, Scene, Source, disk};
-use phys_world::ContactModel;
+use phys_world::{ContactModel, Crew};
 use serde::{Deserialize, Serialize};
 
 use self::{
     output::{Mark, Output},
+    sharing::Sharing,
     signals::Signals,
     stepping::Run,
     summary::Summary,
     totals::Totals,
 };
 use crate::{
-    arguments::{RunOptions, SceneOptions},
+    arguments::{Format, RunOptions, SceneOptions},
     failure::Failure,
     profile::Profile,
+    ranks::Ranks,
     scenes,
 };
 
@@ -47,15 +50,19 @@ struct Start {
     is_exact: bool,
 }
 
-pub(crate) fn run(scene: &SceneOptions, options: &RunOptions) -> Result<String, Failure> {
+pub(crate) fn run(
+    scene: &SceneOptions,
+    options: &RunOptions,
+    ranks: &Ranks,
+) -> Result<String, Failure> {
     if options.checkpoint_every.is_some() && options.checkpoint.is_none() {
         return Err(Failure::bad_input(
             "--checkpoint-every needs a file to write: give --checkpoint FILE too",
         ));
     }
-    in_pool(options, || {
-        let source = scenes::open(scene)?;
-        Ok(Start { scene: source.build()?, source, notes: Notes::default(), is_exact: true })
+    in_pool(options, ranks, |crew| {
+        let (scene, source) = scenes::build(scene, crew)?;
+        Ok(Start { scene, source, notes: Notes::default(), is_exact: true })
     })
 }
 
@@ -63,16 +70,14 @@ pub(crate) fn resume(
     file: &Path,
     set: &[String],
     mut options: RunOptions,
+    ranks: &Ranks,
 ) -> Result<String, Failure> {
     if options.checkpoint_every.is_some() {
         options.checkpoint.get_or_insert_with(|| file.to_owned());
     }
-    in_pool(&options, || {
-        let mut checkpoint = Checkpoint::open(file)?;
-        if !set.is_empty() {
-            checkpoint.set(set)?;
-        }
-        let Checkpoint { scene, source, notes, is_exact, .. } = checkpoint;
+    in_pool(&options, ranks, |crew| {
+        let Checkpoint { scene, source, notes, is_exact, .. } =
+            Checkpoint::open_among(file, set, crew)?;
         // Another program's notes are its own business.
         Ok(Start {
             scene,
@@ -85,19 +90,48 @@ pub(crate) fn resume(
 
 fn in_pool(
     options: &RunOptions,
-    load: impl FnOnce() -> Result<Start, Failure> + Send,
+    Ranks { crew, threads, .. }: &Ranks,
+    load: impl FnOnce(&Crew) -> Result<Start, Failure> + Send,
 ) -> Result<String, Failure> {
-    let signals = Signals::catch().context("cannot catch signals")?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from));
-    let pool = pool
-        .thread_name(|index| format!("worker {index}"))
-        .build()
-        .context("cannot start the threads")?;
+    let start = || {
+        let signals = Signals::catch().context("cannot catch signals")?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(options.threads.map_or(*threads, usize::from));
+        let pool = pool
+            .thread_name(|index| format!("worker {index}"))
+            .build()
+            .context("cannot start the threads")?;
+        Ok((signals, pool))
+    };
+    let (signals, pool) = crew.agree(start(), anyhow::Error::msg)?;
+    check_formats(&options.wanted.frames, crew)?;
     pool.install(|| {
-        let (mut run, profile) = set_up(load()?, options)?;
+        let (mut run, profile) = set_up(load(crew)?, options)?;
         let stepped = run.step_to_end(&signals);
         end(run, stepped, profile)
     })
+}
+
+/// Refuses the frames that need all the bodies in one place.
+fn check_formats(formats: &[Format], crew: &Crew) -> Result<(), Failure> {
+    match formats.iter().find(|format| !matches!(format, Format::Csv | Format::Vtk | Format::Dump))
+    {
+        Some(format) if !crew.is_alone() => Err(Failure::bad_input(format!(
+            "a run on several ranks does not support {} frames: choose among csv, vtk and dump",
+            format!("{format:?}").to_lowercase()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn prepare_checkpoint(path: &Path, overwrite: bool) -> Result<(), Failure> {
+    let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    if is_taken && !overwrite && !Checkpoint::is_at(path) {
+        return Err(Failure::bad_input(format!(
+            "{path:?} exists and is not a checkpoint: add --overwrite to replace it"
+        )));
+    }
+    disk::prepare(path).map_err(Failure::bad_input)
 }
 
 /// Earlier output is touched last, when nothing else can be refused.
@@ -109,16 +143,13 @@ fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Fail
     if scene.physics.steps() == 0 {
         totals.substeps = substeps;
     }
-    if let Some(path) = &options.checkpoint {
-        let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-        if is_taken && !options.overwrite && !Checkpoint::is_at(path) {
-            return Err(Failure::bad_input(format!(
-                "{path:?} exists and is not a checkpoint: add --overwrite to replace it"
-            )));
-        }
-        disk::prepare(path).map_err(Failure::bad_input)?;
-    }
-    let profile = Profile::install(options.trace.as_deref()).map_err(Failure::bad_input)?;
+    let crew = scene.physics.crew();
+    let checkpoint = options.checkpoint.as_deref().filter(|_| crew.is_leader());
+    let prepared = checkpoint.map_or(Ok(()), |path| prepare_checkpoint(path, options.overwrite));
+    let install = |()| {
+        Profile::install(options.trace.as_deref(), crew.is_leader()).map_err(Failure::bad_input)
+    };
+    let profile = Failure::agree_on_input(crew, prepared.and_then(install))?;
     if !is_exact {
         tracing::warn!(
             "another release wrote this checkpoint, so resting contacts find their loads afresh"
@@ -149,8 +180,10 @@ fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Resul
         Ok(last) => last,
         Err(error) => return Err(outcome.err().unwrap_or(error.into()).into()),
     };
-    let summary = Summary { scene: &scene, totals: &totals, last, stages: profile.stages.totals() };
-    if let Some(output) = &output {
+    let mut stages = profile.stages.totals();
+    let sharing = Sharing::of(&scene, &mut stages);
+    let summary = Summary { scene: &scene, totals: &totals, last, stages, sharing };
+    if let Some(output) = output.as_ref().filter(|_| scene.physics.crew().is_leader()) {
         let mut json = summary.json();
         if let Err(error) = &outcome {
             json["error"] = format!("{error:#}").into();

@@ -60,6 +60,37 @@ impl Output {
         mark: Option<Mark>,
         scene: &Scene,
     ) -> Result<Self, Failure> {
+        let crew = scene.physics.crew();
+        let opened =
+            crew.is_leader().then(|| Self::open_as_leader(folder, wanted, overwrite, mark, scene));
+        let opened = Failure::agree_on_input(crew, opened.transpose())?;
+        let marks =
+            crew.pool(opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()));
+        Ok(opened.unwrap_or_else(|| {
+            let mark = marks[0].as_deref().and_then(|mark| serde_json::from_str(mark).ok());
+            Self::at(folder, mark.unwrap_or_default(), scene)
+        }))
+    }
+
+    fn at(folder: &Path, mark: Mark, scene: &Scene) -> Self {
+        let interval = mark.wanted.every.map_or(scene.dt, |every| every.max(scene.dt));
+        let mut frames = Frames::new(folder.join(FRAMES), &mark.wanted.frame_formats(), interval);
+        frames.follow(mark.frames.clone());
+        Self {
+            folder: folder.to_owned(),
+            frames,
+            pictures: Pictures::new(&mark.wanted.frames, interval),
+            mark,
+        }
+    }
+
+    fn open_as_leader(
+        folder: &Path,
+        wanted: &Wanted,
+        overwrite: bool,
+        mark: Option<Mark>,
+        scene: &Scene,
+    ) -> Result<Self, Failure> {
         let own = mark.filter(|mark| mark.was_taken_in(folder));
         let own = match own.map(|mark| mark.check(folder).map(|()| mark)).transpose() {
             Err(error) if !overwrite => {
@@ -72,6 +103,7 @@ impl Output {
         let (is_continued, mut mark) =
             (own.is_some(), own.unwrap_or(Mark { is_due: true, ..Mark::default() }));
         mark.wanted.add(wanted);
+        super::check_formats(&mark.wanted.frames, scene.physics.crew())?;
         if mark.wanted.contacts && !mark.wanted.frames.contains(&Format::Vtk) {
             return Err(Failure::bad_input(
                 "--contacts adds to the vtk frames: give --frames vtk too",
@@ -86,13 +118,7 @@ impl Output {
             return Err(Failure::in_the_way(file));
         }
 
-        let interval = mark.wanted.every.map_or(scene.dt, |every| every.max(scene.dt));
-        let mut output = Self {
-            folder: folder.to_owned(),
-            frames: Frames::new(folder.join(FRAMES), &mark.wanted.frame_formats(), interval),
-            pictures: Pictures::new(&mark.wanted.frames, interval),
-            mark,
-        };
+        let mut output = Self::at(folder, mark, scene);
         let cleared = disk::prepare(&folder.join(STATS))
             .and_then(|()| stale.iter().try_for_each(fs::remove_file));
         cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
@@ -102,7 +128,7 @@ impl Output {
     }
 
     fn rewind(&mut self, scene: &Scene) -> io::Result<()> {
-        self.frames.rewind(self.mark.frames.clone(), scene)?;
+        self.frames.rewind(scene)?;
         self.mark.streams.rewind(&self.folder)?;
         if self.mark.streams.length(FILM) > 0 {
             self.mark.streams.append(&self.folder, FILM, Film::END, |_| Ok(()))?;
@@ -140,8 +166,17 @@ impl Output {
     /// Writes what is owed.
     pub(super) fn write(&mut self, scene: &mut Scene) -> Result<()> {
         let Mark { wanted, streams, impacts, .. } = &mut self.mark;
-        if wanted.impacts && (!impacts.is_empty() || streams.length(IMPACTS) == 0) {
-            append_rows(streams, &self.folder, [IMPACTS, tables::IMPACTS_HEADER, impacts])?;
+        if wanted.impacts {
+            scene.physics.crew().lead(|| {
+                match impacts.is_empty() && streams.length(IMPACTS) > 0 {
+                    true => Ok(()),
+                    false => append_rows(
+                        streams,
+                        &self.folder,
+                        [IMPACTS, tables::IMPACTS_HEADER, impacts],
+                    ),
+                }
+            })?;
             impacts.clear();
         }
         if self.mark.is_due {
@@ -163,17 +198,15 @@ impl Output {
         std::mem::take(impulses)
             .means()
             .try_for_each(|(name, load)| tables::load(&mut rows, scene.time(), name, load))?;
-        if !rows.is_empty() {
-            append_rows(
-                streams,
-                &self.folder,
-                [FORCES, tables::FORCES_HEADER, &String::from_utf8(rows)?],
-            )?;
-        }
         let measured = scene.physics.measure(&scene.world)?;
         tables::stats(&mut row, scene, &measured)?;
-        let row = String::from_utf8(row)?;
-        append_rows(streams, &self.folder, [STATS, tables::STATS_HEADER, &row])?;
+        let (rows, row) = (String::from_utf8(rows)?, String::from_utf8(row)?);
+        scene.physics.crew().lead(|| {
+            if !rows.is_empty() {
+                append_rows(streams, &self.folder, [FORCES, tables::FORCES_HEADER, &rows])?;
+            }
+            append_rows(streams, &self.folder, [STATS, tables::STATS_HEADER, &row])
+        })?;
         (self.mark.last_row, self.mark.is_due) = (Some((row, scene.physics.steps())), false);
         Ok(())
     }
@@ -186,7 +219,7 @@ impl Output {
     }
 
     pub(super) fn write_final_state(&self, scene: &Scene) -> io::Result<()> {
-        disk::replace(&self.folder.join(FINAL), Care::Atomic, |file| scene.write_bodies(file))?;
+        scene.save_bodies(&self.folder.join(FINAL))?;
         scene.softs().try_for_each(|(name, entity)| {
             disk::replace(&self.folder.join(folder::points_of(name)), Care::Atomic, |file| {
                 scene.write_points(entity, file)

@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use phys_world::Crew;
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     flag,
@@ -43,7 +44,9 @@ impl Signals {
         Ok(Self(caught))
     }
 
-    pub(super) fn caught(&self) -> Option<u8> {
-        Some(self.0.load(SeqCst) as u8).filter(|&signal| signal != 0)
+    pub(super) fn caught_by_any(&self, crew: &Crew) -> Option<u8> {
+        let mut negated = [-(self.0.load(SeqCst) as f64)];
+        crew.least(&mut negated);
+        Some(-negated[0] as u8).filter(|&signal| signal != 0)
     }
 }

@@ -26,12 +26,14 @@ impl Run<'_> {
         let left = self.scene.step_count().saturating_sub(self.scene.physics.steps());
         let steps = left.min(self.options.steps.unwrap_or(u64::MAX));
         let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
+        let crew = self.scene.physics.crew().clone();
         let progress =
-            ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
+            if crew.is_leader() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
+        let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
 
         self.output.iter_mut().try_for_each(|output| output.write(&mut self.scene))?;
         for left in (0..steps).rev() {
-            if let Some(signal) = signals.caught() {
+            if let Some(signal) = signals.caught_by_any(&crew) {
                 return Ok(Some(signal));
             }
             let (before, dt) = (self.scene.time(), self.scene.dt);

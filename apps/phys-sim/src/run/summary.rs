@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     loads,
+    sharing::Sharing,
     tables::removed_mass,
     totals::{Joules, Totals, Work},
 };
@@ -21,6 +22,7 @@ pub(super) struct Summary<'a> {
     pub(super) totals: &'a Totals,
     pub(super) last: Measurements,
     pub(super) stages: Vec<Stage>,
+    pub(super) sharing: Option<Sharing>,
 }
 
 impl Summary<'_> {
@@ -73,6 +75,8 @@ impl Summary<'_> {
             "torque": of_each_wall(|load| load.torque),
             "state_hash": format!("{:016x}", last.state_hash),
             "threads": rayon::current_num_threads(),
+            "ranks": self.scene.physics.crew().count(),
+            "sharing": self.sharing,
             "simd": phys_world::simd(),
             "step_ms": self.mean_ms(totals.timed.1),
             "stages": stages,
@@ -146,6 +150,7 @@ impl Summary<'_> {
             self.mean_ms(totals.timed.1),
             ""
         ));
+        lines.extend(self.sharing.as_ref().map(Sharing::text));
         lines.join("\n")
     }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{
     grain::{Card, Grain, Role},
     lanes::Cell,
-    ledger::{Ledger, Lists},
+    ledger::{Bonds, Ledger, Lists},
     octet::Octet,
     rows::Row,
     tile::{SLOTS, Tile},
@@ -29,6 +29,8 @@ pub(super) struct Bed {
     pub(super) ids: Vec<u32>,
     /// By index.
     pub(super) slots: Vec<u32>,
+    /// The indices from here on are those of ghosts.
+    pub(super) owned: usize,
     pub(super) ledger: Ledger,
     balls: Vec<Ball>,
     grid: Grid,
@@ -63,7 +65,7 @@ impl Bed {
         walls: &mut Walls,
     ) -> Result<usize, TooManyPairs> {
         let (count, cell) = (plan.grains.len(), Cell::new(plan.periodic));
-        self.ledger.copy(&self.tiles, &self.ids, &self.slots);
+        self.ledger.copy(&self.tiles, &self.ids, &self.slots[..self.owned]);
         let balls = plan.grains.par_iter().with_min_len(CHUNK).map(|grain| {
             let radius = if grain.role == Role::Solid { 0.0 } else { grain.radius };
             Ball::new(grain.ahead(plan.lead, &cell), radius + plan.skin)
@@ -79,6 +81,7 @@ impl Bed {
             .with_min_len(CHUNK)
             .map(|slot| slot.load(Relaxed))
             .collect_into_vec(&mut self.slots);
+        self.owned = plan.grains.partition_point(|grain| grain.role != Role::Ghost);
         self.ids.resize(count, 0);
         self.cards
             .iter_mut()
@@ -158,10 +161,23 @@ impl Bed {
 
     /// Copies the motion of each grain out of its lane.
     pub(super) fn unload(&self, grains: &mut [Grain]) {
-        grains.par_iter_mut().zip(&self.slots).with_min_len(CHUNK).for_each(|(grain, &slot)| {
-            let (tile, place) = self.locate(slot);
-            tile.octets[place / LANES].copy_motion(place % LANES, grain);
-        });
+        grains.par_iter_mut().zip(&self.slots[..self.owned]).with_min_len(CHUNK).for_each(
+            |(grain, &slot)| {
+                let (tile, place) = self.locate(slot);
+                tile.octets[place / LANES].copy_motion(place % LANES, grain);
+            },
+        );
+    }
+
+    /// The springs of the dynamic grain of this id.
+    pub(super) fn bonds_of(&self, id: u32) -> Bonds {
+        match self.slots[..self.owned].binary_search_by_key(&id, |&slot| self.ids[slot as usize]) {
+            Ok(index) => {
+                let (tile, place) = self.locate(self.slots[index]);
+                Bonds::of(tile, place, &self.ids)
+            }
+            Err(_) => self.ledger.guest(id).cloned().unwrap_or_default(),
+        }
     }
 
     #[inline(always)]
@@ -210,13 +226,18 @@ impl Packing<'_> {
                 let (mut bonds, wall_bonds) = self.ledger.find(grain.id, index);
                 for (row, &partner) in (start..).zip(search.partners.get(list.into())) {
                     rows[row].partners[lane] = self.slots[partner as usize];
-                    let id = grains[partner as usize].id;
+                    let (mut id, mut sign) = (grains[partner as usize].id, 1.0);
+                    // Springs travel between ranks with the dynamic grain, so its copy counts.
+                    if !grain.is_dynamic() {
+                        (bonds, id, sign) =
+                            (self.ledger.find(id, partner as usize).0, grain.id, -1.0);
+                    }
                     bonds = &bonds[bonds.iter().take_while(|bond| bond.partner < id).count()..];
                     if let Some(bond) = bonds.first().filter(|bond| bond.partner == id) {
                         let springs =
                             [Some(&mut rows[row].slip), rolls.get_mut(row)].into_iter().flatten();
                         for ([x, y, z], drawn) in springs.zip(bond.strain) {
-                            [x[lane], y[lane], z[lane]] = drawn.to_array();
+                            [x[lane], y[lane], z[lane]] = (drawn * sign).to_array();
                         }
                     }
                 }

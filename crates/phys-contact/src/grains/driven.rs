@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{
     GrainSolver,
-    grain::{Card, Grain},
+    grain::{Card, Grain, Role},
     lanes::Cell,
     tile::{SLOTS, Tile},
 };
@@ -36,6 +36,9 @@ impl GrainSolver {
                 for (place, card) in cards.iter_mut().enumerate().take(tile.indices.len()) {
                     let ((mut grain, support, turning), index) =
                         (pushed(tile, place, grains), tile.indices[place] as usize);
+                    if grain.role == Role::Ghost {
+                        continue;
+                    }
                     let mut body =
                         Body { acceleration: dynamics.body(index).acceleration, ..grain.body() };
                     dynamics.advance(index, &mut body, support, substep);

@@ -14,6 +14,8 @@ pub(super) enum Role {
     Sphere,
     /// A box or a capsule. Grains meet it as a wall, and it is here only to be moved.
     Solid,
+    /// A copy of another rank's dynamic sphere.
+    Ghost,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,7 +81,9 @@ impl Grain {
 
     #[inline(always)]
     pub(super) fn can_hit(&self, other: &Self) -> bool {
-        (self.is_dynamic() | other.is_dynamic())
+        // Every rank has what does not give way, and meets it with its own grains only.
+        let is_owned_and_dynamic = |grain: &Self| grain.is_dynamic() & (grain.role == Role::Sphere);
+        (is_owned_and_dynamic(self) | is_owned_and_dynamic(other))
             & self.filter.collides(other.filter)
             & (other.role != Role::Solid)
     }

@@ -21,6 +21,9 @@ pub struct GrainContact {
     pub body: usize,
     /// What it overlaps. Of two grains, this has the lower id.
     pub other: Collider,
+    /// The id of that, if it is a sphere. The index of one on another rank lies past the last.
+    #[doc(hidden)]
+    pub other_id: Option<u32>,
     /// From the grain's centre to the point of contact.
     pub lever: DVec3,
     /// The unit normal, towards the grain.
@@ -117,11 +120,15 @@ impl GrainSolver {
                 {
                     let (place, (home, other)) = (number * LANES + lane, self.bed.locate(partner));
                     if self.bed.ids[partner as usize] < self.bed.ids[first + place] {
-                        visit(readings.contact(
+                        let contact = readings.contact(
                             lane,
                             tile.indices[place],
                             Collider::Body(home.indices[other] as usize),
-                        ));
+                        );
+                        visit(GrainContact {
+                            other_id: Some(self.bed.ids[partner as usize]),
+                            ..contact
+                        });
                     }
                 }
             }
@@ -168,6 +175,7 @@ impl Readings {
         let [overlap, lever, energy] =
             [self.overlap, self.lever, self.energy].map(|row| f64::from(row[lane]));
         GrainContact {
+            other_id: None,
             body: body as usize,
             other,
             lever: normal * -lever,

@@ -1,5 +1,7 @@
 //! The springs of the contacts, filed by the grains' ids while the tiles are made anew.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use phys_lanes::LANES;
 use rayon::prelude::*;
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     rows::Rows3,
     tile::{SLOTS, Tile},
+    touches::Touch,
 };
 
 /// A grain's drawn springs with another: the slip, and the roll.
@@ -26,7 +29,7 @@ pub(super) struct WallBond {
 }
 
 /// Lists of items, end to end.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(super) struct Lists<T> {
     items: Vec<T>,
     ends: Vec<u32>,
@@ -66,7 +69,7 @@ impl<T> Lists<T> {
 }
 
 /// The springs of some grains. Each grain's bonds are in order of partner.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 struct Page {
     bonds: Lists<Bond>,
     walls: Lists<WallBond>,
@@ -75,8 +78,6 @@ struct Page {
 impl Page {
     /// `ids` is by slot.
     fn copy(&mut self, tile: &Tile, ids: &[u32]) {
-        let lane_of =
-            |rows: &Rows3, lane: usize| Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane]);
         let (mut rows, mut touches) = (0..0, &tile.touches.current[..]);
         self.bonds.clear();
         self.walls.clear();
@@ -85,22 +86,9 @@ impl Page {
             if lane == 0 {
                 rows = rows.end..rows.end + tile.octets[place / LANES].rows as usize;
             }
-            self.bonds.push(rows.clone().filter_map(|row| {
-                let strain = [
-                    lane_of(&tile.rows[row].slip, lane),
-                    tile.rolls.get(row).map_or(Vec3::ZERO, |roll| lane_of(roll, lane)),
-                ];
-                (strain != [Vec3::ZERO; 2])
-                    .then(|| Bond { partner: ids[tile.rows[row].partners[lane] as usize], strain })
-            }));
-            let own;
-            (own, touches) = touches.split_at(
-                touches.iter().take_while(|touch| usize::from(touch.place) == place).count(),
-            );
-            self.walls.push(own.iter().map(|touch| WallBond {
-                normal: touch.normal.vector(),
-                strain: [touch.slip.vector(), touch.roll.vector()],
-            }));
+            self.bonds.push(bonds(tile, rows.clone(), lane, ids));
+            self.walls.push(wall_bonds(touches, place));
+            touches = &touches[self.walls.get(place).len()..];
         }
     }
 
@@ -113,30 +101,36 @@ impl Page {
 /// One grain's.
 pub(super) type Springs<'a> = (&'a [Bond], &'a [WallBond]);
 
+/// The same on their own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Bonds(Vec<Bond>, Vec<WallBond>);
+
+impl Bonds {
+    pub(super) fn of(tile: &Tile, place: usize, ids: &[u32]) -> Self {
+        let start = tile.octets[..place / LANES].iter().map(|octet| octet.rows as usize).sum();
+        let (rows, touches) =
+            (start..start + tile.octets[place / LANES].rows as usize, &tile.touches.current);
+        let from_first =
+            &touches[touches.partition_point(|touch| usize::from(touch.place) < place)..];
+        Self(
+            bonds(tile, rows, place % LANES, ids).collect(),
+            wall_bonds(from_first, place).collect(),
+        )
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty() && self.1.is_empty()
+    }
+}
+
 /// What a [`GrainSolver`](super::GrainSolver) carries from one step to the next, as plain data.
 /// Its layout may change in any release.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GrainPast {
     /// The last substep.
     pub(super) h: f64,
-    /// Ascending, and one for each list of the page.
-    ids: Vec<u32>,
-    page: Page,
-}
-
-impl GrainPast {
-    /// Adds a grain whose id is above all before it.
-    pub(super) fn add(&mut self, id: u32, (bonds, walls): Springs) {
-        if !bonds.is_empty() || !walls.is_empty() {
-            self.ids.push(id);
-            self.page.bonds.push(bonds.iter().copied());
-            self.page.walls.push(walls.iter().copied());
-        }
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, Springs<'_>)> {
-        self.ids.iter().enumerate().map(|(place, &id)| (id, self.page.get(place)))
-    }
+    /// By id.
+    pub(super) grains: Vec<(u32, Bonds)>,
 }
 
 #[derive(Debug, Default)]
@@ -145,8 +139,8 @@ pub(super) struct Ledger {
     pages: Vec<Page>,
     /// Each grain's id and its slot then, in order.
     directory: Vec<(u32, u32)>,
-    /// The springs of grains that no tile has had yet.
-    pub(super) guests: GrainPast,
+    /// The springs of grains that no tile has had yet, in order of id.
+    pub(super) guests: Vec<(u32, Bonds)>,
 }
 
 impl Ledger {
@@ -170,27 +164,40 @@ impl Ledger {
         } else {
             self.directory.binary_search_by_key(&id, |entry| entry.0)
         } {
-            Ok(index) => self.filed(self.directory[index].1 as usize),
-            Err(_) => self
-                .guests
-                .ids
-                .binary_search(&id)
-                .map_or(Default::default(), |place| self.guests.page.get(place)),
+            Ok(index) => {
+                let slot = self.directory[index].1 as usize;
+                self.pages[slot / SLOTS].get(slot % SLOTS)
+            }
+            Err(_) => self.guest(id).map_or(Default::default(), |guest| (&guest.0, &guest.1)),
         }
     }
 
-    #[inline]
-    fn filed(&self, slot: usize) -> Springs<'_> {
-        self.pages[slot / SLOTS].get(slot % SLOTS)
+    pub(super) fn guest(&self, id: u32) -> Option<&Bonds> {
+        self.guests
+            .binary_search_by_key(&id, |guest| guest.0)
+            .ok()
+            .map(|place| &self.guests[place].1)
     }
+}
 
-    /// All that it holds, with `guests`.
-    pub(super) fn gather(&self, guests: &GrainPast) -> GrainPast {
-        let filed = self.directory.iter().map(|&(id, slot)| (id, self.filed(slot as usize)));
-        let (mut all, mut past): (Vec<_>, _) =
-            (filed.chain(guests.iter()).collect(), GrainPast::default());
-        all.sort_by_key(|entry| entry.0);
-        all.into_iter().for_each(|(id, springs)| past.add(id, springs));
-        past
-    }
+/// Those of one lane. `ids` is by slot.
+#[inline]
+fn bonds(tile: &Tile, rows: Range<usize>, lane: usize, ids: &[u32]) -> impl Iterator<Item = Bond> {
+    let lane_of = move |rows: &Rows3| Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane]);
+    rows.filter_map(move |row| {
+        let strain =
+            [lane_of(&tile.rows[row].slip), tile.rolls.get(row).map_or(Vec3::ZERO, lane_of)];
+        (strain != [Vec3::ZERO; 2])
+            .then(|| Bond { partner: ids[tile.rows[row].partners[lane] as usize], strain })
+    })
+}
+
+/// Those at the front of `touches` that belong to `place`.
+#[inline]
+fn wall_bonds(touches: &[Touch], place: usize) -> impl Iterator<Item = WallBond> {
+    let own = touches.iter().take_while(move |touch| usize::from(touch.place) == place);
+    own.map(|touch| WallBond {
+        normal: touch.normal.vector(),
+        strain: [touch.slip.vector(), touch.roll.vector()],
+    })
 }

@@ -14,7 +14,7 @@ use super::{
     tile::{SLOTS, Surroundings},
     walls::Walls,
 };
-use crate::{Dynamics, MaterialId, Scenery, Solid, SolverError};
+use crate::{Crew, Dynamics, Scenery, Solid, SolverError};
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -25,7 +25,7 @@ pub(super) struct Setting {
     pairings: Pairings,
     is_hertz: bool,
     resists_rolling: bool,
-    only_material: Option<MaterialId>,
+    only_material: Option<usize>,
     least_radius: f64,
     /// The substep in hand, or the last one. Zero before the first.
     pub(super) h: f64,
@@ -45,7 +45,7 @@ impl Setting {
             cards,
             walls,
             pairings,
-            only_pairing: self.only_material.map(|only| pairings.place(only.index(), only.index())),
+            only_pairing: self.only_material.map(|only| pairings.place(only, only)),
             terms: Terms {
                 is_hertz: *is_hertz,
                 resists_rolling: *resists_rolling,
@@ -85,6 +85,12 @@ impl Survey {
         self.solids.extend(other.solids);
         self
     }
+
+    fn include_others(&mut self, crew: &Crew) {
+        let mut least = [self.least_radius, self.materials[0] as f64, -(self.materials[1] as f64)];
+        crew.least(&mut least);
+        (self.least_radius, self.materials) = (least[0], [least[1] as usize, -least[2] as usize]);
+    }
 }
 
 impl GrainSolver {
@@ -95,9 +101,11 @@ impl GrainSolver {
         scenery: &Scenery,
     ) -> Result<(), SolverError> {
         self.ended = None;
-        if self.load(dynamics, scenery, 0.0)? {
-            self.search(scenery, 0.0)?;
+        let has_strayed = self.load(dynamics, scenery, 0.0)?;
+        if self.crew.any(has_strayed) {
+            return self.search(scenery, 0.0);
         }
+        self.halo.refresh(&self.crew, &mut self.bed.cards[0], &self.bed.slots, self.bed.owned);
         Ok(())
     }
 
@@ -108,20 +116,18 @@ impl GrainSolver {
         scenery: &Scenery,
         lead: f64,
     ) -> Result<bool, SolverError> {
-        let survey = self.read(dynamics, scenery);
+        let mut survey = self.read(dynamics, scenery);
         self.is_current &= survey.are_known;
-        self.check(scenery, &survey)?;
+        self.agree(self.check(scenery, &survey))?;
+        survey.include_others(&self.crew);
 
         let (setting, resists_rolling) =
             (&mut self.setting, scenery.materials.any_resist_rolling());
         setting.pairings.update(self.law, &scenery.materials);
         (setting.is_hertz, setting.least_radius) =
             (self.law == GrainLaw::Hertz, survey.least_radius);
-        setting.only_material = self
-            .grains
-            .first()
-            .map(|grain| grain.material)
-            .filter(|_| survey.materials[0] == survey.materials[1]);
+        setting.only_material =
+            (survey.materials[0] == survey.materials[1]).then_some(survey.materials[0]);
         let solids = survey.solids.iter().map(|&index| {
             let grain = &self.grains[index];
             (index, grain, dynamics.solid(index).unwrap_or_else(|| Solid::sphere(grain.radius)))
@@ -129,6 +135,7 @@ impl GrainSolver {
         self.is_current &= setting.walls.load(scenery, solids);
         self.is_current &=
             std::mem::replace(&mut setting.resists_rolling, resists_rolling) == resists_rolling;
+        self.is_current = !self.crew.any(!self.is_current);
         if !self.is_current {
             return Ok(true);
         }
@@ -142,27 +149,32 @@ impl GrainSolver {
     }
 
     fn read(&mut self, dynamics: &impl Dynamics, scenery: &Scenery) -> Survey {
-        let are_known = self.grains.len() == dynamics.count();
-        self.grains.resize(dynamics.count(), Grain::default());
-        let chunks = self.grains.par_chunks_mut(CHUNK).enumerate().map(|(chunk, grains)| {
-            let mut survey = Survey::empty();
-            for (index, known) in (chunk * CHUNK..).zip(grains) {
-                let grain =
-                    Grain::new(dynamics.id(index), dynamics.body(index).wrapped(&scenery.periodic));
-                let (material, solids) = (
-                    grain.material.index(),
-                    if grain.role == Role::Solid { vec![index] } else { Vec::new() },
-                );
-                survey = survey.join(Survey {
-                    are_known: grain.stands_for(known),
-                    materials: [material; 2],
-                    least_radius: grain.radius,
-                    solids,
-                });
-                *known = grain;
-            }
-            survey
-        });
+        let are_known = std::mem::replace(&mut self.owned, dynamics.count()) == self.owned;
+        if !are_known {
+            self.grains.resize(self.owned, Grain::default());
+        }
+        let chunks =
+            self.grains[..self.owned].par_chunks_mut(CHUNK).enumerate().map(|(chunk, grains)| {
+                let mut survey = Survey::empty();
+                for (index, known) in (chunk * CHUNK..).zip(grains) {
+                    let grain = Grain::new(
+                        dynamics.id(index),
+                        dynamics.body(index).wrapped(&scenery.periodic),
+                    );
+                    let (material, solids) = (
+                        grain.material.index(),
+                        if grain.role == Role::Solid { vec![index] } else { Vec::new() },
+                    );
+                    survey = survey.join(Survey {
+                        are_known: grain.stands_for(known),
+                        materials: [material; 2],
+                        least_radius: grain.radius,
+                        solids,
+                    });
+                    *known = grain;
+                }
+                survey
+            });
         Survey { are_known, ..Survey::empty() }.join(chunks.reduce(Survey::empty, Survey::join))
     }
 
@@ -186,7 +198,6 @@ impl GrainSolver {
 
     /// Finds the neighbours of the grains as they will be after `lead` seconds.
     pub(super) fn search(&mut self, scenery: &Scenery, lead: f64) -> Result<(), SolverError> {
-        let span = info_span!("neighbours", lanes = Empty).entered();
         self.check_bounds()?;
         if std::mem::take(&mut self.is_current) {
             self.skin.adapt()
@@ -195,23 +206,32 @@ impl GrainSolver {
         }
         self.collect_tallies();
         let Setting { ref mut walls, resists_rolling, least_radius, .. } = self.setting;
-        let plan = Plan {
-            grains: &self.grains,
-            periodic: &scenery.periodic,
-            lead,
-            skin: self.skin.share * least_radius,
-            resists_rolling,
-        };
+        let (periodic, skin) = (&scenery.periodic, self.skin.share * least_radius);
+        self.grains.truncate(self.owned);
+        if !self.crew.is_alone() {
+            let _span = info_span!("ghosts").entered();
+            self.halo.gather(&self.crew, &mut self.grains, periodic, lead, skin);
+        }
+        let span = info_span!("neighbours", lanes = Empty).entered();
+        let built = self
+            .bed
+            .rebuild(&Plan { grains: &self.grains, periodic, lead, skin, resists_rolling }, walls);
         let lanes =
-            self.bed.rebuild(&plan, walls).inspect_err(|_| self.bed = Default::default())?;
+            self.agree(built.map_err(Into::into)).inspect_err(|_| self.bed = Default::default())?;
         span.record("lanes", lanes);
-        self.is_current = true;
+        (self.is_current, self.searches) = (true, self.searches + 1);
         Ok(())
     }
 
     pub(super) fn check_bounds(&self) -> Result<(), SolverError> {
-        let diverged =
-            self.grains.par_iter().with_min_len(CHUNK).position_first(|grain| !grain.is_bounded());
-        diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index }))
+        let diverged = self.grains[..self.owned]
+            .par_iter()
+            .with_min_len(CHUNK)
+            .position_first(|grain| !grain.is_bounded());
+        self.agree(diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index })))
+    }
+
+    fn agree<T>(&self, result: Result<T, SolverError>) -> Result<T, SolverError> {
+        self.crew.agree(result, |_| SolverError::Elsewhere)
     }
 }

@@ -3,6 +3,7 @@
 mod bed;
 mod driven;
 mod grain;
+mod halo;
 mod inspect;
 mod lanes;
 mod law;
@@ -24,10 +25,12 @@ use rayon::prelude::*;
 use tracing::{info_span, trace_span};
 
 use self::{
-    bed::Bed, grain::Grain, ledger::Ledger, load::Setting, skin::Skin, tally::Tallies, tile::SLOTS,
+    bed::Bed, grain::Grain, halo::Halo, load::Setting, skin::Skin, tally::Tallies, tile::SLOTS,
 };
-pub use self::{inspect::GrainContact, law::GrainLaw, ledger::GrainPast, pace::Pace};
-use crate::{Dynamics, MAX_SUBSTEPS, Outcome, Reaction, Scenery, SolverError, Substep};
+pub use self::{
+    halo::Traffic, inspect::GrainContact, law::GrainLaw, ledger::GrainPast, pace::Pace,
+};
+use crate::{Crew, Dynamics, MAX_SUBSTEPS, Outcome, Reaction, Scenery, SolverError, Substep};
 
 /// Moves spheres that overlap a little and push back, among walls and bodies of infinite mass.
 ///
@@ -37,8 +40,15 @@ use crate::{Dynamics, MAX_SUBSTEPS, Outcome, Reaction, Scenery, SolverError, Sub
 pub struct GrainSolver {
     /// It may change between steps.
     pub law: GrainLaw,
-    /// By index. Their motion is out of date during a run of substeps.
+    /// The ranks that have the other grains.
+    #[doc(hidden)]
+    pub crew: Crew,
+    /// By index, and then the ghosts. Their motion is out of date during a run of substeps.
     grains: Vec<Grain>,
+    /// How many are not ghosts.
+    owned: usize,
+    halo: Halo,
+    searches: u64,
     bed: Bed,
     /// Whether the bed was made for these grains and walls.
     is_current: bool,
@@ -74,20 +84,17 @@ impl GrainSolver {
         let mut has_strayed = self.load(dynamics, scenery, 0.5 * h)?;
         for index in 0..substeps {
             let substep = Substep { start: f64::from(index) * h, duration: h };
-            if has_strayed
-                | self.setting.walls.pose(substep.start + 0.5 * h)
-                | self.skin.outlives_its_use()
-            {
-                if index > 0 {
-                    self.bed.unload(&mut self.grains);
-                }
+            has_strayed |=
+                self.setting.walls.pose(substep.start + 0.5 * h) | self.skin.outlives_its_use();
+            if has_strayed || !self.crew.is_alone() {
                 span.exit();
-                self.search(scenery, 0.5 * h)?;
+                self.update_neighbours(scenery, has_strayed, index > 0, 0.5 * h)?;
                 span = info_span!("contacts").entered();
             }
             has_strayed = self.run_substep(dynamics, scenery, substep);
         }
         self.bed.unload(&mut self.grains);
+        span.exit();
         self.check_bounds()?;
         self.collect_tallies();
         self.reactions.extend(self.tallies.0.iter().map(|(&on, tally)| {
@@ -95,7 +102,29 @@ impl GrainSolver {
             Reaction { on, force, torque }
         }));
         self.ended = Some((dt, scenery.periodic));
-        Ok(self.deepest.into())
+        let mut shallowest = [-f64::from(self.deepest)];
+        self.crew.least(&mut shallowest);
+        Ok(-shallowest[0])
+    }
+
+    /// Finds them again if a grain has strayed on any rank, and otherwise brings the ghosts up to date.
+    fn update_neighbours(
+        &mut self,
+        scenery: &Scenery,
+        has_strayed: bool,
+        has_moved: bool,
+        lead: f64,
+    ) -> Result<(), SolverError> {
+        // The first to finish its substep waits here, so this stage shows the imbalance.
+        if self.crew.is_alone() || info_span!("waiting").in_scope(|| self.crew.any(has_strayed)) {
+            if has_moved {
+                self.bed.unload(&mut self.grains);
+            }
+            return self.search(scenery, lead);
+        }
+        let _span = info_span!("ghosts").entered();
+        self.halo.refresh(&self.crew, &mut self.bed.cards[0], &self.bed.slots, self.bed.owned);
+        Ok(())
     }
 
     /// Tells whether any grain has strayed.
@@ -132,7 +161,7 @@ impl GrainSolver {
     #[inline(always)]
     pub fn outcome(&self, index: usize) -> Option<Outcome> {
         let ((dt, periodic), &Grain { position, velocity, spin, lag, .. }) =
-            (self.ended.as_ref()?, self.grains.get(index)?);
+            (self.ended.as_ref()?, self.grains.get(index).filter(|_| index < self.owned)?);
         let mean_spin = spin - lag.as_dvec3() * (1.0 / dt);
         Some(Outcome {
             position: periodic.wrap(position),
@@ -147,22 +176,36 @@ impl GrainSolver {
     pub fn reactions(&self) -> impl Iterator<Item = Reaction> {
         self.reactions.iter().copied()
     }
+}
 
-    /// What it would bring to the next step.
-    #[doc(hidden)]
-    pub fn recollect(&self) -> GrainPast {
-        let mut ledger = Ledger::default();
-        ledger.copy(&self.bed.tiles, &self.bed.ids, &self.bed.slots);
-        let mut past = ledger.gather(&self.bed.ledger.guests);
-        past.h = self.setting.h;
-        past
+/// What checkpoints and other ranks need.
+#[doc(hidden)]
+impl GrainSolver {
+    /// What it would bring to the next step, for the grains of these ascending ids.
+    pub fn recollect(&self, ids: &[u32]) -> GrainPast {
+        let grains = ids.par_iter().with_min_len(SLOTS).map(|&id| (id, self.bed.bonds_of(id)));
+        GrainPast {
+            h: self.setting.h,
+            grains: grains.filter(|grain| !grain.1.is_empty()).collect(),
+        }
     }
 
-    /// A solver with that past.
-    #[doc(hidden)]
-    pub fn recall(past: &GrainPast) -> Self {
-        let mut solver = Self::default();
-        (solver.setting.h, solver.bed.ledger.guests) = (past.h, past.clone());
-        solver
+    /// Takes on the past of grains that it has not had.
+    pub fn welcome(&mut self, pasts: impl IntoIterator<Item = GrainPast>) {
+        for past in pasts {
+            self.setting.h = self.setting.h.max(past.h);
+            self.bed.ledger.guests.extend(past.grains);
+        }
+        self.bed.ledger.guests.par_sort_by_key(|guest| guest.0);
+    }
+
+    /// How often it has found neighbours.
+    pub fn searches(&self) -> u64 {
+        self.searches
+    }
+
+    /// What it has sent to other ranks.
+    pub fn traffic(&self) -> Traffic {
+        self.halo.traffic
     }
 }

@@ -9,7 +9,7 @@ use super::{
     law::GrainLaw,
     pairings::{damping_ratio, reduced_young, shear_modulus},
 };
-use crate::{Body, Material, Scenery};
+use crate::{Body, Crew, Material, Scenery};
 
 /// The share of the Rayleigh time that suits a pile at rest.
 const RAYLEIGH_SHARE: f64 = 0.15;
@@ -102,9 +102,24 @@ impl GrainLaw {
         scenery: &Scenery,
         gain: f64,
     ) -> Result<Pace, InvalidValue> {
+        self.pace_among(&Crew::default(), bodies, scenery, gain)
+    }
+
+    /// The same for the bodies of all ranks.
+    #[doc(hidden)]
+    pub fn pace_among(
+        &self,
+        crew: &Crew,
+        bodies: impl IndexedParallelIterator<Item = Body>,
+        scenery: &Scenery,
+        gain: f64,
+    ) -> Result<Pace, InvalidValue> {
         self.check()?;
         let materials: Vec<_> = scenery.materials.iter().collect();
-        let census = take_census(bodies, scenery);
+        let mut census: Vec<_> =
+            take_census(bodies, scenery).into_iter().map(Least::to_array).collect();
+        crew.least(census.as_flattened_mut());
+        let census: Vec<_> = census.into_iter().map(Least::from_array).collect();
         let used = || materials.iter().zip(&census).filter(|(_, least)| least.haste.is_finite());
         let closing =
             2.0 * (used().map(|(_, least)| -least.haste).fold(0.0, f64::max).sqrt() + gain);

@@ -84,14 +84,15 @@ impl Builder<'_> {
 
         let mut found = vec![false; template.names.as_ref().map_or(0, Vec::len)];
         let mut entities = Vec::new();
-        for (place, (body, name)) in table.read(|row| template.body(row))? {
-            found.get_mut(name).into_iter().for_each(|found| *found = true);
-            entities.push(
-                self.physics
-                    .spawn(&mut self.world, body)
-                    .map_err(|error| table.blame(place, error))?,
-            );
-        }
+        table.read(
+            |row| template.body(row),
+            |(body, name)| {
+                found.get_mut(name).into_iter().for_each(|found| *found = true);
+                self.spawn_own(body)
+                    .map(|entity| entities.push(entity))
+                    .map_err(|error| error.to_string())
+            },
+        )?;
         match template.names.iter().flatten().zip(found).find(|(_, found)| !found) {
             Some((name, _)) => Err(format!("no row has the name {}", quote(name))),
             None if entities.is_empty() => Err("it has no rows of bodies".to_owned()),

@@ -13,16 +13,21 @@ const BYTES_PER_POINT: f64 = 400.0;
 const BYTES_PER_HAIR_POINT: f64 = 40.0;
 
 /// What the scene asks for so far.
-#[derive(Default)]
 pub(super) struct Demand {
+    /// How many processes share it.
+    ranks: f64,
     bodies: f64,
     bytes: f64,
 }
 
 impl Demand {
     /// Of all that the scene's own text tells.
-    pub(super) fn of(tables: &[Named], simulation: &Simulation) -> Result<Self, Fault> {
-        let mut demand = Self::default();
+    pub(super) fn of(
+        tables: &[Named],
+        simulation: &Simulation,
+        ranks: usize,
+    ) -> Result<Self, Fault> {
+        let mut demand = Self { ranks: ranks as f64, bodies: 0.0, bytes: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };
@@ -53,9 +58,10 @@ impl Demand {
 
     pub(super) fn add_bodies(&mut self, count: f64, are_spheres: bool) -> Result<(), String> {
         self.bodies += count;
-        if self.bodies > MAX_BODIES {
+        let limit = (MAX_BODIES * self.ranks).min(u32::MAX.into());
+        if self.bodies > limit {
             return Err(format!(
-                "the scene would have {:.3e} bodies, past the limit of {MAX_BODIES:e}",
+                "the scene would have {:.3e} bodies, past the limit of {limit:e}",
                 self.bodies
             ));
         }
@@ -64,6 +70,6 @@ impl Demand {
 
     fn add_bytes(&mut self, bytes: f64) -> Result<(), String> {
         self.bytes += bytes;
-        memory::check("the scene", self.bytes)
+        memory::check("the scene", self.bytes / self.ranks)
     }
 }

@@ -15,7 +15,7 @@ mod soft;
 use std::{collections::HashMap, path::Path};
 
 use phys_world::{
-    BodyBuilder, BodyId, Keyframes, Materials, Physics, SpawnError, StepError,
+    BodyBuilder, ContactModel, Crew, Keyframes, Materials, Physics, SpawnError, StepError,
     hecs::{Entity, World},
 };
 use toml::Table;
@@ -23,7 +23,8 @@ use toml::Table;
 pub(crate) use self::simulation::MAX_STEPS;
 use self::{limit::Demand, material::Palette, simulation::Simulation};
 use crate::{
-    FORMAT, Group, Scene, error::Fault, fields::Fields, file::Reader, keys, scene::check_name,
+    FORMAT, Group, Scene, error::Fault, fields::Fields, file::Reader, keys, ranks,
+    scene::check_name,
 };
 
 /// A world in the making.
@@ -35,6 +36,7 @@ struct Builder<'a> {
     seed: i64,
     folder: &'a Path,
     read: Reader<'a>,
+    crew: &'a Crew,
     /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
 }
@@ -63,6 +65,7 @@ pub(crate) fn scene(
     order: &[[String; 2]],
     folder: &Path,
     read: Reader,
+    crew: &Crew,
 ) -> Result<Scene, Fault> {
     let root = Fields::root(root);
     if let Some(format) = root.get::<u32>("format")?.filter(|&format| format != FORMAT) {
@@ -72,7 +75,10 @@ pub(crate) fn scene(
     root.allow(&[keys::FORMAT_KEY, keys::SINGLE_TABLES, keys::NAMED_TABLES])?;
     let tables = named_tables(&root, order)?;
     let simulation = simulation::read(&root)?;
-    let demand = Demand::of(&tables, &simulation)?;
+    if !crew.is_alone() {
+        check_shareable(&root, &tables, simulation.settings.contact)?;
+    }
+    let demand = Demand::of(&tables, &simulation, crew.count())?;
 
     let mut physics = Physics::new(simulation.settings);
     let palette = Palette::read(&tables, physics.materials_mut())?;
@@ -84,6 +90,7 @@ pub(crate) fn scene(
         seed: simulation.seed,
         folder,
         read,
+        crew,
         bodies: HashMap::new(),
     };
     let mut groups = Vec::new();
@@ -126,6 +133,27 @@ pub(crate) fn scene(
         groups,
         softs,
     })
+}
+
+/// Refuses what ties bodies together, before any is made.
+fn check_shareable(root: &Fields, tables: &[Named], model: ContactModel) -> Result<(), Fault> {
+    if ![ContactModel::Hertz, ContactModel::Hooke].contains(&model) {
+        let name = keys::MODELS.iter().find(|known| known.1 == model).map_or("", |known| known.0);
+        let message =
+            ranks::refusal(&format!("the {name} contact model, but only hertz and hooke"));
+        return Err(root
+            .child("contact")?
+            .map_or(root.fault_here(&message), |contact| contact.fault("model", &message)));
+    }
+    for Named { kind, fields, .. } in tables {
+        if ["spring", "rod"].contains(kind) || soft::SOFT_TABLES.contains(kind) {
+            return Err(fields.fault_here(ranks::refusal(&format!("a {kind}"))));
+        }
+        if fields.has("springs") {
+            return Err(fields.fault("springs", ranks::refusal("springs")));
+        }
+    }
+    Ok(())
 }
 
 /// Puts what the first step would fail on at the key that chose it.
@@ -186,6 +214,7 @@ impl<'a> Builder<'a> {
         &mut self,
         &Named { kind, name, ref fields }: &Named<'a>,
     ) -> Result<Option<Group>, Fault> {
+        let id = self.physics.next_id();
         let entities = match kind {
             "body" => vec![self.add_body(fields)?],
             "lattice" => self.add_lattice(fields)?,
@@ -195,11 +224,12 @@ impl<'a> Builder<'a> {
             "mesh" => vec![self.add_mesh(fields)?],
             _ => Vec::new(),
         };
-        let group = entities.first().and_then(|&first| {
-            let id = self.world.get::<&BodyId>(first).ok()?.get();
-            Some(Group { name: name.to_owned(), ids: id..id + entities.len() as u64, first })
+        let group = entities.first().map(|&first| Group {
+            name: name.to_owned(),
+            ids: id..self.physics.next_id(),
+            first,
         });
-        if ["body", "lattice", "import"].contains(&kind) {
+        if ["body", "lattice", "import"].contains(&kind) && self.crew.is_alone() {
             self.bodies.insert(name, entities);
         }
         Ok(group)
@@ -216,7 +246,7 @@ impl<'a> Builder<'a> {
         {
             body = body.position(position).orientation(orientation);
         }
-        let entity = self.physics.spawn(&mut self.world, body).map_err(|error| match error {
+        let entity = self.spawn_own(body).map_err(|error| match error {
             SpawnError::Invalid(invalid) => fields.blame(invalid),
             error => fields.fault_here(error),
         })?;
@@ -224,5 +254,13 @@ impl<'a> Builder<'a> {
             self.world.insert_one(entity, keyframes).map_err(|error| fields.fault_here(error))?;
         }
         Ok(entity)
+    }
+
+    /// A body that another rank makes has no entity here.
+    fn spawn_own(&mut self, body: BodyBuilder) -> Result<Entity, SpawnError> {
+        if body.is_dynamic() && !ranks::is_dealt(self.crew, self.physics.next_id()) {
+            return self.physics.skip_id().map(|()| Entity::DANGLING);
+        }
+        self.physics.spawn(&mut self.world, body)
     }
 }

@@ -7,27 +7,35 @@
 //! | any | The records |
 //! | 4 | The CRC-32 of all that, little-endian |
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 use crc32fast::Hasher;
 
 pub(super) const MAGIC: &[u8; 8] = b"PHYSCKPT";
 
 /// Sums what passes through it.
-pub(super) struct Checked<W> {
-    output: W,
+pub(super) struct Checked<S> {
+    stream: S,
     hasher: Hasher,
 }
 
 impl<W: Write> Write for Checked<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.output.write(bytes)?;
+        let count = self.stream.write(bytes)?;
         self.hasher.update(&bytes[..count]);
         Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
+        self.stream.flush()
+    }
+}
+
+impl<R: Read> Read for Checked<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(bytes)?;
+        self.hasher.update(&bytes[..count]);
+        Ok(count)
     }
 }
 
@@ -36,11 +44,12 @@ pub(super) fn write<W: Write>(
     version: u32,
     records: impl FnOnce(&mut BufWriter<Checked<W>>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut buffer = BufWriter::with_capacity(1 << 18, Checked { output, hasher: Hasher::new() });
+    let mut buffer =
+        BufWriter::with_capacity(1 << 18, Checked { stream: output, hasher: Hasher::new() });
     buffer.write_all(MAGIC)?;
     buffer.write_all(&version.to_le_bytes())?;
     records(&mut buffer)?;
-    let Checked { mut output, hasher } = buffer.into_inner()?;
+    let Checked { stream: mut output, hasher } = buffer.into_inner()?;
     output.write_all(&hasher.finalize().to_le_bytes())
 }
 
@@ -52,15 +61,32 @@ pub(super) fn check_start(bytes: &[u8]) -> Result<(), &'static str> {
     }
 }
 
-/// The version and the records.
-pub(super) fn read(bytes: &[u8]) -> Result<(u32, &[u8]), &'static str> {
-    check_start(bytes)?;
-    let parts = bytes.split_last_chunk().and_then(|(content, checksum)| {
-        let (version, records) = content.get(MAGIC.len()..)?.split_first_chunk()?;
-        (crc32fast::hash(content) == u32::from_le_bytes(*checksum))
-            .then(|| (u32::from_le_bytes(*version), records))
+/// Gives the version and the records to `read`, which must take all of those and trust none yet.
+pub(super) fn read<R: Read, T>(
+    input: R,
+    read: impl FnOnce(u32, &mut Checked<R>) -> io::Result<T>,
+) -> io::Result<T> {
+    let (mut input, mut start) = (Checked { stream: input, hasher: Hasher::new() }, Vec::new());
+    input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    check_start(&start).map_err(io::Error::other)?;
+    let records =
+        word(&mut input).and_then(|version| read(u32::from_le_bytes(version), &mut input));
+    let sealed = records.and_then(|records| {
+        let (found, mut end) = (input.hasher.finalize().to_le_bytes(), Vec::new());
+        input.stream.take(found.len() as u64 + 1).read_to_end(&mut end)?;
+        if end == found { Ok(records) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     });
-    parts.ok_or("it is damaged or cut short: its checksum does not match")
+    sealed.map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => {
+            io::Error::other("it is damaged or cut short: its checksum does not match")
+        }
+        _ => error,
+    })
+}
+
+pub(super) fn word<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut word = [0; N];
+    input.read_exact(&mut word).map(|()| word)
 }
 
 /// The same bytes, but for the last four.

@@ -5,13 +5,14 @@ mod version_1;
 
 use std::{
     fs::File,
-    io::{self, Read, Write},
+    io::{self, BufReader, Read, Write},
     path::Path,
 };
 
 use phys_core::tolerance;
+use phys_world::Crew;
 
-use crate::{Scene, SceneError, Source, disk, error::quote, file, memory};
+use crate::{Scene, SceneError, Source, disk, error::quote, memory, ranks};
 
 const VERSION: u32 = 1;
 const LIMIT_IN_MIB: u64 = 256 << 10;
@@ -44,8 +45,8 @@ impl Checkpoint {
         notes: &str,
         path: impl AsRef<Path>,
     ) -> io::Result<()> {
-        disk::replace(path.as_ref(), disk::Care::Durable, |file| {
-            Self::write(scene, source, notes, file)
+        Self::write_with(scene, source, notes, |write| {
+            disk::replace(path.as_ref(), disk::Care::Durable, |file| write(file))
         })
     }
 
@@ -54,34 +55,100 @@ impl Checkpoint {
         scene: &Scene,
         source: &Source,
         notes: &str,
-        output: impl Write,
+        mut output: impl Write,
+    ) -> io::Result<()> {
+        Self::write_with(scene, source, notes, |write| write(&mut output))
+    }
+
+    /// On the leading rank, `open` hands an output to its argument. The others send their grains there.
+    fn write_with(
+        scene: &Scene,
+        source: &Source,
+        notes: &str,
+        open: impl FnOnce(&mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> io::Result<()>,
     ) -> io::Result<()> {
         let _span = tracing::info_span!("checkpoint").entered();
-        container::write(output, VERSION, |output| version_1::write(scene, source, notes, output))
+        let (crew, travellers) = (scene.physics.crew(), &scene.physics.travellers(&scene.world));
+        let mut pages = crew.relay(version_1::pages(scene, travellers));
+        crew.lead(move || {
+            open(&mut |output| {
+                container::write(output, VERSION, |output| {
+                    version_1::write((scene, source, notes), travellers, &mut pages, output)
+                })
+            })
+        })
     }
 
     /// Reads a checkpoint file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
-        let path = path.as_ref();
+        Self::open_share(path.as_ref(), &Crew::default())
+    }
+
+    /// Reads this rank's share of one, and applies `assignments` as [`Self::set`] does.
+    #[doc(hidden)]
+    pub fn open_among(
+        path: &Path,
+        assignments: &[String],
+        crew: &Crew,
+    ) -> Result<Self, SceneError> {
+        let share = Self::open_share(path, crew).and_then(|mut checkpoint| {
+            let was_paged = checkpoint.scene.physics.unshareable(&checkpoint.scene.world).is_none();
+            if !assignments.is_empty() {
+                checkpoint.set(assignments)?;
+            }
+            let Scene { world, physics, .. } = &mut checkpoint.scene;
+            if let Some(feature) = physics.unshareable(world).filter(|_| !crew.is_alone()) {
+                return Err(SceneError::new(ranks::refusal(feature)));
+            }
+            if !was_paged {
+                let others = physics
+                    .travellers(world)
+                    .into_iter()
+                    .filter(|(id, _)| !ranks::is_dealt(crew, id.get()));
+                // Each was found in this world just now.
+                others.for_each(|(_, entity)| _ = world.despawn(entity));
+            }
+            Ok(checkpoint)
+        });
+        ranks::assemble(crew, share, |checkpoint| &mut checkpoint.scene)
+    }
+
+    fn open_share(path: &Path, crew: &Crew) -> Result<Self, SceneError> {
         let read = || {
             let (file, start) = Self::read_start(path)?;
             container::check_start(&start).map_err(io::Error::other)?;
-            memory::check("it", file.metadata()?.len() as f64 * MEMORY_PER_BYTE)
-                .map_err(io::Error::other)?;
-            Self::from_bytes(&file::read_rest(file, start, LIMIT_IN_MIB)?).map_err(io::Error::other)
+            let (size, limit) = (file.metadata()?.len() / crew.count() as u64, LIMIT_IN_MIB << 20);
+            if size > limit {
+                return Err(io::Error::other(format!(
+                    "it is larger than the limit of {LIMIT_IN_MIB} MiB"
+                )));
+            }
+            memory::check("it", size as f64 * MEMORY_PER_BYTE).map_err(io::Error::other)?;
+            Self::read(
+                start.as_slice().chain(BufReader::with_capacity(
+                    1 << 18,
+                    file.take(limit * crew.count() as u64),
+                )),
+                crew,
+            )
         };
         read().map_err(|error| SceneError::new(format!("cannot read {path:?}: {error}")))
     }
 
     /// Reads what [`Self::write`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SceneError> {
-        match container::read(bytes).map_err(SceneError::new)? {
-            (1, records) => version_1::read(records)
-                .map_err(|error| SceneError::new(format!("it is damaged: {error}"))),
-            (version, _) => Err(SceneError::new(format!(
-                "it is a checkpoint of version {version}, and this release reads up to version {VERSION}: use a later one"
+        Self::read(bytes, &Crew::default()).map_err(|error| SceneError::new(error.to_string()))
+    }
+
+    fn read(input: impl Read, crew: &Crew) -> io::Result<Self> {
+        let records = container::read(input, |version, input| match version {
+            1 => version_1::read_records(input, crew),
+            _ => Err(io::Error::other(format!(
+                "it is a checkpoint of version {version}, and this release reads up to version {VERSION}: use a later one, unless the file is damaged"
             ))),
-        }
+        })?;
+        version_1::read(records)
+            .map_err(|error| io::Error::other(format!("it is damaged: {error}")))
     }
 
     /// Whether `path` is a file that starts as a checkpoint does.

@@ -1,19 +1,25 @@
-//! The records of version 1, in postcard's encoding: the scene, the world, and the solvers' past.
+//! The records of version 1. Each is a length, as a little-endian `u64`, and then postcard's encoding.
 //!
-//! Only the past may change its layout. Any other change needs a new version beside this one.
+//! The first holds the scene, the world and the solvers' past. The dynamic spheres of a granular
+//! scene follow in *pages*, so that no rank has to hold them all. An empty record ends the pages.
+//!
+//! Only the past, which comes last in each record, may change its layout. Any other change needs a
+//! new version beside this one.
 
 use std::{
     collections::HashMap,
-    io::{self, Write},
+    io::{self, Read, Write},
     ops::Range,
 };
 
 use phys_core::check;
-use phys_world::{BodyId, SoftId, SolverPast, StoredWorld, hecs::Entity};
+use phys_world::{BodyId, Crew, SoftId, SolverPast, StoredWorld, Travellers, hecs::Entity};
 use serde::{Deserialize, Serialize};
 
-use super::Checkpoint;
+use super::{Checkpoint, container::word};
 use crate::{Group, Scene, Source, build::MAX_STEPS, scene::check_name};
+
+const GRAINS_PER_PAGE: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 struct StoredScene {
@@ -30,10 +36,21 @@ struct StoredScene {
     sinks: Vec<String>,
 }
 
+/// This rank's dynamic spheres, if they can be kept apart.
+pub(super) fn pages<'a>(
+    scene: &'a Scene,
+    travellers: &'a [(BodyId, Entity)],
+) -> impl Iterator<Item = Vec<u8>> {
+    let page = |grains| Travellers::of(&scene.physics, &scene.world, grains);
+    travellers
+        .chunks(GRAINS_PER_PAGE)
+        .filter_map(move |grains| postcard::to_stdvec(&page(grains)).ok())
+}
+
 pub(super) fn write(
-    scene: &Scene,
-    source: &Source,
-    notes: &str,
+    (scene, source, notes): (&Scene, &Source, &str),
+    travellers: &[(BodyId, Entity)],
+    pages: impl Iterator<Item = Vec<u8>>,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let id = |entity| scene.world.get::<&SoftId>(entity).ok().map(|id| id.get());
@@ -48,40 +65,50 @@ pub(super) fn write(
         emitters: scene.emitters.clone(),
         sinks: scene.sinks.clone(),
     };
-    let (world, past) =
-        StoredWorld::of(scene.physics.snapshot(&scene.world).map_err(io::Error::other)?);
-    // postcard would turn a full disk into an error of its own, so the first one is kept here.
-    let mut output = Remembering { output, error: None };
-    let written =
-        postcard::to_io(&(stored, world, SolverPast::LAYOUT, past), &mut output).map(drop);
-    written.map_err(|error| output.error.unwrap_or_else(|| io::Error::other(error)))
+    let snapshot = scene.physics.snapshot_without(&scene.world, travellers);
+    let (world, past) = StoredWorld::of(snapshot.map_err(io::Error::other)?);
+    let first = postcard::to_stdvec(&(stored, world, SolverPast::LAYOUT, past))
+        .map_err(io::Error::other)?;
+    [first].into_iter().chain(pages).chain([Vec::new()]).try_for_each(|record| {
+        output.write_all(&(record.len() as u64).to_le_bytes())?;
+        output.write_all(&record)
+    })
 }
 
-struct Remembering<W> {
-    output: W,
-    error: Option<io::Error>,
-}
-
-impl<W: Write> Write for Remembering<W> {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.output
-            .write_all(bytes)
-            .map(|()| bytes.len())
-            .map_err(|error| self.error.insert(error).kind().into())
+/// The first record, and this rank's turns of the pages.
+pub(super) fn read_records(input: &mut impl Read, crew: &Crew) -> io::Result<Vec<Vec<u8>>> {
+    let mut records = Vec::new();
+    for number in 0.. {
+        let (length, mut record) = (u64::from_le_bytes(word(input)?), Vec::new());
+        if length == 0 {
+            break;
+        }
+        // The length may be damaged, so memory is taken only for bytes that are there.
+        input.take(length).read_to_end(&mut record)?;
+        if number == 0 || number % crew.count() == crew.rank() {
+            record.shrink_to_fit();
+            records.push(record);
+        }
     }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    Ok(records)
 }
 
-pub(super) fn read(records: &[u8]) -> Result<Checkpoint, Box<dyn std::error::Error>> {
+pub(super) fn read(records: Vec<Vec<u8>>) -> Result<Checkpoint, Box<dyn std::error::Error>> {
+    let mut records = records.into_iter();
+    let first = records.next().unwrap_or_default();
     let ((stored, world, layout), rest): ((StoredScene, StoredWorld, u32), _) =
-        postcard::take_from_bytes(records)?;
+        postcard::take_from_bytes(&first)?;
     let is_exact = layout == SolverPast::LAYOUT;
-    let (world, physics) =
+    let (mut world, mut physics) =
         world.build(if is_exact { postcard::from_bytes(rest)? } else { SolverPast::default() })?;
+    let page = |page: Vec<u8>| -> postcard::Result<_> {
+        let (grains, rest) = postcard::take_from_bytes(&page)?;
+        Ok(Travellers {
+            grains,
+            past: if is_exact { postcard::from_bytes(rest)? } else { Default::default() },
+        })
+    };
+    physics.welcome(&mut world, records.map(page).collect::<Result<Vec<_>, _>>()?.into_iter())?;
 
     let StoredScene { text, notes, dt, duration, origin, groups, softs, emitters, sinks } = stored;
     check::within("dt", dt, check::DURATION)?;

@@ -32,7 +32,7 @@ fn among_frames(name: &str) -> Option<Option<u64>> {
         ["fixed", _, "vtu"] | ["bodies", "pc2" | "ply"] | ["points", _, "pc2" | "ply"] => {
             Some(None)
         }
-        [stem, "png" | "csv" | "vtu"] | [stem, _, "csv" | "vtu"] => {
+        [stem, "png" | "csv" | "vtu" | "pvtu"] | [stem, _, "csv" | "vtu"] => {
             number(stem.strip_prefix("frame_").or(stem.strip_prefix("contacts_"))?).map(Some)
         }
         _ => None,

@@ -26,7 +26,7 @@ pub(super) struct Body {
 pub(super) const SHAPE_NAMES: [&str; 3] = ["sphere", "box", "capsule"];
 
 impl Body {
-    /// In order of id.
+    /// In order of id. What every rank has is the leader's to write.
     pub(super) fn all(scene: &Scene) -> Vec<Self> {
         let mut query = scene.world.query::<(
             &BodyId,
@@ -36,12 +36,13 @@ impl Body {
             &Orientation,
             &Shape,
             &Mass,
+            &Motion,
             Option<&EmitterId>,
         )>();
-        let rows = query.iter();
+        let (rows, is_leader) = (query.iter(), scene.physics.crew().is_leader());
         let mut bodies = Vec::with_capacity(rows.len());
         bodies.extend(rows.filter_map(
-            |(&id, position, velocity, spin, orientation, shape, mass, origin)| {
+            |(&id, position, velocity, spin, orientation, shape, mass, &motion, origin)| {
                 Some(Self {
                     id: id.get() as u32,
                     group: scene.name_index(id, origin.copied()) as u32,
@@ -49,7 +50,7 @@ impl Body {
                     velocity: velocity.0,
                     spin: spin.0,
                     orientation: orientation.0,
-                    shape: shape.primitive()?,
+                    shape: shape.primitive().filter(|_| is_leader || motion == Motion::Dynamic)?,
                     mass: mass.get(),
                 })
             },
@@ -176,8 +177,14 @@ impl<'a> Frame<'a> {
             .chain(points)
             .chain(emitters)
             .map(|(centre, reach)| [centre - reach, centre + reach]);
-        boxes
-            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        let join = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        self.scene
+            .physics
+            .crew()
+            .pool(boxes.reduce(join))
+            .into_iter()
+            .flatten()
+            .reduce(join)
             .unwrap_or([DVec3::NEG_ONE, DVec3::ONE])
     }
 }

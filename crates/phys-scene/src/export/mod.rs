@@ -95,17 +95,17 @@ impl Frames {
         let contacts =
             wants(FrameFormat::VtkWithContacts).then(|| scene.physics.contacts(&scene.world));
         let (contacts, frame) = (contacts.transpose().map_err(io::Error::other)?, Frame::of(scene));
-        fs::create_dir_all(&self.folder)?;
+        let crew = scene.physics.crew();
+        crew.agree(fs::create_dir_all(&self.folder), io::Error::other)?;
         self.mark.bounds.get_or_insert_with(|| frame.bounds());
         let coming = frame.scene.physics.emitters().map(|emitter| emitter.shape);
         for shape in frame.bodies.iter().map(|body| body.shape).chain(coming) {
             self.mark.kinds[usize::from(!matches!(shape.form(), Form::Sphere { .. }))] = true;
         }
+        self.mark.kinds = self.mark.kinds.map(|is_there| crew.any(is_there));
         if wants(FrameFormat::Csv) {
             let stem = self.stem();
-            self.replace(&format!("{stem}.csv"), |output| {
-                rows::bodies(output, scene, &frame.bodies)
-            })?;
+            rows::save_table(scene, &frame.bodies, &self.folder.join(format!("{stem}.csv")))?;
             for soft in &frame.softs {
                 self.replace(&format!("{stem}.{}.csv", soft.name), |output| {
                     rows::points(output, soft)
@@ -116,9 +116,9 @@ impl Frames {
             self.write_vtk(&frame, contacts.as_deref())?;
         }
         if wants(FrameFormat::Dump) {
-            self.mark
-                .streams
-                .append(&self.folder, DUMP, &[], |output| rows::dump(output, &frame))?;
+            let (dump, Self { folder, mark, .. }) =
+                (rows::dump(scene, &frame.bodies, frame.bounds()), &mut *self);
+            crew.lead(move || mark.streams.append(folder, DUMP, &[], |output| dump(output)))?;
         }
         if wants(FrameFormat::Usd) {
             self.write_usd(&frame)?;
@@ -158,6 +158,11 @@ impl Frames {
         earlier::files(folder).map(|(path, _)| path)
     }
 
+    /// Goes on from `mark`, and touches no file.
+    pub fn follow(&mut self, mark: FramesMark) {
+        self.mark = mark;
+    }
+
     pub fn sync(&self) -> io::Result<()> {
         self.mark.streams.sync(&self.folder)
     }
@@ -170,9 +175,8 @@ impl Frames {
         }
     }
 
-    /// Takes back what was written after `mark`, which has passed [`Self::check`].
-    pub fn rewind(&mut self, mark: FramesMark, scene: &Scene) -> io::Result<()> {
-        self.mark = mark;
+    /// Takes back what was written after its mark, which has passed [`Self::check`].
+    pub fn rewind(&mut self, scene: &Scene) -> io::Result<()> {
         let later = earlier::files(&self.folder)
             .filter(|(_, number)| number.is_some_and(|number| number >= self.mark.count));
         later.into_iter().try_for_each(|(path, _)| fs::remove_file(path))?;

@@ -1,14 +1,17 @@
 //! The formats that have a line of text for each body or point: CSV tables and LAMMPS dumps.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
-use phys_world::hecs::Entity;
+use phys_world::{Crew, Finishing, glam::DVec3, hecs::Entity};
 use rayon::prelude::*;
 
-use super::frame::{Body, Frame, SHAPE_NAMES, Soft};
+use super::frame::{Body, SHAPE_NAMES, Soft};
 use crate::{
     Scene,
-    disk::{cell, number, numbers},
+    disk::{self, Care, cell, number, numbers},
     table::COLUMNS,
 };
 
@@ -38,10 +41,52 @@ pub(super) fn write_all(
     Ok(())
 }
 
+/// The ranks pool their rows for so many ids at a time.
+const WINDOW: u32 = 1 << 16;
+
+/// The text of every rank's `bodies` in order of id, in pieces. Only the leader gets any.
+fn merged<'a>(
+    crew: &'a Crew,
+    mut bodies: &'a [Body],
+    row: impl Fn(&mut Vec<u8>, &Body) -> io::Result<()> + Sync + 'a,
+) -> impl Iterator<Item = Vec<u8>> + 'a {
+    Finishing(std::iter::from_fn(move || {
+        let mut first = [bodies.first().map_or(f64::INFINITY, |body| body.id.into())];
+        crew.least(&mut first);
+        let last = (first[0].is_finite().then_some(first[0])? as u32).saturating_add(WINDOW - 1);
+        let (window, mut texts) = (
+            bodies.split_off(..bodies.partition_point(|body| body.id <= last))?,
+            vec![Vec::new(); crew.count()],
+        );
+        // Memory takes every write.
+        let _ = write_all(&mut texts[0], window.len(), |text, index| row(text, &window[index]));
+        let mut texts = crew.deal(texts);
+        if crew.is_alone() {
+            return texts.pop();
+        }
+        let mut lines: Vec<_> =
+            texts.iter().flat_map(|text| text.split_inclusive(|&byte| byte == b'\n')).collect();
+        lines.sort_by_cached_key(|line| {
+            line.iter()
+                .take_while(|byte| byte.is_ascii_digit())
+                .fold(0, |id, digit| 10 * id + u64::from(digit - b'0'))
+        });
+        Some(lines.concat())
+    }))
+}
+
 impl Scene {
     /// Writes a CSV table with a row for each sphere, box and capsule, which `[import]` reads back.
     pub fn write_bodies(&self, mut output: impl Write) -> io::Result<()> {
-        bodies(&mut output, self, &Body::all(self))
+        let bodies = Body::all(self);
+        let table = table(self, &bodies);
+        self.physics.crew().lead(move || table(&mut output))
+    }
+
+    /// The same, into a file that is replaced at once and whole.
+    #[doc(hidden)]
+    pub fn save_bodies(&self, path: &Path) -> io::Result<()> {
+        save_table(self, &Body::all(self), path)
     }
 
     /// Writes a CSV table with a row for each point of one of [`Self::softs`].
@@ -66,19 +111,29 @@ fn motion(text: &mut Vec<u8>, separator: &str, body: &Body) -> io::Result<()> {
     numbers(text, separator, &[body.radius(), body.mass])
 }
 
-pub(super) fn bodies(output: &mut impl Write, scene: &Scene, bodies: &[Body]) -> io::Result<()> {
+pub(super) fn save_table(scene: &Scene, bodies: &[Body], path: &Path) -> io::Result<()> {
+    let table = table(scene, bodies);
+    scene.physics.crew().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
+}
+
+/// What writes the table on the leader. Other ranks drop it.
+fn table<'a>(
+    scene: &'a Scene,
+    bodies: &'a [Body],
+) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
     let names: Vec<_> = scene.names().collect();
-    writeln!(output, "{}", COLUMNS.map(|column| column.0).join(","))?;
-    write_all(output, bodies.len(), |text, index| {
-        let body = &bodies[index];
-        let name = names.get(body.group as usize).copied().unwrap_or_default();
+    let mut rows = merged(scene.physics.crew(), bodies, move |text, body| {
         write!(text, "{}", body.id)?;
-        cell(text, ",", name)?;
+        cell(text, ",", names.get(body.group as usize).copied().unwrap_or_default())?;
         motion(text, ",", body)?;
         write!(text, ",{}", SHAPE_NAMES[usize::from(body.kind())])?;
         numbers(text, ",", &body.shape.size().to_array())?;
         writeln!(text)
-    })
+    });
+    move |output| {
+        writeln!(output, "{}", COLUMNS.map(|column| column.0).join(","))?;
+        rows.try_for_each(|text| output.write_all(&text))
+    }
 }
 
 pub(super) fn points(output: &mut impl Write, soft: &Soft) -> io::Result<()> {
@@ -91,27 +146,34 @@ pub(super) fn points(output: &mut impl Write, soft: &Soft) -> io::Result<()> {
     })
 }
 
-pub(super) fn dump(output: &mut impl Write, frame: &Frame) -> io::Result<()> {
-    let (bodies, [min, max]) = (&frame.bodies, frame.bounds());
-    let (steps, periodic) = (frame.scene.physics.steps(), frame.scene.physics.settings.periodic);
-    let kinds = [0, 1, 2].map(|axis| periodic.range(axis).map_or("ff", |_| "pp")).join(" ");
-    writeln!(
-        output,
-        "ITEM: TIMESTEP\n{steps}\nITEM: NUMBER OF ATOMS\n{}\nITEM: BOX BOUNDS {kinds}",
-        bodies.len()
-    )?;
-    for ends in (0..3).map(|axis| periodic.range(axis).unwrap_or(min[axis]..max[axis])) {
-        writeln!(output, "{:?} {:?}", ends.start, ends.end)?;
-    }
-    writeln!(
-        output,
-        "ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz quati quatj quatk quatw radius mass shapex shapey shapez"
-    )?;
-    write_all(output, bodies.len(), |text, index| {
-        let body = &bodies[index];
+/// The same for one frame of a dump, in a box with these corners.
+pub(super) fn dump<'a>(
+    scene: &'a Scene,
+    bodies: &'a [Body],
+    [min, max]: [DVec3; 2],
+) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
+    let (crew, steps, periodic) =
+        (scene.physics.crew(), scene.physics.steps(), scene.physics.settings.periodic);
+    let count = crew.total(bodies.len() as u64);
+    let mut rows = merged(crew, bodies, |text, body| {
         write!(text, "{} {}", body.id, body.group + 1)?;
         motion(text, " ", body)?;
         numbers(text, " ", &(0.5 * body.shape.size()).to_array())?;
         writeln!(text)
-    })
+    });
+    move |output| {
+        let kinds = [0, 1, 2].map(|axis| periodic.range(axis).map_or("ff", |_| "pp")).join(" ");
+        writeln!(
+            output,
+            "ITEM: TIMESTEP\n{steps}\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS {kinds}"
+        )?;
+        for ends in (0..3).map(|axis| periodic.range(axis).unwrap_or(min[axis]..max[axis])) {
+            writeln!(output, "{:?} {:?}", ends.start, ends.end)?;
+        }
+        writeln!(
+            output,
+            "ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz quati quatj quatk quatw radius mass shapex shapey shapez"
+        )?;
+        rows.try_for_each(|text| output.write_all(&text))
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use phys_world::Contact;
+use phys_world::{Contact, Crew};
 
 use super::{
     Frames,
     frame::{Body, Frame, Soft, Wall},
-    vtu::{Cell, Grid},
+    vtu::{Arrays, Cell, Grid},
 };
 use crate::{disk::Output, mesh::Geometry};
 
@@ -25,9 +25,52 @@ impl Frames {
         frame: &Frame,
         contacts: Option<&[Contact]>,
     ) -> io::Result<()> {
+        let (crew, stem) = (frame.scene.physics.crew(), self.stem());
+        let own = self
+            .write_piece(crew, &stem, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
+        let forces = contacts.map(|contacts| {
+            self.write_piece(crew, &format!("contacts_{:06}", self.mark.count), |output| {
+                forces(output, contacts, frame)
+            })
+        });
+        let forces = forces.transpose()?;
+        crew.lead(|| self.write_rest(frame, own, forces))
+    }
+
+    /// Writes this rank's part of a grid, and returns the name of the file that opens all of it.
+    fn write_piece(
+        &self,
+        crew: &Crew,
+        stem: &str,
+        write: impl FnOnce(&mut Output) -> io::Result<Arrays>,
+    ) -> io::Result<String> {
+        // No name has a plus, so this is no wall's file.
+        let piece = |rank: usize| {
+            if crew.is_alone() { format!("{stem}.vtu") } else { format!("{stem}.rank+{rank}.vtu") }
+        };
+        let mut arrays = Arrays::default();
+        let written = self
+            .replace(&piece(crew.rank()), |output| write(output).map(|written| arrays = written));
+        crew.agree(written, io::Error::other)?;
+        if crew.is_alone() {
+            return Ok(piece(0));
+        }
+        let name = format!("{stem}.pvtu");
+        crew.lead(|| {
+            self.replace(&name, |output| arrays.write_index(output, (0..crew.count()).map(piece)))
+        })?;
+        Ok(name)
+    }
+
+    /// Writes the walls, the deformables and the index.
+    fn write_rest(
+        &mut self,
+        frame: &Frame,
+        bodies: String,
+        contacts: Option<String>,
+    ) -> io::Result<()> {
         let (stem, is_first) = (self.stem(), self.mark.streams.length(INDEX) == 0);
-        let mut parts = vec![("bodies", format!("{stem}.vtu"))];
-        self.replace(&parts[0].1, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
+        let mut parts = vec![("bodies", bodies)];
         for wall in &frame.walls {
             let file = format!("{}.{}.vtu", if wall.is_fixed { "fixed" } else { &stem }, wall.name);
             if is_first || !wall.is_fixed {
@@ -46,11 +89,7 @@ impl Frames {
             self.replace(&file, |output| points(output, soft))?;
             parts.push((soft.name, file));
         }
-        if let Some(contacts) = contacts {
-            let file = format!("contacts_{:06}.vtu", self.mark.count);
-            self.replace(&file, |output| forces(output, contacts, frame))?;
-            parts.push(("contacts", file));
-        }
+        parts.extend(contacts.map(|file| ("contacts", file)));
         let time = frame.scene.time();
         self.mark.streams.append(&self.folder, INDEX, INDEX_END, |output| {
             write!(output, "{}", if is_first { INDEX_START } else { "" })?;
@@ -80,9 +119,10 @@ fn triangles(
     let corner = |corner: usize| triangles.as_flattened()[corner] as usize;
     Grid::new(output, (vertices.len(), place), (Cell::Triangle, triangles.len(), 3), corner)?
         .finish()
+        .map(drop)
 }
 
-fn bodies(output: &mut Output, bodies: &[Body], has_solids: bool) -> io::Result<()> {
+fn bodies(output: &mut Output, bodies: &[Body], has_solids: bool) -> io::Result<Arrays> {
     let position = |body: usize| bodies[body].position.to_array();
     let grid =
         Grid::new(output, (bodies.len(), position), (Cell::Vertex, bodies.len(), 1), |body| body)?
@@ -115,10 +155,11 @@ fn points(output: &mut Output, soft: &Soft) -> io::Result<()> {
     Grid::new(output, (count, |point: usize| soft.positions[point].to_array()), cells, corner)?
         .with("velocity", |point| soft.velocities[point].to_array())?
         .finish()
+        .map(drop)
 }
 
 /// A line to each body's centre, from that of the other body or from the point on the wall.
-fn forces(output: &mut Output, contacts: &[Contact], frame: &Frame) -> io::Result<()> {
+fn forces(output: &mut Output, contacts: &[Contact], frame: &Frame) -> io::Result<Arrays> {
     let (bodies, cell) = (&frame.bodies, frame.scene.physics.settings.periodic);
     let end = |end: usize| {
         let contact = &contacts[end / 2];

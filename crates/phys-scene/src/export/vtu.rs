@@ -42,8 +42,46 @@ impl Scalar for u8 {
 /// A grid whose points and cells have been written.
 pub(super) struct Grid<W> {
     output: W,
-    /// The element that holds the rest of the arrays, and the length of each.
-    data: (&'static str, usize),
+    arrays: Arrays,
+    /// Of each of those.
+    length: usize,
+}
+
+/// What a grid has beside its points and cells.
+#[derive(Default)]
+pub(super) struct Arrays {
+    /// The element that holds them.
+    holder: &'static str,
+    attributes: Vec<String>,
+}
+
+impl Arrays {
+    /// Writes the PVTU file that joins several `pieces` with these arrays into one grid.
+    pub(super) fn write_index(
+        &self,
+        output: &mut impl Write,
+        mut pieces: impl Iterator<Item = String>,
+    ) -> io::Result<()> {
+        writeln!(output, r#"<?xml version="1.0"?>"#)?;
+        writeln!(
+            output,
+            r#"<VTKFile type="PUnstructuredGrid" version="1.0"><PUnstructuredGrid GhostLevel="0">"#
+        )?;
+        writeln!(
+            output,
+            "<PPoints><PDataArray {}/></PPoints>\n<P{}>",
+            attributes::<f64, 3>("position"),
+            self.holder
+        )?;
+        self.attributes.iter().try_for_each(|array| writeln!(output, "<PDataArray {array}/>"))?;
+        writeln!(output, "</P{}>", self.holder)?;
+        pieces.try_for_each(|piece| writeln!(output, r#"<Piece Source="{piece}"/>"#))?;
+        writeln!(output, "</PUnstructuredGrid></VTKFile>")
+    }
+}
+
+fn attributes<T: Scalar, const N: usize>(name: &str) -> String {
+    format!(r#"type="{}" Name="{name}" NumberOfComponents="{N}""#, T::NAME)
 }
 
 impl<W: Write> Grid<W> {
@@ -71,10 +109,10 @@ impl<W: Write> Grid<W> {
         array(&mut output, "connectivity", cells * size, |place| [corner(place) as i32])?;
         array(&mut output, "offsets", cells, |cell| [((cell + 1) * size) as i32])?;
         array(&mut output, "types", cells, |_| [kind as u8])?;
-        let data =
+        let (holder, length) =
             if matches!(kind, Cell::Line) { ("CellData", cells) } else { ("PointData", points) };
-        writeln!(output, "</Cells><{}>", data.0)?;
-        Ok(Self { output, data })
+        writeln!(output, "</Cells><{holder}>")?;
+        Ok(Self { output, arrays: Arrays { holder, attributes: Vec::new() }, length })
     }
 
     pub(super) fn with<T: Scalar, const N: usize>(
@@ -82,11 +120,13 @@ impl<W: Write> Grid<W> {
         name: &str,
         item: impl Fn(usize) -> [T; N] + Sync,
     ) -> io::Result<Self> {
-        array(&mut self.output, name, self.data.1, item).map(|()| self)
+        self.arrays.attributes.push(attributes::<T, N>(name));
+        array(&mut self.output, name, self.length, item).map(|()| self)
     }
 
-    pub(super) fn finish(mut self) -> io::Result<()> {
-        writeln!(self.output, "</{}></Piece></UnstructuredGrid>\n</VTKFile>", self.data.0)
+    pub(super) fn finish(mut self) -> io::Result<Arrays> {
+        writeln!(self.output, "</{}></Piece></UnstructuredGrid>\n</VTKFile>", self.arrays.holder)?;
+        Ok(self.arrays)
     }
 }
 
@@ -97,11 +137,7 @@ fn array<T: Scalar, const N: usize>(
     count: usize,
     item: impl Fn(usize) -> [T; N] + Sync,
 ) -> io::Result<()> {
-    write!(
-        output,
-        r#"<DataArray type="{}" Name="{name}" NumberOfComponents="{N}" format="binary">"#,
-        T::NAME
-    )?;
+    write!(output, r#"<DataArray {} format="binary">"#, attributes::<T, N>(name))?;
     let width = size_of::<[T; N]>();
     let length = ((count * width) as u64).to_ne_bytes();
     let total = length.len() + count * width;

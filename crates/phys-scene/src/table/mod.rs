@@ -17,7 +17,8 @@ pub(crate) const LIMIT_IN_MIB: u64 = 4096;
 const MAX_COLUMNS: usize = 4096;
 
 /// About this many bytes make a task.
-const PIECE: usize = 1 << 20;
+const PIECE: usize = 1 << 18;
+const PIECES_AT_ONCE: usize = 32;
 
 pub(crate) struct Table<'a> {
     text: &'a str,
@@ -56,29 +57,45 @@ impl<'a> Table<'a> {
     }
 
     /// Puts `reason` at the line of `place`, which is part of the table's text.
-    pub(crate) fn blame(&self, place: &str, reason: impl std::fmt::Display) -> String {
+    fn blame(&self, place: &str, reason: impl std::fmt::Display) -> String {
         format!(
             "line {}: {reason}",
             file::line_at(self.text, place.as_ptr().addr() - self.text.as_ptr().addr())
         )
     }
 
-    /// What `make` makes of each row, in order.
+    /// Hands what `make` makes of each row to `take`, in order. Only a few pieces are held at once.
     pub(crate) fn read<T: Send>(
         &self,
         make: impl Fn(&Row) -> Result<Option<T>, String> + Sync,
-    ) -> Result<impl Iterator<Item = (&'a str, T)>, String> {
-        let pieces: Result<Vec<_>, _> =
-            self.pieces().into_par_iter().map(|piece| self.read_piece(piece, &make)).collect();
-        // A cut may have fallen inside a quoted cell, so only the whole can tell the first fault.
-        let pieces =
-            pieces.or_else(|_| self.read_piece(self.header.body, &make).map(|whole| vec![whole]));
-        let pieces = pieces.map_err(|(place, reason)| self.blame(place, reason))?;
-        let marks = pieces.iter().fold(Marks::default(), |marks, piece| marks.join(piece.1));
-        match marks.doubt(self.header.separator, self.decimal_mark) {
-            Some((cell, reason)) => Err(self.blame(cell, reason)),
-            None => Ok(pieces.into_iter().flat_map(|piece| piece.0)),
+        mut take: impl FnMut(T) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let (pieces, mut marks, mut rest) = (self.pieces(), Marks::default(), self.header.body);
+        let mut groups = pieces.chunks(PIECES_AT_ONCE);
+        while let Some(group) = groups.next().filter(|_| !rest.is_empty()) {
+            let (made, length) =
+                match group.par_iter().map(|piece| self.read_piece(piece, &make)).collect() {
+                    Ok(made) => (made, group.iter().map(|piece| piece.len()).sum()),
+                    // A cut may have fallen inside a quoted cell, so only all the rest can tell the first fault.
+                    Err(_) => (
+                        vec![
+                            self.read_piece(rest, &make)
+                                .map_err(|(place, reason)| self.blame(place, reason))?,
+                        ],
+                        rest.len(),
+                    ),
+                };
+            rest = &rest[length..];
+            for (rows, more) in made {
+                marks = marks.join(more);
+                rows.into_iter().try_for_each(|(place, row)| {
+                    take(row).map_err(|reason| self.blame(place, reason))
+                })?;
+            }
         }
+        marks
+            .doubt(self.header.separator, self.decimal_mark)
+            .map_or(Ok(()), |(cell, reason)| Err(self.blame(cell, reason)))
     }
 
     fn pieces(&self) -> Vec<&'a str> {

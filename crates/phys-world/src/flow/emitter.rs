@@ -7,7 +7,8 @@ use phys_core::{InvalidValue, check, tolerance};
 
 use super::{Sizes, check_corners, room::Room};
 use crate::{
-    Active, BodyBuilder, BodyId, Physics, Random, Shape, builder::Components, storage::Row,
+    Active, BodyBuilder, BodyId, Crew, Motion, Physics, Random, Shape, builder::Components,
+    storage::Row,
 };
 
 /// An emitter gives up for this step after so many spots in a row have had no room.
@@ -146,16 +147,23 @@ impl Feed {
         &self.kinds[self.shares.partition_point(|&share| share < draw).min(self.kinds.len() - 1)]
     }
 
-    /// Makes up to `wanted` bodies, which still need their ids.
-    fn fill(&mut self, room: &mut Room, wanted: u64, step: u64) -> Vec<Components> {
+    /// Makes up to `wanted` bodies, with ids from `first` on. Returns those that are this rank's.
+    fn fill(
+        &mut self,
+        room: &mut Room,
+        (first, wanted): (u32, u64),
+        step: u64,
+        crew: &Crew,
+    ) -> Vec<Components> {
         let ([min, max], mut bodies, mut failures) = (self.corners, Vec::new(), 0);
         let [mut places, mut motions] =
             [0, 1].map(|stream| Random::new(step, self.seed.wrapping_add(stream)));
+        let mut made = 0;
         loop {
-            let tries = (2 * (wanted - bodies.len() as u64)).clamp(SPOTS[0], SPOTS[1]);
+            let tries = (2 * (wanted - u64::from(made))).clamp(SPOTS[0], SPOTS[1]);
             let spots =
                 (0..tries).map(|_| min.midpoint(max) + places.vector() * (0.5 * (max - min)));
-            for (spot, clearance) in room.survey(spots.collect()) {
+            for (spot, clearance) in room.survey(spots.collect(), crew) {
                 let kind = self.next_kind();
                 if room.take(
                     spot,
@@ -163,18 +171,20 @@ impl Feed {
                     Row::of(kind).shape.primitive().unwrap_or_default().outer_radius(),
                 ) {
                     let mut body = kind.clone();
-                    let (_, position, orientation, velocity, ..) = &mut body;
-                    position.0 = spot;
+                    let (id, position, orientation, velocity, .., motion) = &mut body;
+                    (*id, position.0, made) = (BodyId(first + made), spot, made + 1);
                     velocity.0 += motions.vector() * self.random_velocity;
                     if self.random_rotation {
                         orientation.0 = motions.orientation();
                     }
-                    bodies.push(body);
+                    if *motion != Motion::Dynamic || made as usize % crew.count() == crew.rank() {
+                        bodies.push(body);
+                    }
                     (self.emitted, failures) = (self.emitted + 1, 0);
                 } else {
                     failures += 1;
                 }
-                if failures == PATIENCE || bodies.len() as u64 == wanted {
+                if failures == PATIENCE || u64::from(made) == wanted {
                     return bodies;
                 }
             }
@@ -269,11 +279,16 @@ impl Physics {
                 feed.largest().outer_radius(),
                 filter,
             );
-            let bodies = feed.fill(&mut room, wanted, self.clock.steps);
-            for mut body in bodies {
-                (body.0, self.next_id) = (BodyId(self.next_id), self.next_id + 1);
+            let before = feed.emitted;
+            for body in
+                feed.fill(&mut room, (self.next_id, wanted), self.clock.steps, &self.ranks.crew)
+            {
                 world.spawn(parts.add_bundle(body).add(id).build());
             }
+            self.next_id += (feed.emitted - before) as u32;
+        }
+        if self.next_id > first {
+            self.ranks.partitioned = None;
         }
         (self.next_id - first) as usize
     }

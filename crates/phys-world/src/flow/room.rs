@@ -9,7 +9,7 @@ use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
 use rayon::prelude::*;
 
-use crate::{Active, BodyId, Filter, Orientation, Position, Shape, storage::CHUNK};
+use crate::{Active, BodyId, Crew, Filter, Orientation, Position, Shape, storage::CHUNK};
 
 /// Something small that is in the way.
 enum Blocker {
@@ -81,10 +81,12 @@ impl Room {
     }
 
     /// Puts each spot in the cell, with its distance from what was there before, up to the reach.
-    pub(super) fn survey(&self, spots: Vec<DVec3>) -> Vec<(DVec3, f64)> {
-        let spots =
-            spots.into_par_iter().with_min_len(CHUNK / 8).map(|spot| self.periodic.wrap(spot));
-        spots.map(|spot| (spot, self.clearance(spot))).collect()
+    pub(super) fn survey(&self, mut spots: Vec<DVec3>, crew: &Crew) -> Vec<(DVec3, f64)> {
+        spots.iter_mut().for_each(|spot| *spot = self.periodic.wrap(*spot));
+        let mut clearances: Vec<_> =
+            spots.par_iter().with_min_len(CHUNK / 8).map(|&spot| self.clearance(spot)).collect();
+        crew.least(&mut clearances);
+        spots.into_iter().zip(clearances).collect()
     }
 
     fn clearance(&self, spot: DVec3) -> f64 {

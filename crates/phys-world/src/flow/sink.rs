@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::check_corners;
 use crate::{
-    Active, Motion, Physics,
+    Active, BodyId, Motion, Physics,
     storage::{CHUNK, Tables, store::Endings},
 };
 
@@ -64,6 +64,7 @@ pub(crate) struct Drain {
 
 /// A body that a sink will remove once the step is stored.
 pub(crate) struct Sunk {
+    id: BodyId,
     entity: Entity,
     sink: usize,
     mass: f64,
@@ -105,17 +106,27 @@ impl Physics {
             };
             let (sink, _) =
                 sinks.iter().find(|(_, sink)| row.motion == Motion::Dynamic && meets(sink))?;
-            Some(Sunk { entity: member.entity, sink: *sink, mass: row.mass })
+            Some(Sunk { id: member.id, entity: member.entity, sink: *sink, mass: row.mass })
         });
         sunk.collect()
     }
 
-    pub(crate) fn remove(&mut self, world: &mut World, sunk: &[Sunk]) {
-        for body in sunk {
-            let removal = &mut self.flow.drains[body.sink].removal;
-            (removal.removed, removal.mass) = (removal.removed + 1, removal.mass + body.mass);
-            // It was found in this world, in this step.
-            let _ = world.despawn(body.entity);
+    /// Returns how many bodies all ranks have removed.
+    pub(crate) fn remove(&mut self, world: &mut World, sunk: &[Sunk]) -> usize {
+        if self.flow.drains.is_empty() {
+            return 0;
         }
+        // Each was found in this world, in this step.
+        sunk.iter().for_each(|body| _ = world.despawn(body.entity));
+        let mut all = self
+            .crew()
+            .pool(sunk.iter().map(|body| (body.id.0, body.sink, body.mass)).collect::<Vec<_>>())
+            .concat();
+        all.sort_by_key(|body| body.0);
+        for &(_, sink, mass) in &all {
+            let removal = &mut self.flow.drains[sink].removal;
+            (removal.removed, removal.mass) = (removal.removed + 1, removal.mass + mass);
+        }
+        all.len()
     }
 }

@@ -56,11 +56,26 @@ struct Soft {
 impl Physics {
     /// Copies the simulation, for [`Self::restore`]. Meshes are shared, and not copied.
     pub fn snapshot(&self, world: &World) -> Result<Snapshot, StepError> {
+        self.snapshot_without(world, &[])
+    }
+
+    /// The same, but for some [travellers](Self::travellers).
+    #[doc(hidden)]
+    pub fn snapshot_without(
+        &self,
+        world: &World,
+        absent: &[(BodyId, Entity)],
+    ) -> Result<Snapshot, StepError> {
+        let is_kept = |id: BodyId| absent.binary_search_by_key(&id, |body| body.0).is_err();
         let borrows = Borrows::of(world)?;
         let tables = borrows.tables();
         let Roster { mut bodies, obstacles, .. } = Roster::of(world, &tables)?;
         bodies.extend(obstacles);
         bodies.sort_by_key(|member| member.id);
+        bodies.retain(|member| is_kept(member.id));
+        let ids: Vec<_> = bodies.iter().map(|member| member.id.0).collect();
+        let mut origins = world.query::<(Entity, &EmitterId, &BodyId)>();
+        let origins = origins.iter().filter(|body| is_kept(*body.2)).map(|body| (body.0, *body.1));
         let bodies = bodies.iter().map(|member| {
             let row = tables.row(member);
             let components = (
@@ -98,11 +113,11 @@ impl Physics {
             keyframes: column::<_, &BodyId>(world),
             pushes: column::<_, &BodyId>(world),
             intervals: column::<_, &BodyId>(world),
-            origins: column::<_, &BodyId>(world),
+            origins: origins.collect(),
             flow: self.flow.clone(),
             springs: column::<_, ()>(world),
             rods: column::<_, ()>(world),
-            past: SolverPast::of(self, world),
+            past: SolverPast::of(self, world, &ids),
         })
     }
 }

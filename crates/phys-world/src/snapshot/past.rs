@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use hecs::World;
-use phys_contact::{GrainPast, GrainSolver, Recollection, Solver};
+use phys_contact::{GrainPast, Recollection, Solver};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -31,15 +31,24 @@ impl SolverPast {
     /// Changes whenever the layout does. A checkpoint's past is dropped if it has another.
     pub const LAYOUT: u32 = 1;
 
-    pub(super) fn of(physics: &Physics, world: &World) -> Self {
+    /// `ids` are those of the snapshot's bodies.
+    pub(super) fn of(physics: &Physics, world: &World, ids: &[u32]) -> Self {
+        // The next step of grains would drop the past of impulses.
+        let (solved, contacts) = match physics.settings.grain_law() {
+            Some(_) => Default::default(),
+            None => (
+                physics.solved.bodies.iter().map(|member| member.id.0).collect(),
+                physics.solver.recollect(physics.settings.periodic),
+            ),
+        };
         let push = |push: &Push| (push.id.0, push.force, push.steady.force, push.steady.torque);
         let force = |(entity, Wrench { force, torque })| {
             Some((world.get::<&BodyId>(entity).ok()?.0, force, torque))
         };
         Self {
-            solved: physics.solved.bodies.iter().map(|member| member.id.0).collect(),
-            contacts: physics.solver.recollect(physics.settings.periodic),
-            grains: physics.grains.recollect(),
+            solved,
+            contacts,
+            grains: physics.grains.recollect(ids),
             rod_frequency: physics.rods.frequency_in(world),
             pushes: physics.softs.exchange.pushes.iter().map(push).collect(),
             forces: physics.contact_forces().filter_map(force).collect(),
@@ -59,7 +68,7 @@ impl SolverPast {
         entity_of: impl Fn(BodyId) -> Option<hecs::Entity>,
     ) {
         physics.solved = Arc::new(Roster::of_ids(self.solved.iter().copied().map(BodyId)));
-        physics.grains = GrainSolver::recall(&self.grains);
+        physics.grains.welcome([self.grains.clone()]);
         physics.rods = Rods::starting_from(world, self.rod_frequency);
         let push = |&(id, size, force, torque)| Push {
             id: BodyId(id),
@@ -68,6 +77,6 @@ impl SolverPast {
         };
         let force = |&(id, force, torque)| Some((entity_of(BodyId(id))?, Wrench { force, torque }));
         physics.softs.exchange.pushes = self.pushes.iter().map(push).collect();
-        physics.softs.exchange.forces = self.forces.iter().filter_map(force).collect();
+        physics.reactions = self.forces.iter().filter_map(force).collect();
     }
 }

@@ -100,6 +100,14 @@ impl Roster {
         self.bodies.binary_search_by_key(&id, |member| member.id).ok()
     }
 
+    /// Of a body or an obstacle.
+    pub(crate) fn entity_of(&self, id: BodyId) -> Option<Entity> {
+        let find = |members: &[Member]| {
+            Some(members[members.binary_search_by_key(&id, |member| member.id).ok()?].entity)
+        };
+        find(&self.obstacles).or_else(|| find(&self.bodies))
+    }
+
     pub(crate) fn member(&self, collider: Collider) -> Option<Member> {
         match collider {
             Collider::Body(index) => self.bodies.get(index).copied(),
