@@ -3,7 +3,7 @@
 //! Nearly every method is *collective*: each rank must call it, in the same order. So a rank that
 //! fails may not return before the others know, which is what [`Crew::agree`] is for.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, iter::Fuse, sync::Arc};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -153,13 +153,11 @@ impl Crew {
         &'a self,
         mut pages: impl Iterator<Item = Vec<u8>> + 'a,
     ) -> impl Iterator<Item = Vec<u8>> + 'a {
-        let (mut sender, mut is_done) = (1, false);
-        Finishing(std::iter::from_fn(move || {
+        let mut sender = 1;
+        Finishing::new(std::iter::from_fn(move || {
             let Some(transport) = &self.0 else { return pages.next() };
             if !self.is_leader() {
-                if !std::mem::replace(&mut is_done, true) {
-                    pages.by_ref().chain([Vec::new()]).for_each(|page| transport.send(0, &page));
-                }
+                pages.by_ref().chain([Vec::new()]).for_each(|page| transport.send(0, &page));
                 return None;
             }
             pages.next().or_else(|| {
@@ -177,7 +175,14 @@ impl Crew {
 
 /// An iterator with collective steps. Dropped early, it takes the rest, so that no rank is left waiting.
 #[derive(Debug)]
-pub struct Finishing<I: Iterator>(pub I);
+pub struct Finishing<I: Iterator>(Fuse<I>);
+
+impl<I: Iterator> Finishing<I> {
+    /// No step follows the one that ends `steps`.
+    pub fn new(steps: I) -> Self {
+        Self(steps.fuse())
+    }
+}
 
 impl<I: Iterator> Iterator for Finishing<I> {
     type Item = I::Item;

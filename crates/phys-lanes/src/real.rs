@@ -137,9 +137,8 @@ fn chooses_by_comparison<S: Simd>(_simd: S) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
-
     use super::*;
+    use crate::{Level, dispatch};
 
     #[test]
     fn every_instruction_set_chooses_the_same_bits_among_zeros_and_nans() {

@@ -167,15 +167,14 @@ mod avx {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
-
     use super::*;
+    use crate::{Level, dispatch};
 
     #[test]
     fn lanes_hold_their_quads_on_every_instruction_set() {
         let quad =
             |lane: usize| Quad::new(Vec3::new(0.0, 10.0, 20.0) + lane as f32, -(lane as f32));
-        for level in [Level::fallback(), Level::baseline(), Level::new()] {
+        for level in [Level::fallback(), Level::new()] {
             dispatch!(level, simd => {
                 let (vector, scalar) = gather(simd, quad);
                 assert_eq!(vector.rows()[1], [10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 17.0]);

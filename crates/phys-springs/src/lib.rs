@@ -14,6 +14,7 @@ mod network;
 mod rates;
 mod shapes;
 mod soft;
+#[cfg(feature = "stored")]
 #[doc(hidden)]
 pub mod stored;
 

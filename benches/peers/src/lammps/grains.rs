@@ -14,7 +14,8 @@ const SKIN: f64 = 1e-3;
 /// The container's lowest and highest corner.
 fn corners(scene: &Scene) -> Result<[DVec3; 2]> {
     let mut shapes = scene.world.query::<&Shape>();
-    let planes = shapes.iter().find_map(Shape::surface).context("the scene has no container")?.planes();
+    let planes =
+        shapes.iter().find_map(Shape::surface).context("the scene has no container")?.planes();
     let points = || planes.iter().map(Plane::point);
     Ok([points().fold(DVec3::INFINITY, DVec3::min), points().fold(DVec3::NEG_INFINITY, DVec3::max)])
 }
@@ -22,8 +23,11 @@ fn corners(scene: &Scene) -> Result<[DVec3; 2]> {
 /// The ranks share the bed side by side, which keeps them evenly loaded as it sinks.
 pub fn script(scene: &Scene, dt: f64, steps: u64) -> Result<String> {
     let (_, material) = scene.physics.materials().iter().next().context("there is no material")?;
-    let (young, poisson, restitution, friction) = (material.young(), material.poisson(), material.restitution(), material.friction());
-    let law = format!("hertz/material {young} {restitution} {poisson} tangential mindlin NULL 1 {friction} damping coeff_restitution");
+    let (young, poisson, restitution, friction) =
+        (material.young(), material.poisson(), material.restitution(), material.friction());
+    let law = format!(
+        "hertz/material {young} {restitution} {poisson} tangential mindlin NULL 1 {friction} damping coeff_restitution"
+    );
     let ([min, max], gravity) = (corners(scene)?, scene.physics.settings.gravity.length());
     Ok(format!(
         "units si
@@ -50,13 +54,16 @@ pub fn script(scene: &Scene, dt: f64, steps: u64) -> Result<String> {
 
 pub fn data(scene: &Scene) -> Result<String> {
     let mut atoms = String::new();
-    for (id, &Position(DVec3 { x, y, z }), shape, mass) in scene.world.query::<(&BodyId, &Position, &Shape, &Mass)>().iter() {
+    for (id, &Position(DVec3 { x, y, z }), shape, mass) in
+        scene.world.query::<(&BodyId, &Position, &Shape, &Mass)>().iter()
+    {
         if let Some(diameter) = shape.sphere_radius().map(|radius| 2.0 * radius) {
             let density = mass.get() / (PI / 6.0 * diameter.powi(3));
             writeln!(atoms, "{} 1 {diameter} {density} {x} {y} {z}", id.get() + 1)?;
         }
     }
-    let (mut text, [min, max]) = (format!("Grains\n\n{} atoms\n1 atom types\n\n", atoms.lines().count()), corners(scene)?);
+    let (mut text, [min, max]) =
+        (format!("Grains\n\n{} atoms\n1 atom types\n\n", atoms.lines().count()), corners(scene)?);
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         writeln!(text, "{} {} {name}lo {name}hi", min[axis], max[axis])?;
     }
@@ -68,7 +75,12 @@ pub fn table(dump: &str) -> Result<String> {
     let mut table = "id,name,x,y,z,vx,vy,vz,wx,wy,wz,qx,qy,qz,qw\n".to_owned();
     for line in dump.lines().skip_while(|line| !line.starts_with("ITEM: ATOMS")).skip(1) {
         let (atom, motion) = line.split_once(' ').context("a row of the dump is empty")?;
-        writeln!(table, "{},,{},0,0,0,1", atom.parse::<u64>()? - 1, motion.trim().replace(' ', ","))?;
+        writeln!(
+            table,
+            "{},,{},0,0,0,1",
+            atom.parse::<u64>()? - 1,
+            motion.trim().replace(' ', ",")
+        )?;
     }
     Ok(table)
 }

@@ -26,17 +26,33 @@ pub fn run(job: &Job, folder: &Path) -> Result<Run> {
     fs::write(folder.join("scene.in"), script)?;
 
     let mut command = Command::new("mpirun");
-    command.args(["--allow-run-as-root", "-np", &job.threads.to_string(), "lmp", "-in", "scene.in"]);
+    command.args([
+        "--allow-run-as-root",
+        "-np",
+        &job.threads.to_string(),
+        "lmp",
+        "-in",
+        "scene.in",
+    ]);
     let (log, peak_bytes) = finish(command.current_dir(folder))?;
     let number_after = |label: &str| {
-        let number = log.lines().rev().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse::<f64>().ok());
+        let number = log.lines().rev().find_map(|line| {
+            line.strip_prefix(label)?.split_whitespace().next()?.parse::<f64>().ok()
+        });
         number.with_context(|| format!("LAMMPS printed no {label:?}:\n{log}"))
     };
     let quality = if has_grains {
-        fs::write(folder.join("final.csv"), grains::table(&fs::read_to_string(folder.join("final.dump"))?)?)?;
+        fs::write(
+            folder.join("final.csv"),
+            grains::table(&fs::read_to_string(folder.join("final.dump"))?)?,
+        )?;
         quality::judge(job.scene, folder)?
     } else {
         format!("energy {:+.2e} of its start", number_after("Energy change")?)
     };
-    Ok(Run { step_ms: 1e3 * number_after("Loop time of")? / scene.step_count() as f64, peak_bytes, quality })
+    Ok(Run {
+        step_ms: 1e3 * number_after("Loop time of")? / scene.step_count() as f64,
+        peak_bytes,
+        quality,
+    })
 }

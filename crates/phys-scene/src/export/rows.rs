@@ -50,7 +50,7 @@ fn merged<'a>(
     mut bodies: &'a [Body],
     row: impl Fn(&mut Vec<u8>, &Body) -> io::Result<()> + Sync + 'a,
 ) -> impl Iterator<Item = Vec<u8>> + 'a {
-    Finishing(std::iter::from_fn(move || {
+    Finishing::new(std::iter::from_fn(move || {
         let mut first = [bodies.first().map_or(f64::INFINITY, |body| body.id.into())];
         crew.least(&mut first);
         let last = (first[0].is_finite().then_some(first[0])? as u32).saturating_add(WINDOW - 1);
