@@ -1,0 +1,1 @@
+"""Compares phys-sim with published cases and closed forms."""
