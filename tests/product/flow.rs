@@ -78,6 +78,33 @@ fn what_is_emitted_is_present_or_removed() {
 }
 
 #[test]
+fn a_sink_follows_a_bounce_and_every_lap_of_a_cell() {
+    let scene = "simulation = { duration = 0.1, dt = 0.1, gravity = [0, 0, 0] }
+        material.default = { restitution = 1, friction = 0, young = 1e8 }
+        plane.floor.normal = [0, 1, 0]
+        body.ball = { sphere = 0.01, position = [0, 0.06, 0], velocity = [1, -1, 0] }";
+    for (changes, left) in [
+        ("sink.pit={ min = [0.04, 0.05, -1], max = [0.06, 0.07, 1] }", 1),
+        ("sink.pit={ min = [-1, 0, -1], max = [1, 0.03, 1] }", 0),
+        ("sink.pit={ min = [-1, -1, -1], max = [1, 0, 1] }", 1),
+        (
+            "sink.pit={ min = [0.02, 0, -1], max = [0.03, 1, 1] }; periodic.x=[0, 0.05]; body.ball.position=[0.04, 0.5, 0]; body.ball.velocity=[1.2, 0, 0]",
+            0,
+        ),
+    ] {
+        for model in ["impulse", "exact", "hertz"] {
+            assert_eq!(
+                run(scene, &format!("contact.model={model}; {changes}")).last.bodies,
+                left,
+                "{model}: {changes}"
+            );
+        }
+    }
+    let slanted = "periodic.x=[0, 0.05]; plane.floor.normal=[1, 1, 0]";
+    assert!(refusal(scene, slanted).contains("slopes along a periodic axis"));
+}
+
+#[test]
 fn a_gate_holds_a_ball_until_its_time_is_up() {
     let scene = format!(
         "simulation = {{ duration = 1, dt = 0.01 }}\nmaterial.default.young = 1e9\n{BALL_ON_FLOOR}"

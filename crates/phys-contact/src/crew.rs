@@ -26,6 +26,11 @@ pub trait Transport: Send + Sync + fmt::Debug {
     /// How many there are.
     fn count(&self) -> usize;
 
+    /// How many of them run on this machine.
+    fn count_here(&self) -> usize {
+        self.count()
+    }
+
     /// Replaces each value by the least on any rank.
     fn least(&self, values: &mut [f64]);
 
@@ -66,6 +71,11 @@ impl Crew {
     /// How many there are.
     pub fn count(&self) -> usize {
         self.0.as_ref().map_or(1, |transport| transport.count())
+    }
+
+    /// The share of them that run on this machine.
+    pub fn share_here(&self) -> f64 {
+        self.0.as_ref().map_or(1, |transport| transport.count_here()) as f64 / self.count() as f64
     }
 
     /// Whether there are no others.

@@ -98,6 +98,9 @@ macro_rules! wide {
 
             #[inline(always)]
             fn fused(self, factor: Self, addend: Self) -> Self {
+                if self.simd.level().is_fallback() {
+                    return fused_singly(*self, *factor, *addend).simd_into(self.simd);
+                }
                 self.mul_add_precise(factor, addend)
             }
 
@@ -124,6 +127,16 @@ wide! {
     }
     f64x4 {}
     f64x8 {}
+}
+
+/// Inlined, the emulation's branches would make a kernel take many minutes to compile.
+#[inline(never)]
+fn fused_singly<R: Real, const N: usize>(
+    values: [R; N],
+    factors: [R; N],
+    addends: [R; N],
+) -> [R; N] {
+    std::array::from_fn(|lane| values[lane].fused(factors[lane], addends[lane]))
 }
 
 /// On x86, `max` and `min` return their second operand unless the first compares beyond it.

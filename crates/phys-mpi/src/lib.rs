@@ -27,11 +27,12 @@ impl Session {
         (threading >= Threading::Serialized).then_some(Self(universe))
     }
 
-    /// All the ranks.
+    /// All the ranks. It is collective.
     pub fn crew(&self) -> Crew {
         Crew::new(World {
             rank: self.0.world().rank() as usize,
             count: self.0.world().size() as usize,
+            count_here: self.ranks_here(),
         })
     }
 
@@ -50,6 +51,7 @@ pub fn abort(status: i32) -> ! {
 struct World {
     rank: usize,
     count: usize,
+    count_here: usize,
 }
 
 impl Transport for World {
@@ -59,6 +61,10 @@ impl Transport for World {
 
     fn count(&self) -> usize {
         self.count
+    }
+
+    fn count_here(&self) -> usize {
+        self.count_here
     }
 
     fn least(&self, values: &mut [f64]) {

@@ -1,4 +1,4 @@
-//! Reads a whole file, up to a limit, and turns its bytes into text.
+//! Reads a file, up to a limit, and turns its bytes into text.
 
 use std::{
     borrow::Cow,
@@ -14,26 +14,73 @@ use crate::memory;
 /// What some programs pad a text file with: NUL, and DOS's end-of-file mark.
 const PADDING: [char; 2] = ['\0', '\u{1a}'];
 
-/// [`read`], or something in its place.
-pub(crate) type Reader<'a> = &'a dyn Fn(&Path, u64) -> io::Result<Vec<u8>>;
+/// Where files come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Reader<'a> {
+    Disk,
+    /// Every file holds these.
+    Bytes(&'a [u8]),
+}
 
-/// The limit also stops a device or a pipe that never ends.
-pub(crate) fn read(path: &Path, limit_in_mib: u64) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    let (limit, size) = (limit_in_mib << 20, file.metadata()?.len());
-    if size <= limit {
+impl<'a> Reader<'a> {
+    /// A file, and its size if that is known. The limit also stops a device or a pipe that never ends.
+    pub(crate) fn open(
+        self,
+        path: &Path,
+        limit_in_mib: u64,
+    ) -> io::Result<(impl Read + use<'a>, u64)> {
+        let (input, size): (Box<dyn Read>, _) = match self {
+            Self::Disk => File::open(path)
+                .and_then(|file| Ok((file.metadata()?.len(), file)))
+                .map(|(size, file)| (Box::new(file) as _, size))?,
+            Self::Bytes(bytes) => (Box::new(bytes), bytes.len() as u64),
+        };
+        let limited = Limited { input, limit_in_mib, count: 0 };
+        limited.check(size).map(|()| (limited, size))
+    }
+
+    /// All of one.
+    pub(crate) fn read(self, path: &Path, limit_in_mib: u64) -> io::Result<Vec<u8>> {
+        let ((mut input, size), mut bytes) = (self.open(path, limit_in_mib)?, Vec::new());
         memory::check("it", size as f64).map_err(io::Error::other)?;
         bytes.try_reserve_exact(size as usize)?;
-        file.take(limit + 1).read_to_end(&mut bytes)?;
+        input.read_to_end(&mut bytes).map(|_| bytes)
     }
-    if size.max(bytes.len() as u64) > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {limit_in_mib} MiB")));
+}
+
+struct Limited<R> {
+    input: R,
+    limit_in_mib: u64,
+    count: u64,
+}
+
+impl<R> Limited<R> {
+    fn check(&self, size: u64) -> io::Result<()> {
+        if size > self.limit_in_mib << 20 {
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                self.limit_in_mib
+            )));
+        }
+        Ok(())
     }
-    Ok(bytes)
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(bytes)?;
+        self.count += count as u64;
+        self.check(self.count).map(|()| count)
+    }
 }
 
 /// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1.
 pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    text_after(bytes, 0)
+}
+
+/// The same for what follows so many lines of a file.
+pub(crate) fn text_after(bytes: &[u8], lines_before: usize) -> Result<Cow<'_, str>, String> {
     let mut text = match UTF_8.decode(bytes) {
         (_, _, true) => WINDOWS_1252.decode(bytes).0,
         (text, _, false) => text,
@@ -44,7 +91,7 @@ pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
         Cow::Owned(text) => text.truncate(length),
     }
     if let Some(place) = text.find('\0') {
-        let line = line_at(&text, place);
+        let line = lines_before + line_at(&text, place);
         return Err(format!("line {line} is not plain text: save the file as text, in UTF-8"));
     }
     Ok(text)

@@ -1,10 +1,10 @@
 //! Each reader on plain bytes, for property tests and fuzzers. Internal: no stable API.
 
-use crate::{Checkpoint, Scene, SceneError, Source, checkpoint::container};
+use crate::{Checkpoint, Scene, SceneError, Source, checkpoint::container, file::Reader};
 
 /// Builds the scene `text`, in which every file holds `bytes`.
 pub fn scene(text: &str, bytes: &[u8]) -> Result<Scene, SceneError> {
-    Source::parse("probe", text)?.build_with(&|_, _| Ok(bytes.to_vec()), &Default::default())
+    Source::parse("probe", text)?.build_with(Reader::Bytes(bytes), &Default::default())
 }
 
 /// Reads a checkpoint after mending its checksum, so that damage reaches the records.

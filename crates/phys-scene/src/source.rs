@@ -43,7 +43,7 @@ impl Source {
         let cannot = |reason: &dyn std::fmt::Display| {
             SceneError::new(format!("cannot read {path:?}: {reason}"))
         };
-        let bytes = file::read(path, LIMIT_IN_MIB).map_err(|error| cannot(&error))?;
+        let bytes = file::Reader::Disk.read(path, LIMIT_IN_MIB).map_err(|error| cannot(&error))?;
         let text = file::text(&bytes).map_err(|reason| cannot(&reason))?;
         // TOML knows the line ends of Unix and Windows, but not those of old Macs.
         let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
@@ -127,11 +127,15 @@ impl Source {
     /// Makes this rank's share of it.
     #[doc(hidden)]
     pub fn build_among(&self, crew: &Crew) -> Result<Scene, SceneError> {
-        self.build_with(&file::read, crew)
+        self.build_with(file::Reader::Disk, crew)
     }
 
-    pub(crate) fn build_with(&self, read: file::Reader, crew: &Crew) -> Result<Scene, SceneError> {
-        let share = build::scene(&self.root, &self.order, &self.folder, read, crew);
+    pub(crate) fn build_with(
+        &self,
+        reader: file::Reader,
+        crew: &Crew,
+    ) -> Result<Scene, SceneError> {
+        let share = build::scene(&self.root, &self.order, &self.folder, reader, crew);
         ranks::assemble(crew, share.map_err(|fault| self.explain(&fault)), |scene| scene)
     }
 

@@ -28,6 +28,8 @@ pub struct StepReport {
     /// In the Hertz and Hooke models, the deepest overlap as a share of a grain's radius. Past a
     /// fifth or so, the grains are too soft for their loads or speeds.
     pub grain_overlap: f64,
+    /// In those models, the longest substep that still resolves an impact well, in seconds.
+    pub advised_substep: Option<f64>,
 }
 
 /// Two bodies met, closing faster than resting contact explains.

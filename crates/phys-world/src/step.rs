@@ -23,6 +23,8 @@ struct Plan {
     dt: f64,
     substeps: u32,
     soft_substeps: u32,
+    /// For grains.
+    advised_substep: Option<f64>,
     /// Whether the bodies are integrated as one system. If only gravity and drag act, each is
     /// integrated alone while the solver has it in cache.
     tied: bool,
@@ -90,6 +92,7 @@ impl Physics {
         let report = StepReport {
             loose_attachments,
             grain_overlap,
+            advised_substep: plan.advised_substep,
             substeps: plan.substeps.max(plan.soft_substeps).max(taken),
             impacts: counts.impacts,
             damped_impacts: counts.damped_impacts,
@@ -174,7 +177,9 @@ impl Physics {
         if let Some(pace) = pace.filter(|pace| dt / f64::from(substeps) > pace.limit) {
             return Err(StepError::GrainsTooStiff { dt, substeps, advised_substep: pace.advised });
         }
-        Ok(Plan { dt, substeps, soft_substeps: self.soft_substeps(world, dt)?, tied })
+        let (soft_substeps, advised_substep) =
+            (self.soft_substeps(world, dt)?, pace.map(|pace| pace.advised));
+        Ok(Plan { dt, substeps, soft_substeps, advised_substep, tied })
     }
 
     /// Also returns the deepest overlap of grains.

@@ -1,5 +1,6 @@
 //! What the contact models and periodic boundaries refuse.
 
+use glam::{BVec3, DVec3};
 use hecs::World;
 use phys_collide::Form;
 use phys_core::{Integrator, tolerance};
@@ -103,12 +104,29 @@ impl Physics {
         {
             return Err(StepError::ShortPeriod { period, diameter, body });
         }
-        let linked = first_there([
+        let unsupported = first_there([
             (self.springs.network().is_some(), "a spring"),
             (!self.rods.joined.is_empty(), "a rod"),
             (has_softs(world), SOFTS),
+            (
+                self.has_slanted_plane(),
+                "a plane that slopes along a periodic axis: tilt gravity in its place",
+            ),
         ]);
-        linked.map_or(Ok(()), |feature| Err(StepError::NotPeriodic(feature)))
+        unsupported.map_or(Ok(()), |feature| Err(StepError::NotPeriodic(feature)))
+    }
+
+    /// A body that wrapped round would land inside such a plane.
+    fn has_slanted_plane(&self) -> bool {
+        let repeats =
+            BVec3::from([0, 1, 2].map(|axis| self.settings.periodic.range(axis).is_some()));
+        self.scenery.obstacles.iter().any(|obstacle| {
+            let [plane] = obstacle.surface.planes() else { return false };
+            let normal = obstacle.orientation * plane.normal();
+            [repeats, !repeats].iter().all(|&axes| {
+                DVec3::select(axes, normal, DVec3::ZERO).length() > tolerance::TOUCHING
+            })
+        })
     }
 
     /// One body of each kind that the emitters make.

@@ -8,6 +8,7 @@ use std::{io::IsTerminal, path::Path};
 use anyhow::Result;
 pub(crate) use stages::{Stage, Stages};
 use trace::Trace;
+pub(crate) use trace::is_trace;
 use tracing_subscriber::{EnvFilter, filter::LevelFilter, fmt::format::FmtSpan, prelude::*};
 
 pub(crate) struct Profile {

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -15,6 +15,12 @@ pub(super) struct Trace {
     path: PathBuf,
     guard: FlushGuard,
     error: Arc<OnceLock<io::Error>>,
+}
+
+pub(crate) fn is_trace(path: &Path) -> bool {
+    let mut start = [0; 3];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && matches!(&start, b"[\n{" | b"[\n\n")
 }
 
 impl Trace {

@@ -18,12 +18,23 @@ pub(super) fn points_of(name: &str) -> String {
     format!("final.{name}.csv")
 }
 
+pub(super) fn summary(folder: &Path) -> Option<serde_json::Value> {
+    serde_json::from_slice(&fs::read(folder.join(SUMMARY)).ok()?).ok()
+}
+
+/// Whether a run that writes `folder` may write `path`.
+pub(super) fn has_name(folder: &Path, path: &Path) -> bool {
+    let is_own = |name: &str| {
+        [STATS, IMPACTS, FORCES, SUMMARY].contains(&name)
+            || name.starts_with("final.") && name.ends_with(".csv")
+    };
+    path.strip_prefix(folder).ok().and_then(Path::to_str).is_some_and(is_own)
+}
+
 /// Those that a run writes as it ends.
 pub(super) fn endings(folder: &Path, scene: &Scene) -> Vec<PathBuf> {
     // A user's own copy may be called final.old.csv, so only names that a scene has had count.
-    let summary = fs::read(folder.join(SUMMARY))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    let summary = summary(folder);
     let listed = summary.as_ref().and_then(|summary| summary.get("deformables")?.as_array());
     let listed = listed
         .into_iter()

@@ -30,7 +30,7 @@ use self::{
 use crate::{
     arguments::{Format, RunOptions, SceneOptions},
     failure::Failure,
-    profile::Profile,
+    profile::{self, Profile},
     ranks::Ranks,
     scenes,
 };
@@ -124,14 +124,29 @@ fn check_formats(formats: &[Format], crew: &Crew) -> Result<(), Failure> {
     }
 }
 
-fn prepare_checkpoint(path: &Path, overwrite: bool) -> Result<(), Failure> {
-    let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-    if is_taken && !overwrite && !Checkpoint::is_at(path) {
-        return Err(Failure::bad_input(format!(
-            "{path:?} exists and is not a checkpoint: add --overwrite to replace it"
-        )));
+/// Refuses to write a checkpoint or a trace over any other file.
+fn prepare_files(options: &RunOptions) -> Result<(), Failure> {
+    let [checkpoint, trace, out] = [&options.checkpoint, &options.trace, &options.out]
+        .map(|path| path.as_deref().and_then(|path| std::path::absolute(path).ok()));
+    let kinds = [
+        (&checkpoint, "checkpoint", (|path| Checkpoint::is_at(path)) as fn(&Path) -> bool),
+        (&trace, "trace", profile::is_trace),
+    ];
+    for (path, kind, is_of_kind) in kinds {
+        let Some(path) = path else { continue };
+        if checkpoint == trace || out.as_ref().is_some_and(|out| folder::has_name(out, path)) {
+            return Err(Failure::bad_input(format!(
+                "the run writes something else to {path:?}: choose another name for the {kind}"
+            )));
+        }
+        let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        if is_taken && !options.overwrite && !is_of_kind(path) {
+            return Err(Failure::bad_input(format!(
+                "{path:?} exists and is not a {kind}: add --overwrite to replace it"
+            )));
+        }
     }
-    disk::prepare(path).map_err(Failure::bad_input)
+    options.checkpoint.as_deref().map_or(Ok(()), disk::prepare).map_err(Failure::bad_input)
 }
 
 /// Earlier output is touched last, when nothing else can be refused.
@@ -144,8 +159,7 @@ fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Fail
         totals.substeps = substeps;
     }
     let crew = scene.physics.crew();
-    let checkpoint = options.checkpoint.as_deref().filter(|_| crew.is_leader());
-    let prepared = checkpoint.map_or(Ok(()), |path| prepare_checkpoint(path, options.overwrite));
+    let prepared = if crew.is_leader() { prepare_files(options) } else { Ok(()) };
     let install = |()| {
         Profile::install(options.trace.as_deref(), crew.is_leader()).map_err(Failure::bad_input)
     };
@@ -160,7 +174,9 @@ fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Fail
             "the hertz and hooke models have no impacts to list: --contacts gives their forces"
         );
     }
-    let open = |folder| Output::open(folder, &options.wanted, options.overwrite, output, &scene);
+    let open = |folder| {
+        Output::open(folder, &options.wanted, options.overwrite, output, (&scene, &source))
+    };
     let output = options.out.as_deref().map(open).transpose()?;
     Ok((Run { scene, source, options, totals, output, warnings: Default::default() }, profile))
 }
@@ -196,7 +212,8 @@ fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Resul
     let Some(signal) = signal else { return Ok(summary) };
     let advice =
         options.checkpoint.as_ref().map_or("no --checkpoint was asked for".to_owned(), |path| {
-            format!("go on with phys-sim resume {path:?}")
+            let out = options.out.as_ref().map_or(String::new(), |out| format!(" --out {out:?}"));
+            format!("go on with phys-sim resume {path:?} --checkpoint {path:?}{out}")
         });
     let message = format!(
         "stopped by a signal after step {}, at {:.6} s: {advice}",

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
@@ -31,6 +32,8 @@ use crate::{
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Mark {
+    /// A digest of the scene that the folder was begun with. The summary has it too.
+    run: String,
     wanted: Wanted,
     streams: Streams,
     frames: FramesMark,
@@ -58,12 +61,16 @@ impl Output {
         wanted: &Wanted,
         overwrite: bool,
         mark: Option<Mark>,
-        scene: &Scene,
+        (scene, source): (&Scene, &Source),
     ) -> Result<Self, Failure> {
         let crew = scene.physics.crew();
         let opened =
             crew.is_leader().then(|| Self::open_as_leader(folder, wanted, overwrite, mark, scene));
-        let opened = Failure::agree_on_input(crew, opened.transpose())?;
+        let mut opened = Failure::agree_on_input(crew, opened.transpose())?;
+        if let Some(output) = opened.as_mut().filter(|output| output.mark.run.is_empty()) {
+            let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(source.resolved());
+            output.mark.run = format!("{digest:016x}");
+        }
         let marks =
             crew.pool(opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()));
         Ok(opened.unwrap_or_else(|| {
@@ -92,7 +99,7 @@ impl Output {
         scene: &Scene,
     ) -> Result<Self, Failure> {
         let own = mark.filter(|mark| mark.was_taken_in(folder));
-        let own = match own.map(|mark| mark.check(folder).map(|()| mark)).transpose() {
+        let own = match own.map(|mark| mark.check(folder, scene).map(|()| mark)).transpose() {
             Err(error) if !overwrite => {
                 return Err(Failure::bad_input(format!(
                     "cannot continue the output: {error}. Choose another folder, or add --overwrite to start it afresh"
@@ -235,6 +242,7 @@ impl Output {
     ) -> io::Result<()> {
         summary["groups"] = scene.names().collect();
         summary["deformables"] = scene.softs().map(|(name, _)| name).collect();
+        summary["run"] = self.mark.run.as_str().into();
         summary["version"] = env!("CARGO_PKG_VERSION").into();
         summary["scene"] = source.resolved().into();
         disk::replace(&self.folder.join(SUMMARY), Care::Atomic, |file| {
@@ -260,16 +268,21 @@ impl Mark {
                 .ok()?;
             file.read_exact(&mut found).ok().filter(|()| found == row.as_bytes())
         };
-        self.last_row.as_ref().and_then(ends_with).is_some()
+        // The runs of a sweep may well share their first rows.
+        let is_of_another =
+            folder::summary(folder).is_some_and(|summary| summary["run"] != self.run);
+        !is_of_another && self.last_row.as_ref().and_then(ends_with).is_some()
     }
 
-    fn check(&self, folder: &Path) -> io::Result<()> {
+    fn check(&self, folder: &Path, scene: &Scene) -> io::Result<()> {
         if let Some(name) =
             self.streams.names().find(|name| ![STATS, IMPACTS, FORCES, FILM].contains(name))
         {
             return Err(io::Error::other(format!("{name:?} is not a file of output")));
         }
-        self.streams.check(folder).and_then(|()| Frames::check(&folder.join(FRAMES), &self.frames))
+        self.streams
+            .check(folder)
+            .and_then(|()| Frames::check(&folder.join(FRAMES), &self.frames, scene))
     }
 }
 

@@ -6,9 +6,13 @@ use phys_world::{ContactModel, StepReport};
 /// A grain that overlaps by more than this share of its radius no longer acts as a hard one.
 const DEEPEST_OVERLAP: f64 = 0.2;
 
+/// A substep of more than this many advised ones leaves an impact too few of them.
+const COARSEST_SUBSTEP: f64 = 3.0;
+
 #[derive(Default)]
 pub(super) struct Warnings {
     has_told_of_overlap: bool,
+    has_told_of_substep: bool,
     /// The emitters that have been behind.
     blocked: Vec<String>,
 }
@@ -29,11 +33,21 @@ impl Warnings {
                 100.0 * report.grain_overlap
             ));
         }
+        let substep = scene.dt / f64::from(report.substeps);
+        if let Some(advised) =
+            report.advised_substep.filter(|advised| substep > COARSEST_SUBSTEP * advised)
+            && report.grain_overlap > 0.0
+            && !std::mem::replace(&mut self.has_told_of_substep, true)
+        {
+            warnings.push(format!(
+                "at {time:.6} s the substep is {substep:.2e} s where {advised:.2e} s is advised, so grains may bounce wrongly: raise simulation.substeps, or leave it out"
+            ));
+        }
         for (name, emission) in scene.emitters().filter(|(_, emission)| emission.behind > 0) {
             if !self.blocked.iter().any(|known| known == name) {
                 self.blocked.push(name.to_owned());
                 warnings.push(format!(
-                    "at {time:.6} s {}, and will catch up if room appears",
+                    "at {time:.6} s {}, and will catch up if room appears while it is active",
                     blocked(name, emission.behind)
                 ));
             }

@@ -34,13 +34,14 @@ fn the_rows_of_forces_miss_no_impulse() {
 }
 
 #[test]
-fn a_deep_overlap_draws_one_warning_with_its_remedy() {
+fn a_deep_overlap_or_a_long_substep_draws_one_warning_with_its_remedy() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("drop.toml"), DROP).unwrap();
     assert_eq!(warnings(folder.path(), "run drop.toml"), "");
     for (changes, remedy) in [
         ("material.default.young=2e4", "raise the materials' young"),
         ("contact.model=hooke --set contact.stiffness=50", "raise contact.stiffness"),
+        ("simulation.substeps=150", "raise simulation.substeps"),
     ] {
         let said = warnings(folder.path(), &format!("run drop.toml --set {changes}"));
         assert_eq!(said.matches(remedy).count(), 1, "{said}");

@@ -158,3 +158,27 @@ fn a_damaged_checkpoint_is_refused() {
         fails(&mut command(folder.path(), arguments), 2, "checksum");
     }
 }
+
+#[test]
+fn nothing_of_another_s_is_written_over() {
+    let folder = folder();
+    let here = |arguments: &str| command(folder.path(), arguments);
+    json(&mut here("run scene.toml --out out --checkpoint saved --steps 2"));
+    // Until the first impact, its rows are the same.
+    json(&mut here("run scene.toml --out other --set material.default.friction=0.1"));
+    let before = contents(folder.path());
+    fails(&mut here("resume saved --out other"), 2, "--overwrite");
+    fails(&mut here("run scene.toml --trace scene.toml"), 2, "is not a trace");
+    fails(&mut here("run scene.toml --out new --checkpoint new/final.csv"), 2, "another name");
+    assert!(contents(folder.path()) == before);
+    (0..2).for_each(|_| _ = json(&mut here("run scene.toml --steps 1 --trace trace.json")));
+}
+
+#[test]
+fn a_point_cache_that_would_be_outgrown_is_refused_at_once() {
+    let (folder, feed) = (folder(), "emitter.feed={sphere=0.1,min=[1,6,1],max=[2,7,2],rate=30}");
+    json(&mut command(folder.path(), &format!("{RUN} --set {feed} --set simulation.duration=0.2")));
+    let longer = format!("{RESUME} --set simulation.duration=0.4");
+    fails(&mut command(folder.path(), &longer), 2, "as first planned");
+    assert_eq!(json(&mut command(folder.path(), &format!("{longer} --overwrite")))["emitted"], 12);
+}

@@ -78,15 +78,24 @@ impl GrainSolver {
         let at = self.setting.surroundings(&self.bed.cards[0], scenery, 0.0);
         let tiles = self.bed.tiles.par_iter().enumerate().map(|(number, tile)| {
             let mut found = T::default();
-            let visit: &mut dyn FnMut(GrainContact) = &mut |contact| add(&mut found, contact);
-            dispatch!(phys_lanes::level(), simd => self.inspect(simd, (number * SLOTS, tile), &at, visit));
+            self.inspect((number * SLOTS, tile), &at, &mut |contact| add(&mut found, contact));
             found
         });
         tiles.collect()
     }
 
+    /// It is not generic, so that its kernels are compiled once.
+    fn inspect(
+        &self,
+        tile: (usize, &Tile),
+        at: &Surroundings,
+        visit: &mut dyn FnMut(GrainContact),
+    ) {
+        dispatch!(phys_lanes::level(), simd => self.inspect_in_lanes(simd, tile, at, visit));
+    }
+
     #[inline(always)]
-    fn inspect<S: Simd>(
+    fn inspect_in_lanes<S: Simd>(
         &self,
         simd: S,
         (first, tile): (usize, &Tile),

@@ -216,9 +216,10 @@ impl GrainSolver {
         let built = self
             .bed
             .rebuild(&Plan { grains: &self.grains, periodic, lead, skin, resists_rolling }, walls);
-        let lanes =
-            self.agree(built.map_err(Into::into)).inspect_err(|_| self.bed = Default::default())?;
-        span.record("lanes", lanes);
+        span.record("lanes", built.as_ref().ok());
+        span.exit();
+        let _span = (!self.crew.is_alone()).then(|| info_span!("waiting").entered());
+        self.agree(built.map_err(Into::into)).inspect_err(|_| self.bed = Default::default())?;
         (self.is_current, self.searches) = (true, self.searches + 1);
         Ok(())
     }

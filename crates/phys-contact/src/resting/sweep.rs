@@ -23,7 +23,7 @@ pub(super) fn sweep(
     work: impl Fn(usize, &mut Tile, &mut [Proxy]) + Sync,
 ) {
     let (phases, count, threads) = (2 * passes, tiles.len(), rayon::current_num_threads());
-    debug_assert!(phases <= HALF_SEAM);
+    assert!(phases <= HALF_SEAM);
     let segments = (count / (2 * HALF_SEAM) / threads).min(SEGMENTS_PER_THREAD) * threads;
     if segments == 0 {
         for phase in 0..phases {

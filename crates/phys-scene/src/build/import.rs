@@ -15,7 +15,7 @@ use super::{
 use crate::{
     error::{Fault, quote, unknown},
     fields::Fields,
-    file, keys,
+    keys,
     table::{self, COLUMNS, Row, Table, column},
 };
 
@@ -44,10 +44,18 @@ impl Builder<'_> {
         let ignored = fields.list("ignore")?.unwrap_or_default();
         let decimal_mark = fields.choice("decimal", keys::DECIMAL_MARKS)?;
         let mut read = || {
-            let bytes =
-                (self.read)(&path, table::LIMIT_IN_MIB).map_err(|error| error.to_string())?;
-            let text = file::text(&bytes)?;
-            self.add_rows(&Table::new(&text, &ignored, decimal_mark)?, &template)
+            let (input, _) =
+                self.reader.open(&path, table::LIMIT_IN_MIB).map_err(|error| error.to_string())?;
+            let (mut entities, mut found) =
+                (Vec::new(), vec![false; template.names.as_ref().map_or(0, Vec::len)]);
+            table::read(input, &ignored, decimal_mark, |table| {
+                self.add_rows(table, &template, &mut entities, &mut found)
+            })?;
+            match template.names.iter().flatten().zip(found).find(|(_, found)| !found) {
+                Some((name, _)) => Err(format!("no row has the name {}", quote(name))),
+                None if entities.is_empty() => Err("it has no rows of bodies".to_owned()),
+                None => Ok(entities),
+            }
         };
         read().map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")))
     }
@@ -70,7 +78,14 @@ impl Builder<'_> {
         })
     }
 
-    fn add_rows(&mut self, table: &Table, template: &Template) -> Result<Vec<Entity>, String> {
+    /// `found` tells which of the template's names a row has had.
+    fn add_rows(
+        &mut self,
+        table: Table,
+        template: &Template,
+        entities: &mut Vec<Entity>,
+        found: &mut [bool],
+    ) -> Result<(), String> {
         let parts = (0..4).filter(|part| table.has(column::ORIENTATION + part)).count();
         if !matches!(parts, 0 | 4) {
             return Err("an orientation needs all four of the columns qx, qy, qz and qw".to_owned());
@@ -82,22 +97,15 @@ impl Builder<'_> {
             template.shape.as_ref().is_some_and(|shape| shape.sphere_radius().is_none());
         self.demand.add_bodies(table.line_count() as f64, !has_solids)?;
 
-        let mut found = vec![false; template.names.as_ref().map_or(0, Vec::len)];
-        let mut entities = Vec::new();
         table.read(
             |row| template.body(row),
             |(body, name)| {
                 found.get_mut(name).into_iter().for_each(|found| *found = true);
-                self.spawn_own(body)
-                    .map(|entity| entities.push(entity))
-                    .map_err(|error| error.to_string())
+                let entity = self.spawn_own(body).map_err(|error| error.to_string())?;
+                self.list(entities, entity);
+                Ok(())
             },
-        )?;
-        match template.names.iter().flatten().zip(found).find(|(_, found)| !found) {
-            Some((name, _)) => Err(format!("no row has the name {}", quote(name))),
-            None if entities.is_empty() => Err("it has no rows of bodies".to_owned()),
-            None => Ok(entities),
-        }
+        )
     }
 }
 
@@ -166,6 +174,9 @@ impl Template<'_> {
             ("capsule", Some(radius), [_, Some(height), _], _) | ("capsule", None, [_, Some(height), _], Some(Form::Capsule { radius, .. })) => {
                 if height < 2.0 * radius {
                     return Err("a capsule's size_y is its whole length, so at least twice its radius".to_owned());
+                }
+                if [sizes[0], sizes[2]].iter().flatten().any(|size| (size - 2.0 * radius).abs() > ROUNDED_UNIT * radius) {
+                    return Err("a capsule's size_x and size_z must be twice its radius".to_owned());
                 }
                 Shape::capsule(radius, height - 2.0 * radius)
             }

@@ -51,7 +51,7 @@ impl Builder<'_> {
         let mut random = Random::named(self.seed, fields.name());
         // No name has a space, so this stream is no other table's.
         let mut turns = Random::named(self.seed, &format!("{} rotation", fields.name()));
-        let mut entities = Vec::with_capacity(counts.element_product() as usize);
+        let mut entities = Vec::new();
         for site in sites(counts) {
             // Both are always drawn, so that changing one leaves the other as it was.
             let (shift, kick) = (random.vector() * jitter, random.vector() * random_velocity);
@@ -63,7 +63,8 @@ impl Builder<'_> {
             }
             let own =
                 keyframes.as_ref().map(|keyframes| keyframes.shifted(corner + offset + shift));
-            entities.push(self.spawn(fields, placed, own)?);
+            let entity = self.spawn(fields, placed, own)?;
+            self.list(&mut entities, entity);
         }
         if let Some(springs) = fields.child("springs")? {
             self.link_neighbours(&springs, &entities, counts, spacing)?;

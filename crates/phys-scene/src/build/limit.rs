@@ -1,6 +1,6 @@
 //! Refuses a scene that would not fit, before its bodies are made.
 
-use phys_world::MAX_POINTS;
+use phys_world::{Crew, MAX_POINTS};
 
 use super::{Named, flow, lattice, simulation::Simulation, soft};
 use crate::{error::Fault, memory};
@@ -16,6 +16,8 @@ const BYTES_PER_HAIR_POINT: f64 = 40.0;
 pub(super) struct Demand {
     /// How many processes share it.
     ranks: f64,
+    /// How much of it falls to this machine.
+    share: f64,
     bodies: f64,
     bytes: f64,
 }
@@ -25,9 +27,10 @@ impl Demand {
     pub(super) fn of(
         tables: &[Named],
         simulation: &Simulation,
-        ranks: usize,
+        crew: &Crew,
     ) -> Result<Self, Fault> {
-        let mut demand = Self { ranks: ranks as f64, bodies: 0.0, bytes: 0.0 };
+        let mut demand =
+            Self { ranks: crew.count() as f64, share: crew.share_here(), bodies: 0.0, bytes: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };
@@ -70,6 +73,6 @@ impl Demand {
 
     fn add_bytes(&mut self, bytes: f64) -> Result<(), String> {
         self.bytes += bytes;
-        memory::check("the scene", self.bytes / self.ranks)
+        memory::check("the scene", self.bytes * self.share)
     }
 }

@@ -35,7 +35,7 @@ struct Builder<'a> {
     demand: Demand,
     seed: i64,
     folder: &'a Path,
-    read: Reader<'a>,
+    reader: Reader<'a>,
     crew: &'a Crew,
     /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
@@ -64,7 +64,7 @@ pub(crate) fn scene(
     root: &Table,
     order: &[[String; 2]],
     folder: &Path,
-    read: Reader,
+    reader: Reader,
     crew: &Crew,
 ) -> Result<Scene, Fault> {
     let root = Fields::root(root);
@@ -78,7 +78,7 @@ pub(crate) fn scene(
     if !crew.is_alone() {
         check_shareable(&root, &tables, simulation.settings.contact)?;
     }
-    let demand = Demand::of(&tables, &simulation, crew.count())?;
+    let demand = Demand::of(&tables, &simulation, crew)?;
 
     let mut physics = Physics::new(simulation.settings);
     let palette = Palette::read(&tables, physics.materials_mut())?;
@@ -89,7 +89,7 @@ pub(crate) fn scene(
         demand,
         seed: simulation.seed,
         folder,
-        read,
+        reader,
         crew,
         bodies: HashMap::new(),
     };
@@ -254,6 +254,13 @@ impl<'a> Builder<'a> {
             self.world.insert_one(entity, keyframes).map_err(|error| fields.fault_here(error))?;
         }
         Ok(entity)
+    }
+
+    /// Springs and rods may name any body of a group. Ranks have neither, so only the first is kept.
+    fn list(&self, entities: &mut Vec<Entity>, entity: Entity) {
+        if self.crew.is_alone() || entities.is_empty() {
+            entities.push(entity);
+        }
     }
 
     /// A body that another rank makes has no entity here.

@@ -65,7 +65,7 @@ impl Builder<'_> {
     fn read_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
         if let Some(file) = fields.get::<&str>("file")? {
             let path = self.folder.join(file);
-            return mesh::read(&path, self.read)
+            return mesh::read(&path, self.reader)
                 .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")));
         }
         if let Some(revolve) = fields.child("revolve")? {

@@ -123,7 +123,11 @@ impl Checkpoint {
                     "it is larger than the limit of {LIMIT_IN_MIB} MiB"
                 )));
             }
-            memory::check("it", size as f64 * MEMORY_PER_BYTE).map_err(io::Error::other)?;
+            memory::check(
+                "it",
+                file.metadata()?.len() as f64 * crew.share_here() * MEMORY_PER_BYTE,
+            )
+            .map_err(io::Error::other)?;
             Self::read(
                 start.as_slice().chain(BufReader::with_capacity(
                     1 << 18,

@@ -167,8 +167,11 @@ impl Frames {
         self.mark.streams.sync(&self.folder)
     }
 
-    /// Refuses a folder that does not reach `mark`.
-    pub fn check(folder: &Path, mark: &FramesMark) -> io::Result<()> {
+    /// Refuses a folder that does not reach `mark`, or cannot take the rest of `scene`.
+    pub fn check(folder: &Path, mark: &FramesMark, scene: &Scene) -> io::Result<()> {
+        if mark.streams.length(pc2::BODIES) > 0 && scene.physics.emitters().len() > 0 {
+            pc2::check_room(folder, &Frame::of(scene))?;
+        }
         match mark.streams.names().find(|name| !earlier::is_stream(name)) {
             Some(name) => Err(io::Error::other(format!("{name:?} is not a file of frames"))),
             None => mark.streams.check(folder),

@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom, Write},
+    path::Path,
 };
 
 use phys_world::glam::DVec3;
@@ -14,6 +15,8 @@ use super::{
 };
 use crate::disk::{Output, number};
 
+pub(super) const BODIES: &str = "bodies.pc2";
+const OUTGROWN: &str = "bodies.pc2 has points only for the bodies of the run as first planned";
 const MAGIC: &[u8] = b"POINTCACHE2\0";
 const POINT_COUNT_AT: u64 = 16;
 const SAMPLE_COUNT_AT: u64 = 28;
@@ -40,13 +43,9 @@ impl Frames {
         if scene.physics.emitters().len() + scene.physics.sinks().len() == 0 {
             return Ok(bodies.iter().map(|body| body.position).collect());
         }
-        let count = match self.mark.streams.length("bodies.pc2") {
-            0 => {
-                let made =
-                    scene.groups().last().map_or(0, |group| group.ids.end) - walls.len() as u64;
-                made.saturating_add(scene.physics.most_emitted(scene.duration))
-            }
-            _ => point_count(&mut File::open(self.folder.join("bodies.pc2"))?)?,
+        let count = match self.mark.streams.length(BODIES) {
+            0 => most_bodies(frame),
+            _ => point_count(&mut File::open(self.folder.join(BODIES))?)?,
         };
         if count > MAX_POINTS {
             return Err(io::Error::other(format!(
@@ -56,12 +55,7 @@ impl Frames {
         let mut centres = vec![self.mark.bounds.unwrap_or_default()[0]; count as usize];
         for body in bodies {
             let point = body.id as usize - walls.partition_point(|wall| wall.id < body.id.into());
-            let too_many = || {
-                io::Error::other(
-                    "cannot add to bodies.pc2: it has points only for the bodies of the run as first planned",
-                )
-            };
-            *centres.get_mut(point).ok_or_else(too_many)? = body.position;
+            *centres.get_mut(point).ok_or_else(|| io::Error::other(OUTGROWN))? = body.position;
         }
         Ok(centres)
     }
@@ -99,6 +93,20 @@ impl Frames {
         }
         Ok(())
     }
+}
+
+/// How many bodies the run can make by its end.
+fn most_bodies(Frame { scene, walls, .. }: &Frame) -> u64 {
+    let made = scene.groups().last().map_or(0, |group| group.ids.end) - walls.len() as u64;
+    made.saturating_add(scene.physics.most_emitted(scene.duration))
+}
+
+/// Refuses a cache in `folder` that has too few points for a run that has been extended.
+pub(super) fn check_room(folder: &Path, frame: &Frame) -> io::Result<()> {
+    if point_count(&mut File::open(folder.join(BODIES))?)? < most_bodies(frame) {
+        return Err(io::Error::other(OUTGROWN));
+    }
+    Ok(())
 }
 
 fn point_count(file: &mut File) -> io::Result<u64> {

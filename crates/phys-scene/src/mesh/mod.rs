@@ -30,13 +30,13 @@ impl Geometry {
 }
 
 /// Reads an OBJ or STL file. The error is the reason that it could not.
-pub(crate) fn read(path: &Path, read: Reader) -> Result<Geometry, String> {
+pub(crate) fn read(path: &Path, reader: Reader) -> Result<Geometry, String> {
     let parse = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "obj" => obj::parse,
         Some(extension) if extension == "stl" => stl::parse,
         _ => return Err("a mesh file must be OBJ or STL, and end in .obj or .stl".to_owned()),
     };
-    parse(&read(path, LIMIT_IN_MIB).map_err(|error| error.to_string())?)
+    parse(&reader.read(path, LIMIT_IN_MIB).map_err(|error| error.to_string())?)
 }
 
 fn check_count(count: usize, limit: usize, things: &str) -> Result<(), String> {

@@ -56,7 +56,14 @@ fn ascii(text: &str) -> Result<Vec<DVec3>, String> {
     for (number, line) in file::lines(text) {
         let mut words = trim(line).split_ascii_whitespace();
         while let Some(word) = words.next() {
-            let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
+            // Some programs write "end solid" and "end facet".
+            let ended = word.eq_ignore_ascii_case("end").then(|| words.next()).flatten();
+            let is = |keyword: &str| match ended {
+                Some(ended) => {
+                    keyword.strip_prefix("end").is_some_and(|rest| ended.eq_ignore_ascii_case(rest))
+                }
+                None => word.eq_ignore_ascii_case(keyword),
+            };
             let at_line = |reason: String| format!("line {number}: {reason}");
             if is("solid") || is("endsolid") {
                 // The rest of the line is a name, which may be any words.

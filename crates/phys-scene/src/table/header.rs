@@ -46,6 +46,7 @@ pub(crate) mod column {
 }
 
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', BLANKS];
+const COMMENTS: [char; 3] = ['#', '%', '/'];
 const MAX_TITLE_LINES: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,11 +56,9 @@ pub(super) enum Heading {
     Blank,
 }
 
-pub(super) struct Header<'a> {
+pub(super) struct Header {
     pub(super) separator: u8,
     pub(super) headings: Vec<Heading>,
-    /// The text after it.
-    pub(super) body: &'a str,
 }
 
 /// A line, as it would be with one separator.
@@ -71,8 +70,9 @@ struct Reading<'a> {
     labels: Vec<(&'a str, &'a str)>,
 }
 
-impl<'a> Header<'a> {
-    pub(super) fn find(text: &'a str, ignored: &[&str]) -> Result<Self, String> {
+impl Header {
+    /// Also returns the text after it.
+    pub(super) fn find<'a>(text: &'a str, ignored: &[&str]) -> Result<(Self, &'a str), String> {
         let lines = || file::lines(text).take(MAX_TITLE_LINES);
         let readings = lines().flat_map(|(number, line)| {
             SEPARATORS.map(|separator| Reading::new(number, line, separator))
@@ -81,7 +81,12 @@ impl<'a> Header<'a> {
         let best = readings.flatten().min_by_key(|reading| {
             let unknown = reading.labels.iter().filter(|label| heading(label.0, ignored).is_none());
             let gaps = reading.labels.iter().skip(1).filter(|label| label.0.is_empty());
-            (reading.missing().count(), unknown.count(), gaps.count())
+            (
+                reading.missing().count(),
+                unknown.count(),
+                gaps.count(),
+                reading.line.starts_with(COMMENTS),
+            )
         });
         let Some(reading) = best.filter(|reading| reading.missing().count() < 3) else {
             return Err(format!(
@@ -91,12 +96,15 @@ impl<'a> Header<'a> {
         let at_line = |reason| format!("line {}: {reason}", reading.number);
         let headings = reading.headings(ignored).map_err(at_line)?;
         let end = reading.line.as_ptr().addr() - text.as_ptr().addr() + reading.line.len();
-        let header = Self { separator: reading.separator, headings, body: &text[end..] };
-        match lines().take(reading.number - 1).find(|(_, line)| header.could_be_a_row(line)) {
+        let header = Self { separator: reading.separator, headings };
+        match lines()
+            .take(reading.number - 1)
+            .find(|(_, line)| header.could_be_a_row(line) || header.is_a_point(line))
+        {
             Some((number, _)) => Err(format!(
                 "line {number}: a row of numbers stands above the names of the columns"
             )),
-            None => Ok(header),
+            None => Ok((header, &text[end..])),
         }
     }
 
@@ -104,12 +112,20 @@ impl<'a> Header<'a> {
         self.headings.contains(&Heading::Known(column))
     }
 
+    /// Whether `line` is three or more numbers, and nothing else.
+    fn is_a_point(&self, line: &str) -> bool {
+        let mut cells = Vec::new();
+        record::split(line, self.separator, &mut cells).is_ok()
+            && cells.len() >= 3
+            && cells.iter().copied().all(is_number)
+    }
+
     /// Whether `line` has a cell for each column, and a number for y and z.
     pub(super) fn could_be_a_row(&self, line: &str) -> bool {
         let mut cells = Vec::new();
         let is_in_order = |(heading, cell): (&Heading, &&str)| {
             !matches!(heading, Heading::Known(column) if [1, 2].contains(&column.wrapping_sub(column::POSITION)))
-                || cell.replace(',', ".").parse::<f64>().is_ok()
+                || is_number(cell)
         };
         record::split(line, self.separator, &mut cells).is_ok()
             && cells.len() == self.headings.len()
@@ -120,7 +136,7 @@ impl<'a> Header<'a> {
 impl<'a> Reading<'a> {
     fn new(number: usize, line: &'a str, separator: u8) -> Option<Self> {
         let (mut cells, mut labels) = (Vec::new(), Vec::<(&str, &str)>::new());
-        record::split(line.trim_start_matches(['#', '%', '/']), separator, &mut cells).ok()?;
+        record::split(line.trim_start_matches(COMMENTS), separator, &mut cells).ok()?;
         for cell in cells {
             let (name, unit) = cell.split_at(cell.find(['(', '[']).unwrap_or(cell.len()));
             match labels.last_mut() {
@@ -162,8 +178,19 @@ impl<'a> Reading<'a> {
             }
             headings.push(heading);
         }
-        Ok(headings)
+        match (column::POSITION..column::VELOCITY)
+            .find(|&axis| !headings.contains(&Heading::Known(axis)))
+        {
+            Some(axis) => {
+                Err(format!("column {} is needed, so it cannot be in ignore", COLUMNS[axis].0))
+            }
+            None => Ok(headings),
+        }
     }
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.replace(',', ".").parse::<f64>().is_ok()
 }
 
 fn heading(name: &str, ignored: &[&str]) -> Option<Heading> {

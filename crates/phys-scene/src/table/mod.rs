@@ -3,6 +3,9 @@
 mod header;
 mod number;
 mod record;
+mod windows;
+
+use std::io::Read;
 
 use rayon::prelude::*;
 
@@ -10,6 +13,7 @@ pub(crate) use self::header::{COLUMNS, column};
 use self::{
     header::{Header, Heading},
     number::Marks,
+    windows::Windows,
 };
 use crate::{error::quote, file};
 
@@ -20,10 +24,17 @@ const MAX_COLUMNS: usize = 4096;
 const PIECE: usize = 1 << 18;
 const PIECES_AT_ONCE: usize = 32;
 
+/// What spreadsheets call a row that sums up the others.
+const TOTALS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
+
+/// The rows in one window of a table.
 pub(crate) struct Table<'a> {
     text: &'a str,
-    header: Header<'a>,
-    decimal_mark: Option<u8>,
+    /// The part of it that is below the header.
+    body: &'a str,
+    lines_before: usize,
+    header: &'a Header,
+    marks: &'a mut Marks<(usize, String)>,
 }
 
 /// The cells of one row, by their place in [`COLUMNS`].
@@ -37,15 +48,32 @@ pub(crate) struct Row<'a> {
 /// What was made of some rows, each with the text that starts at it.
 type Piece<'a, T> = Vec<(&'a str, T)>;
 
-impl<'a> Table<'a> {
-    pub(crate) fn new(
-        text: &'a str,
-        ignored: &[&str],
-        decimal_mark: Option<u8>,
-    ) -> Result<Self, String> {
-        Ok(Self { text, header: Header::find(text, ignored)?, decimal_mark })
+/// Hands each window of a table to `visit`, which is to [read](Table::read) it.
+pub(crate) fn read(
+    input: impl Read,
+    ignored: &[&str],
+    decimal_mark: Option<u8>,
+    mut visit: impl FnMut(Table) -> Result<(), String>,
+) -> Result<(), String> {
+    let (mut header, mut marks, mut lines_before) = (None, Marks::default(), 0);
+    for bytes in Windows::new(input) {
+        let bytes = bytes.map_err(|error| error.to_string())?;
+        let text = &*file::text_after(&bytes, lines_before)?;
+        let (header, body) = match &mut header {
+            Some(header) => (header, text),
+            unknown => {
+                let (header, body) = Header::find(text, ignored)?;
+                (unknown.insert(header), body)
+            }
+        };
+        visit(Table { text, body, lines_before, header, marks: &mut marks })?;
+        lines_before += file::lines(text).count();
     }
+    let doubt = header.and_then(|header| marks.doubt(header.separator, decimal_mark));
+    doubt.map_or(Ok(()), |(line, reason)| Err(format!("line {line}: {reason}")))
+}
 
+impl<'a> Table<'a> {
     pub(crate) fn has(&self, column: usize) -> bool {
         self.header.has(column)
     }
@@ -56,21 +84,25 @@ impl<'a> Table<'a> {
         self.pieces().par_iter().map(count).sum()
     }
 
-    /// Puts `reason` at the line of `place`, which is part of the table's text.
+    /// Finds the line of a part of the text.
+    fn line_finder(&self) -> impl Fn(&str) -> usize + use<'a> {
+        let Self { text, lines_before, .. } = *self;
+        move |place| {
+            lines_before + file::line_at(text, place.as_ptr().addr() - text.as_ptr().addr())
+        }
+    }
+
     fn blame(&self, place: &str, reason: impl std::fmt::Display) -> String {
-        format!(
-            "line {}: {reason}",
-            file::line_at(self.text, place.as_ptr().addr() - self.text.as_ptr().addr())
-        )
+        format!("line {}: {reason}", self.line_finder()(place))
     }
 
     /// Hands what `make` makes of each row to `take`, in order. Only a few pieces are held at once.
     pub(crate) fn read<T: Send>(
-        &self,
+        self,
         make: impl Fn(&Row) -> Result<Option<T>, String> + Sync,
         mut take: impl FnMut(T) -> Result<(), String>,
     ) -> Result<(), String> {
-        let (pieces, mut marks, mut rest) = (self.pieces(), Marks::default(), self.header.body);
+        let (pieces, line_of, mut rest) = (self.pieces(), self.line_finder(), self.body);
         let mut groups = pieces.chunks(PIECES_AT_ONCE);
         while let Some(group) = groups.next().filter(|_| !rest.is_empty()) {
             let (made, length) =
@@ -87,19 +119,17 @@ impl<'a> Table<'a> {
                 };
             rest = &rest[length..];
             for (rows, more) in made {
-                marks = marks.join(more);
+                self.marks.add(more, &line_of);
                 rows.into_iter().try_for_each(|(place, row)| {
                     take(row).map_err(|reason| self.blame(place, reason))
                 })?;
             }
         }
-        marks
-            .doubt(self.header.separator, self.decimal_mark)
-            .map_or(Ok(()), |(cell, reason)| Err(self.blame(cell, reason)))
+        Ok(())
     }
 
     fn pieces(&self) -> Vec<&'a str> {
-        let (mut pieces, mut rest) = (Vec::new(), self.header.body);
+        let (mut pieces, mut rest) = (Vec::new(), self.body);
         while !rest.is_empty() {
             let end = rest.bytes().skip(PIECE).position(|byte| matches!(byte, b'\n' | b'\r'));
             let piece;
@@ -113,15 +143,18 @@ impl<'a> Table<'a> {
         &self,
         mut text: &'a str,
         make: impl Fn(&Row) -> Result<Option<T>, String>,
-    ) -> Result<(Piece<'a, T>, Marks<'a>), (&'a str, String)> {
+    ) -> Result<(Piece<'a, T>, Marks<&'a str>), (&'a str, String)> {
         let (mut made, mut marks, mut cells) = (Vec::new(), Marks::default(), Vec::new());
         while !text.is_empty() {
             let (start, blame) = (text, move |reason| (text, reason));
-            if let Some(comment) = self.comment(text) {
+            if let Some(comment) = self.comment(text).map_err(blame)? {
                 text = &text[comment..];
                 continue;
             }
             text = record::split(text, self.header.separator, &mut cells).map_err(blame)?;
+            if self.has_row_name(start, &cells) {
+                cells.remove(0);
+            }
             if cells.iter().any(|cell| !cell.is_empty()) {
                 let row = self.row(&cells, &mut marks).map_err(blame)?;
                 made.extend(make(&row).map_err(blame)?.map(|thing| (start, thing)));
@@ -130,20 +163,34 @@ impl<'a> Table<'a> {
         Ok((made, marks))
     }
 
-    /// The length of the comment that `text` starts with, if it does. A row that was commented out
-    /// is one, but not a row that starts with a spreadsheet's `#N/A`, or with a label such as `#7`.
-    fn comment(&self, text: &str) -> Option<usize> {
-        let rest = text.trim_start_matches(' ').strip_prefix('#')?;
-        let length = text.find(['\n', '\r']).unwrap_or(text.len());
-        let starts_with_text =
-            matches!(self.header.headings[0], Heading::Ignored | Heading::Known(column::NAME));
-        let may_be_a_cell = !rest.starts_with(' ')
-            && (starts_with_text
-                || rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '#'));
-        (!(may_be_a_cell && self.header.could_be_a_row(&text[..length]))).then_some(length)
+    /// R numbers its rows in quotes, and gives that column no cell in the header.
+    fn has_row_name(&self, text: &str, cells: &[&str]) -> bool {
+        cells.len() == self.header.headings.len() + 1
+            && self.header.separator != b','
+            && text.starts_with('"')
+            && cells[0].parse::<u64>().is_ok()
+            && cells.last().is_some_and(|cell| !cell.is_empty())
     }
 
-    fn row(&self, cells: &[&'a str], marks: &mut Marks<'a>) -> Result<Row<'a>, String> {
+    /// The length of the comment that `text` starts with, if it does. A row that was commented out
+    /// is one, but not a row that starts with a spreadsheet's `#N/A`.
+    fn comment(&self, text: &str) -> Result<Option<usize>, String> {
+        let Some(rest) = text.trim_start_matches(' ').strip_prefix('#') else { return Ok(None) };
+        let length = text.find(['\n', '\r']).unwrap_or(text.len());
+        if rest.starts_with(' ') || !self.header.could_be_a_row(&text[..length]) {
+            return Ok(Some(length));
+        }
+        if matches!(
+            self.header.headings[0],
+            Heading::Ignored | Heading::Known(column::ID | column::NAME)
+        ) {
+            return Err("it could be a comment, or a row whose label starts with #: put a space after the #, or the label in quotes".to_owned());
+        }
+        Ok((!rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '#'))
+            .then_some(length))
+    }
+
+    fn row(&self, cells: &[&'a str], marks: &mut Marks<&'a str>) -> Result<Row<'a>, String> {
         let headings = &self.header.headings;
         let named = headings
             .iter()
@@ -189,6 +236,16 @@ impl<'a> Table<'a> {
                 }
                 _ => {}
             }
+        }
+        // A row of final.csv has a shape, whatever its name.
+        let has_shape = row.cells[column::SHAPE].is_some_and(|shape| !shape.is_empty());
+        if !has_shape
+            && TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cells[0].trim_end_matches(':')))
+        {
+            return Err(format!(
+                "the row {} looks like a summary, not a body: remove it, or give it a shape",
+                quote(cells[0])
+            ));
         }
         Ok(row)
     }

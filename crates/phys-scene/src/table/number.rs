@@ -4,18 +4,18 @@ use crate::error::quote;
 
 /// The evidence for one decimal mark.
 #[derive(Clone, Copy, Debug, Default)]
-struct Evidence<'a> {
+struct Evidence<Cell> {
     /// The first cell that has it.
-    first: Option<&'a str>,
+    first: Option<Cell>,
     /// Whether any cell has it where it could not be a thousands separator.
     is_sure: bool,
 }
 
 /// The marks in the cells so far: points, then commas.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Marks<'a>([Evidence<'a>; 2]);
+pub(super) struct Marks<Cell>([Evidence<Cell>; 2]);
 
-impl<'a> Marks<'a> {
+impl<'a> Marks<&'a str> {
     #[inline]
     pub(super) fn read(&mut self, cell: &'a str) -> Result<f64, String> {
         let (number, mark) = match cell.parse::<f64>() {
@@ -38,48 +38,52 @@ impl<'a> Marks<'a> {
             format!("{} is not a finite number{advice}", quote(cell))
         })
     }
+}
 
+/// Each cell is kept with the number of its line.
+impl Marks<(usize, String)> {
     /// `later` is from further down the table.
-    pub(super) fn join(self, later: Self) -> Self {
-        Self([0, 1].map(|mark| {
-            let (own, later) = (self.0[mark], later.0[mark]);
-            Evidence { first: own.first.or(later.first), is_sure: own.is_sure | later.is_sure }
-        }))
+    pub(super) fn add(&mut self, later: Marks<&str>, line_of: impl Fn(&str) -> usize) {
+        for (own, later) in self.0.iter_mut().zip(later.0) {
+            if own.first.is_none() {
+                own.first = later.first.map(|cell| (line_of(cell), cell.to_owned()));
+            }
+            own.is_sure |= later.is_sure;
+        }
     }
 
-    /// A cell that cannot be trusted, and why. `stated` is the scene's decimal mark, if it has one.
-    pub(super) fn doubt(&self, separator: u8, stated: Option<u8>) -> Option<(&'a str, String)> {
+    /// A line that cannot be trusted, and why. `stated` is the scene's decimal mark, if it has one.
+    pub(super) fn doubt(self, separator: u8, stated: Option<u8>) -> Option<(usize, String)> {
         let [points, commas] = self.0;
         if let Some(stated) = stated {
-            let cell = if stated == b',' { points.first } else { commas.first }?;
+            let (line, cell) = if stated == b',' { points.first } else { commas.first }?;
             let stated = char::from(stated);
             return Some((
-                cell,
+                line,
                 format!(
                     "the decimal mark is \"{stated}\", but not in {}: save the table without thousands separators",
-                    quote(cell)
+                    quote(&cell)
                 ),
             ));
         }
-        if let (Some(point), Some(comma)) = (points.first, commas.first) {
-            let later = if point.as_ptr() > comma.as_ptr() { point } else { comma };
+        if let (Some(point), Some(comma)) = (&points.first, &commas.first) {
             return Some((
-                later,
+                point.0.max(comma.0),
                 format!(
                     "the table has both {} and {}: save it with one decimal mark, and without thousands separators",
-                    quote(point),
-                    quote(comma)
+                    quote(&point.1),
+                    quote(&comma.1)
                 ),
             ));
         }
         // Spreadsheets use semicolons just where they use decimal commas.
         let (unusual, mark) = if separator == b';' { (points, '.') } else { (commas, ',') };
-        let cell = unusual.first.filter(|_| !unusual.is_sure)?;
+        let (line, cell) = unusual.first.filter(|_| !unusual.is_sure)?;
         Some((
-            cell,
+            line,
             format!(
                 "{} could have decimals or a thousands separator: add decimal = \"{mark}\" to the scene, or save the table without separators",
-                quote(cell)
+                quote(&cell)
             ),
         ))
     }

@@ -48,6 +48,9 @@ fn a_table_reads_the_same_however_it_is_saved() {
             "sep=;\r\nBed at 20 °C, with x, y and z;;;;\r\n\r\n{}",
             semicolons.replace('\n', "\r\n")
         ),
+        format!("# x y z\n{PLAIN}#7,8,9,0,1"),
+        "\"x\" \"y\" \"z\" \"vx\" \"radius\"\n\"1\" 1.5 2 -3 0.25 0.5\n\"2\" 4 0.001 6 0 0.125"
+            .to_owned(),
         ",radius,vx,z,y,x\n0,0.5,0.25,-3,2,1.5\n1,0.125,0,6,0.001,4".to_owned(),
         "\"x\",\"y\",\"z\",\"vx\",\"radius\"\n\"1,5\",2,-3,\"0,25\",\"0,5\"\n4,1D-3,6,0,\"0,125\""
             .to_owned(),
@@ -75,6 +78,11 @@ fn what_is_in_doubt_is_refused_with_its_line() {
         ("x,y,z,radius\n1,2,3,-1", "line 2", "radius"),
         ("x,y,z,radius\n1,2,3,\"1", "line 2", "quote"),
         ("1,2,3,1\nx,y,z,radius\n4,5,6,1", "line 1", "above"),
+        ("1,2,3\nx,y,z,radius\n4,5,6,1", "line 1", "above"),
+        ("id,x,y,z,radius\n#1,1,2,3,1", "line 2", "could be a comment"),
+        ("name,x,y,z,radius\n#old,1,2,3,1", "line 2", "could be a comment"),
+        ("id,x,y,z,radius\n1,1,2,3,1\nTotal,1,2,3,1", "line 3", "summary"),
+        ("x,y,z,radius,shape,size_x,size_y\n1,2,3,0.1,capsule,1,2", "line 2", "twice its radius"),
         ("x,y,z\n1,2,3", "line 2", "no radius"),
         ("1,2,3\n4,5,6", "bed.csv", "names the columns"),
         ("x,y,z,radius\n", "bed.csv", "no rows"),
@@ -83,6 +91,7 @@ fn what_is_in_doubt_is_refused_with_its_line() {
         let error = import(table, "").unwrap_err();
         assert!(error.contains(place) && error.contains(cause), "{table}: {error}");
     }
+    assert!(import(PLAIN, "ignore = ['x']").unwrap_err().contains("column x is needed"));
 }
 
 #[test]
@@ -113,8 +122,9 @@ fn a_final_table_comes_back_to_the_bit() {
 
 #[test]
 fn a_long_table_keeps_its_order_and_its_line_numbers() {
-    let rows: String =
-        (0..60_000).map(|row| format!("{row},0.5,0.25,0.125,\"two\nlines\"\n")).collect();
+    // It is longer than the part that is held at once.
+    let name = format!("\"two\n{}\"", "lines".repeat(60));
+    let rows: String = (0..60_000).map(|row| format!("{row},0.5,0.25,0.125,{name}\n")).collect();
     let table = format!("x,y,z,radius,name\n{rows}");
     let read = import(&table, "").unwrap();
     assert!(
@@ -123,5 +133,7 @@ fn a_long_table_keeps_its_order_and_its_line_numbers() {
             .map(|row| row.split(',').nth(2).unwrap().parse().ok())
             .eq((0..60_000).map(|x| Some(f64::from(x))))
     );
-    assert!(import(table + "1,2,oops,1,", "").unwrap_err().contains("line 120002"));
+    for last in ["1,2,oops,1,", "1,2,\"3,5\",1,"] {
+        assert!(import(format!("{table}{last}"), "").unwrap_err().contains("line 120002"));
+    }
 }

@@ -1,6 +1,7 @@
 //! Bodies that come and go: emitters and sinks. Both act at the end of a step.
 
 mod emitter;
+mod path;
 mod room;
 mod sink;
 mod sizes;

@@ -5,7 +5,7 @@ use hecs::{Entity, World};
 use phys_core::InvalidValue;
 use rayon::prelude::*;
 
-use super::check_corners;
+use super::{check_corners, path::Path};
 use crate::{
     Active, BodyId, Motion, Physics,
     storage::{CHUNK, Tables, store::Endings},
@@ -93,17 +93,12 @@ impl Physics {
             return Vec::new();
         }
         let (_span, moved) = (tracing::info_span!("sinks").entered(), self.moved());
+        let periodic = &self.settings.periodic;
         let members = self.roster.bodies.par_iter().enumerate().with_min_len(CHUNK);
         let sunk = members.filter_map(|(index, member)| {
             let (row, end) = (tables.row(member), moved.ending(index));
-            // Across a face of the cell, the path has a part by each.
-            let shift = self.settings.periodic.whole_periods(
-                end.position - row.position - 0.5 * (row.velocity + end.velocity) * dt,
-            );
-            let meets = |sink: &Sink| {
-                sink.meets(row.position + shift, end.position)
-                    || (shift != DVec3::ZERO && sink.meets(row.position, end.position - shift))
-            };
+            let path = Path::of(&row, (end.position, end.velocity), dt, periodic);
+            let meets = |sink: &Sink| path.any_piece(periodic, |start, end| sink.meets(start, end));
             let (sink, _) =
                 sinks.iter().find(|(_, sink)| row.motion == Motion::Dynamic && meets(sink))?;
             Some(Sunk { id: member.id, entity: member.entity, sink: *sink, mass: row.mass })
