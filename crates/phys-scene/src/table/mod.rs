@@ -47,6 +47,8 @@ pub(crate) struct Row<'a> {
 
 /// What was made of some rows, each with the text that starts at it.
 type Piece<'a, T> = Vec<(&'a str, T)>;
+/// The text from a row on, and what is wrong with that row.
+type Fault<'a> = (&'a str, String);
 
 /// Hands each window of a table to `visit`, which is to [read](Table::read) it.
 pub(crate) fn read(
@@ -143,7 +145,7 @@ impl<'a> Table<'a> {
         &self,
         mut text: &'a str,
         make: impl Fn(&Row) -> Result<Option<T>, String>,
-    ) -> Result<(Piece<'a, T>, Marks<&'a str>), (&'a str, String)> {
+    ) -> Result<(Piece<'a, T>, Marks<&'a str>), Fault<'a>> {
         let (mut made, mut marks, mut cells) = (Vec::new(), Marks::default(), Vec::new());
         while !text.is_empty() {
             let (start, blame) = (text, move |reason| (text, reason));
