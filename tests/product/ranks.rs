@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A small hopper that is soon both filling and emptying.
-const HOPPER: &str = "emitter.feed.count=500; emitter.feed.rate=2500; emitter.feed.velocity=[0, -1, 0]; mesh.gate.active=[0, 0.13]
+const HOPPER: &str = "emitter.feed.count=500; emitter.feed.rate=2500; emitter.feed.velocity=[0, -1, 0]; mesh.gate.active=[0, 0.2]
     ; material.default.young=3e5; simulation.duration=0.3";
 
 fn finish(mut scene: Scene) -> Scene {
@@ -46,7 +46,7 @@ fn every_bit_is_the_same_on_any_number_of_ranks() {
             (scene.physics.measure(&scene.world).unwrap(), table(&scene), loads, sinks)
         };
         let (measured, table, loads, sinks) = end(&Crew::default());
-        assert!(measured.contacts > 50 && sinks.iter().all(|sink| sink.removed > 0));
+        assert!(measured.contacts > 50 && sinks.iter().all(|sink| sink.removed > 0), "{name}");
         for count in [2, 3, 5] {
             let (shared, shared_table, shared_loads, shared_sinks) =
                 on_ranks(count, end).swap_remove(0);
