@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader
 
@@ -42,14 +42,11 @@ def forces(grid: Any) -> Any:
 
 
 def main(shared: Path, plain: Path) -> None:
-    for name, read, compare in [
-        ("bodies", bodies, assert_array_equal),
-        ("contacts", forces, assert_allclose),
-    ]:
+    for name, read, tolerance in [("bodies", bodies, 0.0), ("contacts", forces, 1e-7)]:
         frames = list(zip(grids(shared, name), grids(plain, name), strict=True))
         assert len(read(frames[-1][1])) > 0
         for pieces, whole in frames:
-            compare(read(pieces), read(whole))
+            assert_allclose(read(pieces), read(whole), rtol=tolerance, strict=True)
 
 
 if __name__ == "__main__":
