@@ -1,5 +1,6 @@
 //! `run` and `resume`: sets a run up, and reports on how it ended.
 
+mod awake;
 mod folder;
 mod loads;
 mod output;

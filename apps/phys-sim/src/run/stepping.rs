@@ -1,6 +1,6 @@
 //! The loop of steps, with the output and the checkpoints that fall due in it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -8,7 +8,7 @@ use phys_core::tolerance;
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::StepError;
 
-use super::{Notes, output::Output, signals::Signals, totals::Totals, warnings::Warnings};
+use super::{Notes, awake, output::Output, signals::Signals, totals::Totals, warnings::Warnings};
 use crate::arguments::RunOptions;
 
 pub(super) struct Run<'a> {
@@ -32,12 +32,17 @@ impl Run<'_> {
         let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
 
         self.output.iter_mut().try_for_each(|output| output.write(&mut self.scene))?;
+        let mut took = Duration::ZERO;
         for left in (0..steps).rev() {
             if let Some(signal) = signals.caught_by_any(&crew) {
                 return Ok(Some(signal));
             }
             let (before, dt) = (self.scene.time(), self.scene.dt);
-            self.step(&progress)?;
+            took = if took < awake::SHORTEST_STEP {
+                self.step(&progress)
+            } else {
+                awake::with_workers_awake(|| self.step(&progress))
+            }?;
             let times = [before, self.scene.time()].map(|time| time + tolerance::TOUCHING * dt);
             let is_due =
                 |every: f64| every <= dt || (times[0] / every).floor() < (times[1] / every).floor();
@@ -57,10 +62,12 @@ impl Run<'_> {
         Ok(None)
     }
 
-    fn step(&mut self, progress: &ProgressBar) -> Result<()> {
+    /// Returns how long it took.
+    fn step(&mut self, progress: &ProgressBar) -> Result<Duration> {
         let (Self { scene, totals, warnings, .. }, start) = (self, Instant::now());
         let report = scene.step().map_err(|error| explain(scene, &error))?;
-        totals.add(&report, start.elapsed());
+        let took = start.elapsed();
+        totals.add(&report, took);
         for warning in warnings.after_step(scene, &report) {
             progress.suspend(|| tracing::warn!("{warning}"));
         }
@@ -68,7 +75,7 @@ impl Run<'_> {
             let step = scene.physics.steps();
             progress.suspend(|| tracing::warn!("step {step} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps"));
         }
-        Ok(())
+        Ok(took)
     }
 
     /// Writes the checkpoint, if one is wanted.
