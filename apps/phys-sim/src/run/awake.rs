@@ -1,7 +1,7 @@
 //! Keeps the workers from sleeping between the many short parallel passes of a step.
 //!
-//! Rayon's sleep after some microseconds without work. In a virtual machine, waking one can take as
-//! long as the pass that it is woken for.
+//! Rayon lets a worker sleep after some microseconds without work. In a virtual machine, waking it
+//! can take as long as the pass that it is woken for.
 
 use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
