@@ -43,8 +43,7 @@ impl<S: Simd> Probe<S> {
 
 impl Grid {
     /// [`Self::for_each_near`], in slots.
-    #[doc(hidden)]
-    pub fn for_each_slot_near(&self, ball: &Ball, found: impl FnMut(usize)) {
+    pub(crate) fn for_each_slot_near(&self, ball: &Ball, found: impl FnMut(usize)) {
         let mut sink = EachSlot(found);
         dispatch!(phys_lanes::level(), simd => {
             for level in &self.levels {

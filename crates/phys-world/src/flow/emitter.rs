@@ -233,13 +233,6 @@ impl Physics {
         Ok(EmitterId(self.flow.feeds.len() as u32 - 1))
     }
 
-    /// Ends an emitter's work. It is then not behind.
-    pub fn stop_emitter(&mut self, id: EmitterId) {
-        if let Some(feed) = self.flow.feeds.get_mut(id.0 as usize) {
-            feed.count = Some(feed.emitted);
-        }
-    }
-
     /// What each emitter has done, in order of id.
     pub fn emitters(&self) -> impl ExactSizeIterator<Item = Emission> {
         self.flow.feeds.iter().map(|feed| Emission {
