@@ -1,6 +1,6 @@
 //! Counts what touches, from positions alone. It would show a contact that the solver had missed.
 
-use phys_collide::{Ball, Manifold, NeighbourList, Piece, Placed, TooManyPairs};
+use phys_collide::{Ball, Block, Manifold, NeighbourList, Piece, Placed, TooManyPairs};
 use phys_core::tolerance;
 use rayon::prelude::*;
 
@@ -43,12 +43,9 @@ impl Overlaps {
         neighbours.set_periodic(*periodic);
         neighbours.update(balls, 0.0)?;
 
-        let order = neighbours.grid().order();
-        let pairs = neighbours
-            .blocks()
-            .par_iter()
-            .flat_map_iter(|block| block.firsts.iter().zip(&block.seconds));
-        let pairs = pairs.map(|(&a, &b)| (order[a as usize] as usize, order[b as usize] as usize));
+        let order = neighbours.order();
+        let pairs = neighbours.blocks().par_iter().flat_map_iter(Block::pairs);
+        let pairs = pairs.map(|&[a, b]| (order[a as usize] as usize, order[b as usize] as usize));
         let between_bodies = pairs
             .filter(|&(a, b)| periodic.touches(&balls[a], &balls[b]))
             .map_init(Manifold::default, |manifold, (a, b)| {

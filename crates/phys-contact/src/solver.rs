@@ -17,7 +17,7 @@ use crate::{
     timing::Leg,
 };
 
-/// The neighbour list gets this skin once every body is calm. Among faster bodies a skin would
+/// The neighbour list gets this skin once the crowd is calm. Among faster bodies a skin would
 /// not last a leg, and would only add pairs.
 const SKIN: f64 = 0.15;
 
@@ -80,7 +80,7 @@ impl Solver {
 
     fn check_exact(&self, scenery: &Scenery) -> Result<(), SolverError> {
         let unsupported = [
-            (self.crowd.has_solids, "boxes or capsules"),
+            (self.crowd.makeup.has_solids, "boxes or capsules"),
             (!scenery.rods.is_empty(), "rods"),
             (scenery.moves(), "planes or meshes that move"),
         ];
@@ -96,24 +96,29 @@ impl Solver {
         leg: Leg,
     ) -> Result<(), SolverError> {
         let Self { crowd, contacts, impacts, reactions, .. } = self;
-        let (grid, rules) = (self.neighbours.grid(), self.rules);
+        let (neighbours, rules) = (&self.neighbours, self.rules);
         let mut unsettled = None;
         for substep in leg.substeps() {
             info_span!("forces").in_scope(|| {
                 dynamics.prepare(|index| crowd.current(index, unsettled, leg.h), substep);
-                crowd.advance(dynamics, grid.order(), unsettled, substep)
+                crowd.advance(dynamics, neighbours.order(), unsettled, substep)
             })?;
             if let Cow::Owned(posed) = posed {
                 posed.follow(start, substep.start + substep.duration);
             }
             let scenery = &**posed;
-            impacts.resolve(crowd, contacts, reactions, Stage { grid, scenery, rules, substep })?;
-            contacts.solve(crowd, grid.order(), scenery, leg, substep);
+            impacts.resolve(
+                crowd,
+                contacts,
+                reactions,
+                Stage { neighbours, scenery, rules, substep },
+            )?;
+            contacts.solve(crowd, neighbours.order(), scenery, leg, substep);
             unsettled = Some(substep);
         }
         let _span = info_span!("settle").entered();
-        unsettled.map_or(Ok(()), |substep| crowd.settle(grid.order(), substep))?;
-        contacts.remember(crowd, grid.order(), start, reactions, leg);
+        unsettled.map_or(Ok(()), |substep| crowd.settle(neighbours.order(), substep))?;
+        contacts.remember(crowd, neighbours.order(), start, reactions, leg);
         Ok(())
     }
 
@@ -134,17 +139,22 @@ impl Solver {
         self.neighbours.update(&self.crowd.envelopes, skin)?;
         span.record(
             "pairs",
-            self.neighbours.blocks().iter().map(|block| block.firsts.len()).sum::<usize>(),
+            self.neighbours.blocks().iter().map(|block| block.pairs().len()).sum::<usize>(),
         );
         span.exit();
 
         let _span = info_span!("arrange").entered();
         self.crowd.arrange(
-            self.neighbours.grid().order(),
+            self.neighbours.order(),
             origin,
             &self.contacts.rods.tethers,
+            |index| self.contacts.hold(index),
             leg,
         );
+        // Within a step no body changes its kind, and the spare crowd is out of date.
+        if leg.is_first() && !self.crowd.makeup.is_as_before {
+            self.contacts.outdate();
+        }
         Ok(())
     }
 

@@ -59,9 +59,9 @@ pub fn gather<S: Simd>(simd: S, quad: impl Fn(usize) -> Quad) -> (Vector<f32x8<S
 
 /// [`gather`], for a vector and a number in `f64`.
 #[inline(always)]
-pub fn gather_doubles<'a, S: Simd>(
+pub fn gather_doubles<S: Simd>(
     simd: S,
-    quad: impl Fn(usize) -> &'a [f64; 4],
+    quad: impl Fn(usize) -> [f64; 4],
 ) -> (Vector<f64x8<S>>, f64x8<S>) {
     let low = transpose_doubles(simd, [quad(0), quad(1), quad(2), quad(3)]);
     let high = transpose_doubles(simd, [quad(4), quad(5), quad(6), quad(7)]);
@@ -72,14 +72,14 @@ pub fn gather_doubles<'a, S: Simd>(
 }
 
 #[inline(always)]
-fn transpose_doubles<S: Simd>(simd: S, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4<S>; 4] {
+fn transpose_doubles<S: Simd>(simd: S, [a, b, c, d]: [[f64; 4]; 4]) -> [f64x4<S>; 4] {
     let (x, y) = zip_doubles(simd, pairs(simd, a, c, 0), pairs(simd, b, d, 0));
     let (z, scalar) = zip_doubles(simd, pairs(simd, a, c, 2), pairs(simd, b, d, 2));
     [x, y, z, scalar]
 }
 
 #[inline(always)]
-fn pairs<S: Simd>(simd: S, low: &[f64; 4], high: &[f64; 4], first: usize) -> f64x4<S> {
+fn pairs<S: Simd>(simd: S, low: [f64; 4], high: [f64; 4], first: usize) -> f64x4<S> {
     f64x2::from_slice(simd, &low[first..first + 2])
         .combine(f64x2::from_slice(simd, &high[first..first + 2]))
 }
@@ -183,7 +183,7 @@ mod tests {
                 assert_eq!(stored, std::array::from_fn(quad));
 
                 let doubles: [_; LANES] = std::array::from_fn(|lane| quad(lane).0.map(f64::from));
-                let (wide, wide_scalar) = gather_doubles(simd, |lane| &doubles[lane]);
+                let (wide, wide_scalar) = gather_doubles(simd, |lane| doubles[lane]);
                 assert_eq!(wide.narrow().rows(), vector.rows());
                 assert_eq!(*wide_scalar, *crate::widen(scalar));
             });

@@ -1,6 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-mod block;
 mod collider;
 mod deformable;
 mod environment;
@@ -11,7 +10,6 @@ mod law;
 mod linear;
 mod link;
 mod network;
-mod rates;
 mod shapes;
 mod soft;
 #[cfg(feature = "stored")]
@@ -27,9 +25,8 @@ pub use implicit::{Convergence, Effort, ImplicitNetwork};
 pub use law::SpringLaw;
 pub use linear::Preconditioner;
 pub use link::{Bodies, End, Link};
-pub use network::{Network, NetworkError};
+pub use network::{Network, NetworkError, Rates};
 pub use phys_collide;
-pub use rates::Rates;
 pub use shapes::{Cloth, Jelly, MAX_POINTS, Rope};
 pub use soft::SoftSolver;
 #[doc(hidden)]

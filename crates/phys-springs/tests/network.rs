@@ -108,6 +108,39 @@ fn any_number_of_threads_gives_the_same_bits() {
 }
 
 #[test]
+fn a_lattice_with_flaws_feels_the_sum_of_its_springs_on_any_number_of_threads() {
+    let tangle = Tangle::new();
+    let pairs =
+        [1, 2, 50, 50, 777].into_iter().flat_map(|gap| (0..COUNT - gap).map(move |a| (a, a + gap)));
+    let law = |a: usize| {
+        SpringLaw::new(1.0 + (a % 5) as f64, (a % 3) as f64).unwrap().with_damping(0.5).unwrap()
+    };
+    let springs: Vec<_> =
+        pairs.filter(|(a, b)| (a * a + b) % 23 != 0).map(|(a, b)| (b, a, law(a))).collect();
+    let (mut expected, mut energy) = (vec![DVec3::ZERO; COUNT], 0.0);
+    for &(a, b, law) in &springs {
+        let offset = tangle.positions[b] - tangle.positions[a];
+        let force = law.force(offset, tangle.velocities[b] - tangle.velocities[a]);
+        (expected[a], expected[b]) = (expected[a] + force, expected[b] - force);
+        energy += law.energy(offset.length());
+    }
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let links =
+                springs.iter().map(|&(a, b, law)| Link::new(End::centre(a), End::centre(b), law));
+            let network = Network::new(COUNT, links).unwrap();
+            (tangle.wrenches(&network).0, network.energy(&tangle.bodies()).unwrap())
+        })
+    };
+    let (forces, stored) = on(1);
+    assert!(
+        forces.iter().zip(&expected).all(|(force, expected)| force.distance(*expected) < 1e-12)
+    );
+    assert!((stored / energy - 1.0).abs() < 1e-12);
+    assert!(on(1) == on(2) && on(1) == on(5));
+}
+
+#[test]
 fn ends_that_coincide_feel_no_force() {
     let law = SpringLaw::new(100.0, 1.0).unwrap().with_damping(5.0).unwrap();
     assert_eq!(law.force(DVec3::ZERO, DVec3::X), DVec3::ZERO);

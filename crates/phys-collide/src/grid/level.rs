@@ -122,20 +122,9 @@ impl Level {
     #[inline]
     pub(super) fn narrow(&self, ball: &Ball) -> (Vec3, f32) {
         let centre = ball.centre - self.origin;
-        (centre.as_vec3(), (ball.radius + rounding(centre, ball.radius)) as f32)
+        let rounding = (centre.abs().element_sum() + ball.radius) * tolerance::SINGLE_ROUNDING;
+        (centre.as_vec3(), (ball.radius + rounding) as f32)
     }
-
-    /// A ball that lies inside the one that [`Self::narrow`] was given.
-    #[inline]
-    pub(super) fn widen(&self, centre: Vec3, radius: f32) -> Ball {
-        let (centre, radius) = (centre.as_dvec3(), f64::from(radius));
-        Ball::new(self.origin + centre, radius - 2.0 * rounding(centre, radius))
-    }
-}
-
-#[inline]
-fn rounding(centre: DVec3, radius: f64) -> f64 {
-    (centre.abs().element_sum() + radius) * tolerance::SINGLE_ROUNDING
 }
 
 /// The low corner of the bulk of `centres`, and their extent without the widest voids.

@@ -5,7 +5,6 @@ mod level;
 mod search;
 mod sort;
 
-use glam::Vec3;
 use phys_lanes::LANES;
 use rayon::prelude::*;
 
@@ -93,16 +92,10 @@ impl Grid {
         balls[self.order()[slot] as usize].grown(self.growth)
     }
 
-    /// Whether each of `balls` lies inside the ball of the same index in the grid.
-    pub(crate) fn encloses(&self, balls: &[Ball]) -> bool {
-        let [x, y, z, radius] = &self.columns;
-        balls.len() == self.order().len()
-            && self.levels.iter().all(|level| {
-                level.slots.clone().into_par_iter().with_min_len(CHUNK).all(|slot| {
-                    let stored = level.widen(Vec3::new(x[slot], y[slot], z[slot]), radius[slot]);
-                    stored.contains(&balls[self.order()[slot] as usize])
-                })
-            })
+    /// What the radii were multiplied by.
+    #[inline]
+    pub(crate) fn growth(&self) -> f64 {
+        self.growth
     }
 
     fn fill_columns(&mut self, balls: &[Ball]) {

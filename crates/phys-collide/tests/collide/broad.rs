@@ -1,6 +1,6 @@
 //! The grid against a test of every pair.
 
-use phys_collide::{Ball, Grid, NeighbourList, glam::DVec3};
+use phys_collide::{Ball, Grid, NeighbourList, Periodic, glam::DVec3};
 
 use crate::Random;
 
@@ -27,12 +27,17 @@ fn cloud(seed: u64) -> Vec<Ball> {
 }
 
 fn assert_complete(list: &NeighbourList, balls: &[Ball], case: u64) {
+    assert_complete_in(&Periodic::default(), list, balls, case);
+}
+
+fn assert_complete_in(periodic: &Periodic, list: &NeighbourList, balls: &[Ball], case: u64) {
+    let touch = |&(a, b): &(usize, usize)| periodic.touches(&balls[a], &balls[b]);
     let mut found: Vec<_> = list.pairs().map(|(a, b)| (a.min(b), a.max(b))).collect();
     found.sort_unstable();
     assert!(found.windows(2).all(|pairs| pairs[0] != pairs[1]), "case {case} repeats a pair");
-    found.retain(|&(a, b)| balls[a].touches(&balls[b]));
+    found.retain(touch);
     let every = (0..balls.len()).flat_map(|a| (a + 1..balls.len()).map(move |b| (a, b)));
-    assert!(every.filter(|&(a, b)| balls[a].touches(&balls[b])).eq(found), "case {case}");
+    assert!(every.filter(touch).eq(found), "case {case}");
 }
 
 #[test]
@@ -76,6 +81,26 @@ fn a_reused_list_stays_complete_as_balls_wander() {
         balls.iter_mut().for_each(|ball| ball.centre += random.point(0.015));
     }
     assert!((2..20).contains(&searches), "{searches} searches");
+}
+
+#[test]
+fn a_few_fast_balls_cost_no_new_search() {
+    let cell = (0..3).fold(Periodic::default(), |cell, axis| cell.along(axis, -5.0..5.0).unwrap());
+    for periodic in [Periodic::default(), cell] {
+        let mut random = Random::new(6);
+        let radius = |index| if index % 50 == 7 { 1.2 } else { 0.4 };
+        let mut balls: Vec<_> =
+            (0..700).map(|index| Ball::new(random.point(5.0), radius(index))).collect();
+        let mut list = NeighbourList::default();
+        list.set_periodic(periodic);
+        for step in 0..30 {
+            assert_eq!(list.update(&balls, 0.1).unwrap(), step == 0);
+            assert_complete_in(&periodic, &list, &balls, step);
+            for ball in &mut balls[..20] {
+                ball.centre = periodic.wrap(ball.centre + random.point(0.03 * step as f64));
+            }
+        }
+    }
 }
 
 #[test]

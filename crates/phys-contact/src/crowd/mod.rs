@@ -3,6 +3,7 @@
 //! A body's place in that order is its *slot*. Its *index* is the caller's number for it.
 
 mod advance;
+mod arrange;
 mod drift;
 mod origin;
 mod proxy;
@@ -13,17 +14,16 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::{DVec3, Vec3};
 use phys_collide::{Ball, Flight, Periodic, Placed};
 use phys_core::Rotor;
-use phys_lanes::Quad;
 use rayon::prelude::*;
 
-use self::proxy::Role;
 pub(crate) use self::{
+    arrange::Makeup,
     drift::Drift,
     origin::Origin,
     proxy::{Hold, Proxy},
     turning::Turning,
 };
-use crate::{Body, Current, Filter, Outcome, Solid, Substep, rod::Tether, timing::Leg};
+use crate::{Body, Current, Outcome, Solid, Substep, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
 const CHUNK: usize = 128;
@@ -33,6 +33,9 @@ const AHEAD: usize = 16;
 
 /// A body is calm while its envelope has less room than this, over its radius.
 const CALM_ROOM: f64 = 0.06;
+
+/// A crowd is calm while all but one in this many are.
+const BODIES_PER_RESTLESS: usize = 32;
 
 /// Room in every envelope for pushes that a body's speed does not foretell, over its radius.
 pub(crate) const MARGIN: f64 = 0.02;
@@ -51,12 +54,12 @@ pub(crate) struct Crowd {
     pub(crate) envelopes: Vec<Ball>,
     /// The slots of the bodies that have left their envelopes.
     pub(crate) strays: Vec<u32>,
-    /// What pushed each body in the last substep of the leg.
+    /// What pushed each body in the last substep before this leg, and at its end in its own last.
     pub(crate) holds: Vec<Hold>,
-    /// Whether every body is dynamic and can hit every other, which saves asking each pair.
-    pub(crate) is_plain: bool,
-    /// Whether any body is a box or a capsule.
-    pub(crate) has_solids: bool,
+    /// Whether each body started the leg slowly and within a pile.
+    pub(crate) settled: Vec<bool>,
+    pub(crate) radii: Vec<f64>,
+    pub(crate) makeup: Makeup,
     /// For each chunk of slots. It is empty unless one of the chunk's bodies turns.
     turnings: Vec<Vec<Turning>>,
     /// By slot, if there are solids.
@@ -75,102 +78,19 @@ fn envelope(body: &Body, duration: f64) -> Ball {
 }
 
 impl Crowd {
-    /// Fills `envelopes` by index, for the broad phase. Tells whether every body is calm.
+    /// Fills `envelopes` by index, for the broad phase. Tells whether the crowd is calm.
     pub(crate) fn bound(&mut self, origin: &impl Origin, leg: Leg) -> bool {
         self.envelopes.resize(origin.count(), Ball::default());
         let chunks = self.envelopes.par_chunks_mut(CHUNK).enumerate().map(|(chunk, bounds)| {
-            let mut calm = true;
+            let mut restless = 0;
             for (index, bound) in (chunk * CHUNK..).zip(bounds) {
                 let body = origin.body(index).wrapped(&self.periodic);
                 *bound = envelope(&body, leg.duration());
-                calm &= bound.radius < body.radius * (1.0 + CALM_ROOM);
+                restless += usize::from(bound.radius >= body.radius * (1.0 + CALM_ROOM));
             }
-            calm
+            restless
         });
-        chunks.reduce(|| true, |a, b| a & b)
-    }
-
-    /// Copies the bodies into their slots. `tethers` is by index, and empty if there are no rods.
-    pub(crate) fn arrange(
-        &mut self,
-        order: &[u32],
-        origin: &impl Origin,
-        tethers: &[Tether],
-        leg: Leg,
-    ) {
-        self.bodies.resize(order.len(), Body::default());
-        self.proxies.resize(order.len(), Proxy::default());
-        self.slots.resize_with(order.len(), AtomicU32::default);
-        self.holds.resize(order.len(), Hold::Free);
-        self.turnings.resize_with(order.len().div_ceil(CHUNK), Vec::new);
-        self.strays.clear();
-        let chunks = (
-            self.bodies.par_chunks_mut(CHUNK),
-            self.proxies.par_chunks_mut(CHUNK),
-            self.envelopes.par_chunks_mut(CHUNK),
-            &mut self.turnings,
-        );
-        let kinds = chunks.into_par_iter().enumerate().map(
-            |(chunk, (bodies, proxies, bounds, turnings))| {
-                let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
-                // A loop that only copies keeps many cache misses in flight.
-                for (slot, (body, &index)) in (first..).zip(bodies.iter_mut().zip(order)) {
-                    if let Some(&later) = order.get(slot - first + AHEAD) {
-                        origin.prefetch(later as usize);
-                    }
-                    *body = origin.body(index as usize);
-                    self.slots[index as usize].store(slot as u32, Relaxed);
-                }
-                if self.periodic.repeats() {
-                    bodies.iter_mut().for_each(|body| *body = body.wrapped(&self.periodic));
-                }
-                let (mut is_plain, mut has_solids, mut any_turns) = (true, false, false);
-                for (((body, proxy), bound), &index) in
-                    bodies.iter().zip(&mut *proxies).zip(bounds).zip(order)
-                {
-                    let tether = tethers.get(index as usize).copied().unwrap_or_default();
-                    let turns = body.is_solid | (tether == Tether::OffCentre);
-                    *bound = envelope(body, leg.duration());
-                    *proxy = Proxy {
-                        linear: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
-                        place: Quad::new(Vec3::ZERO, body.radius as f32),
-                        lag: if turns { Vec3::ZERO } else { origin.lag(index as usize) },
-                        role: Role::new(turns, tether != Tether::None),
-                        ..Proxy::default()
-                    };
-                    is_plain &= body.is_dynamic() & (body.filter == Filter::default());
-                    (has_solids, any_turns) = (has_solids | body.is_solid, any_turns | turns);
-                }
-                turnings.clear();
-                if any_turns {
-                    turnings.extend(bodies.iter().zip(proxies).zip(order).map(
-                        |((body, proxy), &index)| Turning {
-                            solid: if proxy.turns() {
-                                origin.solid(index as usize, body)
-                            } else {
-                                Solid::default()
-                            },
-                            turn: Vec3::ZERO,
-                        },
-                    ));
-                }
-                (is_plain, has_solids)
-            },
-        );
-        (self.is_plain, self.has_solids) =
-            kinds.reduce(|| (true, false), |a, b| (a.0 & b.0, a.1 | b.1));
-        self.start_drifts();
-    }
-
-    fn start_drifts(&mut self) {
-        let mut drifts = std::mem::take(&mut self.drifts);
-        let slots = (0..if self.has_solids { self.bodies.len() } else { 0 }).into_par_iter();
-        let starts = slots
-            .with_min_len(4 * CHUNK)
-            .map(|slot| Drift::new(&self.bodies[slot], &self.solid(slot)));
-        starts.collect_into_vec(&mut drifts);
-        self.drifts = drifts;
-        self.furthest.store(0, Relaxed);
+        chunks.sum::<usize>() <= origin.count() / BODIES_PER_RESTLESS
     }
 
     pub(crate) fn furthest(&self) -> f32 {
@@ -187,13 +107,12 @@ impl Crowd {
     #[inline(always)]
     pub(crate) fn starting_offset(&self, first: usize, second: usize) -> DVec3 {
         let offset = self.envelopes[second].centre - self.envelopes[first].centre;
-        if !self.periodic.repeats() {
-            return offset;
-        }
-        offset
-            - self
-                .periodic
-                .whole_periods(self.bodies[second].position - self.bodies[first].position)
+        if self.periodic.repeats() { offset - self.periods_between(first, second) } else { offset }
+    }
+
+    #[inline]
+    pub(crate) fn periods_between(&self, first: usize, second: usize) -> DVec3 {
+        self.periodic.whole_periods(self.bodies[second].position - self.bodies[first].position)
     }
 
     /// Whether two bodies' envelopes touch.

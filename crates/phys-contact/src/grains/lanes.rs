@@ -68,7 +68,7 @@ pub(super) struct Hand<S: Simd> {
 impl<S: Simd> Hand<S> {
     #[inline(always)]
     pub(super) fn read(simd: S, cards: [&Card; LANES]) -> Self {
-        let (centre, radius) = gather_doubles(simd, |lane| &cards[lane].place);
+        let (centre, radius) = gather_doubles(simd, |lane| cards[lane].place);
         let (velocity, inverse_mass) = gather(simd, |lane| cards[lane].linear);
         let (spin, material) = gather(simd, |lane| cards[lane].angular);
         Self { centre, radius, velocity, inverse_mass, spin, material }

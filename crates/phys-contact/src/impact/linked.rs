@@ -33,7 +33,7 @@ impl Impacts {
             each.sum::<f64>()
         };
         let free = energy(&gains);
-        rods.share(&mut gains, stage.grid.order());
+        rods.share(&mut gains, stage.neighbours.order());
         let scale = (free / energy(&gains)).min(GREATEST_SCALE);
 
         self.log[logged..].iter_mut().for_each(|impact| impact.impulse *= scale);

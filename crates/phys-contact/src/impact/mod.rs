@@ -18,7 +18,7 @@ mod together;
 use std::collections::HashMap;
 
 use glam::DVec3;
-use phys_collide::Grid;
+use phys_collide::NeighbourList;
 use phys_lanes::prefetch;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
@@ -52,7 +52,7 @@ const AHEAD: usize = 4;
 /// Where and when impacts are sought.
 #[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
-    pub(crate) grid: &'a Grid,
+    pub(crate) neighbours: &'a NeighbourList,
     pub(crate) scenery: &'a Scenery,
     pub(crate) rules: Rules,
     pub(crate) substep: Substep,
@@ -217,7 +217,7 @@ impl Impacts {
                 prefetch(&crowd.proxies, slot);
                 prefetch(&crowd.envelopes, slot);
                 prefetch(&self.clocks, slot);
-                prefetch(stage.grid.order(), slot);
+                prefetch(stage.neighbours.order(), slot);
             }
             let claim = |slot: usize| self.clocks[slot].claim;
             if event.time <= horizon && event.slots().all(|slot| claim(slot) == Claim::Free) {
@@ -262,8 +262,10 @@ impl Forecast<'_> {
                 range.is_some_and(|range| travel[axis] > MAX_PERIODS * (range.end - range.start))
             })
         };
-        let indices =
-            slots.iter().filter(is_too_fast).map(|&slot| self.stage.grid.order()[slot as usize]);
+        let indices = slots
+            .iter()
+            .filter(is_too_fast)
+            .map(|&slot| self.stage.neighbours.order()[slot as usize]);
         indices.min().map_or(Ok(()), |index| {
             Err(SolverError::TooManyPeriods { index: index as usize, limit: MAX_PERIODS })
         })

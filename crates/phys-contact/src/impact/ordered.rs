@@ -33,7 +33,7 @@ impl Impacts {
             if let Some(slot) =
                 event.slots().find(|&slot| self.clocks[slot].impacts >= MAX_EXACT_IMPACTS)
             {
-                let index = stage.grid.order()[slot] as usize;
+                let index = stage.neighbours.order()[slot] as usize;
                 return Err(SolverError::TooManyImpacts { index, limit: MAX_EXACT_IMPACTS });
             }
             self.seek(crowd, stage)?;

@@ -73,7 +73,7 @@ impl Forecast<'_> {
         meeting: &mut Meeting,
         events: &mut Vec<Event>,
     ) {
-        let is_solid = self.crowd.has_solids && self.crowd.bodies[slot as usize].is_solid;
+        let is_solid = self.crowd.makeup.has_solids && self.crowd.bodies[slot as usize].is_solid;
         if is_solid || watched.clone().any(|part| self.stage.scenery.owner(part).moves()) {
             events.extend(self.solid_on_parts(slot, near, meeting));
         } else {
@@ -181,8 +181,9 @@ impl Forecast<'_> {
             && closing * h < GENTLE * body_a.radius.min(body_b.radius);
         let is_spent = self.clocks[a].impacts + self.clocks[b].impacts > 0
             && closing < tolerance::SOLVER_NOISE * (side_a.speed() + side_b.speed());
-        let left_to_rest =
-            impact.time == 0.0 && (is_gentle || is_spent) && material.restitution() == 0.0;
+        let is_within_pile = is_gentle && side_a.piled && side_b.piled && !self.stage.rules.exact;
+        let left_to_rest = (is_within_pile || impact.time == 0.0 && (is_gentle || is_spent))
+            && material.restitution() == 0.0;
         (is_blow && !left_to_rest).then_some(Event {
             time,
             slot: second,

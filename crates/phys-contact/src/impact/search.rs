@@ -10,7 +10,12 @@ use super::{
     predict::Forecast,
     swept::{Swept, chain},
 };
-use crate::{SolverError, crowd::MARGIN, obstacle::Part, resting::Pair};
+use crate::{
+    SolverError,
+    crowd::MARGIN,
+    obstacle::Part,
+    resting::{Pair, is_contact},
+};
 
 const CHUNK: usize = 32;
 
@@ -87,10 +92,7 @@ impl Worker {
         self.parts.clear();
         let mut links = 0;
         for ball in chain(slot, forecast) {
-            let grid = forecast.stage.grid;
-            grid.for_each_slot_around(&ball, &crowd.periodic, |other| {
-                self.bodies.push(other as u32)
-            });
+            forecast.stage.neighbours.for_each_slot_around(&ball, |other| self.bodies.push(other));
             swept.for_each_near(&ball, &crowd.periodic, |other| self.bodies.push(other));
             scenery.for_each_part(
                 0..scenery.obstacles.len(),
@@ -116,8 +118,8 @@ impl Worker {
             }
             let pair = [slot.min(other), slot.max(other)];
             self.events.extend(forecast.pair(pair[0], pair[1], &mut self.meeting));
-            if !crowd.are_near(slot as usize, other as usize)
-                && crowd.periodic.touches(&at_end, &other_body.ball())
+            if crowd.periodic.touches(&at_end, &other_body.ball())
+                && !is_contact(pair, crowd, forecast.stage.neighbours)
             {
                 self.late_pairs.push(pair);
             }

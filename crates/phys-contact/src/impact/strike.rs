@@ -97,8 +97,8 @@ impl Impacts {
         stage: Stage,
         absorbed: bool,
     ) -> Effect {
-        let Stage { scenery, substep, grid, rules } = stage;
-        let index = |slot: u32| grid.order()[slot as usize] as usize;
+        let Stage { scenery, substep, neighbours, rules } = stage;
+        let index = |slot: u32| neighbours.order()[slot as usize] as usize;
         let body = &crowd.bodies[event.slot as usize];
         let (other, collider, part, material) = match event.target {
             Target::Body(slot) => {

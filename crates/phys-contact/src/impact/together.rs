@@ -37,7 +37,7 @@ impl Impacts {
                 .resist_rolling(rolling_radius(shapes), |piece| flights[1].spin() - spin_of(piece));
         }
 
-        let index = |slot: u32| stage.grid.order()[slot as usize] as usize;
+        let index = |slot: u32| stage.neighbours.order()[slot as usize] as usize;
         let points = std::mem::take(&mut self.blow.points);
         let (parts, mut gains) = (std::mem::take(&mut self.meeting.parts), self.blow.gains);
         let owner = |piece: usize| parts.get(piece).map(|part| part.obstacle);

@@ -13,25 +13,17 @@ use crate::{body::SPIN_RESPONSE, crowd::Proxy, timing::Softness};
 type Row = [f32; LANES];
 type Wide<S> = f32x8<S>;
 
-/// What the narrow phase knows about a pair.
-pub(super) struct Contact {
-    /// Slots within the tile's window.
-    pub(super) pair: Pair,
-    /// From the first centre to the second, at the start of the leg.
-    pub(super) offset: Vec3,
-    /// The offset squared minus the sum of radii squared. Worked out in `f64`, it keeps the gap
-    /// accurate when a grain rests on a planet.
-    pub(super) excess: f32,
-    pub(super) friction: f32,
-}
-
 #[derive(Clone, Debug, Default)]
 #[repr(align(32))]
 pub(super) struct Batch {
-    slots: [[u32; LANES]; 2],
-    offset: [Row; 3],
-    excess: Row,
-    coefficient: Row,
+    /// Within the tile's window.
+    pub(super) slots: [[u32; LANES]; 2],
+    /// From the first centre to the second, at the start of the leg.
+    pub(super) offset: [Row; 3],
+    /// The offset squared minus the sum of radii squared. Worked out in `f64`, it keeps the gap
+    /// accurate when a grain rests on a planet.
+    pub(super) excess: Row,
+    pub(super) coefficient: Row,
     normal: [Row; 3],
     allowance: Row,
     pressing: Row,
@@ -41,13 +33,12 @@ pub(super) struct Batch {
 /// A batch's resistance to rolling. It is kept apart, since most scenes have none.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rolls {
-    coefficient: Row,
+    pub(super) coefficient: Row,
     load: [Row; 3],
 }
 
 impl Rolls {
-    pub(super) fn set(&mut self, lane: usize, coefficient: f32, load: Vector<f32>) {
-        self.coefficient[lane] = coefficient;
+    pub(super) fn set(&mut self, lane: usize, load: Vector<f32>) {
         [self.load[0][lane], self.load[1][lane], self.load[2][lane]] = load.0;
     }
 
@@ -58,23 +49,14 @@ impl Rolls {
 
     /// As [`Batch::pad`].
     pub(super) fn pad(&mut self, used: usize) {
-        (used..LANES).for_each(|lane| self.set(lane, self.coefficient[0], self.load(0)));
+        (used..LANES).for_each(|lane| self.set(lane, self.load(0)));
     }
 }
 
 impl Batch {
     #[inline]
-    pub(super) fn set(&mut self, lane: usize, contact: &Contact) {
-        [self.slots[0][lane], self.slots[1][lane]] = contact.pair;
-        for axis in 0..3 {
-            self.offset[axis][lane] = contact.offset[axis];
-        }
-        self.excess[lane] = contact.excess;
-        self.coefficient[lane] = contact.friction;
-    }
-
-    #[inline]
-    pub(super) fn set_load(&mut self, lane: usize, load: Load<f32>) {
+    pub(super) fn set(&mut self, lane: usize, pair: Pair, load: Load<f32>) {
+        [self.slots[0][lane], self.slots[1][lane]] = pair;
         self.pressing[lane] = load.normal;
         for axis in 0..3 {
             self.friction[axis][lane] = load.friction.0[axis];
@@ -84,15 +66,7 @@ impl Batch {
     /// Fills the lanes after `used` with copies of the first. A copy stores what its original
     /// stores, so the passes need no mask.
     pub(super) fn pad(&mut self, used: usize) {
-        for row in &mut self.slots {
-            let first = row[0];
-            row[used..].fill(first);
-        }
-        let rows = [&mut self.excess, &mut self.coefficient, &mut self.pressing];
-        for row in self.offset.iter_mut().chain(&mut self.friction).chain(rows) {
-            let first = row[0];
-            row[used..].fill(first);
-        }
+        (used..LANES).for_each(|lane| self.set(lane, self.pair(0), self.load(0)));
     }
 
     #[inline]
@@ -108,35 +82,45 @@ impl Batch {
         }
     }
 
+    #[inline]
+    pub(super) fn is_padding(&self, lane: usize) -> bool {
+        (lane > 0)
+            & (self.slots[0][lane] == self.slots[0][0])
+            & (self.slots[1][lane] == self.slots[1][0])
+    }
+
     /// Whether a lane bears a load and is not padding.
     #[inline]
     pub(super) fn is_loaded(&self, lane: usize) -> bool {
-        (self.pressing[lane] > 0.0) & ((lane == 0) | (self.pair(lane) != self.pair(0)))
+        (self.pressing[lane] > 0.0) & !self.is_padding(lane)
     }
 
     pub(super) fn normal(&self, lane: usize) -> Vec3 {
         Vec3::from(self.normal.each_ref().map(|row| row[lane]))
     }
 
-    /// Applies the remembered loads.
+    /// Scales the last leg's loads, and applies them.
     #[inline(always)]
-    pub(super) fn warm_start<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
-        let linear = self.read(simd, window, |proxy| proxy.linear);
-        let angular = self.read(simd, window, |proxy| proxy.angular);
+    pub(super) fn warm_start<S: Simd>(&mut self, simd: S, window: &mut [Proxy], scale: f32) {
+        let mut bodies = Bodies { window, slots: self.slots };
+        let (linear, angular) = (bodies.linear(simd), bodies.angular(simd));
         let (normal, _) = direction(Vector::load(simd, &self.offset), simd_zero(simd));
-        let (friction, shares) = (Vector::load(simd, &self.friction), shares(&linear));
-        self.normal = normal.rows();
-        self.shove(window, linear, shares, normal * self.pressing.simd_into(simd) + friction);
-        self.turn(window, angular, shares, law::twist(friction, normal), simd_zero(simd));
+        let pressing = Wide::simd_from(simd, self.pressing) * scale;
+        let (friction, shares) = (carried(&self.friction, pressing, scale), shares(&linear));
+        let pressing = simd_zero(simd).if_below(pressing, pressing, simd_zero(simd));
+        (self.normal, self.pressing, self.friction) =
+            (normal.rows(), pressing.into(), friction.rows());
+        bodies.shove(linear, shares, normal * pressing + friction);
+        bodies.turn(angular, shares, law::twist(friction, normal), simd_zero(simd));
     }
 
     /// The soft pass. It takes each normal where the substep would end, so spheres that only
     /// brush past each other feel nothing.
     #[inline(always)]
     pub(super) fn push<S: Simd>(&mut self, simd: S, window: &mut [Proxy], softness: Softness) {
-        let linear = self.read(simd, window, |proxy| proxy.linear);
-        let [(place_a, radius_a), (place_b, radius_b)] =
-            self.read(simd, window, |proxy| proxy.place);
+        let mut bodies = Bodies { window, slots: self.slots };
+        let linear = bodies.linear(simd);
+        let [(place_a, radius_a), (place_b, radius_b)] = bodies.places(simd);
         let (h, radii) = (Wide::splat(simd, softness.h), radius_a + radius_b);
         let velocity = linear[1].0 - linear[0].0;
 
@@ -150,8 +134,7 @@ impl Batch {
 
         let before = self.pressing.simd_into(simd);
         let after = law::push(before, gap, parting, radius_a.at_most(radius_b), softness);
-        self.shove(
-            window,
+        bodies.shove(
             linear,
             shares(&linear),
             normal * after - Vector::load(simd, &self.normal) * before,
@@ -164,8 +147,8 @@ impl Batch {
     /// The rigid pass, with friction.
     #[inline(always)]
     pub(super) fn relax<S: Simd>(&mut self, simd: S, window: &mut [Proxy]) {
-        let linear = self.read(simd, window, |proxy| proxy.linear);
-        let angular = self.read(simd, window, |proxy| proxy.angular);
+        let mut bodies = Bodies { window, slots: self.slots };
+        let (linear, angular) = (bodies.linear(simd), bodies.angular(simd));
         let normal = Vector::load(simd, &self.normal);
         let before = Load {
             normal: self.pressing.simd_into(simd),
@@ -183,36 +166,33 @@ impl Batch {
         );
 
         let (friction, shares) = (after.friction - before.friction, shares(&linear));
-        self.shove(window, linear, shares, normal * (after.normal - before.normal) + friction);
-        self.turn(
-            window,
-            angular,
-            shares,
-            law::twist(friction, normal),
-            before.normal + after.normal,
-        );
+        bodies.shove(linear, shares, normal * (after.normal - before.normal) + friction);
+        bodies.turn(angular, shares, law::twist(friction, normal), before.normal + after.normal);
         self.pressing = after.normal.into();
         self.friction = after.friction.rows();
     }
 
-    /// Follows [`Self::relax`], or with `is_warm_start` applies the remembered loads.
+    /// Follows [`Self::relax`], or with a `warm_scale` follows [`Self::warm_start`].
     #[inline(always)]
     pub(super) fn roll<S: Simd>(
         &self,
         simd: S,
         window: &mut [Proxy],
         rolls: &mut Rolls,
-        is_warm_start: bool,
+        warm_scale: Option<f32>,
     ) {
-        let [(_, radius_a), (_, radius_b)] = self.read(simd, window, |proxy| proxy.place);
-        let [share_a, share_b] = shares(&self.read(simd, window, |proxy| proxy.linear));
-        let angular = self.read(simd, window, |proxy| proxy.angular);
+        let mut bodies = Bodies { window, slots: self.slots };
+        let [(_, radius_a), (_, radius_b)] = bodies.places(simd);
+        let ([share_a, share_b], angular) = (shares(&bodies.linear(simd)), bodies.angular(simd));
         // The reduced radius over each body's own.
         let (part_a, part_b) = (radius_b / (radius_a + radius_b), radius_a / (radius_a + radius_b));
         let gains =
             [share_a * part_a * SPIN_RESPONSE as f32, share_b * part_b * SPIN_RESPONSE as f32];
         let mut change = Vector::load(simd, &rolls.load);
-        if !is_warm_start {
+        if let Some(scale) = warm_scale {
+            change = carried(&rolls.load, self.pressing.simd_into(simd), scale);
+            rolls.load = change.rows();
+        } else {
             let after = law::resist_rolling(
                 change,
                 Vector::load(simd, &self.normal),
@@ -222,49 +202,71 @@ impl Batch {
             );
             (change, rolls.load) = (after - change, after.rows());
         }
-        self.turn(window, angular, [-gains[0], gains[1]], change, simd_zero(simd));
+        bodies.turn(angular, [-gains[0], gains[1]], change, simd_zero(simd));
+    }
+}
+
+/// The bodies of a batch. With a copy of the slots, the compiler checks each only once.
+struct Bodies<'a> {
+    window: &'a mut [Proxy],
+    slots: [[u32; LANES]; 2],
+}
+
+impl Bodies<'_> {
+    #[inline(always)]
+    fn linear<S: Simd>(&self, simd: S) -> Both<S> {
+        self.read(simd, |proxy| proxy.linear)
     }
 
     #[inline(always)]
-    fn read<S: Simd>(&self, simd: S, window: &[Proxy], field: impl Fn(&Proxy) -> Quad) -> Both<S> {
+    fn angular<S: Simd>(&self, simd: S) -> Both<S> {
+        self.read(simd, |proxy| proxy.angular)
+    }
+
+    #[inline(always)]
+    fn places<S: Simd>(&self, simd: S) -> Both<S> {
+        self.read(simd, |proxy| proxy.place)
+    }
+
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, field: impl Fn(&Proxy) -> Quad) -> Both<S> {
         [
-            gather(simd, |lane| field(&window[self.slots[0][lane] as usize])),
-            gather(simd, |lane| field(&window[self.slots[1][lane] as usize])),
+            gather(simd, |lane| field(&self.window[self.slots[0][lane] as usize])),
+            gather(simd, |lane| field(&self.window[self.slots[1][lane] as usize])),
         ]
     }
 
     #[inline(always)]
-    fn shove<S: Simd>(
-        &self,
-        window: &mut [Proxy],
-        [a, b]: Both<S>,
-        shares: [Wide<S>; 2],
-        load: Vector<Wide<S>>,
-    ) {
-        scatter(a.0 - load * shares[0], a.1, |lane, quad| {
-            window[self.slots[0][lane] as usize].linear = quad
-        });
-        scatter(b.0 + load * shares[1], b.1, |lane, quad| {
-            window[self.slots[1][lane] as usize].linear = quad
-        });
+    fn at(&mut self, side: usize, lane: usize) -> &mut Proxy {
+        &mut self.window[self.slots[side][lane] as usize]
+    }
+
+    #[inline(always)]
+    fn shove<S: Simd>(&mut self, [a, b]: Both<S>, shares: [Wide<S>; 2], load: Vector<Wide<S>>) {
+        scatter(a.0 - load * shares[0], a.1, |lane, quad| self.at(0, lane).linear = quad);
+        scatter(b.0 + load * shares[1], b.1, |lane, quad| self.at(1, lane).linear = quad);
     }
 
     #[inline(always)]
     fn turn<S: Simd>(
-        &self,
-        window: &mut [Proxy],
+        &mut self,
         [a, b]: Both<S>,
         shares: [Wide<S>; 2],
         twist: Vector<Wide<S>>,
         load: Wide<S>,
     ) {
-        scatter(a.0 + twist * shares[0], a.1 + load, |lane, quad| {
-            window[self.slots[0][lane] as usize].angular = quad
-        });
-        scatter(b.0 + twist * shares[1], b.1 + load, |lane, quad| {
-            window[self.slots[1][lane] as usize].angular = quad
-        });
+        scatter(a.0 + twist * shares[0], a.1 + load, |lane, quad| self.at(0, lane).angular = quad);
+        scatter(b.0 + twist * shares[1], b.1 + load, |lane, quad| self.at(1, lane).angular = quad);
     }
+}
+
+/// What goes on into a new leg of a load across the normal. It is the same to the last bit whether
+/// the load has stayed in its lane, or has been filed and found again.
+#[inline(always)]
+fn carried<S: Simd>(load: &[Row; 3], pressing: Wide<S>, scale: f32) -> Vector<Wide<S>> {
+    let (simd, zero) = (pressing.simd, simd_zero(pressing.simd));
+    let scaled = Vector::load(simd, load) * Wide::splat(simd, scale);
+    Vector::if_below(zero, pressing, scaled, Vector([zero; 3]))
 }
 
 /// One quad of each body of each pair.

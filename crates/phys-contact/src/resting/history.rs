@@ -29,7 +29,6 @@ struct Address {
     slot: u32,
     start: u32,
     end: u32,
-    hold: Hold,
 }
 
 /// Which friction a history holds.
@@ -42,12 +41,14 @@ pub(super) enum Kind {
 /// An obstacle contact: its slot, its normal and its load.
 type Touch = (u32, Vector<f32>, Load<f32>);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct History {
     /// The old slot of each index, and what held its body.
     slots: Vec<(u32, Hold)>,
     /// By slot of the leg that is looking.
     addresses: Vec<Address>,
+    /// Which loads the tiles still hold, if any.
+    unfiled: Option<Kind>,
     /// For each old slot, where its pairs start; then their count.
     starts: Vec<u32>,
     /// Both end in a row of padding, so that any pair can start a full row.
@@ -64,6 +65,7 @@ pub(super) struct History {
 }
 
 impl History {
+    /// The loads of the tiles' pairs stay in their batches until [`Self::file_pairs`].
     pub(super) fn record(
         &mut self,
         kind: Kind,
@@ -73,8 +75,7 @@ impl History {
         h: f64,
     ) {
         let count = crowd.proxies.len();
-        self.h = h;
-        self.file_pairs(kind, tiles, count);
+        (self.h, self.unfiled) = (h, Some(kind));
 
         self.touches.clear();
         let loaded = tiles
@@ -87,7 +88,7 @@ impl History {
         }));
 
         self.spilled.clear();
-        overflow.for_each_lane(kind, |pair, load, loaded| {
+        overflow.for_each_lane(kind, 0, |pair, load, loaded| {
             self.spilled.extend(loaded.then_some((pair, load)))
         });
         self.spilled.par_sort_unstable_by_key(|&(pair, _)| pair);
@@ -104,35 +105,60 @@ impl History {
         });
     }
 
+    /// Takes the loads out of the tiles, or with `keeps_lasting` those of the pairs that go.
+    ///
     /// Each tile files its pairs in a stretch of its own, with one place to spare.
-    fn file_pairs(&mut self, kind: Kind, tiles: &[Tile], count: usize) {
-        let length = tiles.iter().map(|tile| tile.pair_count + 1).sum::<usize>();
+    pub(super) fn file_pairs(&mut self, tiles: &[Tile], keeps_lasting: bool) {
+        let Some(kind) = self.unfiled.take() else { return };
+        let kept = |tile: &Tile| tile.lasting.filter(|_| keeps_lasting).unwrap_or_default();
+        let places = |tile: &Tile| tile.pair_count - kept(tile).pairs + 1;
+        let count = tiles.last().map_or(0, |tile| tile.slots.end);
+        let length = tiles.iter().map(places).sum::<usize>();
         self.starts.resize(count + 1, 0);
         self.starts[count] = length as u32;
         self.partners.resize(length + LANES, 0);
         self.loads.resize(length + LANES, Load::default());
         self.loads[length..].fill(Load::default());
 
-        let (mut starts, mut partners, mut loads) =
-            (&mut self.starts[..], &mut self.partners[..], &mut self.loads[..]);
-        let (mut stretches, mut first) = (Vec::with_capacity(tiles.len()), 0);
-        for tile in tiles {
-            let stretch = (
-                starts.split_off_mut(..tile.slots.len()),
-                partners.split_off_mut(..=tile.pair_count),
-                loads.split_off_mut(..=tile.pair_count),
-            );
-            if let (Some(starts), Some(partners), Some(loads)) = stretch {
-                stretches.push((tile, first, starts, partners, loads));
+        let columns = (&mut self.starts[..], &mut self.partners[..], &mut self.loads[..]);
+        let stretches = rayon::iter::split((tiles, 0, columns), |whole| {
+            let (tiles, first, (starts, partners, loads)) = whole;
+            if tiles.len() < 2 {
+                return ((tiles, first, (starts, partners, loads)), None);
             }
-            first += tile.pair_count as u32 + 1;
-        }
-        stretches.into_par_iter().for_each(|(tile, first, starts, partners, loads)| {
-            file(kind, tile, first, starts, partners, loads)
+            let (before, after) = tiles.split_at(tiles.len() / 2);
+            let length = before.iter().map(places).sum();
+            let starts = starts.split_at_mut(after[0].slots.start - before[0].slots.start);
+            let (partners, loads) = (partners.split_at_mut(length), loads.split_at_mut(length));
+            let later = (after, first + length, (starts.1, partners.1, loads.1));
+            ((before, first, (starts.0, partners.0, loads.0)), Some(later))
+        });
+        stretches.for_each(|(tiles, first, (starts, partners, loads))| {
+            let mut start = 0;
+            for tile in tiles {
+                let starts =
+                    &mut starts[tile.slots.start - tiles[0].slots.start..][..tile.slots.len()];
+                let own = start..start + places(tile);
+                let (partners, loads) = (&mut partners[own.clone()], &mut loads[own.clone()]);
+                file(
+                    kind,
+                    (tile, kept(tile).batches),
+                    (first + start) as u32,
+                    starts,
+                    partners,
+                    loads,
+                );
+                start = own.end;
+            }
         });
     }
 
-    pub(super) fn recollect(&self) -> SphereLoads {
+    pub(super) fn recollect(&self, tiles: &[Tile]) -> SphereLoads {
+        if self.unfiled.is_some() {
+            let mut filed = self.clone();
+            filed.file_pairs(tiles, false);
+            return filed.recollect(tiles);
+        }
         let effort = |load: &Load<f32>| (load.normal, load.friction.into());
         let (mut pairs, mut spilled) = (Vec::new(), self.spilled.iter().peekable());
         let counts = (0..).zip(self.starts.windows(2)).map(|(slot, ends)| {
@@ -188,10 +214,10 @@ impl History {
     /// Readies the lookups for a leg with these slots and this substep.
     pub(super) fn look_from(&mut self, order: &[u32], h: f64) {
         let addresses = order.par_iter().with_min_len(CHUNK).map(|&index| {
-            let (slot, hold) = self.slots.get(index as usize).copied().unwrap_or(NEW);
+            let (slot, _) = self.slots.get(index as usize).copied().unwrap_or(NEW);
             match self.starts.get(slot as usize..) {
-                Some(&[start, end, ..]) => Address { slot, start, end, hold },
-                _ => Address { slot, start: 0, end: 0, hold },
+                Some(&[start, end, ..]) => Address { slot, start, end },
+                _ => Address { slot, start: 0, end: 0 },
             }
         });
         addresses.collect_into_vec(&mut self.addresses);
@@ -200,16 +226,16 @@ impl History {
     }
 
     #[inline(always)]
-    pub(super) fn hold(&self, slot: usize) -> Hold {
-        self.addresses[slot].hold
+    pub(super) fn hold(&self, index: usize) -> Hold {
+        self.slots.get(index).unwrap_or(&NEW).1
     }
 
-    /// The load that was on `b` from `a`. It branches only in rare cases.
+    /// The load that was on `b` from `a`, yet to be scaled. It branches only in rare cases.
     #[inline(always)]
     pub(super) fn pair(&self, a: usize, b: usize) -> Load<f32> {
         let Some(idle) = self.loads.len().checked_sub(1) else { return Load::default() };
         let in_order = self.addresses[a].slot < self.addresses[b].slot;
-        let (Address { slot, start, end, .. }, partner) = (
+        let (Address { slot, start, end }, partner) = (
             self.addresses[select_unpredictable(in_order, a, b)],
             self.addresses[select_unpredictable(in_order, b, a)].slot,
         );
@@ -222,8 +248,7 @@ impl History {
         {
             load = self.search([slot, partner], start..end);
         }
-        let friction_scale = select_unpredictable(in_order, self.scale, -self.scale);
-        Load { normal: load.normal * self.scale, friction: load.friction * friction_scale }
+        Load { friction: load.friction * select_unpredictable(in_order, 1.0, -1.0), ..load }
     }
 
     #[inline(never)]
@@ -255,21 +280,23 @@ impl History {
 /// partner, and idle lanes are all written to the last of them, which needs no branch.
 fn file(
     kind: Kind,
-    tile: &Tile,
+    (tile, first_batch): (&Tile, usize),
     first: u32,
     starts: &mut [u32],
     partners: &mut [u32],
     loads: &mut [Load<f32>],
 ) {
     starts.fill(0);
-    tile.for_each_lane(kind, |[owner, _], _, loaded| starts[owner as usize] += u32::from(loaded));
+    tile.for_each_lane(kind, first_batch, |[owner, _], _, loaded| {
+        starts[owner as usize] += u32::from(loaded)
+    });
     let mut end = first;
     for start in starts.iter_mut() {
         end += *start;
         *start = end;
     }
     let (spare, first_slot) = (loads.len() - 1, tile.slots.start as u32);
-    tile.for_each_lane(kind, |[owner, partner], load, loaded| {
+    tile.for_each_lane(kind, first_batch, |[owner, partner], load, loaded| {
         let start = &mut starts[owner as usize];
         *start -= u32::from(loaded);
         let place = select_unpredictable(loaded, (*start - first) as usize, spare);

@@ -12,20 +12,24 @@ mod sweep;
 mod tile;
 mod touch;
 
+use std::sync::{Mutex, PoisonError};
+
 use phys_collide::NeighbourList;
 use phys_core::tolerance;
+use phys_lanes::dispatch;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span, trace_span};
 
 use self::{
+    colour::Colours,
     history::{History, Kind},
-    narrow::{Dealing, Narrow, Scratch},
+    narrow::{Narrow, Scratch, has_lasting},
     patch::Memory,
     sweep::sweep,
     touch::Surroundings,
 };
 pub(crate) use self::{
-    narrow::GENTLE,
+    narrow::{GENTLE, is_contact},
     patch::{Patch, SCENERY},
     rods::Rods,
     tile::Tile,
@@ -50,7 +54,13 @@ pub(crate) struct Contacts {
     overflow: Tile,
     /// The pairs that joined the overflow during the leg, sorted.
     late: Vec<Pair>,
-    dealing: Dealing,
+    colours: Colours,
+    /// Working memory that no task is using.
+    scratches: Mutex<Vec<Scratch>>,
+    /// What this leg's lasting contacts rest on.
+    basis: Option<Basis>,
+    /// The same once the leg has finished, for as long as its contacts may serve another.
+    finished: Option<Basis>,
     history: History,
     /// Empty unless a material resists rolling.
     rolls: History,
@@ -60,7 +70,25 @@ pub(crate) struct Contacts {
     pub(crate) exact: bool,
 }
 
+/// Lasting contacts serve while this stays the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Basis {
+    searches: u64,
+    resists_rolling: bool,
+}
+
 impl Contacts {
+    /// What pushed the body of `index` at the end of the last leg.
+    #[inline(always)]
+    pub(crate) fn hold(&self, index: usize) -> Hold {
+        self.history.hold(index)
+    }
+
+    /// Makes the next leg deal all its contacts afresh.
+    pub(crate) fn outdate(&mut self) {
+        self.finished = None;
+    }
+
     /// The narrow phase. It leaves in each proxy the push that its remembered contacts give.
     pub(crate) fn find(
         &mut self,
@@ -70,13 +98,9 @@ impl Contacts {
         leg: Leg,
     ) {
         let span = info_span!("narrow phase", contacts = Empty).entered();
-        tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
-        let mut proxies = std::mem::take(&mut crowd.proxies);
-        self.history.look_from(neighbours.grid().order(), leg.h);
         let resists_rolling = scenery.materials.any_resist_rolling();
-        if resists_rolling {
-            self.rolls.look_from(neighbours.grid().order(), leg.h);
-        }
+        self.turn_over(neighbours, crowd, resists_rolling, leg.h);
+        let mut proxies = std::mem::take(&mut crowd.proxies);
         let narrow = Narrow {
             crowd,
             scenery,
@@ -86,37 +110,56 @@ impl Contacts {
             duration: leg.duration(),
             h: leg.h,
         };
-        let at =
-            Surroundings { crowd, order: neighbours.grid().order(), scenery, h: leg.h, time: 0.0 };
-        let memory = Some((&self.memory, self.history.scale));
-        self.tiles.par_iter_mut().for_each_init(Scratch::default, |scratch, tile| {
+        let at = Surroundings { crowd, order: neighbours.order(), scenery, h: leg.h, time: 0.0 };
+        let memory = (&self.memory, self.history.scale);
+        let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
+        self.tiles.par_iter_mut().for_each(|tile| {
             let span = trace_span!("find contacts", contacts = Empty).entered();
-            narrow.fill(tile, neighbours.blocks(), scratch);
-            tile.patches.refresh(&at, 0.0, memory);
+            let mut scratch = scratches().pop().unwrap_or_default();
+            narrow.fill(tile, neighbours, &mut scratch);
+            scratches().push(scratch);
+            tile.patches.refresh(&at, 0.0, Some(memory));
             span.record("contacts", tile.contact_count());
         });
 
         self.overflow.reset(0..0, crowd.bodies.len());
         self.late.clear();
-        let mut spilled: Vec<Pair> =
-            self.tiles.iter().flat_map(|tile| &tile.spilled).copied().collect();
-        narrow.add_pairs(&mut self.overflow, &mut spilled, &mut self.dealing);
-        self.overflow.patches.refresh(&at, 0.0, memory);
+        self.late.extend(self.tiles.iter().flat_map(|tile| &tile.spilled));
+        narrow.add_pairs(&mut self.overflow, &mut self.late, &mut self.colours);
+        self.late.clear();
+        self.overflow.patches.refresh(&at, 0.0, Some(memory));
 
-        sweep(&mut self.tiles, &mut proxies, 1, |phase, tile, window| {
-            if phase == 0 {
-                let holds =
-                    tile.window.clone().map(|slot| self.history.hold(slot)).zip(&mut *window);
-                holds
-                    .filter(|&(hold, _)| hold != Hold::Free)
-                    .for_each(|(hold, proxy)| proxy.hold = hold);
-            }
-            tile.warm_start(window, &at, memory);
+        sweep(&mut self.tiles, &mut proxies, 1, |_, tile, window| {
+            tile.warm_start(window, &narrow, &at, memory);
         });
-        self.overflow.warm_start(&mut proxies, &at, memory);
+        self.overflow.warm_start(&mut proxies, &narrow, &at, memory);
         crowd.proxies = proxies;
         self.rods.begin(crowd);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
+    }
+
+    /// Files the loads of the contacts that go, and empties the tiles of them.
+    fn turn_over(
+        &mut self,
+        neighbours: &NeighbourList,
+        crowd: &Crowd,
+        resists_rolling: bool,
+        h: f64,
+    ) {
+        self.basis = has_lasting(crowd, neighbours)
+            .then(|| Basis { searches: neighbours.searches(), resists_rolling });
+        let keeps_lasting = self.finished.take().is_some_and(|basis| Some(basis) == self.basis);
+        self.history.file_pairs(&self.tiles, keeps_lasting);
+        self.rolls.file_pairs(&self.tiles, keeps_lasting);
+        if keeps_lasting {
+            self.tiles.iter_mut().for_each(Tile::keep_lasting);
+        } else {
+            tile::plan(&mut self.tiles, neighbours.blocks(), crowd.bodies.len());
+        }
+        self.history.look_from(neighbours.order(), h);
+        if resists_rolling {
+            self.rolls.look_from(neighbours.order(), h);
+        }
     }
 
     /// Adds contacts that the narrow phase could not foresee, because a body has strayed.
@@ -142,7 +185,14 @@ impl Contacts {
             duration: h,
             h,
         };
-        narrow.add_pairs(&mut self.overflow, pairs, &mut self.dealing);
+        let (known, watched) = (self.overflow.batches.len(), self.overflow.watched.len());
+        narrow.add_pairs(&mut self.overflow, pairs, &mut self.colours);
+        dispatch!(phys_lanes::level(), simd => {
+            for index in known..self.overflow.batches.len() {
+                narrow.measure(simd, &mut self.overflow, index);
+            }
+        });
+        narrow.sift_watched(&mut self.overflow.watched, watched);
         pairs.clear();
 
         parts.sort_unstable();
@@ -187,8 +237,8 @@ impl Contacts {
 
     fn run_passes(&mut self, proxies: &mut [Proxy], at: &Surroundings) {
         let softness = Softness::new(at.h);
-        let any_turns = at.crowd.has_solids || !self.rods.is_empty();
-        if at.crowd.has_solids {
+        let any_turns = at.crowd.makeup.has_solids || !self.rods.is_empty();
+        if at.crowd.makeup.has_solids {
             let tiles = self.tiles.par_iter_mut().with_max_len(1).chain([&mut self.overflow]);
             tiles.for_each(|tile| tile.patches.refresh(at, at.time + at.h, None));
         }
@@ -232,13 +282,14 @@ impl Contacts {
         reactions: &mut Reactions,
         leg: Leg,
     ) {
+        self.finished = self.basis;
         self.history.record(Kind::Sliding, &self.tiles, &self.overflow, crowd, leg.h);
         if scenery.materials.any_resist_rolling() {
             self.rolls.record(Kind::Rolling, &self.tiles, &self.overflow, crowd, leg.h);
         } else {
             self.rolls = History::default();
         }
-        let tiles = self.tiles.iter().chain([&self.overflow]).filter(|_| crowd.has_solids);
+        let tiles = self.tiles.iter().chain([&self.overflow]).filter(|_| crowd.makeup.has_solids);
         self.memory.record(&tiles.map(|tile| &tile.patches).collect::<Vec<_>>(), order);
         for tile in self.tiles.iter_mut().chain([&mut self.overflow]) {
             reactions.take_from(&mut tile.reactions, 1.0);
@@ -257,8 +308,8 @@ impl Contacts {
     pub(crate) fn recollect(&self) -> Recollection {
         Recollection {
             searched: None,
-            spheres: self.history.recollect(),
-            rolls: self.rolls.recollect(),
+            spheres: self.history.recollect(&self.tiles),
+            rolls: self.rolls.recollect(&self.tiles),
             patches: self.memory.recollect(),
             misfits: self.rods.misfits(),
         }

@@ -24,6 +24,11 @@ impl Pages {
         self.length = length;
     }
 
+    /// Keeps the pages, until the next resize.
+    pub(super) fn truncate(&mut self, length: usize) {
+        self.length = self.length.min(length);
+    }
+
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.length

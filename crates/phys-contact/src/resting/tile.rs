@@ -16,6 +16,7 @@ use super::{
     batch::Rolls,
     history::Kind,
     law::Load,
+    narrow::Narrow,
     pages::Pages,
     patch::{Patches, Recall},
     touch::{Surroundings, Touches},
@@ -41,6 +42,19 @@ pub(crate) struct Tile {
     /// The pairs that may have an impact in this leg.
     pub(crate) watched: Vec<Pair>,
     pub(super) reactions: Reactions,
+    /// The contacts that last as long as the neighbour list does, once they have been dealt.
+    pub(super) lasting: Option<Lasting>,
+    /// The list's other pairs.
+    pub(super) spare: Vec<Pair>,
+}
+
+/// How much of each list of a tile is kept from one leg to the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lasting {
+    pub(super) batches: usize,
+    pub(super) pairs: usize,
+    anchored: usize,
+    spilled: usize,
 }
 
 /// Cuts `count` slots into tiles, at the edges of `blocks`.
@@ -79,18 +93,36 @@ fn look_ahead(batches: &Pages, index: usize, window: &[Proxy]) {
 }
 
 impl Tile {
-    /// Empties the tile. Its batches keep their stale contents, which saves clearing them.
+    /// Empties the tile.
     pub(super) fn reset(&mut self, slots: Range<usize>, window_end: usize) {
         self.window = slots.start..window_end;
-        self.slots = slots;
-        self.pair_count = 0;
-        self.rolls.clear();
-        self.anchored.clear();
+        (self.slots, self.lasting) = (slots, None);
+        self.spare.clear();
+        self.keep_lasting();
+    }
+
+    /// Empties it of all but the lasting contacts.
+    pub(super) fn keep_lasting(&mut self) {
+        let Lasting { batches, pairs, anchored, spilled } = self.lasting.unwrap_or_default();
+        self.batches.truncate(batches);
+        self.pair_count = pairs;
+        self.rolls.truncate(batches);
+        self.anchored.truncate(anchored);
+        self.spilled.truncate(spilled);
         self.touches.clear();
         self.patches.clear();
-        self.spilled.clear();
         self.watched.clear();
         self.reactions.clear();
+    }
+
+    /// Makes the contacts so far the lasting ones.
+    pub(super) fn mark_lasting(&mut self) {
+        self.lasting = Some(Lasting {
+            batches: self.batches.len(),
+            pairs: self.pair_count,
+            anchored: self.anchored.len(),
+            spilled: self.spilled.len(),
+        });
     }
 
     pub(super) fn blocks(&self) -> Range<usize> {
@@ -108,9 +140,14 @@ impl Tile {
 
     /// Calls `visit` with each lane's pair and load, and whether it is a pair that bears one.
     #[inline(always)]
-    pub(super) fn for_each_lane(&self, kind: Kind, mut visit: impl FnMut(Pair, Load<f32>, bool)) {
+    pub(super) fn for_each_lane(
+        &self,
+        kind: Kind,
+        first_batch: usize,
+        mut visit: impl FnMut(Pair, Load<f32>, bool),
+    ) {
         if kind == Kind::Rolling {
-            for (index, rolls) in self.rolls.iter().enumerate() {
+            for (index, rolls) in self.rolls.iter().enumerate().skip(first_batch) {
                 let batch = &self.batches[index];
                 let load = |lane| Load { friction: rolls.load(lane), ..batch.load(lane) };
                 (0..LANES)
@@ -118,26 +155,30 @@ impl Tile {
             }
             return;
         }
-        for batch in (0..self.batches.len()).map(|index| &self.batches[index]) {
+        for batch in (first_batch..self.batches.len()).map(|index| &self.batches[index]) {
             (0..LANES)
                 .for_each(|lane| visit(batch.pair(lane), batch.load(lane), batch.is_loaded(lane)));
         }
     }
 
+    /// Measures the contacts at the start of a leg, and applies their loads.
     pub(super) fn warm_start(
         &mut self,
         window: &mut [Proxy],
+        narrow: &Narrow,
         at: &Surroundings,
-        recall: Option<Recall>,
+        recall @ (_, scale): Recall,
     ) {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 look_ahead(&self.batches, index, window);
-                self.batches[index].warm_start(simd, window);
+                narrow.measure(simd, self, index);
+                self.batches[index].warm_start(simd, window, scale);
             }
         });
-        self.roll(window, true);
-        self.patches.start(window, self.window.clone(), at, recall);
+        narrow.sift_watched(&mut self.watched, 0);
+        self.roll(window, Some(scale));
+        self.patches.start(window, self.window.clone(), at, Some(recall));
         self.touches.warm_start(window, self.window.start);
     }
 
@@ -164,7 +205,7 @@ impl Tile {
                 self.batches[index].relax(simd, window);
             }
         });
-        self.roll(window, false);
+        self.roll(window, None);
         self.patches.relax(window, &mut self.reactions);
         self.touches.relax(window, self.window.start, &mut self.reactions);
         self.count_reactions(window, order);
@@ -180,10 +221,10 @@ impl Tile {
             })
     }
 
-    fn roll(&mut self, window: &mut [Proxy], is_warm_start: bool) {
+    fn roll(&mut self, window: &mut [Proxy], warm_scale: Option<f32>) {
         dispatch!(phys_lanes::level(), simd => {
             for (index, rolls) in self.rolls.iter_mut().enumerate() {
-                self.batches[index].roll(simd, window, rolls, is_warm_start);
+                self.batches[index].roll(simd, window, rolls, warm_scale);
             }
         });
     }

@@ -175,7 +175,7 @@ impl Patches {
         at: &Surroundings,
         recall: Option<Recall>,
     ) {
-        if at.crowd.has_solids {
+        if at.crowd.makeup.has_solids {
             self.boxes.start(
                 &mut self.batches,
                 &mut self.colours,

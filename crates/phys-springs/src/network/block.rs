@@ -5,8 +5,9 @@ use std::ops::{AddAssign, Range};
 use glam::DVec3;
 use phys_lanes::{dispatch, prefetch};
 
+use super::runs::{Laws, Plain, Runs};
 use crate::{
-    Bodies, Link, SpringLaw,
+    Bodies, Link,
     law::{damping_pull, elastic_energy, elastic_pull},
 };
 
@@ -18,14 +19,13 @@ const ROUND: usize = 32;
 const AHEAD: usize = 256;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Block {
-    /// The *plain* springs, which tie one centre to another, a column for each quantity.
+pub(super) struct Block {
+    pub(super) runs: Runs,
+    /// The plain springs that are in no run.
     pairs: Vec<[u32; 2]>,
-    stiffnesses: Vec<f64>,
-    rest_lengths: Vec<f64>,
-    dampings: Vec<f64>,
+    laws: Laws,
     /// All the others.
-    pub(crate) anchored: Vec<Link>,
+    pub(super) anchored: Vec<Link>,
 }
 
 /// Adds to a body's sum, if it is among those that start at `first`.
@@ -37,15 +37,13 @@ fn add<T: AddAssign>(sums: &mut [T], first: usize, body: usize, value: T) {
 }
 
 impl Block {
-    pub(crate) fn add_plain(&mut self, pair: [u32; 2], law: SpringLaw) {
-        self.pairs.push(pair);
-        self.stiffnesses.push(law.stiffness());
-        self.rest_lengths.push(law.rest_length());
-        self.dampings.push(law.damping());
+    pub(super) fn add_plain(&mut self, spring: &Plain) {
+        self.pairs.push(spring.pair);
+        self.laws.add(spring.law);
     }
 
     /// `forces` and `torques` are those of the bodies from `first` on.
-    pub(crate) fn accumulate(
+    pub(super) fn accumulate(
         &self,
         first: usize,
         bodies: &Bodies,
@@ -53,9 +51,9 @@ impl Block {
         forces: &mut [DVec3],
         torques: &mut [DVec3],
     ) {
-        let _span =
-            tracing::trace_span!("springs", springs = self.pairs.len() + self.anchored.len())
-                .entered();
+        let springs = self.runs.laws.stiffnesses.len() + self.pairs.len() + self.anchored.len();
+        let _span = tracing::trace_span!("springs", springs).entered();
+        dispatch!(phys_lanes::level(), _ => self.runs.accumulate(first, bodies, damped, forces));
         dispatch!(phys_lanes::level(), _ => self.accumulate_plain(first, bodies, damped, forces));
         for Link { ends, law } in &self.anchored {
             let [a, b] = ends.map(|end| end.locate(bodies));
@@ -76,8 +74,9 @@ impl Block {
         for (index, pairs) in self.pairs.chunks(ROUND).enumerate() {
             let springs = index * ROUND..index * ROUND + pairs.len();
             self.measure(springs.clone(), bodies.positions, &mut round);
-            let laws =
-                self.stiffnesses[springs.clone()].iter().zip(&self.rest_lengths[springs.clone()]);
+            let laws = self.laws.stiffnesses[springs.clone()]
+                .iter()
+                .zip(&self.laws.rest_lengths[springs.clone()]);
             for ((pull, &square), (&stiffness, &rest_length)) in
                 round.pulls.iter_mut().zip(&round.squares).zip(laws)
             {
@@ -94,8 +93,8 @@ impl Block {
     fn measure(&self, springs: Range<usize>, positions: &[DVec3], round: &mut Round) {
         for ahead in (springs.start + AHEAD..springs.end + AHEAD).step_by(8) {
             prefetch(&self.pairs, ahead);
-            prefetch(&self.stiffnesses, ahead);
-            prefetch(&self.rest_lengths, ahead);
+            prefetch(&self.laws.stiffnesses, ahead);
+            prefetch(&self.laws.rest_lengths, ahead);
         }
         for ((offset, square), &[a, b]) in
             round.offsets.iter_mut().zip(&mut round.squares).zip(&self.pairs[springs])
@@ -108,7 +107,7 @@ impl Block {
     #[inline(always)]
     fn damp(&self, springs: Range<usize>, velocities: &[DVec3], round: &mut Round) {
         for (place, (&[a, b], &damping)) in
-            self.pairs[springs.clone()].iter().zip(&self.dampings[springs]).enumerate()
+            self.pairs[springs.clone()].iter().zip(&self.laws.dampings[springs]).enumerate()
         {
             let stretching =
                 (velocities[b as usize] - velocities[a as usize]).dot(round.offsets[place]);
@@ -117,10 +116,10 @@ impl Block {
     }
 
     /// Credits each spring's energy to its first body.
-    pub(crate) fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
-        for ((&[a, b], &stiffness), &rest_length) in
-            self.pairs.iter().zip(&self.stiffnesses).zip(&self.rest_lengths)
-        {
+    pub(super) fn credit_energy(&self, first: usize, bodies: &Bodies, energies: &mut [f64]) {
+        let in_runs = self.runs.pairs().zip(self.runs.laws.elastic());
+        let scattered = self.pairs.iter().copied().zip(self.laws.elastic());
+        for ([a, b], (stiffness, rest_length)) in in_runs.chain(scattered) {
             let length = bodies.positions[a as usize].distance(bodies.positions[b as usize]);
             add(energies, first, a as usize, elastic_energy(stiffness, rest_length, length));
         }

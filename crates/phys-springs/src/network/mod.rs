@@ -2,14 +2,20 @@
 //!
 //! The bodies are cut into blocks. Each block works through every spring that touches it and
 //! writes only to its own bodies, so a spring between two blocks is worked out twice. A body's
-//! forces are added in the order of the links however the blocks fall, which keeps the bits the
-//! same on any number of threads.
+//! forces are added in one order however the blocks fall, which keeps the bits the same on any
+//! number of threads.
+
+mod block;
+mod rates;
+mod runs;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
 
-use crate::{Bodies, Link, block::Block};
+pub use self::rates::Rates;
+use self::{block::Block, runs::Plain};
+use crate::{Bodies, Link};
 
 const BLOCKS_PER_THREAD: usize = 2;
 const MIN_BLOCK: usize = 256;
@@ -52,14 +58,15 @@ pub enum NetworkError {
 
 /// Springs among a fixed number of bodies, arranged for summing in parallel.
 ///
-/// It is fastest when linked bodies have near indices and the links are sorted by body.
+/// It is fastest when linked bodies have near indices, and above all when they are numbered as in
+/// a lattice.
 #[derive(Clone, Debug, Default)]
 pub struct Network {
-    pub(crate) body_count: usize,
-    pub(crate) block_size: usize,
-    pub(crate) blocks: Vec<Block>,
+    body_count: usize,
+    block_size: usize,
+    blocks: Vec<Block>,
     /// For each body, the stiffness and the damping of its plain springs.
-    pub(crate) plain_sums: Vec<[f64; 2]>,
+    plain_sums: Vec<[f64; 2]>,
     damped: bool,
     turns: bool,
 }
@@ -80,29 +87,51 @@ impl Network {
             plain_sums: vec![[0.0; 2]; body_count],
             ..Self::default()
         };
+        let mut plain = Vec::new();
         for (index, link) in links.into_iter().enumerate() {
             check_link(index, &link, body_count)?;
-            network.add(link);
+            let has_lever = link.ends.iter().any(|end| end.has_lever());
+            network.turns |= has_lever;
+            network.damped |= link.law.damping() > 0.0;
+            match link.ends.map(|end| end.body) {
+                [Some(a), Some(b)] if !has_lever => plain.push(Plain::new(a, b, link.law)),
+                bodies => network
+                    .for_blocks_of(bodies.into_iter().flatten(), |block| block.anchored.push(link)),
+            }
         }
+        network.add_plain(plain);
         Ok(network)
     }
 
-    fn add(&mut self, link: Link) {
-        let has_lever = link.ends.iter().any(|end| end.has_lever());
-        self.turns |= has_lever;
-        self.damped |= link.law.damping() > 0.0;
-        let [first, second] = link.ends.map(|end| end.body.map(|body| body / self.block_size));
-        let blocks = first.into_iter().chain(second.filter(|_| second != first));
-        match link.ends.map(|end| end.body) {
-            [Some(a), Some(b)] if !has_lever => {
-                blocks
-                    .for_each(|block| self.blocks[block].add_plain([a as u32, b as u32], link.law));
-                for body in [a, b] {
-                    self.plain_sums[body][0] += link.law.stiffness();
-                    self.plain_sums[body][1] += link.law.damping();
-                }
+    fn add_plain(&mut self, springs: Vec<Plain>) {
+        for Plain { pair, law } in &springs {
+            for body in pair.map(|body| body as usize) {
+                self.plain_sums[body][0] += law.stiffness();
+                self.plain_sums[body][1] += law.damping();
             }
-            _ => blocks.for_each(|block| self.blocks[block].anchored.push(link)),
+        }
+        let bodies = |spring: &Plain| spring.pair.map(|body| body as usize);
+        let scattered = runs::extract(springs, |run| {
+            let ends = [&run[0], &run[run.len() - 1]].into_iter().flat_map(bodies);
+            self.for_blocks_of(ends, |block| block.runs.add(run));
+        });
+        for spring in &scattered {
+            self.for_blocks_of(bodies(spring).into_iter(), |block| block.add_plain(spring));
+        }
+    }
+
+    /// Visits once each block that holds any of a few `bodies`.
+    fn for_blocks_of(
+        &mut self,
+        bodies: impl Iterator<Item = usize> + Clone,
+        mut visit: impl FnMut(&mut Block),
+    ) {
+        let size = self.block_size;
+        let blocks = bodies.map(|body| body / size);
+        for (place, block) in blocks.clone().enumerate() {
+            if !blocks.clone().take(place).any(|earlier| earlier == block) {
+                visit(&mut self.blocks[block]);
+            }
         }
     }
 
@@ -155,7 +184,7 @@ impl Network {
             .fold(0.0, |total, chunk| total + chunk.iter().sum::<f64>()))
     }
 
-    pub(crate) fn check_bodies(&self, bodies: &Bodies) -> Result<(), InvalidValue> {
+    fn check_bodies(&self, bodies: &Bodies) -> Result<(), InvalidValue> {
         self.check_length("positions", bodies.positions.len())?;
         self.check_length("velocities", bodies.velocities.len())?;
         if self.turns {

@@ -38,6 +38,9 @@ impl Network {
             let plain = (first..)
                 .zip(sums)
                 .map(|(body, sums)| sums.map(|sum| 2.0 * sum * mobility(body).0));
+            if block.anchored.is_empty() {
+                return plain.fold([0.0; 2], greater);
+            }
             let mut rates: Vec<_> = plain.collect();
             for link in &block.anchored {
                 let law = link.law;
