@@ -1,6 +1,6 @@
 //! Three-vectors of lanes.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Mul, Neg, Sub};
 
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
@@ -97,6 +97,16 @@ impl<R: Real> Sub for Vector<R> {
     fn sub(self, other: Self) -> Self {
         let ([x, y, z], [u, v, w]) = (self.0, other.0);
         Self([x - u, y - v, z - w])
+    }
+}
+
+impl<R: Real> Neg for Vector<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        let [x, y, z] = self.0;
+        Self([-x, -y, -z])
     }
 }
 

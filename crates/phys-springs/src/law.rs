@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance::LEAST_SQUARE};
+use phys_lanes::Double;
 
 /// How a spring's force follows from its ends' separation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,14 +70,14 @@ pub(crate) fn elastic_energy(stiffness: f64, rest_length: f64, length: f64) -> f
 
 /// Hooke's force over the length, from the `square` of the length.
 #[inline(always)]
-pub(crate) fn elastic_pull(stiffness: f64, rest_length: f64, square: f64) -> f64 {
-    let pull = stiffness * (1.0 - rest_length / square.sqrt());
-    if square > LEAST_SQUARE { pull } else { 0.0 }
+pub(crate) fn elastic_pull<R: Double>(stiffness: R, rest_length: R, square: R) -> R {
+    let pull = stiffness * (square.filled(1.0) - rest_length / square.root());
+    square.filled(LEAST_SQUARE).if_below(square, pull, square.filled(0.0))
 }
 
 /// The damper's force over the length. `stretching` is the velocity dotted with the offset.
 #[inline(always)]
-pub(crate) fn damping_pull(damping: f64, stretching: f64, square: f64) -> f64 {
+pub(crate) fn damping_pull<R: Double>(damping: R, stretching: R, square: R) -> R {
     let pull = damping * stretching / square;
-    if square > LEAST_SQUARE { pull } else { 0.0 }
+    square.filled(LEAST_SQUARE).if_below(square, pull, square.filled(0.0))
 }

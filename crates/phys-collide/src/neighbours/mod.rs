@@ -128,7 +128,7 @@ impl NeighbourList {
     fn search(&mut self, balls: &[Ball]) -> Result<(), TooManyPairs> {
         let budget = PairBudget::new(balls.len());
         self.blocks.resize_with(balls.len().div_ceil(Block::SLOTS), Block::default);
-        let searched = self.blocks.par_iter_mut().enumerate().try_for_each(|(index, block)| {
+        let searched = self.blocks.par_iter_mut().with_max_len(4).enumerate().try_for_each(|(index, block)| {
             let span = tracing::trace_span!("pair search", pairs = tracing::field::Empty).entered();
             let first = index * Block::SLOTS;
             dispatch!(phys_lanes::level(), simd => block.fill(simd, first, (&self.grid, &self.periodic), balls, &budget))?;

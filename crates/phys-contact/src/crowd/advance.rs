@@ -7,7 +7,7 @@ use phys_collide::Ball;
 use phys_lanes::prefetch;
 use rayon::prelude::*;
 
-use super::{AHEAD, CHUNK, Crowd, Proxy, Turning};
+use super::{AHEAD, CHUNK, CHUNKS_PER_TASK, Crowd, Proxy, Turning};
 use crate::{Body, Dynamics, SolverError, Substep};
 
 /// Whether a path that starts in `envelope` and ends at `body` stays in it. A parabola bulges.
@@ -37,53 +37,54 @@ impl Crowd {
             &mut self.turnings,
             drifts,
         );
-        let leavers = chunks.into_par_iter().enumerate().flat_map_iter(
-            |(chunk, (bodies, proxies, bounds, turnings, drifts))| {
-                let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
-                let (first, order, mut leavers) =
-                    (chunk * CHUNK, &order[chunk * CHUNK..], Vec::new());
-                if let Some(substep) = unsettled {
-                    settle_all(bodies, proxies, bounds, turnings, substep);
-                }
-                if turnings.is_empty() {
-                    for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(order) {
+        let leavers =
+            chunks.into_par_iter().with_max_len(CHUNKS_PER_TASK).enumerate().flat_map_iter(
+                |(chunk, (bodies, proxies, bounds, turnings, drifts))| {
+                    let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
+                    let (first, order, mut leavers) =
+                        (chunk * CHUNK, &order[chunk * CHUNK..], Vec::new());
+                    if let Some(substep) = unsettled {
+                        settle_all(bodies, proxies, bounds, turnings, substep);
+                    }
+                    if turnings.is_empty() {
+                        for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(order) {
+                            dynamics.advance(index as usize, body, proxy.support(h), substep);
+                        }
+                    }
+                    for (((body, proxy), turning), &index) in
+                        bodies.iter_mut().zip(&mut *proxies).zip(&mut *turnings).zip(order)
+                    {
+                        let (solid, spin) = (turning.solid, body.spin);
                         dynamics.advance(index as usize, body, proxy.support(h), substep);
+                        if proxy.turns() {
+                            let is_driven =
+                                dynamics.turn(index as usize, body, &mut turning.solid, substep);
+                            turning.follow(is_driven.then_some((&solid, spin)), body, proxy, h);
+                        }
                     }
-                }
-                for (((body, proxy), turning), &index) in
-                    bodies.iter_mut().zip(&mut *proxies).zip(&mut *turnings).zip(order)
-                {
-                    let (solid, spin) = (turning.solid, body.spin);
-                    dynamics.advance(index as usize, body, proxy.support(h), substep);
-                    if proxy.turns() {
-                        let is_driven =
-                            dynamics.turn(index as usize, body, &mut turning.solid, substep);
-                        turning.follow(is_driven.then_some((&solid, spin)), body, proxy, h);
+                    for (slot, ((body, proxy), bound)) in
+                        (first..).zip(bodies.iter().zip(proxies).zip(bounds))
+                    {
+                        proxy.follow(body, bound.centre, h);
+                        if !stays(bound, body, h) && !proxy.stray {
+                            proxy.stray = true;
+                            leavers.push(slot as u32);
+                        }
                     }
-                }
-                for (slot, ((body, proxy), bound)) in
-                    (first..).zip(bodies.iter().zip(proxies).zip(bounds))
-                {
-                    proxy.follow(body, bound.centre, h);
-                    if !stays(bound, body, h) && !proxy.stray {
-                        proxy.stray = true;
-                        leavers.push(slot as u32);
+                    if !drifts.is_empty() {
+                        let moves = drifts.iter_mut().zip(bodies).zip(bounds);
+                        let distances = moves.map(|((drift, body), bound)| {
+                            drift.follow(body, bound.centre, h).to_bits()
+                        });
+                        self.furthest.fetch_max(distances.fold(0, u32::max), Relaxed);
+                        drifts
+                            .iter_mut()
+                            .zip(turnings)
+                            .for_each(|(drift, turning)| drift.orient(turning));
                     }
-                }
-                if !drifts.is_empty() {
-                    let moves = drifts.iter_mut().zip(bodies).zip(bounds);
-                    let distances = moves.map(|((drift, body), bound)| {
-                        drift.follow(body, bound.centre, h).to_bits()
-                    });
-                    self.furthest.fetch_max(distances.fold(0, u32::max), Relaxed);
-                    drifts
-                        .iter_mut()
-                        .zip(turnings)
-                        .for_each(|(drift, turning)| drift.orient(turning));
-                }
-                leavers
-            },
-        );
+                    leavers
+                },
+            );
         self.strays.par_extend(leavers);
         let diverged = self.strays.iter().filter(|&&slot| !self.bodies[slot as usize].is_bounded());
         blame(diverged.map(|&slot| order[slot as usize]).min())
@@ -140,7 +141,7 @@ impl Crowd {
             order.par_chunks(CHUNK),
             self.holds.par_chunks_mut(CHUNK),
         );
-        let diverged = chunks.into_par_iter().filter_map(
+        let diverged = chunks.into_par_iter().with_max_len(CHUNKS_PER_TASK).filter_map(
             |(bodies, proxies, bounds, turnings, order, holds)| {
                 settle_all(bodies, proxies, bounds, turnings, substep);
                 holds.iter_mut().zip(proxies).for_each(|(hold, proxy)| *hold = proxy.hold);

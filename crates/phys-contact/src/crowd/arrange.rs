@@ -3,10 +3,13 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::Vec3;
-use phys_lanes::Quad;
+use phys_lanes::{Quad, prefetch};
 use rayon::prelude::*;
 
-use super::{AHEAD, CHUNK, Crowd, Drift, Hold, Origin, Proxy, Turning, envelope, proxy::Role};
+use super::{
+    AHEAD, CHUNK, CHUNKS_PER_TASK, Crowd, Drift, Hold, Origin, Proxy, Turning, envelope,
+    proxy::Role,
+};
 use crate::{Body, Filter, resting::GENTLE, rod::Tether, timing::Leg};
 
 /// What holds for all the bodies, which saves asking each pair.
@@ -58,13 +61,17 @@ impl Crowd {
             self.settled.par_chunks_mut(CHUNK),
             &mut self.turnings,
         );
-        let makeups = chunks.into_par_iter().enumerate().map(
+        let makeups = chunks.into_par_iter().with_max_len(CHUNKS_PER_TASK).enumerate().map(
             |(chunk, (bodies, proxies, bounds, radii, holds, settled, turnings))| {
                 let (first, order) = (chunk * CHUNK, &order[chunk * CHUNK..]);
                 let (mut makeup, mut any_turns) = (Makeup::EMPTY, false);
                 for place in 0..bodies.len() {
-                    if let Some(&later) = order.get(place + AHEAD) {
-                        origin.prefetch(later as usize);
+                    prefetch(bodies, place + AHEAD);
+                    prefetch(proxies, place + AHEAD);
+                    // A loop that only fetches keeps many cache misses in flight.
+                    if place % AHEAD == 0 {
+                        let later = order.iter().skip(place + AHEAD).take(AHEAD);
+                        later.for_each(|&index| origin.prefetch(index as usize));
                     }
                     let (index, before) = (order[place] as usize, &bodies[place]);
                     let body = origin.body(index).wrapped(&self.periodic);

@@ -28,6 +28,9 @@ use crate::{Body, Current, Outcome, Solid, Substep, timing::Leg};
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
 const CHUNK: usize = 128;
 
+/// The most chunks that go to one task. Left alone, rayon makes so few that threads finish far apart.
+const CHUNKS_PER_TASK: usize = 8;
+
 /// How many bodies ahead of their use records are fetched.
 const AHEAD: usize = 16;
 
@@ -81,15 +84,18 @@ impl Crowd {
     /// Fills `envelopes` by index, for the broad phase. Tells whether the crowd is calm.
     pub(crate) fn bound(&mut self, origin: &impl Origin, leg: Leg) -> bool {
         self.envelopes.resize(origin.count(), Ball::default());
-        let chunks = self.envelopes.par_chunks_mut(CHUNK).enumerate().map(|(chunk, bounds)| {
-            let mut restless = 0;
-            for (index, bound) in (chunk * CHUNK..).zip(bounds) {
-                let body = origin.body(index).wrapped(&self.periodic);
-                *bound = envelope(&body, leg.duration());
-                restless += usize::from(bound.radius >= body.radius * (1.0 + CALM_ROOM));
-            }
-            restless
-        });
+        let chunks =
+            self.envelopes.par_chunks_mut(CHUNK).with_max_len(CHUNKS_PER_TASK).enumerate().map(
+                |(chunk, bounds)| {
+                    let mut restless = 0;
+                    for (index, bound) in (chunk * CHUNK..).zip(bounds) {
+                        let body = origin.body(index).wrapped(&self.periodic);
+                        *bound = envelope(&body, leg.duration());
+                        restless += usize::from(bound.radius >= body.radius * (1.0 + CALM_ROOM));
+                    }
+                    restless
+                },
+            );
         chunks.sum::<usize>() <= origin.count() / BODIES_PER_RESTLESS
     }
 

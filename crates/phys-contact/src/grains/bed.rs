@@ -95,14 +95,16 @@ impl Bed {
         );
         let packing =
             Packing { plan, walls, balls: &self.balls, slots: &self.slots, ledger: &self.ledger };
-        let rows = tiles.into_par_iter().enumerate().map(|(number, (tile, search, ids, cards))| {
-            ids.iter_mut()
-                .zip(&tile.indices)
-                .for_each(|(id, &index)| *id = plan.grains[index as usize].id);
-            packing.fill(tile, number * SLOTS, search);
-            tile.load(plan.grains, cards, plan.lead, &cell);
-            tile.rows.len()
-        });
+        let rows = tiles.into_par_iter().with_max_len(1).enumerate().map(
+            |(number, (tile, search, ids, cards))| {
+                ids.iter_mut()
+                    .zip(&tile.indices)
+                    .for_each(|(id, &index)| *id = plan.grains[index as usize].id);
+                packing.fill(tile, number * SLOTS, search);
+                tile.load(plan.grains, cards, plan.lead, &cell);
+                tile.rows.len()
+            },
+        );
         let lanes = LANES * rows.sum::<usize>();
         self.ledger.guests = Default::default();
         Ok(lanes)

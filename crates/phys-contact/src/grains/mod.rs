@@ -137,7 +137,7 @@ impl GrainSolver {
         let ([cards, next], gravity) = (&mut self.bed.cards, dynamics.uniform_acceleration());
         let at = self.setting.surroundings(cards, scenery, substep.duration);
         let tiles = self.bed.tiles.par_iter_mut().zip(next.par_chunks_mut(SLOTS)).enumerate();
-        let pressed = tiles.map(|(number, (tile, next))| {
+        let pressed = tiles.with_max_len(1).map(|(number, (tile, next))| {
             let _span = trace_span!("press", grains = tile.indices.len()).entered();
             tile.press(number * SLOTS, &at, gravity, substep, next)
         });

@@ -63,16 +63,18 @@ impl Findings {
             self.workers.resize_with(chunks, Worker::default);
         }
         let (budget, spent) = (self.budget, AtomicUsize::new(0));
-        let searched = self.workers.par_iter_mut().zip(slots.par_chunks(CHUNK)).try_for_each(
-            |(worker, slots)| {
-                let tested = slots.iter().map(|&slot| worker.search(slot, forecast, swept)).sum();
-                if spent.fetch_add(tested, Relaxed) + tested > budget {
-                    Err(SolverError::TooFast)
-                } else {
-                    Ok(())
-                }
-            },
-        );
+        let searched =
+            self.workers.par_iter_mut().zip(slots.par_chunks(CHUNK)).with_max_len(2).try_for_each(
+                |(worker, slots)| {
+                    let tested =
+                        slots.iter().map(|&slot| worker.search(slot, forecast, swept)).sum();
+                    if spent.fetch_add(tested, Relaxed) + tested > budget {
+                        Err(SolverError::TooFast)
+                    } else {
+                        Ok(())
+                    }
+                },
+            );
         for worker in &mut self.workers[..chunks] {
             self.events.append(&mut worker.events);
             self.late_pairs.append(&mut worker.late_pairs);

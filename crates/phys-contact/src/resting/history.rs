@@ -49,6 +49,8 @@ pub(super) struct History {
     addresses: Vec<Address>,
     /// Which loads the tiles still hold, if any.
     unfiled: Option<Kind>,
+    /// Whether there is nothing to look up, as in a gas. There are then no addresses.
+    is_idle: bool,
     /// For each old slot, where its pairs start; then their count.
     starts: Vec<u32>,
     /// Both end in a row of padding, so that any pair can start a full row.
@@ -110,6 +112,12 @@ impl History {
     /// Each tile files its pairs in a stretch of its own, with one place to spare.
     pub(super) fn file_pairs(&mut self, tiles: &[Tile], keeps_lasting: bool) {
         let Some(kind) = self.unfiled.take() else { return };
+        self.is_idle = self.touches.is_empty()
+            && self.spilled.is_empty()
+            && !tiles.par_iter().any(Tile::is_loaded);
+        if self.is_idle {
+            return self.starts.clear();
+        }
         let kept = |tile: &Tile| tile.lasting.filter(|_| keeps_lasting).unwrap_or_default();
         let places = |tile: &Tile| tile.pair_count - kept(tile).pairs + 1;
         let count = tiles.last().map_or(0, |tile| tile.slots.end);
@@ -213,6 +221,11 @@ impl History {
 
     /// Readies the lookups for a leg with these slots and this substep.
     pub(super) fn look_from(&mut self, order: &[u32], h: f64) {
+        // A load from a shorter substep may hold a blow, which must not be scaled up.
+        self.scale = (h / self.h).min(1.0) as f32;
+        if self.is_idle {
+            return;
+        }
         let addresses = order.par_iter().with_min_len(CHUNK).map(|&index| {
             let (slot, _) = self.slots.get(index as usize).copied().unwrap_or(NEW);
             match self.starts.get(slot as usize..) {
@@ -221,8 +234,6 @@ impl History {
             }
         });
         addresses.collect_into_vec(&mut self.addresses);
-        // A load from a shorter substep may hold a blow, which must not be scaled up.
-        self.scale = (h / self.h).min(1.0) as f32;
     }
 
     #[inline(always)]
@@ -233,7 +244,9 @@ impl History {
     /// The load that was on `b` from `a`, yet to be scaled. It branches only in rare cases.
     #[inline(always)]
     pub(super) fn pair(&self, a: usize, b: usize) -> Load<f32> {
-        let Some(idle) = self.loads.len().checked_sub(1) else { return Load::default() };
+        let Some(idle) = self.loads.len().checked_sub(1).filter(|_| !self.is_idle) else {
+            return Load::default();
+        };
         let in_order = self.addresses[a].slot < self.addresses[b].slot;
         let (Address { slot, start, end }, partner) = (
             self.addresses[select_unpredictable(in_order, a, b)],
@@ -265,7 +278,7 @@ impl History {
 
     /// The normal and load of each obstacle contact that `slot` had.
     pub(super) fn touches(&self, slot: usize) -> impl Iterator<Item = (Vector<f32>, Load<f32>)> {
-        let slot = self.addresses[slot].slot;
+        let slot = if self.is_idle { NOWHERE } else { self.addresses[slot].slot };
         let from_first = &self.touches[self.touches.partition_point(|touch| touch.0 < slot)..];
         from_first.iter().take_while(move |touch| touch.0 == slot).map(|&(_, normal, load)| {
             (

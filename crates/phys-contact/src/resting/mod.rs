@@ -113,7 +113,7 @@ impl Contacts {
         let at = Surroundings { crowd, order: neighbours.order(), scenery, h: leg.h, time: 0.0 };
         let memory = (&self.memory, self.history.scale);
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
-        self.tiles.par_iter_mut().for_each(|tile| {
+        self.tiles.par_iter_mut().with_max_len(1).for_each(|tile| {
             let span = trace_span!("find contacts", contacts = Empty).entered();
             let mut scratch = scratches().pop().unwrap_or_default();
             narrow.fill(tile, neighbours, &mut scratch);
@@ -302,7 +302,7 @@ impl Contacts {
     }
 
     pub(crate) fn par_tiles(&self) -> impl ParallelIterator<Item = &Tile> {
-        self.tiles.par_iter().chain([&self.overflow])
+        self.tiles.par_iter().with_max_len(1).chain([&self.overflow])
     }
 
     pub(crate) fn recollect(&self) -> Recollection {

@@ -15,6 +15,9 @@ use crate::crowd::Proxy;
 const HALF_SEAM: usize = 4;
 const SEGMENTS_PER_THREAD: usize = 4;
 
+/// So few bodies stay in cache anyway, and taking a phase at a time shares them out more evenly.
+const CACHED: usize = 1 << 14;
+
 /// Calls `work` with the phase, the tile and its window of `proxies`.
 pub(super) fn sweep(
     tiles: &mut [Tile],
@@ -25,7 +28,7 @@ pub(super) fn sweep(
     let (phases, count, threads) = (2 * passes, tiles.len(), rayon::current_num_threads());
     assert!(phases <= HALF_SEAM);
     let segments = (count / (2 * HALF_SEAM) / threads).min(SEGMENTS_PER_THREAD) * threads;
-    if segments == 0 {
+    if segments == 0 || proxies.len() < CACHED {
         for phase in 0..phases {
             let cuts = (phase % 2..count).step_by(2).chain([count]);
             in_pieces(tiles, proxies, cuts, |_, piece| piece.run(phase, 0, &work));

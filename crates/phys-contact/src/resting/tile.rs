@@ -138,6 +138,12 @@ impl Tile {
         self.touches.near()
     }
 
+    /// Whether any pair of spheres bears a load.
+    pub(super) fn is_loaded(&self) -> bool {
+        (0..self.batches.len())
+            .any(|index| (0..LANES).any(|lane| self.batches[index].is_loaded(lane)))
+    }
+
     /// Calls `visit` with each lane's pair and load, and whether it is a pair that bears one.
     #[inline(always)]
     pub(super) fn for_each_lane(

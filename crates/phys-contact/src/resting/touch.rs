@@ -5,7 +5,7 @@
 
 use glam::{DVec3, Vec3};
 use phys_collide::Proximity;
-use phys_lanes::Vector;
+use phys_lanes::{Vector, prefetch};
 
 use super::law::{self, Load};
 use crate::{
@@ -19,6 +19,9 @@ use crate::{
 
 /// The least cosine between an old normal and the new one that takes over its load.
 const SAME_WAY: f32 = 0.9;
+
+/// How many parts ahead of their use bodies are fetched.
+const AHEAD: usize = 8;
 
 /// A part of an obstacle that a body may touch in this leg.
 #[derive(Clone, Copy, Debug)]
@@ -156,7 +159,13 @@ impl Touches {
         std::mem::swap(&mut self.current, &mut self.previous);
         self.current.clear();
         let mut previous = self.previous.iter().peekable();
+        let mut later = self.near.iter().skip(AHEAD);
         for near in self.near.chunk_by(|a, b| a.slot == b.slot) {
+            if let Some(&Near { slot, .. }) = later.nth(near.len() - 1) {
+                prefetch(&surroundings.crowd.bodies, slot as usize);
+                prefetch(&surroundings.crowd.envelopes, slot as usize);
+                prefetch(window, slot as usize - first);
+            }
             let (slot, known) = (near[0].slot, self.current.len());
             let proxy = &mut window[slot as usize - first];
             choose(near, proxy, surroundings, &mut self.proximities, &mut self.current);

@@ -118,8 +118,12 @@ impl Fabric {
         inverse_masses: &'a [f64],
     ) -> impl IndexedParallelIterator<Item = Window<'a>> {
         let (first, size) = (parity * self.tile_size, 2 * self.tile_size);
-        positions.chunks(first, size).zip(others.chunks(first, size)).enumerate().map(
-            move |(index, (positions, others))| {
+        positions
+            .chunks(first, size)
+            .zip(others.chunks(first, size))
+            .with_max_len(1)
+            .enumerate()
+            .map(move |(index, (positions, others))| {
                 let start = first + index * size;
                 let inverse_masses = &inverse_masses[start..][..positions.0[0].len()];
                 Window {
@@ -129,7 +133,6 @@ impl Fabric {
                     others,
                     inverse_masses,
                 }
-            },
-        )
+            })
     }
 }

@@ -78,11 +78,7 @@ impl Law<2> for Stretch {
     #[inline(always)]
     fn strain<R: Double>(&self, &[a, b]: &[Vector<R>; 2]) -> Strain<R, 2> {
         let (length, direction) = polar(b - a);
-        let Vector([x, y, z]) = direction;
-        Strain {
-            value: length - length.filled(self.rest),
-            gradient: [Vector([-x, -y, -z]), direction],
-        }
+        Strain { value: length - length.filled(self.rest), gradient: [-direction, direction] }
     }
 
     #[inline(always)]
@@ -110,11 +106,11 @@ impl Law<4> for Shear {
 
     #[inline(always)]
     fn strain<R: Double>(&self, &[a, b, c, d]: &[Vector<R>; 4]) -> Strain<R, 4> {
-        let (first, second, half) = (c - a, d - b, a.0[0].filled(0.5));
+        let half = a.0[0].filled(0.5);
+        let (first, second) = ((c - a) * half, (d - b) * half);
         Strain {
-            value: (first.dot(first) - second.dot(second)) * half.filled(0.25)
-                - half.filled(self.rest),
-            gradient: [first * -half, second * half, first * half, second * -half],
+            value: first.dot(first) - second.dot(second) - half.filled(self.rest),
+            gradient: [-first, second, first, -second],
         }
     }
 
@@ -222,7 +218,7 @@ impl Law<8> for Volume {
         ) * per_rest;
         let [x, y, z] = [faces[0] * slope, faces[1] * slope, faces[2] * slope];
         let [a, b, c, d] = [z - y - x, z - y + x, z + y - x, z + y + x];
-        Strain { value, gradient: [d * -one, c * -one, b * -one, a * -one, a, b, c, d] }
+        Strain { value, gradient: [-d, -c, -b, -a, a, b, c, d] }
     }
 
     #[inline(always)]

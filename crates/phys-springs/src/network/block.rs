@@ -5,7 +5,7 @@ use std::ops::{AddAssign, Range};
 use glam::DVec3;
 use phys_lanes::{dispatch, prefetch};
 
-use super::runs::{Laws, Plain, Runs};
+use super::runs::{AHEAD, Laws, Plain, Runs};
 use crate::{
     Bodies, Link,
     law::{damping_pull, elastic_energy, elastic_pull},
@@ -14,9 +14,6 @@ use crate::{
 /// Plain springs go through three short loops, this many at a time. The middle one, with the
 /// square roots, then runs on vectors.
 const ROUND: usize = 32;
-
-/// How many springs ahead of their use the columns are fetched.
-const AHEAD: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Block {
@@ -53,7 +50,7 @@ impl Block {
     ) {
         let springs = self.runs.laws.stiffnesses.len() + self.pairs.len() + self.anchored.len();
         let _span = tracing::trace_span!("springs", springs).entered();
-        dispatch!(phys_lanes::level(), _ => self.runs.accumulate(first, bodies, damped, forces));
+        dispatch!(phys_lanes::level(), simd => self.runs.accumulate(simd, first, bodies, damped, forces));
         dispatch!(phys_lanes::level(), _ => self.accumulate_plain(first, bodies, damped, forces));
         for Link { ends, law } in &self.anchored {
             let [a, b] = ends.map(|end| end.locate(bodies));

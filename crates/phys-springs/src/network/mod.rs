@@ -87,8 +87,9 @@ impl Network {
             plain_sums: vec![[0.0; 2]; body_count],
             ..Self::default()
         };
-        let mut plain = Vec::new();
-        for (index, link) in links.into_iter().enumerate() {
+        let links = links.into_iter();
+        let mut plain = Vec::with_capacity(links.size_hint().0);
+        for (index, link) in links.enumerate() {
             check_link(index, &link, body_count)?;
             let has_lever = link.ends.iter().any(|end| end.has_lever());
             network.turns |= has_lever;

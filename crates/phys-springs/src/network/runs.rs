@@ -4,6 +4,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::DVec3;
+use phys_lanes::{Double, Simd, f64x4, prefetch, prelude::*};
 use rayon::prelude::*;
 
 use crate::{
@@ -11,7 +12,11 @@ use crate::{
     law::{damping_pull, elastic_pull},
 };
 
-const SHORTEST: usize = 8;
+const WIDTH: usize = 4;
+const SHORTEST: usize = 2 * WIDTH;
+
+/// How many springs ahead of their use the columns are fetched.
+pub(super) const AHEAD: usize = 256;
 
 /// The runs of this many bodies go together, which keeps their rows in cache. It is no longer than
 /// any block, so a run's rows each lie in two blocks at most.
@@ -37,8 +42,12 @@ impl Plain {
 
 /// Hands each run among `springs` to `take`, and returns the rest in order of their bodies.
 pub(super) fn extract(mut springs: Vec<Plain>, mut take: impl FnMut(&[Plain])) -> Vec<Plain> {
-    springs
-        .par_sort_by_key(|spring| (spring.tile(), spring.pair[1] - spring.pair[0], spring.pair[0]));
+    if !springs.is_sorted_by_key(Plain::tile) {
+        springs.par_sort_by_key(Plain::tile);
+    }
+    springs.par_chunk_by_mut(|a, b| a.tile() == b.tile()).for_each(|tile| {
+        tile.sort_by_key(|spring| (spring.pair[1] - spring.pair[0], spring.pair[0]));
+    });
     let follows = |last: &Plain, next: &Plain| {
         last.tile() == next.tile() && last.pair.map(|body| body + 1) == next.pair
     };
@@ -92,49 +101,82 @@ impl Runs {
 
     /// `forces` are those of the bodies from `first` on.
     #[inline(always)]
-    pub(super) fn accumulate(
+    pub(super) fn accumulate<S: Simd>(
         &self,
+        simd: S,
         first: usize,
         bodies: &Bodies,
         damped: bool,
         forces: &mut [DVec3],
     ) {
-        let (mut offsets, mut pulls, mut done) = ([DVec3::ZERO; TILE], [0.0; TILE], 0);
+        let (mut row, mut done) = ([DVec3::ZERO; TILE], 0);
         for &(pair, count) in &self.runs {
             let ([a, b], count) = (pair.map(|body| body as usize), count as usize);
-            let (offsets, pulls) = (&mut offsets[..count], &mut pulls[..count]);
-            let [from, to] =
-                [a, b].map(|body| cast_slice::<_, f64>(&bodies.positions[body..][..count]));
-            for ((offset, from), to) in
-                cast_slice_mut::<_, f64>(offsets).iter_mut().zip(from).zip(to)
-            {
-                *offset = to - from;
-            }
-            let (stiffnesses, rest_lengths) =
-                (&self.laws.stiffnesses[done..][..count], &self.laws.rest_lengths[done..][..count]);
-            for step in 0..count {
-                pulls[step] = elastic_pull(
-                    stiffnesses[step],
-                    rest_lengths[step],
-                    offsets[step].length_squared(),
+            let (row, lanes) = (&mut row[..count], f64x4::splat(simd, 0.0));
+            let Laws { stiffnesses, rest_lengths, dampings } = &self.laws;
+            let [stiffnesses, rest_lengths, dampings] = [
+                &stiffnesses[done..][..count],
+                &rest_lengths[done..][..count],
+                &dampings[done..][..count],
+            ];
+            let positions = [&bodies.positions[a..][..count], &bodies.positions[b..][..count]];
+            let velocities = [&bodies.velocities[a..][..count], &bodies.velocities[b..][..count]];
+            for step in (0..count).step_by(WIDTH) {
+                // The last few overlap those before them.
+                let step = step.min(count - WIDTH);
+                prefetch(stiffnesses, step + AHEAD);
+                prefetch(rest_lengths, step + AHEAD);
+                let offsets = Packed::between(simd, positions, step);
+                let square = offsets.dot(offsets);
+                let mut pull = elastic_pull(
+                    lanes.read(stiffnesses, step),
+                    lanes.read(rest_lengths, step),
+                    square,
                 );
-            }
-            if damped {
-                let [from, to] = [a, b].map(|body| &bodies.velocities[body..][..count]);
-                let dampings = &self.laws.dampings[done..][..count];
-                for step in 0..count {
-                    let stretching = (to[step] - from[step]).dot(offsets[step]);
-                    pulls[step] +=
-                        damping_pull(dampings[step], stretching, offsets[step].length_squared());
+                if damped {
+                    let stretching = Packed::between(simd, velocities, step).dot(offsets);
+                    pull += damping_pull(lanes.read(dampings, step), stretching, square);
                 }
+                offsets.write_scaled(pull, &mut row[step..step + WIDTH]);
             }
-            for (offset, &pull) in offsets.iter_mut().zip(&*pulls) {
-                *offset *= pull;
-            }
-            add_row(forces, first, b, offsets, |sum, force| sum - force);
-            add_row(forces, first, a, offsets, |sum, force| sum + force);
+            add_row(forces, first, b, row, |sum, force| sum - force);
+            add_row(forces, first, a, row, |sum, force| sum + force);
             done += count;
         }
+    }
+}
+
+/// Four vectors, as they lie in memory.
+#[derive(Clone, Copy)]
+struct Packed<S: Simd>([f64x4<S>; 3]);
+
+impl<S: Simd> Packed<S> {
+    #[inline(always)]
+    fn between(simd: S, [from, to]: [&[DVec3]; 2], step: usize) -> Self {
+        let (from, to) =
+            (cast_slice(&from[step..step + WIDTH]), cast_slice(&to[step..step + WIDTH]));
+        let lanes = f64x4::splat(simd, 0.0);
+        Self([
+            lanes.read(to, 0) - lanes.read(from, 0),
+            lanes.read(to, 4) - lanes.read(from, 4),
+            lanes.read(to, 8) - lanes.read(from, 8),
+        ])
+    }
+
+    #[inline(always)]
+    fn dot(self, Self([u, v, w]): Self) -> f64x4<S> {
+        let (simd, [p, q, r]) = (u.simd, [self.0[0] * u, self.0[1] * v, self.0[2] * w]);
+        f64x4::simd_from(simd, [p[0], p[3], q[2], r[1]])
+            + f64x4::simd_from(simd, [p[1], q[0], q[3], r[2]])
+            + f64x4::simd_from(simd, [p[2], q[1], r[0], r[3]])
+    }
+
+    #[inline(always)]
+    fn write_scaled(self, factors: f64x4<S>, vectors: &mut [DVec3]) {
+        let ([a, b, c, d], simd, numbers) = (*factors, factors.simd, cast_slice_mut(vectors));
+        (self.0[0] * f64x4::simd_from(simd, [a, a, a, b])).write(numbers, 0);
+        (self.0[1] * f64x4::simd_from(simd, [b, b, c, c])).write(numbers, 4);
+        (self.0[2] * f64x4::simd_from(simd, [c, d, d, d])).write(numbers, 8);
     }
 }
 

@@ -22,6 +22,8 @@ use crate::{
     fabric::columns::{Columns, EVEN},
 };
 
+const CHUNK: usize = 4096;
+
 #[derive(Default)]
 pub(super) struct Work {
     pub(super) positions: Columns,
@@ -246,7 +248,7 @@ impl<'a> Member<'a> {
     }
 
     pub(super) fn is_bounded(&self) -> bool {
-        (0..self.body.positions.len()).all(|slot| {
+        (0..self.body.positions.len()).into_par_iter().with_min_len(CHUNK).all(|slot| {
             check::is_bounded(self.work.positions.get(slot))
                 & check::is_bounded(self.work.starts.get(slot))
         })
@@ -259,16 +261,15 @@ impl<'a> Member<'a> {
         }
         let (Work { positions, starts, explicit, .. }, body) = (&*self.work, &mut *self.body);
         let (is_explicit, per_h) = (body.handling.method == Method::Explicit, 1.0 / self.h);
-        for (slot, (position, velocity)) in
-            body.positions.iter_mut().zip(&mut body.velocities).enumerate()
-        {
+        let points = (&mut body.positions, &mut body.velocities).into_par_iter().enumerate();
+        points.with_min_len(CHUNK).for_each(|(slot, (position, velocity))| {
             *position = positions.get(slot);
             *velocity = if is_explicit {
                 explicit.velocity(slot)
             } else {
                 (*position - starts.get(slot)) * per_h
             };
-        }
+        });
         body.touched.clear();
         if is_explicit {
             body.touched.extend(&explicit.touched);

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_collide::Ball;
-use phys_lanes::{Vector, dispatch, f64x8, prelude::*};
+use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
 use crate::{
     Reaction,
@@ -19,7 +19,7 @@ const SURPRISE: f64 = 1.5;
 
 /// Colliders are picked out for this many points at a time.
 const BLOCK: usize = 64;
-const GROUP: usize = 8;
+const GROUP: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Plan {
@@ -227,7 +227,7 @@ impl Region {
 
 fn meet_groups(wall: &Wall, groups: &[([u32; 2], u32)], window: &mut Window) -> [DVec3; 2] {
     dispatch!(phys_lanes::level(), simd => {
-        let (mut window, mut wide, mut single) = (window.evened(), [Vector([f64x8::splat(simd, 0.0); 3]); 2], [Vector([0.0; 3]); 2]);
+        let (mut window, mut wide, mut single) = (window.evened(), [Vector([f64x4::splat(simd, 0.0); 3]); 2], [Vector([0.0; 3]); 2]);
         let count = window.inverse_masses.len();
         for first in groups.iter().map(|group| group.1 as usize) {
             if first + GROUP <= count {

@@ -60,7 +60,7 @@ pub(crate) fn write(world: &World, roster: &Roster, dt: f64, endings: &impl Endi
             &mut *spins,
         )
             .into_par_iter();
-        rows.with_min_len(CHUNK).for_each(
+        rows.with_min_len(CHUNK).with_max_len(2 * CHUNK).for_each(
             |(&index, &motion, position, orientation, velocity, spin)| {
                 if motion == Motion::Fixed {
                     return;
