@@ -1,7 +1,10 @@
 //! A run that stops and goes on has the bits of one that never stopped.
 
 use phys_scene::{Checkpoint, Scene, Source};
-use phys_world::{BodyId, Hair, Mass, Position, Spring, Velocity, Wrench, glam::DVec3};
+use phys_world::{
+    BodyId, Filter, Hair, Mass, Material, Materials, Motion, Position, Spring, Velocity, Wrench,
+    glam::DVec3,
+};
 
 use crate::run::{BOX_ON_FLOOR, G, near, near_vector, run, source};
 
@@ -60,6 +63,44 @@ fn each_kind_of_scene_survives_a_checkpoint_after_every_step() {
             scene.step().unwrap();
             assert_eq!(hash(&mut scene), unbroken, "{name}, step {step}");
         }
+    }
+}
+
+/// A solver keeps the contacts of a calm pile from step to step, and a resumed one finds them all afresh.
+#[test]
+fn a_calm_pile_that_is_stirred_and_edited_resumes_from_every_step() {
+    let bed = "
+        container.tray = { min = [0, 0, 0], max = [40, 9, 12] }
+        lattice.balls = { sphere = 0.5, counts = [40, 3, 12], spacing = 0.999, origin = [0.52, 0.5, 0.505], jitter = 0.001 }
+        body.boulder = { sphere = 2, mass = 2000, position = [30, 5, 6] }
+        body.marble = { sphere = 0.5, position = [3, 3.6, 3], velocity = [5, 0, 2] }";
+    let source = source(bed, "simulation.substeps=6; simulation.duration=2");
+    let edit = |scene: &mut Scene, step: u64| {
+        let mut bodies = scene.world.query::<(&BodyId, &mut Motion, &mut Filter, &mut Velocity)>();
+        let (_, motion, filter, velocity) =
+            bodies.iter().find(|body| body.0.get() == 600 + step).unwrap();
+        let rough = Material::new(0.9, 0.0).unwrap();
+        match step {
+            20 => *motion = Motion::Fixed,
+            30 => *filter = Filter::new(0, 0),
+            40 => *scene.physics.materials_mut() = Materials::new(rough),
+            50 => {
+                *scene.physics.materials_mut() =
+                    Materials::new(rough.with_rolling_friction(0.1).unwrap())
+            }
+            60 => scene.physics.settings.substeps = Some(12),
+            70 => velocity.0.x = 20.0,
+            _ => {}
+        }
+    };
+    let (mut unbroken, mut resumed) = (source.build().unwrap(), source.build().unwrap());
+    for step in 0..90 {
+        resumed = through_bytes(&resumed, &source).scene;
+        for scene in [&mut unbroken, &mut resumed] {
+            edit(scene, step);
+            scene.step().unwrap();
+        }
+        assert_eq!(hash(&mut resumed), hash(&mut unbroken), "step {step}");
     }
 }
 

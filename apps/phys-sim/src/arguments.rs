@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use clap_complete::Shell;
+use phys_scene::FrameFormat;
 use serde::{Deserialize, Serialize};
 
 /// Runs physics scenes without a display.
@@ -77,7 +78,7 @@ pub(crate) struct RunOptions {
     /// Stop after this many more steps, if the scene goes on
     #[arg(long, value_name = "N")]
     pub(crate) steps: Option<u64>,
-    /// Write final.csv, stats.csv and summary.json into this folder
+    /// Write the final state, tables over time and the summary into this folder
     #[arg(long, value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
     /// Print only the summary, as JSON
@@ -118,9 +119,34 @@ pub(crate) struct Wanted {
     /// Add the forces in resting contacts to the vtk frames
     #[arg(long, requires = "out")]
     pub(crate) contacts: bool,
-    /// Simulated time between frames and rows of stats.csv [default: every step]
+    /// Simulated time between frames and rows of the tables in --out [default: every step]
     #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
     pub(crate) every: Option<f64>,
+}
+
+impl Wanted {
+    /// A folder keeps what it has had, so that no file of it gets a gap.
+    pub(crate) fn add(&mut self, more: &Self) {
+        let new: Vec<_> =
+            more.frames.iter().filter(|format| !self.frames.contains(format)).collect();
+        self.frames.extend(new);
+        (self.impacts, self.contacts) =
+            (self.impacts | more.impacts, self.contacts | more.contacts);
+        self.every = more.every.or(self.every);
+    }
+
+    pub(crate) fn frame_formats(&self) -> Vec<FrameFormat> {
+        let format = |format: &Format| match format {
+            Format::Csv => Some(FrameFormat::Csv),
+            Format::Vtk if self.contacts => Some(FrameFormat::VtkWithContacts),
+            Format::Vtk => Some(FrameFormat::Vtk),
+            Format::Dump => Some(FrameFormat::Dump),
+            Format::Usd => Some(FrameFormat::Usd),
+            Format::Pc2 => Some(FrameFormat::Pc2),
+            Format::Png | Format::Gif => None,
+        };
+        self.frames.iter().filter_map(format).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -169,13 +195,7 @@ pub(crate) struct PendulumOptions {
 
 /// Reads a number, or a fraction such as 1/60.
 fn positive(text: &str) -> Result<f64, &'static str> {
-    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
-    let number = above
-        .parse::<f64>()
-        .ok()
-        .zip(below.parse::<f64>().ok())
-        .map(|(above, below)| above / below);
-    number
+    phys_scene::fraction(text)
         .filter(|number| *number > 0.0 && number.is_finite())
         .ok_or("expected a finite number above 0, such as 0.1 or 1/60")
 }

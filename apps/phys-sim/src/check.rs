@@ -73,9 +73,7 @@ fn extent(thing: &Value) -> String {
 
 /// Adds the bounds of `points`, which are in the world's frame.
 fn with_bounds(mut thing: Value, points: impl Iterator<Item = DVec3>) -> Value {
-    let (min, max) = points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), point| {
-        (min.min(point), max.max(point))
-    });
+    let (min, max) = phys_core::bounds(points);
     for (key, corner) in [("min", min), ("max", max), ("size", max - min)] {
         thing[key] = json!(corner.to_array());
     }

@@ -21,6 +21,7 @@ impl Ball {
     }
 
     /// The ball with its radius multiplied by `factor`.
+    #[doc(hidden)]
     #[inline]
     pub fn grown(&self, factor: f64) -> Self {
         Self::new(self.centre, self.radius * factor)

@@ -31,6 +31,7 @@ pub use mesh::{Mesh, MeshError};
 pub use neighbours::{Block, PairBudget};
 pub use neighbours::{NeighbourList, TooManyPairs};
 pub use periodic::Periodic;
+pub use phys_core;
 pub use plane::Plane;
 pub use primitive::{Form, Placed, Primitive};
 pub use proximity::Proximity;

@@ -46,6 +46,7 @@ impl Periodic {
     }
 
     /// The shortest period. It is infinite if there is none.
+    #[doc(hidden)]
     pub fn shortest(&self) -> f64 {
         self.periods().map(|(_, period)| period).fold(f64::INFINITY, f64::min)
     }
@@ -63,6 +64,7 @@ impl Periodic {
     }
 
     /// The image of `point` that is nearest to `viewer`.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn beside(&self, point: DVec3, viewer: DVec3) -> DVec3 {
         if self.repeats { point - self.whole_periods(point - viewer) } else { point }

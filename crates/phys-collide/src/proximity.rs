@@ -28,6 +28,7 @@ impl Proximity {
     /// Both must be measured from that sphere's centre. Leaving out the triangles that another
     /// one hides takes the bumps out of a mesh: a flat seam gives one contact, a concave corner
     /// keeps both. It needs no shared vertices, so it also works from one mesh to the next.
+    #[doc(hidden)]
     #[inline]
     pub fn hides(&self, other: &Self) -> bool {
         let slack = tolerance::COPLANAR * other.distance;

@@ -12,6 +12,7 @@ pub enum SolverError {
     Invalid(#[from] InvalidValue),
     /// A body's position, velocity or spin is not finite, or is past the limit on coordinates.
     #[error("the state of body {index} is not finite")]
+    #[non_exhaustive]
     Diverged {
         /// The least index of such a body.
         index: usize,
@@ -28,6 +29,7 @@ pub enum SolverError {
     #[error(
         "body {index} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
     )]
+    #[non_exhaustive]
     TooManyImpacts {
         /// The body.
         index: usize,
@@ -36,6 +38,7 @@ pub enum SolverError {
     },
     /// Rods have missed their lengths for thousands of substeps.
     #[error("the rods on body {index} cannot reach their lengths")]
+    #[non_exhaustive]
     RodsMisfit {
         /// One of their bodies.
         index: usize,
@@ -54,6 +57,7 @@ pub enum SolverError {
     #[error(
         "body {index} crosses more than {limit} periods in one substep, which is the limit: shorten dt or raise substeps"
     )]
+    #[non_exhaustive]
     TooManyPeriods {
         /// The body.
         index: usize,

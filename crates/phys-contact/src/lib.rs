@@ -33,6 +33,8 @@ pub use grains::{GrainPast, Traffic};
 pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;
+pub use phys_collide;
+pub use phys_core;
 #[doc(hidden)]
 pub use recollection::{Bearing, Recollection};
 pub use report::{Collider, Counts, Impact, Outcome, Reaction};
@@ -40,4 +42,6 @@ pub use rod::Rod;
 pub use rules::Rules;
 pub use solid::Solid;
 pub use solver::Solver;
-pub use timing::{MAX_SUBSTEPS, longest_substep};
+#[doc(hidden)]
+pub use timing::MAX_SUBSTEPS;
+pub use timing::longest_substep;

@@ -95,7 +95,7 @@ impl Reactions {
 
     /// Leaves one entry for each collider, in ascending order.
     pub(crate) fn total(&mut self) {
-        self.0.sort_by_key(|one| one.on);
+        self.0.sort_unstable_by_key(|one| one.on);
         self.0.dedup_by(|next, kept| {
             if next.on == kept.on {
                 (kept.force, kept.torque) = (kept.force + next.force, kept.torque + next.torque);

@@ -3,7 +3,7 @@
 use phys_core::AngularTime;
 
 /// How a [`Solver`](crate::Solver) resolves impacts. They may change between steps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Rules {
     /// Takes every impact in order of time on one thread, and follows bounces until they are a

@@ -1,4 +1,4 @@
-//! The limits on input, and the error that names a value outside them.
+//! The limits on input, and the error that names a value outside them. Only the error is stable API.
 
 use std::ops::RangeInclusive;
 
@@ -30,6 +30,7 @@ pub struct InvalidValue {
 
 impl InvalidValue {
     /// Reads "`name` must be `requirement`, but is `value`".
+    #[doc(hidden)]
     #[cold]
     pub fn new(
         name: &'static str,

@@ -2,7 +2,12 @@
 
 use glam::{DMat3, DVec3};
 
+/// The default acceleration of free fall, in m/s².
+#[doc(hidden)]
+pub const GRAVITY: f64 = 9.81;
+
 /// The normal between spheres whose centres coincide. Any fixed direction conserves momentum.
+#[doc(hidden)]
 pub const COINCIDENT_NORMAL: DVec3 = DVec3::Y;
 
 /// The impulse along the normal that turns `closing_speed` into `restitution` times that speed

@@ -1,7 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod angular_time;
+mod bounds;
+#[doc(hidden)]
 pub mod check;
+#[doc(hidden)]
+pub mod groups;
 pub mod integrate;
 pub mod laws;
 mod mass;
@@ -12,6 +16,9 @@ mod rotor;
 pub mod tolerance;
 
 pub use angular_time::AngularTime;
+#[doc(hidden)]
+pub use bounds::bounds;
+#[doc(inline)]
 pub use check::InvalidValue;
 pub use glam;
 pub use integrate::Integrator;

@@ -16,6 +16,7 @@ pub struct MassProperties {
 
 impl MassProperties {
     /// A solid sphere's moment of inertia, in units of `m r²`.
+    #[doc(hidden)]
     pub const SPHERE_INERTIA: f64 = 0.4;
 
     /// A solid sphere of even `density` (kg/m³), centred on the origin.

@@ -2,9 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::{Integrator, InvalidValue, check, integrate::State};
-
-const GRAVITY: f64 = 9.81;
+use crate::{Integrator, InvalidValue, check, integrate::State, laws::GRAVITY};
 
 /// The arithmetic-geometric mean doubles its digits in each round. Even an angle one bit short
 /// of upright is done in this many.

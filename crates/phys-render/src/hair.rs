@@ -27,11 +27,8 @@ pub(crate) struct Shade {
 
 impl Shade {
     pub(crate) fn new(strands: &[Strand], sun: &View) -> Self {
-        let places = || strands.iter().flat_map(|strand| strand.ends).map(|end| sun.local(end));
-        let (min, max) = (
-            places().fold(DVec3::INFINITY, DVec3::min),
-            places().fold(DVec3::NEG_INFINITY, DVec3::max),
-        );
+        let ends = strands.iter().flat_map(|strand| strand.ends);
+        let (min, max) = phys_world::phys_core::bounds(ends.map(|end| sun.local(end)));
         let cell = (max - min).max_element() / CELLS;
         let counts = ((max - min) / cell)
             .to_array()

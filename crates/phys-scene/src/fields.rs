@@ -61,7 +61,8 @@ fn whole(value: &Value) -> Option<i64> {
         .map(|number| number as i64))
 }
 
-fn fraction(text: &str) -> Option<f64> {
+/// Reads a number, or one number over another.
+pub fn fraction(text: &str) -> Option<f64> {
     let (above, below) = text.split_once('/').unwrap_or((text, "1"));
     Some(above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?)
 }

@@ -26,6 +26,8 @@ pub use error::SceneError;
 #[doc(hidden)]
 pub use export::FramesMark;
 pub use export::{FrameFormat, Frames};
+#[doc(hidden)]
+pub use fields::fraction;
 pub use phys_world;
 pub use scene::{Group, Scene};
 pub use schema::schema;

@@ -1,16 +1,13 @@
 //! What deformables move through, and what can be said of them.
 
 use glam::DVec3;
-use phys_core::{Integrator, InvalidValue, check};
+use phys_core::{Integrator, InvalidValue, check, laws::GRAVITY};
 
 /// The most substeps that a deformable takes unasked.
 pub(crate) const MAX_DEFAULT_SUBSTEPS: u32 = 1 << 16;
 
 /// The fewest. A loose sheet then falls as a stone does to 0.2% in a second.
 const MIN_DEFAULT_SUBSTEPS: f64 = 8.0;
-
-/// Loads are reckoned under at least this acceleration, so that cloth in space is firm too.
-pub(crate) const GRAVITY: f64 = 9.81;
 
 /// The forces from outside, and how finely a step is cut.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +45,8 @@ impl Environment {
         check::positive("substeps", self.substeps.map_or(1.0, f64::from)).map(drop)
     }
 
-    /// The acceleration that loads are reckoned under.
+    /// The acceleration that loads are reckoned under. It is no less than the Earth's, so that cloth in
+    /// space is firm too.
     pub(crate) fn load(&self) -> f64 {
         (self.gravity + self.wind * self.drag).length().max(GRAVITY)
     }
@@ -82,6 +80,7 @@ pub enum SoftError {
     #[error(
         "it is too stiff for {substeps} substeps: use dt = {advised_dt:.2e} s or less, or more substeps"
     )]
+    #[non_exhaustive]
     TooStiff {
         /// Which deformable.
         index: usize,
@@ -94,6 +93,7 @@ pub enum SoftError {
     #[error(
         "the implicit solver did not converge, even in {substeps} substeps: try a shorter dt or a looser tolerance"
     )]
+    #[non_exhaustive]
     NotConverged {
         /// Which deformable.
         index: usize,
@@ -104,6 +104,7 @@ pub enum SoftError {
     #[error(
         "its points are no longer finite, or are past the limit on coordinates: try a shorter dt, more substeps or another integrator"
     )]
+    #[non_exhaustive]
     Diverged {
         /// Which deformable.
         index: usize,

@@ -27,7 +27,10 @@ pub use linear::Preconditioner;
 pub use link::{Bodies, End, Link};
 pub use network::{Network, NetworkError, Rates};
 pub use phys_collide;
-pub use shapes::{Cloth, Jelly, MAX_POINTS, Rope};
+pub use phys_core;
+#[doc(hidden)]
+pub use shapes::MAX_POINTS;
+pub use shapes::{Cloth, Jelly, Rope};
 pub use soft::SoftSolver;
 #[doc(hidden)]
 pub use soft::{Partner, Ties};

@@ -118,10 +118,10 @@ fn a_damper_alone_slows_a_point_on_a_hook_by_its_formula() {
 fn bad_input_and_a_step_that_cannot_converge_are_errors_that_move_nothing() {
     let law = SpringLaw::new(1e300, 1.0).unwrap();
     let off_centre = Link::new(End::anchored(0, DVec3::X), End::centre(1), law);
-    assert_eq!(
-        ImplicitNetwork::new(&[1.0; 2], [off_centre]).unwrap_err(),
-        NetworkError::OffCentre { link: 0 }
-    );
+    assert!(matches!(
+        ImplicitNetwork::new(&[1.0; 2], [off_centre]),
+        Err(NetworkError::OffCentre { link: 0, .. })
+    ));
     assert!(ImplicitNetwork::new(&[-1.0], []).unwrap_err().to_string().contains("mass"));
 
     let mut network =
@@ -131,6 +131,6 @@ fn bad_input_and_a_step_that_cannot_converge_are_errors_that_move_nothing() {
     let mut step =
         |forces: &[DVec3]| network.step(&mut positions, &mut velocities, forces, H).unwrap_err();
     assert!(step(&[DVec3::ZERO]).to_string().contains("forces"));
-    assert_eq!(step(&[DVec3::ZERO; 2]), NetworkError::NotConverged { substeps: 256 });
+    assert!(matches!(step(&[DVec3::ZERO; 2]), NetworkError::NotConverged { substeps: 256, .. }));
     assert_eq!((positions, velocities), (start, [DVec3::ZERO; 2]));
 }

@@ -161,8 +161,8 @@ fn the_rates_of_an_equal_pair_are_those_of_its_reduced_mass() {
 fn bad_links_and_short_slices_are_errors() {
     let law = SpringLaw::new(1.0, 1.0).unwrap();
     let tie = |a, b| Network::new(2, [Link::new(End::centre(a), End::anchored(b, DVec3::X), law)]);
-    assert_eq!(tie(0, 2).unwrap_err(), NetworkError::NoSuchBody { link: 0, body: 2 });
-    assert_eq!(tie(1, 1).unwrap_err(), NetworkError::TiedToItself { link: 0 });
+    assert!(matches!(tie(0, 2).unwrap_err(), NetworkError::NoSuchBody { link: 0, body: 2, .. }));
+    assert!(matches!(tie(1, 1).unwrap_err(), NetworkError::TiedToItself { link: 0, .. }));
     let points = Bodies::new(&[DVec3::ZERO; 2], &[DVec3::ZERO; 2]);
     assert!(tie(0, 1).unwrap().energy(&points).unwrap_err().to_string().contains("orientations"));
     assert_eq!(SpringLaw::new(-1.0, 1.0).unwrap_err().name(), "stiffness");

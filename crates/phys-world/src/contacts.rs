@@ -31,7 +31,7 @@ impl Physics {
     /// The resting contacts of bodies with each other, and with planes and meshes.
     pub fn contacts(&mut self, world: &World) -> Result<Vec<Contact>, StepError> {
         let borrows = Borrows::of(world)?;
-        let tables = borrows.tables();
+        let tables = Tables(&borrows.tables());
         if self.settings.grain_law().is_some() {
             return self.grain_contacts(world, &tables);
         }

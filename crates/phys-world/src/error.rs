@@ -3,10 +3,12 @@
 use hecs::Entity;
 use phys_contact::SolverError;
 use phys_core::InvalidValue;
-
 use phys_springs::SoftError;
 
-use crate::{BodyId, SoftId};
+use crate::{
+    BodyId, SoftId,
+    storage::{Roster, Tables},
+};
 
 /// Why a body was not made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -32,6 +34,7 @@ pub enum StepError {
     Invalid(#[from] InvalidValue),
     /// A component holds a value that is out of range.
     #[error("body {id}: {reason}")]
+    #[non_exhaustive]
     InvalidBody {
         /// The body.
         id: BodyId,
@@ -40,6 +43,7 @@ pub enum StepError {
     },
     /// An entity has a [`BodyId`] but lacks another of a body's components.
     #[error("body {id} has no {component}: put it back, or remove the BodyId too")]
+    #[non_exhaustive]
     MissingComponent {
         /// The body.
         id: BodyId,
@@ -53,6 +57,7 @@ pub enum StepError {
     #[error(
         "body {id} is no longer finite, or is past the limit on coordinates: try a shorter dt, more substeps or another integrator"
     )]
+    #[non_exhaustive]
     Diverged {
         /// The body.
         id: BodyId,
@@ -61,6 +66,7 @@ pub enum StepError {
     #[error(
         "the springs or the drag are too stiff for {substeps} substeps of dt = {dt:.3e} s: use dt = {advised_dt:.2e} s or less, or more substeps"
     )]
+    #[non_exhaustive]
     TooStiff {
         /// The step that was asked for.
         dt: f64,
@@ -73,6 +79,7 @@ pub enum StepError {
     #[error(
         "the grains are too stiff for {substeps} substeps of dt = {dt:.3e} s: use substeps of {advised_substep:.2e} s or less, by a shorter dt or more of them, or soften the grains"
     )]
+    #[non_exhaustive]
     GrainsTooStiff {
         /// The step that was asked for.
         dt: f64,
@@ -85,6 +92,7 @@ pub enum StepError {
     #[error(
         "the period of {period} m is shorter than two diameters of a body {diameter} m wide: lengthen it"
     )]
+    #[non_exhaustive]
     ShortPeriod {
         /// The shortest period.
         period: f64,
@@ -95,6 +103,7 @@ pub enum StepError {
     },
     /// The contact model cannot follow something in the world.
     #[error("the {model} contact model does not support {feature}: use the impulse model")]
+    #[non_exhaustive]
     Unsupported {
         /// Its name, such as `"exact"`.
         model: &'static str,
@@ -110,6 +119,7 @@ pub enum StepError {
     #[error(
         "body {id} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
     )]
+    #[non_exhaustive]
     TooManyImpacts {
         /// The body.
         id: BodyId,
@@ -120,12 +130,14 @@ pub enum StepError {
     #[error(
         "the rods on body {id} cannot reach their lengths: they conflict, or something is in the way"
     )]
+    #[non_exhaustive]
     RodsMisfit {
         /// One of their bodies.
         id: BodyId,
     },
     /// A rope, a cloth, a jelly or a head of hair cannot be stepped.
     #[error("deformable {id}: {reason}")]
+    #[non_exhaustive]
     Soft {
         /// Which one.
         id: SoftId,
@@ -154,6 +166,28 @@ impl StepError {
             Self::Unsupported { body, .. } | Self::ShortPeriod { body, .. } => body,
             _ => None,
         }
+    }
+}
+
+/// Names the body that the solver knows by its index.
+pub(crate) fn blame(error: SolverError, roster: &Roster, tables: &Tables) -> StepError {
+    match error {
+        SolverError::Diverged { index, .. } => StepError::Diverged { id: roster.bodies[index].id },
+        SolverError::TooManyImpacts { index, limit, .. } => {
+            StepError::TooManyImpacts { id: roster.bodies[index].id, limit }
+        }
+        SolverError::RodsMisfit { index, .. } => {
+            StepError::RodsMisfit { id: roster.bodies[index].id }
+        }
+        SolverError::TooManyPeriods { index, limit, .. } => {
+            let speed = tables.row(&roster.bodies[index]).velocity.to_array();
+            let requirement = format!("at most {limit} periods in a substep, which is the limit");
+            StepError::InvalidBody {
+                id: roster.bodies[index].id,
+                reason: InvalidValue::new("velocity", requirement, speed),
+            }
+        }
+        error => StepError::Contact(error),
     }
 }
 

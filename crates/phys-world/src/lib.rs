@@ -37,16 +37,21 @@ pub use glam;
 pub use hecs;
 pub use keyframes::{Keyframe, Keyframes};
 pub use measure::{Energy, Measurements};
+pub use phys_collide;
 pub use phys_collide::{
     Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
 };
 #[doc(hidden)]
-pub use phys_contact::{Crew, Finishing, Parcel, Traffic, Transport};
-pub use phys_contact::{Filter, MAX_SUBSTEPS, Material, MaterialId, Materials};
+pub use phys_contact::{Crew, Finishing, MAX_SUBSTEPS, Parcel, Traffic, Transport};
+pub use phys_contact::{Filter, Material, MaterialId, Materials, SolverError};
+pub use phys_core;
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
+pub use phys_springs;
+#[doc(hidden)]
+pub use phys_springs::MAX_POINTS;
 pub use phys_springs::{
-    Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, MAX_POINTS,
-    Method, Preconditioner, Rope, SoftError, SpringLaw,
+    Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, Method,
+    Preconditioner, Rope, SoftError, SpringLaw, Totals,
 };
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};

@@ -9,7 +9,7 @@ use crate::{
     Attachment, Crew, Motion, Physics, SoftId, StepError,
     error::network_fault,
     motion::{Ballistic, Sources},
-    storage::{Borrows, CHUNK, Row},
+    storage::{Borrows, CHUNK, Row, Tables},
 };
 
 /// The energy of the dynamic bodies, the springs and the deformables, in joules.
@@ -59,7 +59,7 @@ impl Physics {
     pub fn measure(&mut self, world: &World) -> Result<Measurements, StepError> {
         let _span = tracing::info_span!("measure").entered();
         let borrows = Borrows::of(world)?;
-        let tables = borrows.tables();
+        let tables = Tables(&borrows.tables());
         self.load(world, &tables)?;
         let (members, gravity, is_leader) =
             (&self.roster.bodies, self.settings.gravity, self.crew().is_leader());

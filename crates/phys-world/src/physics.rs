@@ -40,6 +40,8 @@ pub struct Physics {
     pub(crate) ranks: Ranks,
     /// What the last step did to each body that does not give way.
     pub(crate) reactions: Vec<(Entity, Wrench)>,
+    /// Room for their parts: an id, a force and a torque.
+    pub(crate) reaction_parts: Vec<(u32, DVec3, DVec3)>,
     pub(crate) coupled: Coupled,
     /// When the last step began, if it finished and used the solver of impulses.
     pub(crate) contact_since: Option<f64>,
@@ -165,14 +167,19 @@ impl Physics {
             self.softs.exchange.forces.iter().filter_map(|&(entity, Wrench { force, torque })| {
                 Some((world.get::<&BodyId>(entity).ok()?.0, force, torque))
             });
-        let mut all = self.crew().pool(found.chain(of_softs).collect::<Vec<_>>()).concat();
-        all.sort_by_key(|reaction| reaction.0);
+        let all = &mut self.reaction_parts;
+        all.clear();
+        all.extend(found.chain(of_softs));
+        if !self.ranks.crew.is_alone() {
+            *all = self.ranks.crew.pool(std::mem::take(all)).concat();
+        }
+        all.sort_unstable_by_key(|reaction| reaction.0);
         let sum = |parts: &[(u32, DVec3, DVec3)]| {
             let mut sum = Wrench::default();
             parts.iter().for_each(|&(_, force, torque)| sum += Wrench { force, torque });
             Some((self.roster.entity_of(BodyId(parts[0].0))?, sum))
         };
-        self.reactions = all.chunk_by(|a, b| a.0 == b.0).filter_map(sum).collect();
+        self.reactions.extend(all.chunk_by(|a, b| a.0 == b.0).filter_map(sum));
     }
 }
 

@@ -9,7 +9,7 @@ use phys_core::check;
 
 use crate::{
     BodyId, Filter, InvalidValue, Physics, Shape, StepError,
-    storage::{Borrows, Survey},
+    storage::{Borrows, Survey, Tables},
 };
 
 /// A cast searches the grid in at most this many stretches.
@@ -96,7 +96,7 @@ impl Physics {
     /// Takes a copy of `world` to cast through. It checks the bodies as a step would.
     pub fn queries(&mut self, world: &World) -> Result<Queries, StepError> {
         let borrows = Borrows::of(world)?;
-        let tables = borrows.tables();
+        let tables = Tables(&borrows.tables());
         self.update_roster(world, &tables)?;
         Survey::of(&tables, &self.settings, self.materials())?;
         let walls = self.roster.obstacles.iter().filter(|member| tables.is_on(member));

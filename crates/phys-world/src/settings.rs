@@ -53,7 +53,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            gravity: DVec3::new(0.0, -9.81, 0.0),
+            gravity: DVec3::new(0.0, -phys_core::laws::GRAVITY, 0.0),
             drag: 0.0,
             wind: DVec3::ZERO,
             air_density: 0.0,

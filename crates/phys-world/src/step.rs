@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hecs::World;
-use phys_contact::{Counts, Filter, SolverError};
-use phys_core::{InvalidValue, check};
+use phys_contact::{Counts, Filter};
+use phys_core::check;
 use phys_springs::{Network, Rates};
 use tracing::{field::Empty, info_span};
 
 use crate::{
     Active, ContactModel, Physics, StepError, StepReport,
+    error::blame,
     flow::Sunk,
     keyframes::Steered,
     motion::{Ballistic, Moved, Sources, Tied},
@@ -45,7 +46,7 @@ impl Physics {
     ///
     /// A deformable may take more once it finds a dynamic body near it.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
-        let plan = self.plan(world, &Borrows::of(world)?.tables(), dt)?;
+        let plan = self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?;
         Ok(plan.substeps.max(plan.soft_substeps))
     }
 
@@ -81,7 +82,7 @@ impl Physics {
         dt: f64,
     ) -> Result<(StepReport, Vec<Sunk>), StepError> {
         let borrows = Borrows::of(world)?;
-        let tables = borrows.tables();
+        let tables = Tables(&borrows.tables());
         let plan = self.plan(world, &tables, dt)?;
         let (counts, grain_overlap) = {
             let advanced = self.advance(world, &tables, plan);
@@ -216,30 +217,10 @@ impl Physics {
             (_, true, true) => {
                 self.solver.step(&mut system, scenery, dt, substeps).map(of_impulses)
             }
-            (_, false, _) => system.run_freely(dt, substeps).map(of_impulses),
+            (_, false, _) => Ok(system.run_freely(dt, substeps).map(|()| Default::default())?),
         };
         system.finish()?;
-        counts.map_err(|error| match error {
-            SolverError::Diverged { index } => {
-                StepError::Diverged { id: self.roster.bodies[index].id }
-            }
-            SolverError::TooManyImpacts { index, limit } => {
-                StepError::TooManyImpacts { id: self.roster.bodies[index].id, limit }
-            }
-            SolverError::RodsMisfit { index } => {
-                StepError::RodsMisfit { id: self.roster.bodies[index].id }
-            }
-            SolverError::TooManyPeriods { index, limit } => {
-                let speed = tables.row(&self.roster.bodies[index]).velocity.to_array();
-                let requirement =
-                    format!("at most {limit} periods in a substep, which is the limit");
-                StepError::InvalidBody {
-                    id: self.roster.bodies[index].id,
-                    reason: InvalidValue::new("velocity", requirement, speed),
-                }
-            }
-            error => StepError::Contact(error),
-        })
+        counts.map_err(|error| blame(error, &self.roster, tables))
     }
 
     /// A solver that sits out a step forgets its contacts.

@@ -5,6 +5,7 @@ use phys_contact::{MAX_SUBSTEPS, Pace, longest_substep};
 use phys_core::{Integrator, tolerance};
 use phys_springs::Rates;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::{
     Motion, Physics, Settings, StepError,
@@ -102,9 +103,9 @@ impl Physics {
 
 /// The substeps in a second that suit the typical speed. Medians keep a few bullets, or a drift
 /// that all share, from counting.
-fn typical_rate(rows: Vec<Row>) -> f64 {
+fn typical_rate(rows: SmallVec<[Row; SPEED_SAMPLES + 1]>) -> f64 {
     let median = |value: &dyn Fn(&Row) -> f64| {
-        let mut values: Vec<_> = rows.iter().map(value).collect();
+        let mut values: SmallVec<[_; SPEED_SAMPLES + 1]> = rows.iter().map(value).collect();
         values.sort_unstable_by(f64::total_cmp);
         values.get(rows.len() / 2).copied().unwrap_or_default()
     };

@@ -173,15 +173,16 @@ fn a_failed_step_names_the_body_and_leaves_the_world_as_it_was() {
     world.get::<&mut Velocity>(doomed).unwrap().0.x = f64::NAN;
     assert!(refused(&mut world, &mut physics).to_string().contains("velocity"));
     world.remove_one::<Velocity>(doomed).unwrap();
-    assert_eq!(
-        refused(&mut world, &mut physics),
-        StepError::MissingComponent { id, component: "Velocity" }
+    assert!(
+        matches!(refused(&mut world, &mut physics), StepError::MissingComponent { id: found, component: "Velocity", .. } if found == id)
     );
     world.insert_one(doomed, Velocity::default()).unwrap();
     physics.add_force(move |body: &BodyState, _: &World| {
         Wrench::force(if body.id == id && body.time > 0.01 { DVec3::NAN } else { DVec3::ZERO })
     });
-    assert_eq!(refused(&mut world, &mut physics), StepError::Diverged { id });
+    assert!(
+        matches!(refused(&mut world, &mut physics), StepError::Diverged { id: found, .. } if found == id)
+    );
 }
 
 #[test]

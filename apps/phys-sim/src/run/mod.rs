@@ -3,6 +3,7 @@
 mod awake;
 mod folder;
 mod loads;
+mod mark;
 mod output;
 mod pictures;
 mod sharing;
@@ -21,12 +22,8 @@ use phys_world::{ContactModel, Crew};
 use serde::{Deserialize, Serialize};
 
 use self::{
-    output::{Mark, Output},
-    sharing::Sharing,
-    signals::Signals,
-    stepping::Run,
-    summary::Summary,
-    totals::Totals,
+    mark::Mark, output::Output, sharing::Sharing, signals::Signals, stepping::Run,
+    summary::Summary, totals::Totals,
 };
 use crate::{
     arguments::{Format, RunOptions, SceneOptions},

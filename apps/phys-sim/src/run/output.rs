@@ -1,25 +1,23 @@
 //! Writes the folder of `--out` as the run goes.
 
 use std::{
-    fs::{self, File},
+    fs,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
 use phys_render::Film;
 use phys_scene::{
-    FrameFormat, Frames, FramesMark, Scene, Source,
+    Frames, Scene, Source,
     disk::{self, Care, Streams},
 };
-use phys_world::glam::DVec3;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     folder::{self, FINAL, FORCES, FRAMES, IMPACTS, STATS, SUMMARY},
-    loads::Impulses,
+    mark::Mark,
     pictures::{FILM, Pictures},
     tables,
 };
@@ -27,25 +25,6 @@ use crate::{
     arguments::{Format, Wanted},
     failure::Failure,
 };
-
-/// How far a folder has been written. Checkpoints hold it by these names.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Mark {
-    /// A digest of the scene that the folder was begun with. The summary has it too.
-    run: String,
-    wanted: Wanted,
-    streams: Streams,
-    frames: FramesMark,
-    /// What the pictures have shown.
-    framing: Option<(DVec3, DVec3)>,
-    /// The last row of `stats.csv`, which tells this run's folder from another's, and its step.
-    last_row: Option<(String, u64)>,
-    /// What a failed write still owes: rows of impacts, and the present moment.
-    impacts: String,
-    is_due: bool,
-    impulses: Impulses,
-}
 
 pub(super) struct Output {
     folder: PathBuf,
@@ -258,55 +237,4 @@ fn append_rows(
 ) -> io::Result<()> {
     let header = if streams.length(name) == 0 { header } else { "" };
     streams.append(folder, name, &[], |file| write!(file, "{header}{rows}"))
-}
-
-impl Mark {
-    fn was_taken_in(&self, folder: &Path) -> bool {
-        let ends_with = |(row, _): &(String, u64)| {
-            let (mut file, mut found) = (File::open(folder.join(STATS)).ok()?, vec![0; row.len()]);
-            file.seek(SeekFrom::Start(self.streams.length(STATS).checked_sub(row.len() as u64)?))
-                .ok()?;
-            file.read_exact(&mut found).ok().filter(|()| found == row.as_bytes())
-        };
-        // The runs of a sweep may well share their first rows.
-        let is_of_another =
-            folder::summary(folder).is_some_and(|summary| summary["run"] != self.run);
-        !is_of_another && self.last_row.as_ref().and_then(ends_with).is_some()
-    }
-
-    fn check(&self, folder: &Path, scene: &Scene) -> io::Result<()> {
-        if let Some(name) =
-            self.streams.names().find(|name| ![STATS, IMPACTS, FORCES, FILM].contains(name))
-        {
-            return Err(io::Error::other(format!("{name:?} is not a file of output")));
-        }
-        self.streams
-            .check(folder)
-            .and_then(|()| Frames::check(&folder.join(FRAMES), &self.frames, scene))
-    }
-}
-
-impl Wanted {
-    /// A folder keeps what it has had, so that no file of it gets a gap.
-    fn add(&mut self, more: &Self) {
-        let new: Vec<_> =
-            more.frames.iter().filter(|format| !self.frames.contains(format)).collect();
-        self.frames.extend(new);
-        (self.impacts, self.contacts) =
-            (self.impacts | more.impacts, self.contacts | more.contacts);
-        self.every = more.every.or(self.every);
-    }
-
-    fn frame_formats(&self) -> Vec<FrameFormat> {
-        let format = |format: &Format| match format {
-            Format::Csv => Some(FrameFormat::Csv),
-            Format::Vtk if self.contacts => Some(FrameFormat::VtkWithContacts),
-            Format::Vtk => Some(FrameFormat::Vtk),
-            Format::Dump => Some(FrameFormat::Dump),
-            Format::Usd => Some(FrameFormat::Usd),
-            Format::Pc2 => Some(FrameFormat::Pc2),
-            Format::Png | Format::Gif => None,
-        };
-        self.frames.iter().filter_map(format).collect()
-    }
 }

@@ -89,7 +89,7 @@ impl Run<'_> {
 
 fn explain(scene: &Scene, error: &StepError) -> anyhow::Error {
     let (step, time) = (scene.physics.steps() + 1, scene.time());
-    if let StepError::Soft { id, reason } = error
+    if let StepError::Soft { id, reason, .. } = error
         && let Some((name, _)) = scene.softs().nth(id.get() as usize)
     {
         return anyhow!("step {step} failed at {time:.6} s, in {name:?}: {reason}");

@@ -54,9 +54,7 @@ impl Studio {
         let across = plane.normal().any_orthonormal_vector() * self.horizon;
         let along = plane.normal().cross(across);
         let square = [across + along, along - across, -across - along, across - along];
-        let points = || room.iter().map(Plane::point);
-        let (min, max) =
-            (points().fold(DVec3::MAX, DVec3::min), points().fold(DVec3::MIN, DVec3::max));
+        let (min, max) = phys_world::phys_core::bounds(room.iter().map(Plane::point));
         square.map(|corner| match room {
             [_] => centre + corner,
             _ => (centre + corner).clamp(min, max),

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::Ball;
 
@@ -57,12 +58,14 @@ impl Population {
     }
 }
 
+type Populations = SmallVec<[Population; 4]>;
+
 /// The classes that have balls, smallest first.
-pub(super) fn census(balls: &[Ball], classes: SizeClasses) -> Vec<Population> {
+pub(super) fn census(balls: &[Ball], classes: SizeClasses) -> Populations {
     let mut populations = balls
         .par_chunks(CHUNK)
         .map(|chunk| {
-            let mut populations = Vec::new();
+            let mut populations = Populations::new();
             let alone = |ball: &Ball| Population {
                 class: classes.of(ball),
                 count: 1,
@@ -81,7 +84,7 @@ pub(super) fn census(balls: &[Ball], classes: SizeClasses) -> Vec<Population> {
             enrol(&mut populations, run);
             populations
         })
-        .reduce(Vec::new, |mut all, more| {
+        .reduce(Populations::new, |mut all, more| {
             more.into_iter().for_each(|population| enrol(&mut all, population));
             all
         });
@@ -89,7 +92,7 @@ pub(super) fn census(balls: &[Ball], classes: SizeClasses) -> Vec<Population> {
     populations
 }
 
-fn enrol(populations: &mut Vec<Population>, new: Population) {
+fn enrol(populations: &mut Populations, new: Population) {
     match populations.iter_mut().find(|population| population.class == new.class) {
         Some(population) => population.merge(&new),
         None => populations.push(new),

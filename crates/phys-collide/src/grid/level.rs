@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 use phys_core::tolerance;
+use smallvec::SmallVec;
 
 use super::census::Population;
 use crate::Ball;
@@ -31,6 +32,9 @@ const X_FASTEST_UP_TO: f64 = 3.0;
 
 /// One in this many gaps between sampled balls is taken to be a void between clusters.
 const VOID_SHARE: usize = 50;
+
+pub(super) const CENTRE_SAMPLES: usize = 1024;
+type Sample<T> = SmallVec<[T; CENTRE_SAMPLES]>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Level {
@@ -56,7 +60,7 @@ impl Level {
     pub(super) fn new(
         population: Population,
         previous: Option<&Self>,
-        sample: impl FnOnce() -> Vec<DVec3>,
+        sample: impl FnOnce() -> Sample<DVec3>,
     ) -> Self {
         let cell =
             (2.0 * population.max_radius * (1.0 + tolerance::TOUCHING)).max(f64::MIN_POSITIVE);
@@ -135,9 +139,9 @@ fn occupied(centres: &[DVec3]) -> Option<(DVec3, DVec3)> {
     }
     let (mut low, mut extent) = (DVec3::ZERO, DVec3::ZERO);
     for axis in 0..3 {
-        let mut values: Vec<f64> = centres.iter().map(|centre| centre[axis]).collect();
+        let mut values: Sample<f64> = centres.iter().map(|centre| centre[axis]).collect();
         values.sort_unstable_by(f64::total_cmp);
-        let mut gaps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let mut gaps: Sample<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
         gaps.sort_unstable_by(f64::total_cmp);
         // Each void counts as the widest gap that is kept, so the rows of a lattice survive.
         let widest = gaps[gaps.len() - 1 - voids];

@@ -11,12 +11,11 @@ use rayon::prelude::*;
 pub(crate) use self::search::Sink;
 use self::{
     census::{SizeClasses, census, sample},
-    level::Level,
+    level::{CENTRE_SAMPLES, Level},
     sort::CellSort,
 };
 use crate::Ball;
 
-const CENTRE_SAMPLES: usize = 1024;
 const CHUNK: usize = 2048;
 
 /// Finds the balls near a place, among fewer than 2³² balls.

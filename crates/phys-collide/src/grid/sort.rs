@@ -4,6 +4,7 @@
 //! collects its pieces and sorts them by cell. No two tasks write to one place.
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 const BUCKETS: usize = 128;
 const MAX_CHUNKS: usize = 256;
@@ -81,7 +82,7 @@ impl CellSort {
         };
         let cell_count = self.starts.len() - 1;
         let (mut items, mut cells, mut placed) = (&mut self.items[..], &mut self.cells[..], 0);
-        let mut buckets = Vec::with_capacity(BUCKETS);
+        let mut buckets = SmallVec::<[_; BUCKETS]>::new();
         for (bucket, starts) in self.starts[..cell_count].chunks_mut(bucket_cells).enumerate() {
             let size = pieces_of(bucket).map(<[Entry]>::len).sum();
             let (own_items, own_cells);
@@ -90,18 +91,20 @@ impl CellSort {
             buckets.push((starts, own_items, own_cells, placed));
             placed += size as u32;
         }
-        buckets.into_par_iter().enumerate().for_each(|(bucket, (starts, items, cells, first))| {
-            let local = |entry: &Entry| entry.cell as usize & (bucket_cells - 1);
-            starts.fill(0);
-            pieces_of(bucket).flatten().for_each(|entry| starts[local(entry)] += 1);
-            accumulate(starts, first);
-            pieces_of(bucket).flatten().rev().for_each(|entry| {
-                let start = &mut starts[local(entry)];
-                *start -= 1;
-                let slot = (*start - first) as usize;
-                (items[slot], cells[slot]) = (entry.item, entry.cell);
-            });
-        });
+        buckets.par_iter_mut().enumerate().for_each(
+            |(bucket, &mut (ref mut starts, ref mut items, ref mut cells, first))| {
+                let local = |entry: &Entry| entry.cell as usize & (bucket_cells - 1);
+                starts.fill(0);
+                pieces_of(bucket).flatten().for_each(|entry| starts[local(entry)] += 1);
+                accumulate(starts, first);
+                pieces_of(bucket).flatten().rev().for_each(|entry| {
+                    let start = &mut starts[local(entry)];
+                    *start -= 1;
+                    let slot = (*start - first) as usize;
+                    (items[slot], cells[slot]) = (entry.item, entry.cell);
+                });
+            },
+        );
     }
 }
 

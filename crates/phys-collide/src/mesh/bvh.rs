@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec3;
+use phys_core::bounds;
 use rayon::prelude::*;
 
 use crate::{Ball, Cast, Triangle};
@@ -114,12 +115,6 @@ impl Bvh {
 }
 
 fn box_centre(triangle: &Triangle) -> DVec3 {
-    let (min, max) = bounds(triangle.corners().into_iter());
+    let (min, max) = bounds(triangle.corners());
     min.midpoint(max)
-}
-
-fn bounds(points: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
-    points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), point| {
-        (min.min(point), max.max(point))
-    })
 }

@@ -23,6 +23,7 @@ pub struct Mesh {
 pub enum MeshError {
     /// A triangle names a vertex past the last one.
     #[error("triangle {triangle} names vertex {vertex}, but there are {count}, counted from 0")]
+    #[non_exhaustive]
     NoSuchVertex {
         /// The triangle's index.
         triangle: usize,

@@ -27,65 +27,69 @@ impl Crowd {
         unsettled: Option<Substep>,
         substep: Substep,
     ) -> Result<(), SolverError> {
-        let (h, count) = (substep.duration, self.turnings.len());
-        let mut drifts: Vec<_> = self.drifts.chunks_mut(CHUNK).collect();
-        drifts.resize_with(count, Default::default);
+        let (h, without) =
+            (substep.duration, self.turnings.len() - self.drifts.len().div_ceil(CHUNK));
+        let none = (0..without).into_par_iter().map(|_| Default::default());
         let chunks = (
             self.bodies.par_chunks_mut(CHUNK),
             self.proxies.par_chunks_mut(CHUNK),
             self.envelopes.par_chunks(CHUNK),
             &mut self.turnings,
-            drifts,
+            self.drifts.par_chunks_mut(CHUNK).chain(none),
         );
-        let leavers =
-            chunks.into_par_iter().with_max_len(CHUNKS_PER_TASK).enumerate().flat_map_iter(
-                |(chunk, (bodies, proxies, bounds, turnings, drifts))| {
-                    let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
-                    let (first, order, mut leavers) =
-                        (chunk * CHUNK, &order[chunk * CHUNK..], Vec::new());
-                    if let Some(substep) = unsettled {
-                        settle_all(bodies, proxies, bounds, turnings, substep);
-                    }
-                    if turnings.is_empty() {
-                        for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(order) {
-                            dynamics.advance(index as usize, body, proxy.support(h), substep);
-                        }
-                    }
-                    for (((body, proxy), turning), &index) in
-                        bodies.iter_mut().zip(&mut *proxies).zip(&mut *turnings).zip(order)
-                    {
-                        let (solid, spin) = (turning.solid, body.spin);
+        let straying = chunks.into_par_iter().with_max_len(CHUNKS_PER_TASK).enumerate().map(
+            |(chunk, (bodies, proxies, bounds, turnings, drifts))| {
+                let _span = tracing::trace_span!("advance", bodies = bodies.len()).entered();
+                let (order, mut straying) = (&order[chunk * CHUNK..], 0);
+                if let Some(substep) = unsettled {
+                    settle_all(bodies, proxies, bounds, turnings, substep);
+                }
+                if turnings.is_empty() {
+                    for ((body, proxy), &index) in bodies.iter_mut().zip(&*proxies).zip(order) {
                         dynamics.advance(index as usize, body, proxy.support(h), substep);
-                        if proxy.turns() {
-                            let is_driven =
-                                dynamics.turn(index as usize, body, &mut turning.solid, substep);
-                            turning.follow(is_driven.then_some((&solid, spin)), body, proxy, h);
-                        }
                     }
-                    for (slot, ((body, proxy), bound)) in
-                        (first..).zip(bodies.iter().zip(proxies).zip(bounds))
-                    {
-                        proxy.follow(body, bound.centre, h);
-                        if !stays(bound, body, h) && !proxy.stray {
-                            proxy.stray = true;
-                            leavers.push(slot as u32);
-                        }
+                }
+                for (((body, proxy), turning), &index) in
+                    bodies.iter_mut().zip(&mut *proxies).zip(&mut *turnings).zip(order)
+                {
+                    let (solid, spin) = (turning.solid, body.spin);
+                    dynamics.advance(index as usize, body, proxy.support(h), substep);
+                    if proxy.turns() {
+                        let is_driven =
+                            dynamics.turn(index as usize, body, &mut turning.solid, substep);
+                        turning.follow(is_driven.then_some((&solid, spin)), body, proxy, h);
                     }
-                    if !drifts.is_empty() {
-                        let moves = drifts.iter_mut().zip(bodies).zip(bounds);
-                        let distances = moves.map(|((drift, body), bound)| {
-                            drift.follow(body, bound.centre, h).to_bits()
-                        });
-                        self.furthest.fetch_max(distances.fold(0, u32::max), Relaxed);
-                        drifts
-                            .iter_mut()
-                            .zip(turnings)
-                            .for_each(|(drift, turning)| drift.orient(turning));
+                }
+                for (place, ((body, proxy), bound)) in
+                    (0..).zip(bodies.iter().zip(proxies).zip(bounds))
+                {
+                    proxy.follow(body, bound.centre, h);
+                    if !stays(bound, body, h) && !proxy.stray {
+                        proxy.stray = true;
+                        straying |= 1_u128 << place;
                     }
-                    leavers
-                },
-            );
-        self.strays.par_extend(leavers);
+                }
+                if !drifts.is_empty() {
+                    let moves = drifts.iter_mut().zip(bodies).zip(bounds);
+                    let distances = moves.map(|((drift, body), bound)| {
+                        drift.follow(body, bound.centre, h).to_bits()
+                    });
+                    self.furthest.fetch_max(distances.fold(0, u32::max), Relaxed);
+                    drifts
+                        .iter_mut()
+                        .zip(turnings)
+                        .for_each(|(drift, turning)| drift.orient(turning));
+                }
+                straying
+            },
+        );
+        straying.collect_into_vec(&mut self.straying);
+        for (first, mut bits) in (0..).step_by(CHUNK).zip(self.straying.iter().copied()) {
+            while bits != 0 {
+                self.strays.push(first + bits.trailing_zeros());
+                bits &= bits - 1;
+            }
+        }
         let diverged = self.strays.iter().filter(|&&slot| !self.bodies[slot as usize].is_bounded());
         blame(diverged.map(|&slot| order[slot as usize]).min())
     }

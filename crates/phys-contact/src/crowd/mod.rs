@@ -26,7 +26,7 @@ pub(crate) use self::{
 use crate::{Body, Current, Outcome, Solid, Substep, timing::Leg};
 
 /// A chunk's records fit in the first-level cache, so a second loop over them is cheap.
-const CHUNK: usize = 128;
+const CHUNK: usize = u128::BITS as usize;
 
 /// The most chunks that go to one task. Left alone, rayon makes so few that threads finish far apart.
 const CHUNKS_PER_TASK: usize = 8;
@@ -63,6 +63,8 @@ pub(crate) struct Crowd {
     pub(crate) settled: Vec<bool>,
     pub(crate) radii: Vec<f64>,
     pub(crate) makeup: Makeup,
+    /// For each chunk of slots, a bit for each body that has just strayed.
+    straying: Vec<u128>,
     /// For each chunk of slots. It is empty unless one of the chunk's bodies turns.
     turnings: Vec<Vec<Turning>>,
     /// By slot, if there are solids.

@@ -17,6 +17,7 @@ use super::{
     touches::Touch,
     walls::Walls,
 };
+use crate::obstacle::Part;
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -56,6 +57,9 @@ struct Search {
     partners: Lists<u32>,
     /// Which of those lists each place has.
     lists: Vec<u16>,
+    /// Room for one grain's partners, and for the parts near it.
+    found: Vec<u64>,
+    parts: Vec<Part>,
 }
 
 impl Bed {
@@ -89,7 +93,7 @@ impl Bed {
 
         let tiles = (
             &mut self.tiles,
-            &self.searches,
+            &mut self.searches,
             self.ids.par_chunks_mut(SLOTS),
             self.cards[0].par_chunks_mut(SLOTS),
         );
@@ -118,9 +122,8 @@ impl Bed {
         self.searches.resize_with(self.tiles.len(), Search::default);
         self.dealt.resize_with(grains.len(), AtomicU32::default);
         let tiles = (&mut self.tiles, &mut self.searches, order.par_chunks(SLOTS)).into_par_iter();
-        tiles.enumerate().try_for_each_init(
-            Vec::new,
-            |found, (number, (tile, Search { partners, lists }, indices))| {
+        tiles.enumerate().try_for_each(
+            |(number, (tile, Search { partners, lists, found, .. }, indices))| {
                 partners.clear();
                 let mut unpaid = 0;
                 for &index in indices {
@@ -206,9 +209,9 @@ struct Packing<'a> {
 
 impl Packing<'_> {
     /// Gives the grains from slot `first` on their rows, the parts near them, and their springs.
-    fn fill(&self, tile: &mut Tile, first: usize, search: &Search) {
+    fn fill(&self, tile: &mut Tile, first: usize, search: &mut Search) {
         let Tile { indices, octets, rows, rolls, touches, .. } = tile;
-        let (grains, mut parts) = (self.plan.grains, Vec::new());
+        let (grains, parts) = (self.plan.grains, &mut search.parts);
         octets.clear();
         rows.clear();
         rolls.clear();
@@ -247,7 +250,7 @@ impl Packing<'_> {
                 octet.tether(lane, centre, if is_sphere { self.plan.skin } else { f64::INFINITY });
                 octet.anchored |= u8::from(is_sphere && !grain.is_dynamic()) << lane;
                 if is_sphere && grain.is_dynamic() {
-                    self.walls.find_near(grain, centre, &mut parts);
+                    self.walls.find_near(grain, centre, parts);
                     touches.near.extend(parts.iter().map(|&part| (place as u16, part)));
                     touches.current.extend(
                         wall_bonds

@@ -73,7 +73,8 @@ impl GrainSolver {
         substeps: u32,
     ) -> Result<f64, SolverError> {
         self.collect_tallies();
-        (self.ended, self.tallies, self.deepest) = Default::default();
+        (self.ended, self.deepest) = Default::default();
+        self.tallies.clear();
         self.reactions.clear();
         check::within("dt", dt, check::DURATION)?;
         check::within("substeps", f64::from(substeps), 1.0..=f64::from(MAX_SUBSTEPS))?;
@@ -97,10 +98,11 @@ impl GrainSolver {
         span.exit();
         self.check_bounds()?;
         self.collect_tallies();
-        self.reactions.extend(self.tallies.0.iter().map(|(&on, tally)| {
+        self.reactions.extend(self.tallies.iter().map(|&(on, ref tally)| {
             let [force, torque] = tally.totals().map(|sum| sum / f64::from(substeps));
             Reaction { on, force, torque }
         }));
+        self.reactions.sort_unstable_by_key(|reaction| reaction.on);
         self.ended = Some((dt, scenery.periodic));
         let mut shallowest = [-f64::from(self.deepest)];
         self.crew.least(&mut shallowest);

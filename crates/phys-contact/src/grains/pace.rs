@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
     law::GrainLaw,
@@ -98,11 +99,11 @@ impl GrainLaw {
     /// The substeps for `bodies`, during a step in which they may speed up by `gain`.
     pub fn pace(
         &self,
-        bodies: impl IndexedParallelIterator<Item = Body>,
+        bodies: &[Body],
         scenery: &Scenery,
         gain: f64,
     ) -> Result<Pace, InvalidValue> {
-        self.pace_among(&Crew::default(), bodies, scenery, gain)
+        self.pace_among(&Crew::default(), bodies.par_iter().copied(), scenery, gain)
     }
 
     /// The same for the bodies of all ranks.
@@ -115,18 +116,20 @@ impl GrainLaw {
         gain: f64,
     ) -> Result<Pace, InvalidValue> {
         self.check()?;
-        let materials: Vec<_> = scenery.materials.iter().collect();
-        let mut census: Vec<_> =
-            take_census(bodies, scenery).into_iter().map(Least::to_array).collect();
-        crew.least(census.as_flattened_mut());
-        let census: Vec<_> = census.into_iter().map(Least::from_array).collect();
-        let used = || materials.iter().zip(&census).filter(|(_, least)| least.haste.is_finite());
+        let mut census = take_census(bodies, scenery);
+        if !crew.is_alone() {
+            let mut rows: Vec<_> = census.iter().map(|least| least.to_array()).collect();
+            crew.least(rows.as_flattened_mut());
+            census = rows.into_iter().map(Least::from_array).collect();
+        }
+        let used =
+            || scenery.materials.iter().zip(&census).filter(|(_, least)| least.haste.is_finite());
         let closing =
             2.0 * (used().map(|(_, least)| -least.haste).fold(0.0, f64::max).sqrt() + gain);
 
         let (mut pace, mut restitution) =
             (Pace { advised: f64::INFINITY, limit: f64::INFINITY }, 1.0_f64);
-        for (&(id, own), least) in used().filter(|(_, least)| least.mass.is_finite()) {
+        for ((id, own), least) in used().filter(|(_, least)| least.mass.is_finite()) {
             if *self == Self::Hertz && own.young().is_infinite() {
                 return Err(InvalidValue::new(
                     "young",
@@ -134,7 +137,7 @@ impl GrainLaw {
                     own.young(),
                 ));
             }
-            for (&(other_id, other), _) in used() {
+            for ((other_id, other), _) in used() {
                 let Pace { advised, limit } = self.pace_of(least, [own, other], closing);
                 pace = Pace { advised: pace.advised.min(advised), limit: pace.limit.min(limit) };
                 restitution =
@@ -169,9 +172,11 @@ impl GrainLaw {
 }
 
 /// By material.
-fn take_census(bodies: impl IndexedParallelIterator<Item = Body>, scenery: &Scenery) -> Vec<Least> {
-    let empty = || vec![Least::UNUSED; scenery.materials.iter().len()];
-    let add = |mut census: Vec<Least>, body: Body| {
+type Census = SmallVec<[Least; 4]>;
+
+fn take_census(bodies: impl IndexedParallelIterator<Item = Body>, scenery: &Scenery) -> Census {
+    let empty = || Census::from_elem(Least::UNUSED, scenery.materials.iter().len());
+    let add = |mut census: Census, body: Body| {
         if let Some(least) = census.get_mut(body.material.index()) {
             least.include(Least::of(&body));
         }

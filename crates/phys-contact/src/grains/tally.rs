@@ -1,6 +1,6 @@
 //! Sums that come out the same in any order.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use glam::{DVec3, Vec3};
 
@@ -55,19 +55,41 @@ impl Tally {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tallies(pub(super) BTreeMap<Collider, Box<Tally>>);
+pub(super) struct Tallies {
+    list: Vec<(Collider, Tally)>,
+    places: HashMap<Collider, usize>,
+    /// The place last asked for, which is nearly always the next too.
+    recent: usize,
+}
 
 impl Tallies {
     #[inline]
     pub(super) fn of(&mut self, collider: Collider) -> &mut Tally {
-        self.0.entry(collider).or_default()
+        if self.list.get(self.recent).is_none_or(|entry| entry.0 != collider) {
+            self.recent = *self.places.entry(collider).or_insert_with(|| {
+                self.list.push((collider, Tally::default()));
+                self.list.len() - 1
+            });
+        }
+        &mut self.list[self.recent].1
+    }
+
+    /// In no fixed order.
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(Collider, Tally)> {
+        self.list.iter()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.places.clear();
     }
 
     pub(super) fn take_from(&mut self, other: &mut Self) {
-        for (collider, more) in std::mem::take(&mut other.0) {
-            let sums = self.of(collider).0.as_flattened_mut().iter_mut();
+        for (collider, more) in other.iter() {
+            let sums = self.of(*collider).0.as_flattened_mut().iter_mut();
             sums.zip(more.0.as_flattened()).for_each(|(sum, more)| sum.join(more));
         }
+        other.clear();
     }
 }
 

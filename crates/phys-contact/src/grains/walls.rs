@@ -28,6 +28,8 @@ struct Anchor {
 pub(super) struct Walls {
     /// The obstacles, and then the solids.
     list: Vec<Wall>,
+    /// The list of the step before.
+    before: Vec<Wall>,
     moving: Vec<usize>,
     periodic: Periodic,
     anchors: Vec<Anchor>,
@@ -58,15 +60,18 @@ impl Walls {
             let now = Obstacle { surface, position, orientation, velocity, spin, material, filter };
             wall(Collider::Body(index), now, Some(solid.shape))
         });
-        let before = std::mem::replace(&mut self.list, obstacles.chain(solids).collect());
-        self.moving = (0..self.list.len()).filter(|&wall| self.list[wall].now.moves()).collect();
+        std::mem::swap(&mut self.list, &mut self.before);
+        self.list.clear();
+        self.list.extend(obstacles.chain(solids));
+        self.moving.clear();
+        self.moving.extend((0..self.list.len()).filter(|&wall| self.list[wall].now.moves()));
         let is_same = |(a, b): (&Wall, &Wall)| {
             (a.solid, a.now.filter) == (b.solid, b.now.filter)
                 && (a.solid.is_some() || a.now.surface.is_clone_of(&b.now.surface))
         };
         std::mem::replace(&mut self.periodic, scenery.periodic) == scenery.periodic
-            && before.len() == self.list.len()
-            && before.iter().zip(&self.list).all(is_same)
+            && self.before.len() == self.list.len()
+            && self.before.iter().zip(&self.list).all(is_same)
             && self.anchors.len() == self.list.len()
             && !(0..self.list.len()).any(|wall| self.has_strayed(wall))
     }

@@ -58,7 +58,7 @@ pub(crate) struct Stage<'a> {
     pub(crate) substep: Substep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
     Body(u32),
     Part(Part),
@@ -113,6 +113,8 @@ pub(crate) struct Impacts {
     struck: Vec<u32>,
     /// Those of this round that must look for their next impact.
     seekers: Vec<u32>,
+    /// The events that sit out this round.
+    waiting: Vec<Event>,
     swept: Swept,
     found: Findings,
     queue: Queue,
@@ -151,9 +153,7 @@ impl Impacts {
 
         let forecast = Forecast { crowd, clocks: &self.clocks, stage };
         forecast.check_periods(&crowd.strays)?;
-        self.found
-            .events
-            .par_extend(contacts.par_tiles().flat_map_iter(|tile| forecast.watched(tile)));
+        self.found.predict(contacts, &forecast);
         self.swept.add(&crowd.strays, &forecast);
         self.found.search(&crowd.strays, &forecast, &self.swept)?;
 
@@ -203,13 +203,15 @@ impl Impacts {
         stage: Stage,
     ) {
         let mut events = std::mem::take(&mut self.found.events);
-        events.par_sort_by(|a, b| a.time.total_cmp(&b.time));
+        events.par_sort_unstable_by(|a, b| {
+            a.time.total_cmp(&b.time).then_with(|| (a.slot, a.target).cmp(&(b.slot, b.target)))
+        });
         let known = self.struck.len();
         let horizon =
             if crowd.bodies.len() <= STRICTLY_ORDERED { events[0].time } else { f64::INFINITY };
         // When nothing bounces, the rods lose nothing by catching up later.
         let is_linked = !rods.is_empty() && stage.scenery.materials.any_bounce();
-        let mut waiting = Vec::new();
+        self.waiting.clear();
         self.seekers.clear();
         for (index, &event) in events.iter().enumerate() {
             for slot in events.get(index + AHEAD).into_iter().flat_map(Event::slots) {
@@ -232,14 +234,14 @@ impl Impacts {
             for slot in event.slots().filter(|&slot| crowd.bodies[slot].is_dynamic()) {
                 self.clocks[slot].claim = self.clocks[slot].claim.max(Claim::Waiting);
             }
-            waiting.push(event);
+            self.waiting.push(event);
         }
         let stands =
             |event: &&Event| event.slots().all(|slot| self.clocks[slot].claim != Claim::Struck);
         events.clear();
-        events.extend(waiting.iter().filter(stands));
+        events.extend(self.waiting.iter().filter(stands));
         let struck = self.struck[known..].iter().map(|&slot| slot as usize);
-        for slot in struck.chain(waiting.iter().flat_map(Event::slots)) {
+        for slot in struck.chain(self.waiting.iter().flat_map(Event::slots)) {
             self.clocks[slot].claim = Claim::Free;
         }
         self.found.events = events;

@@ -22,19 +22,17 @@ pub(super) struct Forecast<'a> {
 }
 
 impl Forecast<'_> {
-    /// The impacts among the pairs and parts that the narrow phase marked in `tile`.
-    pub(super) fn watched(&self, tile: &Tile) -> Vec<Event> {
+    /// Adds the impacts among the pairs and parts that the narrow phase marked in `tile`.
+    pub(super) fn watched(&self, tile: &Tile, meeting: &mut Meeting, events: &mut Vec<Event>) {
         let _span = tracing::trace_span!("predict", pairs = tile.watched.len()).entered();
         // Strays find their own.
         let stays = |slot: u32| !self.crowd.proxies[slot as usize].stray;
-        let mut events = Vec::new();
         for (index, &[a, b]) in tile.watched.iter().enumerate() {
             for &slot in tile.watched.get(index + AHEAD).into_iter().flatten() {
                 prefetch(&self.crowd.bodies, slot as usize);
             }
             events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
         }
-        let meeting = &mut Meeting::default();
         for near in
             tile.near_parts().chunk_by(|a, b| a.slot == b.slot).filter(|near| stays(near[0].slot))
         {
@@ -44,7 +42,7 @@ impl Forecast<'_> {
                 watched.map(|near| near.part),
                 all.map(|near| near.part),
                 meeting,
-                &mut events,
+                events,
             );
         }
         let (is_dead, is_still) =
@@ -60,7 +58,6 @@ impl Forecast<'_> {
                 events.extend(self.solid_pair(a, b, meeting));
             }
         });
-        events
     }
 
     /// Adds a body's impacts with the `watched` parts. `near` has those and any others near it.

@@ -14,7 +14,7 @@ use crate::{
     SolverError,
     crowd::MARGIN,
     obstacle::Part,
-    resting::{Pair, is_contact},
+    resting::{Contacts, Pair, is_contact},
 };
 
 const CHUNK: usize = 32;
@@ -30,7 +30,7 @@ pub(super) struct Findings {
     pub(super) late_pairs: Vec<Pair>,
     pub(super) late_parts: Vec<(u32, Part)>,
     budget: usize,
-    /// One for each chunk of searchers, kept for their memory.
+    /// One for each tile or chunk of searchers, kept for their memory.
     workers: Vec<Worker>,
 }
 
@@ -52,16 +52,29 @@ impl Findings {
         self.budget = CANDIDATES_PER_BODY * body_count + SPARE_CANDIDATES;
     }
 
+    /// Finds the impacts that the narrow phase foresaw.
+    pub(super) fn predict(&mut self, contacts: &Contacts, forecast: &Forecast) {
+        let tiles = contacts.par_tiles();
+        let count = self.hire(tiles.len());
+        tiles.zip(&mut self.workers).for_each(|(tile, worker)| {
+            forecast.watched(tile, &mut worker.meeting, &mut worker.events);
+        });
+        self.workers[..count].iter_mut().for_each(|worker| self.events.append(&mut worker.events));
+    }
+
+    /// Sees that there are `count` workers, and returns that.
+    fn hire(&mut self, count: usize) -> usize {
+        self.workers.resize_with(self.workers.len().max(count), Worker::default);
+        count
+    }
+
     pub(super) fn search(
         &mut self,
         slots: &[u32],
         forecast: &Forecast,
         swept: &Swept,
     ) -> Result<(), SolverError> {
-        let chunks = slots.len().div_ceil(CHUNK);
-        if self.workers.len() < chunks {
-            self.workers.resize_with(chunks, Worker::default);
-        }
+        let chunks = self.hire(slots.len().div_ceil(CHUNK));
         let (budget, spent) = (self.budget, AtomicUsize::new(0));
         let searched =
             self.workers.par_iter_mut().zip(slots.par_chunks(CHUNK)).with_max_len(2).try_for_each(

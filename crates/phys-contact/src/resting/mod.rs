@@ -175,7 +175,7 @@ impl Contacts {
         pairs.dedup();
         pairs.retain(|pair| self.late.binary_search(pair).is_err());
         self.late.extend(&*pairs);
-        self.late.sort();
+        self.late.sort_unstable();
         let narrow = Narrow {
             crowd,
             scenery,
@@ -195,18 +195,19 @@ impl Contacts {
         narrow.sift_watched(&mut self.overflow.watched, watched);
         pairs.clear();
 
+        let is_solid = |&(slot, _): &(u32, Part)| crowd.bodies[slot as usize].is_solid;
         parts.sort_unstable();
-        let mut rest = &parts[..];
+        let mut rest = &mut parts[..];
         while let Some(&(slot, _)) = rest.first() {
             let owner = self.tiles.partition_point(|tile| tile.slots.end <= slot as usize);
             let tile = &mut self.tiles[owner];
             let own;
-            (own, rest) =
-                rest.split_at(rest.partition_point(|&(slot, _)| (slot as usize) < tile.slots.end));
-            let (solids, spheres): (Vec<_>, Vec<_>) =
-                own.iter().partition(|(slot, _)| crowd.bodies[*slot as usize].is_solid);
-            tile.touches.admit(&spheres);
-            tile.patches.admit(&solids);
+            (own, rest) = rest
+                .split_at_mut(rest.partition_point(|&(slot, _)| (slot as usize) < tile.slots.end));
+            own.sort_unstable_by_key(|part| (is_solid(part), *part));
+            let (spheres, solids) = own.split_at(own.partition_point(|part| !is_solid(part)));
+            tile.touches.admit(spheres);
+            tile.patches.admit(solids);
         }
         parts.clear();
     }
@@ -289,8 +290,8 @@ impl Contacts {
         } else {
             self.rolls = History::default();
         }
-        let tiles = self.tiles.iter().chain([&self.overflow]).filter(|_| crowd.makeup.has_solids);
-        self.memory.record(&tiles.map(|tile| &tile.patches).collect::<Vec<_>>(), order);
+        let tiles = self.tiles.par_iter().chain([&self.overflow]).map(|tile| &tile.patches);
+        self.memory.record(tiles.take(if crowd.makeup.has_solids { usize::MAX } else { 0 }), order);
         for tile in self.tiles.iter_mut().chain([&mut self.overflow]) {
             reactions.take_from(&mut tile.reactions, 1.0);
         }
@@ -301,7 +302,7 @@ impl Contacts {
         self.tiles.iter().chain([&self.overflow])
     }
 
-    pub(crate) fn par_tiles(&self) -> impl ParallelIterator<Item = &Tile> {
+    pub(crate) fn par_tiles(&self) -> impl IndexedParallelIterator<Item = &Tile> {
         self.tiles.par_iter().with_max_len(1).chain([&self.overflow])
     }
 

@@ -6,8 +6,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::Tile;
 use crate::crowd::Proxy;
 
@@ -25,13 +23,26 @@ pub(super) fn sweep(
     passes: usize,
     work: impl Fn(usize, &mut Tile, &mut [Proxy]) + Sync,
 ) {
-    let (phases, count, threads) = (2 * passes, tiles.len(), rayon::current_num_threads());
+    let threads = rayon::current_num_threads();
+    let each = (tiles.len() / (2 * HALF_SEAM) / threads).min(SEGMENTS_PER_THREAD);
+    let segments = if proxies.len() < CACHED { 0 } else { each * threads };
+    in_segments(Piece { first: 0, tiles, proxies }, segments, 2 * passes, work);
+}
+
+/// With no `segments`, it takes one phase after another.
+fn in_segments(
+    mut whole: Piece,
+    segments: usize,
+    phases: usize,
+    work: impl Fn(usize, &mut Tile, &mut [Proxy]) + Sync,
+) {
+    let count = whole.tiles.len();
     assert!(phases <= HALF_SEAM);
-    let segments = (count / (2 * HALF_SEAM) / threads).min(SEGMENTS_PER_THREAD) * threads;
-    if segments == 0 || proxies.len() < CACHED {
+    if segments == 0 {
         for phase in 0..phases {
-            let cuts = (phase % 2..count).step_by(2).chain([count]);
-            in_pieces(tiles, proxies, cuts, |_, piece| piece.run(phase, 0, &work));
+            let pieces = 0..count.saturating_sub(phase % 2).div_ceil(2);
+            let cut = |piece: usize| phase % 2 + 2 * piece;
+            whole.reborrow().share(pieces, &cut, &|_, piece| piece.run(phase, 0, &work));
         }
         return;
     }
@@ -39,11 +50,11 @@ pub(super) fn sweep(
     // Each segment takes its tiles through all the phases while they are in cache. Every phase
     // stops one tile further from its ends, and the seams then fill in what that leaves.
     let edge = |segment: usize| (segment * count / segments).next_multiple_of(2);
-    in_pieces(tiles, proxies, (0..=segments).map(edge), |segment, piece| {
+    whole.reborrow().share(0..segments, &edge, &|segment, piece| {
         piece.wave(phases, |phase| edge(segment) + phase..edge(segment + 1) - phase, &work);
     });
-    let cuts = (0..=segments).map(|seam| edge(seam).saturating_sub(HALF_SEAM)).chain([count]);
-    in_pieces(tiles, proxies, cuts, |seam, piece| {
+    let cut = |seam: usize| edge(seam).saturating_sub(HALF_SEAM);
+    whole.share(0..segments + 1, &cut, &|seam, piece| {
         piece.wave(phases, |phase| edge(seam).saturating_sub(phase)..edge(seam) + phase, &work);
     });
 }
@@ -55,30 +66,41 @@ struct Piece<'a> {
     proxies: &'a mut [Proxy],
 }
 
-/// Runs `task` in parallel on the piece between each cut and the next.
-fn in_pieces(
-    mut tiles: &mut [Tile],
-    mut proxies: &mut [Proxy],
-    cuts: impl Iterator<Item = usize>,
-    task: impl Fn(usize, &mut Piece) + Sync,
-) {
-    let (mut pieces, mut first) = (Vec::new(), 0);
-    for cut in cuts {
-        let (own_tiles, own_proxies);
-        (own_tiles, tiles) = tiles.split_at_mut((cut - first).min(tiles.len()));
-        (own_proxies, proxies) =
-            proxies.split_at_mut(own_tiles.iter().map(|tile| tile.slots.len()).sum());
-        pieces.push(Piece { first, tiles: own_tiles, proxies: own_proxies });
-        first = cut;
-    }
-    pieces[1..]
-        .par_iter_mut()
-        .with_max_len(1)
-        .enumerate()
-        .for_each(|(index, piece)| task(index, piece));
-}
-
 impl Piece<'_> {
+    fn reborrow(&mut self) -> Piece<'_> {
+        Piece { first: self.first, tiles: self.tiles, proxies: self.proxies }
+    }
+
+    /// Runs `task` in parallel on each of `pieces`, which starts at the tile that `cut` gives.
+    fn share(
+        self,
+        pieces: Range<usize>,
+        cut: &(impl Fn(usize) -> usize + Sync),
+        task: &(impl Fn(usize, &mut Piece) + Sync),
+    ) {
+        match pieces.len() {
+            0 => {}
+            1 => task(pieces.start, &mut self.split_at(cut(pieces.start)).1),
+            _ => {
+                let middle = pieces.start.midpoint(pieces.end);
+                let (before, after) = self.split_at(cut(middle));
+                rayon::join(
+                    || before.share(pieces.start..middle, cut, task),
+                    || after.share(middle..pieces.end, cut, task),
+                );
+            }
+        }
+    }
+
+    fn split_at(self, tile: usize) -> (Self, Self) {
+        let tiles = self.tiles.split_at_mut((tile - self.first).min(self.tiles.len()));
+        let proxies = self.proxies.split_at_mut(tiles.0.iter().map(|tile| tile.slots.len()).sum());
+        (
+            Self { first: self.first, tiles: tiles.0, proxies: proxies.0 },
+            Self { first: tile, tiles: tiles.1, proxies: proxies.1 },
+        )
+    }
+
     /// Runs each phase on the tiles that `range` gives for it, each phase one tile behind the last.
     fn wave(
         &mut self,
@@ -111,9 +133,8 @@ mod tests {
 
     #[test]
     fn every_slot_meets_each_phase_once_and_in_order() {
-        for threads in [1, 2, 3] {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            for count in 0..130 {
+        for segments in [0, 1, 2, 3, 12] {
+            for count in segments * 2 * HALF_SEAM..130 {
                 let tile = |slot: usize| Tile {
                     slots: slot..slot + 1,
                     window: slot..count.min(slot + 2),
@@ -128,7 +149,8 @@ mod tests {
                             Quad::new(proxy.lag, proxy.place.scalar() * 10.0 + 1.0 + phase as f32);
                     }
                 };
-                pool.install(|| sweep(&mut tiles, &mut proxies, 2, visit));
+                let whole = Piece { first: 0, tiles: &mut tiles, proxies: &mut proxies };
+                in_segments(whole, segments, 4, visit);
                 for (slot, proxy) in proxies.iter().enumerate() {
                     assert_eq!(
                         proxy.place.scalar(),

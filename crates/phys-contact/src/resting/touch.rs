@@ -138,7 +138,7 @@ impl Touches {
 
     pub(super) fn admit(&mut self, parts: &[(u32, Part)]) {
         self.near.extend(parts.iter().map(|&(slot, part)| Near { slot, part, watched: false }));
-        self.near.sort_by_key(|near| (near.slot, near.part));
+        self.near.sort_unstable_by_key(|near| (near.slot, near.part, !near.watched));
         self.near.dedup_by_key(|near| (near.slot, near.part));
     }
 

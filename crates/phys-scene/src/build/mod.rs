@@ -159,7 +159,7 @@ fn check_shareable(root: &Fields, tables: &[Named], model: ContactModel) -> Resu
 /// Puts what the first step would fail on at the key that chose it.
 fn blame_step(root: &Fields, tables: &[Named], groups: &[Group], error: &StepError) -> Fault {
     let mut softs = tables.iter().filter(|table| soft::SOFT_TABLES.contains(&table.kind));
-    if let StepError::Soft { id, reason } = error
+    if let StepError::Soft { id, reason, .. } = error
         && let Some(table) = softs.nth(id.get() as usize)
     {
         return table.fields.fault_here(reason);

@@ -163,7 +163,7 @@ fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
     }
     if let Some(curl) = fields.child("curl")? {
         curl.allow(keys::CURL)?;
-        style.curl = Some(Curl { radius: curl.require("radius")?, pitch: curl.require("pitch")? });
+        style.curl = Some(Curl::new(curl.require("radius")?, curl.require("pitch")?));
     }
     Ok(style)
 }

@@ -50,11 +50,7 @@ impl Geometry {
             }
             (_, planes) => {
                 // Each plane of a container passes through its lowest corner or its highest.
-                let corners = || planes.iter().map(Plane::point);
-                let (min, max) = (
-                    corners().fold(DVec3::INFINITY, DVec3::min),
-                    corners().fold(DVec3::NEG_INFINITY, DVec3::max),
-                );
+                let (min, max) = phys_world::phys_core::bounds(planes.iter().map(Plane::point));
                 let half = 0.5 * (max - min);
                 planes.iter().for_each(|plane| {
                     geometry.add_face(min + half - plane.normal() * half, half, plane.normal())

@@ -5,11 +5,10 @@
 
 use glam::DVec3;
 use phys_collide::Proximity;
-use phys_core::tolerance::LEAST_SQUARE;
+use phys_core::{laws::GRAVITY, tolerance::LEAST_SQUARE};
 use phys_lanes::{Double, Vector};
 
 use super::Mover;
-use crate::environment::GRAVITY;
 
 /// A point inside something leaves at this share of the speed of a fall through its owner's length.
 const EASE: f64 = 0.1;

@@ -44,12 +44,26 @@ impl<'a> Wall<'a> {
         Self { mover, terms, outline, moves: [mover.shift, mover.turn] != [DVec3::ZERO; 2] }
     }
 
+    /// The normal and the distance of the points from `place` on, which are as many as `lanes`.
+    #[inline(always)]
+    pub(crate) fn look<R: Double>(
+        &self,
+        window: &Window,
+        place: usize,
+        lanes: R,
+    ) -> (Vector<R>, R) {
+        self.proximity(
+            window.others.read(place, lanes) - Vector::spread(self.mover.position, lanes),
+        )
+    }
+
     /// Corrects the points from `place` on, and adds their mass times their push to `sums`, with its moment.
     #[inline(always)]
     pub(crate) fn meet<R: Double>(
         &self,
         window: &mut Window,
         place: usize,
+        (normal, distance): (Vector<R>, R),
         sums: &mut [Vector<R>; 2],
     ) {
         let lanes = sums[0].0[0];
@@ -64,8 +78,7 @@ impl<'a> Wall<'a> {
                 - Vector::spread(self.mover.shift, lanes)
                 - Vector::spread(self.mover.turn, lanes).cross(lever);
         }
-        let ((normal, distance), inverse_mass) =
-            (self.proximity(lever), lanes.read(window.inverse_masses, place));
+        let inverse_mass = lanes.read(window.inverse_masses, place);
         let distance = zero.if_below(inverse_mass, distance, zero.filled(f64::INFINITY));
         let [push, lift] = push_and_lift(normal, distance, motion, self.terms);
         window.positions.write(place, end + push + lift);

@@ -164,6 +164,7 @@ impl<'a, S: Simd> Lock<'a, S> {
     fn load(&mut self, knots: &[Knot]) {
         let Self { simd, plan, .. } = *self;
         self.points.clear();
+        self.points.reserve(knots.len());
         for knot in knots {
             let mut rows = knot.velocity;
             for (axis, row) in rows.iter_mut().enumerate() {

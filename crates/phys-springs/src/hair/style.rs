@@ -15,11 +15,19 @@ const SPREAD: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
 
 /// A helix for the strands to rest in.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Curl {
     /// From the axis, in metres.
     pub radius: f64,
     /// The rise of one turn.
     pub pitch: f64,
+}
+
+impl Curl {
+    /// A helix of `radius` that rises by `pitch` in each turn.
+    pub fn new(radius: f64, pitch: f64) -> Self {
+        Self { radius, pitch }
+    }
 }
 
 /// The dimensions of a head of hair. A point's index is `strand * (segments + 1) + i`, root first.

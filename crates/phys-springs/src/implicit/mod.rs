@@ -49,7 +49,7 @@ impl Convergence {
 }
 
 /// What the implicit solver spent on a step, failed tries included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Effort {
     /// Newton's iterations. Each is one linear solve.

@@ -27,6 +27,7 @@ const ENERGY_CHUNK: usize = 4096;
 pub enum NetworkError {
     /// A link names an index past the last body.
     #[error("link {link} names body {body}, which does not exist")]
+    #[non_exhaustive]
     NoSuchBody {
         /// The link's index.
         link: usize,
@@ -35,18 +36,21 @@ pub enum NetworkError {
     },
     /// Both ends of a link are on one body, or both on the world.
     #[error("link {link} ties a thing to itself")]
+    #[non_exhaustive]
     TiedToItself {
         /// The link's index.
         link: usize,
     },
     /// A link of an [`ImplicitNetwork`](crate::ImplicitNetwork) is anchored off a centre.
     #[error("link {link} is anchored off a centre, but an implicit network's points do not turn")]
+    #[non_exhaustive]
     OffCentre {
         /// The link's index.
         link: usize,
     },
     /// An implicit step failed, even in parts.
     #[error("the implicit solver did not converge, even in {substeps} substeps: try a shorter dt")]
+    #[non_exhaustive]
     NotConverged {
         /// The most that it tried.
         substeps: u32,
@@ -137,17 +141,19 @@ impl Network {
     }
 
     /// Whether any force depends on velocity.
+    #[doc(hidden)]
     pub fn is_damped(&self) -> bool {
         self.damped
     }
 
     /// Whether any spring is anchored off a centre. If so, the bodies need their rotations.
+    #[doc(hidden)]
     pub fn turns_bodies(&self) -> bool {
         self.turns
     }
 
-    /// Adds the springs' forces and torques to each body's. `torques` may be empty unless
-    /// [`Self::turns_bodies`].
+    /// Adds the springs' forces and torques to each body's. `torques` may be empty unless a
+    /// spring is anchored off a centre.
     pub fn accumulate(
         &self,
         bodies: &Bodies,

@@ -4,7 +4,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::DVec3;
-use phys_lanes::{Double, Simd, f64x4, prefetch, prelude::*};
+use phys_lanes::{Double, Simd, f64x4, f64x8, prefetch, prelude::*};
 use rayon::prelude::*;
 
 use crate::{
@@ -112,7 +112,7 @@ impl Runs {
         let (mut row, mut done) = ([DVec3::ZERO; TILE], 0);
         for &(pair, count) in &self.runs {
             let ([a, b], count) = (pair.map(|body| body as usize), count as usize);
-            let (row, lanes) = (&mut row[..count], f64x4::splat(simd, 0.0));
+            let (row, lanes) = (&mut row[..count], f64x8::splat(simd, 0.0));
             let Laws { stiffnesses, rest_lengths, dampings } = &self.laws;
             let [stiffnesses, rest_lengths, dampings] = [
                 &stiffnesses[done..][..count],
@@ -121,23 +121,29 @@ impl Runs {
             ];
             let positions = [&bodies.positions[a..][..count], &bodies.positions[b..][..count]];
             let velocities = [&bodies.velocities[a..][..count], &bodies.velocities[b..][..count]];
-            for step in (0..count).step_by(WIDTH) {
+            for step in (0..count).step_by(SHORTEST) {
                 // The last few overlap those before them.
-                let step = step.min(count - WIDTH);
+                let step = step.min(count - SHORTEST);
                 prefetch(stiffnesses, step + AHEAD);
                 prefetch(rest_lengths, step + AHEAD);
-                let offsets = Packed::between(simd, positions, step);
-                let square = offsets.dot(offsets);
+                let (low, high) = (
+                    Packed::between(simd, positions, step),
+                    Packed::between(simd, positions, step + WIDTH),
+                );
+                let square = low.dot(low).combine(high.dot(high));
                 let mut pull = elastic_pull(
                     lanes.read(stiffnesses, step),
                     lanes.read(rest_lengths, step),
                     square,
                 );
                 if damped {
-                    let stretching = Packed::between(simd, velocities, step).dot(offsets);
+                    let stretching = (Packed::between(simd, velocities, step).dot(low))
+                        .combine(Packed::between(simd, velocities, step + WIDTH).dot(high));
                     pull += damping_pull(lanes.read(dampings, step), stretching, square);
                 }
-                offsets.write_scaled(pull, &mut row[step..step + WIDTH]);
+                let (pulls, row) = (pull.split(), &mut row[step..step + SHORTEST]);
+                low.write_scaled(pulls.0, &mut row[..WIDTH]);
+                high.write_scaled(pulls.1, &mut row[WIDTH..]);
             }
             add_row(forces, first, b, row, |sum, force| sum - force);
             add_row(forces, first, a, row, |sum, force| sum + force);

@@ -1,7 +1,7 @@
 //! Cloth, as a grid or from a mesh.
 
 use glam::DVec3;
-use phys_core::{InvalidValue, check, tolerance};
+use phys_core::{InvalidValue, check, laws::GRAVITY, tolerance};
 
 use super::{
     Draft, Kind, Recipe, check_counts, compliance,
@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     Deformable,
-    environment::GRAVITY,
     fabric::{
         Elements,
         laws::{Bend, Shear, Stretch},

@@ -40,9 +40,8 @@ pub(super) fn sew(
         ));
     }
     let used = || triangles.as_flattened().iter().map(|&corner| vertices[corner as usize]);
-    let length = (used().fold(DVec3::NEG_INFINITY, DVec3::max)
-        - used().fold(DVec3::INFINITY, DVec3::min))
-    .max_element();
+    let (min, max) = phys_core::bounds(used());
+    let length = (max - min).max_element();
     let no_area = || InvalidValue::new("the cloth's area", "above 0", 0);
     if length < *check::RADIUS.start() {
         return Err(no_area());

@@ -62,8 +62,7 @@ fn landing(body: &Deformable, movers: &[Mover], dt: f64) -> f64 {
 
 /// A bound on the distance between any two of `vectors`.
 pub(super) fn spread(vectors: impl Iterator<Item = DVec3>) -> f64 {
-    let widen = |(min, max): (DVec3, DVec3), vector| (min.min(vector), max.max(vector));
-    let (min, max) = vectors.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), widen);
+    let (min, max) = phys_core::bounds(vectors);
     min.distance(max)
 }
 

@@ -1,7 +1,7 @@
 //! Deformables that take their substeps together.
 
 use phys_collide::{Ball, Grid};
-use phys_core::InvalidValue;
+use phys_core::{InvalidValue, groups::Groups};
 use rayon::prelude::*;
 
 use super::{
@@ -29,10 +29,10 @@ impl<'a> Island<'a> {
     pub(super) fn all(
         members: Vec<Member<'a>>,
         colliders: &'a [Collider],
-        ties: &(impl Ties + ?Sized),
+        ties: &impl Ties,
         dt: f64,
     ) -> Result<Vec<Self>, SoftError> {
-        let mut groups = Groups((0..members.len()).collect());
+        let mut groups = Groups::new(members.len());
         let (mut owners, mut nears) = (vec![None; colliders.len()], Vec::new());
         for (index, member) in members.iter().enumerate() {
             let carrier = ties.carrier(index);
@@ -82,7 +82,7 @@ impl<'a> Island<'a> {
     fn introduce(
         &mut self,
         colliders: &'a [Collider],
-        ties: &(impl Ties + ?Sized),
+        ties: &impl Ties,
         dt: f64,
     ) -> Result<(), SoftError> {
         self.colliders.sort_unstable();
@@ -175,7 +175,7 @@ impl<'a> Island<'a> {
 }
 
 /// The pairs of members that may touch, each with its friction.
-fn meetings(members: &[Member], ties: &(impl Ties + ?Sized)) -> Vec<([usize; 2], f64)> {
+fn meetings(members: &[Member], ties: &impl Ties) -> Vec<([usize; 2], f64)> {
     let reaches: Vec<Ball> = members.iter().map(|member| member.reach).collect();
     let (grid, mut pairs) = (Grid::new(&reaches), Vec::new());
     for (a, reach) in reaches.iter().enumerate() {
@@ -193,22 +193,4 @@ fn meetings(members: &[Member], ties: &(impl Ties + ?Sized)) -> Vec<([usize; 2],
     }
     pairs.sort_unstable_by_key(|pair| pair.0);
     pairs
-}
-
-/// For each member, an earlier one of its group. The leader is its own.
-struct Groups(Vec<usize>);
-
-impl Groups {
-    fn leader(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.leader(a), self.leader(b));
-        self.0[a.max(b)] = a.min(b);
-    }
 }

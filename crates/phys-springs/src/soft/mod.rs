@@ -45,9 +45,12 @@ pub trait Ties: Sync {
     fn friction(&self, deformable: usize, partner: Partner, mean: f64) -> Option<f64>;
 }
 
-impl Ties for [Option<usize>] {
-    fn carrier(&self, deformable: usize) -> Option<usize> {
-        *self.get(deformable)?
+/// Nothing is carried, and everything collides.
+struct Loose;
+
+impl Ties for Loose {
+    fn carrier(&self, _: usize) -> Option<usize> {
+        None
     }
 
     fn friction(&self, _: usize, _: Partner, mean: f64) -> Option<f64> {
@@ -73,19 +76,7 @@ impl SoftSolver {
         environment: &Environment,
         dt: f64,
     ) -> Result<u32, SoftError> {
-        self.step_carried(deformables, &[], colliders, environment, dt)
-    }
-
-    /// [`Self::step`], with each deformable's pins following the collider that `carriers` names.
-    pub fn step_carried(
-        &mut self,
-        deformables: &mut [impl BorrowMut<Deformable>],
-        carriers: &[Option<usize>],
-        colliders: &[Collider],
-        environment: &Environment,
-        dt: f64,
-    ) -> Result<u32, SoftError> {
-        self.step_tied(deformables, carriers, colliders, environment, dt)
+        self.step_tied(deformables, &Loose, colliders, environment, dt)
     }
 
     /// [`Self::step`], with the last word on every pair.
@@ -93,7 +84,7 @@ impl SoftSolver {
     pub fn step_tied(
         &mut self,
         deformables: &mut [impl BorrowMut<Deformable>],
-        ties: &(impl Ties + ?Sized),
+        ties: &impl Ties,
         colliders: &[Collider],
         environment: &Environment,
         dt: f64,

@@ -226,15 +226,24 @@ impl Region {
 }
 
 fn meet_groups(wall: &Wall, groups: &[([u32; 2], u32)], window: &mut Window) -> [DVec3; 2] {
+    // Each half of the work is one long wait, so several groups take each half together.
+    const TOGETHER: usize = 16;
     dispatch!(phys_lanes::level(), simd => {
-        let (mut window, mut wide, mut single) = (window.evened(), [Vector([f64x4::splat(simd, 0.0); 3]); 2], [Vector([0.0; 3]); 2]);
-        let count = window.inverse_masses.len();
-        for first in groups.iter().map(|group| group.1 as usize) {
-            if first + GROUP <= count {
-                wall.meet(&mut window, first, &mut wide);
-            } else {
-                (first..count).for_each(|place| wall.meet(&mut window, place, &mut single));
+        let (mut window, lanes) = (window.evened(), f64x4::splat(simd, 0.0));
+        let (mut wide, mut single) = ([Vector([lanes; 3]); 2], [Vector([0.0; 3]); 2]);
+        let (count, mut looks) = (window.inverse_masses.len(), [(wide[0], lanes); TOGETHER]);
+        let (whole, cut) = groups.split_at(groups.partition_point(|group| group.1 as usize + GROUP <= count));
+        for groups in whole.chunks(TOGETHER) {
+            for (look, group) in looks.iter_mut().zip(groups) {
+                *look = wall.look(&window, group.1 as usize, lanes);
             }
+            for (&look, group) in looks.iter().zip(groups) {
+                wall.meet(&mut window, group.1 as usize, look, &mut wide);
+            }
+        }
+        for place in cut.iter().flat_map(|group| group.1 as usize..count) {
+            let look = wall.look(&window, place, 0.0);
+            wall.meet(&mut window, place, look, &mut single);
         }
         [0, 1].map(|part| DVec3::from(single[part]) + DVec3::from(wide[part].0.map(|lanes| <[f64; GROUP]>::from(lanes).iter().sum())))
     })

@@ -1,6 +1,7 @@
 //! Bodies that come and go: emitters and sinks. Both act at the end of a step.
 
 mod emitter;
+mod feed;
 mod path;
 mod room;
 mod sink;
@@ -9,14 +10,14 @@ mod sizes;
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
-pub(crate) use self::{
-    emitter::Feed,
-    sink::{Drain, Sunk},
-};
 pub use self::{
     emitter::{Emission, Emitter, EmitterId},
     sink::{Removal, Sink},
     sizes::Sizes,
+};
+pub(crate) use self::{
+    feed::Feed,
+    sink::{Drain, Sunk},
 };
 
 #[derive(Clone, Debug, Default)]

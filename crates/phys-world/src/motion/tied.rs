@@ -1,7 +1,7 @@
 //! Bodies under springs and the user's forces. Every stage needs the whole system's forces.
 
 use glam::{DQuat, DVec3};
-use phys_contact::{Body, Counts, Current, Dynamics, Filter, Solid, SolverError, Substep};
+use phys_contact::{Body, Current, Dynamics, Filter, Solid, Substep};
 use phys_core::Integrator;
 use phys_springs::{Bodies, Network, NetworkError};
 use rayon::prelude::*;
@@ -32,7 +32,7 @@ impl<'a> Tied<'a> {
     }
 
     /// A whole step with no contact.
-    pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Result<Counts, SolverError> {
+    pub(crate) fn run_freely(&mut self, dt: f64, substeps: u32) -> Result<(), StepError> {
         let _span = tracing::info_span!("forces").entered();
         let (settings, h) = (&self.sources.settings, dt / f64::from(substeps));
         let damped = settings.drag > 0.0 || self.network.is_some_and(Network::is_damped);
@@ -52,9 +52,9 @@ impl<'a> Tied<'a> {
         } else {
             (0..substeps).for_each(|substep| self.run_substep(f64::from(substep) * h, h));
         }
-        self.system
-            .first_unbounded()
-            .map_or(Ok(Counts::default()), |index| Err(SolverError::Diverged { index }))
+        let diverged =
+            self.system.first_unbounded().map(|index| self.sources.roster.bodies[index].id);
+        diverged.map_or(Ok(()), |id| Err(StepError::Diverged { id }))
     }
 
     pub(crate) fn finish(self) -> Result<(), StepError> {

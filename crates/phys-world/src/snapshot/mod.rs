@@ -17,7 +17,7 @@ use crate::{
     builder::Components,
     flow::Flow,
     physics::Clock,
-    storage::{Borrows, Roster},
+    storage::{Borrows, Roster, Tables},
 };
 
 /// Everything that decides the next step: the engine's components, its settings, materials,
@@ -68,7 +68,7 @@ impl Physics {
     ) -> Result<Snapshot, StepError> {
         let is_kept = |id: BodyId| absent.binary_search_by_key(&id, |body| body.0).is_err();
         let borrows = Borrows::of(world)?;
-        let tables = borrows.tables();
+        let tables = Tables(&borrows.tables());
         let Roster { mut bodies, obstacles, .. } = Roster::of(world, &tables)?;
         bodies.extend(obstacles);
         bodies.sort_by_key(|member| member.id);

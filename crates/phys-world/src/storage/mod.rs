@@ -15,5 +15,8 @@ pub(crate) use springs::Springs;
 pub(crate) use survey::Survey;
 pub(crate) use tables::{Borrows, Tables};
 
+/// One item for each archetype. Most worlds have few, and then it takes no allocation.
+pub(crate) type PerArchetype<T> = smallvec::SmallVec<[T; 8]>;
+
 /// The fewest rows that are worth a task.
 pub(crate) const CHUNK: usize = 1024;

@@ -33,7 +33,7 @@ impl Roster {
         let mut bodies = Vec::with_capacity(indices.iter().map(Vec::len).sum());
         // A query visits archetypes and rows in the order of the tables.
         let places = (0..)
-            .zip(&tables.0)
+            .zip(tables.0)
             .flat_map(|(table, rows)| (0..rows.ids.len() as u32).map(move |row| (table, row)));
         let mut query = world.query::<(Entity, &BodyId)>();
         bodies.extend(query.iter().zip(places).map(|((entity, &id), (table, row))| Member {

@@ -7,7 +7,7 @@ use phys_lanes::prefetch;
 use phys_springs::{End, Link, Network};
 use rayon::prelude::*;
 
-use super::{CHUNK, Roster};
+use super::{CHUNK, PerArchetype, Roster};
 use crate::{Spring, StepError, error::network_fault};
 
 #[derive(Debug, Default)]
@@ -30,9 +30,9 @@ impl Springs {
     }
 
     pub(crate) fn update(&mut self, world: &World, roster: &Arc<Roster>) -> Result<(), StepError> {
-        let guards: Vec<_> =
+        let guards: PerArchetype<_> =
             world.archetypes().filter_map(|archetype| archetype.get::<&Spring>()).collect();
-        let columns: Vec<&[Spring]> = guards.iter().map(|guard| &**guard).collect();
+        let columns: PerArchetype<&[Spring]> = guards.iter().map(|guard| &**guard).collect();
         if Arc::ptr_eq(&self.roster, roster) && self.is_copy_of(&columns) {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use hecs::{Archetype, ArchetypeColumn, Component, World};
 use phys_contact::{Filter, MaterialId};
 use phys_lanes::prefetch;
 
-use super::{Row, roster::Member};
+use super::{PerArchetype, Row, roster::Member};
 use crate::{
     Active, AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, StepError,
     Velocity, Wrench,
@@ -35,7 +35,7 @@ macro_rules! columns {
             $($name: ArchetypeColumn<'w, $type>),*
         }
 
-        pub(super) struct Table<'a> {
+        pub(crate) struct Table<'a> {
             /// Entity ids, without their generations.
             pub(super) entities: &'a [u32],
             pub(super) ids: &'a [BodyId],
@@ -82,7 +82,7 @@ columns!(
 );
 
 /// Shared borrows of every body's components.
-pub(crate) struct Borrows<'w>(Vec<Guards<'w>>);
+pub(crate) struct Borrows<'w>(PerArchetype<Guards<'w>>);
 
 impl<'w> Borrows<'w> {
     pub(crate) fn of(world: &'w World) -> Result<Self, StepError> {
@@ -91,12 +91,12 @@ impl<'w> Borrows<'w> {
         guards.collect::<Result<_, _>>().map(Self)
     }
 
-    pub(crate) fn tables(&self) -> Tables<'_> {
-        Tables(self.0.iter().map(Guards::table).collect())
+    pub(crate) fn tables(&self) -> PerArchetype<Table<'_>> {
+        self.0.iter().map(Guards::table).collect()
     }
 }
 
-pub(crate) struct Tables<'a>(pub(super) Vec<Table<'a>>);
+pub(crate) struct Tables<'a>(pub(crate) &'a [Table<'a>]);
 
 impl<'a> Tables<'a> {
     #[inline(always)]

@@ -30,9 +30,13 @@ pub(in crate::resting) struct Memory {
 }
 
 impl Memory {
-    pub(in crate::resting) fn record(&mut self, tiles: &[&Patches], order: &[u32]) {
+    pub(in crate::resting) fn record<'a>(
+        &mut self,
+        tiles: impl IndexedParallelIterator<Item = &'a Patches>,
+        order: &[u32],
+    ) {
         self.lists.resize_with(tiles.len(), Vec::new);
-        self.lists.par_iter_mut().zip(tiles).for_each(|(list, patches)| {
+        self.lists.par_iter_mut().zip(tiles).with_max_len(1).for_each(|(list, patches)| {
             list.clear();
             patches.for_each_loaded(|pair, patch| {
                 let indices =

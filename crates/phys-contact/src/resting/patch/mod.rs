@@ -108,7 +108,7 @@ impl Patches {
             }
         }
         self.parts.extend(parts);
-        self.parts.sort();
+        self.parts.sort_unstable();
         self.parts.dedup();
     }
 

@@ -9,7 +9,7 @@ mod system;
 use std::collections::HashMap;
 
 use glam::DVec3;
-use phys_core::InvalidValue;
+use phys_core::{InvalidValue, groups::Groups};
 use rayon::prelude::*;
 
 use self::frame::Frame;
@@ -53,8 +53,7 @@ impl Rods {
         if rods.is_empty() {
             return Ok(());
         }
-        let (mut tethers, mut leaders) =
-            (vec![Tether::None; body_count], Vec::from_iter(0..body_count));
+        let (mut tethers, mut groups) = (vec![Tether::None; body_count], Groups::new(body_count));
         for rod in rods {
             for (body, anchor) in rod.bodies.into_iter().zip(rod.anchors) {
                 let Some(body) = body else { continue };
@@ -68,14 +67,13 @@ impl Rods {
                 });
             }
             if let [Some(a), Some(b)] = rod.bodies {
-                let [a, b] = [a, b].map(|body| leader(&mut leaders, body));
-                leaders[a.max(b)] = a.min(b);
+                groups.join(a, b);
             }
         }
         let (mut frames, mut frame_of, mut nodes) =
             (Vec::<Frame>::new(), HashMap::new(), HashMap::new());
         for rod in rods {
-            let leader = leader(&mut leaders, rod.bodies[0].unwrap_or_default());
+            let leader = groups.leader(rod.bodies[0].unwrap_or_default());
             let frame = *frame_of.entry(leader).or_insert_with(|| {
                 frames.push(Frame::default());
                 frames.len() - 1
@@ -155,13 +153,4 @@ impl Rods {
         self.frames.par_iter_mut().with_min_len(CHUNK).for_each(|frame| solve(frame, proxies));
         self.frames.iter_mut().for_each(|frame| frame.store(proxies));
     }
-}
-
-/// The least body of those that rods join to this one.
-fn leader(leaders: &mut [usize], mut body: usize) -> usize {
-    while leaders[body] != body {
-        leaders[body] = leaders[leaders[body]];
-        body = leaders[body];
-    }
-    body
 }

@@ -1,80 +1,15 @@
-//! Writes files so that a kill or a full disk spoils none. Internal: no stable API.
+//! Files that grow with a run.
 
 use std::{
     collections::BTreeMap,
     fs::{self, File},
     io::{self, BufWriter, Seek, SeekFrom, Write},
-    path::{Component, Path, PathBuf},
+    path::{Component, Path},
 };
 
 use serde::{Deserialize, Serialize};
 
-/// What a writer writes to.
-pub type Output = BufWriter<File>;
-
-const BUFFER: usize = 1 << 16;
-
-/// What a replaced file has to outlive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Care {
-    /// The end of this process.
-    Atomic,
-    /// The end of the machine's power too.
-    Durable,
-}
-
-fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("cannot write {path:?}: {error}"))
-}
-
-/// Writes beside `path`, and then renames. The draft has a fixed name, so kills do not heap them up.
-pub fn replace(
-    path: &Path,
-    care: Care,
-    write: impl FnOnce(&mut Output) -> io::Result<()>,
-) -> io::Result<()> {
-    let fill = |file: File| {
-        let mut output = BufWriter::with_capacity(BUFFER, file);
-        write(&mut output)?;
-        Ok::<_, io::Error>(output.into_inner()?)
-    };
-    // A rename would put a plain file in the place of a link, a device or a pipe.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    if target.exists() && !target.is_file() {
-        return File::create(path).and_then(fill).map(drop).map_err(naming(path));
-    }
-    let draft = draft_of(&target);
-    let written = start_draft(&draft).and_then(fill).and_then(|file| {
-        if care == Care::Durable {
-            file.sync_all()?;
-        }
-        fs::rename(&draft, &target)
-    });
-    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(naming(path))
-}
-
-/// Makes the folders above `path`, and finds out now whether [`replace`] could write there.
-pub fn prepare(path: &Path) -> io::Result<()> {
-    let draft = draft_of(&fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
-    let tried = || match path.parent() {
-        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ if path.exists() && !path.is_file() => Ok(()),
-        parent => {
-            parent.map_or(Ok(()), fs::create_dir_all)?;
-            start_draft(&draft).and_then(|_| fs::remove_file(&draft))
-        }
-    };
-    tried().map_err(naming(path))
-}
-
-fn draft_of(path: &Path) -> PathBuf {
-    path.with_added_extension("partial")
-}
-
-fn start_draft(draft: &Path) -> io::Result<File> {
-    let _ = fs::remove_file(draft);
-    File::create_new(draft)
-}
+use super::{BUFFER, Output, naming};
 
 /// The files in a folder that grow with a run, and how far each has been written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -159,24 +94,4 @@ impl Streams {
                 .map_err(naming(&path))
         })
     }
-}
-
-/// Writes a number in the fewest digits that read back to the same bits, after `separator`.
-pub fn number(
-    output: &mut impl Write,
-    separator: &str,
-    number: impl zmij::Float,
-) -> io::Result<()> {
-    output.write_all(separator.as_bytes())?;
-    output.write_all(zmij::Buffer::new().format(number).as_bytes())
-}
-
-/// [`number`] for each.
-pub fn numbers(output: &mut impl Write, separator: &str, numbers: &[f64]) -> io::Result<()> {
-    numbers.iter().try_for_each(|&each| number(output, separator, each))
-}
-
-/// Writes a name as a cell. It needs no quotes, but a spreadsheet would take a leading minus for a formula.
-pub fn cell(output: &mut impl Write, separator: &str, name: &str) -> io::Result<()> {
-    write!(output, "{separator}{}{name}", if name.starts_with('-') { "'" } else { "" })
 }

@@ -1,0 +1,82 @@
+//! Writes files so that a kill or a full disk spoils none. Internal: no stable API.
+
+mod streams;
+mod text;
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter},
+    path::{Path, PathBuf},
+};
+
+pub use self::{
+    streams::Streams,
+    text::{cell, number, numbers},
+};
+
+/// What a writer writes to.
+pub type Output = BufWriter<File>;
+
+const BUFFER: usize = 1 << 16;
+
+/// What a replaced file has to outlive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    /// The end of this process.
+    Atomic,
+    /// The end of the machine's power too.
+    Durable,
+}
+
+fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("cannot write {path:?}: {error}"))
+}
+
+/// Writes beside `path`, and then renames. The draft has a fixed name, so kills do not heap them up.
+pub fn replace(
+    path: &Path,
+    care: Care,
+    write: impl FnOnce(&mut Output) -> io::Result<()>,
+) -> io::Result<()> {
+    let fill = |file: File| {
+        let mut output = BufWriter::with_capacity(BUFFER, file);
+        write(&mut output)?;
+        Ok::<_, io::Error>(output.into_inner()?)
+    };
+    // A rename would put a plain file in the place of a link, a device or a pipe.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if target.exists() && !target.is_file() {
+        return File::create(path).and_then(fill).map(drop).map_err(naming(path));
+    }
+    let draft = draft_of(&target);
+    let written = start_draft(&draft).and_then(fill).and_then(|file| {
+        if care == Care::Durable {
+            file.sync_all()?;
+        }
+        fs::rename(&draft, &target)
+    });
+    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(naming(path))
+}
+
+/// Makes the folders above `path`, and finds out now whether [`replace`] could write there.
+pub fn prepare(path: &Path) -> io::Result<()> {
+    let draft = draft_of(&fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
+    let tried = || match path.parent() {
+        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ if path.exists() && !path.is_file() => Ok(()),
+        parent => {
+            parent.map_or(Ok(()), fs::create_dir_all)?;
+            start_draft(&draft).and_then(|_| fs::remove_file(&draft))
+        }
+    };
+    tried().map_err(naming(path))
+}
+
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("partial")
+}
+
+fn start_draft(draft: &Path) -> io::Result<File> {
+    let _ = fs::remove_file(draft);
+    File::create_new(draft)
+}

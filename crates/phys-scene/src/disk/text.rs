@@ -1,0 +1,23 @@
+//! Numbers and names in text files.
+
+use std::io::{self, Write};
+
+/// Writes a number in the fewest digits that read back to the same bits, after `separator`.
+pub fn number(
+    output: &mut impl Write,
+    separator: &str,
+    number: impl zmij::Float,
+) -> io::Result<()> {
+    output.write_all(separator.as_bytes())?;
+    output.write_all(zmij::Buffer::new().format(number).as_bytes())
+}
+
+/// [`number`] for each.
+pub fn numbers(output: &mut impl Write, separator: &str, numbers: &[f64]) -> io::Result<()> {
+    numbers.iter().try_for_each(|&each| number(output, separator, each))
+}
+
+/// Writes a name as a cell. It needs no quotes, but a spreadsheet would take a leading minus for a formula.
+pub fn cell(output: &mut impl Write, separator: &str, name: &str) -> io::Result<()> {
+    write!(output, "{separator}{}{name}", if name.starts_with('-') { "'" } else { "" })
+}

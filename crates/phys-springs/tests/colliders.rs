@@ -1,0 +1,29 @@
+//! A deformable among colliders, with no world.
+
+use phys_springs::{
+    Collider, Environment, Rope, SoftSolver,
+    glam::{DQuat, DVec3},
+    phys_collide::{Flight, Plane, Surface},
+};
+
+#[test]
+fn a_rope_slides_as_far_as_the_mean_of_two_frictions_lets_it() {
+    let floor = Surface::from_planes([Plane::new(DVec3::ZERO, DVec3::Y).unwrap()]);
+    let floor = Collider::surface(floor, Flight::still(DVec3::ZERO, DQuat::IDENTITY));
+    let floor = [floor.with_friction(0.1).unwrap()];
+    let mut rope = Rope::new(DVec3::Y, DVec3::Y + DVec3::Z, 10, 1.0).build().unwrap();
+    (rope.handling.friction, rope.handling.thickness) = (0.9, 0.002);
+    for point in 0..=10 {
+        rope.set_position(point, DVec3::new(0.0, 0.001, 0.1 * point as f64)).unwrap();
+        rope.set_velocity(point, DVec3::X * 2.0).unwrap();
+    }
+    let (mut ropes, mut solver) = ([rope], SoftSolver::default());
+    for _ in 0..60 {
+        solver.step(&mut ropes, &floor, &Environment::default(), 1.0 / 60.0).unwrap();
+    }
+    // v² / 2μg, with μ = √(0.1 · 0.9)
+    let expected = 4.0 / (2.0 * 0.3 * 9.81);
+    for point in ropes[0].positions() {
+        assert!((point.x - expected).abs() < 0.02, "{point}, not {expected}");
+    }
+}
