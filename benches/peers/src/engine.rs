@@ -1,6 +1,7 @@
 //! Starts one engine on one scene, and collects what it cost.
 
 use std::{
+    fmt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -24,6 +25,19 @@ pub struct Run {
     /// Of the largest process.
     pub peak_bytes: u64,
     pub quality: String,
+}
+
+impl Run {
+    pub fn peak_megabytes(&self) -> f64 {
+        self.peak_bytes as f64 / 1e6
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step_ms, quality, .. } = self;
+        write!(formatter, "{step_ms:>9.2} ms/step{:>7.0} MB   {quality}", self.peak_megabytes())
+    }
 }
 
 pub enum Engine {

@@ -6,20 +6,39 @@ mod lammps;
 mod plain;
 mod quality;
 mod rapier;
+mod table;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
 
-use crate::engine::{Engine, Job, Run};
+use crate::{
+    engine::{Engine, Job},
+    table::Table,
+};
+
+/// The scenes of the manual's table, and whether each takes Jolt in place of its usual peer.
+const MANUAL: [(&str, bool); 12] = [
+    ("pile", false),
+    ("pile", true),
+    ("pile-100k", false),
+    ("terrain", false),
+    ("gas-100k", true),
+    ("boxes", false),
+    ("boxes-random", false),
+    ("cloth-128", true),
+    ("cloth-256", true),
+    ("hair", false),
+    ("springs", false),
+    ("hertz", false),
+];
 
 /// Times built-in scenes in phys and in a peer: LAMMPS for `springs` and `hertz`, Jolt for cloth, plain code
 /// for hair, and otherwise Rapier.
 #[derive(Parser)]
 struct Arguments {
-    /// The built-in scenes to run
-    #[arg(default_values = ["pile", "pile-100k", "gas-100k", "terrain"])]
+    /// The built-in scenes to run [default: those of the manual's table]
     scenes: Vec<String>,
     /// Threads for each engine, or ranks for LAMMPS
     #[arg(long, default_value_t = 2)]
@@ -56,43 +75,28 @@ fn main() -> Result<()> {
         return engine::be_parent(&arguments.scenes);
     }
     let phys = Engine::build_phys()?;
-    for scene in &arguments.scenes {
-        let peer = match scene.as_str() {
-            "springs" | "hertz" | "hertz-100k" => Engine::Lammps,
-            "hair" => Engine::Plain,
-            _ if arguments.jolt || scene.starts_with("cloth") => Engine::Jolt(jolt::build()?),
-            _ => Engine::Rapier,
+    let named: Vec<_> = arguments.scenes.iter().map(|scene| (&**scene, arguments.jolt)).collect();
+    let mut table = Table::default();
+    for &(scene, takes_jolt) in if named.is_empty() { &MANUAL[..] } else { &named } {
+        let peer = match scene {
+            _ if arguments.alone => None,
+            "springs" | "hertz" | "hertz-100k" => Some(Engine::Lammps),
+            "hair" => Some(Engine::Plain),
+            _ if takes_jolt || scene.starts_with("cloth") => Some(Engine::Jolt(jolt::build()?)),
+            _ => Some(Engine::Rapier),
         };
-        let engines = if arguments.alone { vec![&phys] } else { vec![&phys, &peer] };
-        compare(&Job { scene, threads: arguments.threads }, &engines, arguments.rounds)?;
-    }
-    Ok(())
-}
-
-fn compare(job: &Job, engines: &[&Engine], rounds: u32) -> Result<()> {
-    println!("{}, {} threads", job.scene, job.threads);
-    let mut ratios = Vec::new();
-    for _ in 0..rounds {
-        let mut times = Vec::new();
-        for engine in engines {
-            let Run { step_ms, peak_bytes, quality } = engine.run(job)?;
-            println!(
-                "  {:<7}{step_ms:>9.2} ms/step{:>7.0} MB   {quality}",
-                engine.name(),
-                peak_bytes as f64 / 1e6
-            );
-            times.push(step_ms);
+        let (job, mut runs) = (Job { scene, threads: arguments.threads }, [Vec::new(), Vec::new()]);
+        for _ in 0..arguments.rounds {
+            for (engine, runs) in std::iter::once(&phys).chain(&peer).zip(&mut runs) {
+                let run = engine.run(&job)?;
+                println!("{scene:<13}{:<7}{run}", engine.name());
+                runs.push(run);
+            }
         }
-        if let [ours, theirs] = times[..] {
-            ratios.push(theirs / ours);
+        if let Some(peer) = peer {
+            table.add(scene, peer.name(), &runs);
         }
     }
-    ratios.sort_by(f64::total_cmp);
-    if let (Some(least), Some(most)) = (ratios.first(), ratios.last()) {
-        let median = 0.5 * (ratios[(ratios.len() - 1) / 2] + ratios[ratios.len() / 2]);
-        println!(
-            "  phys is {median:.2}x as fast (median of {rounds}, from {least:.2} to {most:.2})"
-        );
-    }
+    print!("{table}");
     Ok(())
 }

@@ -52,18 +52,18 @@ pub fn judge(name: &str, folder: &Path) -> Result<String> {
     let after = scene.physics.measure(&scene.world)?;
 
     if scene.physics.settings.gravity == DVec3::ZERO {
-        return Ok(format!(
-            "energy {:+.2e} of its start",
-            after.energy.total() / before.energy.total() - 1.0
-        ));
+        return Ok(format!("energy {:+.1e}", after.energy.total() / before.energy.total() - 1.0));
     }
     let centres: Vec<_> = bodies.iter().map(|body| body.bounds().centre).collect();
     let mut verdict = format!(
-        "overlap {:.1}% of the radius at most, {:.2}% on average; mean height {:.5} m",
+        "overlap {:.1}%, {:.2}%",
         100.0 * after.max_overlap / radius,
         100.0 * mean_overlap(&bodies)? / radius,
-        centres.iter().map(|centre| centre.y).sum::<f64>() / centres.len() as f64,
     );
+    if name.starts_with("hertz") {
+        let height = centres.iter().map(|centre| centre.y).sum::<f64>() / centres.len() as f64;
+        return Ok(format!("mean height {height:.4} m"));
+    }
     if name == "terrain" {
         let is_under =
             |centre: &&DVec3| centre.y < 1.0 + (centre.x / 2.0).sin() * (centre.z / 2.0).cos();
@@ -105,7 +105,7 @@ fn judge_points(scene: &Scene, entity: Entity, table: &Path) -> Result<String> {
         .map(|[a, b]| (points[a].distance(points[b]) / rest[a].distance(rest[b]) - 1.0).max(0.0))
         .collect();
     Ok(format!(
-        "stretch {:.2}% on average; mean height {:.2} m",
+        "stretch {:.2}%; mean height {:.2} m",
         100.0 * stretches.iter().sum::<f64>() / stretches.len() as f64,
         points.iter().map(|point| point.y).sum::<f64>() / points.len() as f64
     ))

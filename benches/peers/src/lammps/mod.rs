@@ -48,7 +48,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<Run> {
         )?;
         quality::judge(job.scene, folder)?
     } else {
-        format!("energy {:+.2e} of its start", number_after("Energy change")?)
+        format!("energy {:+.1e}", number_after("Energy change")?)
     };
     Ok(Run {
         step_ms: 1e3 * number_after("Loop time of")? / scene.step_count() as f64,
