@@ -4,6 +4,7 @@ mod commands;
 mod grains;
 #[cfg(unix)]
 mod interruptions;
+mod manual;
 
 use std::{
     fs,
