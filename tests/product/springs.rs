@@ -1,6 +1,7 @@
 //! Springs and integrators in a world, against solutions in closed form.
 
-use phys_world::Integrator;
+use phys_scene::Scene;
+use phys_world::{Integrator, Position, Spring, SpringLaw};
 
 use crate::run::{BALL_ON_FLOOR, G, near, near_vector, run};
 
@@ -32,6 +33,27 @@ fn verlets_shared_force_sum_changes_no_bit() {
         run(BOB, &format!("simulation.substeps=7; simulation.gravity=[1,-9,0]; body.bob.velocity=[0,1,2]; contact.model={model}")).last.state_hash
     };
     assert_eq!(hash("none"), hash("impulse"));
+}
+
+#[test]
+fn a_force_sum_is_not_carried_past_an_edit() {
+    let path = |model: &str| {
+        let mut run = run(BOB, &format!("contact.model={model}"));
+        let bob = run.entity("bob");
+        for step in 0..6 {
+            let Scene { world, physics, .. } = &mut run.scene;
+            match step {
+                1 => world.get::<&mut Position>(bob).unwrap().0.y += 0.5,
+                3 => world.query_mut::<&mut Spring>().into_iter().for_each(|spring| {
+                    spring.set_law(SpringLaw::new(50.0, 1.0).unwrap());
+                }),
+                _ => {}
+            }
+            physics.step(world, 0.01).unwrap();
+        }
+        run.body("bob").position
+    };
+    assert_eq!(path("none"), path("impulse"));
 }
 
 #[test]

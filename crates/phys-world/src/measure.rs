@@ -75,7 +75,7 @@ impl Physics {
 
         total = total.join(&self.measure_softs(world));
         if let Some(network) = self.springs.network() {
-            self.coupled.load(&self.roster, &tables);
+            self.coupled.load(&self.roster, &tables, &self.springs);
             total.energy.elastic +=
                 network.energy(&self.coupled.bodies()).map_err(network_fault)?;
         }

@@ -169,7 +169,7 @@ impl Physics {
                 || network.is_some_and(Network::turns_bodies)
                 || self.rods.turn_bodies());
         if tied {
-            self.coupled.load(&self.roster, tables);
+            self.coupled.load(&self.roster, tables, &self.springs);
         }
         let rates = network.map_or(Ok(Rates::default()), |network| {
             self.coupled.rates(network, &self.roster, tables)

@@ -42,7 +42,7 @@ impl Dynamics for Ballistic<'_> {
 
     #[inline(always)]
     fn prefetch(&self, index: usize) {
-        self.0.tables.prefetch(&self.0.roster.bodies[index]);
+        self.0.tables.prefetch(self.0.roster.place(index));
     }
 
     #[inline(always)]

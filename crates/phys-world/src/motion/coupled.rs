@@ -13,7 +13,7 @@ use crate::{
     Motion, Settings, StepError,
     error::network_fault,
     storage::{
-        CHUNK, Roster, Row, Tables,
+        CHUNK, Roster, Row, Springs, Tables,
         store::{Ending, Endings, Turn},
     },
 };
@@ -41,8 +41,9 @@ impl<P: Coordinates> Default for Freedom<P> {
     }
 }
 
-impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P> {
-    fn load(&mut self, count: usize, read: impl Fn(usize) -> (P, DVec3, f64) + Sync) {
+impl<P: Coordinates<Velocity = DVec3> + Copy + Default + PartialEq + Send + Sync> Freedom<P> {
+    /// Tells whether every position is the one that it had.
+    fn load(&mut self, count: usize, read: impl Fn(usize) -> (P, DVec3, f64) + Sync) -> bool {
         self.positions.resize(count, P::default());
         self.velocities.resize(count, DVec3::ZERO);
         self.mobilities.resize(count, 0.0);
@@ -50,24 +51,39 @@ impl<P: Coordinates<Velocity = DVec3> + Copy + Default + Send + Sync> Freedom<P>
 
         let rows =
             (&mut self.positions, &mut self.velocities, &mut self.mobilities).into_par_iter();
-        rows.enumerate()
-            .with_min_len(CHUNK)
-            .for_each(|(index, row)| (*row.0, *row.1, *row.2) = read(index));
+        let unmoved = rows.enumerate().with_min_len(CHUNK).map(|(index, row)| {
+            let before = *row.0;
+            (*row.0, *row.1, *row.2) = read(index);
+            *row.0 == before
+        });
+        unmoved.reduce(|| true, |a, b| a & b)
     }
 
     /// Verlet's half kicks and its drift, for loads that no velocity changes. Between substeps
-    /// the velocities then stay at the half step, and need no scratch. Leaves the loads at zero.
-    pub(super) fn leapfrog(&mut self, kicks: usize, drift: Option<f64>, h: f64, field: DVec3) {
-        let rows = (&mut self.positions, &mut self.velocities, &mut self.loads, &self.mobilities)
-            .into_par_iter();
-        rows.with_min_len(CHUNK).for_each(|(position, stored, load, &mobility)| {
-            let acceleration = if mobility > 0.0 { *load * mobility + field } else { DVec3::ZERO };
-            let velocity =
-                (0..kicks).fold(*stored, |velocity, _| velocity + acceleration * (0.5 * h));
-            if let Some(duration) = drift {
-                position.drift(&velocity, duration);
+    /// the velocities then stay at the half step, and need no scratch. A drift clears the loads.
+    pub(super) fn leapfrog(&mut self, closes: bool, opens: bool, h: f64, field: DVec3) {
+        let chunks = (
+            self.positions.par_chunks_mut(CHUNK),
+            self.velocities.par_chunks_mut(CHUNK),
+            self.loads.par_chunks_mut(CHUNK),
+            self.mobilities.par_chunks(CHUNK),
+        );
+        chunks.into_par_iter().for_each(|(positions, velocities, loads, mobilities)| {
+            let rows = positions.iter_mut().zip(velocities).zip(loads).zip(mobilities);
+            for (((position, stored), load), &mobility) in rows {
+                let acceleration =
+                    if mobility > 0.0 { *load * mobility + field } else { DVec3::ZERO };
+                let (kick, mut velocity) = (acceleration * (0.5 * h), *stored);
+                if closes {
+                    velocity += kick;
+                }
+                if opens {
+                    velocity += kick;
+                    position.drift(&velocity, h);
+                    *load = DVec3::ZERO;
+                }
+                *stored = velocity;
             }
-            (*stored, *load) = (velocity, DVec3::ZERO);
         });
     }
 
@@ -101,26 +117,32 @@ pub(crate) struct Coupled {
     /// Whether anything but contact can change a spin. If not, rotation needs no integrator.
     pub(crate) turns: bool,
     tops: Tops,
+    /// Whether the loads are the springs' at these positions, as a leapfrog's last substep leaves them.
+    pub(super) are_loads_current: bool,
+    /// The [builds](Springs::builds) of those springs.
+    builds: u64,
 }
 
 impl Coupled {
-    pub(crate) fn load(&mut self, roster: &Roster, tables: &Tables) {
+    pub(crate) fn load(&mut self, roster: &Roster, tables: &Tables, springs: &Springs) {
         let members = &roster.bodies;
         self.supports.clear();
         let if_dynamic =
             |row: &Row, mobility: f64| if row.motion == Motion::Dynamic { mobility } else { 0.0 };
-        self.linear.load(members.len(), |index| {
-            let row = tables.row(&members[index]);
+        let is_unmoved = self.linear.load(members.len(), |index| {
+            let row = tables.row_at(roster.place(index));
             (row.position, row.velocities().0, if_dynamic(&row, 1.0 / row.mass))
         });
         self.angular.load(members.len(), |index| {
-            let row = tables.row(&members[index]);
+            let row = tables.row_at(roster.place(index));
             (
                 row.unit_orientation(),
                 row.velocities().1,
                 if_dynamic(&row, row.rotor().inverse_moments.max_element()),
             )
         });
+        self.are_loads_current &= is_unmoved && self.builds == springs.builds();
+        self.builds = springs.builds();
         self.tops.clear();
         if self.turns {
             self.tops.load(roster, tables);
@@ -159,12 +181,17 @@ impl Coupled {
 
     /// The least index whose state the next step would refuse.
     pub(crate) fn first_unbounded(&self) -> Option<usize> {
-        let rows = (&self.linear.positions, &self.linear.velocities, &self.angular.velocities)
-            .into_par_iter()
-            .with_min_len(CHUNK);
-        rows.position_first(|(&position, &velocity, &spin)| {
-            !(is_bounded(position) & is_bounded(velocity) & is_bounded(spin))
-        })
+        let columns = [&self.linear.positions, &self.linear.velocities, &self.angular.velocities];
+        let first_in = |column: &Vec<DVec3>| {
+            column
+                .par_chunks(CHUNK)
+                .enumerate()
+                .filter_map(|(chunk, values)| {
+                    Some(chunk * CHUNK + values.iter().position(|&value| !is_bounded(value))?)
+                })
+                .min()
+        };
+        columns.into_iter().filter_map(first_in).min()
     }
 }
 

@@ -29,16 +29,16 @@ pub(crate) struct Sources<'a> {
 impl Sources<'_> {
     #[inline(always)]
     fn body(&self, index: usize) -> Body {
-        self.tables.row(&self.roster.bodies[index]).body(&self.settings)
+        self.tables.row_at(self.roster.place(index)).body(&self.settings)
     }
 
     #[inline]
     fn solid(&self, index: usize) -> Option<Solid> {
-        self.tables.row(&self.roster.bodies[index]).solid()
+        self.tables.row_at(self.roster.place(index)).solid()
     }
 
     #[inline]
     fn orientation(&self, index: usize) -> DQuat {
-        self.tables.row(&self.roster.bodies[index]).unit_orientation()
+        self.tables.row_at(self.roster.place(index)).unit_orientation()
     }
 }

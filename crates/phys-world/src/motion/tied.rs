@@ -17,6 +17,8 @@ pub(crate) struct Tied<'a> {
     network: Option<&'a Network>,
     forces: &'a [Box<dyn Force>],
     exchange: &'a Exchange,
+    /// As [`Coupled::are_loads_current`], at the start of the step.
+    had_loads: bool,
     fault: Option<NetworkError>,
 }
 
@@ -28,7 +30,8 @@ impl<'a> Tied<'a> {
         forces: &'a [Box<dyn Force>],
         exchange: &'a Exchange,
     ) -> Self {
-        Self { system, sources, network, forces, exchange, fault: None }
+        let had_loads = std::mem::take(&mut system.are_loads_current);
+        Self { system, sources, network, forces, exchange, had_loads, fault: None }
     }
 
     /// A whole step with no contact.
@@ -38,17 +41,16 @@ impl<'a> Tied<'a> {
         let damped = settings.drag > 0.0 || self.network.is_some_and(Network::is_damped);
         if settings.integrator == Integrator::Verlet && !damped && !self.system.turns {
             // Verlet closes a substep at the positions that open the next, so one sum serves both.
-            self.start_loads(self.sources.time);
-            for substep in 0..=substeps {
+            if !self.had_loads {
+                self.start_loads(self.sources.time);
                 self.add_springs();
-                let kicks = usize::from(substep > 0) + usize::from(substep < substeps);
-                self.system.linear.leapfrog(
-                    kicks,
-                    (substep < substeps).then_some(h),
-                    h,
-                    settings.gravity,
-                );
             }
+            for substep in 0..substeps {
+                self.system.linear.leapfrog(substep > 0, true, h, settings.gravity);
+                self.add_springs();
+            }
+            self.system.linear.leapfrog(true, false, h, settings.gravity);
+            self.system.are_loads_current = true;
         } else {
             (0..substeps).for_each(|substep| self.run_substep(f64::from(substep) * h, h));
         }

@@ -18,12 +18,21 @@ pub(crate) struct Member {
     pub(super) row: u32,
 }
 
+impl Member {
+    #[inline(always)]
+    pub(super) fn place(&self) -> [usize; 2] {
+        [self.table as usize, self.row as usize]
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
     pub(crate) bodies: Vec<Member>,
     pub(crate) obstacles: Vec<Member>,
     /// For each row of each table, its body's index. An obstacle's lies past the last body.
     pub(super) indices: Vec<Vec<u32>>,
+    /// The table and the row of the first body, if the others follow it in order, as they often do.
+    run: Option<[usize; 2]>,
 }
 
 impl Roster {
@@ -49,7 +58,10 @@ impl Roster {
 
         let obstacles =
             bodies.extract_if(.., |member| tables.row(member).shape.surface().is_some()).collect();
-        let mut roster = Self { bodies, obstacles, indices };
+        let follows =
+            |pair: &[Member]| (pair[0].table, pair[0].row + 1) == (pair[1].table, pair[1].row);
+        let run = bodies.first().filter(|_| bodies.windows(2).all(follows)).map(Member::place);
+        let mut roster = Self { bodies, obstacles, indices, run };
         for (index, member) in (0..).zip(&roster.bodies) {
             roster.indices[member.table as usize][member.row as usize] = index;
         }
@@ -61,6 +73,12 @@ impl Roster {
     pub(crate) fn of_ids(ids: impl Iterator<Item = BodyId>) -> Self {
         let member = |id| Member { id, entity: Entity::DANGLING, table: 0, row: 0 };
         Self { bodies: ids.map(member).collect(), ..Self::default() }
+    }
+
+    /// The table and the row of a body. A run saves a look at the list, which may miss the cache.
+    #[inline(always)]
+    pub(crate) fn place(&self, index: usize) -> [usize; 2] {
+        self.run.map_or_else(|| self.bodies[index].place(), |[table, first]| [table, first + index])
     }
 
     /// Whether every body is still where it was, and there are no others.

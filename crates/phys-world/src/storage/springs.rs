@@ -17,12 +17,18 @@ pub(crate) struct Springs {
     roster: Arc<Roster>,
     network: Network,
     loose: usize,
+    /// How often the network has been built.
+    builds: u64,
 }
 
 impl Springs {
     /// `None` if no spring acts.
     pub(crate) fn network(&self) -> Option<&Network> {
         (self.copy.len() > self.loose).then_some(&self.network)
+    }
+
+    pub(crate) fn builds(&self) -> u64 {
+        self.builds
     }
 
     pub(crate) fn loose(&self) -> usize {
@@ -36,11 +42,13 @@ impl Springs {
         if Arc::ptr_eq(&self.roster, roster) && self.is_copy_of(&columns) {
             return Ok(());
         }
-        *self = Self::default();
+        let builds = self.builds + 1;
+        *self = Self { builds, ..Self::default() };
         let copy = columns.concat();
         let (network, linked) =
             if copy.is_empty() { Default::default() } else { build(&copy, roster)? };
-        *self = Self { loose: copy.len() - linked, copy, roster: Arc::clone(roster), network };
+        *self =
+            Self { loose: copy.len() - linked, copy, roster: Arc::clone(roster), network, builds };
         Ok(())
     }
 

@@ -101,19 +101,26 @@ pub(crate) struct Tables<'a>(pub(crate) &'a [Table<'a>]);
 impl<'a> Tables<'a> {
     #[inline(always)]
     pub(crate) fn row(&self, member: &Member) -> Row<'a> {
-        self.0[member.table as usize].row(member.row as usize)
+        self.row_at(member.place())
     }
 
-    /// Fetches the wide columns that [`Row::body`] reads.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, member: &Member) {
-        let (table, row) = (&self.0[member.table as usize], member.row as usize);
+    pub(crate) fn row_at(&self, [table, row]: [usize; 2]) -> Row<'a> {
+        self.0[table].row(row)
+    }
+
+    /// Fetches the columns that [`Row::body`] reads.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, [table, row]: [usize; 2]) {
+        let table = &self.0[table];
         prefetch(table.positions, row);
         prefetch(table.velocities, row);
         prefetch(table.spins, row);
         prefetch(table.shapes, row);
         prefetch(table.masses, row);
         prefetch(table.filters, row);
+        prefetch(table.materials, row);
+        prefetch(table.motions, row);
     }
 
     #[inline]
