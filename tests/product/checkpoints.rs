@@ -2,8 +2,8 @@
 
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::{
-    BodyId, Filter, Hair, Mass, Material, Materials, Motion, Position, Spring, Velocity, Wrench,
-    glam::DVec3,
+    BodyId, BodyState, Filter, Hair, Mass, Material, Materials, Motion, Position, Spring,
+    StepError, Velocity, Wrench, glam::DVec3, hecs::World,
 };
 
 use crate::run::{BOX_ON_FLOOR, G, near, near_vector, run, source};
@@ -102,6 +102,20 @@ fn a_calm_pile_that_is_stirred_and_edited_resumes_from_every_step() {
         }
         assert_eq!(hash(&mut resumed), hash(&mut unbroken), "step {step}");
     }
+}
+
+#[test]
+fn a_step_that_fails_leaves_the_loads_of_a_calm_pile() {
+    let changes = "lattice.balls.counts=[10, 3, 10]; simulation.duration=2; material.default.rolling_friction=0.05";
+    let [mut unbroken, mut failed] = [(); 2].map(|()| run("pile", changes));
+    let Scene { world, physics, .. } = &mut failed.scene;
+    physics.add_force(|body: &BodyState, _: &World| {
+        Wrench::force(if body.time > 2.005 { DVec3::NAN } else { DVec3::ZERO })
+    });
+    assert!(matches!(physics.step(world, 1.0 / 60.0), Err(StepError::Diverged { .. })));
+    let loads = |Scene { world, physics, .. }: &mut Scene| physics.contacts(world).unwrap();
+    assert!(loads(&mut unbroken.scene).len() > 300);
+    assert_eq!(loads(&mut failed.scene), loads(&mut unbroken.scene));
 }
 
 #[test]

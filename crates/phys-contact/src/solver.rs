@@ -67,7 +67,8 @@ impl Solver {
             self.gather(dynamics, leg)?;
             self.check_exact(scenery)?;
             self.contacts.find(&self.neighbours, &mut self.crowd, &posed, leg);
-            self.run_substeps(dynamics, scenery, &mut posed, leg)?;
+            self.run_substeps(dynamics, scenery, &mut posed, leg)
+                .inspect_err(|_| self.contacts.abandon())?;
         }
         let rod_frequency = self.contacts.rods.take_frequency();
         if let Some(index) = self.contacts.rods.misfit() {

@@ -17,7 +17,7 @@ use crate::{
     resting::{Contacts, Pair, is_contact},
 };
 
-const CHUNK: usize = 32;
+const CHUNK: usize = 8;
 
 /// The candidates that one substep may test. Past this, a step would seem to hang.
 const CANDIDATES_PER_BODY: usize = 4096;

@@ -30,6 +30,9 @@ pub(super) struct Batch {
     friction: [Row; 3],
 }
 
+/// A batch's loads along the normal, and their friction.
+pub(super) type Loads = (Row, [Row; 3]);
+
 /// A batch's resistance to rolling. It is kept apart, since most scenes have none.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rolls {
@@ -80,6 +83,15 @@ impl Batch {
             normal: self.pressing[lane],
             friction: Vector(self.friction.each_ref().map(|row| row[lane])),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn loads(&self) -> Loads {
+        (self.pressing, self.friction)
+    }
+
+    pub(super) fn set_loads(&mut self, loads: Loads) {
+        (self.pressing, self.friction) = loads;
     }
 
     #[inline]

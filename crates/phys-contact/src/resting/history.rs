@@ -107,6 +107,11 @@ impl History {
         });
     }
 
+    /// Notes that the tiles hold all the last leg's loads again.
+    pub(super) fn reopen(&mut self, kind: Kind) {
+        self.unfiled = Some(kind);
+    }
+
     /// Takes the loads out of the tiles, or with `keeps_lasting` those of the pairs that go.
     ///
     /// Each tile files its pairs in a stretch of its own, with one place to spare.

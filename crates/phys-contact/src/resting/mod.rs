@@ -61,6 +61,8 @@ pub(crate) struct Contacts {
     basis: Option<Basis>,
     /// The same once the leg has finished, for as long as its contacts may serve another.
     finished: Option<Basis>,
+    /// Whether this leg took them over from the last, so that their loads were never filed.
+    has_inherited: bool,
     history: History,
     /// Empty unless a material resists rolling.
     rolls: History,
@@ -130,9 +132,9 @@ impl Contacts {
         self.overflow.patches.refresh(&at, 0.0, Some(memory));
 
         sweep(&mut self.tiles, &mut proxies, 1, |_, tile, window| {
-            tile.warm_start(window, &narrow, &at, memory);
+            tile.warm_start(window, &narrow, &at, memory, self.has_inherited);
         });
-        self.overflow.warm_start(&mut proxies, &narrow, &at, memory);
+        self.overflow.warm_start(&mut proxies, &narrow, &at, memory, false);
         crowd.proxies = proxies;
         self.rods.begin(crowd);
         span.record("contacts", self.tiles().map(Tile::contact_count).sum::<usize>());
@@ -149,6 +151,7 @@ impl Contacts {
         self.basis = has_lasting(crowd, neighbours)
             .then(|| Basis { searches: neighbours.searches(), resists_rolling });
         let keeps_lasting = self.finished.take().is_some_and(|basis| Some(basis) == self.basis);
+        self.has_inherited = keeps_lasting;
         self.history.file_pairs(&self.tiles, keeps_lasting);
         self.rolls.file_pairs(&self.tiles, keeps_lasting);
         if keeps_lasting {
@@ -272,6 +275,17 @@ impl Contacts {
         }
         self.overflow.relax(proxies, at.order);
         self.rods.relax(at.crowd, proxies);
+    }
+
+    /// Follows a leg that has failed. The next one starts from the same loads.
+    pub(crate) fn abandon(&mut self) {
+        if let Some(basis) = self.basis.filter(|_| self.has_inherited) {
+            self.tiles.iter_mut().for_each(Tile::rewind);
+            self.history.reopen(Kind::Sliding);
+            if basis.resists_rolling {
+                self.rolls.reopen(Kind::Rolling);
+            }
+        }
     }
 
     /// Stores the loads for the next leg, and hands over the impulses on fixed things.

@@ -13,7 +13,7 @@ use tracing::trace_span;
 
 use super::{
     Pair,
-    batch::Rolls,
+    batch::{Loads, Rolls},
     history::Kind,
     law::Load,
     narrow::Narrow,
@@ -46,6 +46,8 @@ pub(crate) struct Tile {
     pub(super) lasting: Option<Lasting>,
     /// The list's other pairs.
     pub(super) spare: Vec<Pair>,
+    /// The loads that the batches began the leg with, if the history lacks some of them.
+    pub(super) inherited: (Vec<Loads>, Vec<Rolls>),
 }
 
 /// How much of each list of a tile is kept from one leg to the next.
@@ -174,11 +176,19 @@ impl Tile {
         narrow: &Narrow,
         at: &Surroundings,
         recall @ (_, scale): Recall,
+        keeps_copy: bool,
     ) {
+        self.inherited.0.clear();
+        if keeps_copy {
+            self.inherited.1.clone_from(&self.rolls);
+        }
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 look_ahead(&self.batches, index, window);
                 narrow.measure(simd, self, index);
+                if keeps_copy {
+                    self.inherited.0.push(self.batches[index].loads());
+                }
                 self.batches[index].warm_start(simd, window, scale);
             }
         });
@@ -186,6 +196,14 @@ impl Tile {
         self.roll(window, Some(scale));
         self.patches.start(window, self.window.clone(), at, Some(recall));
         self.touches.warm_start(window, self.window.start);
+    }
+
+    /// Puts back the loads that the warm start kept a copy of.
+    pub(super) fn rewind(&mut self) {
+        for (index, &loads) in self.inherited.0.iter().enumerate() {
+            self.batches[index].set_loads(loads);
+        }
+        self.rolls.clone_from(&self.inherited.1);
     }
 
     pub(super) fn push(&mut self, window: &mut [Proxy], at: &Surroundings, softness: Softness) {
