@@ -10,6 +10,13 @@ use crate::run::{BOX_ON_FLOOR, G, near, near_vector, run, source};
 
 const BUSY: &str = include_str!("../files/busy.toml");
 
+/// A packed bed that is calm from the start.
+const BED: &str = "
+    container.tray = { min = [0, 0, 0], max = [40, 9, 12] }
+    lattice.balls = { sphere = 0.5, counts = [40, 3, 12], spacing = 0.999, origin = [0.52, 0.5, 0.505], jitter = 0.001 }
+    body.boulder = { sphere = 2, mass = 2000, position = [30, 5, 6] }
+    body.marble = { sphere = 0.5, position = [3, 3.6, 3], velocity = [5, 0, 2] }";
+
 fn hash(scene: &mut Scene) -> u64 {
     scene.physics.measure(&scene.world).unwrap().state_hash
 }
@@ -69,12 +76,7 @@ fn each_kind_of_scene_survives_a_checkpoint_after_every_step() {
 /// A solver keeps the contacts of a calm pile from step to step, and a resumed one finds them all afresh.
 #[test]
 fn a_calm_pile_that_is_stirred_and_edited_resumes_from_every_step() {
-    let bed = "
-        container.tray = { min = [0, 0, 0], max = [40, 9, 12] }
-        lattice.balls = { sphere = 0.5, counts = [40, 3, 12], spacing = 0.999, origin = [0.52, 0.5, 0.505], jitter = 0.001 }
-        body.boulder = { sphere = 2, mass = 2000, position = [30, 5, 6] }
-        body.marble = { sphere = 0.5, position = [3, 3.6, 3], velocity = [5, 0, 2] }";
-    let source = source(bed, "simulation.substeps=6; simulation.duration=2");
+    let source = source(BED, "simulation.substeps=6; simulation.duration=2");
     let edit = |scene: &mut Scene, step: u64| {
         let mut bodies = scene.world.query::<(&BodyId, &mut Motion, &mut Filter, &mut Velocity)>();
         let (_, motion, filter, velocity) =
@@ -106,11 +108,11 @@ fn a_calm_pile_that_is_stirred_and_edited_resumes_from_every_step() {
 
 #[test]
 fn a_step_that_fails_leaves_the_loads_of_a_calm_pile() {
-    let changes = "lattice.balls.counts=[10, 3, 10]; simulation.duration=2; material.default.rolling_friction=0.05";
-    let [mut unbroken, mut failed] = [(); 2].map(|()| run("pile", changes));
+    let changes = "simulation.duration=0.5; material.default.rolling_friction=0.05";
+    let [mut unbroken, mut failed] = [(); 2].map(|()| run(BED, changes));
     let Scene { world, physics, .. } = &mut failed.scene;
     physics.add_force(|body: &BodyState, _: &World| {
-        Wrench::force(if body.time > 2.005 { DVec3::NAN } else { DVec3::ZERO })
+        Wrench::force(if body.time > 0.505 { DVec3::NAN } else { DVec3::ZERO })
     });
     assert!(matches!(physics.step(world, 1.0 / 60.0), Err(StepError::Diverged { .. })));
     let loads = |Scene { world, physics, .. }: &mut Scene| physics.contacts(world).unwrap();
