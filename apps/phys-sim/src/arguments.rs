@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// Runs physics scenes without a display.
 ///
-/// Exit status: 0 done, 1 the run failed, 2 bad input, 130 or 143 stopped by a signal. RUST_LOG
-/// filters the logs, and PHYS_SIMD=off forces the portable path, which gives the same results.
+/// Exit status: 0 done, 1 the run failed, 2 bad input. A signal saves the run, which then dies of it.
+/// RUST_LOG filters the logs, and PHYS_SIMD=off forces the portable path, which gives the same results.
 #[derive(Parser)]
 #[command(version)]
 pub(crate) struct Arguments {
@@ -86,7 +86,7 @@ pub(crate) struct RunOptions {
     pub(crate) json: bool,
     #[command(flatten)]
     pub(crate) wanted: Wanted,
-    /// Replace the output of an earlier run
+    /// Replace the output of an earlier run, and its checkpoint even if it is unfinished
     #[arg(long)]
     pub(crate) overwrite: bool,
     /// Save the run to this file whenever it stops, for resume

@@ -6,10 +6,11 @@ use phys_world::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{arguments::SceneOptions, failure::Failure, scenes};
+use crate::{arguments::SceneOptions, failure::Failure, scenes, warnings::Warnings};
 
 pub(crate) fn check(options: &SceneOptions, as_json: bool, crew: &Crew) -> Result<String, Failure> {
-    let mut scene = scenes::build(options, crew)?.0;
+    let ((mut scene, source), mut warnings) = (scenes::build(options, crew)?, Warnings::of(crew));
+    source.warnings().iter().for_each(|warning| warnings.tell(warning));
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let (bodies, steps, springs) =
@@ -32,6 +33,7 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, crew: &Crew) -> Resul
             "bodies": bodies, "points": points, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
             "substep": substep, "emitters": emitters, "sinks": sinks,
             "max_overlap": measured.max_overlap, "meshes": meshes, "deformables": deformables,
+            "warnings": warnings.told(),
         });
         return Ok(format!("{report:#}"));
     }

@@ -1,6 +1,10 @@
 //! The ways to fall short, and their exit statuses.
 
-use std::{fmt, path::Path, process::ExitCode};
+use std::{
+    fmt,
+    path::Path,
+    process::{self, ExitCode},
+};
 
 use phys_scene::SceneError;
 use phys_world::Crew;
@@ -32,7 +36,15 @@ impl Failure {
         crew.agree(result, |text| Self::bad_input(text.trim_start_matches("error: ")))
     }
 
-    pub(crate) fn exit_code(&self) -> ExitCode {
+    /// After a signal it does not return, but dies of that signal. A shell goes on with its loop or
+    /// its script after any exit status.
+    pub(crate) fn exit(&self) -> ExitCode {
+        // The first process of a container cannot be killed from inside.
+        if let Self::Stopped { signal, .. } = self
+            && process::id() != 1
+        {
+            _ = signal_hook::low_level::emulate_default_handler((*signal).into());
+        }
         ExitCode::from(match self {
             Self::Run(_) => 1,
             Self::BadInput(_) => 2,

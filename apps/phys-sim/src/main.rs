@@ -3,11 +3,13 @@
 mod arguments;
 mod check;
 mod failure;
+mod lock;
 mod pendulum;
 mod profile;
 mod ranks;
 mod run;
 mod scenes;
+mod warnings;
 
 use std::{
     io::{self, Write},
@@ -16,6 +18,7 @@ use std::{
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
+use phys_scene::printable;
 
 use crate::{
     arguments::{Arguments, Command},
@@ -23,30 +26,29 @@ use crate::{
     ranks::{Apart, Ranks},
 };
 
-/// Of several ranks, only the leader prints, and only its exit status tells of a failure.
 fn main() -> ExitCode {
+    // By now MPI has ended, so that a death by signal leaves no rank waiting.
+    take_part().unwrap_or_else(|failure| report(&failure))
+}
+
+/// Of several ranks, only the leader prints, and only its exit status tells of a failure.
+fn take_part() -> Result<ExitCode, Failure> {
     let ranks = match Ranks::find() {
         Ok(ranks) => ranks,
-        Err(Apart { is_leader: true, reason }) => return report(Err(Failure::BadInput(reason))),
-        Err(_) => return ExitCode::SUCCESS,
+        Err(Apart { is_leader: true, reason }) => return Err(Failure::BadInput(reason)),
+        Err(_) => return Ok(ExitCode::SUCCESS),
     };
     let is_leader = ranks.crew.is_leader();
     match Arguments::try_parse() {
-        Ok(Arguments { command }) if is_leader => report(execute(command, &ranks)),
+        Ok(Arguments { command }) if is_leader => print(&execute(command, &ranks)?)?,
         Ok(Arguments {
             command:
                 command @ (Command::Run { .. } | Command::Resume { .. } | Command::Check { .. }),
-        }) => {
-            drop(execute(command, &ranks));
-            ExitCode::SUCCESS
-        }
-        Err(usage) if is_leader => {
-            // If there is nowhere to print it, the exit status is all that is left to tell.
-            let _ = usage.print();
-            ExitCode::from(usage.exit_code() as u8)
-        }
-        _ => ExitCode::SUCCESS,
+        }) => drop(execute(command, &ranks)),
+        Err(usage) if is_leader => return Ok(show_usage(&usage)),
+        _ => {}
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn execute(command: Command, ranks: &Ranks) -> Result<String, Failure> {
@@ -61,18 +63,23 @@ fn execute(command: Command, ranks: &Ranks) -> Result<String, Failure> {
     }
 }
 
-fn report(printed: Result<String, Failure>) -> ExitCode {
-    match printed.and_then(|text| print(&text)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            // If these are gone too, the exit status is all that is left to tell.
-            if let Failure::Stopped { summary, .. } = &failure {
-                let _ = print(summary);
-            }
-            let _ = writeln!(io::stderr(), "{failure}");
-            failure.exit_code()
-        }
+/// If there is nowhere to print, the exit status is all that is left to tell.
+fn report(failure: &Failure) -> ExitCode {
+    if let Failure::Stopped { summary, .. } = failure {
+        _ = print(summary);
     }
+    _ = writeln!(io::stderr(), "{}", printable(&failure.to_string()));
+    failure.exit()
+}
+
+/// A complaint quotes the user's words, so it goes without the colours that could hide an escape.
+fn show_usage(usage: &clap::Error) -> ExitCode {
+    _ = if usage.use_stderr() {
+        write!(io::stderr(), "{}", printable(&usage.to_string()))
+    } else {
+        usage.print()
+    };
+    ExitCode::from(usage.exit_code() as u8)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {

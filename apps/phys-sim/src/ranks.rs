@@ -1,21 +1,24 @@
 //! Finds out whether a launcher such as `mpirun` has started several of this program, and joins them.
 
-use std::env;
+use std::{env, num::NonZero, thread};
 
 use phys_world::Crew;
 
-/// Where Open MPI, MPICH and Slurm's PMIx put the rank, and the number of ranks.
-const LAUNCHERS: [[&str; 2]; 3] = [
+use crate::warnings::Warnings;
+
+/// Where Open MPI, MPICH, PMIx and a plain `srun` put the rank, and the number of ranks.
+const LAUNCHERS: [[&str; 2]; 4] = [
     ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
     ["PMI_RANK", "PMI_SIZE"],
     ["PMIX_RANK", "SLURM_STEP_NUM_TASKS"],
+    ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS"],
 ];
 
 #[derive(Default)]
 pub(crate) struct Ranks {
     pub(crate) crew: Crew,
-    /// The threads of each, unless `--threads` says otherwise. Zero is one for each core.
-    pub(crate) threads: usize,
+    /// How many ranks may use this one's cores, itself included. Zero if it runs alone.
+    sharers: usize,
     #[cfg(feature = "mpi")]
     _session: Option<phys_mpi::Session>,
 }
@@ -43,6 +46,21 @@ impl Ranks {
         }
     }
 
+    /// How many this one takes, unless `--threads` says otherwise. Zero is one for each core.
+    pub(crate) fn threads(&self, warnings: &mut Warnings) -> usize {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let Some(share) = cores.checked_div(self.sharers) else { return 0 };
+        match number("SLURM_CPUS_PER_TASK") {
+            Some(asked) if asked > cores => {
+                warnings.tell(format!(
+                    "the job asked for {asked} cores for each rank, but this one is bound to {cores}: give srun --cpus-per-task={asked}, or mpirun --map-by slot:PE={asked}"
+                ));
+                cores
+            }
+            asked => asked.unwrap_or(share).max(1),
+        }
+    }
+
     #[cfg(not(feature = "mpi"))]
     fn join(count: usize) -> Result<Self, String> {
         Err(format!(
@@ -57,7 +75,7 @@ impl Ranks {
         let crew = session.crew();
         if crew.count() != count {
             return Err(format!(
-                "{count} ranks were started, but MPI sees {}: launch with the MPI that phys-sim was built for",
+                "{count} ranks were started, but MPI sees {}: launch with the MPI that phys-sim was built for, as in srun --mpi=pmix, or set PHYS_MPI=off if they are separate runs",
                 crew.count()
             ));
         }
@@ -66,12 +84,6 @@ impl Ranks {
             report(panic);
             phys_mpi::abort(1)
         }));
-        let share = std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
-            / session.ranks_here();
-        Ok(Self {
-            crew,
-            threads: number("SLURM_CPUS_PER_TASK").unwrap_or(share).max(1),
-            _session: Some(session),
-        })
+        Ok(Self { crew, sharers: session.ranks_on_own_cores(), _session: Some(session) })
     }
 }

@@ -45,7 +45,15 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let arguments = match Arguments::try_parse() {
+        // A complaint quotes the user's words.
+        Err(usage) if usage.use_stderr() => {
+            eprint!("{}", phys_scene::printable(&usage.to_string()));
+            return ExitCode::from(BAD_INPUT);
+        }
+        parsed => parsed.unwrap_or_else(|help| help.exit()),
+    };
+    match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err((status, error)) => {
             eprintln!("error: {error:#}");

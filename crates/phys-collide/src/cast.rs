@@ -1,6 +1,6 @@
 //! Ray casts and sphere casts.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use phys_core::{InvalidValue, check};
 
 use crate::{Path, Piece, Placed, Primitive, Proximity, Surface, Triangle, time_of_impact};
@@ -150,18 +150,36 @@ impl Cast {
         Some(self.hit(distance, Proximity { normal, distance: 0.0 }))
     }
 
-    /// Neighbours work out the same product for the edge that they share, so no ray slips between.
+    /// Watertight, after Woop, Benthin and Wald (2013). Each corner is sheared along the ray into
+    /// two dimensions, to the same spot for every triangle that has it. Rounding can then make the
+    /// sign of an edge's side zero, but never wrong, so no ray slips past an edge or a corner.
     fn pierce(&self, triangle: &Triangle) -> Option<Hit> {
-        let side = |[from, to]: [DVec3; 2]| {
-            (from - self.origin).cross(to - self.origin).dot(self.direction)
-        };
-        let (sides, normal) =
-            (DVec3::from_array(triangle.edges().map(side)), triangle.facing(self.origin));
-        let distance =
-            (triangle.corners()[0] - self.origin).dot(normal) / self.direction.dot(normal);
-        let is_inside = sides.min_element() >= 0.0 || sides.max_element() <= 0.0;
-        (is_inside && (0.0..=self.range).contains(&distance))
+        let z = self.direction.abs().max_position();
+        let (x, y, slope) = ((z + 1) % 3, (z + 2) % 3, self.direction / self.direction[z]);
+        let offsets = triangle.corners().map(|corner| corner - self.origin);
+        let [a, b, c] = offsets.map(|offset| {
+            DVec2::new(offset[x] - slope[x] * offset[z], offset[y] - slope[y] * offset[z])
+        });
+        let sides = DVec3::new(a.perp_dot(b), b.perp_dot(c), c.perp_dot(a));
+        // Sides of both signs are a miss, and so is a triangle that is seen edge on.
+        if (sides.min_element() < 0.0) == (sides.max_element() > 0.0) {
+            return None;
+        }
+        // The plane of a triangle that is nearly edge on may be met far from it.
+        let depths = DVec3::from_array(offsets.map(|offset| offset[z])) / self.direction[z];
+        let normal = triangle.facing(self.origin);
+        let distance = (offsets[0].dot(normal) / self.direction.dot(normal))
+            .max(depths.min_element())
+            .min(depths.max_element());
+        (0.0..=self.range)
+            .contains(&distance)
             .then(|| self.hit(distance.abs(), Proximity { normal, distance: 0.0 }))
+    }
+
+    /// By how much rounding may have it hit a triangle that it passes, of a mesh with these bounds.
+    pub(crate) fn rounding_error(&self, (min, max): (DVec3, DVec3)) -> f64 {
+        let furthest = (min - self.origin).abs().max((max - self.origin).abs()).max_element();
+        16.0 * f64::EPSILON * furthest
     }
 
     /// Against the points within `rounding` of a convex core.

@@ -73,9 +73,9 @@ impl Crew {
         self.0.as_ref().map_or(1, |transport| transport.count())
     }
 
-    /// The share of them that run on this machine.
-    pub fn share_here(&self) -> f64 {
-        self.0.as_ref().map_or(1, |transport| transport.count_here()) as f64 / self.count() as f64
+    /// How many of them run on this machine.
+    pub fn count_here(&self) -> usize {
+        self.0.as_ref().map_or(1, |transport| transport.count_here())
     }
 
     /// Whether there are no others.

@@ -94,10 +94,10 @@ fn out_of_bounds(name: &'static str, value: DVec3) -> InvalidValue {
     InvalidValue::new(name, format!("finite and within ±{COORDINATE:?}"), value.to_array())
 }
 
-/// Accepts the edges of a box, each in the range of a [`RADIUS`].
+/// Accepts the edges of a box, with half of each in the range of a [`RADIUS`].
 pub fn size(size: DVec3) -> Result<DVec3, InvalidValue> {
     for edge in size.to_array() {
-        within("each size of a box", edge, RADIUS)?;
+        within("each size of a box", edge, 2.0 * RADIUS.start()..=2.0 * RADIUS.end())?;
     }
     Ok(size)
 }

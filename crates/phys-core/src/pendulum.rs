@@ -2,6 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
+use libm::{asin, atan2, cos, hypot, sin, sincos};
+
 use crate::{Integrator, InvalidValue, check, integrate::State, laws::GRAVITY};
 
 /// The arithmetic-geometric mean doubles its digits in each round. Even an angle one bit short
@@ -27,7 +29,7 @@ impl Pendulum {
             return Err(InvalidValue::new("amplitude", "between -π and π, and not 0", amplitude));
         }
         check::within("length", length, check::RADIUS)?;
-        let (mut arithmetic, mut geometric) = (1.0, (0.5 * amplitude).cos());
+        let (mut arithmetic, mut geometric) = (1.0, cos(0.5 * amplitude));
         let means = std::array::from_fn(|_| {
             let half_difference = 0.5 * (arithmetic - geometric);
             (arithmetic, geometric) =
@@ -45,7 +47,7 @@ impl Pendulum {
     /// Advances `state` by `dt` seconds with `method`.
     #[inline]
     pub fn step(&self, method: Integrator, state: &mut State<f64>, dt: f64) {
-        method.step(state, 0.0, dt, |_, state| -self.stiffness * state.position.sin());
+        method.step(state, 0.0, dt, |_, state| -self.stiffness * sin(state.position));
     }
 
     /// The exact time of a swing there and back.
@@ -58,23 +60,23 @@ impl Pendulum {
     pub fn angle(&self, time: f64) -> f64 {
         let phase = TAU * (0.25 - (time / self.period()).fract()) * (1 << MEAN_ROUNDS) as f64;
         let descend = |phase: f64, &(mean, half_difference): &(f64, f64)| {
-            0.5 * (phase + (half_difference / mean * phase.sin()).asin())
+            0.5 * (phase + asin(half_difference / mean * sin(phase)))
         };
-        let (sn, cn) = self.means.iter().rev().fold(phase, descend).sin_cos();
-        let (modulus, complement) = (0.5 * self.amplitude).sin_cos();
+        let (sn, cn) = sincos(self.means.iter().rev().fold(phase, descend));
+        let (modulus, complement) = sincos(0.5 * self.amplitude);
         // Near upright, an arcsine would lose half the digits.
-        2.0 * (modulus * sn).atan2(cn.hypot(complement * sn))
+        2.0 * atan2(modulus * sn, hypot(cn, complement * sn))
     }
 
     /// What `sin θ ≈ θ` predicts.
     pub fn small_angle(&self, time: f64) -> f64 {
-        self.amplitude * (time * self.stiffness.sqrt()).cos()
+        self.amplitude * cos(time * self.stiffness.sqrt())
     }
 
     /// The energy gained, over that at the start. Hanging at rest is zero energy.
     pub fn energy_error(&self, state: &State<f64>) -> f64 {
         let (angle, speed) = (state.position, state.velocity);
-        let height = |angle: f64| 2.0 * (0.5 * angle).sin().powi(2);
+        let height = |angle: f64| 2.0 * sin(0.5 * angle).powi(2);
         (0.5 * speed * speed / self.stiffness + height(angle)) / height(self.amplitude) - 1.0
     }
 }

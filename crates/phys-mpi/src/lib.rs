@@ -37,8 +37,30 @@ impl Session {
     }
 
     /// How many of them run on this machine. It is collective.
-    pub fn ranks_here(&self) -> usize {
+    fn ranks_here(&self) -> usize {
         self.0.world().split_shared(0).size() as usize
+    }
+
+    /// How many of those may run on any core that this one may, itself included. It is collective.
+    pub fn ranks_on_own_cores(&self) -> usize {
+        let (here, own) = (self.0.world().split_shared(0), affinity());
+        let mut all = vec![0; own.len() * here.size() as usize];
+        here.all_gather_into(&own[..], &mut all[..]);
+        let shares = |other: &&[u8]| own.iter().zip(*other).any(|(own, other)| own & other != 0);
+        all.chunks(own.len()).filter(shares).count()
+    }
+}
+
+/// For each core, 1 if this process may run there. Where that is unknown, it may run on all.
+fn affinity() -> Vec<u8> {
+    cfg_select! {
+        target_os = "linux" => {
+            use nix::{sched, unistd::Pid};
+            let set = sched::sched_getaffinity(Pid::this());
+            let may_use = |core| set.and_then(|set| set.is_set(core)).unwrap_or(true);
+            (0..sched::CpuSet::count()).map(|core| may_use(core).into()).collect()
+        }
+        _ => vec![1],
     }
 }
 

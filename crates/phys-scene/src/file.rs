@@ -1,18 +1,17 @@
 //! Reads a file, up to a limit, and turns its bytes into text.
 
 use std::{
-    borrow::Cow,
     fs::File,
     io::{self, Read},
     path::Path,
 };
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
+use encoding_rs::{Decoder, UTF_8};
 
-use crate::memory;
+use crate::memory::Memory;
 
-/// What some programs pad a text file with: NUL, and DOS's end-of-file mark.
-const PADDING: [char; 2] = ['\0', '\u{1a}'];
+/// So many bytes are decoded at once.
+const CHUNK: u64 = 1 << 18;
 
 /// Where files come from.
 #[derive(Clone, Copy)]
@@ -39,12 +38,16 @@ impl<'a> Reader<'a> {
         limited.check(size).map(|()| (limited, size))
     }
 
-    /// All of one.
-    pub(crate) fn read(self, path: &Path, limit_in_mib: u64) -> io::Result<Vec<u8>> {
-        let ((mut input, size), mut bytes) = (self.open(path, limit_in_mib)?, Vec::new());
-        memory::check("it", size as f64).map_err(io::Error::other)?;
-        bytes.try_reserve_exact(size as usize)?;
-        input.read_to_end(&mut bytes).map(|_| bytes)
+    /// All of a text file, which will take `memory_per_byte` times its size once it is parsed.
+    pub(crate) fn text(
+        self,
+        path: &Path,
+        limit_in_mib: u64,
+        memory_per_byte: f64,
+    ) -> io::Result<String> {
+        let (input, size) = self.open(path, limit_in_mib)?;
+        Memory::default().check("it", size as f64 * memory_per_byte).map_err(io::Error::other)?;
+        Text::new(input).whole()
     }
 }
 
@@ -74,27 +77,39 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
-/// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1.
-pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
-    text_after(bytes, 0)
+/// UTF-8, or what a byte order mark says. Bytes that are neither become U+FFFD.
+pub(crate) struct Text<R> {
+    input: R,
+    decoder: Decoder,
 }
 
-/// The same for what follows so many lines of a file.
-pub(crate) fn text_after(bytes: &[u8], lines_before: usize) -> Result<Cow<'_, str>, String> {
-    let mut text = match UTF_8.decode(bytes) {
-        (_, _, true) => WINDOWS_1252.decode(bytes).0,
-        (text, _, false) => text,
-    };
-    let length = text.trim_end_matches(PADDING).len();
-    match &mut text {
-        Cow::Borrowed(text) => *text = &text[..length],
-        Cow::Owned(text) => text.truncate(length),
+impl<R: Read> Text<R> {
+    pub(crate) fn new(input: R) -> Self {
+        Self { input, decoder: UTF_8.new_decoder() }
     }
-    if let Some(place) = text.find('\0') {
-        let line = lines_before + line_at(&text, place);
-        return Err(format!("line {line} is not plain text: save the file as text, in UTF-8"));
+
+    /// Adds to `text` until that is `length` bytes long. Tells whether the file ended first.
+    pub(crate) fn fill(&mut self, text: &mut String, length: usize) -> io::Result<bool> {
+        let (mut bytes, mut decoded) = (Vec::new(), String::new());
+        while text.len() < length {
+            bytes.clear();
+            decoded.clear();
+            let has_ended = self.input.by_ref().take(CHUNK).read_to_end(&mut bytes)? == 0;
+            decoded.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+            _ = self.decoder.decode_to_string(&bytes, &mut decoded, has_ended);
+            text.try_reserve(decoded.len())?;
+            text.push_str(&decoded);
+            if has_ended {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
-    Ok(text)
+
+    pub(crate) fn whole(mut self) -> io::Result<String> {
+        let mut text = String::new();
+        self.fill(&mut text, usize::MAX).map(|_| text)
+    }
 }
 
 /// Each line and its number, with the line ends of Unix, Windows or old Macs.
@@ -102,8 +117,13 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')))
 }
 
-/// The number of the line that holds the byte at `place`.
-pub(crate) fn line_at(text: &str, place: usize) -> usize {
-    let start = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
-    lines(text).take_while(|(_, line)| start(line) <= place).last().map_or(1, |(number, _)| number)
+/// Where `part`, which is a slice of `text`, starts in it.
+pub(crate) fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
+/// The number of the line on which that is.
+pub(crate) fn line_of(text: &str, part: &str) -> usize {
+    let before = lines(text).take_while(|(_, line)| line.as_ptr() <= part.as_ptr());
+    before.last().map_or(1, |(number, _)| number)
 }

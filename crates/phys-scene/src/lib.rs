@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
 mod build;
 mod builtin;
@@ -23,6 +24,8 @@ mod table;
 pub use builtin::BuiltIn;
 pub use checkpoint::Checkpoint;
 pub use error::SceneError;
+#[doc(hidden)]
+pub use error::printable;
 #[doc(hidden)]
 pub use export::FramesMark;
 pub use export::{FrameFormat, Frames};

@@ -111,6 +111,12 @@ impl Scene {
         }
     }
 
+    /// The name of the contact model, as a scene file spells it.
+    #[doc(hidden)]
+    pub fn model(&self) -> &'static str {
+        crate::keys::name_of_model(self.physics.settings.contact)
+    }
+
     /// Takes the next step. The run's last is shortened to end on time.
     pub fn step(&mut self) -> Result<StepReport, StepError> {
         let (step, dt) = (self.physics.steps(), self.dt);

@@ -43,6 +43,8 @@ fn table(lists: &[&[Key]]) -> Value {
 fn of_kind(kind: &Kind) -> Value {
     match kind {
         Kind::Number => json!({ "type": "number" }),
+        // JSON has no infinity, so Taplo takes `inf` for null.
+        Kind::OrInfinite(kind) => json!({ "anyOf": [of_kind(kind), { "type": "null" }] }),
         Kind::Integer => json!({ "type": "integer" }),
         Kind::Count => json!({ "type": "integer", "minimum": 0 }),
         Kind::Flag => json!({ "type": "boolean" }),

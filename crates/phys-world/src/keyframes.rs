@@ -92,7 +92,7 @@ fn turn_between(from: DQuat, to: DQuat) -> DVec3 {
     }
     let turn = to * from.conjugate();
     turn.xyz().normalize_or_zero()
-        * (2.0 * turn.xyz().length().atan2(turn.w.abs()) * turn.w.signum())
+        * (2.0 * libm::atan2(turn.xyz().length(), turn.w.abs()) * turn.w.signum())
 }
 
 /// The velocities that steering replaced, in case the step fails.

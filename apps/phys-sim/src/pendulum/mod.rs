@@ -4,15 +4,12 @@ mod files;
 mod plot;
 mod study;
 
-use std::fs;
-
-use anyhow::Context;
 use phys_core::{Integrator, Pendulum, check};
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
 use self::study::Trial;
-use crate::{arguments::PendulumOptions, failure::Failure};
+use crate::{arguments::PendulumOptions, failure::Failure, lock::Lock, warnings::Warnings};
 
 const MAX_STEPS: f64 = 4e6;
 
@@ -32,18 +29,17 @@ pub(crate) fn run(options: &PendulumOptions) -> Result<String, Failure> {
         .map_err(Failure::bad_input)?;
     if duration / dt > MAX_STEPS {
         return Err(Failure::bad_input(format!(
-            "--duration over --dt is {:.1e} steps, past the limit of {MAX_STEPS:e}",
-            duration / dt
+            "--duration over --dt is {:e} steps, past the limit of {MAX_STEPS:e}",
+            (duration / dt).ceil()
         )));
     }
+    let lock = |folder| Lock::on_folder(folder, &mut Warnings::default());
+    let _lock = options.out.as_deref().map(lock).transpose()?;
     if let Some(folder) = &options.out {
         let earlier = files::NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
         if let Some(file) = earlier.filter(|_| !options.overwrite) {
             return Err(Failure::in_the_way(&file));
         }
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot make the folder {folder:?}"))
-            .map_err(Failure::bad_input)?;
     }
 
     let pendulum = Pendulum::new(angle_degrees.to_radians(), length).map_err(Failure::bad_input)?;

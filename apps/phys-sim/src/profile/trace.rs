@@ -7,7 +7,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use phys_scene::disk;
 use tracing_chrome::{ChromeLayer, ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::Registry;
 
@@ -25,14 +26,8 @@ pub(crate) fn is_trace(path: &Path) -> bool {
 
 impl Trace {
     pub(super) fn create(path: &Path) -> Result<(ChromeLayer<Registry>, Self)> {
-        let create = || {
-            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            File::create(path)
-        };
-        let writer = Patient {
-            file: create().with_context(|| format!("cannot write {path:?}"))?,
-            error: Arc::default(),
-        };
+        let file = File::create(path).map_err(disk::naming(path))?;
+        let writer = Patient { file: Some(file), error: Arc::default() };
         let error = Arc::clone(&writer.error);
         let (layer, guard) = ChromeLayerBuilder::new()
             .writer(writer)
@@ -53,13 +48,14 @@ impl Trace {
 
 /// Keeps its first error for later, because the trace's own thread would panic on it.
 struct Patient {
-    file: File,
+    /// `None` once it is closed.
+    file: Option<File>,
     error: Arc<OnceLock<io::Error>>,
 }
 
 impl Write for Patient {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Err(error) = self.file.write_all(bytes) {
+        if let Some(Err(error)) = self.file.as_mut().map(|file| file.write_all(bytes)) {
             self.error.get_or_init(|| error);
         }
         Ok(bytes.len())
@@ -67,5 +63,13 @@ impl Write for Patient {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+impl Drop for Patient {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.file.take().map(disk::close) {
+            self.error.get_or_init(|| error);
+        }
     }
 }

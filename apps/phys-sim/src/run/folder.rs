@@ -2,10 +2,14 @@
 
 use std::{
     fs,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use phys_scene::{Frames, Scene};
+use phys_scene::{
+    Frames, Scene,
+    disk::{self, Care},
+};
 
 pub(super) const FRAMES: &str = "frames";
 pub(super) const FINAL: &str = "final.csv";
@@ -14,18 +18,31 @@ pub(super) const IMPACTS: &str = "impacts.csv";
 pub(super) const FORCES: &str = "forces.csv";
 pub(super) const SUMMARY: &str = "summary.json";
 
+/// It holds the identity of the run that began the folder.
+const STAMP: &str = ".run";
+
 pub(super) fn points_of(name: &str) -> String {
     format!("final.{name}.csv")
 }
 
-pub(super) fn summary(folder: &Path) -> Option<serde_json::Value> {
+fn summary(folder: &Path) -> Option<serde_json::Value> {
     serde_json::from_slice(&fs::read(folder.join(SUMMARY)).ok()?).ok()
+}
+
+/// The identity of the run that began it. A copy may lack the stamp, which is hidden.
+pub(super) fn owner(folder: &Path) -> Option<String> {
+    let stamp = fs::read_to_string(folder.join(STAMP)).ok().map(|text| text.trim().to_owned());
+    stamp.or_else(|| Some(summary(folder)?["run"].as_str()?.to_owned()))
+}
+
+pub(super) fn stamp(folder: &Path, run: &str) -> io::Result<()> {
+    disk::replace(&folder.join(STAMP), Care::Durable, |file| writeln!(file, "{run}"))
 }
 
 /// Whether a run that writes `folder` may write `path`.
 pub(super) fn has_name(folder: &Path, path: &Path) -> bool {
     let is_own = |name: &str| {
-        [STATS, IMPACTS, FORCES, SUMMARY].contains(&name)
+        [STATS, IMPACTS, FORCES, SUMMARY, STAMP].contains(&name)
             || name.starts_with("final.") && name.ends_with(".csv")
     };
     path.strip_prefix(folder).ok().and_then(Path::to_str).is_some_and(is_own)

@@ -2,8 +2,10 @@
 
 use std::{
     fs::File,
+    hash::{BuildHasher, RandomState},
     io::{self, Read, Seek, SeekFrom},
     path::Path,
+    time::SystemTime,
 };
 
 use phys_scene::{Frames, FramesMark, Scene, disk::Streams};
@@ -21,14 +23,16 @@ use crate::arguments::Wanted;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Mark {
-    /// A digest of the scene that the folder was begun with. The summary has it too.
+    /// The identity of the run that began the folder. The folder's stamp and summary have it too.
     pub(super) run: String,
+    /// Where the folder was, to remind a user. It may have moved since.
+    pub(super) folder: Option<String>,
     pub(super) wanted: Wanted,
     pub(super) streams: Streams,
     pub(super) frames: FramesMark,
     /// What the pictures have shown.
     pub(super) framing: Option<(DVec3, DVec3)>,
-    /// The last row of `stats.csv`, which tells this run's folder from another's, and its step.
+    /// The last row of `stats.csv`, which tells whether the folder reaches this far, and its step.
     pub(super) last_row: Option<(String, u64)>,
     /// What a failed write still owes: rows of impacts, and the present moment.
     pub(super) impacts: String,
@@ -36,7 +40,16 @@ pub(super) struct Mark {
     pub(super) impulses: Impulses,
 }
 
+/// The first release stamped no folder, and its identities had this many digits.
+const UNSTAMPED_DIGITS: usize = 16;
+
 impl Mark {
+    /// For a folder that is to be begun. No two are the same, even for one scene.
+    pub(super) fn begin() -> Self {
+        let [high, low] = [(); 2].map(|()| RandomState::new().hash_one(SystemTime::now()));
+        Self { run: format!("{high:016x}{low:016x}"), is_due: true, ..Self::default() }
+    }
+
     pub(super) fn was_taken_in(&self, folder: &Path) -> bool {
         let ends_with = |(row, _): &(String, u64)| {
             let (mut file, mut found) = (File::open(folder.join(STATS)).ok()?, vec![0; row.len()]);
@@ -45,9 +58,11 @@ impl Mark {
             file.read_exact(&mut found).ok().filter(|()| found == row.as_bytes())
         };
         // The runs of a sweep may well share their first rows.
-        let is_of_another =
-            folder::summary(folder).is_some_and(|summary| summary["run"] != self.run);
-        !is_of_another && self.last_row.as_ref().and_then(ends_with).is_some()
+        let is_own = match folder::owner(folder) {
+            Some(owner) => owner == self.run,
+            None => self.run.len() == UNSTAMPED_DIGITS,
+        };
+        is_own && self.last_row.as_ref().and_then(ends_with).is_some()
     }
 
     pub(super) fn check(&self, folder: &Path, scene: &Scene) -> io::Result<()> {

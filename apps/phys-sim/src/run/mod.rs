@@ -1,6 +1,8 @@
 //! `run` and `resume`: sets a run up, and reports on how it ended.
 
+mod advice;
 mod awake;
+mod claim;
 mod folder;
 mod loads;
 mod mark;
@@ -12,25 +14,26 @@ mod stepping;
 mod summary;
 mod tables;
 mod totals;
-mod warnings;
+mod watch;
 
 use std::path::Path;
 
 use anyhow::Context;
-use phys_scene::{Checkpoint, Scene, Source, disk};
-use phys_world::{ContactModel, Crew};
+use phys_scene::{Checkpoint, Scene, Source};
+use phys_world::Crew;
 use serde::{Deserialize, Serialize};
 
 use self::{
-    mark::Mark, output::Output, sharing::Sharing, signals::Signals, stepping::Run,
-    summary::Summary, totals::Totals,
+    claim::Claim, mark::Mark, output::Output, sharing::Sharing, signals::Signals, stepping::Run,
+    summary::Summary, totals::Totals, watch::Watch,
 };
 use crate::{
     arguments::{Format, RunOptions, SceneOptions},
     failure::Failure,
-    profile::{self, Profile},
+    profile::Profile,
     ranks::Ranks,
     scenes,
+    warnings::Warnings,
 };
 
 /// What a checkpoint holds beside the scene, as JSON.
@@ -38,6 +41,7 @@ use crate::{
 #[serde(default)]
 struct Notes {
     totals: Totals,
+    watch: Watch,
     output: Option<Mark>,
 }
 
@@ -58,7 +62,7 @@ pub(crate) fn run(
             "--checkpoint-every needs a file to write: give --checkpoint FILE too",
         ));
     }
-    in_pool(options, ranks, |crew| {
+    in_pool(options, None, ranks, |crew| {
         let (scene, source) = scenes::build(scene, crew)?;
         Ok(Start { scene, source, notes: Notes::default(), is_exact: true })
     })
@@ -73,7 +77,7 @@ pub(crate) fn resume(
     if options.checkpoint_every.is_some() {
         options.checkpoint.get_or_insert_with(|| file.to_owned());
     }
-    in_pool(&options, ranks, |crew| {
+    in_pool(&options, Some(file), ranks, |crew| {
         let Checkpoint { scene, source, notes, is_exact, .. } =
             Checkpoint::open_among(file, set, crew)?;
         // Another program's notes are its own business.
@@ -86,16 +90,19 @@ pub(crate) fn resume(
     })
 }
 
+/// `resumed` is the checkpoint that `load` reads, if it reads one.
 fn in_pool(
     options: &RunOptions,
-    Ranks { crew, threads, .. }: &Ranks,
+    resumed: Option<&Path>,
+    ranks: &Ranks,
     load: impl FnOnce(&Crew) -> Result<Start, Failure> + Send,
 ) -> Result<String, Failure> {
+    let (crew, mut warnings) = (&ranks.crew, Warnings::of(&ranks.crew));
+    let threads = options.threads.map_or_else(|| ranks.threads(&mut warnings), usize::from);
     let start = || {
         let signals = Signals::catch().context("cannot catch signals")?;
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(options.threads.map_or(*threads, usize::from));
-        let pool = pool
+            .num_threads(threads)
             .thread_name(|index| format!("worker {index}"))
             .build()
             .context("cannot start the threads")?;
@@ -104,9 +111,16 @@ fn in_pool(
     let (signals, pool) = crew.agree(start(), anyhow::Error::msg)?;
     check_formats(&options.wanted.frames, crew)?;
     pool.install(|| {
-        let (mut run, profile) = set_up(load(crew)?, options)?;
+        let claim = crew.is_leader().then(|| Claim::take(options, resumed, &mut warnings));
+        let mut claim = Failure::agree_on_input(crew, claim.transpose())?.unwrap_or_default();
+        let start = load(crew)?;
+        Failure::agree_on_input(crew, claim.settle(&start.scene, &start.source))?;
+
+        let mut run = set_up(start, options, resumed, warnings)?;
+        let profile = Profile::install(options.trace.as_deref(), crew.is_leader());
+        let profile = Failure::agree_on_input(crew, profile.map_err(Failure::bad_input))?;
         let stepped = run.step_to_end(&signals);
-        end(run, stepped, profile)
+        end(run, stepped, profile, &signals)
     })
 }
 
@@ -122,70 +136,55 @@ fn check_formats(formats: &[Format], crew: &Crew) -> Result<(), Failure> {
     }
 }
 
-/// Refuses to write a checkpoint or a trace over any other file.
-fn prepare_files(options: &RunOptions) -> Result<(), Failure> {
-    let [checkpoint, trace, out] = [&options.checkpoint, &options.trace, &options.out]
-        .map(|path| path.as_deref().and_then(|path| std::path::absolute(path).ok()));
-    let kinds = [
-        (&checkpoint, "checkpoint", (|path| Checkpoint::is_at(path)) as fn(&Path) -> bool),
-        (&trace, "trace", profile::is_trace),
-    ];
-    for (path, kind, is_of_kind) in kinds {
-        let Some(path) = path else { continue };
-        if checkpoint == trace || out.as_ref().is_some_and(|out| folder::has_name(out, path)) {
-            return Err(Failure::bad_input(format!(
-                "the run writes something else to {path:?}: choose another name for the {kind}"
-            )));
-        }
-        let is_taken = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-        if is_taken && !options.overwrite && !is_of_kind(path) {
-            return Err(Failure::bad_input(format!(
-                "{path:?} exists and is not a {kind}: add --overwrite to replace it"
-            )));
-        }
-    }
-    options.checkpoint.as_deref().map_or(Ok(()), disk::prepare).map_err(Failure::bad_input)
-}
-
 /// Earlier output is touched last, when nothing else can be refused.
-fn set_up(start: Start, options: &RunOptions) -> Result<(Run<'_>, Profile), Failure> {
-    let Start { mut scene, source, notes: Notes { mut totals, output }, is_exact } = start;
+fn set_up<'a>(
+    start: Start,
+    options: &'a RunOptions,
+    resumed: Option<&Path>,
+    mut warnings: Warnings,
+) -> Result<Run<'a>, Failure> {
+    let Start { mut scene, source, notes: Notes { mut totals, watch, output }, is_exact } = start;
     let energy = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?.energy;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     totals.initial_energy.get_or_insert(energy.into());
     if scene.physics.steps() == 0 {
         totals.substeps = substeps;
     }
-    let crew = scene.physics.crew();
-    let prepared = if crew.is_leader() { prepare_files(options) } else { Ok(()) };
-    let install = |()| {
-        Profile::install(options.trace.as_deref(), crew.is_leader()).map_err(Failure::bad_input)
-    };
-    let profile = Failure::agree_on_input(crew, prepared.and_then(install))?;
+
+    source.warnings().iter().chain(&watch.told).for_each(|warning| warnings.tell(warning));
+    advice::idle_options(options, &scene).for_each(|warning| warnings.tell(warning));
     if !is_exact {
-        tracing::warn!(
-            "another release wrote this checkpoint, so resting contacts find their loads afresh"
+        warnings.tell(
+            "another release wrote this checkpoint, so resting contacts find their loads afresh",
         );
     }
-    if options.wanted.impacts && has_grains(&scene) {
-        tracing::warn!(
-            "the hertz and hooke models have no impacts to list: --contacts gives their forces"
-        );
+    let will_step = !scene.is_finished() && options.steps != Some(0);
+    if let Some(loss) = resumed
+        .filter(|_| will_step)
+        .and_then(|file| advice::unkept(file, options, output.as_ref()))
+    {
+        warnings.tell(loss);
     }
-    let open = |folder| {
-        Output::open(folder, &options.wanted, options.overwrite, output, (&scene, &source))
-    };
+
+    let open = |folder| Output::open(folder, options, output, &scene);
     let output = options.out.as_deref().map(open).transpose()?;
-    Ok((Run { scene, source, options, totals, output, warnings: Default::default() }, profile))
+    let is_saved =
+        scene.physics.crew().any(claim::is_same_file(options.checkpoint.as_deref(), resumed));
+    Ok(Run { scene, source, options, totals, output, watch, warnings, is_saved })
 }
 
 /// A failed step leaves the world as it was, so what was reached is still worth writing. Each file
 /// is tried, whatever became of the others, and the first error is the one reported.
-fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Result<String, Failure> {
+fn end(
+    mut run: Run,
+    stepped: anyhow::Result<Option<u8>>,
+    profile: Profile,
+    signals: &Signals,
+) -> Result<String, Failure> {
     let signal = stepped.as_ref().ok().copied().flatten();
     let mut outcome = stepped.map(drop).and(run.save());
-    let Run { mut scene, source, options, totals, mut output, .. } = run;
-    warnings::at_end(&scene).for_each(|warning| tracing::warn!("{warning}"));
+    let Run { mut scene, source, options, totals, mut output, mut warnings, .. } = run;
+    watch::at_end(&scene).for_each(|warning| warnings.tell(warning));
     if let Some(output) = &mut output {
         outcome = outcome.and(output.write_last_moment(&mut scene));
         outcome = outcome.and(output.write_final_state(&scene).map_err(Into::into));
@@ -196,7 +195,14 @@ fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Resul
     };
     let mut stages = profile.stages.totals();
     let sharing = Sharing::of(&scene, &mut stages);
-    let summary = Summary { scene: &scene, totals: &totals, last, stages, sharing };
+    let summary = Summary {
+        scene: &scene,
+        totals: &totals,
+        last,
+        stages,
+        sharing,
+        warnings: warnings.told(),
+    };
     if let Some(output) = output.as_ref().filter(|_| scene.physics.crew().is_leader()) {
         let mut json = summary.json();
         if let Err(error) = &outcome {
@@ -207,20 +213,13 @@ fn end(run: Run, stepped: anyhow::Result<Option<u8>>, profile: Profile) -> Resul
     outcome.and(profile.finish())?;
 
     let summary = if options.json { format!("{:#}", summary.json()) } else { summary.text() };
-    let Some(signal) = signal else { return Ok(summary) };
-    let advice =
-        options.checkpoint.as_ref().map_or("no --checkpoint was asked for".to_owned(), |path| {
-            let out = options.out.as_ref().map_or(String::new(), |out| format!(" --out {out:?}"));
-            format!("go on with phys-sim resume {path:?} --checkpoint {path:?}{out}")
-        });
+    // One that came too late to stop the run must still stop the shell's loop.
+    let Some(signal) = signal.or(signals.caught()) else { return Ok(summary) };
     let message = format!(
-        "stopped by a signal after step {}, at {:.6} s: {advice}",
+        "stopped by a signal after step {}, at {:.6} s: {}",
         scene.physics.steps(),
-        scene.time()
+        scene.time(),
+        if scene.is_finished() { "the run is finished".to_owned() } else { advice::go_on(options) }
     );
     Err(Failure::Stopped { signal, summary, message })
-}
-
-fn has_grains(scene: &Scene) -> bool {
-    matches!(scene.physics.settings.contact, ContactModel::Hertz | ContactModel::Hooke)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -11,7 +10,7 @@ use anyhow::Result;
 use phys_render::Film;
 use phys_scene::{
     Frames, Scene, Source,
-    disk::{self, Care, Streams},
+    disk::{self, Care, Streams, Unsynced},
 };
 use serde_json::Value;
 
@@ -22,7 +21,7 @@ use super::{
     tables,
 };
 use crate::{
-    arguments::{Format, Wanted},
+    arguments::{Format, RunOptions},
     failure::Failure,
 };
 
@@ -31,52 +30,45 @@ pub(super) struct Output {
     mark: Mark,
     frames: Frames,
     pictures: Pictures,
+    /// The frames that the next checkpoint will count on.
+    unsynced: Unsynced,
 }
 
 impl Output {
     /// Goes on from `mark` if the folder is the one that it was taken in, and otherwise starts afresh.
     pub(super) fn open(
         folder: &Path,
-        wanted: &Wanted,
-        overwrite: bool,
+        options: &RunOptions,
         mark: Option<Mark>,
-        (scene, source): (&Scene, &Source),
+        scene: &Scene,
     ) -> Result<Self, Failure> {
         let crew = scene.physics.crew();
-        let opened =
-            crew.is_leader().then(|| Self::open_as_leader(folder, wanted, overwrite, mark, scene));
-        let mut opened = Failure::agree_on_input(crew, opened.transpose())?;
-        if let Some(output) = opened.as_mut().filter(|output| output.mark.run.is_empty()) {
-            let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(source.resolved());
-            output.mark.run = format!("{digest:016x}");
-        }
+        let opened = crew.is_leader().then(|| Self::open_as_leader(folder, options, mark, scene));
+        let opened = Failure::agree_on_input(crew, opened.transpose())?;
         let marks =
             crew.pool(opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()));
         Ok(opened.unwrap_or_else(|| {
             let mark = marks[0].as_deref().and_then(|mark| serde_json::from_str(mark).ok());
-            Self::at(folder, mark.unwrap_or_default(), scene)
+            Self::at(folder, options, mark.unwrap_or_default(), scene)
         }))
     }
 
-    fn at(folder: &Path, mark: Mark, scene: &Scene) -> Self {
+    fn at(folder: &Path, options: &RunOptions, mark: Mark, scene: &Scene) -> Self {
         let interval = mark.wanted.every.map_or(scene.dt, |every| every.max(scene.dt));
+        let unsynced = options.checkpoint.as_ref().map(|_| Unsynced::listing()).unwrap_or_default();
         let mut frames = Frames::new(folder.join(FRAMES), &mark.wanted.frame_formats(), interval);
-        frames.follow(mark.frames.clone());
-        Self {
-            folder: folder.to_owned(),
-            frames,
-            pictures: Pictures::new(&mark.wanted.frames, interval),
-            mark,
-        }
+        frames.follow(mark.frames.clone(), unsynced.clone());
+        let pictures = Pictures::new(&mark.wanted.frames, interval, unsynced.clone());
+        Self { folder: folder.to_owned(), mark, frames, pictures, unsynced }
     }
 
     fn open_as_leader(
         folder: &Path,
-        wanted: &Wanted,
-        overwrite: bool,
+        options: &RunOptions,
         mark: Option<Mark>,
         scene: &Scene,
     ) -> Result<Self, Failure> {
+        let overwrite = options.overwrite;
         let own = mark.filter(|mark| mark.was_taken_in(folder));
         let own = match own.map(|mark| mark.check(folder, scene).map(|()| mark)).transpose() {
             Err(error) if !overwrite => {
@@ -86,9 +78,9 @@ impl Output {
             }
             own => own.unwrap_or_default(),
         };
-        let (is_continued, mut mark) =
-            (own.is_some(), own.unwrap_or(Mark { is_due: true, ..Mark::default() }));
-        mark.wanted.add(wanted);
+        let (is_continued, mut mark) = (own.is_some(), own.unwrap_or_else(Mark::begin));
+        mark.folder = std::path::absolute(folder).ok().map(|path| path.display().to_string());
+        mark.wanted.add(&options.wanted);
         super::check_formats(&mark.wanted.frames, scene.physics.crew())?;
         if mark.wanted.contacts && !mark.wanted.frames.contains(&Format::Vtk) {
             return Err(Failure::bad_input(
@@ -104,8 +96,9 @@ impl Output {
             return Err(Failure::in_the_way(file));
         }
 
-        let mut output = Self::at(folder, mark, scene);
+        let mut output = Self::at(folder, options, mark, scene);
         let cleared = disk::prepare(&folder.join(STATS))
+            .and_then(|()| folder::stamp(folder, &output.mark.run))
             .and_then(|()| stale.iter().try_for_each(fs::remove_file));
         cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
             Failure::bad_input(format!("cannot use the folder {folder:?}: {error}"))
@@ -127,10 +120,11 @@ impl Output {
     }
 
     /// The mark for a checkpoint, once all that it counts on is on the disk.
-    pub(super) fn mark(&self) -> Mark {
-        // A file that cannot be synced has failed a write, or will, and that is reported.
-        let _ = self.mark.streams.sync(&self.folder).and(self.frames.sync());
-        Mark { frames: self.frames.mark().clone(), ..self.mark.clone() }
+    pub(super) fn mark(&self) -> io::Result<Mark> {
+        self.mark.streams.note(&self.folder, &self.unsynced)?;
+        self.frames.note_streams()?;
+        self.unsynced.sync()?;
+        Ok(Mark { frames: self.frames.mark().clone(), ..self.mark.clone() })
     }
 
     /// Notes the impacts and forces of a step of `dt`, and whether its end is to be written.
@@ -204,12 +198,19 @@ impl Output {
         self.write(scene)
     }
 
+    /// It and the tables are on the disk before the summary tells that the run has ended.
     pub(super) fn write_final_state(&self, scene: &Scene) -> io::Result<()> {
-        scene.save_bodies(&self.folder.join(FINAL))?;
-        scene.softs().try_for_each(|(name, entity)| {
-            disk::replace(&self.folder.join(folder::points_of(name)), Care::Atomic, |file| {
-                scene.write_points(entity, file)
-            })
+        let (bodies, results) = (self.folder.join(FINAL), Unsynced::listing());
+        scene.save_bodies(&bodies)?;
+        scene.physics.crew().lead(|| {
+            results.note(bodies)?;
+            for (name, entity) in scene.softs() {
+                let path = self.folder.join(folder::points_of(name));
+                disk::replace(&path, Care::Atomic, |file| scene.write_points(entity, file))?;
+                results.note(path)?;
+            }
+            self.mark.streams.note(&self.folder, &results)?;
+            results.sync()
         })
     }
 
@@ -224,7 +225,7 @@ impl Output {
         summary["run"] = self.mark.run.as_str().into();
         summary["version"] = env!("CARGO_PKG_VERSION").into();
         summary["scene"] = source.resolved().into();
-        disk::replace(&self.folder.join(SUMMARY), Care::Atomic, |file| {
+        disk::replace(&self.folder.join(SUMMARY), Care::Durable, |file| {
             writeln!(file, "{summary:#}")
         })
     }

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::Result;
 use phys_render::{Film, Framing, render};
-use phys_scene::disk::{self, Care, Streams};
+use phys_scene::disk::{self, Care, Streams, Unsynced};
 use phys_world::{glam::DVec3, hecs::World};
 
 use super::folder::FRAMES;
@@ -17,13 +17,15 @@ const FILM_SIZE: (u32, u32) = (640, 360);
 pub(super) struct Pictures {
     has_stills: bool,
     film: Option<Film>,
+    unsynced: Unsynced,
 }
 
 impl Pictures {
-    pub(super) fn new(formats: &[Format], interval: f64) -> Self {
+    pub(super) fn new(formats: &[Format], interval: f64, unsynced: Unsynced) -> Self {
         Self {
             has_stills: formats.contains(&Format::Png),
             film: formats.contains(&Format::Gif).then(|| Film::new(interval)),
+            unsynced,
         }
     }
 
@@ -51,6 +53,7 @@ impl Pictures {
             let (image, path) =
                 (draw(STILL_SIZE)?, folder.join(FRAMES).join(format!("frame_{number:06}.png")));
             disk::replace(&path, Care::Atomic, |file| image.write_png(file))?;
+            self.unsynced.note(path)?;
         }
         if let Some(film) = film {
             let image = draw(FILM_SIZE)?;

@@ -1,6 +1,9 @@
 //! The loop of steps, with the output and the checkpoints that fall due in it.
 
-use std::time::{Duration, Instant};
+use std::{
+    io,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -8,8 +11,8 @@ use phys_core::tolerance;
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::StepError;
 
-use super::{Notes, awake, output::Output, signals::Signals, totals::Totals, warnings::Warnings};
-use crate::arguments::RunOptions;
+use super::{Notes, awake, output::Output, signals::Signals, totals::Totals, watch::Watch};
+use crate::{arguments::RunOptions, warnings::Warnings};
 
 pub(super) struct Run<'a> {
     pub(super) scene: Scene,
@@ -17,7 +20,10 @@ pub(super) struct Run<'a> {
     pub(super) options: &'a RunOptions,
     pub(super) totals: Totals,
     pub(super) output: Option<Output>,
+    pub(super) watch: Watch,
     pub(super) warnings: Warnings,
+    /// Whether the file of `--checkpoint` holds this run.
+    pub(super) is_saved: bool,
 }
 
 impl Run<'_> {
@@ -64,26 +70,31 @@ impl Run<'_> {
 
     /// Returns how long it took.
     fn step(&mut self, progress: &ProgressBar) -> Result<Duration> {
-        let (Self { scene, totals, warnings, .. }, start) = (self, Instant::now());
+        let (Self { scene, totals, watch, warnings, .. }, start) = (self, Instant::now());
         let report = scene.step().map_err(|error| explain(scene, &error))?;
         let took = start.elapsed();
         totals.add(&report, took);
-        for warning in warnings.after_step(scene, &report) {
-            progress.suspend(|| tracing::warn!("{warning}"));
-        }
-        if let Some(name) = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1) {
-            let step = scene.physics.steps();
-            progress.suspend(|| tracing::warn!("step {step} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps"));
+        let first_cut = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1);
+        for warning in watch.after_step(scene, &report, first_cut) {
+            progress.suspend(|| warnings.tell(warning));
         }
         Ok(took)
     }
 
     /// Writes the checkpoint, if one is wanted.
-    pub(super) fn save(&self) -> Result<()> {
+    pub(super) fn save(&mut self) -> Result<()> {
         let Some(path) = &self.options.checkpoint else { return Ok(()) };
-        let notes =
-            Notes { totals: self.totals.clone(), output: self.output.as_ref().map(Output::mark) };
-        Ok(Checkpoint::save(&self.scene, &self.source, &serde_json::to_string(&notes)?, path)?)
+        let mark = self.output.as_ref().map(Output::mark).transpose();
+        let mark = self.scene.physics.crew().agree(mark, io::Error::other);
+        // If the output is not on the disk, the last checkpoint can write it again. With no such
+        // checkpoint, the state alone is still worth saving.
+        if mark.is_ok() || !self.is_saved {
+            let output = mark.as_ref().ok().cloned().flatten();
+            let notes = Notes { totals: self.totals.clone(), watch: self.watch.clone(), output };
+            Checkpoint::save(&self.scene, &self.source, &serde_json::to_string(&notes)?, path)?;
+            self.is_saved = true;
+        }
+        Ok(mark.map(drop)?)
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::profile::Stage;
 
-/// The text report lists no more forces or solvers than this.
+/// The text report lists no more forces, solvers or warnings than this.
 const LISTED: usize = 8;
 
 pub(super) struct Summary<'a> {
@@ -23,6 +23,7 @@ pub(super) struct Summary<'a> {
     pub(super) last: Measurements,
     pub(super) stages: Vec<Stage>,
     pub(super) sharing: Option<Sharing>,
+    pub(super) warnings: &'a [String],
 }
 
 impl Summary<'_> {
@@ -48,6 +49,8 @@ impl Summary<'_> {
             .collect();
         json!({
             "format": FORMAT,
+            "model": self.scene.model(),
+            "warnings": self.warnings,
             "time": self.scene.time(),
             "steps": self.scene.physics.steps(),
             "finished": self.scene.is_finished(),
@@ -137,6 +140,15 @@ impl Summary<'_> {
             lines.push(format!(
                 "cut steps    {} (the implicit solver did not converge at first)",
                 totals.cut_steps
+            ));
+        }
+        lines.extend(
+            self.warnings.iter().take(LISTED).map(|warning| format!("warning      {warning}")),
+        );
+        if self.warnings.len() > LISTED {
+            lines.push(format!(
+                "warning      and {} more: see --json",
+                self.warnings.len() - LISTED
             ));
         }
         lines.push(format!("state hash   {:016x}\n", last.state_hash));

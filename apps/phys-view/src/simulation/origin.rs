@@ -82,7 +82,9 @@ impl Origin {
             Place::File(path) => Source::open(path)?,
         };
         overrides.try_for_each(|assignment| source.set(assignment))?;
-        source.build()
+        let scene = source.build()?;
+        source.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        Ok(scene)
     }
 
     pub(super) fn mark_read(&mut self) {

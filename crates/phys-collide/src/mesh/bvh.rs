@@ -102,9 +102,9 @@ impl Bvh {
     /// Calls `visit` with the triangles of each leaf whose box `cast` passes. It returns the cast
     /// to go on with, which a hit has shortened.
     pub(super) fn for_each_along(&self, mut cast: Cast, mut visit: impl FnMut(usize) -> Cast) {
-        let mut next = 0;
+        let (mut next, margin) = (0, cast.rounding_error(self.bounds()));
         while let Some(node) = self.nodes.get(next) {
-            if cast.span(node.min, node.max).is_some() {
+            if cast.span(node.min - margin, node.max + margin).is_some() {
                 node.triangles.clone().for_each(|triangle| cast = visit(triangle as usize));
                 next += 1;
             } else {

@@ -111,10 +111,13 @@ impl<S: Simd> Hand<S> {
         // Each division serves twice.
         let per_both = one / (distance * outer).at_least(least);
         let per_reach_and_mass = one / (reach * inverse_mass_sum).at_least(least);
+        let (per_distance, per_reach) = (outer * per_both, inverse_mass_sum * per_reach_and_mass);
         Fit {
-            normal: offset * (outer * per_both),
+            normal: offset * per_distance,
+            // The bound keeps the swing of grains with one centre finite.
+            per_distance: per_distance.at_most(per_reach + per_reach),
             overlap: (excess.at_least(reach.constant(0.0)) * distance) * per_both,
-            reduced_radius: own_radius * radius * (inverse_mass_sum * per_reach_and_mass),
+            reduced_radius: own_radius * radius * per_reach,
             reduced_mass: reach * per_reach_and_mass,
         }
     }
@@ -125,12 +128,13 @@ impl<S: Simd> Hand<S> {
         approach: &Approach<f32x8<S>>,
         fit: &Fit<f32x8<S>>,
     ) -> Meeting<f32x8<S>> {
-        let (Fit { normal, overlap, reduced_radius, reduced_mass }, half) =
+        let (Fit { normal, per_distance, overlap, reduced_radius, reduced_mass }, half) =
             (*fit, fit.overlap.constant(-0.5));
         let Approach { inverse_mass_sum, velocity, spin, radius, .. } = *approach;
         let levers = [overlap.fused(half, narrow(self.radius)), overlap.fused(half, radius)];
         Meeting {
             normal,
+            swing: normal.fused(-velocity.fused_dot(normal), velocity) * per_distance,
             overlap,
             reduced_radius,
             reduced_mass,
@@ -159,6 +163,7 @@ pub(super) struct Approach<R> {
 #[derive(Clone, Copy)]
 pub(super) struct Fit<R> {
     normal: Vector<R>,
+    per_distance: R,
     overlap: R,
     reduced_radius: R,
     reduced_mass: R,

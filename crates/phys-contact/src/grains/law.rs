@@ -59,6 +59,8 @@ pub(super) struct Pairing<R> {
 pub(super) struct Meeting<R> {
     /// Towards the grain.
     pub(super) normal: Vector<R>,
+    /// How fast the normal is changing, per second.
+    pub(super) swing: Vector<R>,
     /// Zero if they are apart.
     pub(super) overlap: R,
     pub(super) reduced_radius: R,
@@ -140,7 +142,7 @@ impl Terms {
         strain: &mut Strain<R>,
         trial: &mut Trial<R>,
     ) {
-        let Meeting { normal, overlap, velocity, spins, levers, .. } = *meeting;
+        let Meeting { normal, swing, overlap, velocity, spins, levers, .. } = *meeting;
         let (zero, rate, parting) =
             (overlap.constant(0.0), overlap.constant(self.rate), velocity.fused_dot(normal));
 
@@ -158,8 +160,12 @@ impl Terms {
             damping: (pairing.shear_damping * frequency)
                 .at_most(rate * zero.constant(GREATEST_SHEAR_DAMPING)),
         };
+        // The velocities are half a substep older than the normal. Taken with that normal, a twist
+        // would pass for slip, which can hold a fine grain in orbit between two coarse ones. So slip
+        // takes the normal of their time, as LAMMPS's `synchronized_verlet` does.
+        let earlier_normal = swing.fused(zero.constant(-0.5 * self.duration), normal);
         let sliding = normal.fused(-parting, velocity)
-            - (spins[0] * levers[0] + spins[1] * levers[1]).fused_cross(normal);
+            - (spins[0] * levers[0] + spins[1] * levers[1]).fused_cross(earlier_normal);
         trial.sliding = slider.hold(sliding, pairing.friction * trial.pressing, &mut strain.slip);
         if self.resists_rolling {
             let rolling = (spins[0] - spins[1]).across(normal) * meeting.reduced_radius;

@@ -146,7 +146,7 @@ impl GrainLaw {
         }
         // A strong dashpot acts faster than its spring.
         let ratio = damping_ratio(restitution);
-        Ok(Pace { advised: pace.advised / (ratio + ratio.hypot(1.0)).sqrt(), ..pace })
+        Ok(Pace { advised: pace.advised / (ratio + libm::hypot(ratio, 1.0)).sqrt(), ..pace })
     }
 
     /// For a grain that meets its like, made of the second material.
@@ -161,9 +161,9 @@ impl GrainLaw {
         // π r √(ρ/G), over the speed of a Rayleigh wave as a share of a shear wave's.
         let rayleigh = (0.75 * PI * least.mass_over_radius / shear_modulus(&sides[0])).sqrt()
             / (0.1631 * sides[0].poisson() + 0.8766);
-        let impact = HERTZ_TIME
-            * (0.5 * least.squared_mass_over_radius / (reduced_young(sides).powi(2) * closing))
-                .powf(0.2);
+        let fifth_power =
+            0.5 * least.squared_mass_over_radius / (reduced_young(sides).powi(2) * closing);
+        let impact = HERTZ_TIME * libm::pow(fifth_power, 0.2);
         Pace {
             advised: (RAYLEIGH_SHARE * rayleigh).min(impact / PER_HERTZ_IMPACT),
             limit: rayleigh,

@@ -89,8 +89,8 @@ fn entry(law: GrainLaw, own: [Material; 2], pair: Material, damping_ratio: f64) 
         }
     };
     // A tangential dashpot may pull, so it takes the textbook's ratio.
-    let decrement = -pair.restitution().max(LEAST_RESTITUTION).ln();
-    let shear_damping = scale * shear.sqrt() * decrement / decrement.hypot(PI);
+    let decrement = -libm::log(pair.restitution().max(LEAST_RESTITUTION));
+    let shear_damping = scale * shear.sqrt() * decrement / libm::hypot(decrement, PI);
     // Two rigid materials never meet, but idle lanes read their entry.
     let finite = |value: f64| if value.is_finite() { value as f32 } else { 0.0 };
     [
@@ -118,11 +118,11 @@ pub(super) fn reduced_young(sides: [Material; 2]) -> f64 {
 pub(super) fn damping_ratio(restitution: f64) -> f64 {
     let decrement = |ratio: f64| match ratio * ratio - 1.0 {
         0.0 => 2.0,
-        excess if excess < 0.0 => 2.0 * ratio * ratio.acos() / (-excess).sqrt(),
-        excess => 2.0 * ratio * ratio.acosh() / excess.sqrt(),
+        excess if excess < 0.0 => 2.0 * ratio * libm::acos(ratio) / (-excess).sqrt(),
+        excess => 2.0 * ratio * libm::acosh(ratio) / excess.sqrt(),
     };
     let (wanted, mut low, mut high) =
-        (-restitution.max(LEAST_RESTITUTION).ln(), 0.0, GREATEST_DAMPING_RATIO);
+        (-libm::log(restitution.max(LEAST_RESTITUTION)), 0.0, GREATEST_DAMPING_RATIO);
     for _ in 0..f32::MANTISSA_DIGITS + 16 {
         let middle = f64::midpoint(low, high);
         *if decrement(middle) < wanted { &mut low } else { &mut high } = middle;

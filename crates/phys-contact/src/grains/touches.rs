@@ -25,6 +25,8 @@ const SAME_WAY: f32 = 0.9;
 pub(super) struct Touch {
     /// The unit normal, and the overlap.
     pub(super) normal: Quad,
+    /// How the normal has changed since the last substep.
+    swing: Quad,
     /// The wall's velocity here, and the grain's radius.
     carrier: Quad,
     carrier_spin: Quad,
@@ -174,6 +176,7 @@ fn hand_over(old: &Touch, heirs: &mut [Touch]) {
         // Of two that merge, the first is kept: their sum would be a jolt.
         if heir.slip.vector() == Vec3::ZERO && heir.roll.vector() == Vec3::ZERO {
             (heir.slip, heir.roll) = (old.slip, old.roll);
+            heir.swing = Quad::new(heir.normal.vector() - old.normal.vector(), 0.0);
         }
     }
 }
@@ -201,6 +204,7 @@ pub(super) fn read<S: Simd>(
     let zero = radius.constant(0.0);
     let meeting = Meeting {
         normal,
+        swing: gather(simd, |lane| each[lane].0.swing).0 * zero.constant(at.terms.rate),
         overlap,
         reduced_radius: radius,
         reduced_mass: zero.constant(1.0) / inverse_mass,

@@ -1,5 +1,7 @@
 //! `[import.NAME]`: bodies from the rows of a table.
 
+use std::collections::HashMap;
+
 use phys_core::{InvalidValue, check, tolerance};
 use phys_world::{
     BodyBuilder, Form, Motion, Shape,
@@ -13,10 +15,10 @@ use super::{
     motion,
 };
 use crate::{
-    error::{Fault, quote, unknown},
+    error::{Fault, GARBLED, quote, unknown},
     fields::Fields,
     keys,
-    table::{self, COLUMNS, Row, Table, column},
+    table::{self, COLUMNS, Dialect, Row, Table, Unread, column},
 };
 
 /// A quaternion that was rounded to two decimals is this close to unit length.
@@ -33,7 +35,29 @@ struct Template<'a> {
     velocity: Option<DVec3>,
     spin: Option<DVec3>,
     is_fixed: bool,
-    names: Option<Vec<&'a str>>,
+    names: Option<Names<'a>>,
+}
+
+/// The names of the rows to take.
+struct Names<'a> {
+    listed: Vec<&'a str>,
+    /// Where each is in the list.
+    places: HashMap<&'a str, usize>,
+    are_ascii: bool,
+}
+
+impl<'a> Names<'a> {
+    fn new(listed: Vec<&'a str>) -> Self {
+        let places = listed.iter().copied().zip(0..).collect();
+        Self { places, are_ascii: listed.iter().all(|name| name.is_ascii()), listed }
+    }
+
+    fn place(&self, name: &str) -> Result<Option<usize>, String> {
+        if !self.are_ascii && name.contains(GARBLED) {
+            return Err(format!("the name {} may or may not be one of names", quote(name)));
+        }
+        Ok(self.places.get(name).copied())
+    }
 }
 
 impl Builder<'_> {
@@ -41,18 +65,24 @@ impl Builder<'_> {
         fields.allow(keys::IMPORT)?;
         let (template, path) =
             (self.read_template(fields)?, self.folder.join(fields.require::<&str>("file")?));
-        let ignored = fields.list("ignore")?.unwrap_or_default();
-        let decimal_mark = fields.choice("decimal", keys::DECIMAL_MARKS)?;
+        let dialect = Dialect {
+            ignored: fields.list("ignore")?.unwrap_or_default(),
+            decimal_mark: fields.choice("decimal", keys::DECIMAL_MARKS)?,
+            has_comments: fields.get("comments")?,
+        };
         let mut read = || {
             let (input, _) =
                 self.reader.open(&path, table::LIMIT_IN_MIB).map_err(|error| error.to_string())?;
+            let names = template.names.as_ref();
             let (mut entities, mut found) =
-                (Vec::new(), vec![false; template.names.as_ref().map_or(0, Vec::len)]);
-            table::read(input, &ignored, decimal_mark, |table| {
+                (Vec::new(), vec![false; names.map_or(0, |names| names.listed.len())]);
+            table::read(input, &dialect, |table| {
                 self.add_rows(table, &template, &mut entities, &mut found)
             })?;
-            match template.names.iter().flatten().zip(found).find(|(_, found)| !found) {
-                Some((name, _)) => Err(format!("no row has the name {}", quote(name))),
+            match names
+                .and_then(|names| names.listed.iter().find(|&name| !found[names.places[name]]))
+            {
+                Some(name) => Err(format!("no row has the name {}", quote(name))),
                 None if entities.is_empty() => Err("it has no rows of bodies".to_owned()),
                 None => Ok(entities),
             }
@@ -74,7 +104,7 @@ impl Builder<'_> {
             velocity: fields.get("velocity")?,
             spin: fields.get("angular_velocity")?,
             is_fixed: fields.choice("motion", keys::MOTIONS)? == Some(Motion::Fixed),
-            names: fields.list("names")?,
+            names: fields.list("names")?.map(Names::new),
         })
     }
 
@@ -85,7 +115,7 @@ impl Builder<'_> {
         template: &Template,
         entities: &mut Vec<Entity>,
         found: &mut [bool],
-    ) -> Result<(), String> {
+    ) -> Result<Unread, String> {
         let parts = (0..4).filter(|part| table.has(column::ORIENTATION + part)).count();
         if !matches!(parts, 0 | 4) {
             return Err("an orientation needs all four of the columns qx, qy, qz and qw".to_owned());
@@ -113,8 +143,7 @@ impl Template<'_> {
     /// With the place of its name in `names`. `None` if it has another.
     fn body(&self, row: &Row) -> Result<Option<(BodyBuilder, usize)>, String> {
         let own = row.cells[column::NAME].unwrap_or_default().trim_start_matches('\'');
-        let name =
-            self.names.as_ref().map_or(Some(0), |names| names.iter().position(|&name| name == own));
+        let name = self.names.as_ref().map_or(Ok(Some(0)), |names| names.place(own))?;
         let Some(name) = name else { return Ok(None) };
 
         let turned = |vector: DVec3| self.turn.map_or(vector, |turn| turn * vector);

@@ -3,12 +3,13 @@
 use phys_world::{Crew, MAX_POINTS};
 
 use super::{Named, flow, lattice, simulation::Simulation, soft};
-use crate::{error::Fault, memory};
+use crate::{error::Fault, memory::Memory};
 
 const MAX_BODIES: f64 = 200e6;
 const BYTES_PER_SPHERE: f64 = 900.0;
 const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
+const BYTES_PER_TRIANGLE: f64 = 300.0;
 const BYTES_PER_POINT: f64 = 400.0;
 const BYTES_PER_HAIR_POINT: f64 = 40.0;
 
@@ -16,8 +17,7 @@ const BYTES_PER_HAIR_POINT: f64 = 40.0;
 pub(super) struct Demand {
     /// How many processes share it.
     ranks: f64,
-    /// How much of it falls to this machine.
-    share: f64,
+    memory: Memory,
     bodies: f64,
     bytes: f64,
 }
@@ -29,13 +29,17 @@ impl Demand {
         simulation: &Simulation,
         crew: &Crew,
     ) -> Result<Self, Fault> {
-        let mut demand =
-            Self { ranks: crew.count() as f64, share: crew.share_here(), bodies: 0.0, bytes: 0.0 };
+        let memory = Memory::shared_by(crew.count_here() as f64);
+        let mut demand = Self { ranks: crew.count() as f64, memory, bodies: 0.0, bytes: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };
         for Named { kind, fields, .. } in tables {
-            if *kind == "lattice" {
+            if *kind == "body" {
+                demand
+                    .add_bodies(1.0, fields.has("sphere"))
+                    .map_err(|reason| fields.fault_here(reason))?;
+            } else if *kind == "lattice" {
                 let (count, springs) = lattice::size(fields)?;
                 demand.bytes += springs * BYTES_PER_SPRING;
                 demand
@@ -64,15 +68,20 @@ impl Demand {
         let limit = (MAX_BODIES * self.ranks).min(u32::MAX.into());
         if self.bodies > limit {
             return Err(format!(
-                "the scene would have {:.3e} bodies, past the limit of {limit:e}",
+                "the scene would have {} bodies, past the limit of {limit}",
                 self.bodies
             ));
         }
         self.add_bytes(count * if are_spheres { BYTES_PER_SPHERE } else { BYTES_PER_SOLID })
     }
 
+    /// Every rank has all of a mesh.
+    pub(super) fn add_triangles(&mut self, count: usize) -> Result<(), String> {
+        self.add_bytes(count as f64 * BYTES_PER_TRIANGLE * self.ranks)
+    }
+
     fn add_bytes(&mut self, bytes: f64) -> Result<(), String> {
         self.bytes += bytes;
-        memory::check("the scene", self.bytes * self.share)
+        self.memory.check("the scene", self.bytes / self.ranks)
     }
 }

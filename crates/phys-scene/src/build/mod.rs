@@ -138,7 +138,7 @@ pub(crate) fn scene(
 /// Refuses what ties bodies together, before any is made.
 fn check_shareable(root: &Fields, tables: &[Named], model: ContactModel) -> Result<(), Fault> {
     if ![ContactModel::Hertz, ContactModel::Hooke].contains(&model) {
-        let name = keys::MODELS.iter().find(|known| known.1 == model).map_or("", |known| known.0);
+        let name = keys::name_of_model(model);
         let message =
             ranks::refusal(&format!("the {name} contact model, but only hertz and hooke"));
         return Err(root

@@ -44,8 +44,10 @@ pub(super) fn read(
 }
 
 pub(super) fn read_orientation(fields: &Fields) -> Result<DQuat, Fault> {
-    Ok(read_rotation(fields)?
-        .map_or(DQuat::IDENTITY, |(axis, angle)| DQuat::from_axis_angle(axis, angle)))
+    Ok(read_rotation(fields)?.map_or(DQuat::IDENTITY, |(axis, angle)| {
+        let (sine, cosine) = libm::sincos(0.5 * angle);
+        DQuat::from_vec4((axis * sine).extend(cosine))
+    }))
 }
 
 /// The unit axis, and the angle in radians.

@@ -42,6 +42,9 @@ impl Builder<'_> {
                 .fault_here("give just one of file, vertices with triangles, revolve or waves"));
         };
         let Geometry { vertices, triangles } = self.read_scaled_geometry(fields)?;
+        self.demand
+            .add_triangles(triangles.len())
+            .map_err(|reason| fields.fault(source, reason))?;
         let mesh = Mesh::new(&vertices, &triangles).map_err(|error| {
             match (&error, fields.get::<&str>("file")) {
                 (_, Ok(Some(file))) => fields.fault(source, format!("{file:?}: {error}")),

@@ -73,8 +73,8 @@ pub(super) fn read(root: &Fields) -> Result<Simulation, Fault> {
         check::non_negative("duration", fields.require::<Seconds>("duration")?.0).map_err(blame)?;
     if duration / dt > MAX_STEPS {
         let message = format!(
-            "the run would have {:.1e} steps, past the limit of {MAX_STEPS:e}: shorten it or lengthen dt",
-            duration / dt
+            "the run would have {:e} steps, past the limit of {MAX_STEPS:e}: shorten it or lengthen dt",
+            (duration / dt).ceil()
         );
         return Err(fields.fault("duration", message));
     }

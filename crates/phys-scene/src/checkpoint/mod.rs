@@ -12,7 +12,7 @@ use std::{
 use phys_core::tolerance;
 use phys_world::Crew;
 
-use crate::{Scene, SceneError, Source, disk, error::quote, memory, ranks};
+use crate::{Scene, SceneError, Source, disk, error::quote, memory::Memory, ranks};
 
 const VERSION: u32 = 1;
 const LIMIT_IN_MIB: u64 = 256 << 10;
@@ -123,11 +123,9 @@ impl Checkpoint {
                     "it is larger than the limit of {LIMIT_IN_MIB} MiB"
                 )));
             }
-            memory::check(
-                "it",
-                file.metadata()?.len() as f64 * crew.share_here() * MEMORY_PER_BYTE,
-            )
-            .map_err(io::Error::other)?;
+            Memory::shared_by(crew.count_here() as f64)
+                .check("it", size as f64 * MEMORY_PER_BYTE)
+                .map_err(io::Error::other)?;
             Self::read(
                 start.as_slice().chain(BufReader::with_capacity(
                     1 << 18,

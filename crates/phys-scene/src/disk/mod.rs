@@ -2,6 +2,7 @@
 
 mod streams;
 mod text;
+mod unsynced;
 
 use std::{
     fs::{self, File},
@@ -12,6 +13,7 @@ use std::{
 pub use self::{
     streams::Streams,
     text::{cell, number, numbers},
+    unsynced::Unsynced,
 };
 
 /// What a writer writes to.
@@ -28,7 +30,8 @@ pub enum Care {
     Durable,
 }
 
-fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
+/// Puts the file's name into an error.
+pub fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("cannot write {path:?}: {error}"))
 }
 
@@ -46,16 +49,43 @@ pub fn replace(
     // A rename would put a plain file in the place of a link, a device or a pipe.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     if target.exists() && !target.is_file() {
-        return File::create(path).and_then(fill).map(drop).map_err(naming(path));
+        return File::create(path).and_then(fill).and_then(close).map_err(naming(path));
     }
     let draft = draft_of(&target);
     let written = start_draft(&draft).and_then(fill).and_then(|file| {
         if care == Care::Durable {
             file.sync_all()?;
         }
+        close(file)?;
         fs::rename(&draft, &target)
     });
-    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(naming(path))
+    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(naming(path))?;
+    if care == Care::Durable { sync_name(&target) } else { Ok(()) }
+}
+
+/// A network file system may tell of a failed write only now, and `drop` would not pass that on.
+pub fn close(file: File) -> io::Result<()> {
+    cfg_select! {
+        unix => match nix::unistd::close(file) {
+            // The file is closed all the same.
+            Err(nix::errno::Errno::EINTR) => Ok(()),
+            closed => Ok(closed?),
+        },
+        _ => Ok(drop(file)),
+    }
+}
+
+/// Waits until the entry of `path` in its folder is on the disk.
+pub fn sync_name(path: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    let folder = path.parent().filter(|&folder| folder != "").unwrap_or(".".as_ref());
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Some systems cannot open a folder, or cannot sync one.
+        Err(error) if [InvalidInput, PermissionDenied, Unsupported].contains(&error.kind()) => {
+            Ok(())
+        }
+        synced => synced.map_err(naming(folder)),
+    }
 }
 
 /// Makes the folders above `path`, and finds out now whether [`replace`] could write there.

@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{BUFFER, Output, naming};
+use super::{BUFFER, Output, Unsynced, close, naming};
 
 /// The files in a folder that grow with a run, and how far each has been written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,21 +31,27 @@ impl Streams {
     ) -> io::Result<()> {
         let (path, start) = (folder.join(name), self.length(name));
         let appended = || {
-            let file = File::options().write(true).create(true).truncate(start == 0).open(&path)?;
+            let is_new = start == 0;
+            let file = File::options().write(true).create(is_new).truncate(is_new).open(&path)?;
+            // To write past its end would leave a hole of NUL bytes.
+            if file.metadata()?.len() < start {
+                return Err(io::Error::other("something else has cut it short"));
+            }
             let mut output = BufWriter::with_capacity(BUFFER, file);
             output.seek(SeekFrom::Start(start))?;
             let written = write(&mut output).and_then(|()| output.stream_position());
             let written = written.and_then(|end| {
                 output.write_all(ending).and_then(|()| output.flush()).map(|()| end)
             });
-            written.inspect_err(|_| {
+            let (mut file, _) = output.into_parts();
+            let end = written.inspect_err(|_| {
                 // Half a row would pass for a whole one.
-                let (mut file, _) = output.into_parts();
                 let _ = file
                     .set_len(start)
                     .and_then(|()| file.seek(SeekFrom::End(0)))
                     .and_then(|_| file.write_all(ending));
-            })
+            })?;
+            close(file).map(|()| end)
         };
         self.0.insert(name.to_owned(), appended().map_err(naming(&path))?);
         Ok(())
@@ -72,26 +78,15 @@ impl Streams {
 
     /// Cuts off whatever was added later, and the endings.
     pub fn rewind(&self, folder: &Path) -> io::Result<()> {
-        self.with_each(folder, File::set_len)
-    }
-
-    /// Waits until the files are on the disk.
-    pub fn sync(&self, folder: &Path) -> io::Result<()> {
-        self.with_each(folder, |file, _| file.sync_data())
-    }
-
-    fn with_each(
-        &self,
-        folder: &Path,
-        act: impl Fn(&File, u64) -> io::Result<()>,
-    ) -> io::Result<()> {
         self.0.iter().try_for_each(|(name, &length)| {
             let path = folder.join(name);
-            File::options()
-                .write(true)
-                .open(&path)
-                .and_then(|file| act(&file, length))
-                .map_err(naming(&path))
+            let cut = |file: File| file.set_len(length).and_then(|()| close(file));
+            File::options().write(true).open(&path).and_then(cut).map_err(naming(&path))
         })
+    }
+
+    /// Adds the files to `unsynced`.
+    pub fn note(&self, folder: &Path, unsynced: &Unsynced) -> io::Result<()> {
+        self.names().try_for_each(|name| unsynced.note(folder.join(name)))
     }
 }

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::frame::{Frame, Wall};
 use crate::{
     Scene,
-    disk::{self, Care, Output, Streams},
+    disk::{self, Care, Output, Streams, Unsynced},
     mesh::Geometry,
 };
 
@@ -51,6 +51,7 @@ pub struct Frames {
     formats: Vec<FrameFormat>,
     interval: f64,
     mark: FramesMark,
+    unsynced: Unsynced,
 }
 
 /// How far some [`Frames`] have been written.
@@ -75,6 +76,7 @@ impl Frames {
             formats: formats.to_vec(),
             interval,
             mark: FramesMark::default(),
+            unsynced: Unsynced::default(),
         }
     }
 
@@ -105,7 +107,8 @@ impl Frames {
         self.mark.kinds = self.mark.kinds.map(|is_there| crew.any(is_there));
         if wants(FrameFormat::Csv) {
             let stem = self.stem();
-            rows::save_table(scene, &frame.bodies, &self.folder.join(format!("{stem}.csv")))?;
+            let table = rows::table(scene, &frame.bodies);
+            crew.lead(|| self.replace(&format!("{stem}.csv"), |output| table(output)))?;
             for soft in &frame.softs {
                 self.replace(&format!("{stem}.{}.csv", soft.name), |output| {
                     rows::points(output, soft)
@@ -138,7 +141,23 @@ impl Frames {
         name: &str,
         write: impl FnOnce(&mut Output) -> io::Result<()>,
     ) -> io::Result<()> {
-        disk::replace(&self.folder.join(name), Care::Atomic, write)
+        let path = self.folder.join(name);
+        disk::replace(&path, Care::Atomic, write)?;
+        self.unsynced.note(path)
+    }
+
+    /// For a file that all frames share. It is written again if a user has cleared it away.
+    fn keep(
+        &self,
+        name: &str,
+        is_first: bool,
+        write: impl FnOnce(&mut Output) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if is_first || !self.folder.join(name).exists() {
+            self.replace(name, write)
+        } else {
+            Ok(())
+        }
     }
 
     fn outline(&self, wall: &Wall) -> Geometry {
@@ -158,13 +177,14 @@ impl Frames {
         earlier::files(folder).map(|(path, _)| path)
     }
 
-    /// Goes on from `mark`, and touches no file.
-    pub fn follow(&mut self, mark: FramesMark) {
-        self.mark = mark;
+    /// Goes on from `mark`, and touches no file. Those that it writes are added to `unsynced`.
+    pub fn follow(&mut self, mark: FramesMark, unsynced: Unsynced) {
+        (self.mark, self.unsynced) = (mark, unsynced);
     }
 
-    pub fn sync(&self) -> io::Result<()> {
-        self.mark.streams.sync(&self.folder)
+    /// Adds those that grow, too.
+    pub fn note_streams(&self) -> io::Result<()> {
+        self.mark.streams.note(&self.folder, &self.unsynced)
     }
 
     /// Refuses a folder that does not reach `mark`, or cannot take the rest of `scene`.

@@ -82,9 +82,9 @@ impl Geometry {
                 .map(move |ring| (end, if end < 0.0 { CAP_RINGS - 1 - ring } else { ring }))
         });
         for (end, ring) in rings {
-            let (rise, width) = (FRAC_PI_2 * f64::from(ring) / f64::from(CAP_RINGS)).sin_cos();
+            let (rise, width) = libm::sincos(FRAC_PI_2 * f64::from(ring) / f64::from(CAP_RINGS));
             self.vertices.extend((0..CAPSULE_SIDES).map(|side| {
-                let (x, z) = (TAU * f64::from(side) / f64::from(CAPSULE_SIDES)).sin_cos();
+                let (x, z) = libm::sincos(TAU * f64::from(side) / f64::from(CAPSULE_SIDES));
                 DVec3::new(x * width, end * rise, z * width) * radius
                     + DVec3::Y * (0.5 * end * length)
             }));

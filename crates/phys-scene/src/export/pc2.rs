@@ -13,7 +13,7 @@ use super::{
     frame::{Frame, Soft},
     rows,
 };
-use crate::disk::{Output, number};
+use crate::disk::{self, Output, number};
 
 pub(super) const BODIES: &str = "bodies.pc2";
 const OUTGROWN: &str = "bodies.pc2 has points only for the bodies of the run as first planned";
@@ -63,9 +63,10 @@ impl Frames {
     fn cache(&mut self, stem: &str, points: &[DVec3], soft: Option<&Soft>) -> io::Result<()> {
         let name = format!("{stem}.pc2");
         let is_first = self.mark.streams.length(&name) == 0;
-        if is_first {
-            self.replace(&format!("{stem}.ply"), |output| mesh(output, points, soft))?;
-        } else if point_count(&mut File::open(self.folder.join(&name))?)? != points.len() as u64 {
+        self.keep(&format!("{stem}.ply"), is_first, |output| mesh(output, points, soft))?;
+        if !is_first
+            && point_count(&mut File::open(self.folder.join(&name))?)? != points.len() as u64
+        {
             return Err(io::Error::other(format!(
                 "cannot add to {name}: its number of points cannot change"
             )));
@@ -85,11 +86,16 @@ impl Frames {
     /// Brings each header's count of samples up to date.
     pub(super) fn close_pc2(&self) -> io::Result<()> {
         for name in self.mark.streams.names().filter(|name| name.ends_with(".pc2")) {
-            let mut file = File::options().read(true).write(true).open(self.folder.join(name))?;
-            let samples = self.mark.streams.length(name).saturating_sub(HEADER)
-                / (POINT * point_count(&mut file)?).max(1);
-            file.seek(SeekFrom::Start(SAMPLE_COUNT_AT))?;
-            file.write_all(&(samples as u32).to_le_bytes())?;
+            let (path, length) = (self.folder.join(name), self.mark.streams.length(name));
+            let update = |mut file: File| {
+                let samples =
+                    length.saturating_sub(HEADER) / (POINT * point_count(&mut file)?).max(1);
+                file.seek(SeekFrom::Start(SAMPLE_COUNT_AT))?;
+                file.write_all(&(samples as u32).to_le_bytes())?;
+                disk::close(file)
+            };
+            let opened = File::options().read(true).write(true).open(&path);
+            opened.and_then(update).map_err(disk::naming(&path))?;
         }
         Ok(())
     }

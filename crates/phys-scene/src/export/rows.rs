@@ -1,11 +1,16 @@
 //! The formats that have a line of text for each body or point: CSV tables and LAMMPS dumps.
 
 use std::{
+    f64::consts::FRAC_1_SQRT_2,
     io::{self, Write},
     path::Path,
 };
 
-use phys_world::{Crew, Finishing, glam::DVec3, hecs::Entity};
+use phys_world::{
+    Crew, Finishing, Form,
+    glam::{DQuat, DVec3},
+    hecs::Entity,
+};
 use rayon::prelude::*;
 
 use super::frame::{Body, SHAPE_NAMES, Soft};
@@ -86,7 +91,9 @@ impl Scene {
     /// The same, into a file that is replaced at once and whole.
     #[doc(hidden)]
     pub fn save_bodies(&self, path: &Path) -> io::Result<()> {
-        save_table(self, &Body::all(self), path)
+        let bodies = Body::all(self);
+        let table = table(self, &bodies);
+        self.physics.crew().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
     }
 
     /// Writes a CSV table with a row for each point of one of [`Self::softs`].
@@ -101,23 +108,18 @@ impl Scene {
     }
 }
 
-fn motion(text: &mut Vec<u8>, separator: &str, body: &Body) -> io::Result<()> {
+fn motion(text: &mut Vec<u8>, separator: &str, body: &Body, orientation: DQuat) -> io::Result<()> {
     numbers(
         text,
         separator,
         [body.position, body.velocity, body.spin].map(<[f64; 3]>::from).as_flattened(),
     )?;
-    numbers(text, separator, &body.orientation.to_array())?;
+    numbers(text, separator, &orientation.to_array())?;
     numbers(text, separator, &[body.radius(), body.mass])
 }
 
-pub(super) fn save_table(scene: &Scene, bodies: &[Body], path: &Path) -> io::Result<()> {
-    let table = table(scene, bodies);
-    scene.physics.crew().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
-}
-
 /// What writes the table on the leader. Other ranks drop it.
-fn table<'a>(
+pub(super) fn table<'a>(
     scene: &'a Scene,
     bodies: &'a [Body],
 ) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
@@ -125,7 +127,7 @@ fn table<'a>(
     let mut rows = merged(scene.physics.crew(), bodies, move |text, body| {
         write!(text, "{}", body.id)?;
         cell(text, ",", names.get(body.group as usize).copied().unwrap_or_default())?;
-        motion(text, ",", body)?;
+        motion(text, ",", body, body.orientation)?;
         write!(text, ",{}", SHAPE_NAMES[usize::from(body.kind())])?;
         numbers(text, ",", &body.shape.size().to_array())?;
         writeln!(text)
@@ -146,7 +148,19 @@ pub(super) fn points(output: &mut impl Write, soft: &Soft) -> io::Result<()> {
     })
 }
 
-/// The same for one frame of a dump, in a box with these corners.
+/// The orientation, and `shapex`, `shapey` and `shapez`, which OVITO halves as it reads them. Its
+/// spherocylinder lies along z, with the radius in x and the length between the caps in z.
+fn as_ovito_draws(body: &Body) -> (DQuat, DVec3) {
+    const Z_TO_Y: DQuat = DQuat::from_xyzw(-FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2);
+    match body.shape.form() {
+        Form::Capsule { radius, length } => {
+            (body.orientation * Z_TO_Y, 2.0 * DVec3::new(radius, radius, length))
+        }
+        _ => (body.orientation, body.shape.size()),
+    }
+}
+
+/// What writes one frame of a dump on the leader, in a box with these corners.
 pub(super) fn dump<'a>(
     scene: &'a Scene,
     bodies: &'a [Body],
@@ -157,8 +171,9 @@ pub(super) fn dump<'a>(
     let count = crew.total(bodies.len() as u64);
     let mut rows = merged(crew, bodies, |text, body| {
         write!(text, "{} {}", body.id, body.group + 1)?;
-        motion(text, " ", body)?;
-        numbers(text, " ", &(0.5 * body.shape.size()).to_array())?;
+        let (orientation, shape) = as_ovito_draws(body);
+        motion(text, " ", body, orientation)?;
+        numbers(text, " ", &shape.to_array())?;
         writeln!(text)
     });
     move |output| {

@@ -15,6 +15,8 @@ pub(super) const INDEX: &str = "frames.pvd";
 
 /// Stands in for a wall outside its interval, so that every part keeps its number.
 pub(super) const NOTHING: &str = "nothing.vtu";
+const BODIES: &str = "bodies";
+const CONTACTS: &str = "contacts";
 const INDEX_START: &str =
     "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n";
 const INDEX_END: &[u8] = b"</Collection>\n</VTKFile>\n";
@@ -70,26 +72,28 @@ impl Frames {
         contacts: Option<String>,
     ) -> io::Result<()> {
         let (stem, is_first) = (self.stem(), self.mark.streams.length(INDEX) == 0);
-        let mut parts = vec![("bodies", bodies)];
+        let mut parts = vec![(BODIES.into(), bodies)];
         for wall in &frame.walls {
             let file = format!("{}.{}.vtu", if wall.is_fixed { "fixed" } else { &stem }, wall.name);
-            if is_first || !wall.is_fixed {
-                self.replace(&file, |output| triangles(output, wall, self.outline(wall)))?;
-            }
+            self.keep(&file, is_first || !wall.is_fixed, |output| {
+                triangles(output, wall, self.outline(wall))
+            })?;
             if wall.is_on == Some(false) {
-                self.replace(NOTHING, |output| triangles(output, wall, Geometry::default()))?;
+                self.keep(NOTHING, is_first, |output| {
+                    triangles(output, wall, Geometry::default())
+                })?;
             }
             parts.push((
-                wall.name,
+                block_name(wall.name, "wall"),
                 if wall.is_on == Some(false) { NOTHING.to_owned() } else { file },
             ));
         }
         for soft in &frame.softs {
             let file = format!("{stem}.{}.vtu", soft.name);
             self.replace(&file, |output| points(output, soft))?;
-            parts.push((soft.name, file));
+            parts.push((block_name(soft.name, "deformable"), file));
         }
-        parts.extend(contacts.map(|file| ("contacts", file)));
+        parts.extend(contacts.map(|file| (CONTACTS.into(), file)));
         let time = frame.scene.time();
         self.mark.streams.append(&self.folder, INDEX, INDEX_END, |output| {
             write!(output, "{}", if is_first { INDEX_START } else { "" })?;
@@ -108,6 +112,11 @@ impl Frames {
         }
         self.mark.streams.append(&self.folder, INDEX, INDEX_END, |_| Ok(()))
     }
+}
+
+/// ParaView picks blocks by name, and two names are taken.
+fn block_name(name: &str, kind: &str) -> String {
+    if [BODIES, CONTACTS].contains(&name) { format!("{name} ({kind})") } else { name.to_owned() }
 }
 
 fn triangles(

@@ -3,7 +3,7 @@
 use super::{
     ACTIVE, Key, Keys,
     Kind::*,
-    SURFACE,
+    SURFACE, UNBOUNDED,
     rigid::{CHANCE, CORNERS, POSE, SOLID, SPEED},
 };
 
@@ -14,7 +14,7 @@ pub(crate) const SIZE: Keys = &[keys! {
 }];
 
 const SUPPLY: &[Key] = keys! {
-    "rate": Number, "Bodies per second. Without it, the whole count is due at once";
+    "rate": UNBOUNDED, "Bodies per second. Without it, the whole count is due at once";
     "count": Count, "How many in all. The default has no end";
     "sizes": List(&Table(SIZE)), "Spheres of several radii, with shares that add up to 1";
 };

@@ -31,6 +31,8 @@ pub(crate) type Keys = &'static [&'static [Key]];
 pub(crate) enum Kind {
     Number,
     Integer,
+    /// The same as its argument, or `inf`.
+    OrInfinite(&'static Kind),
     /// A whole number, 0 or more.
     Count,
     Flag,
@@ -44,6 +46,7 @@ pub(crate) enum Kind {
 }
 
 const VECTOR: Kind = Tuple(3, &Number);
+const UNBOUNDED: Kind = OrInfinite(&Number);
 
 fn names<T>(options: &[(&'static str, T)]) -> Vec<&'static str> {
     options.iter().map(|option| option.0).collect()
@@ -106,6 +109,11 @@ pub(crate) const MODELS: &[(&str, ContactModel)] = &[
     ("hooke", ContactModel::Hooke),
     ("none", ContactModel::None),
 ];
+
+pub(crate) fn name_of_model(model: ContactModel) -> &'static str {
+    MODELS.iter().find(|known| known.1 == model).map_or("", |known| known.0)
+}
+
 pub(crate) const ANGULAR_TIMES: &[(&str, AngularTime)] = &[
     ("off", AngularTime::Off),
     ("full", AngularTime::Full),
@@ -127,7 +135,7 @@ pub(crate) const PERIODIC: Keys = &[keys! {
 }];
 
 const ACTIVE: &[Key] = keys! {
-    "active": Tuple(2, &Seconds), "From when until when it is there, in seconds. The end may be inf";
+    "active": Tuple(2, &OrInfinite(&Seconds)), "From when until when it is there, in seconds. The end may be inf";
 };
 
 const FINISH: &[Key] = keys! {
@@ -138,7 +146,7 @@ const FINISH: &[Key] = keys! {
 
 const BULK: &[Key] = keys! {
     "density": Number, "In kg/m³. The default is 1000";
-    "young": Number, "In pascals, for the hertz model. The default is 1e7, and a rigid wall's is inf";
+    "young": UNBOUNDED, "In pascals, for the hertz model. The default is 1e7, and a rigid wall's is inf";
     "poisson": Number, "Poisson's ratio, for the hertz model. The default is 0.3";
 };
 

@@ -5,7 +5,7 @@ use phys_world::{Method, Preconditioner};
 use super::{
     Key, Keys,
     Kind::*,
-    SURFACE, VECTOR, names,
+    SURFACE, UNBOUNDED, VECTOR, names,
     rigid::{CORNERS, MESH_FILE},
 };
 
@@ -41,7 +41,7 @@ const LINE: &[Key] = keys! {
     "to" required: VECTOR, "Where the last point starts";
     "segments" required: Count, "One less than the number of points";
     "length": Number, "The rest length. The default is the distance";
-    "stiffness": Number, "EA, in newtons. The default is infinite";
+    "stiffness": UNBOUNDED, "EA, in newtons. The default is infinite";
     "bending": Number, "EI, in N·m²";
     "clamp": Flag, "Holds the first point, and its direction";
 };
@@ -55,7 +55,7 @@ const GRID: &[Key] = keys! {
 
 const WEAVE: &[Key] = keys! {
     "origin": VECTOR, "The corner of u and v, or what to add to a file's vertices";
-    "stiffness": Number, "Along the threads, in N/m. The default is infinite";
+    "stiffness": UNBOUNDED, "Along the threads, in N/m. The default is infinite";
     "shear": Number, "In N/m. The default is soft enough to drape";
     "bending": Number, "In N·m";
 };

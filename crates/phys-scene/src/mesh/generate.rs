@@ -5,7 +5,9 @@ use std::f64::consts::TAU;
 use phys_core::{InvalidValue, check};
 use phys_world::glam::DVec3;
 
-use super::{Geometry, MAX_TRIANGLES};
+use super::Geometry;
+
+const MAX_TRIANGLES: usize = 10_000_000;
 
 /// Turns a `profile` of `[radius, y]` points about the y axis: a funnel, a bowl or a pipe.
 pub(crate) fn revolve(profile: &[[f64; 2]], segments: u32) -> Result<Geometry, InvalidValue> {
@@ -16,7 +18,7 @@ pub(crate) fn revolve(profile: &[[f64; 2]], segments: u32) -> Result<Geometry, I
         return Err(InvalidValue::new("segments", "3 or more", segments));
     }
     sheet([f64::from(segments), (profile.len() - 1) as f64], |around, along| {
-        let (sine, cosine) = (TAU * f64::from(around % segments) / f64::from(segments)).sin_cos();
+        let (sine, cosine) = libm::sincos(TAU * f64::from(around % segments) / f64::from(segments));
         let [radius, y] = profile[along as usize];
         DVec3::new(radius * cosine, y, radius * sine)
     })
@@ -36,7 +38,7 @@ pub(crate) fn waves(
         .map(|length| (length / cell).round().max(1.0));
     sheet(cells, |column, row| {
         let (x, z) = (size[0] * f64::from(column) / cells[0], size[1] * f64::from(row) / cells[1]);
-        DVec3::new(x, amplitude * (wavenumber * x).sin() * (wavenumber * z).cos(), z)
+        DVec3::new(x, amplitude * libm::sin(wavenumber * x) * libm::cos(wavenumber * z), z)
     })
 }
 

@@ -2,9 +2,10 @@
 
 mod generate;
 mod obj;
+mod polygon;
 mod stl;
 
-use std::path::Path;
+use std::{io, path::Path};
 
 pub(crate) use generate::{revolve, waves};
 use phys_world::glam::DVec3;
@@ -13,6 +14,9 @@ use crate::{error::quote, file::Reader};
 
 const LIMIT_IN_MIB: u64 = 1024;
 const MAX_TRIANGLES: usize = 20_000_000;
+
+/// Reading takes about this many times a file's size.
+const MEMORY_PER_BYTE: f64 = 3.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Geometry {
@@ -31,12 +35,17 @@ impl Geometry {
 
 /// Reads an OBJ or STL file. The error is the reason that it could not.
 pub(crate) fn read(path: &Path, reader: Reader) -> Result<Geometry, String> {
-    let parse = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension == "obj" => obj::parse,
-        Some(extension) if extension == "stl" => stl::parse,
-        _ => return Err("a mesh file must be OBJ or STL, and end in .obj or .stl".to_owned()),
-    };
-    parse(&reader.read(path, LIMIT_IN_MIB).map_err(|error| error.to_string())?)
+    let unreadable = |error: io::Error| error.to_string();
+    match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "obj" => {
+            obj::parse(&reader.text(path, LIMIT_IN_MIB, MEMORY_PER_BYTE).map_err(unreadable)?)
+        }
+        Some(extension) if extension == "stl" => {
+            let (input, size) = reader.open(path, LIMIT_IN_MIB).map_err(unreadable)?;
+            stl::read(input, size)
+        }
+        _ => Err("a mesh file must be OBJ or STL, and end in .obj or .stl".to_owned()),
+    }
 }
 
 fn check_count(count: usize, limit: usize, things: &str) -> Result<(), String> {
@@ -59,9 +68,4 @@ fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3, String>
     let mut coordinate =
         || words.next().map_or_else(|| Err("a vertex needs three coordinates".to_owned()), number);
     Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
-}
-
-/// Files that were joined may have a byte order mark on any line.
-fn trim(line: &str) -> &str {
-    line.trim_start_matches('\u{feff}').trim()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use earcut::Earcut;
 use phys_world::glam::DVec3;
 
-use super::{Geometry, MAX_TRIANGLES, check_count, number, point, trim};
+use super::{Geometry, MAX_TRIANGLES, check_count, number, point, polygon};
 use crate::{error::quote, file};
 
 /// Cutting a polygon into triangles can take the square of this.
@@ -21,11 +21,10 @@ struct Model {
     triangles: usize,
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Geometry, String> {
-    let (text, mut model, mut statement) = (file::text(bytes)?, Model::default(), String::new());
-    let mut number = 0;
-    for (own, line) in file::lines(&text).chain([(0, "")]) {
-        let line = trim(line.split('#').next().unwrap_or_default());
+pub(super) fn parse(text: &str) -> Result<Geometry, String> {
+    let (mut model, mut statement, mut number) = (Model::default(), String::new(), 0);
+    for (own, line) in file::lines(text).chain([(0, "")]) {
+        let line = line.split('#').next().unwrap_or_default().trim();
         if statement.is_empty() {
             number = own;
         }
@@ -76,12 +75,14 @@ impl Model {
     }
 }
 
-/// A vertex or a face that has lost its keyword or its first space. To pass over it would shift
-/// the number of every later vertex.
+/// A vertex or a face that has lost its keyword or its first space, or has stray bytes beside it.
+/// To pass over it would shift the number of every later vertex.
 fn is_broken(word: &str) -> bool {
-    let rest = word.strip_prefix(['v', 'V', 'f', 'F']).unwrap_or(word);
-    rest.trim_start_matches(['-', '+', '.', ',', ';'])
-        .starts_with(|letter: char| letter.is_ascii_digit())
+    let mut letters = word.chars().filter(char::is_ascii_graphic).peekable();
+    let has_keyword = letters.next_if(|letter| "vVfF".contains(*letter)).is_some();
+    letters
+        .find(|letter| !"-+.,;".contains(*letter))
+        .map_or(has_keyword, |next| next.is_ascii_digit())
 }
 
 /// Reads `vertex/texture/normal`. Vertices count from 1, or back from the latest if negative.
@@ -118,18 +119,7 @@ fn add_polygon(
         .iter()
         .map(|&corner| vertices[corner as usize] - vertices[corners[0] as usize])
         .collect();
-    let facing =
-        points.windows(2).map(|edge| edge[0].cross(edge[1])).sum::<DVec3>().abs().max_position();
-    let mut cut: Vec<usize> = Vec::new();
-    cutter.earcut(
-        points.iter().map(|point| [point[(facing + 1) % 3], point[(facing + 2) % 3]]),
-        &[],
-        &mut cut,
-    );
-    let expected = triangles.len() + corners.len() - 2;
-    triangles
-        .extend(cut.chunks_exact(3).map(|cut| [corners[cut[0]], corners[cut[1]], corners[cut[2]]]));
-    // Corners in a straight line give no triangle. These stand in, to be counted as dropped.
-    triangles.resize(expected.max(triangles.len()), [corners[0]; 3]);
+    let cut = polygon::triangulate(&points, cutter);
+    triangles.extend(cut.into_iter().map(|triangle| triangle.map(|place| corners[place])));
     Ok(())
 }

@@ -1,32 +1,53 @@
 //! STL, in text or binary. The stored normals are often wrong, and are never read.
 
+use std::io::{self, Read};
+
 use phys_world::glam::DVec3;
 
-use super::{Geometry, MAX_TRIANGLES, check_count, point, trim};
-use crate::{error::quote, file};
+use super::{Geometry, MAX_TRIANGLES, MEMORY_PER_BYTE, check_count, point};
+use crate::{
+    error::quote,
+    file::{self, Text},
+    memory::Memory,
+};
 
 const HEADER: usize = 84;
 const FACET: usize = 50;
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Geometry, String> {
+/// `size` is the file's, or zero if that is not known.
+pub(super) fn read(mut input: impl Read, size: u64) -> Result<Geometry, String> {
+    let (mut bytes, unreadable) = (Vec::new(), |error: io::Error| error.to_string());
+    input.by_ref().take(HEADER as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     let stated = bytes
         .get(HEADER - 4..)
         .and_then(<[u8]>::first_chunk)
         .map(|count| u32::from_le_bytes(*count) as usize);
+    if let Some(stated) = stated.filter(|&stated| stated as u64 <= size / FACET as u64) {
+        check_count(stated, MAX_TRIANGLES, "triangles")?;
+    }
+    Memory::default().check("it", size as f64 * MEMORY_PER_BYTE)?;
+    bytes.reserve_exact(size as usize);
+    input.read_to_end(&mut bytes).map_err(unreadable)?;
+
     // A binary file may begin with "solid" too, so its length decides first.
-    let vertices = match (stated, stated.and_then(|stated| facets(&bytes[HEADER..], stated))) {
-        (_, Some(facets)) => {
-            check_count(facets.len() / FACET, MAX_TRIANGLES, "triangles")?;
-            binary(facets)
-        }
-        _ if let Ok(text) = file::text(bytes) => ascii(&text)?,
-        (Some(stated), _) => {
-            let held = (bytes.len() - HEADER) / FACET;
+    let vertices = if let Some(facets) = stated.and_then(|stated| facets(&bytes[HEADER..], stated))
+    {
+        check_count(facets.len() / FACET, MAX_TRIANGLES, "triangles")?;
+        binary(facets)
+    } else {
+        let text = Text::new(&bytes[..]).whole().map_err(unreadable)?;
+        let first = text.split_whitespace().next().unwrap_or_default();
+        if !first.eq_ignore_ascii_case("solid") {
+            let as_binary = stated.map_or("it is too short".to_owned(), |stated| {
+                let held = (bytes.len() - HEADER) / FACET;
+                format!("its header promises {stated} triangles, and it holds {held}")
+            });
             return Err(format!(
-                "its header promises {stated} triangles but it holds {held}, so it is cut short or is not STL"
+                "it is cut short, or is not STL. As a binary file, {as_binary}. As text, it starts with {} and not with \"solid\"",
+                quote(first)
             ));
         }
-        _ => return Err("it is too short to be STL".to_owned()),
+        ascii(&text)?
     };
     Ok(Geometry { triangles: Geometry::in_threes(vertices.len()), vertices })
 }
@@ -54,7 +75,7 @@ fn binary(facets: &[u8]) -> Vec<DVec3> {
 fn ascii(text: &str) -> Result<Vec<DVec3>, String> {
     let (mut vertices, mut finished, mut open) = (Vec::new(), 0, false);
     for (number, line) in file::lines(text) {
-        let mut words = trim(line).split_ascii_whitespace();
+        let mut words = line.split_whitespace();
         while let Some(word) = words.next() {
             // Some programs write "end solid" and "end facet".
             let ended = word.eq_ignore_ascii_case("end").then(|| words.next()).flatten();
@@ -69,8 +90,6 @@ fn ascii(text: &str) -> Result<Vec<DVec3>, String> {
                 // The rest of the line is a name, which may be any words.
                 open = is("solid");
                 break;
-            } else if !open && vertices.is_empty() {
-                return Err(at_line(format!("expected \"solid\", found {}", quote(word))));
             } else if is("vertex") {
                 vertices.push(point(&mut words).map_err(at_line)?);
             } else if is("endfacet") {

@@ -7,7 +7,7 @@ use toml::de::DeTable;
 use super::{Override, Source};
 use crate::{
     SceneError,
-    error::{Fault, quote},
+    error::{Fault, advising, quote},
 };
 
 impl Source {
@@ -15,11 +15,8 @@ impl Source {
         let table = &fault.path[..fault.path.len().saturating_sub(usize::from(fault.in_key))];
         let place =
             table.iter().map(|key| key.escape_debug().to_string()).collect::<Vec<_>>().join(".");
-        let message = if place.is_empty() {
-            fault.message.clone()
-        } else {
-            format!("{place}: {}", fault.message)
-        };
+        let reason = advising(&fault.message, "");
+        let message = if place.is_empty() { reason } else { format!("{place}: {reason}") };
 
         let (span, depth) = self.span(fault);
         let is_cause = |set: &&Override| {

@@ -1,6 +1,7 @@
 //! A scene's text and overrides.
 
 mod explain;
+mod idle;
 
 use std::{
     fmt::Write,
@@ -10,9 +11,17 @@ use std::{
 use phys_world::Crew;
 use toml::{Table, Value, de::DeTable};
 
-use crate::{FORMAT, Scene, SceneError, build, error::quote, file, keys, ranks};
+use crate::{
+    FORMAT, Scene, SceneError, build,
+    error::{printable, quote},
+    file, keys, ranks,
+};
 
 const LIMIT_IN_MIB: u64 = 64;
+const MAX_NESTING: usize = 80;
+
+/// Parsing takes about this many times the file's size.
+const MEMORY_PER_BYTE: f64 = 60.0;
 
 /// A scene file that parses as TOML, with any overrides.
 #[derive(Clone, Debug)]
@@ -37,22 +46,25 @@ impl Source {
     /// Reads a scene file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let path = path.as_ref();
-        let cannot = |reason: &dyn std::fmt::Display| {
-            SceneError::new(format!("cannot read {path:?}: {reason}"))
-        };
-        let bytes = file::Reader::Disk.read(path, LIMIT_IN_MIB).map_err(|error| cannot(&error))?;
-        let text = file::text(&bytes).map_err(|reason| cannot(&reason))?;
-        // TOML knows the line ends of Unix and Windows, but not those of old Macs.
-        let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+        let text = file::Reader::Disk
+            .text(path, LIMIT_IN_MIB, MEMORY_PER_BYTE)
+            .map_err(|error| SceneError::new(format!("cannot read {path:?}: {error}")))?;
         let folder = path.parent().unwrap_or(path).to_owned();
         Ok(Self { folder, ..Self::parse(&path.display().to_string(), &text)? })
     }
 
     /// Takes a scene's text. Errors call it `origin`, and its paths start at the working directory.
     pub fn parse(origin: &str, text: &str) -> Result<Self, SceneError> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let origin = &printable(origin).replace('\n', "\\n");
         let malformed = |error: toml::de::Error| {
-            SceneError::at(error.message(), origin, text, error.span().unwrap_or_default())
+            let message = match error.message() {
+                // The parser has this limit, but does not say what it is.
+                message if message.contains("recurs") => {
+                    &format!("it is nested deeper than the limit of {MAX_NESTING} levels")
+                }
+                message => message,
+            };
+            SceneError::at(message, origin, text, error.span().unwrap_or_default())
         };
         let spanned = DeTable::parse(text).map_err(malformed)?;
         let mut named = Vec::new();
@@ -65,7 +77,7 @@ impl Source {
         named.sort();
         drop(spanned);
         Ok(Self {
-            origin: origin.to_owned(),
+            origin: origin.clone(),
             text: text.to_owned(),
             folder: PathBuf::new(),
             root: text.parse().map_err(malformed)?,
@@ -96,6 +108,15 @@ impl Source {
         else {
             return Err(refuse("write the path as keys between dots, such as body.ball.mass"));
         };
+        // Only a whole kind of table, as in `body={…}`, can bring several names.
+        let mut names: Vec<_> = match path.get(1) {
+            Some(name) => vec![name],
+            None => value.as_table().into_iter().flat_map(Table::keys).collect(),
+        };
+        let known = self.root.get(&path[0]);
+        names.retain(|&name| known.is_none_or(|tables| tables.get(name).is_none()));
+        let new: Vec<_> = names.into_iter().map(|name| [path[0].clone(), name.clone()]).collect();
+
         let mut table = &mut self.root;
         for parent in parents {
             let child = table.entry(parent).or_insert_with(|| Table::new().into());
@@ -103,14 +124,11 @@ impl Source {
                 .as_table_mut()
                 .ok_or_else(|| refuse(&format!("{} is not a table", quote(parent))))?;
         }
-        table.insert(key.clone(), value);
-
-        let names = self.root[&path[0]].as_table().into_iter().flat_map(Table::keys);
-        let known: std::collections::HashSet<_> = self.order.iter().collect();
-        let new: Vec<_> = names
-            .map(|name| [path[0].clone(), name.clone()])
-            .filter(|name| !known.contains(name))
-            .collect();
+        let replaced = table.insert(key.clone(), value);
+        if parents.is_empty() && replaced.is_some() {
+            let kept = &self.root[key];
+            self.order.retain(|[kind, name]| kind != key || kept.get(name).is_some());
+        }
         self.order.extend(new);
         self.overrides.push(Override { text: assignment.to_owned(), path });
         Ok(())

@@ -1,8 +1,10 @@
 //! Finds the row that names a table's columns.
 
-use super::record::{self, BLANKS};
+use std::collections::HashSet;
+
+use super::record::{self, BLANKS, Flaw};
 use crate::{
-    error::{quote, unknown},
+    error::{advising, quote, unknown},
     file,
 };
 
@@ -65,20 +67,34 @@ pub(super) struct Header {
 struct Reading<'a> {
     number: usize,
     line: &'a str,
+    /// The text after it. A quoted cell may go on past the line's end.
+    rest: &'a str,
     separator: u8,
     /// The name and the unit in each cell.
     labels: Vec<(&'a str, &'a str)>,
 }
 
+/// The names of the columns to pass over, in lower case and without their units.
+struct Ignored(HashSet<String>);
+
 impl Header {
     /// Also returns the text after it.
     pub(super) fn find<'a>(text: &'a str, ignored: &[&str]) -> Result<(Self, &'a str), String> {
+        let ignored = &Ignored(
+            ignored.iter().map(|name| name_and_unit(name).0.to_ascii_lowercase()).collect(),
+        );
         let lines = || file::lines(text).take(MAX_TITLE_LINES);
-        let readings = lines().flat_map(|(number, line)| {
-            SEPARATORS.map(|separator| Reading::new(number, line, separator))
+        let mut too_wide = None;
+        let readings = lines().flat_map(|line| SEPARATORS.map(|separator| (line, separator)));
+        let readings = readings.filter_map(|((number, line), separator)| {
+            let reading = Reading::new(number, line, &text[file::offset(text, line)..], separator);
+            if matches!(reading, Err(Flaw::TooWide)) {
+                too_wide.get_or_insert(number);
+            }
+            reading.ok()
         });
         // A title may well mention x, y and z, among words that are no columns.
-        let best = readings.flatten().min_by_key(|reading| {
+        let best = readings.min_by_key(|reading| {
             let unknown = reading.labels.iter().filter(|label| heading(label.0, ignored).is_none());
             let gaps = reading.labels.iter().skip(1).filter(|label| label.0.is_empty());
             (
@@ -88,15 +104,20 @@ impl Header {
                 reading.line.starts_with(COMMENTS),
             )
         });
-        let Some(reading) = best.filter(|reading| reading.missing().count() < 3) else {
-            return Err(format!(
-                "no line names the columns: put a row such as x,y,z,radius above the numbers, within the first {MAX_TITLE_LINES} lines"
-            ));
+        let missing = best.as_ref().map_or(3, |reading| reading.missing().count());
+        if let Some(number) = too_wide.filter(|_| missing > 0) {
+            return Err(format!("line {number}: {}", Flaw::TooWide));
+        }
+        let Some(reading) = best.filter(|_| missing < 3) else {
+            let reason = format!(
+                "no line names the columns: put a row such as x,y,z,radius above the numbers, within the limit of {MAX_TITLE_LINES} lines"
+            );
+            return Err(advising(&reason, lines().next().unwrap_or_default().1));
         };
         let at_line = |reason| format!("line {}: {reason}", reading.number);
         let headings = reading.headings(ignored).map_err(at_line)?;
-        let end = reading.line.as_ptr().addr() - text.as_ptr().addr() + reading.line.len();
-        let header = Self { separator: reading.separator, headings };
+        let mut header = Self { separator: reading.separator, headings };
+        header.find_row_labels(reading.line, reading.rest, ignored.0.contains(""));
         match lines()
             .take(reading.number - 1)
             .find(|(_, line)| header.could_be_a_row(line) || header.is_a_point(line))
@@ -104,12 +125,31 @@ impl Header {
             Some((number, _)) => Err(format!(
                 "line {number}: a row of numbers stands above the names of the columns"
             )),
-            None => Ok((header, &text[end..])),
+            None => Ok((header, reading.rest)),
         }
     }
 
     pub(super) fn has(&self, column: usize) -> bool {
         self.headings.contains(&Heading::Known(column))
+    }
+
+    /// Whether the first cell of a row may be any text.
+    pub(super) fn starts_with_label(&self) -> bool {
+        !matches!(self.headings[0], Heading::Known(first) if ![column::ID, column::NAME].contains(&first))
+    }
+
+    /// The columns up to the last that has a name.
+    pub(super) fn width(&self) -> usize {
+        self.headings
+            .iter()
+            .rposition(|&heading| heading != Heading::Blank)
+            .map_or(0, |last| last + 1)
+    }
+
+    /// Whether there is a cell for each column, and any others are empty.
+    pub(super) fn fits(&self, cells: &[&str]) -> bool {
+        cells.len() >= self.width()
+            && cells.iter().skip(self.headings.len()).all(|cell| cell.is_empty())
     }
 
     /// Whether `line` is three or more numbers, and nothing else.
@@ -120,31 +160,31 @@ impl Header {
             && cells.iter().copied().all(is_number)
     }
 
-    /// Whether `line` has a cell for each column, and a number for y and z.
-    pub(super) fn could_be_a_row(&self, line: &str) -> bool {
+    /// Whether `text` starts with cells that fit, with a number for y and z.
+    pub(super) fn could_be_a_row(&self, text: &str) -> bool {
         let mut cells = Vec::new();
         let is_in_order = |(heading, cell): (&Heading, &&str)| {
             !matches!(heading, Heading::Known(column) if [1, 2].contains(&column.wrapping_sub(column::POSITION)))
                 || is_number(cell)
         };
-        record::split(line, self.separator, &mut cells).is_ok()
-            && cells.len() == self.headings.len()
+        record::split(text, self.separator, &mut cells).is_ok()
+            && self.fits(&cells)
             && self.headings.iter().zip(&cells).all(is_in_order)
     }
 }
 
 impl<'a> Reading<'a> {
-    fn new(number: usize, line: &'a str, separator: u8) -> Option<Self> {
+    /// `text` starts with `line`.
+    fn new(number: usize, line: &'a str, text: &'a str, separator: u8) -> Result<Self, Flaw> {
         let (mut cells, mut labels) = (Vec::new(), Vec::<(&str, &str)>::new());
-        record::split(line.trim_start_matches(COMMENTS), separator, &mut cells).ok()?;
-        for cell in cells {
-            let (name, unit) = cell.split_at(cell.find(['(', '[']).unwrap_or(cell.len()));
+        let rest = record::split(text.trim_start_matches(COMMENTS), separator, &mut cells)?;
+        for (name, unit) in cells.into_iter().map(name_and_unit) {
             match labels.last_mut() {
                 Some(last) if separator == BLANKS && name.is_empty() => last.1 = unit,
-                _ => labels.push((name.trim(), unit)),
+                _ => labels.push((name, unit)),
             }
         }
-        Some(Self { number, line, separator, labels })
+        Ok(Self { number, line, rest, separator, labels })
     }
 
     fn missing(&self) -> impl Iterator<Item = &str> {
@@ -153,7 +193,7 @@ impl<'a> Reading<'a> {
             .filter(|axis| !self.labels.iter().any(|label| label.0.eq_ignore_ascii_case(axis)))
     }
 
-    fn headings(&self, ignored: &[&str]) -> Result<Vec<Heading>, String> {
+    fn headings(&self, ignored: &Ignored) -> Result<Vec<Heading>, String> {
         if let Some(axis) = self.missing().next() {
             return Err(format!("there is no column {axis}"));
         }
@@ -189,16 +229,18 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn is_number(cell: &str) -> bool {
+pub(super) fn is_number(cell: &str) -> bool {
     cell.replace(',', ".").parse::<f64>().is_ok()
 }
 
-fn heading(name: &str, ignored: &[&str]) -> Option<Heading> {
-    let is_it = |other: &str| {
-        name.eq_ignore_ascii_case(other.split(['(', '[']).next().unwrap_or(other).trim())
-    };
-    match COLUMNS.iter().position(|column| is_it(column.0)) {
-        _ if ignored.iter().copied().any(is_it) => Some(Heading::Ignored),
+fn name_and_unit(cell: &str) -> (&str, &str) {
+    let (name, unit) = cell.split_at(cell.find(['(', '[']).unwrap_or(cell.len()));
+    (name.trim(), unit)
+}
+
+fn heading(name: &str, ignored: &Ignored) -> Option<Heading> {
+    match COLUMNS.iter().position(|column| name.eq_ignore_ascii_case(column.0)) {
+        _ if ignored.0.contains(&name.to_ascii_lowercase()) => Some(Heading::Ignored),
         _ if name.is_empty() => Some(Heading::Blank),
         column => column.map(Heading::Known),
     }

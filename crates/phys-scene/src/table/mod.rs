@@ -1,9 +1,9 @@
 //! Reads a table of bodies, as people and programs save one.
 
 mod header;
+mod labels;
 mod number;
 mod record;
-mod windows;
 
 use std::io::Read;
 
@@ -13,12 +13,18 @@ pub(crate) use self::header::{COLUMNS, column};
 use self::{
     header::{Header, Heading},
     number::Marks,
-    windows::Windows,
+    record::Flaw,
 };
-use crate::{error::quote, file};
+use crate::{
+    error::{advising, quote},
+    file::{self, Text},
+    memory::Memory,
+};
 
 pub(crate) const LIMIT_IN_MIB: u64 = 4096;
-const MAX_COLUMNS: usize = 4096;
+
+/// About so many bytes are held at once, so that no process needs all of a file.
+const WINDOW: usize = 16 << 20;
 
 /// About this many bytes make a task.
 const PIECE: usize = 1 << 18;
@@ -27,6 +33,14 @@ const PIECES_AT_ONCE: usize = 32;
 /// What spreadsheets call a row that sums up the others.
 const TOTALS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
 
+/// What the scene says of a table's text.
+pub(crate) struct Dialect<'a> {
+    pub(crate) ignored: Vec<&'a str>,
+    pub(crate) decimal_mark: Option<u8>,
+    /// Whether a line that starts with `#` is a comment even if it could be a row.
+    pub(crate) has_comments: Option<bool>,
+}
+
 /// The rows in one window of a table.
 pub(crate) struct Table<'a> {
     text: &'a str,
@@ -34,6 +48,7 @@ pub(crate) struct Table<'a> {
     body: &'a str,
     lines_before: usize,
     header: &'a Header,
+    has_comments: Option<bool>,
     marks: &'a mut Marks<(usize, String)>,
 }
 
@@ -45,33 +60,58 @@ pub(crate) struct Row<'a> {
     pub(crate) numbers: [Option<f64>; COLUMNS.len()],
 }
 
-/// What was made of some rows, each with the text that starts at it.
-type Piece<'a, T> = Vec<(&'a str, T)>;
+/// What was made of some rows.
+struct Piece<'a, T> {
+    /// Each with the text that starts at it.
+    rows: Vec<(&'a str, T)>,
+    marks: Marks<&'a str>,
+    /// The text of a last row whose quote is still open.
+    open: &'a str,
+}
+
 /// The text from a row on, and what is wrong with that row.
 type Fault<'a> = (&'a str, String);
+
+/// The length of the row that a window ends in the middle of.
+#[must_use]
+pub(crate) struct Unread(usize);
 
 /// Hands each window of a table to `visit`, which is to [read](Table::read) it.
 pub(crate) fn read(
     input: impl Read,
-    ignored: &[&str],
-    decimal_mark: Option<u8>,
-    mut visit: impl FnMut(Table) -> Result<(), String>,
+    dialect: &Dialect,
+    mut visit: impl FnMut(Table) -> Result<Unread, String>,
 ) -> Result<(), String> {
+    let (mut input, mut held, mut has_ended) = (Text::new(input), String::new(), false);
     let (mut header, mut marks, mut lines_before) = (None, Marks::default(), 0);
-    for bytes in Windows::new(input) {
-        let bytes = bytes.map_err(|error| error.to_string())?;
-        let text = &*file::text_after(&bytes, lines_before)?;
+    while !has_ended {
+        let length = WINDOW.max(2 * held.len());
+        Memory::default().check("a row of it", 2.0 * length as f64)?;
+        has_ended = input.fill(&mut held, length).map_err(|error| error.to_string())?;
+        // A line feed may follow a last carriage return.
+        let text = match held.trim_end_matches('\r').rfind(['\n', '\r']) {
+            _ if has_ended => &held,
+            Some(end) => &held[..=end],
+            None => continue,
+        };
         let (header, body) = match &mut header {
             Some(header) => (header, text),
             unknown => {
-                let (header, body) = Header::find(text, ignored)?;
+                let (header, body) = Header::find(text, &dialect.ignored)?;
                 (unknown.insert(header), body)
             }
         };
-        visit(Table { text, body, lines_before, header, marks: &mut marks })?;
-        lines_before += file::lines(text).count();
+        let (has_comments, marks) = (dialect.has_comments, &mut marks);
+        let Unread(unread) =
+            visit(Table { text, body, lines_before, header, has_comments, marks })?;
+        let done = text.len() - unread;
+        lines_before += file::lines(&text[..done]).count();
+        held.drain(..done);
     }
-    let doubt = header.and_then(|header| marks.doubt(header.separator, decimal_mark));
+    if !held.is_empty() {
+        return Err(format!("line {}: {}", lines_before + 1, Flaw::OpenQuote));
+    }
+    let doubt = header.and_then(|header| marks.doubt(header.separator, dialect.decimal_mark));
     doubt.map_or(Ok(()), |(line, reason)| Err(format!("line {line}: {reason}")))
 }
 
@@ -89,9 +129,7 @@ impl<'a> Table<'a> {
     /// Finds the line of a part of the text.
     fn line_finder(&self) -> impl Fn(&str) -> usize + use<'a> {
         let Self { text, lines_before, .. } = *self;
-        move |place| {
-            lines_before + file::line_at(text, place.as_ptr().addr() - text.as_ptr().addr())
-        }
+        move |place| lines_before + file::line_of(text, place)
     }
 
     fn blame(&self, place: &str, reason: impl std::fmt::Display) -> String {
@@ -103,31 +141,31 @@ impl<'a> Table<'a> {
         self,
         make: impl Fn(&Row) -> Result<Option<T>, String> + Sync,
         mut take: impl FnMut(T) -> Result<(), String>,
-    ) -> Result<(), String> {
+    ) -> Result<Unread, String> {
         let (pieces, line_of, mut rest) = (self.pieces(), self.line_finder(), self.body);
-        let mut groups = pieces.chunks(PIECES_AT_ONCE);
+        let (mut groups, mut unread) = (pieces.chunks(PIECES_AT_ONCE), 0);
         while let Some(group) = groups.next().filter(|_| !rest.is_empty()) {
-            let (made, length) =
-                match group.par_iter().map(|piece| self.read_piece(piece, &make)).collect() {
-                    Ok(made) => (made, group.iter().map(|piece| piece.len()).sum()),
-                    // A cut may have fallen inside a quoted cell, so only all the rest can tell the first fault.
-                    Err(_) => (
-                        vec![
-                            self.read_piece(rest, &make)
-                                .map_err(|(place, reason)| self.blame(place, reason))?,
-                        ],
-                        rest.len(),
-                    ),
-                };
+            let whole = |text: &&'a str| {
+                self.read_piece(text, &make).ok().filter(|piece| piece.open.is_empty())
+            };
+            let (made, length) = match group.par_iter().map(whole).collect() {
+                Some(made) => (made, group.iter().map(|piece| piece.len()).sum()),
+                // A cut may have fallen inside a quoted cell, so only all the rest can tell the first fault.
+                None => {
+                    let piece = self.read_piece(rest, &make);
+                    (vec![piece.map_err(|(place, reason)| self.blame(place, reason))?], rest.len())
+                }
+            };
             rest = &rest[length..];
-            for (rows, more) in made {
-                self.marks.add(more, &line_of);
+            for Piece { rows, marks, open } in made {
+                self.marks.add(marks, &line_of);
                 rows.into_iter().try_for_each(|(place, row)| {
                     take(row).map_err(|reason| self.blame(place, reason))
                 })?;
+                unread = open.len();
             }
         }
-        Ok(())
+        Ok(Unread(unread))
     }
 
     fn pieces(&self) -> Vec<&'a str> {
@@ -145,72 +183,54 @@ impl<'a> Table<'a> {
         &self,
         mut text: &'a str,
         make: impl Fn(&Row) -> Result<Option<T>, String>,
-    ) -> Result<(Piece<'a, T>, Marks<&'a str>), Fault<'a>> {
-        let (mut made, mut marks, mut cells) = (Vec::new(), Marks::default(), Vec::new());
+    ) -> Result<Piece<'a, T>, Fault<'a>> {
+        let (mut rows, mut marks, mut cells) = (Vec::new(), Marks::default(), Vec::new());
         while !text.is_empty() {
             let (start, blame) = (text, move |reason| (text, reason));
             if let Some(comment) = self.comment(text).map_err(blame)? {
                 text = &text[comment..];
                 continue;
             }
-            text = record::split(text, self.header.separator, &mut cells).map_err(blame)?;
-            if self.has_row_name(start, &cells) {
-                cells.remove(0);
-            }
+            text = match record::split(text, self.header.separator, &mut cells) {
+                Ok(rest) => rest,
+                Err(Flaw::OpenQuote) => break,
+                Err(flaw) => return Err(blame(flaw.to_string())),
+            };
             if cells.iter().any(|cell| !cell.is_empty()) {
                 let row = self.row(&cells, &mut marks).map_err(blame)?;
-                made.extend(make(&row).map_err(blame)?.map(|thing| (start, thing)));
+                rows.extend(make(&row).map_err(blame)?.map(|thing| (start, thing)));
             }
         }
-        Ok((made, marks))
-    }
-
-    /// R numbers its rows in quotes, and gives that column no cell in the header.
-    fn has_row_name(&self, text: &str, cells: &[&str]) -> bool {
-        cells.len() == self.header.headings.len() + 1
-            && self.header.separator != b','
-            && text.starts_with('"')
-            && cells[0].parse::<u64>().is_ok()
-            && cells.last().is_some_and(|cell| !cell.is_empty())
+        Ok(Piece { rows, marks, open: text })
     }
 
     /// The length of the comment that `text` starts with, if it does. A row that was commented out
     /// is one, but not a row that starts with a spreadsheet's `#N/A`.
     fn comment(&self, text: &str) -> Result<Option<usize>, String> {
         let Some(rest) = text.trim_start_matches(' ').strip_prefix('#') else { return Ok(None) };
-        let length = text.find(['\n', '\r']).unwrap_or(text.len());
-        if rest.starts_with(' ') || !self.header.could_be_a_row(&text[..length]) {
-            return Ok(Some(length));
-        }
-        if matches!(
-            self.header.headings[0],
-            Heading::Ignored | Heading::Known(column::ID | column::NAME)
-        ) {
-            return Err("it could be a comment, or a row whose label starts with #: put a space after the #, or the label in quotes".to_owned());
-        }
-        Ok((!rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '#'))
-            .then_some(length))
+        let is_comment = match self.has_comments {
+            _ if !self.header.could_be_a_row(text) => true,
+            Some(is_comment) => is_comment,
+            None if self.header.starts_with_label() => {
+                return Err("it could be a comment, or a row whose label starts with #: add comments = true to the scene to pass over such lines, or comments = false to read them".to_owned());
+            }
+            None => !rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '#'),
+        };
+        Ok(is_comment.then(|| text.find(['\n', '\r']).unwrap_or(text.len())))
     }
 
     fn row(&self, cells: &[&'a str], marks: &mut Marks<&'a str>) -> Result<Row<'a>, String> {
         let headings = &self.header.headings;
-        let named = headings
-            .iter()
-            .rposition(|&heading| heading != Heading::Blank)
-            .map_or(0, |last| last + 1);
-        if cells.len() < named
-            || cells[headings.len().min(cells.len())..].iter().any(|cell| !cell.is_empty())
-        {
-            let has_split_numbers = self.header.separator == b',' && cells.len() > named;
-            let advice = if has_split_numbers {
-                ": with decimal commas, separate the cells by semicolons"
-            } else {
-                ""
-            };
-            return Err(format!(
-                "the row has {} cells, but there are {named} columns{advice}",
-                cells.len()
-            ));
+        if !self.header.fits(cells) {
+            let (count, width) = (cells.len(), self.header.width());
+            let mut reason = format!("the row has {count} cells, but there are {width} columns");
+            if self.header.separator == b',' && count > width {
+                reason += ": with decimal commas, separate the cells by semicolons";
+            }
+            if count == width + 1 {
+                reason += "\nIf every row starts with a label, add ignore = [\"\"]";
+            }
+            return Err(advising(&reason, cells[0]));
         }
         let mut row = Row { cells: [None; _], numbers: [None; _] };
         for (place, (&heading, &cell)) in headings.iter().zip(cells).enumerate() {

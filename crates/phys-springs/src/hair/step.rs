@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 use phys_collide::{Ball, Form};
-use phys_core::{InvalidValue, tolerance};
+use phys_core::InvalidValue;
 use phys_lanes::{LANES, dispatch};
 use rayon::prelude::*;
 
@@ -219,7 +219,7 @@ impl Hair {
             h,
             length: self.length as f32,
             iterations: style.iterations,
-            kept: (decay(style.drag * h) * kept) as f32,
+            kept: (libm::exp(-style.drag * h) * kept) as f32,
             gain: ((environment.gravity + environment.wind * environment.drag) * per_acceleration)
                 .as_vec3(),
             breeze: (environment.wind * h).as_vec3(),
@@ -245,14 +245,5 @@ fn frame(mover: &Mover, origin: DVec3) -> Frame {
         turn: mover.turn.as_vec3(),
         axes: [mover.orientation, mover.ending().1]
             .map(|orientation| DMat3::from_quat(orientation).as_mat3()),
-    }
-}
-
-/// `exp(-x)`, with no call to the system, whose last bits differ between platforms.
-fn decay(x: f64) -> f64 {
-    if x * x < tolerance::TOUCHING {
-        (2.0 - x) / (2.0 + x)
-    } else {
-        decay(0.5 * x.min(1e3)).powi(2)
     }
 }

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DQuat, DVec3};
+use libm::{cos, hypot, sin, sincos};
 use phys_core::{InvalidValue, check};
 
 use crate::shapes::{check_counts, root};
@@ -115,7 +116,7 @@ impl HairStyle {
             check::within("curl", radius, check::RADIUS)? / length,
             check::within("curl", pitch, check::RADIUS)? / (TAU * length),
         );
-        let chord = |angle: f64| (2.0 * radius * (0.5 * angle).sin()).hypot(slope * angle);
+        let chord = |angle: f64| hypot(2.0 * radius * sin(0.5 * angle), slope * angle);
         if chord(FRAC_PI_2) < 1.0 {
             return Err(InvalidValue::new(
                 "curl",
@@ -128,7 +129,7 @@ impl HairStyle {
             radius,
             rise: slope * angle,
             angle,
-            kink: 2.0 * radius * (1.0 - angle.cos()),
+            kink: 2.0 * radius * (1.0 - cos(angle)),
             span: chord(3.0 * angle),
         })
     }
@@ -136,8 +137,7 @@ impl HairStyle {
     /// The unit vector to a strand's root, in the head's frame. It does not depend on the count.
     pub(super) fn root(&self, strand: usize) -> DVec3 {
         let [area, around] = SPREAD.map(|step| (0.5 + step * strand as f64).fract());
-        let (height, (sine, cosine)) =
-            (1.0 - area * (1.0 - self.scalp.cos()), (TAU * around).sin_cos());
+        let (height, (sine, cosine)) = (1.0 - area * (1.0 - cos(self.scalp)), sincos(TAU * around));
         let radius = (1.0 - height * height).sqrt();
         DQuat::from_rotation_arc(DVec3::Y, self.crown.normalize())
             * DVec3::new(radius * cosine, height, radius * sine)
@@ -153,8 +153,8 @@ impl Helix {
     pub(super) fn direction(&self, normal: DVec3, strand: usize, segment: usize) -> DVec3 {
         let (across, along) = normal.any_orthonormal_pair();
         // Each strand starts at a phase of its own.
-        let (sine, cosine) = (self.angle * segment as f64 + strand as f64).sin_cos();
+        let (sine, cosine) = sincos(self.angle * segment as f64 + strand as f64);
         normal * self.rise
-            + (across * cosine + along * sine) * (2.0 * self.radius * (0.5 * self.angle).sin())
+            + (across * cosine + along * sine) * (2.0 * self.radius * sin(0.5 * self.angle))
     }
 }

@@ -123,13 +123,13 @@ impl Rope {
         }
         let spacing = self.length / count;
         let half = root([0.0, PI / count], |half| {
-            chord.length() - spacing * (count * half).sin() / half.sin()
+            chord.length() - spacing * libm::sin(count * half) / libm::sin(half)
         });
         let along = chord.normalize_or(DVec3::X);
         let down = DVec3::NEG_Y.reject_from_normalized(along).normalize_or(DVec3::X);
         let mut points = vec![self.from];
         for segment in 0..self.segments {
-            let (sine, cosine) = ((count - 1.0 - 2.0 * segment as f64) * half).sin_cos();
+            let (sine, cosine) = libm::sincos((count - 1.0 - 2.0 * segment as f64) * half);
             points.push(points[segment] + (along * cosine + down * sine) * spacing);
         }
         points

@@ -23,15 +23,18 @@ pub(super) const FOLDER: &str = "usd";
 
 impl Frames {
     pub(super) fn write_usd(&mut self, frame: &Frame) -> io::Result<()> {
-        let (number, is_first) = (self.mark.count, self.mark.usd_since.is_none());
-        let scene = self.stage(frame, is_first);
+        // A user may have cleared away the layers that all frames share.
+        let is_there = |name| self.folder.join(format!("{FOLDER}/{name}.usda")).exists();
+        let needs_stills =
+            self.mark.usd_since.is_none() || !is_there("still") || !is_there("manifest");
+        let (number, scene) = (self.mark.count, self.stage(frame, needs_stills));
         let layer = |name: &str, layer| {
             self.replace(&format!("{FOLDER}/{name}.usda"), |output| {
                 writeln!(output, "#usda 1.0\n")?;
                 scene.write(output, layer, "")
             })
         };
-        if is_first {
+        if needs_stills {
             fs::create_dir_all(self.folder.join(FOLDER))?;
             layer("still", Layer::Still)?;
             layer("manifest", Layer::Manifest)?;
@@ -154,7 +157,11 @@ fn solid_mesh(solids: &[&Body]) -> Prim {
 
 fn wall_mesh(wall: &Wall, geometry: Geometry) -> Prim {
     let (DVec3 { x, y, z }, [i, j, k, w]) = (wall.position, wall.orientation.to_array());
-    let visibility = if wall.is_on == Some(false) { "\"invisible\"" } else { "\"inherited\"" };
+    // Blender does not animate visibility, so a wall that is off shrinks to nothing too.
+    let (visibility, scale) = match wall.is_on {
+        Some(false) => ("\"invisible\"", "(0, 0, 0)"),
+        _ => ("\"inherited\"", "(1, 1, 1)"),
+    };
     mesh(wall.name, geometry, [false, false])
         .with("token visibility", Value::Text(visibility.to_owned()), wall.is_on.is_some())
         .with(
@@ -167,9 +174,10 @@ fn wall_mesh(wall: &Wall, geometry: Geometry) -> Prim {
             Value::Text(format!("({w:?}, {i:?}, {j:?}, {k:?})")),
             !wall.is_fixed,
         )
+        .with("float3 xformOp:scale", Value::Text(scale.to_owned()), wall.is_on.is_some())
         .with(
             "uniform token[] xformOpOrder",
-            Value::Text(r#"["xformOp:translate", "xformOp:orient"]"#.to_owned()),
+            Value::Text(r#"["xformOp:translate", "xformOp:orient", "xformOp:scale"]"#.to_owned()),
             false,
         )
 }

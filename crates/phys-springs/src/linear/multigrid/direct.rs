@@ -1,24 +1,18 @@
-//! The direct solve of a matrix that is small or narrow.
+//! The direct solve of a matrix that is small or narrow: a skyline L D Lᵀ.
 //!
-//! It uses faer's simplicial L D Lᵀ, which has no vector kernels and so the same bits on any processor.
+//! Fill stays right of each row's first entry, so a row of `L` is one dense run up to the diagonal.
 
-use faer::{
-    Conj, MatMut, Par,
-    dyn_stack::{MemBuffer, MemStack},
-    linalg::cholesky::ldlt::factor::LdltRegularization,
-    sparse::{
-        SparseColMatRef, SymbolicSparseColMatRef,
-        linalg::cholesky::simplicial::{self, SimplicialLdltRef, SymbolicSimplicialCholesky},
-    },
-};
 use glam::DVec3;
 use phys_core::tolerance;
 
 use crate::linear::sparse::Sparse;
 
 pub(super) struct Factors {
-    symbolic: SymbolicSimplicialCholesky<usize>,
-    values: Vec<f64>,
+    /// The rows of `L` end to end, without their diagonal of ones.
+    lower: Vec<f64>,
+    /// Where each row starts in `lower`, and where the last ends.
+    starts: Vec<usize>,
+    inverse_pivots: Vec<f64>,
     /// They bring the diagonal to one, so that one bound suits every pivot.
     scales: Vec<f64>,
 }
@@ -26,74 +20,105 @@ pub(super) struct Factors {
 impl Factors {
     /// `None` if it might take more products of blocks than the `allowance`.
     pub(super) fn within(matrix: &Sparse, allowance: f64) -> Option<Self> {
-        (work(matrix) <= allowance).then(|| Self::of(matrix))?
+        (work(matrix) <= allowance).then(|| Self::unfactored(matrix))?.factorise()
     }
 
-    fn of(matrix: &Sparse) -> Option<Self> {
+    /// The scaled matrix, in the places that `L` will take.
+    fn unfactored(matrix: &Sparse) -> Self {
         let diagonal =
             (0..matrix.height).flat_map(|node| matrix.row(node).get(node).diagonal().to_array());
         let scales: Vec<_> =
             diagonal.map(|entry| if entry > 0.0 { 1.0 / entry.sqrt() } else { 0.0 }).collect();
-        let ((starts, rows, entries), size) = (upper_triangle(matrix, &scales), scales.len());
-        let pattern = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
+        let (mut lower, mut starts) = (Vec::new(), vec![0]);
+        for node in 0..matrix.height {
+            let first = 3 * first_block(matrix, node);
+            for row in 3 * node..3 * node + 3 {
+                let start = lower.len();
+                lower.resize(start + row - first, 0.0);
+                for (other, block) in matrix.row(node).entries() {
+                    for column in 3 * other..row.min(3 * other + 3) {
+                        lower[start + column - first] =
+                            block.col(column % 3)[row % 3] * scales[column] * scales[row];
+                    }
+                }
+                starts.push(lower.len());
+            }
+        }
+        Self { lower, starts, inverse_pivots: Vec::with_capacity(scales.len()), scales }
+    }
 
-        let mut memory = MemBuffer::new(simplicial::factorize_simplicial_numeric_ldlt_scratch::<
-            usize,
-            f64,
-        >(size));
-        let (stack, mut parents, mut counts) =
-            (MemStack::new(&mut memory), vec![0; size], vec![0; size]);
-        let tree =
-            simplicial::prefactorize_symbolic_cholesky(&mut parents, &mut counts, pattern, stack);
-        let symbolic =
-            simplicial::factorize_simplicial_symbolic_cholesky(pattern, tree, &counts, stack)
-                .ok()?;
-        // Coarse nodes may repeat each other. A repeat has no pivot, and gets a stiff one.
-        let regularization = LdltRegularization {
-            dynamic_regularization_signs: Some(&vec![1; size]),
-            dynamic_regularization_delta: 1.0,
-            dynamic_regularization_epsilon: tolerance::PIVOT,
-        };
-        let (mut values, upper) =
-            (vec![0.0; symbolic.len_val()], SparseColMatRef::new(pattern, &entries));
-        simplicial::factorize_simplicial_numeric_ldlt(
-            &mut values,
-            upper,
-            regularization,
-            &symbolic,
-            stack,
-        )
-        .ok()?;
-        Some(Self { symbolic, values, scales })
+    /// `None` if a pivot is not finite.
+    fn factorise(mut self) -> Option<Self> {
+        for row in 0..self.scales.len() {
+            let (above, own) = self.lower[..self.starts[row + 1]].split_at_mut(self.starts[row]);
+            let first = row - own.len();
+            // This leaves the row of L D.
+            for (place, column) in (first..row).enumerate() {
+                let other = &above[self.starts[column]..self.starts[column + 1]];
+                own[place] -= dot_of_ends(&own[..place], other);
+            }
+            let mut pivot = 1.0;
+            for (entry, inverse_pivot) in own.iter_mut().zip(&self.inverse_pivots[first..]) {
+                pivot -= *entry * *entry * inverse_pivot;
+                *entry *= inverse_pivot;
+            }
+            if !pivot.is_finite() {
+                return None;
+            }
+            // Coarse nodes may repeat each other. A repeat has no pivot, and gets a stiff one.
+            self.inverse_pivots.push(if pivot > tolerance::PIVOT { 1.0 / pivot } else { 1.0 });
+        }
+        Some(self)
+    }
+
+    fn row(&self, row: usize) -> &[f64] {
+        &self.lower[self.starts[row]..self.starts[row + 1]]
     }
 
     pub(super) fn solve(&self, load: &[DVec3], solution: &mut [DVec3]) {
-        let entries = load.iter().flat_map(DVec3::to_array);
-        let mut scaled: Vec<_> =
-            entries.zip(&self.scales).map(|(entry, scale)| entry * scale).collect();
-        SimplicialLdltRef::new(&self.symbolic, &self.values).solve_in_place_with_conj(
-            Conj::No,
-            MatMut::from_column_major_slice_mut(&mut scaled, self.scales.len(), 1),
-            Par::Seq,
-            MemStack::new(&mut []),
-        );
-        for ((solution, scaled), scales) in
-            solution.iter_mut().zip(scaled.chunks(3)).zip(self.scales.chunks(3))
-        {
-            *solution = DVec3::from_slice(scaled) * DVec3::from_slice(scales);
+        let (load, unknowns): (&[f64], &mut [f64]) =
+            (bytemuck::cast_slice(load), bytemuck::cast_slice_mut(solution));
+        for (row, scale) in self.scales.iter().enumerate() {
+            unknowns[row] = load[row] * scale - dot_of_ends(self.row(row), &unknowns[..row]);
+        }
+        for (unknown, inverse_pivot) in unknowns.iter_mut().zip(&self.inverse_pivots) {
+            *unknown *= inverse_pivot;
+        }
+        for (row, scale) in self.scales.iter().enumerate().rev() {
+            let (entries, found) = (self.row(row), unknowns[row]);
+            for (unknown, entry) in unknowns[row - entries.len()..row].iter_mut().zip(entries) {
+                *unknown -= entry * found;
+            }
+            unknowns[row] = found * scale;
         }
     }
 }
 
-/// A bound on the products of blocks in a factorisation. Fill stays right of each row's first block.
+/// The dot product of two rows that end in the same column.
+#[inline(always)]
+fn dot_of_ends(a: &[f64], b: &[f64]) -> f64 {
+    let length = a.len().min(b.len());
+    let (a, a_rest) = a[a.len() - length..].as_chunks::<4>();
+    let (b, b_rest) = b[b.len() - length..].as_chunks::<4>();
+    // Four sums wait less on each other. Their order is fixed, so every processor gets the same bits.
+    let mut sums = [0.0; 4];
+    for (a, b) in a.iter().zip(b) {
+        (0..4).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    let sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    a_rest.iter().zip(b_rest).fold(sum, |sum, (a, b)| sum + a * b)
+}
+
+/// The column of a row's first block, or its diagonal if that comes sooner.
+fn first_block(matrix: &Sparse, row: usize) -> usize {
+    matrix.row(row).columns.iter().fold(row, |first, &column| first.min(column as usize))
+}
+
+/// A bound on the products of blocks in a factorisation.
 fn work(matrix: &Sparse) -> f64 {
     let mut entering = vec![0_i32; matrix.height];
     for row in 0..matrix.height {
-        entering[matrix
-            .row(row)
-            .columns
-            .iter()
-            .fold(row, |first, &column| first.min(column as usize))] += 1;
+        entering[first_block(matrix, row)] += 1;
         entering[row] -= 1;
     }
     let heights = entering.into_iter().scan(0, |height, change| {
@@ -101,27 +126,4 @@ fn work(matrix: &Sparse) -> f64 {
         Some(f64::from(*height))
     });
     heights.map(|height| 0.5 * height * height).sum()
-}
-
-/// By columns: where each starts, the rows, and the scaled entries.
-fn upper_triangle(matrix: &Sparse, scales: &[f64]) -> (Vec<usize>, Vec<usize>, Vec<f64>) {
-    let (mut starts, mut rows, mut entries, mut blocks) =
-        (vec![0], Vec::new(), Vec::new(), Vec::new());
-    for node in 0..matrix.height {
-        blocks.clear();
-        blocks.extend(matrix.row(node).entries().filter(|entry| entry.0 <= node));
-        blocks.sort_unstable_by_key(|entry| entry.0);
-        for column in 3 * node..3 * node + 3 {
-            for &(other, block) in &blocks {
-                for row in 3 * other..column.min(3 * other + 3) {
-                    rows.push(row);
-                    entries.push(block.col(row % 3)[column % 3] * scales[row] * scales[column]);
-                }
-            }
-            rows.push(column);
-            entries.push(1.0);
-            starts.push(rows.len());
-        }
-    }
-    (starts, rows, entries)
 }

@@ -1,7 +1,10 @@
-//! What a run says once, the first time that a step gives cause.
+//! Watches the steps, and warns the first time that one gives cause.
+
+use std::collections::BTreeSet;
 
 use phys_scene::Scene;
 use phys_world::{ContactModel, StepReport};
+use serde::{Deserialize, Serialize};
 
 /// A grain that overlaps by more than this share of its radius no longer acts as a hard one.
 const DEEPEST_OVERLAP: f64 = 0.2;
@@ -9,17 +12,27 @@ const DEEPEST_OVERLAP: f64 = 0.2;
 /// A substep of more than this many advised ones leaves an impact too few of them.
 const COARSEST_SUBSTEP: f64 = 3.0;
 
-#[derive(Default)]
-pub(super) struct Warnings {
+/// Checkpoints hold it by these names.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Watch {
+    /// What it has said. A resumed run says that again, since its results still rest on those steps.
+    pub(super) told: Vec<String>,
     has_told_of_overlap: bool,
     has_told_of_substep: bool,
     /// The emitters that have been behind.
-    blocked: Vec<String>,
+    blocked: BTreeSet<String>,
 }
 
-impl Warnings {
-    pub(super) fn after_step(&mut self, scene: &Scene, report: &StepReport) -> Vec<String> {
-        let (mut warnings, time) = (Vec::new(), scene.time());
+impl Watch {
+    /// `first_cut` names the deformable, if this is the first step that the implicit solver cut.
+    pub(super) fn after_step(
+        &mut self,
+        scene: &Scene,
+        report: &StepReport,
+        first_cut: Option<&str>,
+    ) -> &[String] {
+        let (known, warnings, time) = (self.told.len(), &mut self.told, scene.time());
         if report.grain_overlap > DEEPEST_OVERLAP
             && !std::mem::replace(&mut self.has_told_of_overlap, true)
         {
@@ -44,15 +57,20 @@ impl Warnings {
             ));
         }
         for (name, emission) in scene.emitters().filter(|(_, emission)| emission.behind > 0) {
-            if !self.blocked.iter().any(|known| known == name) {
-                self.blocked.push(name.to_owned());
+            if self.blocked.insert(name.to_owned()) {
                 warnings.push(format!(
                     "at {time:.6} s {}, and will catch up if room appears while it is active",
                     blocked(name, emission.behind)
                 ));
             }
         }
-        warnings
+        if let Some(name) = first_cut {
+            warnings.push(format!(
+                "step {} did not converge in {name:?}, and was cut into shorter substeps; the summary counts such steps",
+                scene.physics.steps()
+            ));
+        }
+        &warnings[known..]
     }
 }
 

@@ -1,0 +1,187 @@
+//! Finds the settings that can have no effect. Unnoticed, one makes a sweep run one scene many times.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use toml::{Table, Value};
+
+use super::Source;
+use crate::error::nearest;
+
+/// No more than this many are named.
+const LISTED: usize = 32;
+
+const DEFAULT: &str = "default";
+
+/// The kinds of table that have a material, and those of them that take their mass from its density.
+const MADE_OF_MATERIAL: &[&str] = &[
+    "body",
+    "lattice",
+    "import",
+    "emitter",
+    "jelly",
+    "rope",
+    "cloth",
+    "hair",
+    "plane",
+    "container",
+    "mesh",
+];
+const WEIGHED: &[&str] = MADE_OF_MATERIAL.split_at(5).0;
+
+/// The keys that only contact reads.
+const OF_CONTACT: &[&str] = &[
+    "friction",
+    "restitution",
+    "rolling_friction",
+    "layers",
+    "collides_with",
+    "self_collision",
+    "angular_time",
+];
+
+/// What the scene holds, as far as its settings depend on that.
+struct Survey<'a> {
+    root: &'a Table,
+    model: String,
+    /// Each material in use, and whether its density gives anything a mass.
+    materials: BTreeMap<&'a str, bool>,
+    kinds: BTreeSet<&'a str>,
+    is_random: bool,
+}
+
+impl Source {
+    /// A sentence for each setting that can have no effect, such as a material that nothing uses.
+    pub fn warnings(&self) -> Vec<String> {
+        let survey = Survey::of(self);
+        let mut warnings = Vec::new();
+        let single = ["simulation", "contact"]
+            .into_iter()
+            .filter_map(|kind| Some((kind, "", self.root.get(kind)?.as_table()?)));
+        for (kind, name, table) in single.chain(self.named_tables()) {
+            let path = if name.is_empty() { kind.to_owned() } else { format!("{kind}.{name}") };
+            if let Some(reason) = survey.why_table_is_idle(kind, name, table) {
+                warnings.push(format!("[{path}] has no effect: {reason}"));
+                continue;
+            }
+            warnings.extend(table.keys().filter_map(|key| {
+                let reason = survey.why_key_is_idle(kind, name, table, key)?;
+                Some(format!("{path}.{key} has no effect: {reason}"))
+            }));
+        }
+        if warnings.len() > LISTED + 1 {
+            let more = warnings.drain(LISTED..).len();
+            warnings.push(format!("{more} more settings have no effect"));
+        }
+        warnings.iter().map(|warning| crate::printable(warning)).collect()
+    }
+
+    /// Each with its kind and its name.
+    fn named_tables(&self) -> impl Iterator<Item = (&str, &str, &Table)> {
+        self.order.iter().filter_map(|[kind, name]| {
+            Some((kind.as_str(), name.as_str(), self.root.get(kind)?.get(name)?.as_table()?))
+        })
+    }
+}
+
+fn word(table: &Table, key: &str) -> String {
+    table.get(key).and_then(Value::as_str).unwrap_or_default().to_ascii_lowercase()
+}
+
+impl<'a> Survey<'a> {
+    fn of(source: &'a Source) -> Self {
+        let contact = source.root.get("contact").and_then(Value::as_table);
+        let mut survey = Self {
+            root: &source.root,
+            model: contact.map(|contact| word(contact, "model")).unwrap_or_default(),
+            materials: BTreeMap::new(),
+            kinds: BTreeSet::new(),
+            is_random: false,
+        };
+        for (kind, _, table) in source.named_tables() {
+            survey.kinds.insert(kind);
+            survey.is_random |= kind == "emitter"
+                || ["jitter", "random_velocity", "random_rotation"]
+                    .iter()
+                    .any(|&key| table.contains_key(key));
+            if MADE_OF_MATERIAL.contains(&kind) {
+                let material = table.get("material").and_then(Value::as_str).unwrap_or(DEFAULT);
+                *survey.materials.entry(material).or_default() |=
+                    WEIGHED.contains(&kind) && !table.contains_key("mass");
+            }
+        }
+        survey
+    }
+
+    fn why_table_is_idle(&self, kind: &str, name: &str, table: &Table) -> Option<String> {
+        let is_unused = |material: &&str| !self.materials.contains_key(material);
+        match kind {
+            "material" if name != DEFAULT && is_unused(&name) => {
+                let meant = nearest(name, [DEFAULT]);
+                let hint = meant.map(|meant| format!(". Did you mean [material.{meant}]?"));
+                Some(format!("nothing has material = \"{name}\"{}", hint.unwrap_or_default()))
+            }
+            "pair" => {
+                let mut materials =
+                    table.get("materials")?.as_array()?.iter().filter_map(Value::as_str);
+                Some(format!("nothing is made of the material {}", materials.find(is_unused)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn why_key_is_idle(&self, kind: &str, name: &str, table: &Table, key: &str) -> Option<&str> {
+        let model = self.model.as_str();
+        let feels_air = self.kinds.contains("cloth") || self.kinds.contains("hair");
+        let is_zero = |key| {
+            table
+                .get(key)
+                .map(|value| value.as_float() == Some(0.0) || value.as_integer() == Some(0))
+        };
+        Some(match (kind, key) {
+            _ if model == "none" && OF_CONTACT.contains(&key) => {
+                "nothing collides with contact.model = \"none\""
+            }
+            ("material", "young" | "poisson") if model != "hertz" => {
+                "only contact.model = \"hertz\" reads it"
+            }
+            ("material", _) if self.takers(name, key).next().is_none() => {
+                "nothing in the scene takes it from this material"
+            }
+            ("material", "density") if !self.takers(name, key).any(|is_weighed| is_weighed) => {
+                "whatever takes it is a wall, or is given its mass"
+            }
+            ("contact", "stiffness") if model != "hooke" => {
+                "only contact.model = \"hooke\" reads it"
+            }
+            ("contact", "angular_time") if ["hertz", "hooke"].contains(&model) => {
+                "hertz and hooke grains have no impacts"
+            }
+            ("simulation", "seed") if !self.is_random => "nothing in the scene is random",
+            ("simulation", "air_density") if !feels_air => "air presses only on cloth and hair",
+            ("simulation", "wind")
+                if is_zero("drag") != Some(false)
+                    && (!feels_air || is_zero("air_density") == Some(true)) =>
+            {
+                "it acts through simulation.drag, or through the air on cloth and hair"
+            }
+            (_, "tolerance" | "preconditioner") if word(table, "solver") != "implicit" => {
+                "only solver = \"implicit\" reads it"
+            }
+            (_, "mass") if ["fixed", "kinematic"].contains(&word(table, "motion").as_str()) => {
+                "forces do not move a fixed or kinematic body"
+            }
+            _ => return None,
+        })
+    }
+
+    /// For each material in use that takes `key` from the table `name`, whether it gives a mass.
+    fn takers(&self, name: &str, key: &str) -> impl Iterator<Item = bool> {
+        let has_own = move |material: &str| {
+            self.root.get("material").and_then(|all| all.get(material)?.get(key)).is_some()
+        };
+        let takers = self.materials.iter().filter(move |&(&material, _)| {
+            material == name || name == DEFAULT && !has_own(material)
+        });
+        takers.map(|(_, &is_weighed)| is_weighed)
+    }
+}
