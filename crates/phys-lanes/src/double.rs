@@ -58,12 +58,6 @@ macro_rules! wide {
 wide!(f64x4, 4);
 wide!(f64x8, 8);
 
-/// Whether eight `f64` fit one register. If not, a long kernel that is eight wide runs out of them.
-#[inline(always)]
-pub fn holds_eight_doubles<S: Simd>(_simd: S) -> bool {
-    <S::f64s as SimdBase<S>>::LEN >= LANES
-}
-
 /// Rounds each lane to `f32`.
 #[inline(always)]
 pub fn narrow<S: Simd>(value: f64x8<S>) -> f32x8<S> {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 /// Runs `$work` with `$simd` as the token of `$level`.
 ///
@@ -17,7 +17,7 @@ macro_rules! dispatch {
             $crate::Level::Avx2(token) => $crate::dispatch!(@with token, $simd => $work),
             #[cfg(target_arch = "aarch64")]
             $crate::Level::Neon(token) => $crate::dispatch!(@with token, $simd => $work),
-            _ => $crate::dispatch!(@with $crate::Fallback::new(), $simd => $work),
+            _ => $crate::dispatch!(@with $crate::portable(), $simd => $work),
         }
     };
     (@with $token:expr, $simd:pat => $work:expr) => {{
@@ -31,11 +31,20 @@ macro_rules! dispatch {
     }};
 }
 
+/// The instruction set that every processor of this kind has.
+#[inline(always)]
+pub fn portable() -> impl Simd {
+    cfg_select! {
+        target_arch = "x86_64" => Level::baseline().as_sse2().expect("SSE2 is part of x86-64"),
+        _ => fearless_simd::Fallback::new(),
+    }
+}
+
 /// The widest instruction set of this processor, or the portable one if `PHYS_SIMD=off`.
 pub fn level() -> Level {
     static LEVEL: OnceLock<Level> = OnceLock::new();
     *LEVEL.get_or_init(|| match std::env::var_os("PHYS_SIMD") {
-        Some(choice) if choice == "off" => Level::fallback(),
+        Some(choice) if choice == "off" => portable().level(),
         _ => Level::new(),
     })
 }

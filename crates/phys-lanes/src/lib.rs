@@ -10,10 +10,10 @@ mod real;
 mod transpose;
 mod vector;
 
-pub use double::{Double, holds_eight_doubles, narrow, widen};
-pub use fearless_simd::{Fallback, Level, Simd, f32x8, f64x4, f64x8, prelude};
+pub use double::{Double, narrow, widen};
+pub use fearless_simd::{Level, Simd, f32x8, f64x4, f64x8, prelude};
 use fearless_simd::{prelude::*, u32x8};
-pub use level::{level, level_name};
+pub use level::{level, level_name, portable};
 pub use prefetch::prefetch;
 pub use real::Real;
 pub use transpose::{Quad, gather, gather_doubles, scatter};

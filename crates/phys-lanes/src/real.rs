@@ -98,7 +98,7 @@ macro_rules! wide {
 
             #[inline(always)]
             fn fused(self, factor: Self, addend: Self) -> Self {
-                if self.simd.level().is_fallback() {
+                if !has_fused(self.simd) {
                     return fused_singly(*self, *factor, *addend).simd_into(self.simd);
                 }
                 self.mul_add_precise(factor, addend)
@@ -129,6 +129,15 @@ wide! {
     f64x8 {}
 }
 
+/// Whether the processor multiplies and adds in one instruction.
+#[inline(always)]
+fn has_fused<S: Simd>(simd: S) -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => simd.level().as_avx2().is_some(),
+        _ => !simd.level().is_fallback(),
+    }
+}
+
 /// Inlined, the emulation's branches would make a kernel take many minutes to compile.
 #[inline(never)]
 fn fused_singly<R: Real, const N: usize>(
@@ -156,7 +165,7 @@ mod tests {
     #[test]
     fn every_instruction_set_chooses_the_same_bits_among_zeros_and_nans() {
         let values = [0.0, -0.0, 1.0, -1.0, f32::NAN, f32::INFINITY, f32::MIN_POSITIVE, 2.0];
-        for (level, bound) in [Level::fallback(), Level::new()]
+        for (level, bound) in [crate::portable().level(), Level::new()]
             .into_iter()
             .flat_map(|level| values.map(|bound| (level, bound)))
         {

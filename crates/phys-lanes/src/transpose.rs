@@ -174,7 +174,7 @@ mod tests {
     fn lanes_hold_their_quads_on_every_instruction_set() {
         let quad =
             |lane: usize| Quad::new(Vec3::new(0.0, 10.0, 20.0) + lane as f32, -(lane as f32));
-        for level in [Level::fallback(), Level::new()] {
+        for level in [crate::portable().level(), Level::new()] {
             dispatch!(level, simd => {
                 let (vector, scalar) = gather(simd, quad);
                 assert_eq!(vector.rows()[1], [10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0, 17.0]);

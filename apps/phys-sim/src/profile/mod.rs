@@ -3,7 +3,11 @@
 mod stages;
 mod trace;
 
-use std::{io::IsTerminal, path::Path};
+use std::{
+    env,
+    io::{self, IsTerminal},
+    path::Path,
+};
 
 use anyhow::Result;
 pub(crate) use stages::{Stage, Stages};
@@ -22,17 +26,27 @@ impl Profile {
         let trace_file = trace_file.filter(|_| is_leader);
         let stages = Stages::default();
         let (trace_layer, trace) = trace_file.map(Trace::create).transpose()?.unzip();
-        let filter =
-            EnvFilter::builder().with_default_directive(LevelFilter::WARN.into()).from_env_lossy();
-        let logs = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
-            .with_ansi(std::io::stderr().is_terminal());
+        let logs = env::var("RUST_LOG").ok().filter(|_| is_leader);
+        if trace.is_none() && logs.is_none() {
+            // Filters for each layer would be a tenth of the step of a small scene.
+            tracing_subscriber::registry()
+                .with(stages.clone())
+                .with(LevelFilter::INFO)
+                .try_init()?;
+            return Ok(Self { stages, trace });
+        }
+        let logs = logs.map(|filter| {
+            tracing_subscriber::fmt::layer()
+                .with_writer(io::stderr)
+                .with_ansi(io::stderr().is_terminal())
+                .with_span_events(FmtSpan::CLOSE)
+                .log_internal_errors(false)
+                .with_filter(EnvFilter::new(filter))
+        });
         tracing_subscriber::registry()
             .with(trace_layer.map(|layer| layer.with_filter(LevelFilter::TRACE)))
             .with(stages.clone().with_filter(LevelFilter::INFO))
-            .with(is_leader.then(|| {
-                logs.with_span_events(FmtSpan::CLOSE).log_internal_errors(false).with_filter(filter)
-            }))
+            .with(logs)
             .try_init()?;
         Ok(Self { stages, trace })
     }

@@ -76,7 +76,7 @@ impl Grid {
     /// Calls `found` once with the index of each ball that touches `ball`. It may add a few
     /// that miss by a rounding error.
     pub fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(usize)) {
-        self.for_each_slot_near(ball, |slot| found(self.sorted.items[slot] as usize));
+        self.for_each_slot_near(ball, &mut |slot| found(self.sorted.items[slot] as usize));
     }
 
     /// The index of the ball in each slot. Slots run through space, so neighbours lie together.

@@ -43,7 +43,9 @@ impl<S: Simd> Probe<S> {
 
 impl Grid {
     /// [`Self::for_each_near`], in slots.
-    pub(crate) fn for_each_slot_near(&self, ball: &Ball, found: impl FnMut(usize)) {
+    ///
+    /// It is not generic, so that its kernels are compiled once.
+    pub(crate) fn for_each_slot_near(&self, ball: &Ball, found: &mut dyn FnMut(usize)) {
         let mut sink = EachSlot(found);
         dispatch!(phys_lanes::level(), simd => {
             for level in &self.levels {
@@ -62,7 +64,7 @@ impl Grid {
         mut found: impl FnMut(usize),
     ) {
         if !periodic.repeats() {
-            return self.for_each_slot_near(ball, found);
+            return self.for_each_slot_near(ball, &mut found);
         }
         self.for_each_image(ball, periodic, |shift| {
             self.for_each_slot_near(&Ball::new(ball.centre + shift, ball.radius), &mut found);

@@ -111,9 +111,12 @@ impl Block {
         grid.for_each_image(&ball, periodic, |shift| {
             // The partner sees the opposite shift, so only one of the two goes on.
             if shift.to_array() > [0.0; 3] {
-                grid.for_each_slot_near(&Ball::new(ball.centre + shift, ball.radius), |other| {
-                    self.add_row(slot, other as u32, u8::from(shift_to(other) == shift));
-                });
+                grid.for_each_slot_near(
+                    &Ball::new(ball.centre + shift, ball.radius),
+                    &mut |other| {
+                        self.add_row(slot, other as u32, u8::from(shift_to(other) == shift));
+                    },
+                );
             }
         });
     }

@@ -193,7 +193,7 @@ impl GrainSolver {
     }
 
     /// Takes on the past of grains that it has not had.
-    pub fn welcome(&mut self, pasts: impl IntoIterator<Item = GrainPast>) {
+    pub fn welcome(&mut self, pasts: Vec<GrainPast>) {
         for past in pasts {
             self.setting.h = self.setting.h.max(past.h);
             self.bed.ledger.guests.extend(past.grains);

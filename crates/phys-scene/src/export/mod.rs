@@ -4,6 +4,7 @@ mod earlier;
 mod frame;
 mod outline;
 mod pc2;
+mod pieces;
 mod rows;
 mod usd;
 mod vtk;

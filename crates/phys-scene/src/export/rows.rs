@@ -11,18 +11,19 @@ use phys_world::{
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
-use rayon::prelude::*;
 
-use super::frame::{Body, SHAPE_NAMES, Soft};
+use super::{
+    frame::{Body, SHAPE_NAMES, Soft},
+    pieces,
+};
 use crate::{
     Scene,
     disk::{self, Care, cell, number, numbers},
     table::COLUMNS,
 };
 
-/// So many rows make a task, and so many tasks are held in memory at once.
+/// So many rows make a task.
 const CHUNK: usize = 1024;
-const CHUNKS_AT_ONCE: usize = 32;
 
 /// Formats `count` rows in parallel, and writes them in order.
 pub(super) fn write_all(
@@ -30,20 +31,10 @@ pub(super) fn write_all(
     count: usize,
     row: impl Fn(&mut Vec<u8>, usize) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
-    for first in (0..count).step_by(CHUNK * CHUNKS_AT_ONCE) {
-        let end = count.min(first + CHUNK * CHUNKS_AT_ONCE);
-        let chunks = (first..end).into_par_iter().step_by(CHUNK).map(|first| {
-            let mut text = Vec::new();
-            (first..end.min(first + CHUNK))
-                .try_for_each(|index| row(&mut text, index))
-                .map(|()| text)
-        });
-        chunks
-            .collect::<io::Result<Vec<_>>>()?
-            .iter()
-            .try_for_each(|text| output.write_all(text))?;
-    }
-    Ok(())
+    pieces::write(output, count, CHUNK, &|mut rows| {
+        let mut text = Vec::new();
+        rows.try_for_each(|index| row(&mut text, index)).map(|()| text)
+    })
 }
 
 /// The ranks pool their rows for so many ids at a time.

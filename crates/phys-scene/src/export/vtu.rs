@@ -1,14 +1,17 @@
 //! One unstructured grid in VTK's XML format, with its arrays in base64.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    ops::Range,
+};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bytemuck::Pod;
-use rayon::prelude::*;
+
+use super::pieces;
 
 /// So many bytes make a task. It is a multiple of three, so the tasks' base64 can be joined.
 const CHUNK: usize = 3 << 14;
-const CHUNKS_AT_ONCE: usize = 32;
 
 /// VTK's numbers for the kinds of cell.
 #[derive(Clone, Copy)]
@@ -130,7 +133,6 @@ impl<W: Write> Grid<W> {
     }
 }
 
-/// The data is its length in bytes and then its items, as one run of base64.
 fn array<T: Scalar, const N: usize>(
     output: &mut impl Write,
     name: &str,
@@ -138,27 +140,26 @@ fn array<T: Scalar, const N: usize>(
     item: impl Fn(usize) -> [T; N] + Sync,
 ) -> io::Result<()> {
     write!(output, r#"<DataArray {} format="binary">"#, attributes::<T, N>(name))?;
-    let width = size_of::<[T; N]>();
+    encode(output, count, size_of::<[T; N]>(), &|items, bytes| {
+        items.for_each(|index| bytes.extend_from_slice(bytemuck::cast_slice(&item(index))));
+    })?;
+    writeln!(output, "</DataArray>")
+}
+
+/// The data is its length in bytes and then its items, as one run of base64.
+fn encode(
+    output: &mut dyn Write,
+    count: usize,
+    width: usize,
+    add_items: &(dyn Fn(Range<usize>, &mut Vec<u8>) + Sync),
+) -> io::Result<()> {
     let length = ((count * width) as u64).to_ne_bytes();
-    let total = length.len() + count * width;
-    let encode = |start: usize| {
-        let end = total.min(start + CHUNK);
-        let (first, last) =
-            (start.saturating_sub(length.len()) / width, (end - length.len()).div_ceil(width));
+    pieces::write(output, length.len() + count * width, CHUNK, &|Range { start, end }| {
+        let skipped = start.saturating_sub(length.len());
         let mut bytes = Vec::with_capacity(CHUNK + 2 * width);
         bytes.extend(length.iter().skip(start));
-        (first..last).for_each(|index| bytes.extend_from_slice(bytemuck::cast_slice(&item(index))));
+        add_items(skipped / width..(end - length.len()).div_ceil(width), &mut bytes);
         // The first item may have begun in the chunk before.
-        STANDARD.encode(&bytes[start.saturating_sub(length.len()) % width..][..end - start])
-    };
-    for first in (0..total).step_by(CHUNK * CHUNKS_AT_ONCE) {
-        let starts =
-            (first..total.min(first + CHUNK * CHUNKS_AT_ONCE)).into_par_iter().step_by(CHUNK);
-        starts
-            .map(encode)
-            .collect::<Vec<_>>()
-            .iter()
-            .try_for_each(|text| output.write_all(text.as_bytes()))?;
-    }
-    writeln!(output, "</DataArray>")
+        Ok(STANDARD.encode(&bytes[skipped % width..][..end - start]).into_bytes())
+    })
 }

@@ -8,7 +8,7 @@ pub(crate) mod columns;
 pub(crate) mod laws;
 
 use glam::DVec3;
-use phys_lanes::{Double, Simd, f64x4, f64x8, holds_eight_doubles, prelude::*};
+use phys_lanes::{Double, Simd, f64x4, f64x8, prelude::*};
 
 use self::laws::{Bend, Law, Shear, Strain, Stretch, Volume};
 
@@ -102,7 +102,7 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
         for run in &self.0 {
             let mut step = 0;
             // An element is one long chain of waits. Eight at once keep the processor busy, if the registers hold them.
-            while (N <= 2 || N <= 4 && holds_eight_doubles(simd))
+            while const { 2 * N <= <S::f64s as SimdBase<S>>::LEN }
                 && run.apart.min(run.count - step) >= 8
             {
                 visitor.visit(&run.law, run.slots(step, start), f64x8::splat(simd, 0.0));

@@ -144,27 +144,35 @@ impl Member<'_> {
         }
     }
 
-    /// Hands `update` each point's state, its acceleration, and whether it was touched.
-    fn accelerate(
-        &mut self,
-        update: impl Fn(&mut State<DVec3>, &mut Scratch<DVec3>, DVec3, bool) + Sync,
-    ) {
-        let (Work { positions, inverse_masses, explicit, air, .. }, h) = (&mut *self.work, self.h);
-        let (Explicit { states, velocities, forces, touched, .. }, body, environment) =
-            (explicit, &*self.body, self.environment);
-        let fabric = &body.pattern.fabric;
+    /// Sums the elements' forces. It is not generic, so that its kernels are compiled once.
+    fn pull(&mut self) {
+        let Work { positions, inverse_masses, explicit, .. } = &mut *self.work;
+        let (Explicit { velocities, forces, .. }, body) = (explicit, &*self.body);
+        let (damping_time, rigid_compliance) =
+            (body.handling.damping_time, body.rigid_compliance());
         forces.0.iter_mut().for_each(|column| column.fill(0.0));
         for parity in [EVEN, ODD] {
-            fabric.windows(parity, [positions, forces], inverse_masses).for_each(|mut window| {
-                let (elements, start, damping_time) = (window.elements, window.start, body.handling.damping_time);
+            let windows = body.pattern.fabric.windows(parity, [positions, forces], inverse_masses);
+            windows.for_each(|mut window| {
+                let (elements, start) = (window.elements, window.start);
                 let velocities = Columns(velocities.0.each_ref().map(|column| &column[start..]));
-                let (window, rigid_compliance) = (&mut window, body.rigid_compliance());
                 dispatch!(phys_lanes::level(), simd => {
                     let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance };
                     elements.visit(simd, start, &mut pull);
                 });
             });
         }
+    }
+
+    /// Hands `update` each point's state, its acceleration, and whether it was touched.
+    fn accelerate(
+        &mut self,
+        update: impl Fn(&mut State<DVec3>, &mut Scratch<DVec3>, DVec3, bool) + Sync,
+    ) {
+        self.pull();
+        let (Work { positions, inverse_masses, explicit, air, .. }, h) = (&mut *self.work, self.h);
+        let Explicit { states, velocities, forces, touched, .. } = explicit;
+        let (fabric, environment) = (&self.body.pattern.fabric, self.environment);
         let windows = fabric.windows(EVEN, [positions, velocities], inverse_masses);
         windows.zip(states.par_chunks_mut(2 * fabric.tile_size)).for_each(
             |(mut window, states)| {

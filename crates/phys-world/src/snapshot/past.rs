@@ -68,7 +68,7 @@ impl SolverPast {
         entity_of: impl Fn(BodyId) -> Option<hecs::Entity>,
     ) {
         physics.solved = Arc::new(Roster::of_ids(self.solved.iter().copied().map(BodyId)));
-        physics.grains.welcome([self.grains.clone()]);
+        physics.grains.welcome(vec![self.grains.clone()]);
         physics.rods = Rods::starting_from(world, self.rod_frequency);
         let push = |&(id, size, force, torque)| Push {
             id: BodyId(id),
