@@ -82,6 +82,11 @@ fn any_number_of_threads_gives_the_same_bits() {
             "pile",
             "lattice.balls.counts=[40,5,60]; container.box.max=[44,30,66]; simulation.duration=0.6",
         ),
+        // Past 16,384 bodies, with eight tiles for each thread, the passes follow the threads.
+        (
+            "pile",
+            "lattice.balls.counts=[25,4,200]; container.box.max=[27.5,30,220]; simulation.duration=0.6",
+        ),
         ("gas", "simulation.duration=0.5"),
         ("funnel", "simulation.duration=1"),
         ("spring-cube", "simulation.duration=0.7"),

@@ -213,3 +213,19 @@ fn what_is_no_grain_is_refused_by_name() {
         assert!(refusal(GRAIN, change).contains(cause), "{}", refusal(GRAIN, change));
     }
 }
+
+/// The crease is a ridge along its length, and nothing resists rolling.
+#[test]
+fn a_fine_grain_rolls_out_of_the_crease_between_two_coarse_ones() {
+    let scene = "
+        simulation = { duration = 0.3, dt = 0.001 }
+        contact.model = 'hertz'
+        material.default = { density = 2500, young = 5e8, restitution = 0.5 }
+        lattice.coarse = { counts = [2, 1, 1], spacing = 0.01, origin = [-0.005, 0, 0], motion = 'fixed' }
+        body.fine = { sphere = 0.00025, position = [0, 0.001600461, 0.000032013] }";
+    // Grains meet a capsule as a wall.
+    for shape in ["sphere=0.005", "capsule={ radius = 0.005, length = 1e-13 }"] {
+        let height = run(scene, &format!("lattice.coarse.{shape}")).body("fine").position.y;
+        assert!(height < -0.05, "{shape}: {height}");
+    }
+}

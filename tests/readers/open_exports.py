@@ -95,9 +95,30 @@ def check_ovito(run: Run) -> None:
             "Position": XYZ,
             "Velocity": VELOCITY,
             "Radius": "radius",
-            "Orientation": ["qx", "qy", "qz", "qw"],
         }.items():
             assert_allclose(particles[name], table[columns], atol=SINGLE_PRECISION)
+        check_ovito_shapes(particles, table)
+
+
+def turned(orientations: Any, vector: list[int]) -> Any:
+    """`vector`, turned by each quaternion."""
+    axes, w = np.asarray(orientations)[:, :3], np.asarray(orientations)[:, 3:]
+    return vector + 2 * np.cross(axes, np.cross(axes, vector) + w * vector)
+
+
+def check_ovito_shapes(particles: Any, table: Any) -> None:
+    """An ellipsoid or a box has half sizes. A spherocylinder lies along z: radius, any, length."""
+    is_capsule = (table["shape"] == "capsule").to_numpy()
+    assert set(table["shape"]) == {"sphere", "box", "capsule"}
+    sizes = table[["size_x", "size_y", "size_z"]].to_numpy()
+    expected = sizes / 2
+    expected[is_capsule] = np.c_[table.radius, table.radius, sizes[:, 1] - sizes[:, 0]][is_capsule]
+    assert_allclose(particles["Aspherical Shape"], expected, atol=SINGLE_PRECISION)
+
+    drawn, own = np.asarray(particles["Orientation"]), table[["qx", "qy", "qz", "qw"]].to_numpy()
+    assert_allclose(drawn[~is_capsule], own[~is_capsule], atol=SINGLE_PRECISION)
+    axes = turned(drawn[is_capsule], [0, 0, 1]), turned(own[is_capsule], [0, 1, 0])
+    assert_allclose(*axes, atol=SINGLE_PRECISION)
 
 
 def usd_points(run: Run, frame: int) -> dict[str, Any]:
@@ -126,6 +147,8 @@ def check_usd(run: Run) -> None:
     assert_allclose(paddle.ExtractTranslation(), [1.5, 0.2, 1])
     ramp = UsdGeom.Imageable(prims["ramp"])
     assert [ramp.ComputeVisibility(frame) for frame in (7, 8)] == ["inherited", "invisible"]
+    poses = [UsdGeom.Xformable(ramp).ComputeLocalToWorldTransform(frame) for frame in (7, 8)]
+    assert_allclose([pose.GetDeterminant() for pose in poses], [1, 0])
 
 
 def check_pc2(run: Run) -> None:
@@ -183,6 +206,8 @@ def check_blender(run: Run) -> None:
         assert_allclose(points(cached), run.table(frame, "sheet")[XYZ], atol=SINGLE_PRECISION)
         for name, expected in usd_points(run, frame).items():
             assert_allclose(points(bpy.data.objects[name]), expected, atol=SINGLE_PRECISION)
+        ramp = bpy.data.objects["ramp"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+        assert_allclose(ramp.matrix_world.determinant(), int(frame < 8), atol=SINGLE_PRECISION)
 
 
 def check_schema(run: Run) -> None:
@@ -197,6 +222,23 @@ def check_schema(run: Run) -> None:
     assert not validator.is_valid({"simulation": {"duration": 1, "gravty": [0, 0, 0]}})
 
 
+def check_taplo(run: Run) -> None:
+    """It reads TOML itself, and has no infinity."""
+    schema, scene = run.out / "schema.json", run.out / "scene.toml"
+    schema.write_text(run.ask("schema"))
+    endless = """
+        material.steel.young = inf
+        plane.gate = { normal = [0, 1, 0], active = [0.5, inf] }
+        emitter.feed = { min = [0, 0, 0], max = [1, 1, 1], sphere = 1, count = 1, rate = inf }
+        rope.r = { from = [0, 0, 0], to = [1, 0, 0], segments = 2, mass = 1, stiffness = inf }
+    """
+    for duration, is_valid in [("1", True), ("inf", False)]:
+        scene.write_text(f"simulation.duration = {duration}{endless}")
+        taplo = ["taplo", "check", "--schema", schema.as_uri(), str(scene)]
+        checked = subprocess.run(taplo, capture_output=True, text=True, check=False)
+        assert (checked.returncode == 0) == is_valid, checked.stderr
+
+
 def main(program: str, *, in_blender: bool) -> None:
     checks: dict[str, Callable[[Run], None]] = {
         "pandas": check_pandas,
@@ -206,6 +248,7 @@ def main(program: str, *, in_blender: bool) -> None:
         "numpy": check_pc2,
         "each, on an empty frame,": check_empty_start,
         "jsonschema": check_schema,
+        "taplo": check_taplo,
     }
     if in_blender:
         checks = {"bpy": check_blender}

@@ -27,7 +27,7 @@ pub enum SolverError {
     TooFast,
     /// In the exact model, a body bounces without end.
     #[error(
-        "body {index} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
+        "body {index} has had more than {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
     )]
     #[non_exhaustive]
     TooManyImpacts {

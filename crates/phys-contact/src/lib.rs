@@ -11,6 +11,7 @@ mod grains;
 mod impact;
 mod material;
 mod obstacle;
+mod obstacle_grid;
 mod overlap;
 mod recollection;
 mod report;

@@ -4,7 +4,7 @@ use phys_collide::{Ball, Block, Manifold, NeighbourList, Piece, Placed, TooManyP
 use phys_core::tolerance;
 use rayon::prelude::*;
 
-use crate::{Body, Dynamics, Obstacle, Scenery, Solid};
+use crate::{Body, Dynamics, Obstacle, Scenery, Solid, obstacle_grid::ObstacleGrid};
 
 const CHUNK: usize = 1024;
 
@@ -65,16 +65,21 @@ impl Overlaps {
                     manifold,
                 )
             });
+        let mut grid = ObstacleGrid::default();
+        grid.rebuild(obstacles.iter());
         let on_obstacles = bodies().enumerate().filter(|(_, body)| body.is_dynamic()).map_init(
             Manifold::default,
             |manifold, (index, body)| {
-                let in_way =
-                    obstacles.iter().filter(|obstacle| obstacle.filter.collides(body.filter));
-                let each = in_way.map(|obstacle| match body.is_solid {
-                    true => Self::of_solid(obstacle, &placed(dynamics, index, &body), manifold),
-                    false => Self::of_sphere(obstacle, &body),
+                let mut found = Self::default();
+                grid.for_each_near(&reach(&body), |obstacle| {
+                    let obstacle = &obstacles[obstacle];
+                    found = found.join(match body.is_solid {
+                        _ if !obstacle.filter.collides(body.filter) => return,
+                        true => Self::of_solid(obstacle, &placed(dynamics, index, &body), manifold),
+                        false => Self::of_sphere(obstacle, &body),
+                    });
                 });
-                each.fold(Self::default(), Self::join)
+                found
             },
         );
         Ok(between_bodies.chain(on_obstacles).reduce(Self::default, Self::join))

@@ -71,7 +71,13 @@ pub fn within(
     if range.contains(&value) {
         return Ok(value);
     }
-    Err(InvalidValue::new(name, format!("from {:?} to {:?}", range.start(), range.end()), value))
+    Err(out_of_range(name, value, range))
+}
+
+#[cold]
+fn out_of_range(name: &'static str, value: f64, range: RangeInclusive<f64>) -> InvalidValue {
+    let (least, most) = range.into_inner();
+    InvalidValue::new(name, format!("within the limits of {least:?} and {most:?}"), value)
 }
 
 /// Accepts a vector with no coordinate beyond [`COORDINATE`].
@@ -91,7 +97,11 @@ pub fn is_bounded(value: DVec3) -> bool {
 
 #[cold]
 fn out_of_bounds(name: &'static str, value: DVec3) -> InvalidValue {
-    InvalidValue::new(name, format!("finite and within ±{COORDINATE:?}"), value.to_array())
+    InvalidValue::new(
+        name,
+        format!("finite and within the limit of ±{COORDINATE:e}"),
+        value.to_array(),
+    )
 }
 
 /// Accepts the edges of a box, with half of each in the range of a [`RADIUS`].

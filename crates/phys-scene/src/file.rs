@@ -28,14 +28,21 @@ impl<'a> Reader<'a> {
         path: &Path,
         limit_in_mib: u64,
     ) -> io::Result<(impl Read + use<'a>, u64)> {
-        let (input, size): (Box<dyn Read>, _) = match self {
-            Self::Disk => File::open(path)
-                .and_then(|file| Ok((file.metadata()?.len(), file)))
-                .map(|(size, file)| (Box::new(file) as _, size))?,
-            Self::Bytes(bytes) => (Box::new(bytes), bytes.len() as u64),
+        let size = self.size(path, limit_in_mib)?;
+        let input: Box<dyn Read> = match self {
+            Self::Disk => Box::new(File::open(path)?),
+            Self::Bytes(bytes) => Box::new(bytes),
         };
-        let limited = Limited { input, limit_in_mib, count: 0 };
-        limited.check(size).map(|()| (limited, size))
+        Ok((Limited { input, limit_in_mib, count: 0 }, size))
+    }
+
+    /// The size of a file that is within the limit. It is not opened, which would use up a pipe.
+    pub(crate) fn size(self, path: &Path, limit_in_mib: u64) -> io::Result<u64> {
+        let size = match self {
+            Self::Disk => path.metadata()?.len(),
+            Self::Bytes(bytes) => bytes.len() as u64,
+        };
+        check_size(size, limit_in_mib).map(|()| size)
     }
 
     /// All of a text file, which will take `memory_per_byte` times its size once it is parsed.
@@ -57,23 +64,20 @@ struct Limited<R> {
     count: u64,
 }
 
-impl<R> Limited<R> {
-    fn check(&self, size: u64) -> io::Result<()> {
-        if size > self.limit_in_mib << 20 {
-            return Err(io::Error::other(format!(
-                "it is larger than the limit of {} MiB",
-                self.limit_in_mib
-            )));
-        }
-        Ok(())
+pub(crate) fn check_size(size: u64, limit_in_mib: u64) -> io::Result<()> {
+    if size <= limit_in_mib << 20 {
+        return Ok(());
     }
+    let in_gib =
+        if limit_in_mib < 1024 { String::new() } else { format!(" ({} GiB)", limit_in_mib >> 10) };
+    Err(io::Error::other(format!("it is larger than the limit of {limit_in_mib} MiB{in_gib}")))
 }
 
 impl<R: Read> Read for Limited<R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(bytes)?;
         self.count += count as u64;
-        self.check(self.count).map(|()| count)
+        check_size(self.count, self.limit_in_mib).map(|()| count)
     }
 }
 

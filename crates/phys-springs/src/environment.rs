@@ -78,7 +78,8 @@ pub enum SoftError {
     Invalid(#[from] InvalidValue),
     /// The substeps are too long for a stiffness.
     #[error(
-        "it is too stiff for {substeps} substeps: use dt = {advised_dt:.2e} s or less, or more substeps"
+        "it is too stiff for {substeps} substeps{}: use dt = {advised_dt:.2e} s or less, or more substeps",
+        if *substeps == MAX_DEFAULT_SUBSTEPS { ", the limit by default" } else { "" }
     )]
     #[non_exhaustive]
     TooStiff {

@@ -117,7 +117,7 @@ pub enum StepError {
     NotPeriodic(&'static str),
     /// In the exact contact model, a body bounces without end.
     #[error(
-        "body {id} has had {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
+        "body {id} has had more than {limit} impacts in one substep, which is the limit: it may be elastic and wedged between others"
     )]
     #[non_exhaustive]
     TooManyImpacts {

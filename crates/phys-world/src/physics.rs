@@ -192,3 +192,18 @@ impl fmt::Debug for Physics {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Shape;
+
+    #[test]
+    fn ids_run_out_by_name() {
+        let (mut world, mut physics) =
+            (World::new(), Physics { next_id: u32::MAX - 1, ..Physics::default() });
+        let mut spawn = || physics.spawn(&mut world, BodyBuilder::new(Shape::sphere(1.0).unwrap()));
+        assert!(spawn().is_ok());
+        assert!(spawn().unwrap_err().to_string().contains("limit of 4294967295 bodies"));
+    }
+}

@@ -43,14 +43,23 @@ fn the_portable_path_gives_the_same_bits() {
         "jelly --steps 50",
         "flag --steps 20",
         "curls --steps 3",
+        "gas --steps 30",
+        "gas --steps 5 --set contact.model=exact",
+        "hopper --steps 8 --set emitter.feed.count=300 --set material.default.young=1e6",
+        "hertz --steps 10 --set lattice.grains.counts=[6,6,6] --set material.default.rolling_friction=0.1",
+        "beam --steps 2",
     ] {
         let run =
             |simd| json(command(Path::new("."), &format!("run {scene}")).env("PHYS_SIMD", simd));
         let (wide, portable) = (run("on"), run("off"));
         assert_eq!(
             (&portable["simd"], &portable["state_hash"]),
-            (&"off".into(), &wide["state_hash"])
+            (&"off".into(), &wide["state_hash"]),
+            "{scene}"
         );
+        if scene.starts_with("gas") || wide["model"] == "hertz" {
+            assert!(wide["impacts"] != 0 || wide["contacts"] != 0, "nothing met in {scene}");
+        }
     }
 }
 
@@ -213,4 +222,14 @@ fn a_name_is_no_formula_and_comes_back_through_an_import() {
     let again = "simulation.duration = 1\nimport.b = { file = 'out/final.csv', names = ['-1-A1'] }";
     fs::write(here.join("b.toml"), again).unwrap();
     assert_eq!(json(&mut command(here, "run b.toml --steps 0"))["state_hash"], first["state_hash"]);
+}
+
+#[test]
+fn a_wall_does_not_take_the_name_of_a_block() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = "run cradle --steps 0 --out out --frames vtk --set plane.bodies={normal=[0,1,0],point=[0,-9,0]}";
+    json(&mut command(folder.path(), run));
+    let index = fs::read_to_string(folder.path().join("out/frames/frames.pvd")).unwrap();
+    let names = index.split(" name=\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    assert!(names.eq(["bodies", "bodies (wall)"]), "{index}");
 }

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
+    os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread,
@@ -11,9 +12,10 @@ use std::{
 
 use rand_pcg::{Pcg64, rand_core::Rng};
 use serde_json::Value;
+use signal_hook::consts::signal::*;
 use tempfile::TempDir;
 
-use crate::{command, fails, json};
+use crate::{command, fails, in_shell, json};
 
 const SCENE: &str = "
     simulation.duration = 2
@@ -23,17 +25,17 @@ const SCENE: &str = "
     body.crate = { box = [1, 0.5, 1], position = [1, 4, 1] }
     rope.cord = { from = [2, 4, 2], to = [2.8, 4, 2], segments = 6, mass = 1, pin = [0] }";
 
-const RUN: &str = "run scene.toml --out out --checkpoint saved --impacts --every 0.1 --frames csv,vtk,dump,usd,pc2";
-const RESUME: &str = "resume saved --out out --checkpoint saved";
+pub(crate) const RUN: &str = "run scene.toml --out out --checkpoint saved --impacts --every 0.1 --frames csv,vtk,dump,usd,pc2";
+pub(crate) const RESUME: &str = "resume saved --out out --checkpoint saved";
 
-fn folder() -> TempDir {
+pub(crate) fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("scene.toml"), SCENE).unwrap();
     folder
 }
 
-/// Every file under `folder` but the summary, which holds timings.
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+/// Every file under `folder` but the summary, which holds timings, and the run's identity.
+pub(crate) fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = PathBuf::from(entry.file_name());
@@ -41,7 +43,7 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
             files.extend(
                 contents(&entry.path()).into_iter().map(|(path, bytes)| (name.join(path), bytes)),
             );
-        } else if name != Path::new("summary.json") {
+        } else if name != Path::new("summary.json") && name != Path::new(".run") {
             files.insert(name, fs::read(entry.path()).unwrap());
         }
     }
@@ -49,19 +51,19 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 /// What a run leaves that nothing stops.
-struct Unbroken {
+pub(crate) struct Unbroken {
     summary: Value,
     files: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 impl Unbroken {
-    fn of(run: &str) -> Self {
+    pub(crate) fn of(run: &str) -> Self {
         let folder = folder();
         let summary = json(&mut command(folder.path(), run));
         Self { summary, files: contents(&folder.path().join("out")) }
     }
 
-    fn assert_resumes_alike(&self, here: &Path) {
+    pub(crate) fn assert_resumes_alike(&self, here: &Path) {
         fs::remove_file(here.join("scene.toml")).unwrap();
         let (summary, files) = (json(&mut command(here, RESUME)), contents(&here.join("out")));
         for key in ["state_hash", "steps", "impacts", "initial_energy", "force"] {
@@ -74,13 +76,39 @@ impl Unbroken {
     }
 }
 
-fn start_until(here: &Path, arguments: &str, file: &str) -> Child {
-    let mut child =
-        command(here, arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    while !here.join(file).exists() && child.try_wait().unwrap().is_none() {
-        thread::sleep(Duration::from_micros(200));
+/// A run that is killed when it is dropped, so that a failed test leaves none behind.
+pub(crate) struct Live(pub(crate) Child);
+
+impl Live {
+    /// Starts it with `ignored` as the only ignored signals, and waits for `file`.
+    fn ignoring(ignored: &str, here: &Path, arguments: &str, file: &str) -> Self {
+        let script =
+            format!("ulimit -c 0; exec env --default-signal {ignored} \"$0\" {arguments} 2>said");
+        let mut run = Self(in_shell(here, &script).stdout(Stdio::null()).spawn().unwrap());
+        run.wait_for(&here.join(file));
+        run
     }
-    child
+
+    pub(crate) fn until(here: &Path, arguments: &str, file: &str) -> Self {
+        Self::ignoring("", here, arguments, file)
+    }
+
+    fn wait_for(&mut self, file: &Path) {
+        while !file.exists() && self.0.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+
+    pub(crate) fn signal(&self, signal: i32) {
+        let kill = format!("kill -{signal} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }
 
 #[test]
@@ -99,8 +127,8 @@ fn a_run_that_is_killed_at_any_moment_resumes_to_the_same_bits() {
     for _ in 0..20 {
         let (folder, frame) = (folder(), 1 + random.next_u32() % 16);
         let sign = format!("out/frames/frame_{frame:06}.csv");
-        let mut child =
-            start_until(folder.path(), &format!("{RUN} --checkpoint-every 0.07"), &sign);
+        let Live(child) =
+            &mut Live::until(folder.path(), &format!("{RUN} --checkpoint-every 0.07"), &sign);
         thread::sleep(Duration::from_micros((random.next_u32() % 5000).into()));
         child.kill().unwrap();
         killed += u32::from(!child.wait().unwrap().success());
@@ -110,15 +138,14 @@ fn a_run_that_is_killed_at_any_moment_resumes_to_the_same_bits() {
 }
 
 #[test]
-fn a_signal_ends_the_step_and_saves_the_run() {
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+fn a_signal_ends_the_step_saves_the_run_and_then_kills_it() {
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU] {
         let (folder, endless) = (folder(), format!("{RUN} --set simulation.duration=1e6"));
-        let child = start_until(folder.path(), &endless, "out/frames/frame_000002.csv");
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        let output = child.wait_with_output().unwrap();
-        assert_eq!(output.status.code(), Some(status));
-        assert!(String::from_utf8(output.stderr).unwrap().contains("resume"));
+        let mut run = Live::until(folder.path(), &endless, "out/frames/frame_000002.csv");
+        run.signal(signal);
+        assert_eq!(run.0.wait().unwrap().signal(), Some(signal));
+        let said = fs::read_to_string(folder.path().join("said")).unwrap();
+        assert!(said.contains("phys-sim resume saved --checkpoint saved --out out"), "{said}");
         assert!(folder.path().join("out/final.csv").exists());
 
         let resumed = json(&mut command(folder.path(), "resume saved --steps 5"));
@@ -139,9 +166,7 @@ fn a_full_disk_leaves_the_last_good_checkpoint() {
         let folder = folder();
         json(&mut command(folder.path(), &format!("{RUN} --steps 10")));
         let cramped = format!("ulimit -f {blocks}; exec \"$0\" {RESUME} --checkpoint-every 0.05");
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &cramped, env!("CARGO_BIN_EXE_phys-sim")]).current_dir(folder.path());
-        fails(&mut shell, 1, "cannot write");
+        fails(&mut in_shell(folder.path(), &cramped), 1, "cannot write");
         unbroken.assert_resumes_alike(folder.path());
     }
 }
@@ -160,18 +185,25 @@ fn a_damaged_checkpoint_is_refused() {
 }
 
 #[test]
-fn nothing_of_another_s_is_written_over() {
+fn a_signal_that_was_ignored_stays_so() {
+    let (folder, endless) = (folder(), format!("{RUN} --set simulation.duration=1e6"));
+    let mut run = Live::ignoring("--ignore-signal=HUP", folder.path(), &endless, "out/stats.csv");
+    run.signal(SIGHUP);
+    let rows = fs::read_to_string(folder.path().join("out/stats.csv")).unwrap().lines().count();
+    run.wait_for(&folder.path().join(format!("out/frames/frame_{:06}.csv", rows + 3)));
+    assert!(run.0.try_wait().unwrap().is_none() && !folder.path().join("saved").exists());
+}
+
+#[test]
+fn what_all_frames_share_is_written_again_once_it_is_cleared_away() {
     let folder = folder();
-    let here = |arguments: &str| command(folder.path(), arguments);
-    json(&mut here("run scene.toml --out out --checkpoint saved --steps 2"));
-    // Until the first impact, its rows are the same.
-    json(&mut here("run scene.toml --out other --set material.default.friction=0.1"));
-    let before = contents(folder.path());
-    fails(&mut here("resume saved --out other"), 2, "--overwrite");
-    fails(&mut here("run scene.toml --trace scene.toml"), 2, "is not a trace");
-    fails(&mut here("run scene.toml --out new --checkpoint new/final.csv"), 2, "another name");
-    assert!(contents(folder.path()) == before);
-    (0..2).for_each(|_| _ = json(&mut here("run scene.toml --steps 1 --trace trace.json")));
+    json(&mut command(folder.path(), &format!("{RUN} --steps 10")));
+    let shared =
+        ["fixed.tank.vtu", "bodies.ply", "points.cord.ply", "usd/still.usda", "usd/manifest.usda"]
+            .map(|name| folder.path().join("out/frames").join(name));
+    shared.iter().for_each(|path| fs::remove_file(path).unwrap());
+    json(&mut command(folder.path(), &format!("{RESUME} --steps 10")));
+    assert!(shared.iter().all(|path| path.exists()));
 }
 
 #[test]

@@ -1,10 +1,17 @@
 //! The program, as a user runs it.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod disk;
 mod grains;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod interruptions;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
+#[cfg(target_os = "linux")]
+mod rivals;
+mod warnings;
 
 use std::{
     fs,
@@ -19,6 +26,14 @@ fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_phys-sim"));
     command.args(arguments.split(' ')).current_dir(folder).env_remove("PHYS_SIMD");
     command
+}
+
+/// The program, started by a `script` for `sh` in which it is `"$0"`.
+#[cfg(unix)]
+fn in_shell(folder: &Path, script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_phys-sim")]).current_dir(folder);
+    shell
 }
 
 fn json(command: &mut Command) -> Value {

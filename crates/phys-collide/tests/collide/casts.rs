@@ -147,3 +147,32 @@ fn tumbling_shapes_meet_when_parrys_distance_first_vanishes() {
         assert!(hits > 20);
     }
 }
+
+#[test]
+fn no_ray_slips_between_the_triangles_of_a_mesh() {
+    const SIDE: u32 = 30;
+    let mut random = Random::new(23);
+    for (offset, cell) in [(0.0, 1.0), (0.0, 0.1), (1e6, 0.37)] {
+        let vertex = |index: u32| {
+            let (x, z) = (f64::from(index % SIDE), f64::from(index / SIDE));
+            DVec3::new(x, 0.4 * (0.7 * x).sin() * (0.7 * z).cos(), z) * cell + offset
+        };
+        let vertices: Vec<_> = (0..SIDE * SIDE).map(vertex).collect();
+        let corners = (0..SIDE * (SIDE - 1)).filter(|index| index % SIDE < SIDE - 1);
+        let quads = corners.flat_map(|a| [[a, a + SIDE, a + 1], [a + 1, a + SIDE, a + SIDE + 1]]);
+        let hills = Surface::from_mesh(Mesh::new(&vertices, &quads.collect::<Vec<_>>()).unwrap());
+        let is_inner =
+            |index: &u32| [index % SIDE, index / SIDE].iter().all(|at| (1..SIDE - 2).contains(at));
+        for index in (0..SIDE * SIDE).filter(is_inner) {
+            for other in [index, index + 1, index + SIDE, index + SIDE - 1] {
+                let target = vertex(index).lerp(vertex(other), random.between(0.0, 0.9));
+                // It is steeper than any slope, so it meets nothing sooner.
+                let slanted = random.point(1.0).with_y(1.0) * cell * random.between(0.01, 100.0);
+                for origin in [target + slanted, target - slanted, target + DVec3::Y] {
+                    let hit = Cast::ray(origin, target - origin).unwrap().hit_surface(&hills);
+                    assert!(hit.is_some_and(|hit| hit.point.distance(target) < 1e-8), "{target}");
+                }
+            }
+        }
+    }
+}

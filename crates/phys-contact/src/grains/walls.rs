@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 use phys_collide::{Ball, Grid, Periodic, Primitive, Proximity, Surface};
 
 use super::grain::Grain;
-use crate::{Collider, Obstacle, Scenery, Solid, obstacle::Part};
+use crate::{Collider, Obstacle, Scenery, Solid, obstacle::Part, obstacle_grid::ObstacleGrid};
 
 #[derive(Debug)]
 pub(super) struct Wall {
@@ -33,7 +33,8 @@ pub(super) struct Walls {
     moving: Vec<usize>,
     periodic: Periodic,
     anchors: Vec<Anchor>,
-    /// Of the solids, at their anchors.
+    /// Both are at their anchors. `grid` has the solids.
+    obstacles: ObstacleGrid,
     grid: Grid,
     skin: f64,
 }
@@ -116,6 +117,8 @@ impl Walls {
             Some(Ball::new(self.periodic.wrap(wall.now.position), wall.solid?.outer_radius()))
         };
         self.grid.rebuild(&self.list.iter().filter_map(ball).collect::<Vec<_>>());
+        let first_solid = self.list.len() - self.grid.order().len();
+        self.obstacles.rebuild(self.list[..first_solid].iter().map(|wall| &wall.now));
     }
 
     /// Fills `parts` with those that a grain at `centre` may touch before it or they stray, in order.
@@ -126,11 +129,14 @@ impl Walls {
         parts.clear();
         // A grain that crosses a face of the cell meets what lies by the opposite one.
         self.periodic.for_each_shift_into(centre, self.skin, |shift| {
-            for wall in (0..first_solid).filter(|&wall| is_in_way(wall)) {
-                self.list[wall].now.for_each_touching(&Ball::new(centre + shift, reach), |index| {
-                    parts.push(Part { obstacle: wall as u32, index: index as u32 });
-                });
-            }
+            let ball = Ball::new(centre + shift, reach);
+            self.obstacles.for_each_near(&ball, |wall| {
+                if is_in_way(wall) {
+                    self.list[wall].now.for_each_touching(&ball, |index| {
+                        parts.push(Part { obstacle: wall as u32, index: index as u32 });
+                    });
+                }
+            });
         });
         if first_solid < self.list.len() {
             self.grid.for_each_slot_around(&Ball::new(centre, reach), &self.periodic, |slot| {

@@ -31,7 +31,7 @@ impl Impacts {
             self.seekers.clear();
             self.fire(&event, crowd, reactions, stage);
             if let Some(slot) =
-                event.slots().find(|&slot| self.clocks[slot].impacts >= MAX_EXACT_IMPACTS)
+                event.slots().find(|&slot| self.clocks[slot].impacts > MAX_EXACT_IMPACTS)
             {
                 let index = stage.neighbours.order()[slot] as usize;
                 return Err(SolverError::TooManyImpacts { index, limit: MAX_EXACT_IMPACTS });

@@ -1,11 +1,12 @@
 //! Refuses a scene that would not fit, before its bodies are made.
 
-use phys_world::{Crew, MAX_POINTS};
+use phys_world::Crew;
 
-use super::{Named, flow, lattice, simulation::Simulation, soft};
+use super::{Named, flow, lattice, obstacle, simulation::Simulation, soft};
 use crate::{error::Fault, memory::Memory};
 
 const MAX_BODIES: f64 = 200e6;
+const LARGE_BYTES: f64 = 64e6;
 const BYTES_PER_SPHERE: f64 = 900.0;
 const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
@@ -50,17 +51,22 @@ impl Demand {
                 let advice =
                     |reason| fields.fault_here(format!("{reason}: lower its rate or its count"));
                 demand.add_bodies(flow::size(fields, filling)?, are_spheres).map_err(advice)?;
+            } else if *kind == "mesh" {
+                let count = obstacle::read_sheet(fields)?.map_or(0, |sheet| sheet.triangle_count());
+                demand.add_triangles(count).map_err(|reason| fields.fault_here(reason))?;
             } else if soft::SOFT_TABLES.contains(kind) {
-                // More than the limit is refused later, by its key.
-                let points =
-                    Some(soft::size(kind, fields)?).filter(|&points| points <= MAX_POINTS as f64);
                 let each = if *kind == "hair" { BYTES_PER_HAIR_POINT } else { BYTES_PER_POINT };
                 demand
-                    .add_bytes(points.unwrap_or_default() * each)
+                    .add_bytes(soft::size(kind, fields)? * each)
                     .map_err(|reason| fields.fault_here(reason))?;
             }
         }
         Ok(demand)
+    }
+
+    /// Whether it takes long enough to make that a later table's mistake should be found first.
+    pub(super) fn is_large(&self) -> bool {
+        self.bytes > LARGE_BYTES
     }
 
     pub(super) fn add_bodies(&mut self, count: f64, are_spheres: bool) -> Result<(), String> {

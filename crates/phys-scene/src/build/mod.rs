@@ -9,6 +9,7 @@ mod link;
 mod material;
 mod motion;
 mod obstacle;
+mod rehearsal;
 mod simulation;
 mod soft;
 
@@ -93,6 +94,7 @@ pub(crate) fn scene(
         crew,
         bodies: HashMap::new(),
     };
+    builder.rehearse(&tables)?;
     let mut groups = Vec::new();
     for table in &tables {
         groups.extend(builder.add_group(table)?);

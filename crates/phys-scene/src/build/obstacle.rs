@@ -8,7 +8,7 @@ use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
     keys,
-    mesh::{self, Geometry},
+    mesh::{self, Geometry, Sheet},
 };
 
 /// The keys that each give a whole mesh.
@@ -42,9 +42,12 @@ impl Builder<'_> {
                 .fault_here("give just one of file, vertices with triangles, revolve or waves"));
         };
         let Geometry { vertices, triangles } = self.read_scaled_geometry(fields)?;
-        self.demand
-            .add_triangles(triangles.len())
-            .map_err(|reason| fields.fault(source, reason))?;
+        // The others were counted before anything was made.
+        if source == "file" {
+            self.demand
+                .add_triangles(triangles.len())
+                .map_err(|reason| fields.fault(source, reason))?;
+        }
         let mesh = Mesh::new(&vertices, &triangles).map_err(|error| {
             match (&error, fields.get::<&str>("file")) {
                 (_, Ok(Some(file))) => fields.fault(source, format!("{file:?}: {error}")),
@@ -71,21 +74,8 @@ impl Builder<'_> {
             return mesh::read(&path, self.reader)
                 .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")));
         }
-        if let Some(revolve) = fields.child("revolve")? {
-            revolve.allow(keys::REVOLVE)?;
-            let profile = revolve.list("profile")?.unwrap_or_default();
-            return mesh::revolve(&profile, revolve.require("segments")?)
-                .map_err(|error| revolve.blame(error));
-        }
-        if let Some(waves) = fields.child("waves")? {
-            waves.allow(keys::WAVES)?;
-            let made = mesh::waves(
-                waves.require("size")?,
-                waves.require("cell")?,
-                waves.require("amplitude")?,
-                waves.require("wavelength")?,
-            );
-            return made.map_err(|error| waves.blame(error));
+        if let Some(sheet) = read_sheet(fields)? {
+            return Ok(sheet.geometry());
         }
         Ok(Geometry {
             vertices: fields.list("vertices")?.unwrap_or_default(),
@@ -101,4 +91,22 @@ impl Builder<'_> {
         }
         Ok(entity)
     }
+}
+
+pub(super) fn read_sheet(fields: &Fields) -> Result<Option<Sheet>, Fault> {
+    if let Some(revolve) = fields.child("revolve")? {
+        revolve.allow(keys::REVOLVE)?;
+        let profile = revolve.list("profile")?.unwrap_or_default();
+        let sheet = Sheet::revolve(profile, revolve.require("segments")?);
+        return sheet.map(Some).map_err(|error| revolve.blame(error));
+    }
+    let Some(waves) = fields.child("waves")? else { return Ok(None) };
+    waves.allow(keys::WAVES)?;
+    let sheet = Sheet::waves(
+        waves.require("size")?,
+        waves.require("cell")?,
+        waves.require("amplitude")?,
+        waves.require("wavelength")?,
+    );
+    sheet.map(Some).map_err(|error| waves.blame(error))
 }

@@ -2,8 +2,8 @@
 
 use phys_core::{InvalidValue, check};
 use phys_world::{
-    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, Rope, SpawnError, glam::DVec3,
-    hecs::Entity,
+    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, MAX_POINTS, Rope, SpawnError,
+    glam::DVec3, hecs::Entity,
 };
 
 use super::{Builder, body::read_filter};
@@ -29,16 +29,25 @@ fn read<'a, T: crate::fields::Field<'a>>(
     Ok(())
 }
 
-/// How many points a table would make, as far as its keys tell.
+/// How many points a table would make, as far as its keys tell. They are within the limit.
 pub(super) fn size(kind: &str, fields: &Fields) -> Result<f64, Fault> {
-    let count = |key| Ok(fields.get::<u32>(key)?.map_or(0.0, f64::from));
-    match kind {
-        "rope" => count("segments"),
-        "hair" => Ok(count("strands")? * (count("segments")? + 1.0)),
-        _ => Ok(fields
-            .list::<u32>("points")?
-            .map_or(0.0, |counts| counts.into_iter().map(f64::from).product())),
+    let (key, points) = match kind {
+        "rope" => ("segments", f64::from(fields.get::<u32>("segments")?.unwrap_or_default()) + 1.0),
+        "hair" => {
+            let style = read_hair(fields)?;
+            style.check().map_err(|error| fields.blame(error))?;
+            ("strands", (style.strands * (style.segments + 1)) as f64)
+        }
+        _ => {
+            let counts = fields.list::<u32>("points")?.unwrap_or_default();
+            ("points", counts.into_iter().map(f64::from).product())
+        }
+    };
+    if points > MAX_POINTS as f64 {
+        return Err(fields
+            .fault(key, format!("it would have {points} points, past the limit of {MAX_POINTS}")));
     }
+    Ok(points)
 }
 
 impl Builder<'_> {

@@ -12,7 +12,9 @@ use std::{
 use phys_core::tolerance;
 use phys_world::Crew;
 
-use crate::{Scene, SceneError, Source, disk, error::quote, memory::Memory, ranks};
+use crate::{
+    Scene, SceneError, Source, disk, error::quote, file::check_size, memory::Memory, ranks,
+};
 
 const VERSION: u32 = 1;
 const LIMIT_IN_MIB: u64 = 256 << 10;
@@ -118,11 +120,7 @@ impl Checkpoint {
             let (file, start) = Self::read_start(path)?;
             container::check_start(&start).map_err(io::Error::other)?;
             let (size, limit) = (file.metadata()?.len() / crew.count() as u64, LIMIT_IN_MIB << 20);
-            if size > limit {
-                return Err(io::Error::other(format!(
-                    "it is larger than the limit of {LIMIT_IN_MIB} MiB"
-                )));
-            }
+            check_size(size, LIMIT_IN_MIB)?;
             Memory::shared_by(crew.count_here() as f64)
                 .check("it", size as f64 * MEMORY_PER_BYTE)
                 .map_err(io::Error::other)?;

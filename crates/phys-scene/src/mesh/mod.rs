@@ -7,12 +7,12 @@ mod stl;
 
 use std::{io, path::Path};
 
-pub(crate) use generate::{revolve, waves};
+pub(crate) use generate::Sheet;
 use phys_world::glam::DVec3;
 
 use crate::{error::quote, file::Reader};
 
-const LIMIT_IN_MIB: u64 = 1024;
+pub(crate) const LIMIT_IN_MIB: u64 = 1024;
 const MAX_TRIANGLES: usize = 20_000_000;
 
 /// Reading takes about this many times a file's size.

@@ -64,7 +64,10 @@ impl Source {
                 }
                 message => message,
             };
-            SceneError::at(message, origin, text, error.span().unwrap_or_default())
+            match error.span() {
+                Some(span) => SceneError::at(message, origin, text, span),
+                None => SceneError::new(format!("{message}\n --> {origin}")),
+            }
         };
         let spanned = DeTable::parse(text).map_err(malformed)?;
         let mut named = Vec::new();

@@ -187,6 +187,52 @@ fn a_scene_reads_the_same_in_any_encoding() {
 fn endless_nesting_is_refused() {
     for text in ["a = ".to_owned() + &"[".repeat(100_000), "a.".repeat(100_000) + "a = 1"] {
         let error = Source::parse("deep", &text).unwrap_err().to_string();
-        assert!(error.contains("recurs") && error.len() < 2000, "{error}");
+        assert!(error.contains("limit of 80") && error.len() < 2000, "{error}");
+    }
+}
+
+#[test]
+fn other_bytes_than_utf_8_are_refused_where_they_matter() {
+    let folder = tempfile::tempdir().unwrap();
+    let unmarked = BALL.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin = [
+        &b"mesh.m.file = 'caf\xE9.obj'\n"[..],
+        b"body.b.material = 'm\xE9tal'\nbody.b.sphere = 1\n",
+        b"caf\xE9 = 1\n",
+    ];
+    for bytes in latin
+        .map(|line| [b"simulation.duration = 1\n", line].concat())
+        .into_iter()
+        .chain([unmarked])
+    {
+        std::fs::write(folder.path().join("scene.toml"), bytes).unwrap();
+        let built =
+            Source::open(folder.path().join("scene.toml")).and_then(|source| source.build());
+        let error = built.unwrap_err().to_string();
+        assert_eq!(error.matches("save it as UTF-8").count(), 1, "{error}");
+    }
+}
+
+#[test]
+fn a_whole_kind_of_table_can_be_set_and_set_again() {
+    let changes = ["body={ b = { sphere = 1 } }", "body.ball.sphere=1", "body.b.position=[5,0,0]"];
+    let scene = build("", &changes).unwrap();
+    assert!(scene.names().eq(["b", "ball"]));
+}
+
+#[test]
+fn bodies_among_many_meshes_each_find_their_own() {
+    let tile = |at: i32| {
+        format!(
+            "[mesh.m{at}]\nvertices = [[9, 0, -1], [11, 0, -1], [10, 0, 1]]\ntriangles = [[0, 1, 2]]
+            position = [{}, -5, 0]\nrotation = {{ axis = [0, 1, 0], angle_degrees = 180 }}\n",
+            10 + 3 * at
+        )
+    };
+    let row =
+        "[lattice.l]\nsphere = 0.5\ncounts = [50, 1, 1]\nspacing = 3\norigin = [0, -4.51, 0]\n";
+    for model in ["contact.model=impulse", "contact.model=hertz"] {
+        let mut scene = build(&((0..40).map(tile).collect::<String>() + row), &[model]).unwrap();
+        assert_eq!(scene.physics.measure(&scene.world).unwrap().contacts, 40);
     }
 }

@@ -51,6 +51,18 @@ fn a_table_reads_the_same_however_it_is_saved() {
         format!("# x y z\n{PLAIN}#7,8,9,0,1"),
         "\"x\" \"y\" \"z\" \"vx\" \"radius\"\n\"1\" 1.5 2 -3 0.25 0.5\n\"2\" 4 0.001 6 0 0.125"
             .to_owned(),
+        // pandas with a space, R in its other styles, and a line break in a name.
+        " x y z vx radius\n0 1.5 2 -3 0.25 0.5\n7 4 0.001 6 0 0.125\n".to_owned(),
+        " x y z vx radius mass\n0 1.5 2 -3 0.25 0.5 \n1 4 0.001 6 0 0.125 \n".to_owned(),
+        "x y z mass vx radius\n1.5 2 -3  0.25 0.5\n4 0.001 6  0 0.125\n".to_owned(),
+        " x y z vx radius\n 1.5 2 -3 0.25 0.5\n4 0.001 6 0 0.125\n".to_owned(),
+        " x y z vx radius\n1.5 2 -3 0.25 0.5 \n4 0.001 6 0 0.125 \n".to_owned(),
+        "x y z vx radius\n1 1.5 2 -3 0.25 0.5\n2 4 0.001 6 0 0.125\n".to_owned(),
+        "x\ty\tz\tvx\tradius\nbig\t1.5\t2\t-3\t0.25\t0.5\nsmall\t4\t0.001\t6\t0\t0.125\n"
+            .to_owned(),
+        "\"x\",\"y\",\"z\",\"vx\",\"radius\"\n\"a b\",1.5,2,-3,0.25,0.5\n\"9\",4,0.001,6,0,0.125"
+            .to_owned(),
+        PLAIN.replace("x,y,z,vx", "\"x\n(m)\",y,z,\"vx\r\n[m/s]\""),
         ",radius,vx,z,y,x\n0,0.5,0.25,-3,2,1.5\n1,0.125,0,6,0.001,4".to_owned(),
         "\"x\",\"y\",\"z\",\"vx\",\"radius\"\n\"1,5\",2,-3,\"0,25\",\"0,5\"\n4,1D-3,6,0,\"0,125\""
             .to_owned(),
@@ -81,6 +93,9 @@ fn what_is_in_doubt_is_refused_with_its_line() {
         ("1,2,3\nx,y,z,radius\n4,5,6,1", "line 1", "above"),
         ("id,x,y,z,radius\n#1,1,2,3,1", "line 2", "could be a comment"),
         ("name,x,y,z,radius\n#old,1,2,3,1", "line 2", "could be a comment"),
+        ("name,x,y,z,radius\n# 1,1,2,3,1", "line 2", "could be a comment"),
+        ("x y z\n0 0 0 0.5\n1 0 0 0.5", "line 2", "ignore = [\"\"]"),
+        ("x,y,z,radius\n1,5,2,3,1", "line 2", "semicolons"),
         ("id,x,y,z,radius\n1,1,2,3,1\nTotal,1,2,3,1", "line 3", "summary"),
         ("x,y,z,radius,shape,size_x,size_y\n1,2,3,0.1,capsule,1,2", "line 2", "twice its radius"),
         ("x,y,z\n1,2,3", "line 2", "no radius"),
@@ -135,5 +150,51 @@ fn a_long_table_keeps_its_order_and_its_line_numbers() {
     );
     for last in ["1,2,oops,1,", "1,2,\"3,5\",1,"] {
         assert!(import(format!("{table}{last}"), "").unwrap_err().contains("line 120002"));
+    }
+}
+
+#[test]
+fn the_scene_settles_what_a_row_starts_with() {
+    let count = |table, keys| import(table, keys).unwrap().lines().count() - 1;
+    let hashes = "name,x,y,z,radius\n# 1,0,5,0,1\n# a remark\nthree,4,5,0,1";
+    assert_eq!([count(hashes, "comments = false"), count(hashes, "comments = true")], [2, 1]);
+    assert_eq!(count("name,x,y,z,radius\n\"# 1\",0,5,0,1", ""), 1);
+    assert_eq!(
+        import("x y z radius\n5 1 2 3 1\n3 4 5 6 1", "ignore = ['']").unwrap(),
+        import("x y z radius\n1 2 3 1\n4 5 6 1", "").unwrap()
+    );
+}
+
+#[test]
+fn other_bytes_than_utf_8_matter_only_in_what_is_read() {
+    let table =
+        b"Versuch f\xFCr Sand\nname,x,y,z,radius,note\ncaf\xE9,1,2,3,1,\xB5m\nsand,4,5,6,1,";
+    for keys in ["", "names = ['sand', 'sand']"] {
+        assert!(
+            import(table, &format!("ignore = ['note']\n{keys}")).unwrap().contains(",4.0,5.0,6.0,")
+        );
+    }
+    let unmarked: Vec<_> = PLAIN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (table, keys) in [
+        (&table[..], "ignore = ['note']\nnames = ['sand', 'café']"),
+        (b"x,y,z,Gr\xF6\xDFe\n1,2,3,4", "ignore = ['Größe']"),
+        (b"x,y,z,radius\n1\xA0,2,3,4", ""),
+        (&unmarked, ""),
+    ] {
+        let error = import(table, keys).unwrap_err();
+        assert!(error.contains("save it as UTF-8"), "{error}");
+    }
+}
+
+#[test]
+fn a_long_table_is_cut_rightly_in_utf_16_and_after_a_stray_quote() {
+    let row = format!("1,2,3,0.5,\"é\r\n{}\"\r\n", "lines\r\n".repeat(60));
+    let table = format!("Run 4\r\nA 5\" pipe\r\nx,y,z,radius,name\r\n{}", row.repeat(45_000));
+    for bytes in &encodings(&format!("{table}1,2,3,0.5,\"open"))[..2] {
+        let error = import(bytes, "").unwrap_err();
+        assert!(
+            error.contains(&format!("line {}: a quote is never closed", 4 + 62 * 45_000)),
+            "{error}"
+        );
     }
 }

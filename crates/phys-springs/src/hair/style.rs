@@ -91,6 +91,12 @@ impl HairStyle {
         }
     }
 
+    /// Refuses a style that [`Hair::new`](crate::Hair::new) would, and grows nothing.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), InvalidValue> {
+        self.helix().map(drop)
+    }
+
     /// Checks the style, and returns its rest shape.
     pub(super) fn helix(&self) -> Result<Helix, InvalidValue> {
         check::within("segments", self.segments as f64, 1.0..=MAX_SEGMENTS)?;

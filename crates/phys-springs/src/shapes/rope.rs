@@ -99,6 +99,7 @@ impl Rope {
     fn check(&self) -> Result<(), InvalidValue> {
         let distance = check::bounded("from", self.from)?.distance(check::bounded("to", self.to)?);
         check_counts("segments", &[self.segments], 1)?;
+        check_counts("the number of points", &[self.segments + 1], 2)?;
         check::within("mass", self.mass, check::MASS)?;
         check::within("length", self.length, check::RADIUS)?;
         check::non_negative("bending", self.bending)?;

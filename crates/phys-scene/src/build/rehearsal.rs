@@ -1,0 +1,48 @@
+//! Finds the mistakes that are quick to find, before anything large is built or read.
+
+use phys_world::{Physics, hecs::World};
+
+use super::{Builder, Named};
+use crate::{error::Fault, mesh, table};
+
+/// Files of more than this many bytes in all take a while to read.
+const LARGE_FILES: u64 = 8 << 20;
+
+impl Builder<'_> {
+    pub(super) fn rehearse(&mut self, tables: &[Named]) -> Result<(), Fault> {
+        let mut bytes = 0;
+        for Named { kind, fields, .. } in tables {
+            let limit = match *kind {
+                "import" => table::LIMIT_IN_MIB,
+                "mesh" | "cloth" => mesh::LIMIT_IN_MIB,
+                _ => continue,
+            };
+            let Some(path) = fields.get::<&str>("file")?.map(|file| self.folder.join(file)) else {
+                continue;
+            };
+            let unreadable = |error| fields.fault("file", format!("cannot read {path:?}: {error}"));
+            bytes += self.reader.size(&path, limit).map_err(unreadable)?;
+        }
+        if bytes < LARGE_FILES && !self.demand.is_large() {
+            return Ok(());
+        }
+
+        // What is small and names no body is made once for nothing.
+        let mut spare = Physics::new(self.physics.settings);
+        spare.materials_mut().clone_from(self.physics.materials());
+        let physics = std::mem::replace(&mut self.physics, spare);
+        for Named { kind, fields, .. } in tables {
+            match *kind {
+                "body" => _ = self.add_body(fields)?,
+                "lattice" => _ = self.spawn(fields, self.read_body(fields)?, None)?,
+                "plane" => _ = self.add_plane(fields)?,
+                "container" => _ = self.add_container(fields)?,
+                "emitter" => self.add_emitter(fields)?,
+                "sink" => self.add_sink(fields)?,
+                _ => {}
+            }
+        }
+        (self.world, self.physics) = (World::new(), physics);
+        Ok(())
+    }
+}
