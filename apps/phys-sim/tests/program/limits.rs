@@ -276,6 +276,17 @@ fn an_obj_file_has_so_many_corners_triangles_and_vertices() {
 }
 
 #[test]
+fn the_pendulum_study_takes_four_million_steps() {
+    // A file in the place of its folder stops it before it starts.
+    let trial = Trial::new();
+    trial.write("file", "");
+    for (steps, words) in [(4_000_000, "\"file\""), (4_000_001, "limit of 4e6")] {
+        let study = format!("pendulum --dt 1 --duration {steps} --out file");
+        fails(&mut command(trial.0.path(), &study), 2, words);
+    }
+}
+
+#[test]
 fn a_step_fails_by_name_past_its_limits() {
     let trial = Trial::new();
     let run = |text: &str| {
@@ -300,6 +311,10 @@ fn a_step_fails_by_name_past_its_limits() {
     };
     assert_eq!(json(&mut run(&rattle(1 << 22)))["impacts"], 1 << 22);
     fails(&mut run(&rattle((1 << 22) + 1)), 1, "4194304 impacts in one substep");
+
+    let crossing =
+        "lattice.l = { sphere = 0.1, counts = [20, 20, 20], spacing = 0.3, random_velocity = 1e6 }";
+    fails(&mut run(crossing), 1, "thousands of others");
 
     // 4,129 bodies in one place have more pairs than 32 each and 2²³ besides.
     let heap =

@@ -49,6 +49,7 @@ impl Source {
         let text = file::Reader::Disk
             .text(path, LIMIT_IN_MIB, MEMORY_PER_BYTE)
             .map_err(|error| SceneError::new(format!("cannot read {path:?}: {error}")))?;
+        let text: String = file::lines(&text).flat_map(|(_, line)| [line, "\n"]).collect();
         let folder = path.parent().unwrap_or(path).to_owned();
         Ok(Self { folder, ..Self::parse(&path.display().to_string(), &text)? })
     }

@@ -176,7 +176,7 @@ fn every_built_in_scene_starts_without_overlap() {
 fn a_scene_reads_the_same_in_any_encoding() {
     let text = "# café\r\nsimulation.duration = 2\r\nbody.ball.sphere = 1\r\n";
     let folder = tempfile::tempdir().unwrap();
-    for bytes in crate::tables::encodings(text) {
+    for bytes in [text, &text.replace('\n', "")].into_iter().flat_map(crate::tables::encodings) {
         std::fs::write(folder.path().join("scene.toml"), bytes).unwrap();
         let scene = Source::open(folder.path().join("scene.toml")).unwrap().build().unwrap();
         assert_eq!((scene.duration, scene.groups().len()), (2.0, 1));
