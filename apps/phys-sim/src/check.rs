@@ -10,7 +10,7 @@ use crate::{arguments::SceneOptions, failure::Failure, scenes, warnings::Warning
 
 pub(crate) fn check(options: &SceneOptions, as_json: bool, crew: &Crew) -> Result<String, Failure> {
     let ((mut scene, source), mut warnings) = (scenes::build(options, crew)?, Warnings::of(crew));
-    source.warnings().iter().for_each(|warning| warnings.tell(warning));
+    source.warnings(&scene).iter().for_each(|warning| warnings.tell(warning));
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let (bodies, steps, springs) =

@@ -43,6 +43,9 @@ impl Failure {
         if let Self::Stopped { signal, .. } = self
             && process::id() != 1
         {
+            // SIGXCPU would dump a core, which may be larger than all that was saved.
+            #[cfg(unix)]
+            let _ = nix::sys::resource::setrlimit(nix::sys::resource::Resource::RLIMIT_CORE, 0, 0);
             _ = signal_hook::low_level::emulate_default_handler((*signal).into());
         }
         ExitCode::from(match self {

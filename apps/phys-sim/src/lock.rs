@@ -25,7 +25,7 @@ impl Lock {
 
     /// It lies beside the file, which may be replaced. A device or a pipe has none.
     pub(crate) fn on_file(path: &Path, warnings: &mut Warnings) -> Result<Option<Self>, Failure> {
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let target = disk::target_of(path);
         if target.exists() && !target.is_file() {
             return Ok(None);
         }

@@ -7,8 +7,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 /// Past this many characters, a message quotes only the start of a user's text.
 const LONGEST_QUOTE: usize = 60;
 
-/// What decoding leaves of bytes that are not UTF-8, and of UTF-16 that has no byte order mark.
-pub(crate) const GARBLED: [char; 2] = [char::REPLACEMENT_CHARACTER, '\0'];
+/// What decoding leaves of bytes that are not UTF-8, of UTF-16 that has no byte order mark, and of
+/// DOS's end of a file.
+pub(crate) const GARBLED: [char; 3] = [char::REPLACEMENT_CHARACTER, '\0', '\u{1a}'];
 const CURE: &str = "The file is in another encoding, or is not text: save it as UTF-8";
 
 /// Why a scene could not be read. Its text shows the place, and names the cause.

@@ -1,6 +1,6 @@
 //! A scene that is ready to run.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use phys_core::tolerance;
 use phys_world::{
@@ -42,6 +42,8 @@ pub struct Scene {
     /// Their names, in the engine's order.
     pub(crate) emitters: Vec<String>,
     pub(crate) sinks: Vec<String>,
+    /// For each import, the keys that all its rows override. A checkpoint does not keep them.
+    pub(crate) overridden: HashMap<String, Vec<&'static str>>,
 }
 
 /// The bodies that one table made: a body, a lattice, an import, a plane, a container or a mesh.

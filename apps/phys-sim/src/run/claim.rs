@@ -1,10 +1,13 @@
 //! Takes the places that a run will write, unless that would cost another run its work.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use phys_scene::{Checkpoint, Scene, Source, disk};
+use phys_scene::{Checkpoint, disk};
 
-use super::folder;
+use super::{Start, folder};
 use crate::{arguments::RunOptions, failure::Failure, lock::Lock, profile, warnings::Warnings};
 
 /// It lasts until the run has written its last file.
@@ -17,7 +20,7 @@ pub(super) struct Claim {
 
 /// A run that could go on from its checkpoint.
 struct Unfinished {
-    scene: String,
+    identity: (String, Option<String>),
     steps: u64,
     refusal: Failure,
 }
@@ -30,10 +33,10 @@ impl Claim {
         warnings: &mut Warnings,
     ) -> Result<Self, Failure> {
         let mut claim = Self::default();
-        check_names(options)?;
         if let Some(folder) = &options.out {
             claim.locks.push(Lock::on_folder(folder, warnings)?);
         }
+        check_names(options)?;
         let files = [
             (
                 &options.checkpoint,
@@ -65,9 +68,9 @@ impl Claim {
     }
 
     /// A resumed run may replace an earlier checkpoint of its own, as when two files take turns.
-    pub(super) fn settle(&mut self, scene: &Scene, source: &Source) -> Result<(), Failure> {
+    pub(super) fn settle(&mut self, start: &Start) -> Result<(), Failure> {
         let is_earlier = |rival: &Unfinished| {
-            rival.steps <= scene.physics.steps() && rival.scene == source.resolved()
+            rival.steps <= start.scene.physics.steps() && rival.identity == identity(start)
         };
         self.rival
             .take()
@@ -85,19 +88,32 @@ impl Drop for Claim {
 
 impl Unfinished {
     fn at(path: &Path) -> Result<Option<Self>, Failure> {
-        let Checkpoint { scene, source, .. } = Checkpoint::open(path).map_err(|error| {
+        let start = Checkpoint::open(path).map(Start::from).map_err(|error| {
             Failure::bad_input(format!(
                 "{error}\nIt may hold an unfinished run: add --overwrite to replace it, or choose another file"
             ))
         })?;
+        let scene = &start.scene;
         let refusal = Failure::bad_input(format!(
             "{path:?} holds an unfinished run, at {:.6} s of {} s: go on with phys-sim resume, choose another file, or add --overwrite to replace it",
             scene.time(),
             scene.duration
         ));
         let steps = scene.physics.steps();
-        Ok((!scene.is_finished()).then(|| Self { scene: source.resolved(), steps, refusal }))
+        Ok((!scene.is_finished()).then(|| Self { identity: identity(&start), steps, refusal }))
     }
+}
+
+/// The scene, and the run that began its folder.
+fn identity(Start { source, notes, .. }: &Start) -> (String, Option<String>) {
+    (source.resolved(), notes.output.as_ref().map(|mark| mark.run.clone()))
+}
+
+/// With no link and no `..` in the part of it that exists.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(disk::target_of(path)).ok()?;
+    let existing = path.ancestors().find(|part| part.exists())?;
+    Some(fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
 }
 
 pub(super) fn is_same_file(a: Option<&Path>, b: Option<&Path>) -> bool {
@@ -108,7 +124,7 @@ pub(super) fn is_same_file(a: Option<&Path>, b: Option<&Path>) -> bool {
 /// Refuses to write two things to one file.
 fn check_names(options: &RunOptions) -> Result<(), Failure> {
     let [checkpoint, trace, out] = [&options.checkpoint, &options.trace, &options.out]
-        .map(|path| path.as_deref().and_then(|path| std::path::absolute(path).ok()));
+        .map(|path| path.as_deref().and_then(resolve));
     for (path, kind) in [(&checkpoint, "checkpoint"), (&trace, "trace")] {
         let Some(path) = path else { continue };
         if checkpoint == trace || out.as_ref().is_some_and(|out| folder::has_name(out, path)) {

@@ -1,6 +1,7 @@
 //! The names in the folder of `--out`, and which of its files an earlier run left.
 
 use std::{
+    collections::BTreeMap,
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
@@ -10,6 +11,7 @@ use phys_scene::{
     Frames, Scene,
     disk::{self, Care},
 };
+use serde::{Deserialize, Serialize};
 
 pub(super) const FRAMES: &str = "frames";
 pub(super) const FINAL: &str = "final.csv";
@@ -18,7 +20,7 @@ pub(super) const IMPACTS: &str = "impacts.csv";
 pub(super) const FORCES: &str = "forces.csv";
 pub(super) const SUMMARY: &str = "summary.json";
 
-/// It holds the identity of the run that began the folder.
+/// It holds the folder's [`Owner`].
 const STAMP: &str = ".run";
 
 pub(super) fn points_of(name: &str) -> String {
@@ -29,20 +31,42 @@ fn summary(folder: &Path) -> Option<serde_json::Value> {
     serde_json::from_slice(&fs::read(folder.join(SUMMARY)).ok()?).ok()
 }
 
-/// The identity of the run that began it. A copy may lack the stamp, which is hidden.
-pub(super) fn owner(folder: &Path) -> Option<String> {
-    let stamp = fs::read_to_string(folder.join(STAMP)).ok().map(|text| text.trim().to_owned());
-    stamp.or_else(|| Some(summary(folder)?["run"].as_str()?.to_owned()))
+/// The run whose output a folder holds.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Owner {
+    /// The identity that it got when the folder was begun.
+    pub(super) run: String,
+    pub(super) changes: Changes,
 }
 
-pub(super) fn stamp(folder: &Path, run: &str) -> io::Result<()> {
-    disk::replace(&folder.join(STAMP), Care::Durable, |file| writeln!(file, "{run}"))
+/// Each path that `resume --set` has changed, and its value. They tell apart the runs that branch
+/// from one checkpoint.
+pub(super) type Changes = BTreeMap<String, String>;
+
+impl Owner {
+    /// A copy of the folder may lack the stamp, which is hidden.
+    pub(super) fn of(folder: &Path) -> Option<Self> {
+        match fs::read(folder.join(STAMP)).ok() {
+            Some(stamp) => serde_json::from_slice(&stamp).ok(),
+            None => Some(Self {
+                run: summary(folder)?["run"].as_str()?.to_owned(),
+                changes: Changes::new(),
+            }),
+        }
+    }
+
+    pub(super) fn stamp(&self, folder: &Path) -> io::Result<()> {
+        disk::replace(&folder.join(STAMP), Care::Durable, |file| {
+            writeln!(file, "{}", serde_json::json!(self))
+        })
+    }
 }
 
 /// Whether a run that writes `folder` may write `path`.
 pub(super) fn has_name(folder: &Path, path: &Path) -> bool {
     let is_own = |name: &str| {
         [STATS, IMPACTS, FORCES, SUMMARY, STAMP].contains(&name)
+            || Path::new(name).starts_with(FRAMES)
             || name.starts_with("final.") && name.ends_with(".csv")
     };
     path.strip_prefix(folder).ok().and_then(Path::to_str).is_some_and(is_own)

@@ -45,11 +45,21 @@ struct Notes {
     output: Option<Mark>,
 }
 
-struct Start {
+struct Start<'a> {
     scene: Scene,
     source: Source,
     notes: Notes,
     is_exact: bool,
+    /// The overrides of a resumed run.
+    set: &'a [String],
+}
+
+impl From<Checkpoint> for Start<'_> {
+    fn from(Checkpoint { scene, source, notes, is_exact, .. }: Checkpoint) -> Self {
+        // Another program's notes are its own business.
+        let notes = serde_json::from_str(&notes).unwrap_or_default();
+        Self { scene, source, notes, is_exact, set: &[] }
+    }
 }
 
 pub(crate) fn run(
@@ -64,7 +74,7 @@ pub(crate) fn run(
     }
     in_pool(options, None, ranks, |crew| {
         let (scene, source) = scenes::build(scene, crew)?;
-        Ok(Start { scene, source, notes: Notes::default(), is_exact: true })
+        Ok(Start { scene, source, notes: Notes::default(), is_exact: true, set: &[] })
     })
 }
 
@@ -78,24 +88,16 @@ pub(crate) fn resume(
         options.checkpoint.get_or_insert_with(|| file.to_owned());
     }
     in_pool(&options, Some(file), ranks, |crew| {
-        let Checkpoint { scene, source, notes, is_exact, .. } =
-            Checkpoint::open_among(file, set, crew)?;
-        // Another program's notes are its own business.
-        Ok(Start {
-            scene,
-            source,
-            notes: serde_json::from_str(&notes).unwrap_or_default(),
-            is_exact,
-        })
+        Ok(Start { set, ..Checkpoint::open_among(file, set, crew)?.into() })
     })
 }
 
 /// `resumed` is the checkpoint that `load` reads, if it reads one.
-fn in_pool(
+fn in_pool<'a>(
     options: &RunOptions,
     resumed: Option<&Path>,
     ranks: &Ranks,
-    load: impl FnOnce(&Crew) -> Result<Start, Failure> + Send,
+    load: impl FnOnce(&Crew) -> Result<Start<'a>, Failure> + Send,
 ) -> Result<String, Failure> {
     let (crew, mut warnings) = (&ranks.crew, Warnings::of(&ranks.crew));
     let threads = options.threads.map_or_else(|| ranks.threads(&mut warnings), usize::from);
@@ -114,7 +116,7 @@ fn in_pool(
         let claim = crew.is_leader().then(|| Claim::take(options, resumed, &mut warnings));
         let mut claim = Failure::agree_on_input(crew, claim.transpose())?.unwrap_or_default();
         let start = load(crew)?;
-        Failure::agree_on_input(crew, claim.settle(&start.scene, &start.source))?;
+        Failure::agree_on_input(crew, claim.settle(&start))?;
 
         let mut run = set_up(start, options, resumed, warnings)?;
         let profile = Profile::install(options.trace.as_deref(), crew.is_leader());
@@ -143,7 +145,8 @@ fn set_up<'a>(
     resumed: Option<&Path>,
     mut warnings: Warnings,
 ) -> Result<Run<'a>, Failure> {
-    let Start { mut scene, source, notes: Notes { mut totals, watch, output }, is_exact } = start;
+    let Start { mut scene, source, notes: Notes { mut totals, watch, output }, is_exact, set } =
+        start;
     let energy = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?.energy;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     totals.initial_energy.get_or_insert(energy.into());
@@ -151,7 +154,7 @@ fn set_up<'a>(
         totals.substeps = substeps;
     }
 
-    source.warnings().iter().chain(&watch.told).for_each(|warning| warnings.tell(warning));
+    source.warnings(&scene).iter().chain(&watch.told).for_each(|warning| warnings.tell(warning));
     advice::idle_options(options, &scene).for_each(|warning| warnings.tell(warning));
     if !is_exact {
         warnings.tell(
@@ -166,7 +169,7 @@ fn set_up<'a>(
         warnings.tell(loss);
     }
 
-    let open = |folder| Output::open(folder, options, output, &scene);
+    let open = |folder| Output::open(folder, options, (output, set), &scene, &mut warnings);
     let output = options.out.as_deref().map(open).transpose()?;
     let is_saved =
         scene.physics.crew().any(claim::is_same_file(options.checkpoint.as_deref(), resumed));

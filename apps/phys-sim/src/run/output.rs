@@ -15,7 +15,7 @@ use phys_scene::{
 use serde_json::Value;
 
 use super::{
-    folder::{self, FINAL, FORCES, FRAMES, IMPACTS, STATS, SUMMARY},
+    folder::{self, FINAL, FORCES, FRAMES, IMPACTS, Owner, STATS, SUMMARY},
     mark::Mark,
     pictures::{FILM, Pictures},
     tables,
@@ -23,6 +23,7 @@ use super::{
 use crate::{
     arguments::{Format, RunOptions},
     failure::Failure,
+    warnings::Warnings,
 };
 
 pub(super) struct Output {
@@ -36,14 +37,20 @@ pub(super) struct Output {
 
 impl Output {
     /// Goes on from `mark` if the folder is the one that it was taken in, and otherwise starts afresh.
+    /// `set` is what a resumed run changes.
     pub(super) fn open(
         folder: &Path,
         options: &RunOptions,
-        mark: Option<Mark>,
+        (mark, set): (Option<Mark>, &[String]),
         scene: &Scene,
+        warnings: &mut Warnings,
     ) -> Result<Self, Failure> {
         let crew = scene.physics.crew();
-        let opened = crew.is_leader().then(|| Self::open_as_leader(folder, options, mark, scene));
+        let opened = crew.is_leader().then(|| {
+            let own =
+                mark.map(|mark| mark.resume_in(folder, set, options.overwrite, scene, warnings));
+            Self::open_as_leader(folder, options, own.transpose()?.flatten(), scene)
+        });
         let opened = Failure::agree_on_input(crew, opened.transpose())?;
         let marks =
             crew.pool(opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()));
@@ -62,22 +69,13 @@ impl Output {
         Self { folder: folder.to_owned(), mark, frames, pictures, unsynced }
     }
 
+    /// `own` is the mark to go on from.
     fn open_as_leader(
         folder: &Path,
         options: &RunOptions,
-        mark: Option<Mark>,
+        own: Option<Mark>,
         scene: &Scene,
     ) -> Result<Self, Failure> {
-        let overwrite = options.overwrite;
-        let own = mark.filter(|mark| mark.was_taken_in(folder));
-        let own = match own.map(|mark| mark.check(folder, scene).map(|()| mark)).transpose() {
-            Err(error) if !overwrite => {
-                return Err(Failure::bad_input(format!(
-                    "cannot continue the output: {error}. Choose another folder, or add --overwrite to start it afresh"
-                )));
-            }
-            own => own.unwrap_or_default(),
-        };
         let (is_continued, mut mark) = (own.is_some(), own.unwrap_or_else(Mark::begin));
         mark.folder = std::path::absolute(folder).ok().map(|path| path.display().to_string());
         mark.wanted.add(&options.wanted);
@@ -92,13 +90,14 @@ impl Output {
         } else {
             folder::earlier_run(folder, scene)
         };
-        if let Some(file) = stale.first().filter(|_| !is_continued && !overwrite) {
+        if let Some(file) = stale.first().filter(|_| !is_continued && !options.overwrite) {
             return Err(Failure::in_the_way(file));
         }
 
+        let owner = Owner { run: mark.run.clone(), changes: mark.changes.clone() };
         let mut output = Self::at(folder, options, mark, scene);
         let cleared = disk::prepare(&folder.join(STATS))
-            .and_then(|()| folder::stamp(folder, &output.mark.run))
+            .and_then(|()| owner.stamp(folder))
             .and_then(|()| stale.iter().try_for_each(fs::remove_file));
         cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
             Failure::bad_input(format!("cannot use the folder {folder:?}: {error}"))

@@ -82,8 +82,7 @@ pub(crate) struct Live(pub(crate) Child);
 impl Live {
     /// Starts it with `ignored` as the only ignored signals, and waits for `file`.
     fn ignoring(ignored: &str, here: &Path, arguments: &str, file: &str) -> Self {
-        let script =
-            format!("ulimit -c 0; exec env --default-signal {ignored} \"$0\" {arguments} 2>said");
+        let script = format!("exec env --default-signal {ignored} \"$0\" {arguments} 2>said");
         let mut run = Self(in_shell(here, &script).stdout(Stdio::null()).spawn().unwrap());
         run.wait_for(&here.join(file));
         run
@@ -143,7 +142,8 @@ fn a_signal_ends_the_step_saves_the_run_and_then_kills_it() {
         let (folder, endless) = (folder(), format!("{RUN} --set simulation.duration=1e6"));
         let mut run = Live::until(folder.path(), &endless, "out/frames/frame_000002.csv");
         run.signal(signal);
-        assert_eq!(run.0.wait().unwrap().signal(), Some(signal));
+        let status = run.0.wait().unwrap();
+        assert_eq!((status.signal(), status.core_dumped()), (Some(signal), false));
         let said = fs::read_to_string(folder.path().join("said")).unwrap();
         assert!(said.contains("phys-sim resume saved --checkpoint saved --out out"), "{said}");
         assert!(folder.path().join("out/final.csv").exists());

@@ -94,7 +94,8 @@ fn counts_are_taken_at_their_limits_and_refused_one_past() {
         )
     };
     let list = |count: u64, item: &dyn Fn(u64) -> String| (0..count).map(item).collect::<String>();
-    let rows: [(u64, &dyn Fn(u64) -> String, &str); 10] = [
+    type WithCount<'a> = &'a dyn Fn(u64) -> String;
+    let rows: [(u64, WithCount, &str); 10] = [
         (
             1_000_000_000_000,
             &|n| format!("simulation = {{ duration = {n}, dt = 1 }}"),

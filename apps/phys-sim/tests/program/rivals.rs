@@ -57,6 +57,31 @@ fn a_killed_run_keeps_its_folder_though_another_has_the_same_rows() {
 }
 
 #[test]
+fn runs_that_branch_from_one_checkpoint_keep_their_own_folders() {
+    let folder = folder();
+    let here = |arguments: &str| command(folder.path(), arguments);
+    let rows = || column(&folder.path().join("b/stats.csv"), "time").len();
+    json(&mut here("run scene.toml --out a --checkpoint base --steps 2"));
+    assert!(crate::in_shell(folder.path(), "cp -r a b").status().unwrap().success());
+    let branch = "resume base --set material.default.friction";
+    json(&mut here(&format!("{branch}=0.1 --out a --checkpoint a.saved --steps 2")));
+    // The second time is a job that is queued again.
+    (0..2).for_each(|_| _ = json(&mut here(&format!("{branch}=0.9 --out b --steps 9"))));
+    fails(&mut here("resume a.saved --out b"), 2, "other settings");
+    assert_eq!(rows(), 12);
+    json(&mut here("resume base --out b --steps 1 --overwrite"));
+    assert_eq!(rows(), 4);
+}
+
+#[test]
+fn a_checkpoint_goes_where_a_link_points_though_nothing_is_there_yet() {
+    let folder = folder();
+    std::os::unix::fs::symlink("far/saved", folder.path().join("link")).unwrap();
+    json(&mut command(folder.path(), "run scene.toml --steps 1 --checkpoint link"));
+    assert!(folder.path().join("link").is_symlink() && folder.path().join("far/saved").is_file());
+}
+
+#[test]
 fn a_folder_that_the_first_release_left_unstamped_goes_on() {
     let (folder, files) =
         (folder(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/files"));
@@ -78,6 +103,7 @@ fn only_its_own_run_replaces_an_unfinished_checkpoint() {
     json(&mut here("run scene.toml --checkpoint a --steps 2"));
     json(&mut here("run cradle --checkpoint other --steps 1"));
     json(&mut here("resume a --checkpoint b --steps 2"));
+    json(&mut here("run scene.toml --checkpoint twin --out out --steps 1"));
     let mut cut = fs::read(folder.path().join("a")).unwrap();
     cut.truncate(100);
     fs::write(folder.path().join("cut"), cut).unwrap();
@@ -87,6 +113,7 @@ fn only_its_own_run_replaces_an_unfinished_checkpoint() {
         "run scene.toml --checkpoint cut",
         "resume a --checkpoint other",
         "resume a --checkpoint b",
+        "resume a --checkpoint twin",
     ] {
         fails(&mut here(arguments), 2, "unfinished run");
     }
@@ -114,7 +141,13 @@ fn nothing_of_another_s_is_written_over() {
         "--overwrite",
     );
     fails(&mut here("run scene.toml --trace scene.toml"), 2, "is not a trace");
-    fails(&mut here("run scene.toml --out new --checkpoint new/final.csv"), 2, "another name");
+    for name in ["new/final.csv", "new/../new/stats.csv", "new/frames/frames.pvd"] {
+        fails(
+            &mut here(&format!("run scene.toml --out new --checkpoint {name}")),
+            2,
+            "another name",
+        );
+    }
     assert!(contents(folder.path()) == before);
 }
 

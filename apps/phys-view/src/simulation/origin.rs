@@ -83,7 +83,7 @@ impl Origin {
         };
         overrides.try_for_each(|assignment| source.set(assignment))?;
         let scene = source.build()?;
-        source.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        source.warnings(&scene).iter().for_each(|warning| eprintln!("warning: {warning}"));
         Ok(scene)
     }
 

@@ -1,6 +1,9 @@
 //! `[import.NAME]`: bodies from the rows of a table.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use phys_core::{InvalidValue, check, tolerance};
 use phys_world::{
@@ -36,7 +39,12 @@ struct Template<'a> {
     spin: Option<DVec3>,
     is_fixed: bool,
     names: Option<Names<'a>>,
+    /// Whether any row has lacked each of [`OVERRIDES`].
+    is_needed: [AtomicBool; 2],
 }
+
+/// The keys that a row's own value overrides, and its column.
+const OVERRIDES: [(&str, usize); 2] = [("mass", column::MASS), ("sphere", column::RADIUS)];
 
 /// The names of the rows to take.
 struct Names<'a> {
@@ -87,7 +95,15 @@ impl Builder<'_> {
                 None => Ok(entities),
             }
         };
-        read().map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")))
+        let entities = read()
+            .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")))?;
+        let unneeded = OVERRIDES
+            .iter()
+            .zip(&template.is_needed)
+            .filter(|(_, is_needed)| !is_needed.load(Relaxed));
+        self.overridden
+            .insert(fields.name().to_owned(), unneeded.map(|((key, _), _)| *key).collect());
+        Ok(entities)
     }
 
     fn read_template<'a>(&self, fields: &Fields<'a>) -> Result<Template<'a>, Fault> {
@@ -105,6 +121,7 @@ impl Builder<'_> {
             spin: fields.get("angular_velocity")?,
             is_fixed: fields.choice("motion", keys::MOTIONS)? == Some(Motion::Fixed),
             names: fields.list("names")?.map(Names::new),
+            is_needed: Default::default(),
         })
     }
 
@@ -145,6 +162,12 @@ impl Template<'_> {
         let own = row.cells[column::NAME].unwrap_or_default().trim_start_matches('\'');
         let name = self.names.as_ref().map_or(Ok(Some(0)), |names| names.place(own))?;
         let Some(name) = name else { return Ok(None) };
+        for ((_, column), is_needed) in OVERRIDES.into_iter().zip(&self.is_needed) {
+            // Reading first keeps the threads from fighting over the flag.
+            if row.numbers[column].is_none() && !is_needed.load(Relaxed) {
+                is_needed.store(true, Relaxed);
+            }
+        }
 
         let turned = |vector: DVec3| self.turn.map_or(vector, |turn| turn * vector);
         let motion = |first: usize, scale: f64, default: Option<DVec3>| {

@@ -40,6 +40,8 @@ struct Builder<'a> {
     crew: &'a Crew,
     /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
+    /// As the scene's.
+    overridden: HashMap<String, Vec<&'static str>>,
 }
 
 /// A table such as `[body.ball]`.
@@ -93,6 +95,7 @@ pub(crate) fn scene(
         reader,
         crew,
         bodies: HashMap::new(),
+        overridden: HashMap::new(),
     };
     builder.rehearse(&tables)?;
     let mut groups = Vec::new();
@@ -113,7 +116,7 @@ pub(crate) fn scene(
         }
     }
 
-    let Builder { world, mut physics, .. } = builder;
+    let Builder { world, mut physics, overridden, .. } = builder;
     physics
         .substeps(&world, simulation.dt)
         .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
@@ -134,6 +137,7 @@ pub(crate) fn scene(
         origin: (0, 0.0),
         groups,
         softs,
+        overridden,
     })
 }
 

@@ -143,7 +143,18 @@ pub(super) fn read(records: Vec<Vec<u8>>) -> Result<Checkpoint, Box<dyn std::err
         .into_iter()
         .map(|(name, id)| (name, by_id.get(&id).copied().unwrap_or(Entity::DANGLING)))
         .collect();
-    let scene = Scene { world, physics, dt, duration, origin, groups, softs, emitters, sinks };
+    let scene = Scene {
+        world,
+        physics,
+        dt,
+        duration,
+        origin,
+        groups,
+        softs,
+        emitters,
+        sinks,
+        overridden: HashMap::new(),
+    };
     Ok(Checkpoint {
         scene,
         source: Source::parse("the checkpoint's scene", &text)?,

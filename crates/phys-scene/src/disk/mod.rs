@@ -47,7 +47,7 @@ pub fn replace(
         Ok::<_, io::Error>(output.into_inner()?)
     };
     // A rename would put a plain file in the place of a link, a device or a pipe.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let target = target_of(path);
     if target.exists() && !target.is_file() {
         return File::create(path).and_then(fill).and_then(close).map_err(naming(path));
     }
@@ -90,7 +90,7 @@ pub fn sync_name(path: &Path) -> io::Result<()> {
 
 /// Makes the folders above `path`, and finds out now whether [`replace`] could write there.
 pub fn prepare(path: &Path) -> io::Result<()> {
-    let draft = draft_of(&fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
+    let draft = draft_of(&target_of(path));
     let tried = || match path.parent() {
         _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         _ if path.exists() && !path.is_file() => Ok(()),
@@ -100,6 +100,16 @@ pub fn prepare(path: &Path) -> io::Result<()> {
         }
     };
     tried().map_err(naming(path))
+}
+
+/// The file that a write to `path` reaches through links, though it may not exist yet.
+pub fn target_of(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    if path.exists() {
+        return fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    }
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 fn draft_of(path: &Path) -> PathBuf {

@@ -70,7 +70,7 @@ const SHEET: &[Key] = keys! {
     "names": List(&Text), "Takes only the rows with one of these in the name column";
     "ignore": List(&Text), "Columns to pass over";
     "decimal": Choice(|| names(DECIMAL_MARKS)), "The decimal mark, where the table leaves it in doubt";
-    "comments": Flag, "Whether a line that starts with #, and could be a row, is a comment";
+    "comments": Flag, "Whether every line that starts with # is a comment, or none is";
 };
 pub(crate) const IMPORT: Keys = &[SHEET, SOLID, SPEED, POSE, SURFACE];
 

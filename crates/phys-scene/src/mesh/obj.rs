@@ -6,7 +6,10 @@ use earcut::Earcut;
 use phys_world::glam::DVec3;
 
 use super::{Geometry, MAX_TRIANGLES, check_count, number, point, polygon};
-use crate::{error::quote, file};
+use crate::{
+    error::{GARBLED, quote},
+    file,
+};
 
 /// Cutting a polygon into triangles can take the square of this.
 const MAX_CORNERS: usize = 10_000;
@@ -67,7 +70,7 @@ impl Model {
                 check_count(self.triangles, MAX_TRIANGLES, "triangles")
             }
             "surf" => Err("curved surfaces are not read: export the model as polygons".to_owned()),
-            word if is_broken(word) => {
+            word if is_broken(word) || word.contains(GARBLED) && words.next().is_some() => {
                 Err(format!("expected a keyword such as v or f, found {}", quote(word)))
             }
             _ => Ok(()),

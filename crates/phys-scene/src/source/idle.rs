@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::{Table, Value};
 
 use super::Source;
-use crate::error::nearest;
+use crate::{Scene, error::nearest};
 
 /// No more than this many are named.
 const LISTED: usize = 32;
@@ -42,7 +42,7 @@ const OF_CONTACT: &[&str] = &[
 /// What the scene holds, as far as its settings depend on that.
 struct Survey<'a> {
     root: &'a Table,
-    model: String,
+    scene: &'a Scene,
     /// Each material in use, and whether its density gives anything a mass.
     materials: BTreeMap<&'a str, bool>,
     kinds: BTreeSet<&'a str>,
@@ -51,8 +51,9 @@ struct Survey<'a> {
 
 impl Source {
     /// A sentence for each setting that can have no effect, such as a material that nothing uses.
-    pub fn warnings(&self) -> Vec<String> {
-        let survey = Survey::of(self);
+    /// `scene` is the one that it built.
+    pub fn warnings(&self, scene: &Scene) -> Vec<String> {
+        let survey = Survey::of(self, scene);
         let mut warnings = Vec::new();
         let single = ["simulation", "contact"]
             .into_iter()
@@ -87,29 +88,45 @@ fn word(table: &Table, key: &str) -> String {
     table.get(key).and_then(Value::as_str).unwrap_or_default().to_ascii_lowercase()
 }
 
+fn is_immovable(table: &Table) -> bool {
+    ["fixed", "kinematic"].contains(&word(table, "motion").as_str())
+}
+
+/// Zero, false, or a list of zeros.
+fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(is_zero),
+        _ => value.as_float() == Some(0.0) || [0.into(), false.into()].contains(value),
+    }
+}
+
 impl<'a> Survey<'a> {
-    fn of(source: &'a Source) -> Self {
-        let contact = source.root.get("contact").and_then(Value::as_table);
+    fn of(source: &'a Source, scene: &'a Scene) -> Self {
         let mut survey = Self {
             root: &source.root,
-            model: contact.map(|contact| word(contact, "model")).unwrap_or_default(),
+            scene,
             materials: BTreeMap::new(),
             kinds: BTreeSet::new(),
             is_random: false,
         };
-        for (kind, _, table) in source.named_tables() {
+        for (kind, name, table) in source.named_tables() {
             survey.kinds.insert(kind);
+            let is_set = |key| table.get(key).is_some_and(|value| !is_zero(value));
             survey.is_random |= kind == "emitter"
-                || ["jitter", "random_velocity", "random_rotation"]
-                    .iter()
-                    .any(|&key| table.contains_key(key));
+                || ["jitter", "random_velocity", "random_rotation"].into_iter().any(is_set);
             if MADE_OF_MATERIAL.contains(&kind) {
                 let material = table.get("material").and_then(Value::as_str).unwrap_or(DEFAULT);
+                let has_mass = table.contains_key("mass") || survey.has_column(kind, name, "mass");
                 *survey.materials.entry(material).or_default() |=
-                    WEIGHED.contains(&kind) && !table.contains_key("mass");
+                    WEIGHED.contains(&kind) && !has_mass && !is_immovable(table);
             }
         }
         survey
+    }
+
+    /// Whether this is an import, each of whose rows overrides `key`.
+    fn has_column(&self, kind: &str, name: &str, key: &str) -> bool {
+        kind == "import" && self.scene.overridden.get(name).is_some_and(|keys| keys.contains(&key))
     }
 
     fn why_table_is_idle(&self, kind: &str, name: &str, table: &Table) -> Option<String> {
@@ -130,13 +147,9 @@ impl<'a> Survey<'a> {
     }
 
     fn why_key_is_idle(&self, kind: &str, name: &str, table: &Table, key: &str) -> Option<&str> {
-        let model = self.model.as_str();
+        let model = self.scene.model();
         let feels_air = self.kinds.contains("cloth") || self.kinds.contains("hair");
-        let is_zero = |key| {
-            table
-                .get(key)
-                .map(|value| value.as_float() == Some(0.0) || value.as_integer() == Some(0))
-        };
+        let is_zero = |key| table.get(key).map(is_zero);
         Some(match (kind, key) {
             _ if model == "none" && OF_CONTACT.contains(&key) => {
                 "nothing collides with contact.model = \"none\""
@@ -148,7 +161,7 @@ impl<'a> Survey<'a> {
                 "nothing in the scene takes it from this material"
             }
             ("material", "density") if !self.takers(name, key).any(|is_weighed| is_weighed) => {
-                "whatever takes it is a wall, or is given its mass"
+                "whatever takes it is fixed or kinematic, or is given its mass"
             }
             ("contact", "stiffness") if model != "hooke" => {
                 "only contact.model = \"hooke\" reads it"
@@ -167,9 +180,8 @@ impl<'a> Survey<'a> {
             (_, "tolerance" | "preconditioner") if word(table, "solver") != "implicit" => {
                 "only solver = \"implicit\" reads it"
             }
-            (_, "mass") if ["fixed", "kinematic"].contains(&word(table, "motion").as_str()) => {
-                "forces do not move a fixed or kinematic body"
-            }
+            (_, "mass") if is_immovable(table) => "forces do not move a fixed or kinematic body",
+            _ if self.has_column(kind, name, key) => "every row of its table gives its own",
             _ => return None,
         })
     }

@@ -118,10 +118,7 @@ impl Header {
         let headings = reading.headings(ignored).map_err(at_line)?;
         let mut header = Self { separator: reading.separator, headings };
         header.find_row_labels(reading.line, reading.rest, ignored.0.contains(""));
-        match lines()
-            .take(reading.number - 1)
-            .find(|(_, line)| header.could_be_a_row(line) || header.is_a_point(line))
-        {
+        match lines().take(reading.number - 1).find(|(_, line)| header.is_data(line)) {
             Some((number, _)) => Err(format!(
                 "line {number}: a row of numbers stands above the names of the columns"
             )),
@@ -152,24 +149,29 @@ impl Header {
             && cells.iter().skip(self.headings.len()).all(|cell| cell.is_empty())
     }
 
-    /// Whether `line` is three or more numbers, and nothing else.
-    fn is_a_point(&self, line: &str) -> bool {
-        let mut cells = Vec::new();
-        record::split(line, self.separator, &mut cells).is_ok()
-            && cells.len() >= 3
-            && cells.iter().copied().all(is_number)
-    }
-
-    /// Whether `text` starts with cells that fit, with a number for y and z.
+    /// Whether `text` starts with cells that fit, with a number for some coordinate.
     pub(super) fn could_be_a_row(&self, text: &str) -> bool {
         let mut cells = Vec::new();
-        let is_in_order = |(heading, cell): (&Heading, &&str)| {
-            !matches!(heading, Heading::Known(column) if [1, 2].contains(&column.wrapping_sub(column::POSITION)))
-                || is_number(cell)
-        };
         record::split(text, self.separator, &mut cells).is_ok()
             && self.fits(&cells)
-            && self.headings.iter().zip(&cells).all(is_in_order)
+            && self.coordinates(&cells).any(is_number)
+    }
+
+    /// Those of `cells` that are in the columns x, y and z.
+    pub(super) fn coordinates<'a>(&self, cells: &[&'a str]) -> impl Iterator<Item = &'a str> {
+        let axes = [0, 1, 2].map(|axis| Heading::Known(column::POSITION + axis));
+        let named = self.headings.iter().zip(cells);
+        named.filter(move |(heading, _)| axes.contains(heading)).map(|(_, &cell)| cell)
+    }
+
+    /// Whether a `line` above the header looks like data. A title may well hold one number.
+    fn is_data(&self, line: &str) -> bool {
+        let mut cells = Vec::new();
+        let is_split = record::split(line, self.separator, &mut cells).is_ok();
+        let is_point = cells.len() >= 3 && cells.iter().copied().all(is_number);
+        let is_row = self.fits(&cells)
+            && self.coordinates(&cells).filter(|cell| is_number(cell)).count() > 1;
+        is_split && (is_point || is_row)
     }
 }
 

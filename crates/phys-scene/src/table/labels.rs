@@ -4,9 +4,10 @@
 //! of those programs, and otherwise they are refused for their extra cell.
 
 use super::{
-    header::{Header, Heading, is_number},
+    header::{Header, Heading, column, is_number},
     record::{self, BLANKS},
 };
+use crate::file;
 
 /// So many rows are looked at.
 const SAMPLE: usize = 256;
@@ -40,28 +41,41 @@ impl Header {
     /// With `sep=" "`, each space ends a cell. So the index's name, or a lost value, is an empty one.
     fn is_from_pandas(&self, line: &str, rows: &[Sampled]) -> bool {
         let Some((_, first)) = rows.first() else { return false };
-        let has_index = line.starts_with(' ');
+        let index = usize::from(line.starts_with(' '));
         let fits = |(_, cells): &Sampled| {
-            cells.len() == self.headings.len() + usize::from(has_index) && !cells[0].is_empty()
+            cells.len() == index + self.headings.len()
+                && !cells[0].is_empty()
+                && !self.coordinates(&cells[index..]).any(str::is_empty)
         };
         let has_gaps = rows.iter().any(|(_, cells)| cells.contains(&""));
         let may_be_padded =
             first[0] != "0" && rows.iter().all(|(_, cells)| cells.last() == Some(&""));
-        rows.iter().all(fits) && if has_index { !may_be_padded } else { has_gaps }
+        rows.iter().all(fits) && if index > 0 { !may_be_padded } else { has_gaps }
     }
 
-    /// `write.table` quotes its labels but not its numbers. With no quotes, they are words or count from 1.
+    /// `write.table` gives its labels no cell in the header.
     fn is_from_r(&self, rows: &[Sampled]) -> bool {
-        let is_quoted = |(text, cells): &Sampled| {
-            let has_quotes = |cell: &&str| text[..crate::file::offset(text, cell)].ends_with('"');
-            text.starts_with('"') && !cells.iter().all(has_quotes)
+        // By default it quotes the number of a row, and no other number.
+        let has_quoted_number = |(text, cells): &Sampled| {
+            let is_quoted = |cell: &&str| text[..file::offset(text, cell)].ends_with('"');
+            cells[0].parse::<u64>().is_ok() && is_quoted(&cells[0]) && !cells.iter().all(is_quoted)
         };
-        let is_word = |(_, cells): &Sampled| !is_number(cells[0]);
-        let is_whole = |(_, cells): &Sampled| cells[0].parse::<u64>().is_ok();
-        let counts = (1..).zip(rows).all(|(number, (_, cells))| cells[0].parse() == Ok(number));
-        rows.iter().all(|row| is_quoted(row) && (is_word(row) || is_whole(row)))
-            || rows.iter().all(is_word) && !self.starts_with_label()
-            || counts && rows.len() > 1
+        if rows.iter().all(has_quoted_number) {
+            return true;
+        }
+        // A first cell may be the header's own id or name, unless a name follows it.
+        let has_own_name = self.headings[0] == Heading::Known(column::NAME)
+            && rows.iter().all(|(_, cells)| !is_number(cells[1]));
+        if self.starts_with_label() && !has_own_name {
+            return false;
+        }
+        let are_words = rows.iter().all(|(_, cells)| !is_number(cells[0]));
+        let count_from_one = rows.len() > 1
+            && (1..).zip(rows).all(|(number, (_, cells))| cells[0].parse() == Ok(number));
+        let may_lack_radius = !self.has(column::RADIUS) && !self.has(column::SIZE);
+        let may_have_decimal_commas = self.separator == b','
+            && !rows.iter().flat_map(|(_, cells)| cells).any(|cell| cell.contains('.'));
+        are_words || count_from_one && !may_lack_radius && !may_have_decimal_commas
     }
 }
 

@@ -37,7 +37,7 @@ const TOTALS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
 pub(crate) struct Dialect<'a> {
     pub(crate) ignored: Vec<&'a str>,
     pub(crate) decimal_mark: Option<u8>,
-    /// Whether a line that starts with `#` is a comment even if it could be a row.
+    /// Whether a line that starts with `#` is a comment. `None` goes by its cells.
     pub(crate) has_comments: Option<bool>,
 }
 
@@ -209,8 +209,8 @@ impl<'a> Table<'a> {
     fn comment(&self, text: &str) -> Result<Option<usize>, String> {
         let Some(rest) = text.trim_start_matches(' ').strip_prefix('#') else { return Ok(None) };
         let is_comment = match self.has_comments {
-            _ if !self.header.could_be_a_row(text) => true,
             Some(is_comment) => is_comment,
+            None if !self.header.could_be_a_row(text) => true,
             None if self.header.starts_with_label() => {
                 return Err("it could be a comment, or a row whose label starts with #: add comments = true to the scene to pass over such lines, or comments = false to read them".to_owned());
             }

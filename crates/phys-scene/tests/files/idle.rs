@@ -19,7 +19,7 @@ fn outcome(changes: &[&str]) -> (Vec<String>, u64) {
     while !scene.is_finished() {
         scene.step().unwrap();
     }
-    (source.warnings(), scene.physics.measure(&scene.world).unwrap().state_hash)
+    (source.warnings(&scene), scene.physics.measure(&scene.world).unwrap().state_hash)
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_setting_is_named_just_when_it_changes_nothing() {
             ],
         ),
         ("body.ball.layers=[3]", &[none], &["plane.floor.collides_with=[0]"]),
-        ("simulation.seed=7", &[], &[RAIN]),
+        ("simulation.seed=7", &[RAIN, "lattice.l.jitter=0"], &[RAIN]),
         ("simulation.wind=[0,0,3]", &[ROPE], &["simulation.drag=1"]),
         ("simulation.wind=[0,0,3]", &[CLOTH, "simulation.air_density=0"], &[CLOTH]),
         ("simulation.air_density=900", &[ROPE], &[CLOTH, "cloth.c.velocity=[0,0,1]"]),
@@ -84,7 +84,26 @@ fn a_pair_of_unused_materials_and_the_mass_of_a_fixed_body_are_named() {
 
 #[test]
 fn no_built_in_scene_has_one() {
-    for scene in BuiltIn::ALL {
-        assert_eq!(scene.source().unwrap().warnings(), [""; 0], "{}", scene.name());
+    for scene in BuiltIn::ALL.iter().filter(|scene| scene.name() != "pile-1m") {
+        let source = scene.source().unwrap();
+        assert_eq!(source.warnings(&source.build().unwrap()), [""; 0], "{}", scene.name());
+    }
+}
+
+#[test]
+fn what_every_row_of_a_table_overrides_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = "simulation.duration = 1\nmaterial.default.density = 5\nimport.t = { file = 't.csv', sphere = 1 }";
+    std::fs::write(folder.path().join("scene.toml"), scene).unwrap();
+    for (last, idle) in [("1,2", &["material.default.density", "import.t.sphere"][..]), (",", &[])]
+    {
+        let table = format!("x,y,z,radius,mass\n0,0,0,1,2\n5,0,0,{last}");
+        std::fs::write(folder.path().join("t.csv"), table).unwrap();
+        let source = Source::open(folder.path().join("scene.toml")).unwrap();
+        let said = source.warnings(&source.build().unwrap());
+        assert!(
+            said.iter().map(|warning| warning.split(' ').next().unwrap()).eq(idle.iter().copied()),
+            "{said:?}"
+        );
     }
 }

@@ -63,7 +63,7 @@ fn a_concave_polygon_keeps_its_area_and_slivers_are_counted() {
 
 #[test]
 fn a_damaged_file_is_refused_by_name_and_cause() {
-    let cases: [(&str, &[u8], &str); 12] = [
+    let cases: [(&str, &[u8], &str); 13] = [
         ("cut.stl", &binary_stl()[..120], "cut short"),
         ("cut.stl", &TEXT_STL.as_bytes()[..TEXT_STL.len() - 9], "cut short"),
         ("page.stl", b"<html>", "solid"),
@@ -74,6 +74,7 @@ fn a_damaged_file_is_refused_by_name_and_cause() {
         ("vast.stl", &[[0; 80].as_slice(), &[0xff; 4], &[1; 50]].concat(), "promises 4294967295"),
         ("latin.obj", b"v 0 0 0\nv\xA01 0 0", "save it as UTF-8"),
         ("unmarked.obj", b"v\0 \x000\0 \x000\0 \x000\0", "save it as UTF-8"),
+        ("holed.obj", b"v 0 0 0\n\0\0\0 3 4", "line 2"),
         ("marked.obj", b"v 0 0 0\n\xEF\xBB\xBFv 1 0 0", "line 2"),
         ("model.ply", b"ply", "OBJ or STL"),
     ];

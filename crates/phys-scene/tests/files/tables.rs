@@ -55,6 +55,8 @@ fn a_table_reads_the_same_however_it_is_saved() {
         " x y z vx radius\n0 1.5 2 -3 0.25 0.5\n7 4 0.001 6 0 0.125\n".to_owned(),
         " x y z vx radius mass\n0 1.5 2 -3 0.25 0.5 \n1 4 0.001 6 0 0.125 \n".to_owned(),
         "x y z mass vx radius\n1.5 2 -3  0.25 0.5\n4 0.001 6  0 0.125\n".to_owned(),
+        " x y z vx radius\n1.5  2 -3 0.25 0.5\n4  0.001 6 0 0.125\n".to_owned(),
+        "name,x,y,z,vx,radius\n1,a,1.5,2,-3,0.25,0.5\n2,b,4,0.001,6,0,0.125\n".to_owned(),
         " x y z vx radius\n 1.5 2 -3 0.25 0.5\n4 0.001 6 0 0.125\n".to_owned(),
         " x y z vx radius\n1.5 2 -3 0.25 0.5 \n4 0.001 6 0 0.125 \n".to_owned(),
         "x y z vx radius\n1 1.5 2 -3 0.25 0.5\n2 4 0.001 6 0 0.125\n".to_owned(),
@@ -95,6 +97,11 @@ fn what_is_in_doubt_is_refused_with_its_line() {
         ("name,x,y,z,radius\n#old,1,2,3,1", "line 2", "could be a comment"),
         ("name,x,y,z,radius\n# 1,1,2,3,1", "line 2", "could be a comment"),
         ("x y z\n0 0 0 0.5\n1 0 0 0.5", "line 2", "ignore = [\"\"]"),
+        ("id,x,y,z\n1,10,0,5,0.3\n2,20,1,5,0.1", "line 2", "5 cells"),
+        ("name,x,y,z\n\"big\",10,0,5,0.3\n\"small\",20,1,5,0.1", "line 2", "5 cells"),
+        ("x y z\n1 0 5 0.2\n2 3 5 0.2", "line 2", "4 cells"),
+        ("x,y,z,radius\n1,5,0,0,1\n2,5,0,0,1", "line 2", "semicolons"),
+        ("name,x,y,z,radius\n# 1,0,#N/A,0,1", "line 2", "could be a comment"),
         ("x,y,z,radius\n1,5,2,3,1", "line 2", "semicolons"),
         ("id,x,y,z,radius\n1,1,2,3,1\nTotal,1,2,3,1", "line 3", "summary"),
         ("x,y,z,radius,shape,size_x,size_y\n1,2,3,0.1,capsule,1,2", "line 2", "twice its radius"),
@@ -156,7 +163,7 @@ fn a_long_table_keeps_its_order_and_its_line_numbers() {
 #[test]
 fn the_scene_settles_what_a_row_starts_with() {
     let count = |table, keys| import(table, keys).unwrap().lines().count() - 1;
-    let hashes = "name,x,y,z,radius\n# 1,0,5,0,1\n# a remark\nthree,4,5,0,1";
+    let hashes = "name,x,y,z,radius\n# 1,0,5,0,1\nthree,4,5,0,1";
     assert_eq!([count(hashes, "comments = false"), count(hashes, "comments = true")], [2, 1]);
     assert_eq!(count("name,x,y,z,radius\n\"# 1\",0,5,0,1", ""), 1);
     assert_eq!(
