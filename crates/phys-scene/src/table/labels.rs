@@ -69,7 +69,7 @@ impl Header {
         if self.starts_with_label() && !has_own_name {
             return false;
         }
-        let are_words = rows.iter().all(|(_, cells)| !is_number(cells[0]));
+        let are_words = rows.iter().all(|row| !is_number(row.1[0]) || has_quoted_number(row));
         let count_from_one = rows.len() > 1
             && (1..).zip(rows).all(|(number, (_, cells))| cells[0].parse() == Ok(number));
         let may_lack_radius = !self.has(column::RADIUS) && !self.has(column::SIZE);
