@@ -155,7 +155,7 @@ impl<const N: usize> Law<N> for Bend<N> {
     fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N> {
         let zero = points[0].0[0].filled(0.0);
         let mut sum = Vector([zero; 3]);
-        for (&point, &weight) in points.iter().zip(&self.weights).skip(1) {
+        for (&point, &weight) in points[1..].iter().zip(&self.weights[1..]) {
             sum = sum + (point - points[0]) * zero.filled(weight);
         }
         let (length, direction) = polar(sum);

@@ -102,7 +102,7 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
         for run in &self.0 {
             let mut step = 0;
             // An element is one long chain of waits. Eight at once keep the processor busy, if the registers hold them.
-            while const { 2 * N <= <S::f64s as SimdBase<S>>::LEN }
+            while const { N <= 2 || 2 * N <= <S::f64s as SimdBase<S>>::LEN }
                 && run.apart.min(run.count - step) >= 8
             {
                 visitor.visit(&run.law, run.slots(step, start), f64x8::splat(simd, 0.0));
