@@ -1,5 +1,7 @@
 //! Typed access to the keys of one table.
 
+use std::{fmt::Display, path::Path};
+
 use phys_core::InvalidValue;
 use phys_world::glam::DVec3;
 use toml::{Table, Value};
@@ -177,6 +179,11 @@ impl<'a> Fields<'a> {
 
     pub(crate) fn fault(&self, key: &str, message: impl ToString) -> Fault {
         Fault { path: self.path_to(key), message: message.to_string(), in_key: false }
+    }
+
+    /// For the table's `file`, which is at `path`.
+    pub(crate) fn unreadable(&self, path: &Path, reason: impl Display) -> Fault {
+        self.fault("file", format!("cannot read {path:?}: {reason}"))
     }
 
     pub(crate) fn fault_in_key(&self, key: &str, message: impl ToString) -> Fault {

@@ -54,7 +54,7 @@ impl Claim {
                     "{path:?} exists and is not a {kind}: add --overwrite to replace it"
                 )));
             }
-            disk::prepare(path).map_err(Failure::bad_input)?;
+            disk::check_writable(path).map_err(Failure::bad_input)?;
         }
 
         let in_the_way = options.checkpoint.as_deref().filter(|&path| {

@@ -96,7 +96,7 @@ impl Output {
 
         let owner = Owner { run: mark.run.clone(), changes: mark.changes.clone() };
         let mut output = Self::at(folder, options, mark, scene);
-        let cleared = disk::prepare(&folder.join(STATS))
+        let cleared = disk::check_writable(&folder.join(STATS))
             .and_then(|()| owner.stamp(folder))
             .and_then(|()| stale.iter().try_for_each(fs::remove_file));
         cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
@@ -205,8 +205,7 @@ impl Output {
             results.note(bodies)?;
             for (name, entity) in scene.softs() {
                 let path = self.folder.join(folder::points_of(name));
-                disk::replace(&path, Care::Atomic, |file| scene.write_points(entity, file))?;
-                results.note(path)?;
+                results.replace(path, |file| scene.write_points(entity, file))?;
             }
             self.mark.streams.note(&self.folder, &results)?;
             results.sync()

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::Result;
 use phys_render::{Film, Framing, render};
-use phys_scene::disk::{self, Care, Streams, Unsynced};
+use phys_scene::disk::{Streams, Unsynced};
 use phys_world::{glam::DVec3, hecs::World};
 
 use super::folder::FRAMES;
@@ -52,8 +52,7 @@ impl Pictures {
         if self.has_stills {
             let (image, path) =
                 (draw(STILL_SIZE)?, folder.join(FRAMES).join(format!("frame_{number:06}.png")));
-            disk::replace(&path, Care::Atomic, |file| image.write_png(file))?;
-            self.unsynced.note(path)?;
+            self.unsynced.replace(path, |file| image.write_png(file))?;
         }
         if let Some(film) = film {
             let image = draw(FILM_SIZE)?;

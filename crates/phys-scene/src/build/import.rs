@@ -95,8 +95,7 @@ impl Builder<'_> {
                 None => Ok(entities),
             }
         };
-        let entities = read()
-            .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")))?;
+        let entities = read().map_err(|reason| fields.unreadable(&path, reason))?;
         let unneeded = OVERRIDES
             .iter()
             .zip(&template.is_needed)

@@ -72,7 +72,7 @@ impl Builder<'_> {
         if let Some(file) = fields.get::<&str>("file")? {
             let path = self.folder.join(file);
             return mesh::read(&path, self.reader)
-                .map_err(|reason| fields.fault("file", format!("cannot read {path:?}: {reason}")));
+                .map_err(|reason| fields.unreadable(&path, reason));
         }
         if let Some(sheet) = read_sheet(fields)? {
             return Ok(sheet.geometry());

@@ -20,8 +20,8 @@ impl Builder<'_> {
             let Some(path) = fields.get::<&str>("file")?.map(|file| self.folder.join(file)) else {
                 continue;
             };
-            let unreadable = |error| fields.fault("file", format!("cannot read {path:?}: {error}"));
-            bytes += self.reader.size(&path, limit).map_err(unreadable)?;
+            bytes +=
+                self.reader.size(&path, limit).map_err(|error| fields.unreadable(&path, error))?;
         }
         if bytes < LARGE_FILES && !self.demand.is_large() {
             return Ok(());

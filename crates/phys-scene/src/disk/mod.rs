@@ -88,18 +88,17 @@ pub fn sync_name(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Makes the folders above `path`, and finds out now whether [`replace`] could write there.
-pub fn prepare(path: &Path) -> io::Result<()> {
+/// Finds out now whether [`replace`] could write `path`.
+pub fn check_writable(path: &Path) -> io::Result<()> {
     let draft = draft_of(&target_of(path));
-    let tried = || match path.parent() {
-        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ if path.exists() && !path.is_file() => Ok(()),
-        parent => {
-            parent.map_or(Ok(()), fs::create_dir_all)?;
-            start_draft(&draft).and_then(|_| fs::remove_file(&draft))
-        }
+    let tried = if path.is_dir() {
+        Err(io::ErrorKind::IsADirectory.into())
+    } else if path.exists() && !path.is_file() {
+        Ok(())
+    } else {
+        start_draft(&draft).and_then(|_| fs::remove_file(&draft))
     };
-    tried().map_err(naming(path))
+    tried.map_err(naming(path))
 }
 
 /// The file that a write to `path` reaches through links, though it may not exist yet.

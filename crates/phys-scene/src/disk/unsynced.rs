@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::{naming, sync_name};
+use super::{Care, Output, naming, sync_name};
 
 /// No more than this many wait.
 const MOST: usize = 1 << 14;
@@ -31,7 +31,17 @@ impl Unsynced {
         Self(Some(Arc::default()))
     }
 
-    /// Adds a file.
+    /// Replaces a file at once and whole, and adds it.
+    pub fn replace(
+        &self,
+        path: PathBuf,
+        write: impl FnOnce(&mut Output) -> io::Result<()>,
+    ) -> io::Result<()> {
+        super::replace(&path, Care::Atomic, write)?;
+        self.note(path)
+    }
+
+    /// Adds a file that has been written.
     pub fn note(&self, path: PathBuf) -> io::Result<()> {
         self.with_list(|list| {
             list.files.insert(path);

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use self::frame::{Frame, Wall};
 use crate::{
     Scene,
-    disk::{self, Care, Output, Streams, Unsynced},
+    disk::{Output, Streams, Unsynced},
     mesh::Geometry,
 };
 
@@ -142,9 +142,7 @@ impl Frames {
         name: &str,
         write: impl FnOnce(&mut Output) -> io::Result<()>,
     ) -> io::Result<()> {
-        let path = self.folder.join(name);
-        disk::replace(&path, Care::Atomic, write)?;
-        self.unsynced.note(path)
+        self.unsynced.replace(self.folder.join(name), write)
     }
 
     /// For a file that all frames share. It is written again if a user has cleared it away.

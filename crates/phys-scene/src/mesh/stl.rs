@@ -26,7 +26,7 @@ pub(super) fn read(mut input: impl Read, size: u64) -> Result<Geometry, String> 
         check_count(stated, MAX_TRIANGLES, "triangles")?;
     }
     Memory::default().check("it", size as f64 * MEMORY_PER_BYTE)?;
-    bytes.reserve_exact(size as usize);
+    bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
     input.read_to_end(&mut bytes).map_err(unreadable)?;
 
     // A binary file may begin with "solid" too, so its length decides first.
