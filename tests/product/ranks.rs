@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use phys_comm::Communicator;
 use phys_scene::{Checkpoint, Scene};
-use phys_world::{Crew, Motion};
+use phys_world::Motion;
 
 use crate::{
     run::{near, near_vector, source},
@@ -37,15 +38,15 @@ fn every_bit_is_the_same_on_any_number_of_ranks() {
         ("chute", format!("lattice.grains.counts=[18, 3, 9]; lattice.grains.velocity=[1, 0, 0.3]; simulation.duration=0.1; contact.stiffness=2e3; {paddle}")),
     ];
     for (name, changes) in cases {
-        let end = |crew: &Crew| {
-            let mut scene = finish(source(name, &changes).build_among(crew).unwrap());
+        let end = |comm: &Communicator| {
+            let mut scene = finish(source(name, &changes).build_among(comm).unwrap());
             let (loads, sinks): (Vec<_>, Vec<_>) = (
                 scene.physics.contact_forces().map(|load| load.1).collect(),
                 scene.physics.sinks().collect(),
             );
             (scene.physics.measure(&scene.world).unwrap(), table(&scene), loads, sinks)
         };
-        let (measured, table, loads, sinks) = end(&Crew::default());
+        let (measured, table, loads, sinks) = end(&Communicator::default());
         assert!(measured.contacts > 50 && sinks.iter().all(|sink| sink.removed > 0), "{name}");
         for count in [2, 3, 5] {
             let (shared, shared_table, shared_loads, shared_sinks) =
@@ -68,9 +69,9 @@ fn every_bit_is_the_same_on_any_number_of_ranks() {
 
 #[test]
 fn each_rank_has_its_share_and_sends_only_its_edge() {
-    let shares = on_ranks(4, |crew| {
+    let shares = on_ranks(4, |comm| {
         let mut scene =
-            source("hertz", "simulation.dt=1e-4; simulation.substeps=5").build_among(crew).unwrap();
+            source("hertz", "simulation.dt=1e-4; simulation.substeps=5").build_among(comm).unwrap();
         scene.step().unwrap();
         let traffic = scene.physics.traffic();
         (
@@ -96,22 +97,22 @@ fn each_rank_has_its_share_and_sends_only_its_edge() {
 fn a_checkpoint_of_some_ranks_resumes_on_others() {
     let (folder, source) = (tempfile::tempdir().unwrap(), source("hopper", HOPPER));
     let path = folder.path().join("run");
-    let go_on = |crew: &Crew, from: Option<&Path>, steps: usize| {
+    let go_on = |comm: &Communicator, from: Option<&Path>, steps: usize| {
         let mut scene = from
             .map_or_else(
-                || source.build_among(crew),
-                |path| Ok(Checkpoint::open_among(path, &[], crew)?.scene),
+                || source.build_among(comm),
+                |path| Ok(Checkpoint::open_among(path, &[], comm)?.scene),
             )
             .unwrap();
         (0..steps).for_each(|_| _ = scene.step().unwrap());
         Checkpoint::save(&scene, &source, "", &path).unwrap();
         table(&scene)
     };
-    let unbroken = go_on(&Crew::default(), None, 30);
-    on_ranks(4, |crew| go_on(crew, None, 12));
-    on_ranks(2, |crew| go_on(crew, Some(&path), 6));
-    go_on(&Crew::default(), Some(&path), 6);
-    assert!(on_ranks(3, |crew| go_on(crew, Some(&path), 6))[0] == unbroken);
+    let unbroken = go_on(&Communicator::default(), None, 30);
+    on_ranks(4, |comm| go_on(comm, None, 12));
+    on_ranks(2, |comm| go_on(comm, Some(&path), 6));
+    go_on(&Communicator::default(), Some(&path), 6);
+    assert!(on_ranks(3, |comm| go_on(comm, Some(&path), 6))[0] == unbroken);
 }
 
 #[test]
@@ -120,9 +121,9 @@ fn an_error_on_one_rank_is_every_rank_s() {
         lattice.calm = { sphere = 1, counts = [9, 1, 1], spacing = 3 }
         body.runaway = { sphere = 1, position = [99, 0, 0], velocity = [4e14, 0, 0] }";
     let folder = tempfile::tempdir().unwrap();
-    for (failure, unwritten) in on_ranks(3, |crew| {
+    for (failure, unwritten) in on_ranks(3, |comm| {
         let source = source(runaway, "");
-        let mut scene = source.build_among(crew).unwrap();
+        let mut scene = source.build_among(comm).unwrap();
         let failure = (0..9).find_map(|_| scene.step().err()).unwrap();
         (
             failure,
@@ -142,7 +143,7 @@ fn what_cannot_be_shared_is_refused_by_name() {
         ("hertz", "spring.tie={ a = 'grains[0]', stiffness = 1 }", "does not support a spring"),
         ("hertz", "body.brick.box=[1, 1, 1]", "a dynamic box"),
     ] {
-        for error in on_ranks(2, |crew| source(name, change).build_among(crew).unwrap_err()) {
+        for error in on_ranks(2, |comm| source(name, change).build_among(comm).unwrap_err()) {
             assert!(error.to_string().contains(cause), "{error}");
         }
     }

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use phys_world::{Crew, Parcel, Transport};
+use phys_comm::{Communicator, Message, Transport};
 
 /// A rank that waits longer has been left behind.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -21,7 +21,7 @@ struct Channels {
 }
 
 /// What `work` returns on each of `count` ranks.
-pub(crate) fn on_ranks<T: Send>(count: usize, work: impl Fn(&Crew) -> T + Sync) -> Vec<T> {
+pub(crate) fn on_ranks<T: Send>(count: usize, work: impl Fn(&Communicator) -> T + Sync) -> Vec<T> {
     let mut to = vec![Vec::new(); count];
     let mut inbox = || {
         let from = to.iter_mut().map(|to| {
@@ -34,9 +34,9 @@ pub(crate) fn on_ranks<T: Send>(count: usize, work: impl Fn(&Crew) -> T + Sync) 
     let inboxes: Vec<_> = (0..count).map(|_| inbox()).collect();
     std::thread::scope(|scope| {
         let ranks = to.into_iter().zip(inboxes).enumerate().map(|(rank, (to, from))| {
-            let (crew, work) = (Crew::new(Channels { rank, to, from }), &work);
+            let (comm, work) = (Communicator::new(Channels { rank, to, from }), &work);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-            scope.spawn(move || pool.install(|| work(&crew)))
+            scope.spawn(move || pool.install(|| work(&comm)))
         });
         ranks.collect::<Vec<_>>().into_iter().map(|rank| rank.join().unwrap()).collect()
     })
@@ -59,8 +59,8 @@ impl Transport for Channels {
         self.to.len()
     }
 
-    fn least(&self, values: &mut [f64]) {
-        for theirs in self.pool(&to_bytes(values.iter().map(|value| value.to_bits()))) {
+    fn all_reduce_min(&self, values: &mut [f64]) {
+        for theirs in self.all_gather(&to_bytes(values.iter().map(|value| value.to_bits()))) {
             assert_eq!(theirs.len(), size_of_val(values));
             values
                 .iter_mut()
@@ -69,31 +69,31 @@ impl Transport for Channels {
         }
     }
 
-    fn sum(&self, values: &mut [u64]) {
-        let all = self.pool(&to_bytes(values.iter_mut().map(std::mem::take)));
+    fn all_reduce_sum(&self, values: &mut [u64]) {
+        let all = self.all_gather(&to_bytes(values.iter_mut().map(std::mem::take)));
         for theirs in all {
             assert_eq!(theirs.len(), size_of_val(values));
             values.iter_mut().zip(to_words(&theirs)).for_each(|(value, other)| *value += other);
         }
     }
 
-    fn pool(&self, own: &[u8]) -> Vec<Vec<u8>> {
-        self.deal(&vec![own.to_vec(); self.count()])
+    fn all_gather(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        self.all_to_all(&vec![own.to_vec(); self.count()])
     }
 
-    fn deal(&self, outgoing: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    fn all_to_all(&self, outgoing: &[Vec<u8>]) -> Vec<Vec<u8>> {
         outgoing.iter().enumerate().for_each(|(rank, bytes)| self.send(rank, bytes));
         (0..self.count()).map(|rank| self.receive(rank)).collect()
     }
 
-    fn swap(&self, parcels: &mut [Parcel]) {
-        parcels
-            .iter()
-            .for_each(|parcel| self.send(parcel.rank, &to_bytes(parcel.outgoing.iter().copied())));
-        for parcel in parcels {
-            parcel
+    fn exchange(&self, messages: &mut [Message]) {
+        messages.iter().for_each(|message| {
+            self.send(message.rank, &to_bytes(message.outgoing.iter().copied()))
+        });
+        for message in messages {
+            message
                 .incoming
-                .copy_from_slice(&to_words(&self.receive(parcel.rank)).collect::<Vec<_>>());
+                .copy_from_slice(&to_words(&self.receive(message.rank)).collect::<Vec<_>>());
         }
     }
 

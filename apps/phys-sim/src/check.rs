@@ -1,15 +1,20 @@
 //! `check`: what a scene holds, without running it.
 
+use phys_comm::Communicator;
 use phys_scene::Scene;
 use phys_world::{
-    Crew, Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
+    Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
 };
 use serde_json::{Map, Value, json};
 
 use crate::{arguments::SceneOptions, failure::Failure, scenes, warnings::Warnings};
 
-pub(crate) fn check(options: &SceneOptions, as_json: bool, crew: &Crew) -> Result<String, Failure> {
-    let ((mut scene, source), mut warnings) = (scenes::build(options, crew)?, Warnings::of(crew));
+pub(crate) fn check(
+    options: &SceneOptions,
+    as_json: bool,
+    comm: &Communicator,
+) -> Result<String, Failure> {
+    let ((mut scene, source), mut warnings) = (scenes::build(options, comm)?, Warnings::of(comm));
     source.warnings(&scene).iter().for_each(|warning| warnings.tell(warning));
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;

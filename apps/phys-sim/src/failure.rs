@@ -6,8 +6,8 @@ use std::{
     process::{self, ExitCode},
 };
 
+use phys_comm::Communicator;
 use phys_scene::SceneError;
-use phys_world::Crew;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -32,8 +32,11 @@ impl Failure {
     }
 
     /// Refuses the input on every rank if any does.
-    pub(crate) fn agree_on_input<T>(crew: &Crew, result: Result<T, Self>) -> Result<T, Self> {
-        crew.agree(result, |text| Self::bad_input(text.trim_start_matches("error: ")))
+    pub(crate) fn agree_on_input<T>(
+        comm: &Communicator,
+        result: Result<T, Self>,
+    ) -> Result<T, Self> {
+        comm.agree(result, |text| Self::bad_input(text.trim_start_matches("error: ")))
     }
 
     /// After a signal it does not return, but dies of that signal. A shell goes on with its loop or

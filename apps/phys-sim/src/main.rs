@@ -38,7 +38,7 @@ fn take_part() -> Result<ExitCode, Failure> {
         Err(Apart { is_leader: true, reason }) => return Err(Failure::BadInput(reason)),
         Err(_) => return Ok(ExitCode::SUCCESS),
     };
-    let is_leader = ranks.crew.is_leader();
+    let is_leader = ranks.comm.is_leader();
     match Arguments::try_parse() {
         Ok(Arguments { command }) if is_leader => print(&execute(command, &ranks)?)?,
         Ok(Arguments {
@@ -57,7 +57,7 @@ fn execute(command: Command, ranks: &Ranks) -> Result<String, Failure> {
         Command::Resume { file, set, options } => run::resume(&file, &set, options, ranks),
         Command::Schema => Ok(phys_scene::schema()),
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Check { scene, json } => check::check(&scene, json, &ranks.crew),
+        Command::Check { scene, json } => check::check(&scene, json, &ranks.comm),
         Command::Scenes { name } => scenes::show(name.as_deref()),
         Command::Pendulum(options) => pendulum::run(&options),
     }

@@ -1,8 +1,7 @@
 //! Finds out whether a launcher such as `mpirun` has started several of this program, and joins them.
 
+use phys_comm::Communicator;
 use std::{env, num::NonZero, thread};
-
-use phys_world::Crew;
 
 use crate::warnings::Warnings;
 
@@ -16,7 +15,7 @@ const LAUNCHERS: [[&str; 2]; 4] = [
 
 #[derive(Default)]
 pub(crate) struct Ranks {
-    pub(crate) crew: Crew,
+    pub(crate) comm: Communicator,
     /// How many ranks may use this one's cores, itself included. Zero if it runs alone.
     sharers: usize,
     #[cfg(feature = "mpi")]
@@ -72,11 +71,11 @@ impl Ranks {
     fn join(count: usize) -> Result<Self, String> {
         let session = phys_mpi::Session::start()
             .ok_or("the MPI library does not take calls from other threads")?;
-        let crew = session.crew();
-        if crew.count() != count {
+        let comm = session.comm();
+        if comm.count() != count {
             return Err(format!(
                 "{count} ranks were started, but MPI sees {}: launch with the MPI that phys-sim was built for, as in srun --mpi=pmix, or set PHYS_MPI=off if they are separate runs",
-                crew.count()
+                comm.count()
             ));
         }
         let report = std::panic::take_hook();
@@ -84,6 +83,6 @@ impl Ranks {
             report(panic);
             phys_mpi::abort(1)
         }));
-        Ok(Self { crew, sharers: session.ranks_on_own_cores(), _session: Some(session) })
+        Ok(Self { comm, sharers: session.ranks_on_own_cores(), _session: Some(session) })
     }
 }

@@ -1,7 +1,7 @@
 //! `scenes`, and finding the scene that a command names.
 
+use phys_comm::Communicator;
 use phys_scene::{BuiltIn, Checkpoint, Scene, Source};
-use phys_world::Crew;
 
 use crate::{arguments::SceneOptions, failure::Failure};
 
@@ -16,9 +16,12 @@ pub(crate) fn show(name: Option<&str>) -> Result<String, Failure> {
 }
 
 /// Makes this rank's share of the scene.
-pub(crate) fn build(options: &SceneOptions, crew: &Crew) -> Result<(Scene, Source), Failure> {
-    let source = Failure::agree_on_input(crew, open(options))?;
-    Ok((source.build_among(crew)?, source))
+pub(crate) fn build(
+    options: &SceneOptions,
+    comm: &Communicator,
+) -> Result<(Scene, Source), Failure> {
+    let source = Failure::agree_on_input(comm, open(options))?;
+    Ok((source.build_among(comm)?, source))
 }
 
 /// A file wins over a built-in scene of its name. A folder does not: it is likely old output.

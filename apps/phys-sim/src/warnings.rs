@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use phys_comm::Communicator;
 use phys_scene::printable;
-use phys_world::Crew;
 
 #[derive(Default)]
 pub(crate) struct Warnings {
@@ -13,8 +13,8 @@ pub(crate) struct Warnings {
 }
 
 impl Warnings {
-    pub(crate) fn of(crew: &Crew) -> Self {
-        Self { told: Vec::new(), is_silent: !crew.is_leader() }
+    pub(crate) fn of(comm: &Communicator) -> Self {
+        Self { told: Vec::new(), is_silent: !comm.is_leader() }
     }
 
     pub(crate) fn tell(&mut self, warning: impl AsRef<str>) {

@@ -76,7 +76,7 @@ impl Encounter {
         flight: &Flight,
         duration: f64,
     ) -> Option<f64> {
-        self.first_blow(shape, flight, duration, 0.0, |touch| touch.closing > 0.0)
+        self.first_impact(shape, flight, duration, 0.0, |touch| touch.closing > 0.0)
     }
 
     /// The contacts at the time that was last found.
@@ -87,8 +87,8 @@ impl Encounter {
 
     /// Finds the contacts at time zero.
     #[doc(hidden)]
-    pub fn look(&mut self, shape: &Primitive, flight: &Flight, graze: f64) {
-        self.look_at(shape, flight, 0.0, graze);
+    pub fn look(&mut self, shape: &Primitive, flight: &Flight, slop: f64) {
+        self.look_at(shape, flight, 0.0, slop);
     }
 
     /// The flight of a piece, from the time of the last look.
@@ -98,24 +98,24 @@ impl Encounter {
         &self.moved[self.pieces[piece].1]
     }
 
-    /// [`Self::time_of_impact`], for the touches that `is_blow` accepts.
+    /// [`Self::time_of_impact`], for the touches that `is_impact` accepts.
     ///
     /// Far from a piece it advances by the least time that the gap could close in. Near one it
     /// follows each point of the manifold by Newton's method.
     #[doc(hidden)]
-    pub fn first_blow(
+    pub fn first_impact(
         &mut self,
         shape: &Primitive,
         flight: &Flight,
         duration: f64,
-        graze: f64,
-        is_blow: impl Fn(&Touch) -> bool,
+        slop: f64,
+        is_impact: impl Fn(&Touch) -> bool,
     ) -> Option<f64> {
         let closed = tolerance::SOLID_IMPACT_GAP * self.thickness(shape)
             + f64::EPSILON * flight.path.position.abs().element_sum();
         let (mut time, mut last_clear, mut retreats) = (0.0, 0.0, 0);
         for advances_left in (1..=MAX_ADVANCES).rev() {
-            let (now, placed) = self.look_at(shape, flight, time, graze);
+            let (now, placed) = self.look_at(shape, flight, time, slop);
             let mut advance = self.safe_advance(&now, &placed, duration - time);
             let mut late: Option<f64> = None;
             for contact in self.manifold.contacts() {
@@ -125,7 +125,7 @@ impl Encounter {
                     - other.velocity_at(contact.point);
                 let closing = -velocity.dot(normal);
                 let pull = (now.path.acceleration - other.path.acceleration).dot(normal);
-                if gap <= closed && is_blow(&Touch { time, normal, gap, closing }) {
+                if gap <= closed && is_impact(&Touch { time, normal, gap, closing }) {
                     let since = if gap < -closed { -gap / closing } else { 0.0 };
                     late = Some(late.map_or(since, |late| late.max(since)));
                 } else if let Some(wait) =
@@ -137,7 +137,7 @@ impl Encounter {
                         gap: 0.0,
                         closing: closing - pull * wait,
                     };
-                    advance = if is_blow(&arrival) { wait } else { advance };
+                    advance = if is_impact(&arrival) { wait } else { advance };
                 }
             }
             if let Some(late) = late {
@@ -172,7 +172,7 @@ impl Encounter {
         shape: &Primitive,
         flight: &Flight,
         time: f64,
-        graze: f64,
+        slop: f64,
     ) -> (Flight, Placed) {
         let moves = |flight: &Flight| {
             [flight.path.velocity, flight.path.acceleration, flight.momentum] != [DVec3::ZERO; 3]
@@ -187,7 +187,7 @@ impl Encounter {
         }
         let now = flight.at(time);
         let placed = shape.at(now.path.position, now.rotor.orientation);
-        self.manifold.find_sliding(&self.placed, &placed, NEAR * self.thickness(shape), graze);
+        self.manifold.find_sliding(&self.placed, &placed, NEAR * self.thickness(shape), slop);
         (now, placed)
     }
 

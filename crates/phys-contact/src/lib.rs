@@ -1,13 +1,12 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod bodies;
 mod body;
-mod crew;
-mod crowd;
+mod dem;
 mod dynamics;
 mod error;
 mod filter;
-mod grains;
 mod impact;
 mod material;
 mod obstacle;
@@ -15,23 +14,21 @@ mod obstacle_grid;
 mod overlap;
 mod recollection;
 mod report;
-mod resting;
 mod rod;
 mod rules;
 mod solid;
 mod solver;
+mod step;
 mod timing;
 
 pub use body::Body;
+pub use dem::{GrainContact, GrainLaw, GrainSolver, Pace};
 #[doc(hidden)]
-pub use crew::{Crew, Finishing, Parcel, Transport};
+pub use dem::{GrainPast, Traffic};
 pub use dynamics::{Current, Dynamics, Substep, UniformField};
 pub use error::SolverError;
 pub use filter::Filter;
 pub use glam;
-pub use grains::{GrainContact, GrainLaw, GrainSolver, Pace};
-#[doc(hidden)]
-pub use grains::{GrainPast, Traffic};
 pub use material::{Material, MaterialId, Materials};
 pub use obstacle::{Obstacle, Scenery};
 pub use overlap::Overlaps;
@@ -43,7 +40,7 @@ pub use report::{Collider, Counts, Impact, Outcome, Reaction};
 pub use rod::Rod;
 pub use rules::Rules;
 pub use solid::Solid;
-pub use solver::Solver;
+pub use step::Solver;
 #[doc(hidden)]
 pub use timing::MAX_SUBSTEPS;
 pub use timing::longest_substep;

@@ -116,7 +116,7 @@ pub struct Scenery {
 
 /// One plane or triangle of the scenery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Part {
+pub(crate) struct SubShape {
     pub(crate) obstacle: u32,
     pub(crate) index: u32,
 }
@@ -135,28 +135,28 @@ impl Scenery {
     }
 
     #[inline]
-    pub(crate) fn owner(&self, part: Part) -> &Obstacle {
+    pub(crate) fn owner(&self, part: SubShape) -> &Obstacle {
         &self.obstacles[part.obstacle as usize]
     }
 
     /// The part, in its obstacle's frame.
     #[inline]
-    pub(crate) fn piece(&self, part: Part) -> Option<Piece> {
+    pub(crate) fn piece(&self, part: SubShape) -> Option<Piece> {
         self.owner(part).surface.part(part.index as usize)
     }
 
     #[inline(always)]
-    pub(crate) fn proximity(&self, part: Part, point: DVec3) -> Proximity {
+    pub(crate) fn proximity(&self, part: SubShape, point: DVec3) -> Proximity {
         self.obstacles[part.obstacle as usize].proximity(part.index as usize, point)
     }
 
     #[inline]
-    pub(crate) fn is_triangle(&self, part: Part) -> bool {
+    pub(crate) fn is_triangle(&self, part: SubShape) -> bool {
         self.obstacles[part.obstacle as usize].surface.mesh().is_some()
     }
 
     #[inline]
-    pub(crate) fn material(&self, part: Part, body: &Body) -> crate::Material {
+    pub(crate) fn material(&self, part: SubShape, body: &Body) -> crate::Material {
         self.materials.between(self.obstacles[part.obstacle as usize].material, body.material)
     }
 
@@ -169,14 +169,14 @@ impl Scenery {
         body: &Body,
         ball: &Ball,
         duration: f64,
-        mut found: impl FnMut(Part),
+        mut found: impl FnMut(SubShape),
     ) {
         for obstacle in obstacles {
             if body.is_dynamic() && self.obstacles[obstacle].filter.collides(body.filter) {
                 let travel = self.obstacles[obstacle].travel(ball.centre, duration);
                 let swept = Ball::new(ball.centre, ball.radius + travel);
                 self.obstacles[obstacle].for_each_touching(&swept, |index| {
-                    found(Part { obstacle: obstacle as u32, index: index as u32 });
+                    found(SubShape { obstacle: obstacle as u32, index: index as u32 });
                 });
             }
         }

@@ -30,7 +30,7 @@ impl Overlaps {
     }
 
     /// `balls` and `neighbours` are the solver's, lent for their memory. Each ball lies inside
-    /// its next envelope, so the list is rebuilt here only if the next step would rebuild it too.
+    /// its next swept bound, so the list is rebuilt here only if the next step would rebuild it too.
     pub(crate) fn find(
         dynamics: &impl Dynamics,
         Scenery { obstacles, periodic, .. }: &Scenery,

@@ -8,7 +8,7 @@ use crate::Substep;
 pub const MAX_SUBSTEPS: u32 = 1 << 20;
 
 /// Contacts are found afresh after this many substeps, so a finer step is finer throughout.
-const SUBSTEPS_PER_LEG: u32 = 4;
+const SUBSTEPS_PER_COLLISION_STEP: u32 = 4;
 
 /// A substep of this share of `sqrt(radius / acceleration)` lets a resting sphere sink by about
 /// 0.016% of its radius for each weight like its own that it bears.
@@ -21,8 +21,8 @@ const CYCLES_PER_SUBSTEP: f64 = 1.0 / 3.0;
 const DAMPING_RATIO: f64 = 25.0;
 
 /// The same two for boxes and capsules. A wall of them needs the softer spring to stop swaying.
-const PATCH_CYCLES_PER_SUBSTEP: f64 = 0.307;
-const PATCH_DAMPING_RATIO: f64 = 6.25;
+const MANIFOLD_CYCLES_PER_SUBSTEP: f64 = 0.307;
+const MANIFOLD_DAMPING_RATIO: f64 = 6.25;
 
 /// The longest substep that keeps a pile of spheres firm under `acceleration`.
 pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
@@ -31,19 +31,23 @@ pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
 
 /// A run of substeps that share one search for contacts.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Leg {
+pub(crate) struct CollisionStep {
     first: u32,
     count: u32,
     /// The duration of each substep.
     pub(crate) h: f64,
 }
 
-impl Leg {
+impl CollisionStep {
     pub(crate) fn all(dt: f64, substeps: u32) -> impl Iterator<Item = Self> {
-        let legs = u64::from(substeps.div_ceil(SUBSTEPS_PER_LEG));
-        let start = move |leg: u64| (leg * u64::from(substeps) / legs) as u32;
+        let intervals = u64::from(substeps.div_ceil(SUBSTEPS_PER_COLLISION_STEP));
+        let start = move |interval: u64| (interval * u64::from(substeps) / intervals) as u32;
         let h = dt / f64::from(substeps);
-        (0..legs).map(move |leg| Self { first: start(leg), count: start(leg + 1) - start(leg), h })
+        (0..intervals).map(move |interval| Self {
+            first: start(interval),
+            count: start(interval + 1) - start(interval),
+            h,
+        })
     }
 
     pub(crate) fn is_first(&self) -> bool {
@@ -71,9 +75,9 @@ pub(crate) struct Softness {
     pub(crate) h: f32,
     pub(crate) per_h: f32,
     /// The parting speed asked for by each metre of overlap.
-    pub(crate) push_rate: f32,
+    pub(crate) bias_rate: f32,
     /// The share of the rigid answer that the spring keeps.
-    pub(crate) firmness: f32,
+    pub(crate) mass_scale: f32,
 }
 
 impl Softness {
@@ -81,8 +85,8 @@ impl Softness {
         Self::of(h, CYCLES_PER_SUBSTEP, DAMPING_RATIO)
     }
 
-    pub(crate) fn of_patches(h: f64) -> Self {
-        Self::of(h, PATCH_CYCLES_PER_SUBSTEP, PATCH_DAMPING_RATIO)
+    pub(crate) fn of_manifolds(h: f64) -> Self {
+        Self::of(h, MANIFOLD_CYCLES_PER_SUBSTEP, MANIFOLD_DAMPING_RATIO)
     }
 
     fn of(h: f64, cycles: f64, damping_ratio: f64) -> Self {
@@ -91,14 +95,14 @@ impl Softness {
         Self {
             h: h as f32,
             per_h: (1.0 / h) as f32,
-            push_rate: (angle / (drag * h)) as f32,
-            firmness: (angle * drag / (1.0 + angle * drag)) as f32,
+            bias_rate: (angle / (drag * h)) as f32,
+            mass_scale: (angle * drag / (1.0 + angle * drag)) as f32,
         }
     }
 
     /// The speed that a contact squeezed by `overlap` cancels in each substep.
     #[inline]
-    pub(crate) fn load_at(overlap: f64, h: f64) -> f64 {
+    pub(crate) fn impulse_at(overlap: f64, h: f64) -> f64 {
         (TAU * CYCLES_PER_SUBSTEP).powi(2) * overlap / h
     }
 }

@@ -59,7 +59,7 @@ pub const NEARLY_FLAT: f64 = 0.95;
 pub const SEAM_SLOPE: f64 = 1e-2;
 
 /// A resting body slides over a step that is lower than this share of its thickness.
-pub const GRAZE: f64 = 4e-3;
+pub const SLOP: f64 = 4e-3;
 
 /// An impact's impulses have converged when a sweep changes them by less than this share.
 pub const IMPULSE: f64 = 1e-10;

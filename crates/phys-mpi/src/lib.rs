@@ -11,7 +11,7 @@ use mpi::{
     topology::SimpleCommunicator,
     traits::*,
 };
-use phys_contact::{Crew, Parcel, Transport};
+use phys_comm::{Communicator, Message, Transport};
 
 /// MPI counts in 32 bits, so longer bytes go in several messages.
 const LONGEST_MESSAGE: usize = 1 << 30;
@@ -28,8 +28,8 @@ impl Session {
     }
 
     /// All the ranks. It is collective.
-    pub fn crew(&self) -> Crew {
-        Crew::new(World {
+    pub fn comm(&self) -> Communicator {
+        Communicator::new(World {
             rank: self.0.world().rank() as usize,
             count: self.0.world().size() as usize,
             count_here: self.ranks_here(),
@@ -89,7 +89,7 @@ impl Transport for World {
         self.count_here
     }
 
-    fn least(&self, values: &mut [f64]) {
+    fn all_reduce_min(&self, values: &mut [f64]) {
         SimpleCommunicator::world().all_reduce_into(
             &values.to_vec(),
             values,
@@ -97,7 +97,7 @@ impl Transport for World {
         );
     }
 
-    fn sum(&self, values: &mut [u64]) {
+    fn all_reduce_sum(&self, values: &mut [u64]) {
         SimpleCommunicator::world().all_reduce_into(
             &values.to_vec(),
             values,
@@ -105,11 +105,11 @@ impl Transport for World {
         );
     }
 
-    fn pool(&self, own: &[u8]) -> Vec<Vec<u8>> {
+    fn all_gather(&self, own: &[u8]) -> Vec<Vec<u8>> {
         let (world, mut lengths) = (SimpleCommunicator::world(), vec![0; self.count]);
         world.all_gather_into(&(own.len() as u64), &mut lengths[..]);
         let Ok(total) = Count::try_from(lengths.iter().sum::<u64>()) else {
-            return self.deal(&vec![own.to_vec(); self.count]);
+            return self.all_to_all(&vec![own.to_vec(); self.count]);
         };
         let counts: Vec<_> = lengths.iter().map(|&length| length as Count).collect();
         let starts: Vec<_> = counts
@@ -129,7 +129,7 @@ impl Transport for World {
             .collect()
     }
 
-    fn deal(&self, outgoing: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    fn all_to_all(&self, outgoing: &[Vec<u8>]) -> Vec<Vec<u8>> {
         let (sent, mut lengths): (Vec<_>, _) =
             (outgoing.iter().map(|bytes| bytes.len() as u64).collect(), vec![0_u64; self.count]);
         SimpleCommunicator::world().all_to_all_into(&sent[..], &mut lengths[..]);
@@ -145,10 +145,10 @@ impl Transport for World {
         incoming
     }
 
-    fn swap(&self, parcels: &mut [Parcel]) {
-        let pairs = parcels
+    fn exchange(&self, messages: &mut [Message]) {
+        let pairs = messages
             .iter_mut()
-            .map(|Parcel { rank, outgoing, incoming }| (*rank, &outgoing[..], &mut incoming[..]));
+            .map(|Message { rank, outgoing, incoming }| (*rank, &outgoing[..], &mut incoming[..]));
         scope(|scope| swap_all(scope, pairs));
     }
 

@@ -52,7 +52,7 @@ impl Physics {
                 .or(far.map(|far| self.settings.periodic.nearest(row.position - far.position)))?
                 .normalize_or(COINCIDENT_NORMAL);
             let point = row.position + bearing.lever.unwrap_or(normal * -row.thickness());
-            let force = (normal * bearing.pressing + bearing.friction)
+            let force = (normal * bearing.normal_impulse + bearing.friction)
                 / (mobility(row) + far.map_or(0.0, mobility));
             force.is_finite().then_some(Contact { body, other, point, normal, force })
         };

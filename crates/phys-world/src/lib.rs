@@ -42,9 +42,9 @@ pub use phys_collide;
 pub use phys_collide::{
     Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
 };
-#[doc(hidden)]
-pub use phys_contact::{Crew, Finishing, MAX_SUBSTEPS, Parcel, Traffic, Transport};
 pub use phys_contact::{Filter, Material, MaterialId, Materials, SolverError};
+#[doc(hidden)]
+pub use phys_contact::{MAX_SUBSTEPS, Traffic};
 pub use phys_core;
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs;
@@ -59,7 +59,7 @@ pub use query::{Hit, Meeting, Queries};
 #[doc(hidden)]
 pub use random::Random;
 #[doc(hidden)]
-pub use ranks::Travellers;
+pub use ranks::Migrants;
 pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};

@@ -2,11 +2,12 @@
 
 use glam::DVec3;
 use hecs::World;
+use phys_comm::Communicator;
 use phys_springs::{Deformable, Hair, Totals};
 use rayon::prelude::*;
 
 use crate::{
-    Attachment, Crew, Motion, Physics, SoftId, StepError,
+    Attachment, Motion, Physics, SoftId, StepError,
     error::network_fault,
     motion::{Ballistic, Sources},
     storage::{Borrows, CHUNK, Row, Tables},
@@ -62,7 +63,7 @@ impl Physics {
         let tables = Tables(&borrows.tables());
         self.load(world, &tables)?;
         let (members, gravity, is_leader) =
-            (&self.roster.bodies, self.settings.gravity, self.crew().is_leader());
+            (&self.roster.bodies, self.settings.gravity, self.comm().is_leader());
 
         // Chunks of a fixed size, added in order, give the same bits on any number of threads.
         let chunks = members.par_chunks(CHUNK).map(|members| {
@@ -95,7 +96,7 @@ impl Physics {
             total.energy.elastic += overlaps.energy;
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
-        Ok(if self.crew().is_alone() { total } else { total.over_ranks(self.crew()) })
+        Ok(if self.comm().is_alone() { total } else { total.over_ranks(self.comm()) })
     }
 
     fn measure_softs(&self, world: &World) -> Measurements {
@@ -176,7 +177,7 @@ impl Measurements {
         }
     }
 
-    fn over_ranks(self, crew: &Crew) -> Self {
+    fn over_ranks(self, comm: &Communicator) -> Self {
         let Self {
             bodies,
             contacts,
@@ -196,7 +197,7 @@ impl Measurements {
             angular_momentum,
             state_hash,
         );
-        let each = crew.pool(own).into_iter().map(
+        let each = comm.all_gather(own).into_iter().map(
             |(
                 bodies,
                 contacts,

@@ -170,8 +170,8 @@ impl Physics {
         let all = &mut self.reaction_parts;
         all.clear();
         all.extend(found.chain(of_softs));
-        if !self.ranks.crew.is_alone() {
-            *all = self.ranks.crew.pool(std::mem::take(all)).concat();
+        if !self.ranks.comm.is_alone() {
+            *all = self.ranks.comm.all_gather(std::mem::take(all)).concat();
         }
         all.sort_unstable_by_key(|reaction| reaction.0);
         let sum = |parts: &[(u32, DVec3, DVec3)]| {

@@ -37,7 +37,7 @@ impl Physics {
             self.roster.bodies.par_iter().map(|member| tables.row(member).body(&self.settings));
         let coming: Vec<_> = self.coming().map(|row| row.body(&self.settings)).collect();
         Ok(Some(law.pace_among(
-            self.crew(),
+            self.comm(),
             present.chain(coming),
             &self.scenery,
             self.settings.field(DVec3::ZERO).length() * dt,

@@ -19,8 +19,8 @@ mod watch;
 use std::path::Path;
 
 use anyhow::Context;
+use phys_comm::Communicator;
 use phys_scene::{Checkpoint, Scene, Source};
-use phys_world::Crew;
 use serde::{Deserialize, Serialize};
 
 use self::{
@@ -72,8 +72,8 @@ pub(crate) fn run(
             "--checkpoint-every needs a file to write: give --checkpoint FILE too",
         ));
     }
-    in_pool(options, None, ranks, |crew| {
-        let (scene, source) = scenes::build(scene, crew)?;
+    in_pool(options, None, ranks, |comm| {
+        let (scene, source) = scenes::build(scene, comm)?;
         Ok(Start { scene, source, notes: Notes::default(), is_exact: true, set: &[] })
     })
 }
@@ -87,8 +87,8 @@ pub(crate) fn resume(
     if options.checkpoint_every.is_some() {
         options.checkpoint.get_or_insert_with(|| file.to_owned());
     }
-    in_pool(&options, Some(file), ranks, |crew| {
-        Ok(Start { set, ..Checkpoint::open_among(file, set, crew)?.into() })
+    in_pool(&options, Some(file), ranks, |comm| {
+        Ok(Start { set, ..Checkpoint::open_among(file, set, comm)?.into() })
     })
 }
 
@@ -97,9 +97,9 @@ fn in_pool<'a>(
     options: &RunOptions,
     resumed: Option<&Path>,
     ranks: &Ranks,
-    load: impl FnOnce(&Crew) -> Result<Start<'a>, Failure> + Send,
+    load: impl FnOnce(&Communicator) -> Result<Start<'a>, Failure> + Send,
 ) -> Result<String, Failure> {
-    let (crew, mut warnings) = (&ranks.crew, Warnings::of(&ranks.crew));
+    let (comm, mut warnings) = (&ranks.comm, Warnings::of(&ranks.comm));
     let threads = options.threads.map_or_else(|| ranks.threads(&mut warnings), usize::from);
     let start = || {
         let signals = Signals::catch().context("cannot catch signals")?;
@@ -110,27 +110,27 @@ fn in_pool<'a>(
             .context("cannot start the threads")?;
         Ok((signals, pool))
     };
-    let (signals, pool) = crew.agree(start(), anyhow::Error::msg)?;
-    check_formats(&options.wanted.frames, crew)?;
+    let (signals, pool) = comm.agree(start(), anyhow::Error::msg)?;
+    check_formats(&options.wanted.frames, comm)?;
     pool.install(|| {
-        let claim = crew.is_leader().then(|| Claim::take(options, resumed, &mut warnings));
-        let mut claim = Failure::agree_on_input(crew, claim.transpose())?.unwrap_or_default();
-        let start = load(crew)?;
-        Failure::agree_on_input(crew, claim.settle(&start))?;
+        let claim = comm.is_leader().then(|| Claim::take(options, resumed, &mut warnings));
+        let mut claim = Failure::agree_on_input(comm, claim.transpose())?.unwrap_or_default();
+        let start = load(comm)?;
+        Failure::agree_on_input(comm, claim.settle(&start))?;
 
         let mut run = set_up(start, options, resumed, warnings)?;
-        let profile = Profile::install(options.trace.as_deref(), crew.is_leader());
-        let profile = Failure::agree_on_input(crew, profile.map_err(Failure::bad_input))?;
+        let profile = Profile::install(options.trace.as_deref(), comm.is_leader());
+        let profile = Failure::agree_on_input(comm, profile.map_err(Failure::bad_input))?;
         let stepped = run.step_to_end(&signals);
         end(run, stepped, profile, &signals)
     })
 }
 
 /// Refuses the frames that need all the bodies in one place.
-fn check_formats(formats: &[Format], crew: &Crew) -> Result<(), Failure> {
+fn check_formats(formats: &[Format], comm: &Communicator) -> Result<(), Failure> {
     match formats.iter().find(|format| !matches!(format, Format::Csv | Format::Vtk | Format::Dump))
     {
-        Some(format) if !crew.is_alone() => Err(Failure::bad_input(format!(
+        Some(format) if !comm.is_alone() => Err(Failure::bad_input(format!(
             "a run on several ranks does not support {} frames: choose among csv, vtk and dump",
             format!("{format:?}").to_lowercase()
         ))),
@@ -172,7 +172,7 @@ fn set_up<'a>(
     let open = |folder| Output::open(folder, options, (output, set), &scene, &mut warnings);
     let output = options.out.as_deref().map(open).transpose()?;
     let is_saved =
-        scene.physics.crew().any(claim::is_same_file(options.checkpoint.as_deref(), resumed));
+        scene.physics.comm().any(claim::is_same_file(options.checkpoint.as_deref(), resumed));
     Ok(Run { scene, source, options, totals, output, watch, warnings, is_saved })
 }
 
@@ -206,7 +206,7 @@ fn end(
         sharing,
         warnings: warnings.told(),
     };
-    if let Some(output) = output.as_ref().filter(|_| scene.physics.crew().is_leader()) {
+    if let Some(output) = output.as_ref().filter(|_| scene.physics.comm().is_leader()) {
         let mut json = summary.json();
         if let Err(error) = &outcome {
             json["error"] = format!("{error:#}").into();

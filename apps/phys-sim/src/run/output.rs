@@ -45,15 +45,16 @@ impl Output {
         scene: &Scene,
         warnings: &mut Warnings,
     ) -> Result<Self, Failure> {
-        let crew = scene.physics.crew();
-        let opened = crew.is_leader().then(|| {
+        let comm = scene.physics.comm();
+        let opened = comm.is_leader().then(|| {
             let own =
                 mark.map(|mark| mark.resume_in(folder, set, options.overwrite, scene, warnings));
             Self::open_as_leader(folder, options, own.transpose()?.flatten(), scene)
         });
-        let opened = Failure::agree_on_input(crew, opened.transpose())?;
-        let marks =
-            crew.pool(opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()));
+        let opened = Failure::agree_on_input(comm, opened.transpose())?;
+        let marks = comm.all_gather(
+            opened.as_ref().and_then(|output| serde_json::to_string(&output.mark).ok()),
+        );
         Ok(opened.unwrap_or_else(|| {
             let mark = marks[0].as_deref().and_then(|mark| serde_json::from_str(mark).ok());
             Self::at(folder, options, mark.unwrap_or_default(), scene)
@@ -79,7 +80,7 @@ impl Output {
         let (is_continued, mut mark) = (own.is_some(), own.unwrap_or_else(Mark::begin));
         mark.folder = std::path::absolute(folder).ok().map(|path| path.display().to_string());
         mark.wanted.add(&options.wanted);
-        super::check_formats(&mark.wanted.frames, scene.physics.crew())?;
+        super::check_formats(&mark.wanted.frames, scene.physics.comm())?;
         if mark.wanted.contacts && !mark.wanted.frames.contains(&Format::Vtk) {
             return Err(Failure::bad_input(
                 "--contacts adds to the vtk frames: give --frames vtk too",
@@ -146,7 +147,7 @@ impl Output {
     pub(super) fn write(&mut self, scene: &mut Scene) -> Result<()> {
         let Mark { wanted, streams, impacts, .. } = &mut self.mark;
         if wanted.impacts {
-            scene.physics.crew().lead(|| {
+            scene.physics.comm().lead(|| {
                 match impacts.is_empty() && streams.length(IMPACTS) > 0 {
                     true => Ok(()),
                     false => append_rows(
@@ -180,7 +181,7 @@ impl Output {
         let measured = scene.physics.measure(&scene.world)?;
         tables::stats(&mut row, scene, &measured)?;
         let (rows, row) = (String::from_utf8(rows)?, String::from_utf8(row)?);
-        scene.physics.crew().lead(|| {
+        scene.physics.comm().lead(|| {
             if !rows.is_empty() {
                 append_rows(streams, &self.folder, [FORCES, tables::FORCES_HEADER, &rows])?;
             }
@@ -201,7 +202,7 @@ impl Output {
     pub(super) fn write_final_state(&self, scene: &Scene) -> io::Result<()> {
         let (bodies, results) = (self.folder.join(FINAL), Unsynced::listing());
         scene.save_bodies(&bodies)?;
-        scene.physics.crew().lead(|| {
+        scene.physics.comm().lead(|| {
             results.note(bodies)?;
             for (name, entity) in scene.softs() {
                 let path = self.folder.join(folder::points_of(name));

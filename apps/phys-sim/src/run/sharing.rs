@@ -26,12 +26,12 @@ impl Sharing {
     /// `None` for a process on its own. Otherwise it turns `stages` into the mean times and the
     /// whole counts of all ranks.
     pub(super) fn of(scene: &Scene, stages: &mut [Stage]) -> Option<Self> {
-        let (crew, traffic) =
-            (Some(scene.physics.crew()).filter(|crew| !crew.is_alone())?, scene.physics.traffic());
+        let (comm, traffic) =
+            (Some(scene.physics.comm()).filter(|comm| !comm.is_alone())?, scene.physics.traffic());
         let own = stages
             .iter()
             .map(|stage| (stage.name.to_owned(), stage.time, stage.count.unwrap_or_default().1));
-        let ranks = crew.pool(own.collect::<Vec<_>>());
+        let ranks = comm.all_gather(own.collect::<Vec<_>>());
         for stage in stages {
             let each = || ranks.iter().flatten().filter(|theirs| theirs.0 == stage.name);
             stage.time = each().map(|theirs| theirs.1).sum::<Duration>() / ranks.len() as u32;
@@ -54,9 +54,9 @@ impl Sharing {
             .filter(|&&motion| motion == Motion::Dynamic)
             .count();
         let mut sent = [traffic.swaps, traffic.messages, traffic.bytes];
-        crew.sum(&mut sent);
+        comm.all_reduce_sum(&mut sent);
         Some(Self {
-            bodies: crew.pool(dynamic as u64),
+            bodies: comm.all_gather(dynamic as u64),
             imbalance: if mean > 0.0 { most / mean - 1.0 } else { 0.0 },
             messages_per_substep: sent[1] as f64 / sent[0].max(1) as f64,
             bytes_per_substep: sent[2] as f64 / sent[0].max(1) as f64,

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use phys_world::Crew;
+use phys_comm::Communicator;
 use signal_hook::{consts::signal::*, flag};
 
 /// What a user, a closed terminal, a scheduler or a limit on processor time sends.
@@ -56,9 +56,9 @@ impl Signals {
         Some(self.0.load(SeqCst) as u8).filter(|&signal| signal != 0)
     }
 
-    pub(super) fn caught_by_any(&self, crew: &Crew) -> Option<u8> {
+    pub(super) fn caught_by_any(&self, comm: &Communicator) -> Option<u8> {
         let mut negated = [-(self.0.load(SeqCst) as f64)];
-        crew.least(&mut negated);
+        comm.all_reduce_min(&mut negated);
         Some(-negated[0] as u8).filter(|&signal| signal != 0)
     }
 }

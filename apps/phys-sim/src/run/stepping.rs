@@ -32,15 +32,15 @@ impl Run<'_> {
         let left = self.scene.step_count().saturating_sub(self.scene.physics.steps());
         let steps = left.min(self.options.steps.unwrap_or(u64::MAX));
         let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left")?;
-        let crew = self.scene.physics.crew().clone();
+        let comm = self.scene.physics.comm().clone();
         let progress =
-            if crew.is_leader() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
+            if comm.is_leader() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
         let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
 
         self.output.iter_mut().try_for_each(|output| output.write(&mut self.scene))?;
         let mut took = Duration::ZERO;
         for left in (0..steps).rev() {
-            if let Some(signal) = signals.caught_by_any(&crew) {
+            if let Some(signal) = signals.caught_by_any(&comm) {
                 return Ok(Some(signal));
             }
             let (before, dt) = (self.scene.time(), self.scene.dt);
@@ -85,7 +85,7 @@ impl Run<'_> {
     pub(super) fn save(&mut self) -> Result<()> {
         let Some(path) = &self.options.checkpoint else { return Ok(()) };
         let mark = self.output.as_ref().map(Output::mark).transpose();
-        let mark = self.scene.physics.crew().agree(mark, io::Error::other);
+        let mark = self.scene.physics.comm().agree(mark, io::Error::other);
         // If the output is not on the disk, the last checkpoint can write it again. With no such
         // checkpoint, the state alone is still worth saving.
         if mark.is_ok() || !self.is_saved {

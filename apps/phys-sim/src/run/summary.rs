@@ -78,7 +78,7 @@ impl Summary<'_> {
             "torque": of_each_wall(|load| load.torque),
             "state_hash": format!("{:016x}", last.state_hash),
             "threads": rayon::current_num_threads(),
-            "ranks": self.scene.physics.crew().count(),
+            "ranks": self.scene.physics.comm().count(),
             "sharing": self.sharing,
             "simd": phys_world::simd(),
             "step_ms": self.mean_ms(totals.timed.1),

@@ -51,7 +51,7 @@ pub(super) fn find(manifold: &mut Manifold, first: &Placed, second: &Placed) -> 
         outwards = normals[owner];
     }
     if best.gap > manifold.margin
-        || manifold.graze > 0.0 && gaps.iter().any(|&gaps| manifold.only_grazes(gaps))
+        || manifold.slop > 0.0 && gaps.iter().any(|&gaps| manifold.only_grazes(gaps))
     {
         return best;
     }

@@ -28,7 +28,7 @@ pub(super) fn find(manifold: &mut Manifold, triangle: &Triangle, body: &Placed) 
     let (mut best, mut crossing) = (faces[face_gaps.max_position()], None);
     let bias = tolerance::FACE_BIAS * half.min_element();
     // A box that is wholly in front of the triangle can meet only its face.
-    let is_in_front = flat.gap > -manifold.graze.max(bias);
+    let is_in_front = flat.gap > -manifold.slop.max(bias);
     if best.gap <= manifold.margin && !is_in_front {
         let mut to_beat = best.gap + bias;
         for edge in
@@ -54,7 +54,7 @@ pub(super) fn find(manifold: &mut Manifold, triangle: &Triangle, body: &Placed) 
         return separation;
     }
     let is_square = body.along_axes(facing).abs().max_element() > tolerance::NEARLY_FLAT;
-    if manifold.graze > 0.0 && (is_square || !is_in_front) && manifold.only_grazes(face_gaps) {
+    if manifold.slop > 0.0 && (is_square || !is_in_front) && manifold.only_grazes(face_gaps) {
         return if is_in_front { flat } else { separation };
     }
     if is_in_front || flat.gap + bias >= best.gap {

@@ -69,7 +69,7 @@ pub struct Manifold {
     /// The pieces that have contacts.
     touched: Vec<usize>,
     margin: f64,
-    graze: f64,
+    slop: f64,
 }
 
 impl Manifold {
@@ -82,10 +82,10 @@ impl Manifold {
     }
 
     /// [`Self::find`], for a body that rests. It has sunk a little into whatever bears it, so it
-    /// ignores any edge that it overlaps by less than `graze`, such as that of the next floor tile.
+    /// ignores any edge that it overlaps by less than `slop`, such as that of the next floor tile.
     #[doc(hidden)]
-    pub fn find_sliding(&mut self, pieces: &[Piece], body: &Placed, margin: f64, graze: f64) {
-        (self.margin, self.graze) = (margin, graze);
+    pub fn find_sliding(&mut self, pieces: &[Piece], body: &Placed, margin: f64, slop: f64) {
+        (self.margin, self.slop) = (margin, slop);
         self.contacts.clear();
         self.separations.clear();
         self.touched.clear();
@@ -181,6 +181,6 @@ impl Manifold {
     /// Whether something reaches only the edge of a box, given its gaps from the box's faces.
     #[inline]
     fn only_grazes(&self, gaps: DVec3) -> bool {
-        gaps.cmpgt(DVec3::splat(-self.graze)).bitmask().count_ones() > 1
+        gaps.cmpgt(DVec3::splat(-self.slop)).bitmask().count_ones() > 1
     }
 }

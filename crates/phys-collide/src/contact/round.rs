@@ -54,7 +54,7 @@ pub(super) fn with_primitive(manifold: &mut Manifold, other: &Placed, body: &Pla
         let Proximity { mut normal, distance } = shape.proximity(centre);
         let face = normal.abs().max_position();
         // The rim of a box is flat to a body that barely dips below the face.
-        if shape.is_box() && radius * (1.0 - normal[face].abs()) < manifold.graze * RIM_SHARE {
+        if shape.is_box() && radius * (1.0 - normal[face].abs()) < manifold.slop * RIM_SHARE {
             normal = DVec3::AXES[face] * normal[face].signum();
         }
         if share == nearest && normal != closest.normal {
@@ -147,6 +147,6 @@ pub(super) fn with_triangle(
             manifold.add(centre - normal * distance, normal, distance - radius);
         }
     }
-    let slides = flat.gap > -manifold.graze && gap <= manifold.margin && manifold.graze > 0.0;
+    let slides = flat.gap > -manifold.slop && gap <= manifold.margin && manifold.slop > 0.0;
     if slides { flat } else { Separation { normal: nearest.1.normal, gap } }
 }

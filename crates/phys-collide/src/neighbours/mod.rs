@@ -2,12 +2,12 @@
 
 mod block;
 mod budget;
-mod leavers;
+mod moved;
 
 use phys_lanes::dispatch;
 use rayon::prelude::*;
 
-use self::leavers::Leavers;
+use self::moved::Moved;
 pub use self::{
     block::Block,
     budget::{PairBudget, TooManyPairs},
@@ -26,7 +26,7 @@ pub struct NeighbourList {
     has_skin: bool,
     /// What they were made from, if so.
     searched: Vec<Ball>,
-    leavers: Leavers,
+    moved: Moved,
     searches: u64,
 }
 
@@ -37,12 +37,12 @@ impl NeighbourList {
     /// left its grown self; until then those few are searched for alone. Zero suits fast balls,
     /// and about 0.2 slow ones.
     pub fn update(&mut self, balls: &[Ball], skin: f64) -> Result<bool, TooManyPairs> {
-        if self.has_skin && self.leavers.find(balls, &self.searched, &self.grid) {
-            let mended = self.add_leavers(balls);
+        if self.has_skin && self.moved.find(balls, &self.searched, &self.grid) {
+            let mended = self.add_moved(balls);
             self.has_skin = mended.is_ok();
             return mended.map(|()| false);
         }
-        self.leavers.clear();
+        self.moved.clear();
         self.searches += 1;
         self.grid.rebuild_grown(balls, 1.0 + skin.max(0.0));
         let searched = self.search(balls);
@@ -112,11 +112,11 @@ impl NeighbourList {
     #[inline]
     pub fn for_each_slot_around(&self, ball: &Ball, mut found: impl FnMut(u32)) {
         self.grid.for_each_slot_around(ball, &self.periodic, |slot| {
-            if !self.leavers.includes(slot, &self.grid) {
+            if !self.moved.includes(slot, &self.grid) {
                 found(slot as u32);
             }
         });
-        self.leavers.for_each_slot_around(ball, &self.periodic, found);
+        self.moved.for_each_slot_around(ball, &self.periodic, found);
     }
 
     /// The pairs in slots.

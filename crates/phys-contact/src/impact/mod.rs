@@ -4,16 +4,16 @@
 //! of its bodies, and then predicts afresh for the bodies that were struck. The exact model takes
 //! them one by one instead.
 
-mod blow;
 mod linked;
-mod meeting;
+mod manifold;
+mod multi_point;
 mod ordered;
 mod predict;
+mod resolve;
 mod search;
-mod strike;
 mod swept;
 mod threshold;
-mod together;
+mod toi;
 
 use std::collections::HashMap;
 
@@ -24,14 +24,15 @@ use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use self::{
-    blow::Blow, meeting::Meeting, ordered::Queue, predict::Forecast, search::Findings, swept::Swept,
+    multi_point::MultiPointImpact, ordered::Queue, predict::Predictor, search::Findings,
+    swept::Swept, toi::ToiQuery,
 };
 use crate::{
     Collider, Counts, Impact, Rules, Scenery, SolverError, Substep,
-    crowd::Crowd,
-    obstacle::Part,
+    bodies::Bodies,
+    obstacle::SubShape,
     report::Reactions,
-    resting::{Contacts, Rods},
+    solver::{Contacts, Rods},
 };
 
 /// After this many impacts in one substep a body stops bouncing, which ends an inelastic collapse.
@@ -61,7 +62,7 @@ pub(crate) struct Stage<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
     Body(u32),
-    Part(Part),
+    SubShape(SubShape),
     /// Whatever parts the body touches at the time.
     Scenery,
 }
@@ -118,8 +119,8 @@ pub(crate) struct Impacts {
     swept: Swept,
     found: Findings,
     queue: Queue,
-    meeting: Meeting,
-    blow: Blow,
+    query: ToiQuery,
+    multi_point: MultiPointImpact,
     log: Vec<Impact>,
     /// Where in the log this substep's pairs that do not bounce are.
     inelastic: HashMap<(usize, Collider, usize), usize>,
@@ -142,33 +143,33 @@ impl Impacts {
 
     pub(crate) fn resolve(
         &mut self,
-        crowd: &mut Crowd,
+        store: &mut Bodies,
         contacts: &mut Contacts,
         reactions: &mut Reactions,
         stage: Stage,
     ) -> Result<(), SolverError> {
         let span = info_span!("impacts", impacts = Empty).entered();
         let logged = self.log.len();
-        self.begin(crowd.bodies.len());
+        self.begin(store.bodies.len());
 
-        let forecast = Forecast { crowd, clocks: &self.clocks, stage };
-        forecast.check_periods(&crowd.strays)?;
-        self.found.predict(contacts, &forecast);
-        self.swept.add(&crowd.strays, &forecast);
-        self.found.search(&crowd.strays, &forecast, &self.swept)?;
+        let predictor = Predictor { store, clocks: &self.clocks, stage };
+        predictor.check_periods(&store.fast_bodies)?;
+        self.found.predict(contacts, &predictor);
+        self.swept.add(&store.fast_bodies, &predictor);
+        self.found.search(&store.fast_bodies, &predictor, &self.swept)?;
 
         if stage.rules.exact {
-            self.fire_in_order(crowd, reactions, stage)?;
+            self.resolve_in_order(store, reactions, stage)?;
         }
         while !self.found.events.is_empty() {
-            self.fire_earliest(crowd, &mut contacts.rods, reactions, stage);
-            self.seek(crowd, stage)?;
+            self.resolve_earliest(store, &mut contacts.rods, reactions, stage);
+            self.seek(store, stage)?;
         }
 
         contacts.admit(
             &mut self.found.late_pairs,
             &mut self.found.late_parts,
-            crowd,
+            store,
             stage.scenery,
             stage.substep.duration,
         );
@@ -177,11 +178,11 @@ impl Impacts {
     }
 
     /// Predicts afresh for the bodies that have just been struck.
-    fn seek(&mut self, crowd: &Crowd, stage: Stage) -> Result<(), SolverError> {
-        let forecast = Forecast { crowd, clocks: &self.clocks, stage };
-        forecast.check_periods(&self.seekers)?;
-        self.swept.add(&self.seekers, &forecast);
-        self.found.search(&self.seekers, &forecast, &self.swept)
+    fn seek(&mut self, store: &Bodies, stage: Stage) -> Result<(), SolverError> {
+        let predictor = Predictor { store, clocks: &self.clocks, stage };
+        predictor.check_periods(&self.seekers)?;
+        self.swept.add(&self.seekers, &predictor);
+        self.found.search(&self.seekers, &predictor, &self.swept)
     }
 
     fn begin(&mut self, count: usize) {
@@ -195,9 +196,9 @@ impl Impacts {
     }
 
     /// Leaves in the list the events that waited and whose bodies were not struck.
-    fn fire_earliest(
+    fn resolve_earliest(
         &mut self,
-        crowd: &mut Crowd,
+        store: &mut Bodies,
         rods: &mut Rods,
         reactions: &mut Reactions,
         stage: Stage,
@@ -208,30 +209,30 @@ impl Impacts {
         });
         let known = self.struck.len();
         let horizon =
-            if crowd.bodies.len() <= STRICTLY_ORDERED { events[0].time } else { f64::INFINITY };
+            if store.bodies.len() <= STRICTLY_ORDERED { events[0].time } else { f64::INFINITY };
         // When nothing bounces, the rods lose nothing by catching up later.
         let is_linked = !rods.is_empty() && stage.scenery.materials.any_bounce();
         self.waiting.clear();
         self.seekers.clear();
         for (index, &event) in events.iter().enumerate() {
             for slot in events.get(index + AHEAD).into_iter().flat_map(Event::slots) {
-                prefetch(&crowd.bodies, slot);
-                prefetch(&crowd.proxies, slot);
-                prefetch(&crowd.envelopes, slot);
+                prefetch(&store.bodies, slot);
+                prefetch(&store.solver_bodies, slot);
+                prefetch(&store.swept_bounds, slot);
                 prefetch(&self.clocks, slot);
                 prefetch(stage.neighbours.order(), slot);
             }
             let claim = |slot: usize| self.clocks[slot].claim;
             if event.time <= horizon && event.slots().all(|slot| claim(slot) == Claim::Free) {
-                if is_linked && event.slots().any(|slot| crowd.proxies[slot].is_tethered()) {
-                    self.fire_linked(&event, crowd, rods, reactions, stage);
+                if is_linked && event.slots().any(|slot| store.solver_bodies[slot].is_tethered()) {
+                    self.resolve_linked(&event, store, rods, reactions, stage);
                 } else {
-                    self.fire(&event, crowd, reactions, stage);
+                    self.resolve_event(&event, store, reactions, stage);
                 }
                 continue;
             }
-            // A body of infinite mass is never claimed, so it can take many blows in a round.
-            for slot in event.slots().filter(|&slot| crowd.bodies[slot].is_dynamic()) {
+            // A body of infinite mass is never claimed, so it can take many impacts in a round.
+            for slot in event.slots().filter(|&slot| store.bodies[slot].is_dynamic()) {
                 self.clocks[slot].claim = self.clocks[slot].claim.max(Claim::Waiting);
             }
             self.waiting.push(event);
@@ -250,17 +251,17 @@ impl Impacts {
     }
 }
 
-impl Forecast<'_> {
+impl Predictor<'_> {
     fn check_periods(&self, slots: &[u32]) -> Result<(), SolverError> {
-        if !self.crowd.periodic.repeats() {
+        if !self.store.periodic.repeats() {
             return Ok(());
         }
         let h = self.stage.substep.duration;
         let is_too_fast = |slot: &&u32| {
-            let body = &self.crowd.bodies[**slot as usize];
+            let body = &self.store.bodies[**slot as usize];
             let travel = (body.velocity.abs() + body.acceleration.abs() * h) * h;
             (0..3).any(|axis| {
-                let range = self.crowd.periodic.range(axis);
+                let range = self.store.periodic.range(axis);
                 range.is_some_and(|range| travel[axis] > MAX_PERIODS * (range.end - range.start))
             })
         };

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{Event, Impacts, Stage};
-use crate::{SolverError, crowd::Crowd, report::Reactions};
+use crate::{SolverError, bodies::Bodies, report::Reactions};
 
 /// An elastic body that is wedged between others would bounce for ever in no time.
 const MAX_EXACT_IMPACTS: u32 = 1 << 22;
@@ -18,9 +18,9 @@ pub(super) struct Queue {
 }
 
 impl Impacts {
-    pub(super) fn fire_in_order(
+    pub(super) fn resolve_in_order(
         &mut self,
-        crowd: &mut Crowd,
+        store: &mut Bodies,
         reactions: &mut Reactions,
         stage: Stage,
     ) -> Result<(), SolverError> {
@@ -29,14 +29,14 @@ impl Impacts {
         self.queue.free.clear();
         while let Some(event) = self.next_in_order() {
             self.seekers.clear();
-            self.fire(&event, crowd, reactions, stage);
+            self.resolve_event(&event, store, reactions, stage);
             if let Some(slot) =
                 event.slots().find(|&slot| self.clocks[slot].impacts > MAX_EXACT_IMPACTS)
             {
                 let index = stage.neighbours.order()[slot] as usize;
                 return Err(SolverError::TooManyImpacts { index, limit: MAX_EXACT_IMPACTS });
             }
-            self.seek(crowd, stage)?;
+            self.seek(store, stage)?;
         }
         Ok(())
     }

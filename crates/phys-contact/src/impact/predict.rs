@@ -4,32 +4,32 @@ use phys_collide::{Ball, Path, Proximity, time_of_impact};
 use phys_core::tolerance;
 use phys_lanes::prefetch;
 
-use super::{Clock, Event, Stage, Target, meeting::Meeting, threshold::Side};
+use super::{Clock, Event, Stage, Target, threshold::Side, toi::ToiQuery};
 use crate::{
-    crowd::Crowd,
-    obstacle::Part,
-    resting::{GENTLE, SCENERY, Tile},
+    bodies::Bodies,
+    obstacle::SubShape,
+    solver::{GENTLE, SCENERY, Tile},
 };
 
 /// How many pairs ahead of their use bodies are fetched.
 const AHEAD: usize = 8;
 
 /// The paths of all bodies, as they stand between rounds.
-pub(super) struct Forecast<'a> {
-    pub(super) crowd: &'a Crowd,
+pub(super) struct Predictor<'a> {
+    pub(super) store: &'a Bodies,
     pub(super) clocks: &'a [Clock],
     pub(super) stage: Stage<'a>,
 }
 
-impl Forecast<'_> {
+impl Predictor<'_> {
     /// Adds the impacts among the pairs and parts that the narrow phase marked in `tile`.
-    pub(super) fn watched(&self, tile: &Tile, meeting: &mut Meeting, events: &mut Vec<Event>) {
+    pub(super) fn watched(&self, tile: &Tile, query: &mut ToiQuery, events: &mut Vec<Event>) {
         let _span = tracing::trace_span!("predict", pairs = tile.watched.len()).entered();
-        // Strays find their own.
-        let stays = |slot: u32| !self.crowd.proxies[slot as usize].stray;
+        // Fast bodies find their own.
+        let stays = |slot: u32| !self.store.solver_bodies[slot as usize].is_fast;
         for (index, &[a, b]) in tile.watched.iter().enumerate() {
             for &slot in tile.watched.get(index + AHEAD).into_iter().flatten() {
-                prefetch(&self.crowd.bodies, slot as usize);
+                prefetch(&self.store.bodies, slot as usize);
             }
             events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
         }
@@ -41,21 +41,21 @@ impl Forecast<'_> {
                 near[0].slot,
                 watched.map(|near| near.part),
                 all.map(|near| near.part),
-                meeting,
+                query,
                 events,
             );
         }
         let (is_dead, is_still) =
             (!self.stage.scenery.materials.any_bounce(), !self.stage.scenery.moves());
-        tile.patches.for_each_close(self.crowd, |[a, b]| {
+        tile.manifolds.for_each_close(self.store, |[a, b]| {
             if is_dead && (a != SCENERY || is_still) && self.is_settling([a, b]) || !stays(b) {
                 return;
             }
             if a == SCENERY {
-                let parts = tile.patches.parts_near(b).iter().map(|near| near.1);
-                events.extend(self.solid_on_parts(b, parts, meeting));
+                let parts = tile.manifolds.parts_near(b).iter().map(|near| near.1);
+                events.extend(self.solid_on_parts(b, parts, query));
             } else if stays(a) {
-                events.extend(self.solid_pair(a, b, meeting));
+                events.extend(self.solid_pair(a, b, query));
             }
         });
     }
@@ -65,14 +65,14 @@ impl Forecast<'_> {
     pub(super) fn parts(
         &self,
         slot: u32,
-        watched: impl Iterator<Item = Part> + Clone,
-        near: impl Iterator<Item = Part> + Clone,
-        meeting: &mut Meeting,
+        watched: impl Iterator<Item = SubShape> + Clone,
+        near: impl Iterator<Item = SubShape> + Clone,
+        query: &mut ToiQuery,
         events: &mut Vec<Event>,
     ) {
-        let is_solid = self.crowd.makeup.has_solids && self.crowd.bodies[slot as usize].is_solid;
+        let is_solid = self.store.makeup.has_solids && self.store.bodies[slot as usize].is_solid;
         if is_solid || watched.clone().any(|part| self.stage.scenery.owner(part).moves()) {
-            events.extend(self.solid_on_parts(slot, near, meeting));
+            events.extend(self.solid_on_parts(slot, near, query));
         } else {
             events.extend(watched.filter_map(|part| self.part(slot, part, near.clone())));
         }
@@ -82,14 +82,14 @@ impl Forecast<'_> {
     #[inline]
     pub(super) fn remainder(&self, slot: u32) -> (Path, f64) {
         let from = self.clocks[slot as usize].time;
-        (self.crowd.bodies[slot as usize].path().at(from - self.stage.substep.duration), from)
+        (self.store.bodies[slot as usize].path().at(from - self.stage.substep.duration), from)
     }
 
     #[inline]
-    pub(super) fn pair(&self, first: u32, second: u32, meeting: &mut Meeting) -> Option<Event> {
-        if self.crowd.bodies[first as usize].is_solid | self.crowd.bodies[second as usize].is_solid
+    pub(super) fn pair(&self, first: u32, second: u32, query: &mut ToiQuery) -> Option<Event> {
+        if self.store.bodies[first as usize].is_solid | self.store.bodies[second as usize].is_solid
         {
-            return self.solid_pair(first, second, meeting);
+            return self.solid_pair(first, second, query);
         }
         self.pair_from(
             first,
@@ -101,10 +101,10 @@ impl Forecast<'_> {
     #[inline(always)]
     fn pair_from(&self, first: u32, second: u32, from: f64) -> Option<Event> {
         let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
-        let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
+        let (body_a, body_b) = (&self.store.bodies[a], &self.store.bodies[b]);
         let radii = body_a.radius + body_b.radius;
         let path = body_b.path().relative_to(&body_a.path()).at(from - h);
-        if self.crowd.periodic.repeats() {
+        if self.store.periodic.repeats() {
             return self.pair_of_images(first, second, &path, from);
         }
         self.pair_along(first, second, radii, &path, from)
@@ -115,11 +115,11 @@ impl Forecast<'_> {
     fn pair_of_images(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
         let (left, mut earliest) = (self.stage.substep.duration - from, None::<Event>);
         let radii =
-            self.crowd.bodies[first as usize].radius + self.crowd.bodies[second as usize].radius;
+            self.store.bodies[first as usize].radius + self.store.bodies[second as usize].radius;
         let (start, end) = (path.position, path.at(left).position);
         let reach =
             path.acceleration.abs() * (0.125 * left * left) + radii * (1.0 + tolerance::TOUCHING);
-        self.crowd.periodic.for_each_shift(
+        self.store.periodic.for_each_shift(
             start.min(end) - reach,
             start.max(end) + reach,
             |shift| {
@@ -163,7 +163,7 @@ impl Forecast<'_> {
 
     fn pair_closely(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
         let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
-        let (body_a, body_b) = (&self.crowd.bodies[a], &self.crowd.bodies[b]);
+        let (body_a, body_b) = (&self.store.bodies[a], &self.store.bodies[b]);
         let radii = body_a.radius + body_b.radius;
         let impact =
             time_of_impact(path, radii, h - from, |point| Ball::default().proximity(point))?;
@@ -172,7 +172,7 @@ impl Forecast<'_> {
         let (side_a, side_b) = (self.side(a, time, material)?, self.side(b, time, material)?);
         let closing = (side_a.path.velocity - side_b.path.velocity).dot(normal);
         let overlap = radii - impact.proximity.distance;
-        let is_blow = closing > self.resting_speed([side_a, side_b], normal, overlap, radii);
+        let is_impact = closing > self.resting_speed([side_a, side_b], normal, overlap, radii);
 
         let is_gentle = (side_a.piled || side_b.piled)
             && closing * h < GENTLE * body_a.radius.min(body_b.radius);
@@ -181,7 +181,7 @@ impl Forecast<'_> {
         let is_within_pile = is_gentle && side_a.piled && side_b.piled && !self.stage.rules.exact;
         let left_to_rest = (is_within_pile || impact.time == 0.0 && (is_gentle || is_spent))
             && material.restitution() == 0.0;
-        (is_blow && !left_to_rest).then_some(Event {
+        (is_impact && !left_to_rest).then_some(Event {
             time,
             slot: second,
             target: Target::Body(first),
@@ -193,24 +193,24 @@ impl Forecast<'_> {
     fn part(
         &self,
         slot: u32,
-        mut part: Part,
-        others: impl Iterator<Item = Part> + Clone,
+        mut part: SubShape,
+        others: impl Iterator<Item = SubShape> + Clone,
     ) -> Option<Event> {
         let Stage { scenery, substep, .. } = self.stage;
         let ((path, from), radius) =
-            (self.remainder(slot), self.crowd.bodies[slot as usize].radius);
+            (self.remainder(slot), self.store.bodies[slot as usize].radius);
         let impact = time_of_impact(&path, radius, substep.duration - from, |point| {
             scenery.proximity(part, point)
         })?;
         let (time, mut proximity) = (from + impact.time, impact.proximity);
-        let material = scenery.material(part, &self.crowd.bodies[slot as usize]);
+        let material = scenery.material(part, &self.store.bodies[slot as usize]);
         let side = self.side(slot as usize, time, material)?;
-        let is_blow = |at: Proximity| {
+        let is_impact = |at: Proximity| {
             let resting =
                 self.resting_speed([Side::wall(), side], at.normal, radius - at.distance, radius);
             -side.path.velocity.dot(at.normal) > resting
         };
-        if !is_blow(proximity) {
+        if !is_impact(proximity) {
             return None;
         }
 
@@ -223,10 +223,10 @@ impl Forecast<'_> {
         {
             (part, proximity) = hider;
         }
-        is_blow(proximity).then_some(Event {
+        is_impact(proximity).then_some(Event {
             time,
             slot,
-            target: Target::Part(part),
+            target: Target::SubShape(part),
             normal: Some(proximity.normal),
         })
     }

@@ -1,4 +1,4 @@
-//! Searches along the paths that the narrow phase did not foresee: of strays, and after a blow.
+//! Searches along the paths that the narrow phase did not foresee: of fast bodies, and after an impact.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -6,15 +6,15 @@ use rayon::prelude::*;
 
 use super::{
     Event,
-    meeting::Meeting,
-    predict::Forecast,
+    predict::Predictor,
     swept::{Swept, chain},
+    toi::ToiQuery,
 };
 use crate::{
     SolverError,
-    crowd::MARGIN,
-    obstacle::Part,
-    resting::{Contacts, Pair, is_contact},
+    bodies::MARGIN,
+    obstacle::SubShape,
+    solver::{Contacts, Pair, is_contact},
 };
 
 const CHUNK: usize = 8;
@@ -28,7 +28,7 @@ pub(super) struct Findings {
     pub(super) events: Vec<Event>,
     /// Pairs that end the substep touching, and that the resting solver does not have.
     pub(super) late_pairs: Vec<Pair>,
-    pub(super) late_parts: Vec<(u32, Part)>,
+    pub(super) late_parts: Vec<(u32, SubShape)>,
     budget: usize,
     /// One for each tile or chunk of searchers, kept for their memory.
     workers: Vec<Worker>,
@@ -38,10 +38,10 @@ pub(super) struct Findings {
 struct Worker {
     events: Vec<Event>,
     late_pairs: Vec<Pair>,
-    late_parts: Vec<(u32, Part)>,
+    late_parts: Vec<(u32, SubShape)>,
     bodies: Vec<u32>,
-    parts: Vec<Part>,
-    meeting: Meeting,
+    parts: Vec<SubShape>,
+    query: ToiQuery,
 }
 
 impl Findings {
@@ -53,11 +53,11 @@ impl Findings {
     }
 
     /// Finds the impacts that the narrow phase foresaw.
-    pub(super) fn predict(&mut self, contacts: &Contacts, forecast: &Forecast) {
+    pub(super) fn predict(&mut self, contacts: &Contacts, predictor: &Predictor) {
         let tiles = contacts.par_tiles();
         let count = self.hire(tiles.len());
         tiles.zip(&mut self.workers).for_each(|(tile, worker)| {
-            forecast.watched(tile, &mut worker.meeting, &mut worker.events);
+            predictor.watched(tile, &mut worker.query, &mut worker.events);
         });
         self.workers[..count].iter_mut().for_each(|worker| self.events.append(&mut worker.events));
     }
@@ -71,7 +71,7 @@ impl Findings {
     pub(super) fn search(
         &mut self,
         slots: &[u32],
-        forecast: &Forecast,
+        predictor: &Predictor,
         swept: &Swept,
     ) -> Result<(), SolverError> {
         let chunks = self.hire(slots.len().div_ceil(CHUNK));
@@ -80,7 +80,7 @@ impl Findings {
             self.workers.par_iter_mut().zip(slots.par_chunks(CHUNK)).with_max_len(2).try_for_each(
                 |(worker, slots)| {
                     let tested =
-                        slots.iter().map(|&slot| worker.search(slot, forecast, swept)).sum();
+                        slots.iter().map(|&slot| worker.search(slot, predictor, swept)).sum();
                     if spent.fetch_add(tested, Relaxed) + tested > budget {
                         Err(SolverError::TooFast)
                     } else {
@@ -100,25 +100,26 @@ impl Findings {
 
 impl Worker {
     /// Returns how many bodies were tested.
-    fn search(&mut self, slot: u32, forecast: &Forecast, swept: &Swept) -> usize {
-        let (crowd, scenery) = (forecast.crowd, forecast.stage.scenery);
-        let (body, stray) = (&crowd.bodies[slot as usize], crowd.proxies[slot as usize].stray);
+    fn search(&mut self, slot: u32, predictor: &Predictor, swept: &Swept) -> usize {
+        let (store, scenery) = (predictor.store, predictor.stage.scenery);
+        let (body, is_fast) =
+            (&store.bodies[slot as usize], store.solver_bodies[slot as usize].is_fast);
         self.bodies.clear();
         self.parts.clear();
         let mut links = 0;
-        for ball in chain(slot, forecast) {
-            forecast.stage.neighbours.for_each_slot_around(&ball, |other| self.bodies.push(other));
-            swept.for_each_near(&ball, &crowd.periodic, |other| self.bodies.push(other));
+        for ball in chain(slot, predictor) {
+            predictor.stage.neighbours.for_each_slot_around(&ball, |other| self.bodies.push(other));
+            swept.for_each_near(&ball, &store.periodic, |other| self.bodies.push(other));
             scenery.for_each_part(
                 0..scenery.obstacles.len(),
                 body,
                 &ball,
-                forecast.stage.substep.duration,
+                predictor.stage.substep.duration,
                 |part| self.parts.push(part),
             );
             links += 1;
         }
-        if links > 1 || crowd.periodic.repeats() {
+        if links > 1 || store.periodic.repeats() {
             self.bodies.sort_unstable();
             self.bodies.dedup();
             self.parts.sort_unstable();
@@ -127,22 +128,22 @@ impl Worker {
 
         let at_end = body.ball().grown(1.0 + MARGIN);
         for &other in self.bodies.iter().filter(|&&other| other != slot) {
-            let other_body = &crowd.bodies[other as usize];
+            let other_body = &store.bodies[other as usize];
             if !body.can_hit(other_body) {
                 continue;
             }
             let pair = [slot.min(other), slot.max(other)];
-            self.events.extend(forecast.pair(pair[0], pair[1], &mut self.meeting));
-            if crowd.periodic.touches(&at_end, &other_body.ball())
-                && !is_contact(pair, crowd, forecast.stage.neighbours)
+            self.events.extend(predictor.pair(pair[0], pair[1], &mut self.query));
+            if store.periodic.touches(&at_end, &other_body.ball())
+                && !is_contact(pair, store, predictor.stage.neighbours)
             {
                 self.late_pairs.push(pair);
             }
         }
         let parts = self.parts.iter().copied();
-        forecast.parts(slot, parts.clone(), parts, &mut self.meeting, &mut self.events);
+        predictor.parts(slot, parts.clone(), parts, &mut self.query, &mut self.events);
         for &part in &self.parts {
-            if stray && scenery.proximity(part, at_end.centre).distance <= at_end.radius {
+            if is_fast && scenery.proximity(part, at_end.centre).distance <= at_end.radius {
                 self.late_parts.push((slot, part));
             }
         }

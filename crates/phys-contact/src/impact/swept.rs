@@ -1,8 +1,8 @@
-//! The paths of strays, which the main grid knows nothing of.
+//! The paths of fast bodies, which the main grid knows nothing of.
 
 use phys_collide::{Ball, Grid, Periodic};
 
-use super::predict::Forecast;
+use super::predict::Predictor;
 
 /// A long path is covered by a chain of balls, each about a diameter long, up to this many.
 const MAX_LINKS: f64 = 16.0;
@@ -12,14 +12,14 @@ const FEW: usize = 48;
 
 /// Balls that cover what is left of a body's path in this substep.
 #[inline]
-pub(super) fn chain(slot: u32, forecast: &Forecast) -> impl Iterator<Item = Ball> + use<> {
+pub(super) fn chain(slot: u32, predictor: &Predictor) -> impl Iterator<Item = Ball> + use<> {
     let ((path, from), radius) =
-        (forecast.remainder(slot), forecast.crowd.bodies[slot as usize].radius);
-    let duration = forecast.stage.substep.duration - from;
+        (predictor.remainder(slot), predictor.store.bodies[slot as usize].radius);
+    let duration = predictor.stage.substep.duration - from;
     let length = (path.velocity.length() + path.acceleration.length() * duration) * duration;
     let links = (1.0 + length / (2.0 * radius)).min(MAX_LINKS) as u32;
     let share = 1.0 / f64::from(links);
-    let reach = radius * (1.0 + crate::crowd::MARGIN) + 0.5 * length * share;
+    let reach = radius * (1.0 + crate::bodies::MARGIN) + 0.5 * length * share;
     (0..links).map(move |link| {
         Ball::new(path.at((f64::from(link) + 0.5) * share * duration).position, reach)
     })
@@ -46,15 +46,17 @@ impl Swept {
         self.loose = 0;
     }
 
-    /// Adds the paths of the strays among `slots`.
-    pub(super) fn add(&mut self, slots: &[u32], forecast: &Forecast) {
-        for &slot in slots.iter().filter(|&&slot| forecast.crowd.proxies[slot as usize].stray) {
+    /// Adds the paths of the fast bodies among `slots`.
+    pub(super) fn add(&mut self, slots: &[u32], predictor: &Predictor) {
+        for &slot in
+            slots.iter().filter(|&&slot| predictor.store.solver_bodies[slot as usize].is_fast)
+        {
             let wrap =
-                |ball: Ball| Ball::new(forecast.crowd.periodic.wrap(ball.centre), ball.radius);
-            self.balls.extend(chain(slot, forecast).map(wrap));
-            self.owners.resize(self.balls.len(), (slot, forecast.clocks[slot as usize].impacts));
+                |ball: Ball| Ball::new(predictor.store.periodic.wrap(ball.centre), ball.radius);
+            self.balls.extend(chain(slot, predictor).map(wrap));
+            self.owners.resize(self.balls.len(), (slot, predictor.clocks[slot as usize].impacts));
         }
-        self.drop_outdated(self.loose, forecast);
+        self.drop_outdated(self.loose, predictor);
         if self.balls.len() - self.loose <= FEW {
             return;
         }
@@ -65,7 +67,7 @@ impl Swept {
         {
             start = earlier;
         }
-        self.drop_outdated(start, forecast);
+        self.drop_outdated(start, predictor);
         if self.grids.len() == self.starts.len() {
             self.grids.push(Grid::default());
         }
@@ -74,12 +76,12 @@ impl Swept {
         self.loose = self.balls.len();
     }
 
-    fn drop_outdated(&mut self, start: usize, forecast: &Forecast) {
+    fn drop_outdated(&mut self, start: usize, predictor: &Predictor) {
         let mut kept = start;
         for index in start..self.balls.len() {
             let (slot, impacts) = self.owners[index];
             (self.balls[kept], self.owners[kept]) = (self.balls[index], (slot, impacts));
-            kept += usize::from(forecast.clocks[slot as usize].impacts == impacts);
+            kept += usize::from(predictor.clocks[slot as usize].impacts == impacts);
         }
         self.balls.truncate(kept);
         self.owners.truncate(kept);

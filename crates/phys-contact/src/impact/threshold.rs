@@ -5,11 +5,11 @@ use phys_collide::Path;
 use phys_core::tolerance;
 use phys_lanes::Real;
 
-use super::{MAX_IMPACTS, predict::Forecast};
+use super::{MAX_IMPACTS, predict::Predictor};
 use crate::{
     Material,
-    crowd::Crowd,
-    resting::{GENTLE, Pair},
+    bodies::Bodies,
+    solver::{GENTLE, Pair},
     timing::Softness,
 };
 
@@ -18,7 +18,7 @@ use crate::{
 pub(super) struct Side {
     pub(super) path: Path,
     /// Whether resting contacts push it.
-    pub(super) held: bool,
+    pub(super) is_resting: bool,
     /// Whether other bodies lean on it.
     pub(super) piled: bool,
     /// Whether it gives way to nothing.
@@ -36,16 +36,16 @@ impl Side {
     }
 }
 
-impl Forecast<'_> {
+impl Predictor<'_> {
     /// `None` once the body has had all the impacts that a substep allows.
     #[inline]
     pub(super) fn side(&self, slot: usize, time: f64, material: Material) -> Option<Side> {
-        let body = &self.crowd.bodies[slot];
+        let body = &self.store.bodies[slot];
         let is_tireless = self.stage.rules.exact && material.restitution() == 1.0;
         (self.clocks[slot].spent < MAX_IMPACTS || is_tireless).then(|| Side {
             path: body.path().at(time - self.stage.substep.duration),
-            held: self.crowd.proxies[slot].is_held() && body.is_dynamic(),
-            piled: self.crowd.proxies[slot].is_piled() && body.is_dynamic(),
+            is_resting: self.store.solver_bodies[slot].is_resting() && body.is_dynamic(),
+            piled: self.store.solver_bodies[slot].is_piled() && body.is_dynamic(),
             fixed: !body.is_dynamic(),
         })
     }
@@ -65,10 +65,10 @@ impl Forecast<'_> {
         let h = self.stage.substep.duration;
         let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
         let speed = a.speed() + b.speed();
-        if a.held || b.held {
-            // Only then is an overlap a sign of load, and not of impacts taken out of order.
+        if a.is_resting || b.is_resting {
+            // Only then is an overlap a sign of impulse, and not of impacts taken out of order.
             let squeezed = a.fixed || b.fixed || (a.piled && b.piled);
-            let load = if squeezed { Softness::load_at(overlap.max(0.0), h) } else { 0.0 };
+            let load = if squeezed { Softness::impulse_at(overlap.max(0.0), h) } else { 0.0 };
             return (pull_a.abs() + pull_b.abs()) * h + load + speed * tolerance::SOLVER_NOISE;
         }
         let (pull, lowest) = ((pull_a - pull_b).max(0.0), tolerance::LEAST_BOUNCE * radius);
@@ -83,14 +83,17 @@ impl Forecast<'_> {
     /// scenery that stands still.
     #[inline(always)]
     pub(super) fn is_settling(&self, [a, b]: Pair) -> bool {
-        let Crowd { drifts, proxies, .. } = self.crowd;
-        let (drift, proxy) = (&drifts[b as usize], &proxies[b as usize]);
-        let (mut velocity, mut rim) = (drift.motion.vector(), drift.motion.scalar());
-        let (mut thickness, mut bears) = (drift.thickness(), proxy.is_piled());
-        if let Some((other, other_proxy)) = drifts.get(a as usize).zip(proxies.get(a as usize)) {
+        let Bodies { deltas, solver_bodies, .. } = self.store;
+        let (delta, solver_body) = (&deltas[b as usize], &solver_bodies[b as usize]);
+        let (mut velocity, mut rim) = (delta.motion.vector(), delta.motion.scalar());
+        let (mut thickness, mut bears) = (delta.thickness(), solver_body.is_piled());
+        if let Some((other, other_solver_body)) =
+            deltas.get(a as usize).zip(solver_bodies.get(a as usize))
+        {
             (velocity, rim) = (velocity - other.motion.vector(), rim + other.motion.scalar());
             thickness = thickness.at_most(other.thickness());
-            bears = (bears & other_proxy.is_held()) | (other_proxy.is_piled() & proxy.is_held());
+            bears = (bears & other_solver_body.is_resting())
+                | (other_solver_body.is_piled() & solver_body.is_resting());
         }
         bears
             & ((velocity.length() + rim) * (self.stage.substep.duration as f32)
@@ -101,7 +104,7 @@ impl Forecast<'_> {
     #[inline]
     pub(super) fn piled_speed(&self, [a, b]: [Side; 2], material: Material, thickness: f64) -> f64 {
         let h = self.stage.substep.duration;
-        let bears = |one: Side, other: Side| one.piled && (other.held || other.fixed);
+        let bears = |one: Side, other: Side| one.piled && (other.is_resting || other.fixed);
         if !(bears(a, b) || bears(b, a)) {
             return 0.0;
         }

@@ -1,9 +1,8 @@
 //! Refuses a scene that would not fit, before its bodies are made.
 
-use phys_world::Crew;
-
 use super::{Named, flow, lattice, obstacle, simulation::Simulation, soft};
 use crate::{error::Fault, memory::Memory};
+use phys_comm::Communicator;
 
 const MAX_BODIES: f64 = 200e6;
 const LARGE_BYTES: f64 = 64e6;
@@ -28,10 +27,10 @@ impl Demand {
     pub(super) fn of(
         tables: &[Named],
         simulation: &Simulation,
-        crew: &Crew,
+        comm: &Communicator,
     ) -> Result<Self, Fault> {
-        let memory = Memory::shared_by(crew.count_here() as f64);
-        let mut demand = Self { ranks: crew.count() as f64, memory, bodies: 0.0, bytes: 0.0 };
+        let memory = Memory::shared_by(comm.count_here() as f64);
+        let mut demand = Self { ranks: comm.count() as f64, memory, bodies: 0.0, bytes: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };

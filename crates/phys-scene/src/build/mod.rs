@@ -15,8 +15,9 @@ mod soft;
 
 use std::{collections::HashMap, path::Path};
 
+use phys_comm::Communicator;
 use phys_world::{
-    BodyBuilder, ContactModel, Crew, Keyframes, Materials, Physics, SpawnError, StepError,
+    BodyBuilder, ContactModel, Keyframes, Materials, Physics, SpawnError, StepError,
     hecs::{Entity, World},
 };
 use toml::Table;
@@ -37,7 +38,7 @@ struct Builder<'a> {
     seed: i64,
     folder: &'a Path,
     reader: Reader<'a>,
-    crew: &'a Crew,
+    comm: &'a Communicator,
     /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
     /// As the scene's.
@@ -68,7 +69,7 @@ pub(crate) fn scene(
     order: &[[String; 2]],
     folder: &Path,
     reader: Reader,
-    crew: &Crew,
+    comm: &Communicator,
 ) -> Result<Scene, Fault> {
     let root = Fields::root(root);
     if let Some(format) = root.get::<u32>("format")?.filter(|&format| format != FORMAT) {
@@ -78,10 +79,10 @@ pub(crate) fn scene(
     root.allow(&[keys::FORMAT_KEY, keys::SINGLE_TABLES, keys::NAMED_TABLES])?;
     let tables = named_tables(&root, order)?;
     let simulation = simulation::read(&root)?;
-    if !crew.is_alone() {
+    if !comm.is_alone() {
         check_shareable(&root, &tables, simulation.settings.contact)?;
     }
-    let demand = Demand::of(&tables, &simulation, crew)?;
+    let demand = Demand::of(&tables, &simulation, comm)?;
 
     let mut physics = Physics::new(simulation.settings);
     let palette = Palette::read(&tables, physics.materials_mut())?;
@@ -93,7 +94,7 @@ pub(crate) fn scene(
         seed: simulation.seed,
         folder,
         reader,
-        crew,
+        comm,
         bodies: HashMap::new(),
         overridden: HashMap::new(),
     };
@@ -235,7 +236,7 @@ impl<'a> Builder<'a> {
             ids: id..self.physics.next_id(),
             first,
         });
-        if ["body", "lattice", "import"].contains(&kind) && self.crew.is_alone() {
+        if ["body", "lattice", "import"].contains(&kind) && self.comm.is_alone() {
             self.bodies.insert(name, entities);
         }
         Ok(group)
@@ -264,14 +265,14 @@ impl<'a> Builder<'a> {
 
     /// Springs and rods may name any body of a group. Ranks have neither, so only the first is kept.
     fn list(&self, entities: &mut Vec<Entity>, entity: Entity) {
-        if self.crew.is_alone() || entities.is_empty() {
+        if self.comm.is_alone() || entities.is_empty() {
             entities.push(entity);
         }
     }
 
     /// A body that another rank makes has no entity here.
     fn spawn_own(&mut self, body: BodyBuilder) -> Result<Entity, SpawnError> {
-        if body.is_dynamic() && !ranks::is_dealt(self.crew, self.physics.next_id()) {
+        if body.is_dynamic() && !ranks::is_dealt(self.comm, self.physics.next_id()) {
             return self.physics.skip_id().map(|()| Entity::DANGLING);
         }
         self.physics.spawn(&mut self.world, body)

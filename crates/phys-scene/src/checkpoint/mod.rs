@@ -9,8 +9,8 @@ use std::{
     path::Path,
 };
 
+use phys_comm::Communicator;
 use phys_core::tolerance;
-use phys_world::Crew;
 
 use crate::{
     Scene, SceneError, Source, disk, error::quote, file::check_size, memory::Memory, ranks,
@@ -70,12 +70,12 @@ impl Checkpoint {
         open: impl FnOnce(&mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> io::Result<()>,
     ) -> io::Result<()> {
         let _span = tracing::info_span!("checkpoint").entered();
-        let (crew, travellers) = (scene.physics.crew(), &scene.physics.travellers(&scene.world));
-        let mut pages = crew.relay(version_1::pages(scene, travellers));
-        crew.lead(move || {
+        let (comm, migrants) = (scene.physics.comm(), &scene.physics.migrants(&scene.world));
+        let mut pages = comm.relay(version_1::pages(scene, migrants));
+        comm.lead(move || {
             open(&mut |output| {
                 container::write(output, VERSION, |output| {
-                    version_1::write((scene, source, notes), travellers, &mut pages, output)
+                    version_1::write((scene, source, notes), migrants, &mut pages, output)
                 })
             })
         })
@@ -83,7 +83,7 @@ impl Checkpoint {
 
     /// Reads a checkpoint file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
-        Self::open_share(path.as_ref(), &Crew::default())
+        Self::open_share(path.as_ref(), &Communicator::default())
     }
 
     /// Reads this rank's share of one, and applies `assignments` as [`Self::set`] does.
@@ -91,45 +91,45 @@ impl Checkpoint {
     pub fn open_among(
         path: &Path,
         assignments: &[String],
-        crew: &Crew,
+        comm: &Communicator,
     ) -> Result<Self, SceneError> {
-        let share = Self::open_share(path, crew).and_then(|mut checkpoint| {
+        let share = Self::open_share(path, comm).and_then(|mut checkpoint| {
             let was_paged = checkpoint.scene.physics.unshareable(&checkpoint.scene.world).is_none();
             if !assignments.is_empty() {
                 checkpoint.set(assignments)?;
             }
             let Scene { world, physics, .. } = &mut checkpoint.scene;
-            if let Some(feature) = physics.unshareable(world).filter(|_| !crew.is_alone()) {
+            if let Some(feature) = physics.unshareable(world).filter(|_| !comm.is_alone()) {
                 return Err(SceneError::new(ranks::refusal(feature)));
             }
             if !was_paged {
                 let others = physics
-                    .travellers(world)
+                    .migrants(world)
                     .into_iter()
-                    .filter(|(id, _)| !ranks::is_dealt(crew, id.get()));
+                    .filter(|(id, _)| !ranks::is_dealt(comm, id.get()));
                 // Each was found in this world just now.
                 others.for_each(|(_, entity)| _ = world.despawn(entity));
             }
             Ok(checkpoint)
         });
-        ranks::assemble(crew, share, |checkpoint| &mut checkpoint.scene)
+        ranks::assemble(comm, share, |checkpoint| &mut checkpoint.scene)
     }
 
-    fn open_share(path: &Path, crew: &Crew) -> Result<Self, SceneError> {
+    fn open_share(path: &Path, comm: &Communicator) -> Result<Self, SceneError> {
         let read = || {
             let (file, start) = Self::read_start(path)?;
             container::check_start(&start).map_err(io::Error::other)?;
-            let (size, limit) = (file.metadata()?.len() / crew.count() as u64, LIMIT_IN_MIB << 20);
+            let (size, limit) = (file.metadata()?.len() / comm.count() as u64, LIMIT_IN_MIB << 20);
             check_size(size, LIMIT_IN_MIB)?;
-            Memory::shared_by(crew.count_here() as f64)
+            Memory::shared_by(comm.count_here() as f64)
                 .check("it", size as f64 * MEMORY_PER_BYTE)
                 .map_err(io::Error::other)?;
             Self::read(
                 start.as_slice().chain(BufReader::with_capacity(
                     1 << 18,
-                    file.take(limit * crew.count() as u64),
+                    file.take(limit * comm.count() as u64),
                 )),
-                crew,
+                comm,
             )
         };
         read().map_err(|error| SceneError::new(format!("cannot read {path:?}: {error}")))
@@ -137,12 +137,13 @@ impl Checkpoint {
 
     /// Reads what [`Self::write`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SceneError> {
-        Self::read(bytes, &Crew::default()).map_err(|error| SceneError::new(error.to_string()))
+        Self::read(bytes, &Communicator::default())
+            .map_err(|error| SceneError::new(error.to_string()))
     }
 
-    fn read(input: impl Read, crew: &Crew) -> io::Result<Self> {
+    fn read(input: impl Read, comm: &Communicator) -> io::Result<Self> {
         let records = container::read(input, |version, input| match version {
-            1 => version_1::read_records(input, crew),
+            1 => version_1::read_records(input, comm),
             _ => Err(io::Error::other(format!(
                 "it is a checkpoint of version {version}, and this release reads up to version {VERSION}: use a later one, unless the file is damaged"
             ))),

@@ -12,8 +12,9 @@ use std::{
     ops::Range,
 };
 
+use phys_comm::Communicator;
 use phys_core::check;
-use phys_world::{BodyId, Crew, SoftId, SolverPast, StoredWorld, Travellers, hecs::Entity};
+use phys_world::{BodyId, Migrants, SoftId, SolverPast, StoredWorld, hecs::Entity};
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, container::word};
@@ -39,17 +40,17 @@ struct StoredScene {
 /// This rank's dynamic spheres, if they can be kept apart.
 pub(super) fn pages<'a>(
     scene: &'a Scene,
-    travellers: &'a [(BodyId, Entity)],
+    migrants: &'a [(BodyId, Entity)],
 ) -> impl Iterator<Item = Vec<u8>> {
-    let page = |grains| Travellers::of(&scene.physics, &scene.world, grains);
-    travellers
+    let page = |grains| Migrants::of(&scene.physics, &scene.world, grains);
+    migrants
         .chunks(GRAINS_PER_PAGE)
         .filter_map(move |grains| postcard::to_stdvec(&page(grains)).ok())
 }
 
 pub(super) fn write(
     (scene, source, notes): (&Scene, &Source, &str),
-    travellers: &[(BodyId, Entity)],
+    migrants: &[(BodyId, Entity)],
     pages: impl Iterator<Item = Vec<u8>>,
     output: &mut impl Write,
 ) -> io::Result<()> {
@@ -65,7 +66,7 @@ pub(super) fn write(
         emitters: scene.emitters.clone(),
         sinks: scene.sinks.clone(),
     };
-    let snapshot = scene.physics.snapshot_without(&scene.world, travellers);
+    let snapshot = scene.physics.snapshot_without(&scene.world, migrants);
     let (world, past) = StoredWorld::of(snapshot.map_err(io::Error::other)?);
     let first = postcard::to_stdvec(&(stored, world, SolverPast::LAYOUT, past))
         .map_err(io::Error::other)?;
@@ -76,7 +77,7 @@ pub(super) fn write(
 }
 
 /// The first record, and this rank's turns of the pages.
-pub(super) fn read_records(input: &mut impl Read, crew: &Crew) -> io::Result<Vec<Vec<u8>>> {
+pub(super) fn read_records(input: &mut impl Read, comm: &Communicator) -> io::Result<Vec<Vec<u8>>> {
     let mut records = Vec::new();
     for number in 0.. {
         let (length, mut record) = (u64::from_le_bytes(word(input)?), Vec::new());
@@ -85,7 +86,7 @@ pub(super) fn read_records(input: &mut impl Read, crew: &Crew) -> io::Result<Vec
         }
         // The length may be damaged, so memory is taken only for bytes that are there.
         input.take(length).read_to_end(&mut record)?;
-        if number == 0 || number % crew.count() == crew.rank() {
+        if number == 0 || number % comm.count() == comm.rank() {
             record.shrink_to_fit();
             records.push(record);
         }
@@ -103,7 +104,7 @@ pub(super) fn read(records: Vec<Vec<u8>>) -> Result<Checkpoint, Box<dyn std::err
         world.build(if is_exact { postcard::from_bytes(rest)? } else { SolverPast::default() })?;
     let page = |page: Vec<u8>| -> postcard::Result<_> {
         let (grains, rest) = postcard::take_from_bytes(&page)?;
-        Ok(Travellers {
+        Ok(Migrants {
             grains,
             past: if is_exact { postcard::from_bytes(rest)? } else { Default::default() },
         })

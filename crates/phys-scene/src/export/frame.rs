@@ -39,7 +39,7 @@ impl Body {
             &Motion,
             Option<&EmitterId>,
         )>();
-        let (rows, is_leader) = (query.iter(), scene.physics.crew().is_leader());
+        let (rows, is_leader) = (query.iter(), scene.physics.comm().is_leader());
         let mut bodies = Vec::with_capacity(rows.len());
         bodies.extend(rows.filter_map(
             |(&id, position, velocity, spin, orientation, shape, mass, &motion, origin)| {
@@ -180,8 +180,8 @@ impl<'a> Frame<'a> {
         let join = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         self.scene
             .physics
-            .crew()
-            .pool(boxes.reduce(join))
+            .comm()
+            .all_gather(boxes.reduce(join))
             .into_iter()
             .flatten()
             .reduce(join)

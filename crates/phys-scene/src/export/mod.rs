@@ -98,18 +98,18 @@ impl Frames {
         let contacts =
             wants(FrameFormat::VtkWithContacts).then(|| scene.physics.contacts(&scene.world));
         let (contacts, frame) = (contacts.transpose().map_err(io::Error::other)?, Frame::of(scene));
-        let crew = scene.physics.crew();
-        crew.agree(fs::create_dir_all(&self.folder), io::Error::other)?;
+        let comm = scene.physics.comm();
+        comm.agree(fs::create_dir_all(&self.folder), io::Error::other)?;
         self.mark.bounds.get_or_insert_with(|| frame.bounds());
         let coming = frame.scene.physics.emitters().map(|emitter| emitter.shape);
         for shape in frame.bodies.iter().map(|body| body.shape).chain(coming) {
             self.mark.kinds[usize::from(!matches!(shape.form(), Form::Sphere { .. }))] = true;
         }
-        self.mark.kinds = self.mark.kinds.map(|is_there| crew.any(is_there));
+        self.mark.kinds = self.mark.kinds.map(|is_there| comm.any(is_there));
         if wants(FrameFormat::Csv) {
             let stem = self.stem();
             let table = rows::table(scene, &frame.bodies);
-            crew.lead(|| self.replace(&format!("{stem}.csv"), |output| table(output)))?;
+            comm.lead(|| self.replace(&format!("{stem}.csv"), |output| table(output)))?;
             for soft in &frame.softs {
                 self.replace(&format!("{stem}.{}.csv", soft.name), |output| {
                     rows::points(output, soft)
@@ -122,7 +122,7 @@ impl Frames {
         if wants(FrameFormat::Dump) {
             let (dump, Self { folder, mark, .. }) =
                 (rows::dump(scene, &frame.bodies, frame.bounds()), &mut *self);
-            crew.lead(move || mark.streams.append(folder, DUMP, &[], |output| dump(output)))?;
+            comm.lead(move || mark.streams.append(folder, DUMP, &[], |output| dump(output)))?;
         }
         if wants(FrameFormat::Usd) {
             self.write_usd(&frame)?;

@@ -6,8 +6,9 @@ use std::{
     path::Path,
 };
 
+use phys_comm::{Communicator, Finishing};
 use phys_world::{
-    Crew, Finishing, Form,
+    Form,
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
@@ -42,22 +43,22 @@ const WINDOW: u32 = 1 << 16;
 
 /// The text of every rank's `bodies` in order of id, in pieces. Only the leader gets any.
 fn merged<'a>(
-    crew: &'a Crew,
+    comm: &'a Communicator,
     mut bodies: &'a [Body],
     row: impl Fn(&mut Vec<u8>, &Body) -> io::Result<()> + Sync + 'a,
 ) -> impl Iterator<Item = Vec<u8>> + 'a {
     Finishing::new(std::iter::from_fn(move || {
         let mut first = [bodies.first().map_or(f64::INFINITY, |body| body.id.into())];
-        crew.least(&mut first);
+        comm.all_reduce_min(&mut first);
         let last = (first[0].is_finite().then_some(first[0])? as u32).saturating_add(WINDOW - 1);
         let (window, mut texts) = (
             bodies.split_off(..bodies.partition_point(|body| body.id <= last))?,
-            vec![Vec::new(); crew.count()],
+            vec![Vec::new(); comm.count()],
         );
         // Memory takes every write.
         let _ = write_all(&mut texts[0], window.len(), |text, index| row(text, &window[index]));
-        let mut texts = crew.deal(texts);
-        if crew.is_alone() {
+        let mut texts = comm.all_to_all(texts);
+        if comm.is_alone() {
             return texts.pop();
         }
         let mut lines: Vec<_> =
@@ -76,7 +77,7 @@ impl Scene {
     pub fn write_bodies(&self, mut output: impl Write) -> io::Result<()> {
         let bodies = Body::all(self);
         let table = table(self, &bodies);
-        self.physics.crew().lead(move || table(&mut output))
+        self.physics.comm().lead(move || table(&mut output))
     }
 
     /// The same, into a file that is replaced at once and whole.
@@ -84,7 +85,7 @@ impl Scene {
     pub fn save_bodies(&self, path: &Path) -> io::Result<()> {
         let bodies = Body::all(self);
         let table = table(self, &bodies);
-        self.physics.crew().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
+        self.physics.comm().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
     }
 
     /// Writes a CSV table with a row for each point of one of [`Self::softs`].
@@ -115,7 +116,7 @@ pub(super) fn table<'a>(
     bodies: &'a [Body],
 ) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
     let names: Vec<_> = scene.names().collect();
-    let mut rows = merged(scene.physics.crew(), bodies, move |text, body| {
+    let mut rows = merged(scene.physics.comm(), bodies, move |text, body| {
         write!(text, "{}", body.id)?;
         cell(text, ",", names.get(body.group as usize).copied().unwrap_or_default())?;
         motion(text, ",", body, body.orientation)?;
@@ -157,10 +158,10 @@ pub(super) fn dump<'a>(
     bodies: &'a [Body],
     [min, max]: [DVec3; 2],
 ) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
-    let (crew, steps, periodic) =
-        (scene.physics.crew(), scene.physics.steps(), scene.physics.settings.periodic);
-    let count = crew.total(bodies.len() as u64);
-    let mut rows = merged(crew, bodies, |text, body| {
+    let (comm, steps, periodic) =
+        (scene.physics.comm(), scene.physics.steps(), scene.physics.settings.periodic);
+    let count = comm.total(bodies.len() as u64);
+    let mut rows = merged(comm, bodies, |text, body| {
         write!(text, "{} {}", body.id, body.group + 1)?;
         let (orientation, shape) = as_ovito_draws(body);
         motion(text, " ", body, orientation)?;

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use phys_world::{Contact, Crew};
+use phys_comm::Communicator;
+use phys_world::Contact;
 
 use super::{
     Frames,
@@ -27,39 +28,39 @@ impl Frames {
         frame: &Frame,
         contacts: Option<&[Contact]>,
     ) -> io::Result<()> {
-        let (crew, stem) = (frame.scene.physics.crew(), self.stem());
+        let (comm, stem) = (frame.scene.physics.comm(), self.stem());
         let own = self
-            .write_piece(crew, &stem, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
+            .write_piece(comm, &stem, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
         let forces = contacts.map(|contacts| {
-            self.write_piece(crew, &format!("contacts_{:06}", self.mark.count), |output| {
+            self.write_piece(comm, &format!("contacts_{:06}", self.mark.count), |output| {
                 forces(output, contacts, frame)
             })
         });
         let forces = forces.transpose()?;
-        crew.lead(|| self.write_rest(frame, own, forces))
+        comm.lead(|| self.write_rest(frame, own, forces))
     }
 
     /// Writes this rank's part of a grid, and returns the name of the file that opens all of it.
     fn write_piece(
         &self,
-        crew: &Crew,
+        comm: &Communicator,
         stem: &str,
         write: impl FnOnce(&mut Output) -> io::Result<Arrays>,
     ) -> io::Result<String> {
         // No name has a plus, so this is no wall's file.
         let piece = |rank: usize| {
-            if crew.is_alone() { format!("{stem}.vtu") } else { format!("{stem}.rank+{rank}.vtu") }
+            if comm.is_alone() { format!("{stem}.vtu") } else { format!("{stem}.rank+{rank}.vtu") }
         };
         let mut arrays = Arrays::default();
         let written = self
-            .replace(&piece(crew.rank()), |output| write(output).map(|written| arrays = written));
-        crew.agree(written, io::Error::other)?;
-        if crew.is_alone() {
+            .replace(&piece(comm.rank()), |output| write(output).map(|written| arrays = written));
+        comm.agree(written, io::Error::other)?;
+        if comm.is_alone() {
             return Ok(piece(0));
         }
         let name = format!("{stem}.pvtu");
-        crew.lead(|| {
-            self.replace(&name, |output| arrays.write_index(output, (0..crew.count()).map(piece)))
+        comm.lead(|| {
+            self.replace(&name, |output| arrays.write_index(output, (0..comm.count()).map(piece)))
         })?;
         Ok(name)
     }

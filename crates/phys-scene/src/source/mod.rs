@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phys_world::Crew;
+use phys_comm::Communicator;
 use toml::{Table, Value, de::DeTable};
 
 use crate::{
@@ -140,22 +140,22 @@ impl Source {
 
     /// Checks everything, reads the meshes and tables, and makes the world.
     pub fn build(&self) -> Result<Scene, SceneError> {
-        self.build_among(&Crew::default())
+        self.build_among(&Communicator::default())
     }
 
     /// Makes this rank's share of it.
     #[doc(hidden)]
-    pub fn build_among(&self, crew: &Crew) -> Result<Scene, SceneError> {
-        self.build_with(file::Reader::Disk, crew)
+    pub fn build_among(&self, comm: &Communicator) -> Result<Scene, SceneError> {
+        self.build_with(file::Reader::Disk, comm)
     }
 
     pub(crate) fn build_with(
         &self,
         reader: file::Reader,
-        crew: &Crew,
+        comm: &Communicator,
     ) -> Result<Scene, SceneError> {
-        let share = build::scene(&self.root, &self.order, &self.folder, reader, crew);
-        ranks::assemble(crew, share.map_err(|fault| self.explain(&fault)), |scene| scene)
+        let share = build::scene(&self.root, &self.order, &self.folder, reader, comm);
+        ranks::assemble(comm, share.map_err(|fault| self.explain(&fault)), |scene| scene)
     }
 
     /// Reads only what may change in the middle of a run.

@@ -153,7 +153,7 @@ impl Physics {
             );
             let before = feed.emitted;
             for body in
-                feed.fill(&mut room, (self.next_id, wanted), self.clock.steps, &self.ranks.crew)
+                feed.fill(&mut room, (self.next_id, wanted), self.clock.steps, &self.ranks.comm)
             {
                 world.spawn(parts.add_bundle(body).add(id).build());
             }

@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 use phys_collide::Primitive;
+use phys_comm::Communicator;
 use phys_core::{InvalidValue, check, tolerance};
 
 use super::{check_corners, room::Room};
-use crate::{Active, BodyId, Crew, Motion, Random, builder::Components, storage::Row};
+use crate::{Active, BodyId, Motion, Random, builder::Components, storage::Row};
 
 /// An emitter gives up for this step after so many spots in a row have had no room.
 const PATIENCE: u32 = 500;
@@ -86,7 +87,7 @@ impl Feed {
         room: &mut Room,
         (first, wanted): (u32, u64),
         step: u64,
-        crew: &Crew,
+        comm: &Communicator,
     ) -> Vec<Components> {
         let ([min, max], mut bodies, mut failures) = (self.corners, Vec::new(), 0);
         let [mut places, mut motions] =
@@ -96,7 +97,7 @@ impl Feed {
             let tries = (2 * (wanted - u64::from(made))).clamp(SPOTS[0], SPOTS[1]);
             let spots =
                 (0..tries).map(|_| min.midpoint(max) + places.vector() * (0.5 * (max - min)));
-            for (spot, clearance) in room.survey(spots.collect(), crew) {
+            for (spot, clearance) in room.survey(spots.collect(), comm) {
                 let kind = self.next_kind();
                 if room.take(
                     spot,
@@ -110,7 +111,7 @@ impl Feed {
                     if self.random_rotation {
                         orientation.0 = motions.orientation();
                     }
-                    if *motion != Motion::Dynamic || made as usize % crew.count() == crew.rank() {
+                    if *motion != Motion::Dynamic || made as usize % comm.count() == comm.rank() {
                         bodies.push(body);
                     }
                     (self.emitted, failures) = (self.emitted + 1, 0);

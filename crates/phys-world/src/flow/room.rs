@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use glam::{DQuat, DVec3, I64Vec3};
 use hecs::World;
 use phys_collide::{Ball, Grid, Periodic, Placed, Surface, Triangle};
+use phys_comm::Communicator;
 use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
 use rayon::prelude::*;
 
-use crate::{Active, BodyId, Crew, Filter, Orientation, Position, Shape, storage::CHUNK};
+use crate::{Active, BodyId, Filter, Orientation, Position, Shape, storage::CHUNK};
 
 /// Something small that is in the way.
 enum Blocker {
@@ -81,11 +82,11 @@ impl Room {
     }
 
     /// Puts each spot in the cell, with its distance from what was there before, up to the reach.
-    pub(super) fn survey(&self, mut spots: Vec<DVec3>, crew: &Crew) -> Vec<(DVec3, f64)> {
+    pub(super) fn survey(&self, mut spots: Vec<DVec3>, comm: &Communicator) -> Vec<(DVec3, f64)> {
         spots.iter_mut().for_each(|spot| *spot = self.periodic.wrap(*spot));
         let mut clearances: Vec<_> =
             spots.par_iter().with_min_len(CHUNK / 8).map(|&spot| self.clearance(spot)).collect();
-        crew.least(&mut clearances);
+        comm.all_reduce_min(&mut clearances);
         spots.into_iter().zip(clearances).collect()
     }
 

@@ -114,8 +114,10 @@ impl Physics {
         // Each was found in this world, in this step.
         sunk.iter().for_each(|body| _ = world.despawn(body.entity));
         let mut all = self
-            .crew()
-            .pool(sunk.iter().map(|body| (body.id.0, body.sink, body.mass)).collect::<Vec<_>>())
+            .comm()
+            .all_gather(
+                sunk.iter().map(|body| (body.id.0, body.sink, body.mass)).collect::<Vec<_>>(),
+            )
             .concat();
         all.sort_by_key(|body| body.0);
         for &(_, sink, mass) in &all {

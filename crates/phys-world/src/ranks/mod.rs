@@ -3,13 +3,14 @@
 //! Each rank has all the bodies that are not dynamic, and those dynamic ones that lie in its part of
 //! space. These change hands only between steps.
 
+mod migrants;
 mod partition;
-mod travellers;
 
 use hecs::World;
-use phys_contact::{Crew, Traffic};
+use phys_comm::Communicator;
+use phys_contact::Traffic;
 
-pub use self::travellers::Travellers;
+pub use self::migrants::Migrants;
 use crate::{
     BodyId, Motion, Physics, Position, Rod, SoftId, SpawnError, Spring, StepError, Wrench,
 };
@@ -20,7 +21,7 @@ const SEARCHES_PER_PARTITION: u64 = 16;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ranks {
-    pub(crate) crew: Crew,
+    pub(crate) comm: Communicator,
     /// The count of searches at the last partition. `None` if bodies have been emitted since.
     pub(crate) partitioned: Option<u64>,
 }
@@ -28,13 +29,13 @@ pub(crate) struct Ranks {
 #[doc(hidden)]
 impl Physics {
     /// The ranks that share this engine's world.
-    pub fn crew(&self) -> &Crew {
-        &self.ranks.crew
+    pub fn comm(&self) -> &Communicator {
+        &self.ranks.comm
     }
 
-    /// Makes it one of `crew`. From then on steps and measurements are collective.
-    pub fn join(&mut self, crew: &Crew) {
-        (self.ranks.crew, self.grains.crew) = (crew.clone(), crew.clone());
+    /// Makes it one of `comm`. From then on steps and measurements are collective.
+    pub fn join(&mut self, comm: &Communicator) {
+        (self.ranks.comm, self.grains.comm) = (comm.clone(), comm.clone());
     }
 
     /// What its substeps have sent.
@@ -70,17 +71,17 @@ impl Physics {
 }
 
 impl Physics {
-    /// As [`Crew::agree`].
+    /// As [`Communicator::agree`].
     pub(crate) fn agree<T>(&self, result: Result<T, StepError>) -> Result<T, StepError> {
-        self.crew().agree(result, StepError::Elsewhere)
+        self.comm().agree(result, StepError::Elsewhere)
     }
 
     /// Hands each dynamic body to the rank in whose part it lies, if new parts are due. They are
     /// before the first step.
     #[doc(hidden)]
     pub fn migrate(&mut self, world: &mut World) -> Result<(), StepError> {
-        let (crew, searches) = (self.crew().clone(), self.grains.searches());
-        if crew.is_alone()
+        let (comm, searches) = (self.comm().clone(), self.grains.searches());
+        if comm.is_alone()
             || self.ranks.partitioned.is_some_and(|then| searches < then + SEARCHES_PER_PARTITION)
         {
             return Ok(());
@@ -92,15 +93,15 @@ impl Physics {
             .filter(|body| *body.3 == Motion::Dynamic)
             .map(|(entity, &id, position, _)| ((id, entity), periodic.wrap(position.0)))
             .unzip();
-        let mut leaving = vec![Vec::new(); crew.count()];
-        for (body, rank) in bodies.into_iter().zip(partition::ranks_of(&crew, &positions)) {
-            leaving[rank].extend((rank != crew.rank()).then_some(body));
+        let mut leaving = vec![Vec::new(); comm.count()];
+        for (body, rank) in bodies.into_iter().zip(partition::ranks_of(&comm, &positions)) {
+            leaving[rank].extend((rank != comm.rank()).then_some(body));
         }
         let parties = leaving.iter_mut().map(|bodies| {
             bodies.sort_unstable();
-            Travellers::of(self, world, bodies)
+            Migrants::of(self, world, bodies)
         });
-        let arrived = crew.deal(parties.collect());
+        let arrived = comm.all_to_all(parties.collect());
         // Each was found in this world just now.
         leaving.concat().into_iter().for_each(|(_, entity)| _ = world.despawn(entity));
         self.ranks.partitioned = Some(searches);

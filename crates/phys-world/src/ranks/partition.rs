@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use glam::DVec3;
-use phys_contact::Crew;
+use phys_comm::Communicator;
 
 const BINS: usize = 64;
 const REFINEMENTS: usize = 3;
@@ -43,20 +43,20 @@ impl Cut {
 }
 
 /// The rank for each of this rank's `positions`.
-pub(super) fn ranks_of(crew: &Crew, positions: &[DVec3]) -> Vec<usize> {
+pub(super) fn ranks_of(comm: &Communicator, positions: &[DVec3]) -> Vec<usize> {
     // The ranks of each box, and the box of each body.
     let (mut boxes, mut homes): (Vec<_>, _) =
-        (std::iter::once(0..crew.count()).collect(), vec![0; positions.len()]);
+        (std::iter::once(0..comm.count()).collect(), vec![0; positions.len()]);
     while boxes.iter().any(|ranks| ranks.len() > 1) {
         let middle = |ranks: &Range<usize>| ranks.start + ranks.len().div_ceil(2);
-        let mut cuts = first_cuts(crew, boxes.len(), positions, &homes);
+        let mut cuts = first_cuts(comm, boxes.len(), positions, &homes);
         for _ in 0..REFINEMENTS {
             let mut counts = vec![[0; BINS + 2]; boxes.len()];
             homes
                 .iter()
                 .zip(positions)
                 .for_each(|(&home, &position)| counts[home][cuts[home].bin(position)] += 1);
-            crew.sum(counts.as_flattened_mut());
+            comm.all_reduce_sum(counts.as_flattened_mut());
             for ((cut, counts), ranks) in cuts.iter_mut().zip(counts).zip(&boxes) {
                 cut.refine(
                     &counts,
@@ -76,14 +76,14 @@ pub(super) fn ranks_of(crew: &Crew, positions: &[DVec3]) -> Vec<usize> {
     homes.into_iter().map(|home| boxes[home].start).collect()
 }
 
-fn first_cuts(crew: &Crew, count: usize, positions: &[DVec3], homes: &[usize]) -> Vec<Cut> {
+fn first_cuts(comm: &Communicator, count: usize, positions: &[DVec3], homes: &[usize]) -> Vec<Cut> {
     // The least coordinates, and the least of their negatives.
     let mut least = vec![[[f64::INFINITY; 3]; 2]; count];
     for (&home, &position) in homes.iter().zip(positions) {
         let [low, high] = least[home].map(DVec3::from);
         least[home] = [low.min(position).into(), high.min(-position).into()];
     }
-    crew.least(least.as_flattened_mut().as_flattened_mut());
+    comm.all_reduce_min(least.as_flattened_mut().as_flattened_mut());
     let cut = |[low, high]: [[f64; 3]; 2]| {
         let axis = (-DVec3::from(high) - DVec3::from(low)).max_position();
         Cut { axis, within: low[axis]..-high[axis] }

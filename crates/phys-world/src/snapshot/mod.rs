@@ -59,7 +59,7 @@ impl Physics {
         self.snapshot_without(world, &[])
     }
 
-    /// The same, but for some [travellers](Self::travellers).
+    /// The same, but for some [migrants](Self::migrants).
     #[doc(hidden)]
     pub fn snapshot_without(
         &self,

@@ -1,0 +1,239 @@
+//! Takes up the caller's bodies, and keeps the neighbours that were found for them if it can.
+
+use phys_comm::Communicator;
+use phys_core::InvalidValue;
+use rayon::prelude::*;
+use tracing::{field::Empty, info_span};
+
+use super::{
+    GrainLaw, GrainSolver,
+    bed::Plan,
+    grain::{Card, Grain, Role},
+    lanes::Cell,
+    law::Terms,
+    pairings::Pairings,
+    tile::{SLOTS, Surroundings},
+    walls::Walls,
+};
+use crate::{Dynamics, Scenery, Solid, SolverError};
+
+const CHUNK: usize = 4 * SLOTS;
+
+/// All that a step has beside its grains.
+#[derive(Debug, Default)]
+pub(super) struct Setting {
+    pub(super) walls: Walls,
+    pairings: Pairings,
+    is_hertz: bool,
+    resists_rolling: bool,
+    only_material: Option<usize>,
+    least_radius: f64,
+    /// The substep in hand, or the last one. Zero before the first.
+    pub(super) h: f64,
+}
+
+impl Setting {
+    /// Contacts strain for `duration`.
+    pub(super) fn surroundings<'a>(
+        &'a self,
+        cards: &'a [Card],
+        scenery: &Scenery,
+        duration: f64,
+    ) -> Surroundings<'a> {
+        let Self { walls, pairings, is_hertz, resists_rolling, .. } = self;
+        let rate = if self.h > 0.0 { 1.0 / self.h } else { 0.0 };
+        Surroundings {
+            cards,
+            walls,
+            pairings,
+            only_pairing: self.only_material.map(|only| pairings.place(only, only)),
+            terms: Terms {
+                is_hertz: *is_hertz,
+                resists_rolling: *resists_rolling,
+                duration: duration as f32,
+                rate: rate as f32,
+            },
+            cell: Cell::new(&scenery.periodic),
+        }
+    }
+}
+
+/// What some bodies have in common.
+struct Survey {
+    /// Whether each stands for the body that last had its index.
+    are_known: bool,
+    /// The lowest and the highest index of a material.
+    materials: [usize; 2],
+    least_radius: f64,
+    solids: Vec<usize>,
+}
+
+impl Survey {
+    fn empty() -> Self {
+        Self {
+            are_known: true,
+            materials: [usize::MAX, 0],
+            least_radius: f64::INFINITY,
+            solids: Vec::new(),
+        }
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        self.are_known &= other.are_known;
+        self.materials =
+            [self.materials[0].min(other.materials[0]), self.materials[1].max(other.materials[1])];
+        self.least_radius = self.least_radius.min(other.least_radius);
+        self.solids.extend(other.solids);
+        self
+    }
+
+    fn include_others(&mut self, comm: &Communicator) {
+        let mut least = [self.least_radius, self.materials[0] as f64, -(self.materials[1] as f64)];
+        comm.all_reduce_min(&mut least);
+        (self.least_radius, self.materials) = (least[0], [least[1] as usize, -least[2] as usize]);
+    }
+}
+
+impl GrainSolver {
+    /// Readies the tiles for a look at the bodies as they are.
+    pub(super) fn look(
+        &mut self,
+        dynamics: &impl Dynamics,
+        scenery: &Scenery,
+    ) -> Result<(), SolverError> {
+        self.ended = None;
+        let has_strayed = self.load(dynamics, scenery, 0.0)?;
+        if self.comm.any(has_strayed) {
+            return self.search(scenery, 0.0);
+        }
+        self.halo.refresh(&self.comm, &mut self.bed.cards[0], &self.bed.slots, self.bed.owned);
+        Ok(())
+    }
+
+    /// Writes the cards for `lead` seconds on, or else tells that neighbours must be found first.
+    pub(super) fn load(
+        &mut self,
+        dynamics: &impl Dynamics,
+        scenery: &Scenery,
+        lead: f64,
+    ) -> Result<bool, SolverError> {
+        let mut survey = self.read(dynamics, scenery);
+        self.is_current &= survey.are_known;
+        self.agree(self.check(scenery, &survey))?;
+        survey.include_others(&self.comm);
+
+        let (setting, resists_rolling) =
+            (&mut self.setting, scenery.materials.any_resist_rolling());
+        setting.pairings.update(self.law, &scenery.materials);
+        (setting.is_hertz, setting.least_radius) =
+            (self.law == GrainLaw::Hertz, survey.least_radius);
+        setting.only_material =
+            (survey.materials[0] == survey.materials[1]).then_some(survey.materials[0]);
+        let solids = survey.solids.iter().map(|&index| {
+            let grain = &self.grains[index];
+            (index, grain, dynamics.solid(index).unwrap_or_else(|| Solid::sphere(grain.radius)))
+        });
+        self.is_current &= setting.walls.load(scenery, solids);
+        self.is_current &=
+            std::mem::replace(&mut setting.resists_rolling, resists_rolling) == resists_rolling;
+        self.is_current = !self.comm.any(!self.is_current);
+        if !self.is_current {
+            return Ok(true);
+        }
+        let (tiles, cell) = (
+            self.bed.tiles.par_iter_mut().zip(self.bed.cards[0].par_chunks_mut(SLOTS)),
+            Cell::new(&scenery.periodic),
+        );
+        Ok(tiles
+            .map(|(tile, cards)| tile.load(&self.grains, cards, lead, &cell))
+            .reduce(|| false, |a, b| a | b))
+    }
+
+    fn read(&mut self, dynamics: &impl Dynamics, scenery: &Scenery) -> Survey {
+        let are_known = std::mem::replace(&mut self.owned, dynamics.count()) == self.owned;
+        if !are_known {
+            self.grains.resize(self.owned, Grain::default());
+        }
+        let chunks =
+            self.grains[..self.owned].par_chunks_mut(CHUNK).enumerate().map(|(chunk, grains)| {
+                let mut survey = Survey::empty();
+                for (index, known) in (chunk * CHUNK..).zip(grains) {
+                    let grain = Grain::new(
+                        dynamics.id(index),
+                        dynamics.body(index).wrapped(&scenery.periodic),
+                    );
+                    let (material, solids) = (
+                        grain.material.index(),
+                        if grain.role == Role::Solid { vec![index] } else { Vec::new() },
+                    );
+                    survey = survey.join(Survey {
+                        are_known: grain.stands_for(known),
+                        materials: [material; 2],
+                        least_radius: grain.radius,
+                        solids,
+                    });
+                    *known = grain;
+                }
+                survey
+            });
+        Survey { are_known, ..Survey::empty() }.join(chunks.reduce(Survey::empty, Survey::join))
+    }
+
+    fn check(&self, scenery: &Scenery, survey: &Survey) -> Result<(), SolverError> {
+        self.law.check()?;
+        let materials = scenery.obstacles.iter().map(|obstacle| obstacle.material.index());
+        let highest = materials.fold(survey.materials[1], usize::max);
+        if highest >= scenery.materials.iter().len() {
+            return Err(InvalidValue::new(
+                "material",
+                "one that was added to these materials",
+                highest,
+            )
+            .into());
+        }
+        if survey.solids.iter().any(|&index| self.grains[index].is_dynamic()) {
+            return Err(SolverError::NotGrains("dynamic boxes or capsules"));
+        }
+        if scenery.rods.is_empty() { Ok(()) } else { Err(SolverError::NotGrains("rods")) }
+    }
+
+    /// Finds the neighbours of the grains as they will be after `lead` seconds.
+    pub(super) fn search(&mut self, scenery: &Scenery, lead: f64) -> Result<(), SolverError> {
+        self.check_bounds()?;
+        if std::mem::take(&mut self.is_current) {
+            self.skin.adapt()
+        } else {
+            self.skin.renew()
+        }
+        self.collect_tallies();
+        let Setting { ref mut walls, resists_rolling, least_radius, .. } = self.setting;
+        let (periodic, skin) = (&scenery.periodic, self.skin.share * least_radius);
+        self.grains.truncate(self.owned);
+        if !self.comm.is_alone() {
+            let _span = info_span!("ghosts").entered();
+            self.halo.gather(&self.comm, &mut self.grains, periodic, lead, skin);
+        }
+        let span = info_span!("neighbours", lanes = Empty).entered();
+        let built = self
+            .bed
+            .rebuild(&Plan { grains: &self.grains, periodic, lead, skin, resists_rolling }, walls);
+        span.record("lanes", built.as_ref().ok());
+        span.exit();
+        let _span = (!self.comm.is_alone()).then(|| info_span!("waiting").entered());
+        self.agree(built.map_err(Into::into)).inspect_err(|_| self.bed = Default::default())?;
+        (self.is_current, self.searches) = (true, self.searches + 1);
+        Ok(())
+    }
+
+    pub(super) fn check_bounds(&self) -> Result<(), SolverError> {
+        let diverged = self.grains[..self.owned]
+            .par_iter()
+            .with_min_len(CHUNK)
+            .position_first(|grain| !grain.is_bounded());
+        self.agree(diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index })))
+    }
+
+    fn agree<T>(&self, result: Result<T, SolverError>) -> Result<T, SolverError> {
+        self.comm.agree(result, |_| SolverError::Elsewhere)
+    }
+}

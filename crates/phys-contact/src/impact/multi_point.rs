@@ -1,0 +1,241 @@
+//! The impulses of an impact at several points at once.
+//!
+//! The points are first brought to rest together, with friction. Each then gives its restitution
+//! times that impulse again (Poisson's law), which for one point without friction is Newton's law.
+
+use glam::{DMat2, DMat3, DVec2, DVec3};
+use phys_core::{laws, tolerance};
+
+use crate::Material;
+
+const MAX_SWEEPS: usize = 64;
+const ROUGH_SWEEPS: usize = 3;
+
+/// One side of an impact. The default does not give way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ImpactBody {
+    pub(super) centre: DVec3,
+    pub(super) inverse_mass: f64,
+    pub(super) inverse_inertia: DMat3,
+}
+
+impl Default for ImpactBody {
+    fn default() -> Self {
+        Self { centre: DVec3::ZERO, inverse_mass: 0.0, inverse_inertia: DMat3::ZERO }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub(super) position: DVec3,
+    /// Towards the second party.
+    pub(super) normal: DVec3,
+    pub(super) piece: usize,
+    pub(super) material: Material,
+    levers: [DVec3; 2],
+    /// The second party's velocity here from the first's, before the impact.
+    velocity: DVec3,
+    /// The speed along the normal that a unit impulse gives.
+    response: f64,
+    tangents: [DVec3; 2],
+    /// The same along the tangents.
+    sliding: DMat2,
+    pub(super) normal_impulse: f64,
+    friction: DVec2,
+    /// The angular impulse against rolling, on the second party.
+    pub(super) couple: DVec3,
+}
+
+impl Point {
+    /// The impulse on the second party.
+    pub(super) fn impulse(&self) -> DVec3 {
+        self.normal * self.normal_impulse + self.along_surface(self.friction)
+    }
+
+    fn along_surface(&self, vector: DVec2) -> DVec3 {
+        self.tangents[0] * vector.x + self.tangents[1] * vector.y
+    }
+}
+
+/// The centre of pressure, the mean normal, the impulse along the normals, and the whole impulse.
+pub(super) fn resultant(points: &[Point]) -> Option<(DVec3, DVec3, f64, DVec3)> {
+    let (origin, normal_impulse) =
+        (points.first()?.position, points.iter().map(|point| point.normal_impulse).sum::<f64>());
+    let mean = |value: &dyn Fn(&Point) -> DVec3| {
+        points
+            .iter()
+            .map(|point| value(point) * (point.normal_impulse / normal_impulse))
+            .sum::<DVec3>()
+    };
+    (normal_impulse > 0.0).then(|| {
+        let normal = mean(&|point| point.normal).normalize_or(points[0].normal);
+        (
+            origin + mean(&|point| point.position - origin),
+            normal,
+            normal_impulse,
+            points.iter().map(Point::impulse).sum(),
+        )
+    })
+}
+
+#[derive(Debug, Default)]
+pub(super) struct MultiPointImpact {
+    sides: [ImpactBody; 2],
+    pub(super) points: Vec<Point>,
+    /// What each party's velocity and spin gain.
+    pub(super) gains: [[DVec3; 2]; 2],
+}
+
+impl MultiPointImpact {
+    pub(super) fn begin(&mut self, sides: [ImpactBody; 2]) {
+        (self.sides, self.gains) = (sides, Default::default());
+        self.points.clear();
+    }
+
+    pub(super) fn add(
+        &mut self,
+        position: DVec3,
+        normal: DVec3,
+        piece: usize,
+        velocity: DVec3,
+        material: Material,
+    ) {
+        let levers = self.sides.map(|impact_body| position - impact_body.centre);
+        let tangents: [DVec3; 2] = normal.any_orthonormal_pair().into();
+        let (mut response, mut sliding) = (0.0, DMat2::ZERO);
+        for (ImpactBody { inverse_mass, inverse_inertia, .. }, lever) in
+            self.sides.iter().zip(levers)
+        {
+            response += laws::inverse_mass_at(lever, normal, *inverse_mass, inverse_inertia);
+            let arms = tangents.map(|tangent| lever.cross(tangent));
+            let columns = arms.map(|arm| arms.map(|other| other.dot(*inverse_inertia * arm)));
+            sliding += DMat2::from_cols_array_2d(&columns) + DMat2::IDENTITY * *inverse_mass;
+        }
+        let (normal_impulse, friction) = (0.0, DVec2::ZERO);
+        self.points.push(Point {
+            position,
+            normal,
+            piece,
+            material,
+            levers,
+            velocity,
+            response,
+            tangents,
+            sliding,
+            normal_impulse,
+            friction,
+            couple: DVec3::ZERO,
+        });
+    }
+
+    /// Finds the impulses. Unless it `bounces`, the impact ends when the points have stopped.
+    /// One that a pile has `absorbed` is finished by the resting solver, so it can be rough.
+    pub(super) fn solve(&mut self, bounces: bool, absorbed: bool) {
+        let restitution = |point: &Point| if bounces { point.material.restitution() } else { 0.0 };
+        let is_dead = self.points.iter().all(|point| restitution(point) == 0.0);
+        let enough = if is_dead { tolerance::SOLVER_NOISE } else { tolerance::IMPULSE };
+        self.converge(
+            if absorbed { ROUGH_SWEEPS } else { MAX_SWEEPS },
+            enough,
+            |multi_point, index| multi_point.press(index) + multi_point.solve_friction(index),
+        );
+        if !is_dead {
+            for index in 0..self.points.len() {
+                let point = &self.points[index];
+                self.set(index, point.normal_impulse * (1.0 + restitution(point)), point.friction);
+            }
+            self.converge(MAX_SWEEPS, enough, Self::solve_friction);
+        }
+
+        // With impulses scaled by s, the energy gained is s·work + s²·stiffness/2. Friction off
+        // centre can make that positive, and rounding can make it miss zero when it should not.
+        let (mut work, mut stiffness) = (0.0, 0.0);
+        for point in &self.points {
+            work += point.impulse().dot(point.velocity);
+            stiffness += point.impulse().dot(self.velocity(point) - point.velocity);
+        }
+        let is_lossless = self
+            .points
+            .iter()
+            .all(|point| restitution(point) == 1.0 && point.friction == DVec2::ZERO);
+        if stiffness > 0.0 && (is_lossless || work + 0.5 * stiffness > 0.0) {
+            let scale = (-2.0 * work / stiffness).max(0.0);
+            for index in 0..self.points.len() {
+                self.set(
+                    index,
+                    self.points[index].normal_impulse * scale,
+                    self.points[index].friction * scale,
+                );
+            }
+        }
+    }
+
+    /// Follows [`Self::solve`]. `spin` gives the second party's from a piece's, before the impact.
+    pub(super) fn resist_rolling(&mut self, radius: f64, spin: impl Fn(usize) -> DVec3) {
+        let [first, second] = self.sides.map(|impact_body| impact_body.inverse_inertia);
+        for point in &mut self.points {
+            let rolling = (spin(point.piece) + self.gains[1][1] - self.gains[0][1])
+                .reject_from_normalized(point.normal);
+            let axis = rolling.normalize_or_zero();
+            let (response, lever) =
+                (axis.dot((first + second) * axis), point.material.rolling_friction() * radius);
+            point.couple = laws::friction_impulse(rolling, response, lever, point.normal_impulse);
+            self.gains[0][1] -= first * point.couple;
+            self.gains[1][1] += second * point.couple;
+        }
+    }
+
+    /// `visit` returns how much it has changed a point's impulse.
+    fn converge(&mut self, sweeps: usize, enough: f64, visit: impl Fn(&mut Self, usize) -> f64) {
+        for _ in 0..sweeps {
+            let change: f64 = (0..self.points.len()).map(|index| visit(self, index)).sum();
+            if change <= enough * self.points.iter().map(|point| point.normal_impulse).sum::<f64>()
+            {
+                return;
+            }
+        }
+    }
+
+    fn press(&mut self, index: usize) -> f64 {
+        let point = &self.points[index];
+        let normal_impulse =
+            point.normal_impulse - self.velocity(point).dot(point.normal) / point.response;
+        self.set(index, normal_impulse.max(0.0), point.friction)
+    }
+
+    fn solve_friction(&mut self, index: usize) -> f64 {
+        let point = &self.points[index];
+        let (velocity, limit) =
+            (self.velocity(point), point.material.friction() * point.normal_impulse);
+        if limit == 0.0 && point.friction == DVec2::ZERO {
+            return 0.0;
+        }
+        let slip = DVec2::from_array(point.tangents.map(|tangent| velocity.dot(tangent)));
+        let reduce = point.sliding.x_axis.x + point.sliding.y_axis.y;
+        let mut friction = point.friction - point.sliding.inverse() * slip;
+        if friction.length() > limit {
+            // A step along the slip itself leaves friction exactly opposed to it.
+            friction = (point.friction - slip * (1.5 / reduce)).clamp_length_max(limit);
+        }
+        self.set(index, point.normal_impulse, friction)
+    }
+
+    fn set(&mut self, index: usize, normal_impulse: f64, friction: DVec2) -> f64 {
+        let point = &mut self.points[index];
+        let change = point.normal * (normal_impulse - point.normal_impulse)
+            + point.along_surface(friction - point.friction);
+        (point.normal_impulse, point.friction) = (normal_impulse, friction);
+        for (side, impulse) in [-change, change].into_iter().enumerate() {
+            self.gains[side][0] += impulse * self.sides[side].inverse_mass;
+            self.gains[side][1] +=
+                self.sides[side].inverse_inertia * point.levers[side].cross(impulse);
+        }
+        change.abs().element_sum()
+    }
+
+    fn velocity(&self, point: &Point) -> DVec3 {
+        let gain =
+            |side: usize| self.gains[side][0] + self.gains[side][1].cross(point.levers[side]);
+        point.velocity + gain(1) - gain(0)
+    }
+}

@@ -1,0 +1,128 @@
+//! The pairs that may touch in this collision step, and when each needs another look.
+
+use std::ops::Range;
+
+use glam::Vec3A;
+use phys_lanes::Real;
+
+use super::SCENERY;
+use crate::{
+    bodies::{Bodies, PoseDelta},
+    solver::Pair,
+};
+
+/// A pair whose bounding boxes are further apart than this share of the smaller's extent waits
+/// until it has moved. It is above the reach of a manifold.
+const CLEAR: f32 = 0.05;
+
+/// One with this much more room is not even asked while no body has moved far.
+const DISTANT: f32 = 0.1;
+
+#[derive(Clone, Debug)]
+pub(super) struct Candidate {
+    pub(super) pair: Pair,
+    /// The second's shift from the first at the last look.
+    shift: Vec3A,
+    /// Their swings then, plus how far they may move.
+    limit: f32,
+    /// Its places in the list of lanes.
+    pub(super) lanes: Range<u32>,
+}
+
+impl Candidate {
+    fn new(pair: Pair, limit: f32) -> Self {
+        Self { pair, shift: Vec3A::ZERO, limit, lanes: 0..0 }
+    }
+
+    #[inline(always)]
+    fn delta(&self, deltas: &[PoseDelta]) -> (Vec3A, f32) {
+        let second = deltas[self.pair[1] as usize].travel;
+        let first = deltas.get(self.pair[0] as usize).map(|first| first.travel).unwrap_or_default();
+        (second.wide() - first.wide(), second.scalar() + first.scalar())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_stale(&self, deltas: &[PoseDelta]) -> bool {
+        let (shift, swing) = self.delta(deltas);
+        let room = self.limit - swing;
+        (room < 0.0) | (shift.distance_squared(self.shift) > room * room)
+    }
+
+    /// Notes a look that holds until the bodies have moved by `slack`.
+    #[inline]
+    pub(super) fn renew(&mut self, deltas: &[PoseDelta], slack: f32) {
+        let (shift, swing) = self.delta(deltas);
+        (self.shift, self.limit) = (shift, if slack < 0.0 { -1.0 } else { swing + slack });
+    }
+
+    pub(super) fn expire(&mut self) {
+        self.limit = -1.0;
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Candidates {
+    pub(super) near: Vec<Candidate>,
+    /// Each with its limit.
+    distant: Vec<(Pair, f32)>,
+    /// The least room of the distant ones.
+    room: f32,
+}
+
+impl Candidates {
+    pub(super) fn clear(&mut self) {
+        self.near.clear();
+        self.distant.clear();
+        self.room = f32::INFINITY;
+    }
+
+    #[inline(always)]
+    pub(super) fn add_pair(&mut self, pair: Pair, store: &Bodies) {
+        let [first, second] = pair.map(|slot| slot as usize);
+        let offset = store.starting_offset(first, second).as_vec3a();
+        let (a, b) = (store.deltas[first].extents.wide(), store.deltas[second].extents.wide());
+        let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
+        let limit = gaps.max_element() - CLEAR * least;
+        if limit > DISTANT * least {
+            self.room = self.room.at_most(limit);
+            self.distant.push((pair, limit));
+        } else {
+            self.near.push(Candidate::new(pair, limit));
+        }
+    }
+
+    pub(super) fn add_scenery(&mut self, slot: u32) {
+        self.near.push(Candidate::new([SCENERY, slot], -1.0));
+    }
+
+    /// Moves the distant ones that need a look among the near ones.
+    pub(super) fn gather(&mut self, store: &Bodies) {
+        if self.may_have_neared(store) {
+            self.distant.retain(|&(pair, limit)| {
+                let candidate = Candidate::new(pair, limit);
+                let is_stale = candidate.is_stale(&store.deltas);
+                self.near.extend(is_stale.then_some(candidate));
+                !is_stale
+            });
+        }
+    }
+
+    /// Visits those that may touch in this substep.
+    #[inline]
+    pub(super) fn for_each_close(&self, store: &Bodies, mut visit: impl FnMut(Pair)) {
+        for candidate in &self.near {
+            if !candidate.lanes.is_empty() || candidate.is_stale(&store.deltas) {
+                visit(candidate.pair);
+            }
+        }
+        for &(pair, limit) in if self.may_have_neared(store) { &self.distant[..] } else { &[] } {
+            if Candidate::new(pair, limit).is_stale(&store.deltas) {
+                visit(pair);
+            }
+        }
+    }
+
+    fn may_have_neared(&self, store: &Bodies) -> bool {
+        2.0 * store.furthest() >= self.room
+    }
+}

@@ -1,0 +1,181 @@
+//! Finds the manifolds of one candidate, with the bodies where they now are.
+
+use glam::DVec3;
+use phys_collide::{Contact, Manifold, Piece};
+use phys_core::tolerance;
+
+use super::{
+    SCENERY,
+    batch::{Setting, Side},
+    reduce::{NewManifold, reduce},
+};
+use crate::{
+    Collider,
+    obstacle::SubShape,
+    solid::rolling_radius,
+    solver::{Pair, wall::Surroundings},
+};
+
+/// Points are kept up to this share of the thickness away. A manifold serves until its bodies have
+/// moved half of that.
+pub(super) const REACH: f64 = 0.04;
+
+/// The side of a manifold that does not give way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Anchor {
+    pub(super) collider: Collider,
+    /// From its position to the body's centre.
+    pub(super) offset: DVec3,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Generator {
+    manifold: Manifold,
+    pieces: Vec<Piece>,
+    contacts: Vec<Contact>,
+    /// The manifolds that wait for a lane, and for each its setting and any side that does not give way.
+    pub(super) new_manifolds: Vec<NewManifold>,
+    pub(super) settings: Vec<(Setting, Option<Anchor>)>,
+}
+
+impl Generator {
+    /// Adds the manifolds between two bodies, of which the second is dynamic. Returns how far the
+    /// bodies may move before they need another look.
+    pub(super) fn between(&mut self, pair: Pair, at: &Surroundings, time: f64) -> f64 {
+        let (store, [first, second]) = (at.store, pair.map(|slot| slot as usize));
+        let (solids, [other, body]) = (
+            [store.solid(first), store.solid(second)],
+            [first, second].map(|slot| &store.bodies[slot]),
+        );
+        let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
+        self.pieces.clear();
+        let image = store.periodic.beside(other.position, body.position);
+        self.pieces.push(Piece::Primitive(solids[0].shape.at(image, solids[0].orientation())));
+        let slack = self.look(second, thickness, at, |_| 0);
+        if self.new_manifolds.len() == self.settings.len() {
+            return slack;
+        }
+
+        let offset = body.position - image;
+        let material = at.scenery.materials.between(other.material, body.material);
+        let share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+        let mut setting = setting(second, share, material.friction(), thickness, at);
+        setting.rolling =
+            (material.rolling_friction() * rolling_radius(solids.map(|solid| solid.shape))) as f32;
+        let mut anchor = None;
+        if other.is_dynamic() {
+            let share = other.inverse_mass / (body.inverse_mass + other.inverse_mass);
+            let (turn, offset) = (store.deltas[first].turn.vector(), offset.as_vec3());
+            (setting.pair[0], setting.offset) = (pair[0], offset);
+            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor.inverse_inertia());
+            setting.moved[0] -= store.deltas[first].shift() + turn.cross(offset);
+            setting.moved[1] -= turn;
+        } else {
+            setting.carry([other.velocity + chord(other.spin, offset, at.h), other.spin], time);
+            anchor = Some(Anchor { collider: Collider::Body(at.order[first] as usize), offset });
+        }
+        self.settings.resize(self.new_manifolds.len(), (setting, anchor));
+        slack
+    }
+
+    /// The same for a body and the `parts` near it.
+    pub(super) fn on_scenery(
+        &mut self,
+        slot: usize,
+        parts: &[(u32, SubShape)],
+        at: &Surroundings,
+        time: f64,
+    ) -> f64 {
+        let (scenery, body) = (at.scenery, &at.store.bodies[slot]);
+        let shape = at.store.solid(slot).shape;
+        let thickness = shape.inner_radius();
+        self.pieces.clear();
+        self.pieces.extend(parts.iter().filter_map(|&(_, part)| {
+            Some(
+                scenery
+                    .piece(part)?
+                    .at(scenery.owner(part).position, scenery.owner(part).orientation),
+            )
+        }));
+        let slack = self.look(slot, thickness, at, |piece| parts[piece].1.obstacle);
+        for new_manifold in &self.new_manifolds[self.settings.len()..] {
+            let (part, owner) =
+                (parts[new_manifold.piece].1, scenery.owner(parts[new_manifold.piece].1));
+            let (material, offset) = (scenery.material(part, body), body.position - owner.position);
+            let mut setting = setting(slot, 1.0, material.friction(), thickness, at);
+            setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
+            setting.carry([owner.velocity + chord(owner.spin, offset, at.h), owner.spin], time);
+            let collider = Collider::Obstacle(part.obstacle as usize);
+            self.settings.push((setting, Some(Anchor { collider, offset })));
+        }
+        if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
+    }
+
+    #[inline]
+    fn look(
+        &mut self,
+        slot: usize,
+        thickness: f64,
+        at: &Surroundings,
+        owner: impl Fn(usize) -> u32,
+    ) -> f64 {
+        let (body, reach) = (&at.store.bodies[slot], REACH * thickness);
+        self.manifold.find_sliding(
+            &self.pieces,
+            &at.store.placed(slot),
+            reach,
+            tolerance::SLOP * thickness,
+        );
+        self.contacts.extend(self.manifold.contacts());
+        reduce(&mut self.contacts, (body.position, body.radius), owner, &mut self.new_manifolds);
+        self.manifold.clearance().max(reach) - 0.5 * reach
+    }
+}
+
+/// Puts a pair in the order that its manifolds have in every collision step: the second is dynamic, and if both
+/// are it is the smaller.
+#[inline]
+pub(super) fn in_order([a, b]: Pair, at: &Surroundings) -> Pair {
+    if a == SCENERY {
+        return [a, b];
+    }
+    let rank = |slot: u32| {
+        let delta = &at.store.deltas[slot as usize];
+        (delta.turn.scalar() > 0.0, -delta.size.scalar(), at.order[slot as usize])
+    };
+    if rank(a) < rank(b) { [a, b] } else { [b, a] }
+}
+
+/// The mean velocity of a point that has turned to `lever` in `h`. A body moves in straight lines,
+/// so with the velocity along the tangent it would creep towards the axis.
+#[inline]
+fn chord(spin: DVec3, lever: DVec3, h: f64) -> DVec3 {
+    spin.cross(lever - spin.cross(lever) * (0.5 * h))
+}
+
+/// A body on something that stands still. Its slots are not yet within the window.
+#[inline]
+fn setting(slot: usize, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
+    let side = Side::new(
+        share,
+        at.store.bodies[slot].radius,
+        &at.store.solid(slot).rotor.inverse_inertia(),
+    );
+    Setting {
+        pair: [slot as u32; 2],
+        sides: [Side::default(), side],
+        moved: [at.store.deltas[slot].shift(), at.store.deltas[slot].turn.vector()],
+        coefficient: friction as f32,
+        thickness: thickness as f32,
+        ..Setting::default()
+    }
+}
+
+impl Setting {
+    /// Gives the first side a motion that it has had for `time`.
+    #[inline]
+    fn carry(&mut self, motion: [DVec3; 2], time: f64) {
+        self.carrier = motion.map(|part| part.as_vec3());
+        self.moved = [0, 1].map(|part| self.moved[part] - (motion[part] * time).as_vec3());
+    }
+}

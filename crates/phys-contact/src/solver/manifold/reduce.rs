@@ -1,0 +1,161 @@
+//! Sums up a manifold as manifolds of at most four points that share a normal.
+
+use glam::{DVec3, Vec3};
+use phys_collide::Contact;
+use serde::{Deserialize, Serialize};
+
+use crate::recollection::Effort;
+
+pub(super) const POINTS: usize = 4;
+
+/// The least cosine between the normals of one manifold.
+const SAME_NORMAL: f64 = 0.9997;
+
+/// The least cosine between an old normal and the new one that takes over its impulse.
+pub(super) const SAME_WAY: f32 = 0.9;
+
+/// The first corner is the deepest, as measured from a plane with this slope. Without it, rounding
+/// would choose other corners of a flat contact in each step.
+pub(super) const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
+
+/// A point that adds less than this share of the body's size to a manifold is left out.
+pub(super) const LEAST_SPREAD: f64 = 1e-4;
+
+/// Where a body bears on something flat, and its impulses there.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ReducedManifold {
+    /// Towards the body.
+    pub(super) normal: Vec3,
+    /// From the body's centre. Only the first `count` are in use.
+    pub(super) points: [Vec3; POINTS],
+    pub(super) count: usize,
+    pub(super) normal_impulse: [f32; POINTS],
+    pub(super) friction: Vec3,
+    /// The torque about the normal, over the manifold's radius.
+    pub(super) twist: f32,
+    /// The torque against rolling.
+    pub(super) roll: Vec3,
+}
+
+impl ReducedManifold {
+    /// Its normal, its centre of pressure and its whole impulse.
+    pub(crate) fn resultant(&self) -> (Vec3, Vec3, Effort) {
+        let moment: Vec3 =
+            self.points.iter().zip(self.normal_impulse).map(|(&point, load)| point * load).sum();
+        (self.normal, moment / self.total(), (self.total(), self.friction))
+    }
+}
+
+/// A manifold that has just been found.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct NewManifold {
+    pub(super) manifold: ReducedManifold,
+    pub(super) gaps: [f32; POINTS],
+    /// The piece of its deepest point.
+    pub(super) piece: usize,
+}
+
+/// Adds an outline for each group of `contacts` that face one way and have one `owner`. It uses
+/// them up. `centre` and `size` are the body's.
+pub(super) fn reduce(
+    contacts: &mut Vec<Contact>,
+    (centre, size): (DVec3, f64),
+    owner: impl Fn(usize) -> u32,
+    new_manifolds: &mut Vec<NewManifold>,
+) {
+    let mut rest = &mut contacts[..];
+    while let Some(&deepest) = rest.iter().min_by(|a, b| a.gap.total_cmp(&b.gap)) {
+        let mut count = 0;
+        for index in 0..rest.len() {
+            let Contact { normal, piece, .. } = rest[index];
+            let is_apart = normal.dot(deepest.normal) < SAME_NORMAL && normal != deepest.normal;
+            if !is_apart && owner(piece) == owner(deepest.piece) {
+                rest.swap(index, count);
+                count += 1;
+            }
+        }
+        let group;
+        (group, rest) = rest.split_at_mut(count);
+        let kept =
+            if count <= POINTS { count } else { widest(group, deepest.normal, centre, size) };
+        let mut new_manifold = NewManifold { piece: deepest.piece, ..NewManifold::default() };
+        (new_manifold.manifold.normal, new_manifold.manifold.count) =
+            (deepest.normal.as_vec3(), kept);
+        for (place, contact) in group[..kept].iter().enumerate() {
+            new_manifold.manifold.points[place] =
+                (contact.point - centre + contact.normal * contact.gap).as_vec3();
+            new_manifold.gaps[place] = contact.gap as f32;
+        }
+        new_manifolds.push(new_manifold);
+    }
+    contacts.clear();
+}
+
+/// Moves the corners of a large quadrilateral to the front, and returns how many they are.
+fn widest(group: &mut [Contact], normal: DVec3, centre: DVec3, size: f64) -> usize {
+    let promote =
+        |group: &mut [Contact], place: usize, least: f64, merit: &dyn Fn(&Contact) -> f64| {
+            let merits = (place..group.len()).map(|index| (merit(&group[index]), index));
+            let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
+            best.filter(|best| best.0 > least).map_or(place, |(_, index)| {
+                group.swap(place, index);
+                place + 1
+            })
+        };
+    let least = LEAST_SPREAD * size;
+    promote(group, 0, f64::NEG_INFINITY, &|contact| {
+        (contact.point - centre).dot(FAVOURED_SLOPE) - contact.gap
+    });
+    let first = group[0].point;
+    if promote(group, 1, least * least, &|contact| contact.point.distance_squared(first)) == 1 {
+        return 1;
+    }
+    let left = normal.cross(group[1].point - first).normalize_or_zero();
+    let kept = promote(group, 2, least, &|contact| (contact.point - first).dot(left));
+    let kept_both = promote(group, kept, least, &|contact| (first - contact.point).dot(left));
+    if kept_both != 3 {
+        return kept_both;
+    }
+    // The first two lie along one edge, so the fourth is across another side of the triangle.
+    let [a, b, c] = [0, 1, 2].map(|place| group[place].point);
+    let up = normal * (b - a).cross(c - a).dot(normal).signum();
+    let outwards = [c - b, a - c].map(|side| side.cross(up).normalize_or_zero());
+    promote(group, 3, least, &|contact| {
+        (contact.point - c).dot(outwards[0]).max((contact.point - c).dot(outwards[1]))
+    })
+}
+
+impl ReducedManifold {
+    pub(super) fn total(&self) -> f32 {
+        self.normal_impulse.iter().sum()
+    }
+
+    /// Moves each point's impulse, times `scale`, to the nearest point of the `heirs` that face its way.
+    pub(super) fn hand_over(&self, heirs: &mut [NewManifold], scale: f32) {
+        let per_total = 1.0 / self.total();
+        for (point, normal_impulse) in self
+            .points
+            .into_iter()
+            .zip(self.normal_impulse)
+            .filter(|&(_, normal_impulse)| normal_impulse > 0.0)
+        {
+            let mut nearest = (f32::INFINITY, 0, 0);
+            for (index, NewManifold { manifold, .. }) in heirs.iter().enumerate() {
+                for (place, other) in manifold.points[..manifold.count].iter().enumerate() {
+                    let distance = other.distance_squared(point);
+                    if (distance < nearest.0) & (manifold.normal.dot(self.normal) > SAME_WAY) {
+                        nearest = (distance, index, place);
+                    }
+                }
+            }
+            if nearest.0.is_finite() {
+                let (heir, share) =
+                    (&mut heirs[nearest.1].manifold, scale * normal_impulse * per_total);
+                heir.normal_impulse[nearest.2] += normal_impulse * scale;
+                heir.friction += self.friction * share;
+                heir.twist += self.twist * share;
+                heir.roll += self.roll * share;
+            }
+        }
+    }
+}

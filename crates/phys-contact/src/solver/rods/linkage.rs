@@ -1,0 +1,319 @@
+//! Rods that are joined to one another, and the bodies at their ends.
+
+use glam::{DMat3, DQuat, DVec3};
+use phys_core::{
+    Rotor,
+    laws::{self, COINCIDENT_NORMAL},
+    rotate, tolerance,
+};
+
+use super::system::{Jacobian, Motion, System};
+use crate::{
+    Rod,
+    bodies::{Bodies, SolverBody},
+};
+
+/// A rod that starts at the wrong length mends this share of its length in each substep.
+const MENDING: f64 = 0.02;
+
+/// Contact moves the ends after the rods have had their turn. Mending more than this share of that
+/// in a substep would shake what the rods stand on.
+const EASING: f64 = 0.02;
+
+/// A rod that misses its length by this share, for so many substeps on end, cannot reach it.
+const MISFIT: f64 = 0.01;
+const PATIENCE: u32 = 2000;
+
+/// Each round leaves the square of the angle turned, as a share of the error.
+const MAX_ROUNDS: usize = 8;
+
+/// A body, or the world.
+#[derive(Clone, Copy, Debug, Default)]
+struct Node {
+    index: Option<usize>,
+    slot: usize,
+    position: DVec3,
+    orientation: DQuat,
+    /// Its orientation when the lines were drawn.
+    start: DQuat,
+    /// What rods gave it in this substep. Its solver body repeats that in the next, as it does for contact.
+    given: Motion,
+    /// What it turns in this substep beyond what its solver body's spin tells.
+    skew: DVec3,
+    /// Its squared frequency across its rods.
+    shaking: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct DistanceJoint {
+    anchors: [DVec3; 2],
+    length: f64,
+    /// The distance between its ends when its line was drawn.
+    span: f64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Linkage {
+    nodes: Vec<Node>,
+    joints: Vec<DistanceJoint>,
+    system: System,
+    /// By node.
+    motions: Vec<Motion>,
+    /// By rod.
+    excess: Vec<f64>,
+    /// The greatest squared frequency at which tension has shaken a body, since this was cleared.
+    pub(super) shaking: f64,
+    /// The substeps on end for which a rod has missed its length.
+    pub(super) misfits: u32,
+}
+
+impl Linkage {
+    pub(super) fn add_node(&mut self, index: Option<usize>) -> usize {
+        self.nodes.push(Node { index, ..Node::default() });
+        self.system.mobilities.push((0.0, DMat3::ZERO));
+        self.motions.push(Motion::default());
+        self.nodes.len() - 1
+    }
+
+    pub(super) fn add_rod(&mut self, rod: &Rod, nodes: [usize; 2]) {
+        self.joints.push(DistanceJoint { anchors: rod.anchors, length: rod.length, span: 0.0 });
+        self.system.jacobians.push(Jacobian { nodes, ..Jacobian::default() });
+    }
+
+    pub(super) fn begin(&mut self, store: &Bodies) {
+        for node in &mut self.nodes {
+            let Some(index) = node.index else { continue };
+            (node.slot, node.given) = (store.slot(index), Motion::default());
+            node.position = store.bodies[node.slot].position;
+            node.orientation = store.solid(node.slot).orientation();
+        }
+        self.update_jacobians(store);
+    }
+
+    pub(super) fn push(&mut self, store: &Bodies, solver_bodies: &[SolverBody], h: f64) {
+        self.load(store, solver_bodies);
+        for (node, motion) in self.nodes.iter_mut().zip(&mut self.motions) {
+            *motion = [0, 1].map(|part| motion[part] - node.given[part]);
+            node.given = motion.map(|before| -before);
+        }
+        let is_resting = self
+            .nodes
+            .iter()
+            .any(|node| node.index.is_some() && solver_bodies[node.slot].is_resting());
+        let (easing, mut enough, mut last) =
+            (if is_resting { EASING } else { 1.0 }, 0.0, f64::INFINITY);
+        self.system.jacobians.iter_mut().for_each(|jacobian| jacobian.impulse = 0.0);
+        for round in 0..MAX_ROUNDS {
+            self.find_skews(store, h);
+            self.place(store, solver_bodies, h);
+            self.excess.clear();
+            let mut worst: f64 = 0.0;
+            for (joint, jacobian) in self.joints.iter().zip(&self.system.jacobians) {
+                let mending = MENDING * joint.length.max(joint.span);
+                let wanted =
+                    joint.span + ((joint.length - joint.span) * easing).clamp(-mending, mending);
+                let excess = ends(&self.nodes, joint, jacobian).0.length() - wanted;
+                worst = worst.max(excess.abs() / joint.length);
+                self.excess.push(excess / h);
+            }
+            if worst <= enough || worst >= last {
+                break;
+            }
+            if round == 0 {
+                enough = tolerance::ROD_LENGTH.max(tolerance::ROD_RESIDUAL * worst);
+            }
+            last = worst;
+            self.system.cancel(&self.excess, &mut self.motions);
+        }
+        self.count_given(1.0);
+        self.note_shaking(store, h);
+        let misses = self
+            .joints
+            .iter()
+            .any(|joint| (joint.span - joint.length).abs() > MISFIT * joint.length);
+        self.misfits = if misses { self.misfits.saturating_add(1) } else { 0 };
+    }
+
+    /// Follows the bodies to where the substep has left them, and stops the rods stretching there.
+    pub(super) fn arrive(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
+        self.load(store, solver_bodies);
+        self.place(store, solver_bodies, 0.0);
+        // A body keeps its angular momentum, not its spin, as its inertia turns with it.
+        for (node, motion) in
+            self.nodes.iter_mut().zip(&mut self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let body = &store.bodies[node.slot];
+            if body.is_solid && body.is_dynamic() {
+                let free = store.solid(node.slot).rotor;
+                let [start, end] =
+                    [node.start, node.orientation].map(|orientation| Rotor { orientation, ..free });
+                let given =
+                    end.spin(free.momentum(body.spin) + start.momentum(node.given[1])) - body.spin;
+                (motion[1], node.given[1]) = (motion[1] + given - node.given[1], given);
+            }
+        }
+        self.update_jacobians(store);
+        self.stop_stretching();
+    }
+
+    pub(super) fn relax(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
+        self.load(store, solver_bodies);
+        self.stop_stretching();
+    }
+
+    /// Adds what the rods make of the `gains` of some slots, for each of the frame's dynamic bodies.
+    pub(super) fn share(&mut self, gains: &[(usize, Motion)], shared: &mut Vec<(usize, Motion)>) {
+        for (node, motion) in self.nodes.iter().zip(&mut self.motions) {
+            let own = gains.iter().find(|gain| node.index.is_some() && gain.0 == node.slot);
+            *motion = own.map(|gain| gain.1).unwrap_or_default();
+        }
+        self.excess.clear();
+        self.excess.extend(
+            self.system.jacobians.iter().map(|jacobian| jacobian.stretching(&self.motions)),
+        );
+        self.system.cancel(&self.excess, &mut self.motions);
+        let each = self.nodes.iter().zip(&self.motions).zip(&self.system.mobilities);
+        shared.extend(
+            each.filter(|(_, mobility)| mobility.0 > 0.0)
+                .map(|((node, &motion), _)| (node.slot, motion)),
+        );
+        self.motions.fill(Motion::default());
+    }
+
+    /// A body of a rod that cannot reach its length.
+    pub(super) fn misfit(&self) -> Option<usize> {
+        self.nodes.iter().find_map(|node| node.index).filter(|_| self.misfits > PATIENCE)
+    }
+
+    /// The rods' torque also changes how a body tumbles. Without that, a slender one gains energy.
+    fn find_skews(&mut self, store: &Bodies, h: f64) {
+        for (node, motion) in
+            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let body = &store.bodies[node.slot];
+            if body.is_solid && body.is_dynamic() {
+                let (free, given) = (store.solid(node.slot).rotor, motion[1] + node.given[1]);
+                let start = Rotor { orientation: node.start, ..free };
+                let [alone, pulled] = [DVec3::ZERO, start.momentum(given)].map(|gain| {
+                    let mut rotor = start;
+                    rotor.tumble(free.momentum(body.spin) + gain, h);
+                    rotor.orientation
+                });
+                node.skew = 2.0 * (pulled * alone.conjugate()).xyz() - given * h;
+            }
+        }
+    }
+
+    /// A taut rod is a spring across its length, and the substep has to follow that.
+    fn note_shaking(&mut self, store: &Bodies, h: f64) {
+        self.nodes.iter_mut().for_each(|node| node.shaking = 0.0);
+        for (joint, jacobian) in self.joints.iter().zip(&self.system.jacobians) {
+            for (node, anchor) in jacobian.nodes.into_iter().zip(joint.anchors) {
+                let (node, inverse_mass) = (&mut self.nodes[node], self.system.mobilities[node].0);
+                if inverse_mass > 0.0 {
+                    let arms = laws::arms_squared(anchor);
+                    let turning = store
+                        .solid(node.slot)
+                        .rotor
+                        .inverse_moments
+                        .dot(arms.map(f64::sqrt) + arms / joint.length);
+                    node.shaking +=
+                        jacobian.impulse.abs() / h * inverse_mass * (2.0 / joint.length + turning);
+                    self.shaking = self.shaking.max(node.shaking);
+                }
+            }
+        }
+    }
+
+    fn stop_stretching(&mut self) {
+        self.excess.clear();
+        self.excess.extend(
+            self.system.jacobians.iter().map(|jacobian| jacobian.stretching(&self.motions)),
+        );
+        self.count_given(-1.0);
+        self.system.cancel(&self.excess, &mut self.motions);
+        self.count_given(1.0);
+    }
+
+    pub(super) fn store(&mut self, solver_bodies: &mut [SolverBody]) {
+        for ((node, [velocity, spin]), mobility) in
+            self.nodes.iter_mut().zip(&self.motions).zip(&self.system.mobilities)
+        {
+            if mobility.0 > 0.0 {
+                let solver_body = &mut solver_bodies[node.slot];
+                solver_body.lag +=
+                    std::mem::take(&mut node.skew).as_vec3() * solver_body.place.scalar();
+                solver_body.linear.set_vector(velocity.as_vec3());
+                solver_body
+                    .angular
+                    .set_vector((*spin * f64::from(solver_body.place.scalar())).as_vec3());
+            }
+        }
+    }
+
+    fn load(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
+        for (node, motion) in
+            self.nodes.iter().zip(&mut self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let (solver_body, body) = (&solver_bodies[node.slot], &store.bodies[node.slot]);
+            let spin =
+                solver_body.angular.vector().as_dvec3() / f64::from(solver_body.place.scalar());
+            *motion = if body.is_dynamic() {
+                [solver_body.linear.vector().as_dvec3(), spin]
+            } else {
+                [body.velocity, body.spin]
+            };
+        }
+    }
+
+    fn count_given(&mut self, sign: f64) {
+        for (node, motion) in self.nodes.iter_mut().zip(&self.motions) {
+            node.given = [0, 1].map(|part| node.given[part] + motion[part] * sign);
+        }
+    }
+
+    /// Puts the nodes where their solver bodies will be after `ahead` seconds of their motions.
+    fn place(&mut self, store: &Bodies, solver_bodies: &[SolverBody], ahead: f64) {
+        for (node, [velocity, spin]) in
+            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.index.is_some())
+        {
+            let solver_body = &solver_bodies[node.slot];
+            node.position = store.swept_bounds[node.slot].centre
+                + solver_body.place.vector().as_dvec3()
+                + *velocity * ahead;
+            if let Some(turning) = store.turning(node.slot) {
+                let turn = (solver_body.lag / solver_body.place.scalar() - turning.turn).as_dvec3()
+                    + *spin * ahead
+                    + node.skew;
+                node.orientation = rotate(turning.solid.orientation(), turn, 1.0);
+            }
+        }
+    }
+
+    fn update_jacobians(&mut self, store: &Bodies) {
+        for (joint, jacobian) in self.joints.iter_mut().zip(&mut self.system.jacobians) {
+            let (offset, levers) = ends(&self.nodes, joint, jacobian);
+            (joint.span, jacobian.direction, jacobian.levers) =
+                (offset.length(), offset.normalize_or(COINCIDENT_NORMAL), levers);
+        }
+        for (node, mobility) in self
+            .nodes
+            .iter_mut()
+            .zip(&mut self.system.mobilities)
+            .filter(|(node, _)| node.index.is_some())
+        {
+            let (mut solid, inverse_mass) =
+                (store.solid(node.slot), store.bodies[node.slot].inverse_mass);
+            solid.set_orientation(node.orientation);
+            node.start = node.orientation;
+            *mobility = (inverse_mass, solid.rotor.inverse_inertia() * inverse_mass);
+        }
+    }
+}
+
+/// From a rod's first end to its second, and each end's lever.
+fn ends(nodes: &[Node], joint: &DistanceJoint, jacobian: &Jacobian) -> (DVec3, [DVec3; 2]) {
+    let [first, second] = jacobian.nodes.map(|node| &nodes[node]);
+    let levers = [first.orientation * joint.anchors[0], second.orientation * joint.anchors[1]];
+    ((second.position - first.position) + (levers[1] - levers[0]), levers)
+}
