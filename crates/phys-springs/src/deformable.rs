@@ -76,7 +76,7 @@ pub struct Deformable {
     /// Whether a point may be inside a solid, from having been put there.
     pub(crate) may_be_sunk: bool,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
-    pub(crate) grips: Vec<DVec3>,
+    pub(crate) attachments: Vec<DVec3>,
     /// The pinned slots that the next step moves, and where to.
     pub(crate) leads: BTreeMap<usize, DVec3>,
     /// `None` once the pins have changed.
@@ -103,7 +103,7 @@ impl Deformable {
             pattern: Arc::new(pattern),
             touched: Vec::new(),
             may_be_sunk: true,
-            grips: Vec::new(),
+            attachments: Vec::new(),
             leads: BTreeMap::new(),
             tethers: None,
             effort: Effort::default(),
@@ -130,7 +130,7 @@ impl Deformable {
         let slot = self.slot("point", point)?;
         self.positions[slot] = check::bounded("position", position)?;
         self.may_be_sunk = true;
-        self.grips.clear();
+        self.attachments.clear();
         Ok(())
     }
 
@@ -147,7 +147,7 @@ impl Deformable {
         let mass = self.pattern.masses[slot];
         self.inverse_masses[slot] = if is_pinned || mass == 0.0 { 0.0 } else { 1.0 / mass };
         self.tethers = None;
-        self.grips.clear();
+        self.attachments.clear();
         self.leads.remove(&slot);
         Ok(())
     }

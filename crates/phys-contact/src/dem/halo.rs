@@ -1,7 +1,7 @@
-//! Copies of the grains that other ranks own, for those near this rank's.
+//! Copies of the particles that other ranks own, for those near this rank's.
 //!
-//! Every rank holds all that does not give way, and a share of the dynamic grains. A *ghost* is
-//! read as any other card, and sums nothing itself: its owner sends a new card in each substep.
+//! Every rank holds all that does not give way, and a share of the dynamic particles. A *ghost* is
+//! read as any other record, and sums nothing itself: its owner sends a new record in each substep.
 
 use glam::{DVec3, Vec3};
 use phys_collide::{Ball, Periodic};
@@ -10,12 +10,12 @@ use phys_lanes::Quad;
 use rayon::prelude::*;
 
 use super::{
-    grain::{Card, Grain, Role},
     lanes::Cell,
+    particle::{Particle, Record, Role},
 };
 use crate::{Filter, MaterialId};
 
-/// A card's size in words.
+/// A record's size in words.
 const WORDS: usize = 8;
 const CHUNK: usize = 4096;
 
@@ -39,81 +39,83 @@ type Region = (DVec3, DVec3);
 #[derive(Debug, Default)]
 pub(super) struct Halo {
     messages: Vec<Message>,
-    /// For each message, the indices of the grains that it carries. The ghosts follow the rank's own
-    /// grains, in the order of the messages.
-    lent: Vec<Vec<u32>>,
+    /// For each message, the indices of the particles that it carries. The ghosts follow the rank's own
+    /// particles, in the order of the messages.
+    sent: Vec<Vec<u32>>,
     pub(super) traffic: Traffic,
 }
 
 impl Halo {
-    /// Adds to `grains` a ghost of each that may touch one of them, if all go no further than `skin`
+    /// Adds to `particles` a ghost of each that may touch one of them, if all go no further than `skin`
     /// from where they are after `lead` seconds.
     pub(super) fn gather(
         &mut self,
         comm: &Communicator,
-        grains: &mut Vec<Grain>,
+        particles: &mut Vec<Particle>,
         periodic: &Periodic,
         lead: f64,
         skin: f64,
     ) {
         let cell = Cell::new(periodic);
-        let ball = |grain: &Grain| {
-            grain.is_dynamic().then(|| Ball::new(grain.ahead(lead, &cell), grain.radius + skin))
+        let ball = |particle: &Particle| {
+            particle
+                .is_dynamic()
+                .then(|| Ball::new(particle.ahead(lead, &cell), particle.radius + skin))
         };
-        let own = region(|| grains.par_iter().with_min_len(CHUNK).filter_map(ball), periodic);
+        let own = region(|| particles.par_iter().with_min_len(CHUNK).filter_map(ball), periodic);
         let meet = |a: Region, b: Region| periodic.nearest(a.0 - b.0).abs().cmple(a.1 + b.1).all();
-        let lend = |(rank, theirs): (usize, Option<Region>)| {
+        let send = |(rank, theirs): (usize, Option<Region>)| {
             let theirs = theirs
                 .filter(|&theirs| rank != comm.rank() && own.is_some_and(|own| meet(own, theirs)));
             let Some(theirs) = theirs else { return Vec::new() };
-            let is_near = |grain| {
-                ball(grain)
+            let is_near = |particle| {
+                ball(particle)
                     .is_some_and(|ball| meet((ball.centre, DVec3::splat(ball.radius)), theirs))
             };
-            grains
+            particles
                 .par_iter()
                 .enumerate()
                 .with_min_len(CHUNK)
-                .filter(|(_, grain)| is_near(grain))
+                .filter(|(_, particle)| is_near(particle))
                 .map(|(index, _)| index as u32)
                 .collect()
         };
-        let lent: Vec<Vec<u32>> = comm.all_gather(own).into_iter().enumerate().map(lend).collect();
+        let sent: Vec<Vec<u32>> = comm.all_gather(own).into_iter().enumerate().map(send).collect();
         let ghosts = |indices: &Vec<u32>| {
-            indices.iter().map(|&index| ghost_of(&grains[index as usize])).collect()
+            indices.iter().map(|&index| ghost_of(&particles[index as usize])).collect()
         };
-        let borrowed: Vec<Vec<Ghost>> = comm.all_to_all(lent.iter().map(ghosts).collect());
+        let received: Vec<Vec<Ghost>> = comm.all_to_all(sent.iter().map(ghosts).collect());
 
         self.messages.clear();
-        self.lent.clear();
-        grains.reserve_exact(borrowed.iter().map(Vec::len).sum());
-        for (rank, (lent, borrowed)) in lent.into_iter().zip(borrowed).enumerate() {
-            if !lent.is_empty() || !borrowed.is_empty() {
+        self.sent.clear();
+        particles.reserve_exact(received.iter().map(Vec::len).sum());
+        for (rank, (sent, received)) in sent.into_iter().zip(received).enumerate() {
+            if !sent.is_empty() || !received.is_empty() {
                 self.messages.push(Message {
                     rank,
                     outgoing: Vec::new(),
-                    incoming: vec![0; WORDS * borrowed.len()],
+                    incoming: vec![0; WORDS * received.len()],
                 });
-                self.lent.push(lent);
-                grains.extend(borrowed.into_iter().map(from_ghost));
+                self.sent.push(sent);
+                particles.extend(received.into_iter().map(from_ghost));
             }
         }
     }
 
-    /// Swaps cards with the neighbours. `slots` is by index, and its first `owned` are not ghosts.
+    /// Swaps records with the neighbours. `slots` is by index, and its first `owned` are not ghosts.
     pub(super) fn refresh(
         &mut self,
         comm: &Communicator,
-        cards: &mut [Card],
+        records: &mut [Record],
         slots: &[u32],
         owned: usize,
     ) {
-        for (message, lent) in self.messages.iter_mut().zip(&self.lent) {
-            message.outgoing.resize(WORDS * lent.len(), 0);
-            for (words, &index) in message.outgoing.as_chunks_mut().0.iter_mut().zip(lent) {
-                *words = words_of(&cards[slots[index as usize] as usize]);
+        for (message, sent) in self.messages.iter_mut().zip(&self.sent) {
+            message.outgoing.resize(WORDS * sent.len(), 0);
+            for (words, &index) in message.outgoing.as_chunks_mut().0.iter_mut().zip(sent) {
+                *words = words_of(&records[slots[index as usize] as usize]);
             }
-            self.traffic.messages += u64::from(!lent.is_empty());
+            self.traffic.messages += u64::from(!sent.is_empty());
             self.traffic.bytes += size_of_val(&message.outgoing[..]) as u64;
         }
         self.traffic.swaps += 1;
@@ -122,7 +124,7 @@ impl Halo {
         slots[owned..]
             .iter()
             .zip(arrived)
-            .for_each(|(&slot, words)| cards[slot as usize] = card_of(words));
+            .for_each(|(&slot, words)| records[slot as usize] = record_of(words));
     }
 }
 
@@ -152,8 +154,9 @@ fn region<I: ParallelIterator<Item = Ball>>(
     Some((DVec3::select(is_narrower, across.0, within.0), within.1.min(across.1)))
 }
 
-fn ghost_of(grain: &Grain) -> Ghost {
-    let Grain { position, velocity, spin, radius, inverse_mass, id, filter, material, .. } = *grain;
+fn ghost_of(particle: &Particle) -> Ghost {
+    let Particle { position, velocity, spin, radius, inverse_mass, id, filter, material, .. } =
+        *particle;
     (
         [position, velocity, spin],
         [radius, inverse_mass],
@@ -164,9 +167,9 @@ fn ghost_of(grain: &Grain) -> Ghost {
 
 fn from_ghost(
     ([position, velocity, spin], [radius, inverse_mass], [id, layers, collides_with], material): Ghost,
-) -> Grain {
+) -> Particle {
     let (filter, material) = (Filter::new(layers, collides_with), MaterialId(material));
-    Grain {
+    Particle {
         position,
         velocity,
         spin,
@@ -181,21 +184,21 @@ fn from_ghost(
 }
 
 #[inline]
-fn words_of(card: &Card) -> [u64; WORDS] {
+fn words_of(record: &Record) -> [u64; WORDS] {
     let join =
         |low: f32, high: f32| u64::from(low.to_bits()) | u64::from(high.to_bits()) << u32::BITS;
     let halves =
         |quad: Quad| [join(quad.vector().x, quad.vector().y), join(quad.vector().z, quad.scalar())];
     let ([x, y, z, radius], [a, b], [c, d]) =
-        (card.place.map(f64::to_bits), halves(card.linear), halves(card.angular));
+        (record.place.map(f64::to_bits), halves(record.linear), halves(record.angular));
     [x, y, z, radius, a, b, c, d]
 }
 
 #[inline]
-fn card_of(&[x, y, z, radius, a, b, c, d]: &[u64; WORDS]) -> Card {
+fn record_of(&[x, y, z, radius, a, b, c, d]: &[u64; WORDS]) -> Record {
     let split = |word: u64| [word as u32, (word >> u32::BITS) as u32].map(f32::from_bits);
     let quad = |[x, y]: [f32; 2], [z, scalar]: [f32; 2]| Quad::new(Vec3::new(x, y, z), scalar);
-    Card {
+    Record {
         place: [x, y, z, radius].map(f64::from_bits),
         linear: quad(split(a), split(b)),
         angular: quad(split(c), split(d)),

@@ -1,4 +1,4 @@
-//! Looks at the contacts of grains where they are, and changes nothing.
+//! Looks at the contacts of particles where they are, and changes nothing.
 
 use glam::{DVec3, Vec3};
 use phys_lanes::{LANES, Simd, dispatch, f32x8};
@@ -6,31 +6,31 @@ use rayon::prelude::*;
 
 use super::{
     GrainSolver,
-    lanes::Hand,
-    tally::ExactSum,
+    accumulator::ExactSum,
+    lanes::WideRecord,
     tile::{SLOTS, Surroundings, Tile},
-    touches::{self, Read},
+    wall_contacts::{self, Read},
 };
 use crate::{Collider, Dynamics, Overlaps, Scenery, SolverError};
 
-/// A grain that overlaps something.
+/// A particle that overlaps something.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GrainContact {
-    /// The index of the grain.
+    /// The index of the particle.
     pub body: usize,
-    /// What it overlaps. Of two grains, this has the lower id.
+    /// What it overlaps. Of two particles, this has the lower id.
     pub other: Collider,
     /// The id of that, if it is a sphere. The index of one on another rank lies past the last.
     #[doc(hidden)]
     pub other_id: Option<u32>,
-    /// From the grain's centre to the point of contact.
+    /// From the particle's centre to the point of contact.
     pub lever: DVec3,
-    /// The unit normal, towards the grain.
+    /// The unit normal, towards the particle.
     pub normal: DVec3,
     /// In metres.
     pub overlap: f64,
-    /// On the grain, in newtons.
+    /// On the particle, in newtons.
     pub force: DVec3,
     /// What the contact's springs hold, in joules.
     pub energy: f64,
@@ -75,8 +75,8 @@ impl GrainSolver {
         scenery: &Scenery,
         add: impl Fn(&mut T, GrainContact) + Sync,
     ) -> Vec<T> {
-        let at = self.setting.surroundings(&self.bed.cards[0], scenery, 0.0);
-        let tiles = self.bed.tiles.par_iter().enumerate().map(|(number, tile)| {
+        let at = self.setting.surroundings(&self.store.records[0], scenery, 0.0);
+        let tiles = self.store.tiles.par_iter().enumerate().map(|(number, tile)| {
             let mut found = T::default();
             self.inspect((number * SLOTS, tile), &at, &mut |contact| add(&mut found, contact));
             found
@@ -102,55 +102,56 @@ impl GrainSolver {
         at: &Surroundings,
         visit: &mut dyn FnMut(GrainContact),
     ) {
-        let (cards, mut rows) = (&at.cards[first..], 0..0);
-        for (number, (octet, cards)) in
-            tile.octets.iter().zip(cards.as_chunks::<LANES>().0).enumerate()
+        let (records, mut rows) = (&at.records[first..], 0..0);
+        for (number, (block, records)) in
+            tile.blocks.iter().zip(records.as_chunks::<LANES>().0).enumerate()
         {
-            let own = Hand::read(simd, cards.each_ref());
-            rows = rows.end..rows.end + octet.rows as usize;
+            let own = WideRecord::read(simd, records.each_ref());
+            rows = rows.end..rows.end + block.rows as usize;
             for index in rows.clone() {
                 let row = &tile.rows[index];
                 let (other, strain) =
-                    (row.read(simd, at.cards), row.strain(simd, tile.rolls.get(index)));
+                    (row.read(simd, at.records), row.strain(simd, tile.rolls.get(index)));
                 let approach = own.approach(&other, &at.cell);
                 let readings = Readings::new(
                     at,
                     (
                         at.pairings.between(own.material, other.material),
-                        own.meeting(&approach, &own.fit(&approach)),
+                        own.motion(&approach, &own.fit(&approach)),
                         strain,
                     ),
                 );
-                for (lane, &partner) in row
-                    .partners
+                for (lane, &neighbour) in row
+                    .neighbours
                     .iter()
                     .enumerate()
                     .filter(|&(lane, _)| readings.overlap[lane] > 0.0)
                 {
-                    let (place, (home, other)) = (number * LANES + lane, self.bed.locate(partner));
-                    if self.bed.ids[partner as usize] < self.bed.ids[first + place] {
+                    let (place, (home, other)) =
+                        (number * LANES + lane, self.store.locate(neighbour));
+                    if self.store.ids[neighbour as usize] < self.store.ids[first + place] {
                         let contact = readings.contact(
                             lane,
                             tile.indices[place],
                             Collider::Body(home.indices[other] as usize),
                         );
                         visit(GrainContact {
-                            other_id: Some(self.bed.ids[partner as usize]),
+                            other_id: Some(self.store.ids[neighbour as usize]),
                             ..contact
                         });
                     }
                 }
             }
         }
-        let mut on_walls = tile.touches.clone();
-        on_walls.choose(cards, at);
-        for touches in on_walls.current.chunks(LANES) {
-            let readings = Readings::new(at, touches::read(simd, touches, cards, at));
-            for (lane, touch) in touches.iter().enumerate() {
+        let mut on_walls = tile.contacts.clone();
+        on_walls.choose(records, at);
+        for contacts in on_walls.current.chunks(LANES) {
+            let readings = Readings::new(at, wall_contacts::read(simd, contacts, records, at));
+            for (lane, contact) in contacts.iter().enumerate() {
                 visit(readings.contact(
                     lane,
-                    tile.indices[usize::from(touch.place)],
-                    at.walls.get(touch.wall).collider,
+                    tile.indices[usize::from(contact.place)],
+                    at.walls.get(contact.wall).collider,
                 ));
             }
         }
@@ -168,13 +169,13 @@ struct Readings {
 
 impl Readings {
     #[inline(always)]
-    fn new<S: Simd>(at: &Surroundings, (pairing, meeting, mut strain): Read<f32x8<S>>) -> Self {
+    fn new<S: Simd>(at: &Surroundings, (pairing, motion, mut strain): Read<f32x8<S>>) -> Self {
         Self {
-            energy: at.terms.energy(&pairing, &meeting, &strain).into(),
-            force: at.terms.push(&pairing, &meeting, &mut strain).force.rows(),
-            normal: meeting.normal.rows(),
-            overlap: meeting.overlap.into(),
-            lever: meeting.levers[0].into(),
+            energy: at.terms.energy(&pairing, &motion, &strain).into(),
+            force: at.terms.push(&pairing, &motion, &mut strain).force.rows(),
+            normal: motion.normal.rows(),
+            overlap: motion.overlap.into(),
+            lever: motion.levers[0].into(),
         }
     }
 

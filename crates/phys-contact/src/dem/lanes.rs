@@ -1,11 +1,11 @@
-//! Cards in vector lanes, and how two of them meet.
+//! Records in vector lanes, and how two of them meet.
 
 use phys_collide::Periodic;
 use phys_lanes::{
     Double, LANES, Real, Simd, Vector, f32x8, f64x8, gather, gather_doubles, narrow, scatter,
 };
 
-use super::{grain::Card, law::Meeting};
+use super::{law::Kinematics, particle::Record};
 
 /// Idle lanes divide by this in place of zero. Any length over it is still finite.
 const LEAST_DIVISOR: f32 = 1e-28;
@@ -54,9 +54,9 @@ impl Cell {
     }
 }
 
-/// Eight cards.
+/// Eight records.
 #[derive(Clone, Copy)]
-pub(super) struct Hand<S: Simd> {
+pub(super) struct WideRecord<S: Simd> {
     pub(super) centre: Vector<f64x8<S>>,
     pub(super) radius: f64x8<S>,
     pub(super) velocity: Vector<f32x8<S>>,
@@ -65,23 +65,23 @@ pub(super) struct Hand<S: Simd> {
     pub(super) material: f32x8<S>,
 }
 
-impl<S: Simd> Hand<S> {
+impl<S: Simd> WideRecord<S> {
     #[inline(always)]
-    pub(super) fn read(simd: S, cards: [&Card; LANES]) -> Self {
-        let (centre, radius) = gather_doubles(simd, |lane| cards[lane].place);
-        let (velocity, inverse_mass) = gather(simd, |lane| cards[lane].linear);
-        let (spin, material) = gather(simd, |lane| cards[lane].angular);
+    pub(super) fn read(simd: S, records: [&Record; LANES]) -> Self {
+        let (centre, radius) = gather_doubles(simd, |lane| records[lane].place);
+        let (velocity, inverse_mass) = gather(simd, |lane| records[lane].linear);
+        let (spin, material) = gather(simd, |lane| records[lane].angular);
         Self { centre, radius, velocity, inverse_mass, spin, material }
     }
 
     #[inline(always)]
-    pub(super) fn write(&self, cards: &mut [Card; LANES]) {
+    pub(super) fn write(&self, records: &mut [Record; LANES]) {
         let ([x, y, z], radii) = (self.centre.doubles(), <[f64; LANES]>::from(self.radius));
-        for (lane, card) in cards.iter_mut().enumerate() {
-            card.place = [x[lane], y[lane], z[lane], radii[lane]];
+        for (lane, record) in records.iter_mut().enumerate() {
+            record.place = [x[lane], y[lane], z[lane], radii[lane]];
         }
-        scatter(self.velocity, self.inverse_mass, |lane, quad| cards[lane].linear = quad);
-        scatter(self.spin, self.material, |lane, quad| cards[lane].angular = quad);
+        scatter(self.velocity, self.inverse_mass, |lane, quad| records[lane].linear = quad);
+        scatter(self.spin, self.material, |lane, quad| records[lane].angular = quad);
     }
 
     #[inline(always)]
@@ -90,7 +90,7 @@ impl<S: Simd> Hand<S> {
             (cell.nearest(self.centre - other.centre), self.radius + other.radius);
         Approach {
             offset: offset.narrow(),
-            // In `f32` the overlap of stiff grains would be lost in the rounding of their distance.
+            // In `f32` the overlap of stiff particles would be lost in the rounding of their distance.
             excess: narrow(reach.fused(reach, -offset.fused_dot(offset))),
             radius: narrow(other.radius),
             inverse_mass_sum: self.inverse_mass + other.inverse_mass,
@@ -100,7 +100,7 @@ impl<S: Simd> Hand<S> {
         }
     }
 
-    /// Grains with one centre have no normal and do not meet, so a grain's own card pads its rows.
+    /// Particles with one centre have no normal and do not meet, so a particle's own record pads its rows.
     #[inline(always)]
     pub(super) fn fit(&self, approach: &Approach<f32x8<S>>) -> Fit<f32x8<S>> {
         let (Approach { offset, excess, inverse_mass_sum, radius, .. }, own_radius) =
@@ -114,7 +114,7 @@ impl<S: Simd> Hand<S> {
         let (per_distance, per_reach) = (outer * per_both, inverse_mass_sum * per_reach_and_mass);
         Fit {
             normal: offset * per_distance,
-            // The bound keeps the swing of grains with one centre finite.
+            // The bound keeps the swing of particles with one centre finite.
             per_distance: per_distance.at_most(per_reach + per_reach),
             overlap: (excess.at_least(reach.constant(0.0)) * distance) * per_both,
             reduced_radius: own_radius * radius * per_reach,
@@ -123,16 +123,16 @@ impl<S: Simd> Hand<S> {
     }
 
     #[inline(always)]
-    pub(super) fn meeting(
+    pub(super) fn motion(
         &self,
         approach: &Approach<f32x8<S>>,
         fit: &Fit<f32x8<S>>,
-    ) -> Meeting<f32x8<S>> {
+    ) -> Kinematics<f32x8<S>> {
         let (Fit { normal, per_distance, overlap, reduced_radius, reduced_mass }, half) =
             (*fit, fit.overlap.constant(-0.5));
         let Approach { inverse_mass_sum, velocity, spin, radius, .. } = *approach;
         let levers = [overlap.fused(half, narrow(self.radius)), overlap.fused(half, radius)];
-        Meeting {
+        Kinematics {
             normal,
             swing: normal.fused(-velocity.fused_dot(normal), velocity) * per_distance,
             overlap,
@@ -146,7 +146,7 @@ impl<S: Simd> Hand<S> {
     }
 }
 
-/// What a grain sees of a partner's card.
+/// What a particle sees of a neighbour's record.
 #[derive(Clone, Copy)]
 pub(super) struct Approach<R> {
     offset: Vector<R>,
@@ -159,7 +159,7 @@ pub(super) struct Approach<R> {
     pub(super) material: R,
 }
 
-/// The part of their [`Meeting`] that takes roots and divisions.
+/// The part of their [`Kinematics`] that takes roots and divisions.
 #[derive(Clone, Copy)]
 pub(super) struct Fit<R> {
     normal: Vector<R>,

@@ -1,16 +1,16 @@
-//! The force between two grains that overlap, for one lane or for eight.
+//! The force between two particles that overlap, for one lane or for eight.
 //!
 //! Along the normal there is a spring and a dashpot, which never pull. Sliding and rolling each have
 //! a spring and a dashpot in series with a Coulomb slider (Cundall and Strack; Luding). All are worked
 //! out per unit of reduced mass, which keeps dust and boulders within the range of `f32`.
 //!
-//! Swapping the two sides negates the force to the last bit, so each grain can sum its own.
+//! Swapping the two sides negates the force to the last bit, so each particle can sum its own.
 //!
 //! The law has three parts, so that [rows](super::rows) can wait for roots and divisions together.
 
 use phys_lanes::{Real, Vector};
 
-/// How hard overlapping grains push back.
+/// How hard overlapping particles push back.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum GrainLaw {
@@ -34,7 +34,7 @@ const GREATEST_SHEAR_DAMPING: f32 = 0.15;
 pub(super) struct Terms {
     pub(super) is_hertz: bool,
     pub(super) resists_rolling: bool,
-    /// How long the contacts strain for. It is zero for a look that changes nothing.
+    /// How long the displacements grow for. It is zero for a look that changes nothing.
     pub(super) duration: f32,
     /// One over the substep.
     pub(super) rate: f32,
@@ -54,10 +54,10 @@ pub(super) struct Pairing<R> {
     pub(super) rolling_friction: R,
 }
 
-/// A grain, and then what it touches.
+/// A particle, and then what it touches.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Meeting<R> {
-    /// Towards the grain.
+pub(super) struct Kinematics<R> {
+    /// Towards the particle.
     pub(super) normal: Vector<R>,
     /// How fast the normal is changing, per second.
     pub(super) swing: Vector<R>,
@@ -66,7 +66,7 @@ pub(super) struct Meeting<R> {
     pub(super) reduced_radius: R,
     pub(super) reduced_mass: R,
     pub(super) inverse_mass_sum: R,
-    /// The grain's, from the other's.
+    /// The particle's, from the other's.
     pub(super) velocity: Vector<R>,
     pub(super) spins: [Vector<R>; 2],
     /// From each centre to the point of contact.
@@ -75,7 +75,7 @@ pub(super) struct Meeting<R> {
 
 /// The normal spring at its present overlap.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Firmness<R> {
+pub(super) struct NormalSpring<R> {
     /// The slope of its force, over the reduced mass.
     stiffness: R,
     frequency: R,
@@ -85,25 +85,25 @@ pub(super) struct Firmness<R> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Trial<R> {
     pressing: R,
-    sliding: Hold<R>,
-    rolling: Hold<R>,
+    sliding: Friction<R>,
+    rolling: Friction<R>,
 }
 
 /// The force that a slider would need to stick, and the share of it that it can give.
 #[derive(Clone, Copy, Debug)]
-struct Hold<R> {
+struct Friction<R> {
     sticking: Vector<R>,
     share: R,
 }
 
-/// How far the tangential and the rolling springs are drawn, in metres.
+/// The tangential displacement and the rolling displacement, in metres.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Strain<R> {
+pub(super) struct Displacement<R> {
     pub(super) slip: Vector<R>,
     pub(super) roll: Vector<R>,
 }
 
-/// What a contact does to the grain.
+/// What a contact does to the particle.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Push<R> {
     pub(super) force: Vector<R>,
@@ -114,22 +114,22 @@ pub(super) struct Push<R> {
 impl Terms {
     /// The slope of the normal force.
     #[inline(always)]
-    fn stiffness<R: Real>(&self, pairing: &Pairing<R>, meeting: &Meeting<R>) -> R {
+    fn stiffness<R: Real>(&self, pairing: &Pairing<R>, motion: &Kinematics<R>) -> R {
         if self.is_hertz {
-            pairing.modulus * (meeting.reduced_radius * meeting.overlap).root()
+            pairing.modulus * (motion.reduced_radius * motion.overlap).root()
         } else {
             pairing.modulus
         }
     }
 
     #[inline(always)]
-    pub(super) fn firmness<R: Real>(
+    pub(super) fn normal_spring<R: Real>(
         &self,
         pairing: &Pairing<R>,
-        meeting: &Meeting<R>,
-    ) -> Firmness<R> {
-        let stiffness = self.stiffness(pairing, meeting) * meeting.inverse_mass_sum;
-        Firmness { stiffness, frequency: stiffness.root() }
+        motion: &Kinematics<R>,
+    ) -> NormalSpring<R> {
+        let stiffness = self.stiffness(pairing, motion) * motion.inverse_mass_sum;
+        NormalSpring { stiffness, frequency: stiffness.root() }
     }
 
     /// Draws the springs of `strain` further, and fills in `trial`.
@@ -137,12 +137,12 @@ impl Terms {
     pub(super) fn try_sticking<R: Real>(
         &self,
         pairing: &Pairing<R>,
-        meeting: &Meeting<R>,
-        &Firmness { stiffness, frequency }: &Firmness<R>,
-        strain: &mut Strain<R>,
+        motion: &Kinematics<R>,
+        &NormalSpring { stiffness, frequency }: &NormalSpring<R>,
+        strain: &mut Displacement<R>,
         trial: &mut Trial<R>,
     ) {
-        let Meeting { normal, swing, overlap, velocity, spins, levers, .. } = *meeting;
+        let Kinematics { normal, swing, overlap, velocity, spins, levers, .. } = *motion;
         let (zero, rate, parting) =
             (overlap.constant(0.0), overlap.constant(self.rate), velocity.fused_dot(normal));
 
@@ -161,14 +161,14 @@ impl Terms {
                 .at_most(rate * zero.constant(GREATEST_SHEAR_DAMPING)),
         };
         // The velocities are half a substep older than the normal. Taken with that normal, a twist
-        // would pass for slip, which can hold a fine grain in orbit between two coarse ones. So slip
+        // would pass for slip, which can hold a fine particle in orbit between two coarse ones. So slip
         // takes the normal of their time, as LAMMPS's `synchronized_verlet` does.
         let earlier_normal = swing.fused(zero.constant(-0.5 * self.duration), normal);
         let sliding = normal.fused(-parting, velocity)
             - (spins[0] * levers[0] + spins[1] * levers[1]).fused_cross(earlier_normal);
         trial.sliding = slider.hold(sliding, pairing.friction * trial.pressing, &mut strain.slip);
         if self.resists_rolling {
-            let rolling = (spins[0] - spins[1]).across(normal) * meeting.reduced_radius;
+            let rolling = (spins[0] - spins[1]).across(normal) * motion.reduced_radius;
             trial.rolling =
                 slider.hold(rolling, pairing.rolling_friction * trial.pressing, &mut strain.roll);
         }
@@ -179,17 +179,17 @@ impl Terms {
     #[inline(always)]
     pub(super) fn give_way<R: Real>(
         &self,
-        meeting: &Meeting<R>,
+        motion: &Kinematics<R>,
         trial: &Trial<R>,
-        strain: &mut Strain<R>,
+        strain: &mut Displacement<R>,
     ) -> Push<R> {
-        let Meeting { normal, reduced_mass: mass, .. } = *meeting;
+        let Kinematics { normal, reduced_mass: mass, .. } = *motion;
         let friction = trial.sliding.sticking * -(trial.sliding.share * mass);
-        let mut torque = friction.fused_cross(normal) * meeting.levers[0];
+        let mut torque = friction.fused_cross(normal) * motion.levers[0];
         strain.slip = strain.slip * trial.sliding.share;
         if self.resists_rolling {
             torque = torque
-                - trial.rolling.sticking * (trial.rolling.share * mass * meeting.reduced_radius);
+                - trial.rolling.sticking * (trial.rolling.share * mass * motion.reduced_radius);
             strain.roll = strain.roll * trial.rolling.share;
         }
         Push { force: normal.fused(trial.pressing * mass, friction), torque }
@@ -200,12 +200,18 @@ impl Terms {
     pub(super) fn push<R: Real>(
         &self,
         pairing: &Pairing<R>,
-        meeting: &Meeting<R>,
-        strain: &mut Strain<R>,
+        motion: &Kinematics<R>,
+        strain: &mut Displacement<R>,
     ) -> Push<R> {
-        let mut trial = Trial::filled(meeting.overlap);
-        self.try_sticking(pairing, meeting, &self.firmness(pairing, meeting), strain, &mut trial);
-        self.give_way(meeting, &trial, strain)
+        let mut trial = Trial::filled(motion.overlap);
+        self.try_sticking(
+            pairing,
+            motion,
+            &self.normal_spring(pairing, motion),
+            strain,
+            &mut trial,
+        );
+        self.give_way(motion, &trial, strain)
     }
 
     /// What the springs hold, in joules.
@@ -213,13 +219,13 @@ impl Terms {
     pub(super) fn energy<R: Real>(
         &self,
         pairing: &Pairing<R>,
-        meeting: &Meeting<R>,
-        Strain { slip, roll }: &Strain<R>,
+        motion: &Kinematics<R>,
+        Displacement { slip, roll }: &Displacement<R>,
     ) -> R {
-        let (overlap, drawn) = (meeting.overlap, slip.dot(*slip) + roll.dot(*roll));
+        let (overlap, drawn) = (motion.overlap, slip.dot(*slip) + roll.dot(*roll));
         let normal =
             overlap * overlap * overlap.constant(if self.is_hertz { 4.0 / 15.0 } else { 0.5 });
-        self.stiffness(pairing, meeting) * (normal + pairing.shear * drawn * overlap.constant(0.5))
+        self.stiffness(pairing, motion) * (normal + pairing.shear * drawn * overlap.constant(0.5))
     }
 }
 
@@ -233,19 +239,19 @@ struct Slider<R> {
 
 impl<R: Real> Slider<R> {
     #[inline(always)]
-    fn hold(&self, speed: Vector<R>, limit: R, drawn: &mut Vector<R>) -> Hold<R> {
+    fn hold(&self, speed: Vector<R>, limit: R, drawn: &mut Vector<R>) -> Friction<R> {
         *drawn =
             self.normal.fused(-drawn.fused_dot(self.normal), speed.fused(self.duration, *drawn));
         let sticking = drawn.fused(self.stiffness, speed * self.damping);
         let enough = limit.at_least(limit.constant(f32::MIN_POSITIVE));
-        Hold { sticking, share: limit / sticking.fused_dot(sticking).root().at_least(enough) }
+        Friction { sticking, share: limit / sticking.fused_dot(sticking).root().at_least(enough) }
     }
 }
 
 impl<R: Real> Trial<R> {
     #[inline(always)]
     pub(super) fn filled(any: R) -> Self {
-        let hold = Hold { sticking: Vector([any; 3]), share: any };
+        let hold = Friction { sticking: Vector([any; 3]), share: any };
         Self { pressing: any, sliding: hold, rolling: hold }
     }
 }

@@ -7,11 +7,11 @@ use tracing::{field::Empty, info_span};
 
 use super::{
     GrainLaw, GrainSolver,
-    bed::Plan,
-    grain::{Card, Grain, Role},
     lanes::Cell,
     law::Terms,
     pairings::Pairings,
+    particle::{Particle, Record, Role},
+    store::Plan,
     tile::{SLOTS, Surroundings},
     walls::Walls,
 };
@@ -19,7 +19,7 @@ use crate::{Dynamics, Scenery, Solid, SolverError};
 
 const CHUNK: usize = 4 * SLOTS;
 
-/// All that a step has beside its grains.
+/// All that a step has beside its particles.
 #[derive(Debug, Default)]
 pub(super) struct Setting {
     pub(super) walls: Walls,
@@ -28,22 +28,22 @@ pub(super) struct Setting {
     resists_rolling: bool,
     only_material: Option<usize>,
     least_radius: f64,
-    /// The substep in hand, or the last one. Zero before the first.
+    /// The present substep, or the last one. Zero before the first.
     pub(super) h: f64,
 }
 
 impl Setting {
-    /// Contacts strain for `duration`.
+    /// Displacements grow for `duration`.
     pub(super) fn surroundings<'a>(
         &'a self,
-        cards: &'a [Card],
+        records: &'a [Record],
         scenery: &Scenery,
         duration: f64,
     ) -> Surroundings<'a> {
         let Self { walls, pairings, is_hertz, resists_rolling, .. } = self;
         let rate = if self.h > 0.0 { 1.0 / self.h } else { 0.0 };
         Surroundings {
-            cards,
+            records,
             walls,
             pairings,
             only_pairing: self.only_material.map(|only| pairings.place(only, only)),
@@ -102,15 +102,20 @@ impl GrainSolver {
         scenery: &Scenery,
     ) -> Result<(), SolverError> {
         self.ended = None;
-        let has_strayed = self.load(dynamics, scenery, 0.0)?;
-        if self.comm.any(has_strayed) {
+        let is_stale = self.load(dynamics, scenery, 0.0)?;
+        if self.comm.any(is_stale) {
             return self.search(scenery, 0.0);
         }
-        self.halo.refresh(&self.comm, &mut self.bed.cards[0], &self.bed.slots, self.bed.owned);
+        self.halo.refresh(
+            &self.comm,
+            &mut self.store.records[0],
+            &self.store.slots,
+            self.store.owned,
+        );
         Ok(())
     }
 
-    /// Writes the cards for `lead` seconds on, or else tells that neighbours must be found first.
+    /// Writes the records for `lead` seconds on, or else tells that neighbours must be found first.
     pub(super) fn load(
         &mut self,
         dynamics: &impl Dynamics,
@@ -130,8 +135,12 @@ impl GrainSolver {
         setting.only_material =
             (survey.materials[0] == survey.materials[1]).then_some(survey.materials[0]);
         let solids = survey.solids.iter().map(|&index| {
-            let grain = &self.grains[index];
-            (index, grain, dynamics.solid(index).unwrap_or_else(|| Solid::sphere(grain.radius)))
+            let particle = &self.particles[index];
+            (
+                index,
+                particle,
+                dynamics.solid(index).unwrap_or_else(|| Solid::sphere(particle.radius)),
+            )
         });
         self.is_current &= setting.walls.load(scenery, solids);
         self.is_current &=
@@ -141,41 +150,42 @@ impl GrainSolver {
             return Ok(true);
         }
         let (tiles, cell) = (
-            self.bed.tiles.par_iter_mut().zip(self.bed.cards[0].par_chunks_mut(SLOTS)),
+            self.store.tiles.par_iter_mut().zip(self.store.records[0].par_chunks_mut(SLOTS)),
             Cell::new(&scenery.periodic),
         );
         Ok(tiles
-            .map(|(tile, cards)| tile.load(&self.grains, cards, lead, &cell))
+            .map(|(tile, records)| tile.load(&self.particles, records, lead, &cell))
             .reduce(|| false, |a, b| a | b))
     }
 
     fn read(&mut self, dynamics: &impl Dynamics, scenery: &Scenery) -> Survey {
         let are_known = std::mem::replace(&mut self.owned, dynamics.count()) == self.owned;
         if !are_known {
-            self.grains.resize(self.owned, Grain::default());
+            self.particles.resize(self.owned, Particle::default());
         }
-        let chunks =
-            self.grains[..self.owned].par_chunks_mut(CHUNK).enumerate().map(|(chunk, grains)| {
+        let chunks = self.particles[..self.owned].par_chunks_mut(CHUNK).enumerate().map(
+            |(chunk, particles)| {
                 let mut survey = Survey::empty();
-                for (index, known) in (chunk * CHUNK..).zip(grains) {
-                    let grain = Grain::new(
+                for (index, known) in (chunk * CHUNK..).zip(particles) {
+                    let particle = Particle::new(
                         dynamics.id(index),
                         dynamics.body(index).wrapped(&scenery.periodic),
                     );
                     let (material, solids) = (
-                        grain.material.index(),
-                        if grain.role == Role::Solid { vec![index] } else { Vec::new() },
+                        particle.material.index(),
+                        if particle.role == Role::Solid { vec![index] } else { Vec::new() },
                     );
                     survey = survey.join(Survey {
-                        are_known: grain.stands_for(known),
+                        are_known: particle.stands_for(known),
                         materials: [material; 2],
-                        least_radius: grain.radius,
+                        least_radius: particle.radius,
                         solids,
                     });
-                    *known = grain;
+                    *known = particle;
                 }
                 survey
-            });
+            },
+        );
         Survey { are_known, ..Survey::empty() }.join(chunks.reduce(Survey::empty, Survey::join))
     }
 
@@ -191,13 +201,13 @@ impl GrainSolver {
             )
             .into());
         }
-        if survey.solids.iter().any(|&index| self.grains[index].is_dynamic()) {
+        if survey.solids.iter().any(|&index| self.particles[index].is_dynamic()) {
             return Err(SolverError::NotGrains("dynamic boxes or capsules"));
         }
         if scenery.rods.is_empty() { Ok(()) } else { Err(SolverError::NotGrains("rods")) }
     }
 
-    /// Finds the neighbours of the grains as they will be after `lead` seconds.
+    /// Finds the neighbours of the particles as they will be after `lead` seconds.
     pub(super) fn search(&mut self, scenery: &Scenery, lead: f64) -> Result<(), SolverError> {
         self.check_bounds()?;
         if std::mem::take(&mut self.is_current) {
@@ -205,31 +215,32 @@ impl GrainSolver {
         } else {
             self.skin.renew()
         }
-        self.collect_tallies();
+        self.collect_reactions();
         let Setting { ref mut walls, resists_rolling, least_radius, .. } = self.setting;
         let (periodic, skin) = (&scenery.periodic, self.skin.share * least_radius);
-        self.grains.truncate(self.owned);
+        self.particles.truncate(self.owned);
         if !self.comm.is_alone() {
             let _span = info_span!("ghosts").entered();
-            self.halo.gather(&self.comm, &mut self.grains, periodic, lead, skin);
+            self.halo.gather(&self.comm, &mut self.particles, periodic, lead, skin);
         }
         let span = info_span!("neighbours", lanes = Empty).entered();
-        let built = self
-            .bed
-            .rebuild(&Plan { grains: &self.grains, periodic, lead, skin, resists_rolling }, walls);
+        let built = self.store.rebuild(
+            &Plan { particles: &self.particles, periodic, lead, skin, resists_rolling },
+            walls,
+        );
         span.record("lanes", built.as_ref().ok());
         span.exit();
         let _span = (!self.comm.is_alone()).then(|| info_span!("waiting").entered());
-        self.agree(built.map_err(Into::into)).inspect_err(|_| self.bed = Default::default())?;
+        self.agree(built.map_err(Into::into)).inspect_err(|_| self.store = Default::default())?;
         (self.is_current, self.searches) = (true, self.searches + 1);
         Ok(())
     }
 
     pub(super) fn check_bounds(&self) -> Result<(), SolverError> {
-        let diverged = self.grains[..self.owned]
+        let diverged = self.particles[..self.owned]
             .par_iter()
             .with_min_len(CHUNK)
-            .position_first(|grain| !grain.is_bounded());
+            .position_first(|particle| !particle.is_bounded());
         self.agree(diverged.map_or(Ok(()), |index| Err(SolverError::Diverged { index })))
     }
 

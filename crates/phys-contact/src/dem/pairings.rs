@@ -8,7 +8,7 @@ use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, gather};
 use super::law::{GrainLaw, Pairing};
 use crate::{Material, Materials};
 
-/// A dashpot that never pulls cannot stop a grain dead, and one that nearly does needs tiny substeps.
+/// A dashpot that never pulls cannot stop a particle dead, and one that nearly does needs tiny substeps.
 const LEAST_RESTITUTION: f64 = 0.01;
 
 /// It gives a restitution below the least.
@@ -57,7 +57,7 @@ impl Pairings {
         )
     }
 
-    /// For the materials that two rows of cards name.
+    /// For the materials that two rows of records name.
     #[inline(always)]
     pub(super) fn between<S: Simd>(&self, a: f32x8<S>, b: f32x8<S>) -> Pairing<f32x8<S>> {
         let (mut places, numbers) = ([0; LANES], a * self.count as f32 + b);

@@ -1,4 +1,4 @@
-//! How far grains may go before their neighbours are found again.
+//! How far particles may go before their neighbours are found again.
 //!
 //! A thick skin adds pairs to every substep, and a thin one adds searches. The choice never changes
 //! a result.
@@ -24,8 +24,8 @@ impl Default for Skin {
 }
 
 impl Skin {
-    /// Counts a substep. Tells whether the grains have slowed so much that a thinner skin would pay.
-    pub(super) fn outlives_its_use(&mut self) -> bool {
+    /// Counts a substep. Tells whether the particles have slowed so much that a thinner skin would pay.
+    pub(super) fn is_too_thick(&mut self) -> bool {
         self.age += 1.0;
         self.share > THINNEST && self.best() < 0.5 * self.share
     }
@@ -40,7 +40,7 @@ impl Skin {
         self.age = 0.0;
     }
 
-    /// The share that costs least, if grains go on crossing this one in its age.
+    /// The share that costs least, if particles go on crossing this one in its age.
     fn best(&self) -> f64 {
         (SEARCH_COST * self.share / self.age.max(1.0)).sqrt()
     }

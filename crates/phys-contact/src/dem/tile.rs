@@ -1,146 +1,147 @@
-//! A few hundred grains that lie together, and one task's work on them.
+//! A few hundred particles that lie together, and one task's work on them.
 //!
-//! Each grain has a lane, and sums its own contacts in order of its partners' ids. So no result
+//! Each particle has a lane, and sums its own contacts in order of its neighbours' ids. So no result
 //! depends on the threads, on the tiles, or on when neighbours were last found.
 
 use glam::DVec3;
 use phys_lanes::{LANES, Real, Simd, dispatch, f32x8, prelude::*};
 
 use super::{
-    grain::{Card, Grain},
-    lanes::{Cell, Hand},
+    accumulator::Accumulators,
+    block::{Block, Loads},
+    lanes::{Cell, WideRecord},
     law::Terms,
-    octet::{Loads, Octet},
     pairings::Pairings,
-    rows::{Row, Rows3, Sums, Workshop, look_ahead},
-    tally::Tallies,
-    touches::Touches,
+    particle::{Particle, Record},
+    rows::{Pipeline, Row, Rows3, Sums, prefetch_rows},
+    wall_contacts::WallContacts,
     walls::Walls,
 };
 use crate::{Collider, Substep};
 
-/// The slots of a tile. A grain's slot is its tile's number times this, plus its *place*.
+/// The slots of a tile. A particle's slot is its tile's number times this, plus its *place*.
 pub(super) const SLOTS: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct Tile {
-    /// The index of the grain in each place.
+    /// The index of the particle in each place.
     pub(super) indices: Vec<u32>,
-    pub(super) octets: Vec<Octet>,
-    /// Each octet's in turn.
+    pub(super) blocks: Vec<Block>,
+    /// Each block's in turn.
     pub(super) rows: Vec<Row>,
     /// One for each row, if any material resists rolling.
     pub(super) rolls: Vec<Rows3>,
-    pub(super) touches: Touches,
-    /// By octet. They are kept only if the caller moves the grains.
+    pub(super) contacts: WallContacts,
+    /// By block. They are kept only if the caller moves the particles.
     pub(super) loads: Vec<Loads>,
-    pub(super) tallies: Tallies,
+    pub(super) reactions: Accumulators,
     /// The deepest overlap of this step, over the radius.
     pub(super) deepest: f32,
 }
 
 /// What every tile reads.
 pub(super) struct Surroundings<'a> {
-    pub(super) cards: &'a [Card],
+    pub(super) records: &'a [Record],
     pub(super) walls: &'a Walls,
     pub(super) pairings: &'a Pairings,
-    /// The place among the pairings of every two grains, if all are of one material.
+    /// The place among the pairings of every two particles, if all are of one material.
     pub(super) only_pairing: Option<usize>,
     pub(super) terms: Terms,
     pub(super) cell: Cell,
 }
 
 impl Tile {
-    /// Takes up the motion of `grains`, and writes their cards for `lead` seconds on. Tells
-    /// whether any has strayed.
+    /// Takes up the motion of `particles`, and writes their records for `lead` seconds on. Tells
+    /// whether any has left its skin.
     pub(super) fn load(
         &mut self,
-        grains: &[Grain],
-        cards: &mut [Card],
+        particles: &[Particle],
+        records: &mut [Record],
         lead: f64,
         cell: &Cell,
     ) -> bool {
-        let mut has_strayed = false;
-        for (place, (&index, card)) in self.indices.iter().zip(&mut *cards).enumerate() {
-            let (grain, octet) = (&grains[index as usize], &mut self.octets[place / LANES]);
-            *card = Card::new(grain, grain.ahead(lead, cell));
-            octet.set(place % LANES, grain);
-            has_strayed |= octet.has_strayed(place % LANES, card.centre(), cell);
+        let mut is_stale = false;
+        for (place, (&index, record)) in self.indices.iter().zip(&mut *records).enumerate() {
+            let (particle, block) = (&particles[index as usize], &mut self.blocks[place / LANES]);
+            *record = Record::new(particle, particle.ahead(lead, cell));
+            block.set(place % LANES, particle);
+            is_stale |= block.is_stale(place % LANES, record.centre(), cell);
         }
-        cards[self.indices.len()..].fill(Card { place: [0.0, 0.0, 0.0, 1.0], ..Card::default() });
-        has_strayed
+        records[self.indices.len()..]
+            .fill(Record { place: [0.0, 0.0, 0.0, 1.0], ..Record::default() });
+        is_stale
     }
 
-    /// Sums the contacts of the grains from slot `first` on. Given `gravity`, it also moves them,
-    /// writes their `next` cards, and tells whether any has strayed.
-    pub(super) fn press(
+    /// Sums the contacts of the particles from slot `first` on. Given `gravity`, it also moves them,
+    /// writes their `next` records, and tells whether any has left its skin.
+    pub(super) fn step(
         &mut self,
         first: usize,
         at: &Surroundings,
         gravity: Option<DVec3>,
         substep: Substep,
-        next: &mut [Card],
+        next: &mut [Record],
     ) -> bool {
         let mut loads = [Loads::default(); SLOTS / LANES];
-        let has_strayed = dispatch!(phys_lanes::level(), simd => {
-            let deepest = self.touches.press(simd, &at.cards[first..], at, &mut loads, &mut self.tallies);
+        let is_stale = dispatch!(phys_lanes::level(), simd => {
+            let deepest = self.contacts.step(simd, &at.records[first..], at, &mut loads, &mut self.reactions);
             self.deepest = self.deepest.max(deepest);
-            self.press_octets(simd, (first, at), gravity.zip(Some(substep)), &mut loads, next)
+            self.step_blocks(simd, (first, at), gravity.zip(Some(substep)), &mut loads, next)
         });
         if gravity.is_none() {
-            loads[..self.octets.len()].clone_into(&mut self.loads);
+            loads[..self.blocks.len()].clone_into(&mut self.loads);
         }
-        has_strayed
+        is_stale
     }
 
     #[inline(always)]
-    fn press_octets<S: Simd>(
+    fn step_blocks<S: Simd>(
         &mut self,
         simd: S,
         (first, at): (usize, &Surroundings),
         flight: Option<(DVec3, Substep)>,
         loads: &mut [Loads],
-        next: &mut [Card],
+        next: &mut [Record],
     ) -> bool {
-        let mut workshop = Workshop::new(simd, at);
-        let (zero, mut has_strayed, mut end) = (f32x8::splat(simd, 0.0), false, 0);
-        let (cards, mut deepest) =
-            (at.cards[first..].as_chunks().0.iter().zip(next.as_chunks_mut().0), zero);
-        for (number, ((octet, loads), (cards, next))) in
-            self.octets.iter_mut().zip(loads).zip(cards).enumerate()
+        let mut pipeline = Pipeline::new(simd, at);
+        let (zero, mut is_stale, mut end) = (f32x8::splat(simd, 0.0), false, 0);
+        let (records, mut deepest) =
+            (at.records[first..].as_chunks().0.iter().zip(next.as_chunks_mut().0), zero);
+        for (number, ((block, loads), (records, next))) in
+            self.blocks.iter_mut().zip(loads).zip(records).enumerate()
         {
-            let mut own = Hand::read(simd, <[Card; LANES]>::each_ref(cards));
-            let rows = end..end + octet.rows as usize;
+            let mut own = WideRecord::read(simd, <[Record; LANES]>::each_ref(records));
+            let rows = end..end + block.rows as usize;
             end = rows.end;
-            look_ahead(&self.rows[end..], rows.len(), at.cards);
+            prefetch_rows(&self.rows[end..], rows.len(), at.records);
             let rolls = self.rolls.get_mut(rows.clone()).unwrap_or_default();
             let Sums { force, torque, overlap } =
-                workshop.sum(&own, &mut self.rows[rows], rolls, loads);
+                pipeline.sum(&own, &mut self.rows[rows], rolls, loads);
             deepest = deepest.at_least(overlap / phys_lanes::narrow(own.radius));
-            if flight.is_none() || octet.anchored != 0 {
+            if flight.is_none() || block.kinematic != 0 {
                 *loads = Loads { force: force.doubles(), torque: torque.rows() };
-                tally_anchored(
-                    octet.anchored,
+                add_reactions(
+                    block.kinematic,
                     &self.indices[number * LANES..],
                     loads,
-                    &mut self.tallies,
+                    &mut self.reactions,
                 );
             }
             if let Some((gravity, substep)) = flight {
-                has_strayed |= octet.fly((force, torque), gravity, substep, &at.cell, &mut own);
+                is_stale |= block.integrate((force, torque), gravity, substep, &at.cell, &mut own);
                 own.write(next);
             }
         }
         self.deepest = <[f32; LANES]>::from(deepest).into_iter().fold(self.deepest, f32::max);
-        has_strayed
+        is_stale
     }
 }
 
-fn tally_anchored(lanes: u8, indices: &[u32], loads: &Loads, tallies: &mut Tallies) {
+fn add_reactions(lanes: u8, indices: &[u32], loads: &Loads, reactions: &mut Accumulators) {
     for lane in (0..LANES).filter(|lane| lanes >> lane & 1 != 0) {
         let (force, torque) = loads.get(lane);
         if force != DVec3::ZERO {
-            tallies.of(Collider::Body(indices[lane] as usize)).add(force.as_vec3(), torque);
+            reactions.of(Collider::Body(indices[lane] as usize)).add(force.as_vec3(), torque);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! What grains meet that is no sphere: planes, meshes, and boxes and capsules that do not give way.
+//! What particles meet that is no sphere: planes, meshes, and boxes and capsules that do not give way.
 
 use glam::{DQuat, DVec3};
 use phys_collide::{Ball, Grid, Periodic, Primitive, Proximity, Surface};
 
-use super::grain::Grain;
+use super::particle::Particle;
 use crate::{Collider, Obstacle, Scenery, Solid, obstacle::SubShape, obstacle_grid::ObstacleGrid};
 
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub(super) struct Wall {
     start: (DVec3, DQuat),
 }
 
-/// A wall's pose when the parts near each grain were found, and the furthest of them from its origin.
+/// A wall's pose when the parts near each particle were found, and the furthest of them from its origin.
 #[derive(Clone, Copy, Debug)]
 struct Anchor {
     position: DVec3,
@@ -44,7 +44,7 @@ impl Walls {
     pub(super) fn load<'a>(
         &mut self,
         scenery: &Scenery,
-        solids: impl Iterator<Item = (usize, &'a Grain, Solid)>,
+        solids: impl Iterator<Item = (usize, &'a Particle, Solid)>,
     ) -> bool {
         let wall = |collider, now: Obstacle, solid| Wall {
             collider,
@@ -55,8 +55,8 @@ impl Walls {
         let obstacles = scenery.obstacles.iter().enumerate();
         let obstacles = obstacles
             .map(|(index, obstacle)| wall(Collider::Obstacle(index), obstacle.clone(), None));
-        let solids = solids.map(|(index, grain, solid)| {
-            let Grain { position, velocity, spin, material, filter, .. } = *grain;
+        let solids = solids.map(|(index, particle, solid)| {
+            let Particle { position, velocity, spin, material, filter, .. } = *particle;
             let (surface, orientation) = (Surface::from_planes([]), solid.orientation());
             let now = Obstacle { surface, position, orientation, velocity, spin, material, filter };
             wall(Collider::Body(index), now, Some(solid.shape))
@@ -74,10 +74,10 @@ impl Walls {
             && self.before.len() == self.list.len()
             && self.before.iter().zip(&self.list).all(is_same)
             && self.anchors.len() == self.list.len()
-            && !(0..self.list.len()).any(|wall| self.has_strayed(wall))
+            && !(0..self.list.len()).any(|wall| self.is_stale(wall))
     }
 
-    /// Moves the walls to `time` into the step. Tells whether any has strayed.
+    /// Moves the walls to `time` into the step. Tells whether any has left its skin.
     pub(super) fn pose(&mut self, time: f64) -> bool {
         for &index in &self.moving {
             let Wall { now, start, .. } = &mut self.list[index];
@@ -85,10 +85,10 @@ impl Walls {
             let flight = now.flight().at(time);
             (now.position, now.orientation) = (flight.path.position, flight.rotor.orientation);
         }
-        self.moving.iter().any(|&wall| self.has_strayed(wall))
+        self.moving.iter().any(|&wall| self.is_stale(wall))
     }
 
-    fn has_strayed(&self, wall: usize) -> bool {
+    fn is_stale(&self, wall: usize) -> bool {
         self.anchors.get(wall).is_none_or(|anchor| {
             let now = &self.list[wall].now;
             let turn = (now.orientation - anchor.orientation)
@@ -98,7 +98,7 @@ impl Walls {
         })
     }
 
-    /// Lets each wall move by `skin` from where it is, among grains that lie within `bounds`.
+    /// Lets each wall move by `skin` from where it is, among particles that lie within `bounds`.
     pub(super) fn anchor(&mut self, skin: f64, bounds: [DVec3; 2]) {
         let furthest = |[min, max]: [DVec3; 2], from: DVec3| {
             (min - from).abs().max((max - from).abs()).length()
@@ -121,13 +121,13 @@ impl Walls {
         self.obstacles.rebuild(self.list[..first_solid].iter().map(|wall| &wall.now));
     }
 
-    /// Fills `parts` with those that a grain at `centre` may touch before it or they stray, in order.
-    pub(super) fn find_near(&self, grain: &Grain, centre: DVec3, parts: &mut Vec<SubShape>) {
+    /// Fills `parts` with those that a particle at `centre` may touch within the skin, in order.
+    pub(super) fn find_near(&self, particle: &Particle, centre: DVec3, parts: &mut Vec<SubShape>) {
         let (reach, first_solid) =
-            (grain.radius + 2.0 * self.skin, self.list.len() - self.grid.order().len());
-        let is_in_way = |wall: usize| self.list[wall].now.filter.collides(grain.filter);
+            (particle.radius + 2.0 * self.skin, self.list.len() - self.grid.order().len());
+        let is_in_way = |wall: usize| self.list[wall].now.filter.collides(particle.filter);
         parts.clear();
-        // A grain that crosses a face of the cell meets what lies by the opposite one.
+        // A particle that crosses a face of the cell meets what lies by the opposite one.
         self.periodic.for_each_shift_into(centre, self.skin, |shift| {
             let ball = Ball::new(centre + shift, reach);
             self.obstacles.for_each_near(&ball, |wall| {

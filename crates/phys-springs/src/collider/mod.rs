@@ -1,7 +1,7 @@
 //! The rigid things that deformables meet.
 
-mod mover;
-mod touch;
+mod contact;
+mod state;
 mod wall;
 
 use glam::DVec3;
@@ -9,8 +9,8 @@ use phys_collide::{Ball, Flight, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
 pub(crate) use self::{
-    mover::Mover,
-    touch::{Near, OPENING, Terms, ease_speed, resolve, side, touch},
+    contact::{Candidate, OPENING, Terms, collide, ease_speed, resolve, side},
+    state::ColliderState,
     wall::Wall,
 };
 
@@ -123,6 +123,6 @@ impl Collider {
 
     /// Whether it may reach `ball` within `dt`.
     pub(crate) fn may_reach(&self, ball: &Ball, dt: f64) -> bool {
-        Mover::new(self).may_reach(ball, dt)
+        ColliderState::new(self).may_reach(ball, dt)
     }
 }

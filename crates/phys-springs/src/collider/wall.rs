@@ -5,12 +5,12 @@ use phys_collide::Form;
 use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Vector};
 
-use super::{Geometry, Mover, Terms, touch::push_and_lift};
+use super::{ColliderState, Geometry, Terms, contact::push_and_lift};
 use crate::fabric::columns::Window;
 
 #[derive(Clone, Copy)]
 enum Outline {
-    /// Its normal, and the height of the mover's origin above it.
+    /// Its normal, and the height of the collider's origin above it.
     Plane(DVec3, f64),
     Sphere(f64),
     /// The points within a distance of a box: the half sizes, that distance, and the box's axes.
@@ -18,17 +18,17 @@ enum Outline {
 }
 
 pub(crate) struct Wall<'a> {
-    mover: &'a Mover<'a>,
+    collider: &'a ColliderState<'a>,
     terms: &'a Terms,
     outline: Outline,
     moves: bool,
 }
 
 impl<'a> Wall<'a> {
-    /// `mover` is not a mesh.
-    pub(crate) fn new(mover: &'a Mover, part: u32, terms: &'a Terms) -> Self {
-        let axes = DMat3::from_quat(mover.orientation);
-        let outline = match &mover.collider.geometry {
+    /// `collider` is not a mesh.
+    pub(crate) fn new(collider: &'a ColliderState, part: u32, terms: &'a Terms) -> Self {
+        let axes = DMat3::from_quat(collider.orientation);
+        let outline = match &collider.source.geometry {
             Geometry::Solid(shape) => match shape.form() {
                 Form::Sphere { radius } => Outline::Sphere(radius),
                 Form::Capsule { radius, length } => {
@@ -37,11 +37,16 @@ impl<'a> Wall<'a> {
                 _ => Outline::Rounded(0.5 * shape.size(), 0.0, axes),
             },
             Geometry::Surface(_) => {
-                let proximity = mover.proximity(part, mover.position);
+                let proximity = collider.proximity(part, collider.position);
                 Outline::Plane(proximity.normal, proximity.distance)
             }
         };
-        Self { mover, terms, outline, moves: [mover.shift, mover.turn] != [DVec3::ZERO; 2] }
+        Self {
+            collider,
+            terms,
+            outline,
+            moves: [collider.shift, collider.turn] != [DVec3::ZERO; 2],
+        }
     }
 
     /// The normal and the distance of the points from `place` on, which are as many as `lanes`.
@@ -53,7 +58,7 @@ impl<'a> Wall<'a> {
         lanes: R,
     ) -> (Vector<R>, R) {
         self.proximity(
-            window.others.read(place, lanes) - Vector::spread(self.mover.position, lanes),
+            window.others.read(place, lanes) - Vector::spread(self.collider.position, lanes),
         )
     }
 
@@ -72,11 +77,12 @@ impl<'a> Wall<'a> {
             window.positions.read(place, lanes),
             lanes.filled(0.0),
         );
-        let (lever, mut motion) = (start - Vector::spread(self.mover.position, lanes), end - start);
+        let (lever, mut motion) =
+            (start - Vector::spread(self.collider.position, lanes), end - start);
         if self.moves {
             motion = motion
-                - Vector::spread(self.mover.shift, lanes)
-                - Vector::spread(self.mover.turn, lanes).cross(lever);
+                - Vector::spread(self.collider.shift, lanes)
+                - Vector::spread(self.collider.turn, lanes).cross(lever);
         }
         let inverse_mass = lanes.read(window.inverse_masses, place);
         let distance = zero.if_below(inverse_mass, distance, zero.filled(f64::INFINITY));

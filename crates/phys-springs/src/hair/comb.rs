@@ -3,14 +3,14 @@
 use glam::DVec3;
 
 use super::Hair;
-use crate::collider::Mover;
+use crate::collider::ColliderState;
 
 /// Enough to find the way out of a corner.
 const PASSES: usize = 3;
 
 impl Hair {
     /// Each obstacle comes with the distance that points keep from it.
-    pub(super) fn comb(&mut self, obstacles: &[(Mover, f64)]) {
+    pub(super) fn comb(&mut self, obstacles: &[(ColliderState, f64)]) {
         for strand in 0..self.style.strands {
             let root = self.point(strand, 0).0;
             let (mut grown, mut laid) = (root, root);
@@ -26,12 +26,17 @@ impl Hair {
 }
 
 /// Turns a `segment` that starts at `from` until it is clear. It leans `outwards` to pick a way.
-fn deflect(from: DVec3, mut segment: DVec3, outwards: DVec3, obstacles: &[(Mover, f64)]) -> DVec3 {
+fn deflect(
+    from: DVec3,
+    mut segment: DVec3,
+    outwards: DVec3,
+    obstacles: &[(ColliderState, f64)],
+) -> DVec3 {
     let length = segment.length();
-    for (mover, radius) in (0..PASSES).flat_map(|_| obstacles) {
-        mover.for_each_near(from, length + radius, |part, distance| {
+    for (collider, radius) in (0..PASSES).flat_map(|_| obstacles) {
+        collider.for_each_near(from, length + radius, |part, distance| {
             let (normal, room) =
-                (mover.proximity(part, from).normal, (distance - radius).clamp(0.0, length));
+                (collider.proximity(part, from).normal, (distance - radius).clamp(0.0, length));
             if segment.dot(normal) < -room {
                 let across = (segment + outwards.normalize_or_zero() * (0.5 * length))
                     .reject_from_normalized(normal);

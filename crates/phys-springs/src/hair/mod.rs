@@ -1,10 +1,10 @@
 //! Hair: strands of point masses, rooted on a sphere.
 //!
-//! Eight strands make a *lock*, with one in each lane. A lock runs all the substeps of a step while
+//! Eight strands make a *batch*, with one in each lane. A batch runs all the substeps of a step while
 //! it is in cache, so strands meet colliders but not each other.
 
+mod batch;
 mod comb;
-mod lock;
 mod recoil;
 mod step;
 mod style;
@@ -25,14 +25,14 @@ const DROOP: f64 = 1.5;
 
 type Rows<T> = [[T; LANES]; 3];
 
-/// One point of each strand of a lock.
+/// One point of each strand of a batch.
 #[derive(Clone, Copy, Debug, Default)]
 struct Knot {
     position: Rows<f64>,
     velocity: Rows<f32>,
 }
 
-/// Where the strands of a lock grow and which way they set off: unit vectors in the head's frame.
+/// Where the strands of a batch grow and which way they set off: unit vectors in the head's frame.
 #[derive(Clone, Copy, Debug, Default)]
 struct Roots {
     normals: Rows<f32>,
@@ -50,7 +50,7 @@ pub struct Hair {
     pub(crate) head: (DVec3, DQuat, f64),
     /// Whether it has yet to take a step.
     pub(crate) is_fresh: bool,
-    /// Lock by lock, root first. Spare lanes hold the strands that would come next.
+    /// Batch by batch, root first. Spare lanes hold the strands that would come next.
     knots: Vec<Knot>,
     roots: Vec<Roots>,
 }
@@ -194,10 +194,10 @@ impl Hair {
 
     /// Makes room for the style's strands, and finds their roots.
     fn plant(&mut self) {
-        let locks = self.style.strands.div_ceil(LANES);
-        self.knots.resize(locks * (self.style.segments + 1), Knot::default());
-        self.roots.resize(locks, Roots::default());
-        for strand in 0..locks * LANES {
+        let batches = self.style.strands.div_ceil(LANES);
+        self.knots.resize(batches * (self.style.segments + 1), Knot::default());
+        self.roots.resize(batches, Roots::default());
+        for strand in 0..batches * LANES {
             let (normal, roots) = (self.style.root(strand), &mut self.roots[strand / LANES]);
             let heading = self.helix.direction(normal, strand, 0);
             for axis in 0..3 {

@@ -1,4 +1,4 @@
-//! Plans a step of hair, and shares the locks among the threads.
+//! Plans a step of hair, and shares the batches among the threads.
 
 use glam::{DMat3, DVec3};
 use phys_collide::{Ball, Form};
@@ -8,11 +8,11 @@ use rayon::prelude::*;
 
 use super::{
     Hair,
-    lock::{Frame, Lock, Plan, Share},
+    batch::{Batch, Frame, Plan, Share},
 };
 use crate::{
     Collider, Environment, Reaction, SoftError,
-    collider::{Mover, Terms, ease_speed},
+    collider::{ColliderState, Terms, ease_speed},
     environment::MAX_DEFAULT_SUBSTEPS,
     soft::{DRAG_COEFFICIENT, STIFFEST_SQUARED},
 };
@@ -26,7 +26,7 @@ const GROWTH_RATE: f64 = 2.0;
 /// The share of a whirling tip's acceleration that the substeps allow for.
 const WHIRL: f64 = 0.4;
 
-const LOCKS_PER_TASK: usize = 8;
+const BATCHES_PER_TASK: usize = 8;
 
 impl Hair {
     /// Advances the hair by `dt` seconds. Its roots follow the sphere `colliders[head]`.
@@ -82,61 +82,61 @@ impl Hair {
         let h = dt / f64::from(substeps);
         let poses = |collider| {
             (0..substeps).map(move |substep| {
-                let mut mover = Mover::new(collider);
-                mover.begin(f64::from(substep) * h, h);
-                mover
+                let mut collider = ColliderState::new(collider);
+                collider.begin(f64::from(substep) * h, h);
+                collider
             })
         };
         let (ease, skin) = (ease_speed(self.strand_length()) * h, 0.5 * self.style.thickness);
-        let haven = flight.path.position;
+        let outside = flight.path.position;
         let terms = |(&other, friction): (&usize, f64)| {
             // A thin solid is thickened, or it would slip between the points of a strand.
             let thickening = colliders[other]
                 .primitive()
                 .map_or(0.0, |shape| 0.6 * self.length - shape.inner_radius());
-            Terms { radius: skin.max(thickening), friction, ease, haven, exit: None }
+            Terms { radius: skin.max(thickening), friction, ease, outside, exit: None }
         };
         let plan = Plan {
             origin: flight.path.position,
             frames: poses(&colliders[head])
-                .map(|mover| frame(&mover, flight.path.position))
+                .map(|collider| frame(&collider, flight.path.position))
                 .collect(),
             head: friction(head).map(|friction| Terms {
                 radius: radius + skin,
                 friction,
                 ease,
-                haven,
+                outside,
                 exit: None,
             }),
             root_radius: (radius + skin) as f32,
             tugs: colliders[head].inverse_mass > 0.0,
-            movers: indices.iter().map(|&other| poses(&colliders[other]).collect()).collect(),
+            colliders: indices.iter().map(|&other| poses(&colliders[other]).collect()).collect(),
             terms: indices.iter().zip(frictions).map(terms).collect(),
             growth: (self.length / old_length) as f32,
             ..self.forces(environment, h)
         };
 
         if std::mem::take(&mut self.is_fresh) && !indices.is_empty() {
-            let head = plan.head.map(|_| (Mover::new(&colliders[head]), skin));
+            let head = plan.head.map(|_| (ColliderState::new(&colliders[head]), skin));
             let others = indices
                 .iter()
                 .zip(&plan.terms)
-                .map(|(&other, terms)| (Mover::new(&colliders[other]), terms.radius));
+                .map(|(&other, terms)| (ColliderState::new(&colliders[other]), terms.radius));
             self.comb(&others.chain(head).collect::<Vec<_>>());
         }
 
         let (count, strands) = (self.style.segments + 1, self.style.strands);
         let tasks = self
             .knots
-            .par_chunks_mut(count * LOCKS_PER_TASK)
-            .zip(self.roots.par_chunks(LOCKS_PER_TASK))
+            .par_chunks_mut(count * BATCHES_PER_TASK)
+            .zip(self.roots.par_chunks(BATCHES_PER_TASK))
             .enumerate();
         let shares = tasks.map(|(task, (knots, roots))| {
             let mut shares = vec![Share::default(); 1 + indices.len()];
             dispatch!(phys_lanes::level(), simd => {
-                let mut lock = Lock::new(simd, &plan);
-                for (index, (knots, roots)) in (task * LOCKS_PER_TASK..).zip(knots.chunks_mut(count).zip(roots)) {
-                    lock.run(knots, roots, (strands - index * LANES).min(LANES), &mut shares);
+                let mut batch = Batch::new(simd, &plan);
+                for (index, (knots, roots)) in (task * BATCHES_PER_TASK..).zip(knots.chunks_mut(count).zip(roots)) {
+                    batch.run(knots, roots, (strands - index * LANES).min(LANES), &mut shares);
                 }
             });
             shares
@@ -238,12 +238,12 @@ impl Hair {
     }
 }
 
-fn frame(mover: &Mover, origin: DVec3) -> Frame {
+fn frame(collider: &ColliderState, origin: DVec3) -> Frame {
     Frame {
-        centre: (mover.position - origin).as_vec3(),
-        shift: mover.shift.as_vec3(),
-        turn: mover.turn.as_vec3(),
-        axes: [mover.orientation, mover.ending().1]
+        centre: (collider.position - origin).as_vec3(),
+        shift: collider.shift.as_vec3(),
+        turn: collider.turn.as_vec3(),
+        axes: [collider.orientation, collider.ending().1]
             .map(|orientation| DMat3::from_quat(orientation).as_mat3()),
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::{
     fabric::laws::{Curvature, Law},
-    linear::{blocks::outer, buckets::Buckets, sparse::Tally},
+    linear::{blocks::outer, buckets::Buckets, sparse::Accumulator},
 };
 
 const CHUNK: usize = 512;
@@ -39,7 +39,7 @@ pub(super) trait Family: Send + Sync {
 
     /// Adds the node's row of the Hessian, kept positive semi-definite, but for columns that are
     /// not free. The part starts at column `first`.
-    fn add_row(&self, node: usize, first: usize, is_free: &[bool], tally: &mut Tally);
+    fn add_row(&self, node: usize, first: usize, is_free: &[bool], sums: &mut Accumulator);
 }
 
 pub(crate) struct Element<L, const N: usize> {
@@ -159,7 +159,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         self.around(node).map(pull).sum()
     }
 
-    fn add_row(&self, node: usize, first: usize, is_free: &[bool], tally: &mut Tally) {
+    fn add_row(&self, node: usize, first: usize, is_free: &[bool], sums: &mut Accumulator) {
         for (index, corner) in self.around(node) {
             let (Element { nodes, .. }, Tangent { stiffness, gradient, curvature, .. }) =
                 (&self.elements[index], &self.tangents[index]);
@@ -169,7 +169,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
             for other in (0..N).filter(|&other| is_free[first + nodes[other] as usize]) {
                 let block = outer(along, gradient[other])
                     + DMat3::from_diagonal(DVec3::splat(across * weights[other]));
-                tally.add(first + nodes[other] as usize, block);
+                sums.add(first + nodes[other] as usize, block);
             }
         }
     }
@@ -228,9 +228,9 @@ mod tests {
             );
 
             let changes = std::array::from_fn(|node| {
-                let mut tally = Tally::new(N);
-                group.add_row(node, 0, &[true; N], &mut tally);
-                tally.row().entries().map(|(other, block)| block * way[other]).sum::<DVec3>()
+                let mut sums = Accumulator::new(N);
+                group.add_row(node, 0, &[true; N], &mut sums);
+                sums.row().entries().map(|(other, block)| block * way[other]).sum::<DVec3>()
             });
             assert!(along(changes) >= 0.0);
             if is_exact(group.tangents[0].tension()) {

@@ -9,7 +9,7 @@ use super::{Contact, Part, elements::Pose};
 use crate::linear::{
     buckets::Buckets,
     multigrid::{Layout, Site, Structure},
-    sparse::{Sparse, Tally},
+    sparse::{Accumulator, Sparse},
     vectors::sum,
 };
 
@@ -202,15 +202,15 @@ impl System {
             .iter()
             .flat_map(Contact::jacobians)
             .for_each(|(node, _)| is_touched[node] = self.is_free[node]);
-        let diagonal = |tally: &mut Tally, node: usize| {
+        let diagonal = |sums: &mut Accumulator, node: usize| {
             is_touched[node].then(|| {
-                tally.clear();
-                self.add_row(node, tally);
-                tally.row().get(node)
+                sums.clear();
+                self.add_row(node, sums);
+                sums.row().get(node)
             })
         };
         let nodes = (0..count).into_par_iter().with_min_len(CHUNK);
-        let diagonals: Vec<_> = nodes.map_init(|| Tally::new(count), diagonal).collect();
+        let diagonals: Vec<_> = nodes.map_init(|| Accumulator::new(count), diagonal).collect();
         contacts
             .par_iter_mut()
             .with_min_len(CHUNK)
@@ -218,12 +218,12 @@ impl System {
         self.contacts = contacts;
     }
 
-    fn add_row(&self, node: usize, tally: &mut Tally) {
-        tally.add(node, self.nodes[node].inertia);
+    fn add_row(&self, node: usize, sums: &mut Accumulator) {
+        sums.add(node, self.nodes[node].inertia);
         if let Some((part, first)) = self.owner(node) {
             part.families
                 .iter()
-                .for_each(|family| family.add_row(node - first, first, &self.is_free, tally));
+                .for_each(|family| family.add_row(node - first, first, &self.is_free, sums));
         }
     }
 
@@ -237,15 +237,15 @@ impl System {
                 contact.jacobians().map(move |(node, jacobian)| (node, (index, jacobian)))
             })
         });
-        hessian.fill([count, count, 0], |node, tally, _| {
+        hessian.fill([count, count, 0], |node, sums, _| {
             if !self.is_free[node] {
                 return;
             }
-            self.add_row(node, tally);
+            self.add_row(node, sums);
             for &(index, own) in touching.get(node) {
                 let (contact, tangent) = stiff[index];
                 for (other, jacobian) in contact.jacobians().filter(|other| self.is_free[other.0]) {
-                    tally.add(other, own.transpose() * tangent * jacobian);
+                    sums.add(other, own.transpose() * tangent * jacobian);
                 }
             }
         });

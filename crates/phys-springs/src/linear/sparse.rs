@@ -8,14 +8,14 @@ use super::{blocks::inverse, buckets::Buckets};
 pub(super) const BAND: usize = 256;
 
 /// A row in the making. Its blocks keep the order in which their columns first came.
-pub(crate) struct Tally {
+pub(crate) struct Accumulator {
     /// Where each column is in the lists. A place that names another column is stale.
     places: Vec<u32>,
     columns: Vec<u32>,
     blocks: Vec<DMat3>,
 }
 
-impl Tally {
+impl Accumulator {
     pub(crate) fn new(width: usize) -> Self {
         Self { places: vec![0; width], columns: Vec::new(), blocks: Vec::new() }
     }
@@ -73,13 +73,10 @@ impl<'a> Row<'a> {
         ]
     }
 
-    /// Adds the row times `matrix` to `tally`.
-    pub(super) fn multiply(self, matrix: &Sparse, tally: &mut Tally) {
+    /// Adds the row times `matrix` to `sums`.
+    pub(super) fn multiply(self, matrix: &Sparse, sums: &mut Accumulator) {
         for (middle, left) in self.entries() {
-            matrix
-                .row(middle)
-                .entries()
-                .for_each(|(column, right)| tally.add(column, left * right));
+            matrix.row(middle).entries().for_each(|(column, right)| sums.add(column, left * right));
         }
     }
 }
@@ -100,25 +97,25 @@ pub(crate) struct Sparse {
 }
 
 impl Sparse {
-    /// Replaces the matrix. `write` adds up the row of an index, and has a spare tally of `spare_width`.
+    /// Replaces the matrix. `write` adds up the row of an index, and has a spare accumulator of `spare_width`.
     pub(crate) fn fill(
         &mut self,
         [height, width, spare_width]: [usize; 3],
-        write: impl Fn(usize, &mut Tally, &mut Tally) + Sync,
+        write: impl Fn(usize, &mut Accumulator, &mut Accumulator) + Sync,
     ) {
         (self.height, self.width) = (height, width);
         self.bands.resize_with(height.div_ceil(BAND), Band::default);
         self.bands.par_iter_mut().enumerate().for_each_init(
-            || (Tally::new(width), Tally::new(spare_width)),
-            |(tally, spare), (index, Band { starts, columns, blocks })| {
+            || (Accumulator::new(width), Accumulator::new(spare_width)),
+            |(sums, spare), (index, Band { starts, columns, blocks })| {
                 vec![0].clone_into(starts);
                 columns.clear();
                 blocks.clear();
                 for row in index * BAND..height.min((index + 1) * BAND) {
-                    write(row, tally, spare);
+                    write(row, sums, spare);
                     spare.clear();
-                    columns.append(&mut tally.columns);
-                    blocks.append(&mut tally.blocks);
+                    columns.append(&mut sums.columns);
+                    blocks.append(&mut sums.blocks);
                     starts.push(columns.len());
                 }
             },
@@ -190,9 +187,9 @@ impl Sparse {
             })
         };
         let sources = Buckets::sort(self.width, entries);
-        out.fill([self.width, self.height, 0], |column, tally, _| {
+        out.fill([self.width, self.height, 0], |column, sums, _| {
             for &[row, place] in sources.get(column) {
-                tally.add(row as usize, self.row(row as usize).blocks[place as usize].transpose());
+                sums.add(row as usize, self.row(row as usize).blocks[place as usize].transpose());
             }
         });
     }

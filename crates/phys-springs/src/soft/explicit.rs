@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::member::{Member, Work};
 use crate::{
     Deformable, Environment, SoftError,
-    collider::Mover,
+    collider::ColliderState,
     fabric::{
         Visitor,
         columns::{Columns, EVEN, ODD, Window},
@@ -106,7 +106,7 @@ impl Explicit {
 }
 
 impl Member<'_> {
-    pub(super) fn integrate(&mut self, movers: &[Mover]) {
+    pub(super) fn integrate(&mut self, colliders: &[ColliderState]) {
         let (Work { positions, starts, inverse_masses, explicit, pins, .. }, h) =
             (&mut *self.work, self.h);
         (0..3).for_each(|axis| starts.0[axis].copy_from_slice(&positions.0[axis]));
@@ -131,7 +131,7 @@ impl Member<'_> {
             }
         }
 
-        self.look_out(movers);
+        self.find_candidates(colliders);
     }
 
     /// Brings velocities to the end of the step. A touched point keeps its own, so one at rest shows none.

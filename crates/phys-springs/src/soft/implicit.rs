@@ -6,13 +6,13 @@ use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use super::{
+    contacts::ContactSearch,
     member::{Member, Work},
-    mutual::Mutual,
-    touches::Touches,
+    self_collision::SelfCollision,
 };
 use crate::{
     Convergence, Deformable, Effort, Preconditioner,
-    collider::Mover,
+    collider::ColliderState,
     implicit::{Newton, Node, Part, Stalled, System},
     shapes::{Kind, Pattern},
 };
@@ -24,16 +24,21 @@ const LONGEST_TRAVEL: f64 = 0.5;
 const MOST_RATE: f64 = 16.0 * 60.0;
 
 /// The substeps that contact asks for. A curved surface counts as flat for one, and so must pass slowly.
-pub(super) fn substeps(members: &[Member], movers: &[Mover], do_meet: bool, dt: f64) -> u32 {
-    let curved = || movers.iter().filter(|mover| !mover.is_planes());
+pub(super) fn substeps(
+    members: &[Member],
+    colliders: &[ColliderState],
+    do_meet: bool,
+    dt: f64,
+) -> u32 {
+    let curved = || colliders.iter().filter(|collider| !collider.is_planes());
     let rate = |member: &Member, passing: f64| {
-        passing.max(landing(member.body, movers, dt))
+        passing.max(landing(member.body, colliders, dt))
             / (LONGEST_TRAVEL * member.body.pattern.spacing)
     };
     let mut passing = 0.0;
     if members.iter().any(Member::is_implicit) && (do_meet || curved().next().is_some()) {
         let own = members.iter().flat_map(|member| member.body.velocities.iter().copied());
-        passing = spread(own.chain(curved().map(|mover| mover.collider.flight.path.velocity)));
+        passing = spread(own.chain(curved().map(|collider| collider.source.flight.path.velocity)));
     }
     let rates =
         members.iter().filter(|member| member.is_implicit()).map(|member| rate(member, passing));
@@ -42,17 +47,18 @@ pub(super) fn substeps(members: &[Member], movers: &[Mover], do_meet: bool, dt: 
 
 /// The speed at which a rope or a cloth is about to hit a plane. It will crumple, and Newton's
 /// method can follow only a few folds at a time.
-fn landing(body: &Deformable, movers: &[Mover], dt: f64) -> f64 {
+fn landing(body: &Deformable, colliders: &[ColliderState], dt: f64) -> f64 {
     let mut fastest: f64 = 0.0;
-    for mover in movers.iter().filter(|mover| mover.is_planes() && body.pattern.kind != Kind::Jelly)
+    for collider in
+        colliders.iter().filter(|collider| collider.is_planes() && body.pattern.kind != Kind::Jelly)
     {
         for (&position, &velocity) in body.positions.iter().zip(&body.velocities) {
-            let velocity = velocity - mover.collider.flight.path.velocity;
-            mover.for_each_near(
+            let velocity = velocity - collider.source.flight.path.velocity;
+            collider.for_each_near(
                 position,
                 velocity.length() * dt + body.handling.thickness,
                 |part, _| {
-                    fastest = fastest.max(-velocity.dot(mover.proximity(part, position).normal));
+                    fastest = fastest.max(-velocity.dot(collider.proximity(part, position).normal));
                 },
             );
         }
@@ -112,45 +118,46 @@ impl Implicit {
     pub(super) fn advance(
         &mut self,
         members: &mut [Member],
-        movers: &mut [Mover],
-        mutual: &mut Mutual,
+        colliders: &mut [ColliderState],
+        self_collision: &mut SelfCollision,
         substep: u32,
     ) -> Result<(), Stalled> {
         let (system, h) = (&mut self.system, members[0].h);
         system.nodes.clear();
         system.starts.clear();
         for &[member, _] in &self.places {
-            members[member].prepare(movers, substep);
+            members[member].prepare(colliders, substep);
             members[member].add_nodes(system);
         }
-        let bodies: Vec<_> = movers.iter().map(|mover| add_body(mover, system, h)).collect();
-        let mut touches = Touches::new(&self.places, &bodies);
-        touches.search(system, members, movers, mutual, false);
+        let bodies: Vec<_> =
+            colliders.iter().map(|collider| add_body(collider, system, h)).collect();
+        let mut touches = ContactSearch::new(&self.places, &bodies);
+        touches.search(system, members, colliders, self_collision, false);
         loop {
             system.begin(h);
             self.newton.solve(system, self.convergence, &mut self.effort)?;
-            if !touches.search(system, members, movers, mutual, true) {
+            if !touches.search(system, members, colliders, self_collision, true) {
                 break;
             }
         }
-        touches.strike(system, movers, h);
+        touches.strike(system, colliders, h);
         for &[member, first] in &self.places {
             let positions = &mut members[member].work.positions;
             (0..positions.0[0].len())
                 .for_each(|slot| positions.add(slot, system.moves[first + slot]));
-            members[member].look_out(movers);
+            members[member].find_candidates(colliders);
         }
         Ok(())
     }
 }
 
 /// Adds the moves by which a body leaves its flight, if it can. Returns the first of the two nodes.
-fn add_body(mover: &Mover, system: &mut System, h: f64) -> Option<usize> {
-    let (mass, inertia) = mover.inertia()?;
+fn add_body(collider: &ColliderState, system: &mut System, h: f64) -> Option<usize> {
+    let (mass, inertia) = collider.inertia()?;
     let shift = Node::point([mass; 2], DVec3::ZERO, DVec3::ZERO, h);
     let weight = 3.0 / (mass * inertia.diagonal().element_sum());
     system.nodes.extend([shift, Node { inertia: inertia / (h * h), weight, ..shift }]);
-    system.starts.extend([mover.position, DVec3::ZERO]);
+    system.starts.extend([collider.position, DVec3::ZERO]);
     Some(system.nodes.len() - 2)
 }
 

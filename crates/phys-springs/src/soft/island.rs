@@ -8,20 +8,20 @@ use super::{
     Partner, Ties,
     implicit::{self, Implicit},
     member::Member,
-    mutual::Mutual,
+    self_collision::SelfCollision,
 };
 use crate::{
     Collider, Effort, Reaction, SoftError,
-    collider::Mover,
+    collider::ColliderState,
     implicit::{MOST_CUTS, Stalled},
 };
 
 pub(super) struct Island<'a> {
     members: Vec<Member<'a>>,
-    movers: Vec<Mover<'a>>,
-    /// The index of each mover's collider.
-    colliders: Vec<usize>,
-    mutual: Mutual,
+    colliders: Vec<ColliderState<'a>>,
+    /// Where each collider is in the caller's list.
+    indices: Vec<usize>,
+    self_collision: SelfCollision,
     effort: Effort,
 }
 
@@ -53,8 +53,8 @@ impl<'a> Island<'a> {
             }
             nears.push(near);
         }
-        let meetings = meetings(&members, ties);
-        meetings.iter().for_each(|&([a, b], _)| groups.join(a, b));
+        let member_pairs = member_pairs(&members, ties);
+        member_pairs.iter().for_each(|&([a, b], _)| groups.join(a, b));
 
         let (mut islands, mut places) = (Vec::<Self>::new(), Vec::<[usize; 2]>::new());
         for (index, member) in members.into_iter().enumerate() {
@@ -62,18 +62,18 @@ impl<'a> Island<'a> {
             if island == islands.len() {
                 islands.push(Self {
                     members: Vec::new(),
-                    movers: Vec::new(),
                     colliders: Vec::new(),
-                    mutual: Mutual::default(),
+                    indices: Vec::new(),
+                    self_collision: SelfCollision::default(),
                     effort: Effort::default(),
                 });
             }
             places.push([island, islands[island].members.len()]);
             islands[island].members.push(member);
-            islands[island].colliders.extend(&nears[index]);
+            islands[island].indices.extend(&nears[index]);
         }
-        for ([a, b], friction) in meetings {
-            islands[places[a][0]].mutual.allow([places[a][1], places[b][1]], friction);
+        for ([a, b], friction) in member_pairs {
+            islands[places[a][0]].self_collision.allow([places[a][1], places[b][1]], friction);
         }
         islands.iter_mut().try_for_each(|island| island.introduce(colliders, ties, dt))?;
         Ok(islands)
@@ -85,20 +85,21 @@ impl<'a> Island<'a> {
         ties: &impl Ties,
         dt: f64,
     ) -> Result<(), SoftError> {
-        self.colliders.sort_unstable();
-        self.colliders.dedup();
-        self.movers.extend(self.colliders.iter().map(|&index| Mover::new(&colliders[index])));
-        let bodies = self.movers.iter().filter(|mover| mover.is_dynamic());
-        let burden = bodies.map(|mover| 1.0 / mover.collider.inverse_mass).sum();
+        self.indices.sort_unstable();
+        self.indices.dedup();
+        self.colliders
+            .extend(self.indices.iter().map(|&index| ColliderState::new(&colliders[index])));
+        let bodies = self.colliders.iter().filter(|collider| collider.is_dynamic());
+        let burden = bodies.map(|collider| 1.0 / collider.source.inverse_mass).sum();
         let least = self.members[0].environment.substeps.unwrap_or_else(|| {
-            implicit::substeps(&self.members, &self.movers, self.mutual.has_meetings(), dt)
+            implicit::substeps(&self.members, &self.colliders, self.self_collision.has_pairs(), dt)
         });
         let substeps = self.members.iter().try_fold(least, |most, member| {
             member.substeps_under(burden).map(|count| count.max(most))
         })?;
         for member in &mut self.members {
             let (index, own) = (member.index, member.body.handling.friction);
-            let frictions = self.colliders.iter().map(|&other| {
+            let frictions = self.indices.iter().map(|&other| {
                 ties.friction(
                     index,
                     Partner::Collider(other),
@@ -106,8 +107,8 @@ impl<'a> Island<'a> {
                 )
             });
             let carrier =
-                ties.carrier(index).and_then(|carrier| self.colliders.binary_search(&carrier).ok());
-            member.join(substeps, &self.movers, frictions, carrier);
+                ties.carrier(index).and_then(|carrier| self.indices.binary_search(&carrier).ok());
+            member.join(substeps, &self.colliders, frictions, carrier);
         }
         Ok(())
     }
@@ -136,8 +137,10 @@ impl<'a> Island<'a> {
             }
             implicit.effort.cuts += 1;
             self.members.iter_mut().for_each(Member::cut);
-            self.movers.iter_mut().for_each(|mover| *mover = Mover::new(mover.collider));
-            self.mutual.forget();
+            self.colliders
+                .iter_mut()
+                .for_each(|collider| *collider = ColliderState::new(collider.source));
+            self.self_collision.forget();
         }
         self.effort = implicit.effort;
         self.members[host].work.implicit = Some(implicit);
@@ -145,37 +148,37 @@ impl<'a> Island<'a> {
     }
 
     fn take_substeps(&mut self, mut implicit: Option<&mut Implicit>) -> Result<(), Stalled> {
-        let Self { members, movers, mutual, .. } = self;
+        let Self { members, colliders, self_collision, .. } = self;
         let (substeps, h) = (members[0].substeps, members[0].h);
         members.par_iter_mut().for_each(Member::load);
         for substep in 0..substeps {
-            movers.iter_mut().for_each(|mover| mover.begin(f64::from(substep) * h, h));
-            members.par_iter_mut().for_each(|member| member.advance(movers, substep));
+            colliders.iter_mut().for_each(|collider| collider.begin(f64::from(substep) * h, h));
+            members.par_iter_mut().for_each(|member| member.advance(colliders, substep));
             for member in members.iter_mut().filter(|member| !member.is_implicit()) {
-                member.push_movers(movers, substep);
+                member.push_colliders(colliders, substep);
             }
             if let Some(implicit) = &mut implicit {
-                implicit.advance(members, movers, mutual, substep)?;
+                implicit.advance(members, colliders, self_collision, substep)?;
             }
-            mutual.solve(members);
-            members.par_iter_mut().for_each(|member| member.finish_substep(movers));
+            self_collision.solve(members);
+            members.par_iter_mut().for_each(|member| member.finish_substep(colliders));
         }
         Ok(())
     }
 
     pub(super) fn commit(mut self, reactions: &mut [Reaction]) {
-        for (mover, &collider) in self.colliders.iter().enumerate() {
-            reactions[collider].add(&self.movers[mover].reaction);
+        for (place, &index) in self.indices.iter().enumerate() {
+            reactions[index].add(&self.colliders[place].reaction);
             self.members
                 .iter()
-                .for_each(|member| member.work.regions.credit(mover, &mut reactions[collider]));
+                .for_each(|member| member.work.regions.credit(place, &mut reactions[index]));
         }
         self.members.par_iter_mut().for_each(|member| member.store(self.effort));
     }
 }
 
 /// The pairs of members that may touch, each with its friction.
-fn meetings(members: &[Member], ties: &impl Ties) -> Vec<([usize; 2], f64)> {
+fn member_pairs(members: &[Member], ties: &impl Ties) -> Vec<([usize; 2], f64)> {
     let reaches: Vec<Ball> = members.iter().map(|member| member.reach).collect();
     let (grid, mut pairs) = (Grid::new(&reaches), Vec::new());
     for (a, reach) in reaches.iter().enumerate() {

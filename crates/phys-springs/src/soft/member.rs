@@ -10,15 +10,15 @@ use rayon::prelude::*;
 use super::{
     Tethers,
     air::Air,
+    attachments::Attachment,
     explicit::{self, Explicit},
-    grips::Grip,
     implicit::Implicit,
     regions::Regions,
     relax,
 };
 use crate::{
     Deformable, Effort, Environment, Method, SoftError,
-    collider::{Mover, Terms, ease_speed},
+    collider::{ColliderState, Terms, ease_speed},
     fabric::columns::{Columns, EVEN},
 };
 
@@ -51,12 +51,12 @@ pub(super) struct Member<'a> {
     pub(super) substeps: u32,
     pub(super) h: f64,
     dt: f64,
-    /// For each of the island's movers. `None` if the two do not collide.
+    /// For each of the island's colliders. `None` if the two do not collide.
     pub(super) terms: Vec<Option<Terms>>,
     pub(super) carrier: Option<usize>,
     /// Whether the carrier gives way.
     pub(super) is_borne: bool,
-    pub(super) grips: Vec<Grip>,
+    pub(super) attachments: Vec<Attachment>,
 }
 
 /// `burden` is the mass of the bodies that may weigh on it.
@@ -89,7 +89,7 @@ impl<'a> Member<'a> {
         let tethers = body.tethers.clone().unwrap_or_else(|| Arc::new(Tethers::of(body)));
         body.tethers = Some(Arc::clone(&tethers));
         let reach = body.reach(dt);
-        let (terms, carrier, is_borne, grips) = Default::default();
+        let (terms, carrier, is_borne, attachments) = Default::default();
         Ok(Self {
             index,
             body,
@@ -103,7 +103,7 @@ impl<'a> Member<'a> {
             terms,
             carrier,
             is_borne,
-            grips,
+            attachments,
         })
     }
 
@@ -125,23 +125,23 @@ impl<'a> Member<'a> {
         self.terms.iter_mut().flatten().for_each(|terms| terms.ease *= 0.5);
     }
 
-    /// Takes the island's substeps, and the friction with each of its movers.
+    /// Takes the island's substeps, and the friction with each of its colliders.
     pub(super) fn join(
         &mut self,
         substeps: u32,
-        movers: &[Mover],
+        colliders: &[ColliderState],
         frictions: impl Iterator<Item = Option<f64>>,
         carrier: Option<usize>,
     ) {
         (self.substeps, self.h, self.carrier) = (substeps, self.dt / f64::from(substeps), carrier);
-        if let Some(carrier) = carrier.map(|carrier| &movers[carrier]) {
+        if let Some(carrier) = carrier.map(|carrier| &colliders[carrier]) {
             self.is_borne = carrier.is_dynamic();
-            self.take_grips(carrier);
+            self.attach_pins(carrier);
         }
-        let terms = movers.iter().zip(frictions).enumerate();
+        let terms = colliders.iter().zip(frictions).enumerate();
         self.terms = terms
-            .map(|(index, (mover, friction))| {
-                Some(self.terms_with(mover, friction?, carrier == Some(index)))
+            .map(|(index, (collider, friction))| {
+                Some(self.terms_with(collider, friction?, carrier == Some(index)))
             })
             .collect();
     }
@@ -170,9 +170,9 @@ impl<'a> Member<'a> {
     }
 
     /// Finds where the pins go in a substep, and the air.
-    pub(super) fn prepare(&mut self, movers: &[Mover], substep: u32) {
+    pub(super) fn prepare(&mut self, colliders: &[ColliderState], substep: u32) {
         match self.carrier {
-            Some(carrier) => self.aim_pins(&movers[carrier], substep),
+            Some(carrier) => self.aim_pins(&colliders[carrier], substep),
             None => self.lead_pins(substep),
         }
         self.work.air.update(self.body, &self.work.positions, self.environment, substep);
@@ -181,18 +181,18 @@ impl<'a> Member<'a> {
 
     /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
     /// Implicit members wait, to move together.
-    pub(super) fn advance(&mut self, movers: &[Mover], substep: u32) {
+    pub(super) fn advance(&mut self, colliders: &[ColliderState], substep: u32) {
         let advance = match self.body.handling.method {
             Method::Relaxation => Self::relax,
             Method::Explicit => Self::integrate,
             Method::Implicit => return,
         };
-        self.prepare(movers, substep);
-        advance(self, movers);
+        self.prepare(colliders, substep);
+        advance(self, colliders);
     }
 
     /// Finds what the points may have touched in the moves that they have made.
-    pub(super) fn look_out(&mut self, movers: &[Mover]) {
+    pub(super) fn find_candidates(&mut self, colliders: &[ColliderState]) {
         let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
         let (windows, plan) = (
             self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses),
@@ -202,31 +202,37 @@ impl<'a> Member<'a> {
             let moves = (0..window.inverse_masses.len()).map(|place| {
                 window.positions.get(place).distance_squared(window.others.get(place))
             });
-            region.look_out(&window, moves.fold(0.0, f64::max).sqrt(), plan, movers, &self.terms);
+            region.find_candidates(
+                &window,
+                moves.fold(0.0, f64::max).sqrt(),
+                plan,
+                colliders,
+                &self.terms,
+            );
         });
     }
 
-    /// Meets the movers that give way, one contact after another.
-    pub(super) fn push_movers(&mut self, movers: &mut [Mover], substep: u32) {
+    /// Meets the colliders that give way, one contact after another.
+    pub(super) fn push_colliders(&mut self, colliders: &mut [ColliderState], substep: u32) {
         let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
-        let is_gripped = |slot: usize, mover| {
-            self.carrier == Some(mover) && self.body.inverse_masses[slot] == 0.0
+        let is_attached = |slot: usize, collider| {
+            self.carrier == Some(collider) && self.body.inverse_masses[slot] == 0.0
         };
-        regions.push_movers(
+        regions.push_colliders(
             [positions.all(), starts.all()],
             inverse_masses,
-            is_gripped,
-            movers,
+            is_attached,
+            colliders,
             &self.terms,
             self.h,
         );
         if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
-            self.bear_pins(&mut movers[carrier], substep);
+            self.bear_pins(&mut colliders[carrier], substep);
         }
     }
 
     /// What does not give way has the last word.
-    pub(super) fn finish_substep(&mut self, movers: &[Mover]) {
+    pub(super) fn finish_substep(&mut self, colliders: &[ColliderState]) {
         // The implicit solver has already eased its points out.
         let firm = |terms: &Option<Terms>| terms.map(|terms| Terms { ease: 0.0, ..terms });
         let firm: Option<Vec<_>> =
@@ -239,7 +245,12 @@ impl<'a> Member<'a> {
                 &self.body.inverse_masses,
             );
             windows.zip(&mut regions.list).for_each(|(mut window, region)| {
-                region.meet_walls(&mut window, movers, firm.as_ref().unwrap_or(&self.terms), self.h)
+                region.meet_walls(
+                    &mut window,
+                    colliders,
+                    firm.as_ref().unwrap_or(&self.terms),
+                    self.h,
+                )
             });
         }
         if self.body.handling.method == Method::Explicit {
@@ -276,8 +287,8 @@ impl<'a> Member<'a> {
         }
         body.may_be_sunk = self.terms.iter().flatten().any(|terms| terms.exit.is_some());
         body.leads.clear();
-        body.grips.clear();
-        body.grips.extend(self.grips.iter().map(|grip| grip.local));
+        body.attachments.clear();
+        body.attachments.extend(self.attachments.iter().map(|attachment| attachment.local));
     }
 }
 

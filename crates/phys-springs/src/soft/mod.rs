@@ -4,17 +4,17 @@
 //! members take their substeps together, and islands run side by side.
 
 mod air;
+mod attachments;
+mod contacts;
 mod explicit;
-mod grips;
 mod implicit;
 mod island;
 mod member;
-mod mutual;
 mod regions;
 mod relax;
+mod self_collision;
 mod terms;
 mod tethers;
-mod touches;
 
 use std::borrow::{Borrow, BorrowMut};
 

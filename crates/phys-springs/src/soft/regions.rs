@@ -6,7 +6,7 @@ use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
 use crate::{
     Reaction,
-    collider::{Mover, Near, Terms, Wall, touch},
+    collider::{Candidate, ColliderState, Terms, Wall, collide},
     fabric::columns::{Columns, Window},
 };
 
@@ -31,18 +31,18 @@ pub(super) struct Plan {
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
-    /// Each solid or plane that does not give way, as a mover and a part, with the first place in
+    /// Each solid or plane that does not give way, as a collider and a part, with the first place in
     /// the window of a group of points near it.
     walls: Vec<([u32; 2], u32)>,
     /// The triangles near each place.
-    triangles: Vec<Near>,
+    triangles: Vec<Candidate>,
     /// The solids that give way, by slot.
-    bodies: Vec<Near>,
+    bodies: Vec<Candidate>,
     /// How much further the points can move before the lists need renewing.
     room: f64,
-    /// For each mover that does not give way.
+    /// For each collider that does not give way.
     reactions: Vec<Reaction>,
-    /// The movers that may reach the region and then one block, each with that reach.
+    /// The colliders that may reach the region and then one block, each with that reach.
     close: [Vec<(u32, f64)>; 2],
 }
 
@@ -53,12 +53,12 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn reset(&mut self, count: usize, movers: usize) {
+    pub(super) fn reset(&mut self, count: usize, colliders: usize) {
         self.list.resize_with(count, Region::default);
         for region in &mut self.list {
             region.room = -1.0;
             region.reactions.clear();
-            region.reactions.resize(movers, Reaction::default());
+            region.reactions.resize(colliders, Reaction::default());
         }
     }
 
@@ -70,39 +70,39 @@ impl Regions {
         self.list.iter().any(|region| !(region.walls.is_empty() && region.triangles.is_empty()))
     }
 
-    pub(super) fn credit(&self, mover: usize, reaction: &mut Reaction) {
-        self.list.iter().for_each(|region| reaction.add(&region.reactions[mover]));
+    pub(super) fn credit(&self, collider: usize, reaction: &mut Reaction) {
+        self.list.iter().for_each(|region| reaction.add(&region.reactions[collider]));
     }
 
-    pub(super) fn push_movers(
+    pub(super) fn push_colliders(
         &mut self,
         [mut positions, mut starts]: [Columns<&mut [f64]>; 2],
         inverse_masses: &[f64],
-        is_gripped: impl Fn(usize, usize) -> bool,
-        movers: &mut [Mover],
+        is_attached: impl Fn(usize, usize) -> bool,
+        colliders: &mut [ColliderState],
         terms: &[Option<Terms>],
         h: f64,
     ) {
         for near in self.list.iter_mut().map(|region| &mut region.bodies) {
             for index in 0..near.len() {
-                let (slot, mover) = (near[index].slot as usize, near[index].mover as usize);
-                if is_gripped(slot, mover) {
+                let (slot, collider) = (near[index].slot as usize, near[index].collider as usize);
+                if is_attached(slot, collider) {
                     continue;
                 }
-                let (Some(terms), mover, start) =
-                    (&terms[mover], &mut movers[mover], starts.get(slot))
+                let (Some(terms), collider, start) =
+                    (&terms[collider], &mut colliders[collider], starts.get(slot))
                 else {
                     continue;
                 };
                 let Some(correction) =
-                    touch(near, index, mover, [start, positions.get(slot)], terms)
+                    collide(near, index, collider, [start, positions.get(slot)], terms)
                 else {
                     continue;
                 };
-                let lever = start - mover.position;
+                let lever = start - collider.position;
                 let response = inverse_masses[slot]
-                    + mover.response(lever, correction.push.normalize_or(DVec3::Y));
-                mover.strike(correction.push * (-1.0 / (response * h)), lever, h);
+                    + collider.response(lever, correction.push.normalize_or(DVec3::Y));
+                collider.strike(correction.push * (-1.0 / (response * h)), lever, h);
                 let lift = if inverse_masses[slot] > 0.0 { correction.lift } else { DVec3::ZERO };
                 positions.add(slot, correction.push * (inverse_masses[slot] / response) + lift);
                 starts.add(slot, lift);
@@ -114,12 +114,12 @@ impl Regions {
 impl Region {
     /// Renews the lists if they need it. `travel` is the longest flight of this substep.
     #[inline]
-    pub(super) fn look_out(
+    pub(super) fn find_candidates(
         &mut self,
         window: &Window,
         travel: f64,
         plan: Plan,
-        movers: &[Mover],
+        colliders: &[ColliderState],
         terms: &[Option<Terms>],
     ) {
         self.room -= SURPRISE * travel;
@@ -135,14 +135,15 @@ impl Region {
         let (count, margin) = (window.inverse_masses.len(), self.room + SURPRISE * travel);
         let ([all, few], whole) = (&mut self.close, bounds(window, 0..count));
         let reaches = |ball: Ball| {
-            move |&(mover, reach): &(u32, f64)| {
-                movers[mover as usize].may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0)
+            move |&(collider, reach): &(u32, f64)| {
+                colliders[collider as usize]
+                    .may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0)
             }
         };
-        let solid = (0..).zip(movers).zip(terms).filter_map(|((index, mover), terms)| {
+        let solid = (0..).zip(colliders).zip(terms).filter_map(|((index, collider), terms)| {
             Some((
                 index,
-                terms.as_ref()?.radius + margin + SURPRISE * mover.travel(&whole, left * h),
+                terms.as_ref()?.radius + margin + SURPRISE * collider.travel(&whole, left * h),
             ))
         });
         all.clear();
@@ -154,22 +155,22 @@ impl Region {
             few.clear();
             few.extend(all.iter().copied().filter(reaches(bounds(window, block.clone()))));
             for (place, &(index, reach)) in
-                block.flat_map(|place| few.iter().map(move |mover| (place, mover)))
+                block.flat_map(|place| few.iter().map(move |collider| (place, collider)))
             {
-                let (mover, radius) = (
-                    &movers[index as usize],
+                let (collider, radius) = (
+                    &colliders[index as usize],
                     terms[index as usize].map_or(0.0, |terms| terms.radius),
                 );
-                mover.for_each_near(window.others.get(place), reach, |part, distance| {
-                    let near = Near {
+                collider.for_each_near(window.others.get(place), reach, |part, distance| {
+                    let near = Candidate {
                         slot: place as u32,
-                        mover: index,
+                        collider: index,
                         part,
                         room: (distance - radius) as f32,
                     };
-                    if mover.is_dynamic() {
-                        self.bodies.push(Near { slot: (window.start + place) as u32, ..near });
-                    } else if !mover.is_mesh() {
+                    if collider.is_dynamic() {
+                        self.bodies.push(Candidate { slot: (window.start + place) as u32, ..near });
+                    } else if !collider.is_mesh() {
                         let group = ([index, part], (place - place % GROUP) as u32);
                         self.walls
                             .extend(Some(group).filter(|_| self.walls.last() != Some(&group)));
@@ -186,40 +187,41 @@ impl Region {
     pub(super) fn meet_walls(
         &mut self,
         window: &mut Window,
-        movers: &[Mover],
+        colliders: &[ColliderState],
         terms: &[Option<Terms>],
         h: f64,
     ) {
         for groups in self.walls.chunk_by(|a, b| a.0 == b.0) {
-            let ([mover, part], _) = groups[0];
-            let Some(terms) = &terms[mover as usize] else { continue };
+            let ([collider, part], _) = groups[0];
+            let Some(terms) = &terms[collider as usize] else { continue };
             let [push, moment] =
-                meet_groups(&Wall::new(&movers[mover as usize], part, terms), groups, window);
-            self.reactions[mover as usize].add(&Reaction {
+                meet_groups(&Wall::new(&colliders[collider as usize], part, terms), groups, window);
+            self.reactions[collider as usize].add(&Reaction {
                 impulse: push / -h,
                 angular_impulse: moment / -h,
                 ..Reaction::default()
             });
         }
         for index in 0..self.triangles.len() {
-            let (place, mover) =
-                (self.triangles[index].slot as usize, self.triangles[index].mover as usize);
-            let Some(terms) = terms[mover].as_ref().filter(|_| window.inverse_masses[place] > 0.0)
+            let (place, collider) =
+                (self.triangles[index].slot as usize, self.triangles[index].collider as usize);
+            let Some(terms) =
+                terms[collider].as_ref().filter(|_| window.inverse_masses[place] > 0.0)
             else {
                 continue;
             };
             let start = window.others.get(place);
-            if let Some(correction) = touch(
+            if let Some(correction) = collide(
                 &mut self.triangles,
                 index,
-                &movers[mover],
+                &colliders[collider],
                 [start, window.positions.get(place)],
                 terms,
             ) {
                 window.positions.add(place, correction.push + correction.lift);
                 window.others.add(place, correction.lift);
                 let impulse = correction.push * (-1.0 / (window.inverse_masses[place] * h));
-                self.reactions[mover].strike(impulse, start - movers[mover].position);
+                self.reactions[collider].strike(impulse, start - colliders[collider].position);
             }
         }
     }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Deformable, Environment,
-    collider::Mover,
+    collider::ColliderState,
     fabric::{
         Visitor,
         columns::{EVEN, ODD, Window},
@@ -57,7 +57,7 @@ pub(super) fn longest_substep(body: &Deformable, environment: &Environment, burd
 }
 
 impl Member<'_> {
-    pub(super) fn relax(&mut self, movers: &[Mover]) {
+    pub(super) fn relax(&mut self, colliders: &[ColliderState]) {
         let (h, damping) = (self.h, self.body.handling.damping_time * self.h);
         for parity in [EVEN, ODD].into_iter().filter(|_| damping > 0.0) {
             self.windows(parity).for_each(|mut window| {
@@ -72,7 +72,7 @@ impl Member<'_> {
                 positions.set(slot as usize, pin);
             }
         }
-        self.fly_and_sweep_even(movers);
+        self.fly_and_sweep_even(colliders);
         self.windows(ODD).for_each(|mut window| project(&mut window, h));
     }
 
@@ -82,7 +82,7 @@ impl Member<'_> {
     }
 
     /// One pass does both, which halves the traffic to memory.
-    fn fly_and_sweep_even(&mut self, movers: &[Mover]) {
+    fn fly_and_sweep_even(&mut self, colliders: &[ColliderState]) {
         let (Work { positions, starts, inverse_masses, regions, air, pins, .. }, h) =
             (&mut *self.work, self.h);
         let ((kept, per_acceleration), plan) = (self.environment.coasting(h), regions.plan);
@@ -91,7 +91,7 @@ impl Member<'_> {
         windows.zip(&mut regions.list).for_each(|(mut window, region)| {
             air.blow(&mut window, self.environment, h);
             let travel = fly(&mut window, kept, gain);
-            region.look_out(&window, travel, plan, movers, &self.terms);
+            region.find_candidates(&window, travel, plan, colliders, &self.terms);
             // A tether gives nothing back to its pin.
             if !self.is_borne {
                 self.tethers.hold(&mut window, pins);

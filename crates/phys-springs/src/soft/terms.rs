@@ -6,7 +6,7 @@ use phys_core::tolerance;
 use super::member::Member;
 use crate::{
     Deformable,
-    collider::{Mover, Terms, ease_speed},
+    collider::{ColliderState, Terms, ease_speed},
     shapes::{Kind, Pattern},
 };
 
@@ -18,47 +18,54 @@ const MESH_SIZES: [f64; 2] = [0.55, 0.85];
 const SHELF_COSINE: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 impl Member<'_> {
-    pub(super) fn terms_with(&self, mover: &Mover, friction: f64, is_carrier: bool) -> Terms {
+    pub(super) fn terms_with(
+        &self,
+        collider: &ColliderState,
+        friction: f64,
+        is_carrier: bool,
+    ) -> Terms {
         let (pattern, up) = (&*self.body.pattern, -self.environment.gravity.normalize_or_zero());
-        let radius = (0.5 * self.body.handling.thickness).max(thickening(pattern, mover, up));
-        let eases = !(is_carrier && self.is_embedded(mover, radius));
+        let radius = (0.5 * self.body.handling.thickness).max(thickening(pattern, collider, up));
+        let eases = !(is_carrier && self.is_embedded(collider, radius));
         Terms {
             radius,
             friction,
             ease: if eases { ease_speed(pattern.length) * self.h } else { 0.0 },
-            haven: self.reach.centre + up * (0.25 * pattern.spacing),
-            exit: if eases && self.body.may_be_sunk { exit(self.body, mover) } else { None },
+            outside: self.reach.centre + up * (0.25 * pattern.spacing),
+            exit: if eases && self.body.may_be_sunk { exit(self.body, collider) } else { None },
         }
     }
 }
 
 /// How far points keep from a solid that is too thin for their spacing.
-fn thickening(pattern: &Pattern, mover: &Mover, up: DVec3) -> f64 {
-    let solid =
-        mover.collider.primitive().filter(|_| pattern.kind != Kind::Jelly || mover.is_dynamic());
+fn thickening(pattern: &Pattern, collider: &ColliderState, up: DVec3) -> f64 {
+    let solid = collider
+        .source
+        .primitive()
+        .filter(|_| pattern.kind != Kind::Jelly || collider.is_dynamic());
     let Some(halves) = solid.map(|shape| 0.5 * shape.size()) else { return 0.0 };
     let mut axes = [0, 1, 2];
     axes.sort_by(|&a, &b| halves[a].total_cmp(&halves[b]));
     let [least, middle] =
         [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[axes[rank]]);
     // Things fall on the face of a shelf or a table top, and would hover over a thickened one.
-    let is_shelf = mover.is_fixed()
+    let is_shelf = collider.is_fixed()
         && middle < 0.0
-        && (mover.orientation * DVec3::AXES[axes[0]]).dot(up).abs() > SHELF_COSINE;
+        && (collider.orientation * DVec3::AXES[axes[0]]).dot(up).abs() > SHELF_COSINE;
     if is_shelf { 0.0 } else { least.max(middle) }
 }
 
 /// The way out from the middle of the free points that are inside a solid, if there are any.
-fn exit(body: &Deformable, mover: &Mover) -> Option<DVec3> {
-    mover.collider.primitive()?;
+fn exit(body: &Deformable, collider: &ColliderState) -> Option<DVec3> {
+    collider.source.primitive()?;
     let free =
         body.positions.iter().zip(&body.inverse_masses).filter(|(_, inverse)| **inverse > 0.0);
     let inside = free
         .map(|(&point, _)| point)
-        .filter(|&point| mover.proximity(0, point).distance < -0.5 * body.handling.thickness);
+        .filter(|&point| collider.proximity(0, point).distance < -0.5 * body.handling.thickness);
     let (sum, count) =
         inside.fold((DVec3::ZERO, 0.0), |(sum, count), point| (sum + point, count + 1.0));
     // From the very centre, rounding would pick the way, and it might run along a rope.
     let nudge = DVec3::new(2.0, 7.0, 3.0) * (tolerance::TOUCHING * body.pattern.length);
-    (count > 0.0).then(|| mover.proximity(0, sum / count + nudge).normal)
+    (count > 0.0).then(|| collider.proximity(0, sum / count + nudge).normal)
 }

@@ -85,16 +85,17 @@ impl StoredDeformable {
     pub fn of(body: &Deformable) -> Self {
         let Handling { method, convergence, damping_time, thickness, friction, self_collision } =
             body.handling;
-        let mut grips = body.grips.iter();
-        let grip =
-            |&inverse_mass: &f64| if inverse_mass == 0.0 { grips.next().copied() } else { None };
-        let grips: Vec<_> = body.inverse_masses.iter().map(grip).collect();
+        let mut attachments = body.attachments.iter();
+        let attachment = |&inverse_mass: &f64| {
+            if inverse_mass == 0.0 { attachments.next().copied() } else { None }
+        };
+        let attachments: Vec<_> = body.inverse_masses.iter().map(attachment).collect();
         let point = |slot: usize| Point {
             position: body.positions[slot],
             velocity: body.velocities[slot],
             is_pinned: body.inverse_masses[slot] == 0.0,
             is_touched: body.touched.get(slot) == Some(&true),
-            grip: grips[slot],
+            grip: attachments[slot],
         };
         Self {
             make: Make::of(&body.pattern.recipe),
@@ -128,7 +129,9 @@ impl StoredDeformable {
             body.positions[slot] = check::bounded("position", point.position)?;
             body.velocities[slot] = check::bounded("velocity", point.velocity)?;
             body.touched.push(point.is_touched);
-            body.grips.extend(point.grip.map(|grip| check::bounded("grip", grip)).transpose()?);
+            body.attachments.extend(
+                point.grip.map(|attachment| check::bounded("grip", attachment)).transpose()?,
+            );
             if point.is_pinned {
                 body.inverse_masses[slot] = 0.0;
             }

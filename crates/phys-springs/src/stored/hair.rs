@@ -8,7 +8,7 @@ use super::check_count;
 use crate::{Curl, Hair, HairStyle};
 
 /// Strands are stored up to a multiple of this, since a restyle brings the spare ones into use.
-const STRANDS_IN_A_LOCK: usize = 8;
+const STRANDS_IN_A_BATCH: usize = 8;
 
 /// A [`Hair`].
 #[derive(Debug, Serialize, Deserialize)]
@@ -66,9 +66,9 @@ impl StoredHair {
     /// Makes it again.
     pub fn build(&self) -> Result<Hair, InvalidValue> {
         let Self { style, length, head, is_fresh, ref points } = *self;
-        let locks = style.strands.div_ceil(STRANDS_IN_A_LOCK);
+        let batches = style.strands.div_ceil(STRANDS_IN_A_BATCH);
         check_count(
-            &[locks, STRANDS_IN_A_LOCK, style.segments.saturating_add(1)],
+            &[batches, STRANDS_IN_A_BATCH, style.segments.saturating_add(1)],
             points.len()..=points.len(),
         )?;
         let mut hair = Hair::new(style, head.0, head.1, head.2)?;
@@ -83,6 +83,6 @@ impl StoredHair {
 }
 
 fn places(style: &HairStyle) -> impl Iterator<Item = (usize, usize)> {
-    let strands = 0..style.strands.next_multiple_of(STRANDS_IN_A_LOCK);
+    let strands = 0..style.strands.next_multiple_of(STRANDS_IN_A_BATCH);
     strands.flat_map(|strand| (0..=style.segments).map(move |index| (strand, index)))
 }

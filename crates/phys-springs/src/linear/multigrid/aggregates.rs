@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Site;
 use crate::linear::{
     blocks::swing,
-    sparse::{BAND, Sparse, Tally},
+    sparse::{Accumulator, BAND, Sparse},
     vectors::dot,
 };
 
@@ -58,9 +58,9 @@ impl<'a> Aggregates<'a> {
         Self { matrix, loose, firsts, owners, sites: sites.collect(), inverses, blur }
     }
 
-    /// Adds a loose node's row of the prolongation to `tally`.
-    pub(super) fn interpolate(&self, node: usize, tally: &mut Tally) {
-        self.follow(node, DMat3::IDENTITY, tally);
+    /// Adds a loose node's row of the prolongation to `sums`.
+    pub(super) fn interpolate(&self, node: usize, sums: &mut Accumulator) {
+        self.follow(node, DMat3::IDENTITY, sums);
         let row = self.matrix.row(node);
         // A pull from a grid or a chain, whose motion is not in hand, would draw the node towards rest.
         let is_apart = row.columns.iter().all(|&column| column as usize >= self.firsts[0]);
@@ -69,21 +69,21 @@ impl<'a> Aggregates<'a> {
             && row.columns.len() <= MOST_BLURRED
         {
             let step = self.inverses[node] * -self.blur;
-            row.entries().for_each(|(other, block)| self.follow(other, step * block, tally));
+            row.entries().for_each(|(other, block)| self.follow(other, step * block, sums));
         }
     }
 
     /// Adds `weight` times the rigid motion that its aggregate gives `node`.
     #[inline]
-    fn follow(&self, node: usize, weight: DMat3, tally: &mut Tally) {
+    fn follow(&self, node: usize, weight: DMat3, sums: &mut Accumulator) {
         let (place, [_, first]) = (node - self.firsts[0], self.firsts);
         let shift = 2 * self.owners[place] as usize;
         match (self.loose[place], self.sites.get(shift)) {
             (Site::Shift(position), Some(&Site::Shift(centre))) => {
-                tally.add(first + shift, weight);
-                tally.add(first + shift + 1, weight * swing(position - centre));
+                sums.add(first + shift, weight);
+                sums.add(first + shift + 1, weight * swing(position - centre));
             }
-            (Site::Turn, Some(_)) => tally.add(first + shift + 1, weight),
+            (Site::Turn, Some(_)) => sums.add(first + shift + 1, weight),
             _ => {}
         }
     }

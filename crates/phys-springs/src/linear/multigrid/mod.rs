@@ -14,7 +14,7 @@ use tracing::{debug_span, field::Empty, trace_span};
 
 pub(crate) use self::grid::Grid;
 use self::{aggregates::Aggregates, direct::Factors, smoother::Smoother};
-use super::sparse::{Sparse, Tally};
+use super::sparse::{Accumulator, Sparse};
 
 /// The work that a direct solve may take, in products of blocks: a trifle, and more for each block of
 /// the finest matrix. That is on the finest, where it saves all iterations, on a coarser one, and on
@@ -81,15 +81,15 @@ impl Layout {
         }
         let aggregates = Aggregates::of(matrix, &self.loose, firsts[self.grids.len()]);
         let width = firsts[self.grids.len()][1] + aggregates.sites.len();
-        prolongation.fill([matrix.height, width, 0], |node, tally, _| {
+        prolongation.fill([matrix.height, width, 0], |node, sums, _| {
             let part = firsts[1..].partition_point(|first| first[0] <= node);
             match halvings.get(part) {
                 _ if matrix.row(node).columns.is_empty() => {}
-                _ if node < self.kept => tally.add(node, DMat3::IDENTITY),
+                _ if node < self.kept => sums.add(node, DMat3::IDENTITY),
                 Some(halving) => halving.interpolate(node - firsts[part][0], |parent, weight| {
-                    tally.add(firsts[part][1] + parent, DMat3::IDENTITY * weight)
+                    sums.add(firsts[part][1] + parent, DMat3::IDENTITY * weight)
                 }),
-                None => aggregates.interpolate(node, tally),
+                None => aggregates.interpolate(node, sums),
             }
         });
         Self {
@@ -125,19 +125,19 @@ impl Level {
             return None;
         }
         prolongation.transpose(restriction);
-        let galerkin = |node: usize, tally: &mut Tally, fine: &mut Tally| {
+        let galerkin = |node: usize, sums: &mut Accumulator, fine: &mut Accumulator| {
             restriction.row(node).multiply(matrix, fine);
             if !fine.row().columns.is_empty() {
-                tally.add(node, DMat3::ZERO);
+                sums.add(node, DMat3::ZERO);
             }
-            fine.row().multiply(prolongation, tally);
+            fine.row().multiply(prolongation, sums);
         };
-        let (mut tally, mut fine) = (Tally::new(count), Tally::new(nodes));
+        let (mut sums, mut fine) = (Accumulator::new(count), Accumulator::new(nodes));
         let mut lengths: [usize; SAMPLES] = std::array::from_fn(|sample| {
-            tally.clear();
+            sums.clear();
             fine.clear();
-            galerkin(sample * count / SAMPLES, &mut tally, &mut fine);
-            tally.row().columns.len()
+            galerkin(sample * count / SAMPLES, &mut sums, &mut fine);
+            sums.row().columns.len()
         });
         lengths.sort_unstable();
         if lengths[SAMPLES / 2] * count > MOST_FILL * matrix.block_count() {

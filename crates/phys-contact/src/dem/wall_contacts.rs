@@ -1,4 +1,4 @@
-//! The contacts of a tile's grains with walls.
+//! The contacts of a tile's particles with walls.
 //!
 //! They are chosen afresh in each substep. Parts that lie in one plane give one contact, and its
 //! springs pass to whichever new contact faces the same way, so a wall's seams change nothing.
@@ -9,10 +9,10 @@ use phys_core::tolerance;
 use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, scatter};
 
 use super::{
-    grain::Card,
-    law::{Meeting, Pairing, Push, Strain},
-    octet::Loads,
-    tally::Tallies,
+    accumulator::Accumulators,
+    block::Loads,
+    law::{Displacement, Kinematics, Pairing, Push},
+    particle::Record,
     tile::Surroundings,
     walls::Walls,
 };
@@ -22,26 +22,26 @@ use crate::obstacle::SubShape;
 const SAME_WAY: f32 = 0.9;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Touch {
+pub(super) struct WallContact {
     /// The unit normal, and the overlap.
     pub(super) normal: Quad,
     /// How the normal has changed since the last substep.
     swing: Quad,
-    /// The wall's velocity here, and the grain's radius.
-    carrier: Quad,
-    carrier_spin: Quad,
+    /// The wall's velocity here, and the particle's radius.
+    wall_velocity: Quad,
+    wall_spin: Quad,
     pub(super) slip: Quad,
     pub(super) roll: Quad,
-    /// From the wall's origin to the grain's centre.
+    /// From the wall's origin to the particle's centre.
     offset: Vec3,
     pub(super) place: u16,
     pub(super) wall: u32,
     pairing: u32,
 }
 
-impl Touch {
-    /// One that only waits to hand over its springs.
-    pub(super) fn recalled(place: usize, normal: Vec3, [slip, roll]: [Vec3; 2]) -> Self {
+impl WallContact {
+    /// One that only waits to pass on its history.
+    pub(super) fn restored(place: usize, normal: Vec3, [slip, roll]: [Vec3; 2]) -> Self {
         let [normal, slip, roll] = [normal, slip, roll].map(|vector| Quad::new(vector, 0.0));
         Self { place: place as u16, normal, slip, roll, ..Self::default() }
     }
@@ -49,74 +49,75 @@ impl Touch {
 
 /// Both lists are in order of place.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Touches {
-    /// The parts that each grain may touch before it strays.
+pub(super) struct WallContacts {
+    /// The parts that each particle may touch within its skin.
     pub(super) near: Vec<(u16, SubShape)>,
-    pub(super) current: Vec<Touch>,
-    previous: Vec<Touch>,
+    pub(super) current: Vec<WallContact>,
+    previous: Vec<WallContact>,
     found: Vec<(SubShape, Proximity)>,
 }
 
-impl Touches {
-    /// Adds to the `loads` of the grains with these `cards`. Returns the deepest overlap over the radius.
+impl WallContacts {
+    /// Adds to the `loads` of the particles with these `records`. Returns the deepest overlap over the radius.
     #[inline(always)]
-    pub(super) fn press<S: Simd>(
+    pub(super) fn step<S: Simd>(
         &mut self,
         simd: S,
-        cards: &[Card],
+        records: &[Record],
         at: &Surroundings,
         loads: &mut [Loads],
-        tallies: &mut Tallies,
+        reactions: &mut Accumulators,
     ) -> f32 {
-        self.choose(cards, at);
+        self.choose(records, at);
         let mut deepest = 0.0;
-        for touches in self.current.chunks_mut(LANES) {
-            let (pairing, meeting, mut strain) = read(simd, touches, cards, at);
-            let Push { force, torque } = at.terms.push(&pairing, &meeting, &mut strain);
+        for contacts in self.current.chunks_mut(LANES) {
+            let (pairing, motion, mut strain) = read(simd, contacts, records, at);
+            let Push { force, torque } = at.terms.push(&pairing, &motion, &mut strain);
             let [force, torque, slip, roll] =
                 [quads(force), quads(torque), quads(strain.slip), quads(strain.roll)];
-            for (lane, touch) in touches.iter_mut().enumerate() {
+            for (lane, contact) in contacts.iter_mut().enumerate() {
                 let (place, force, torque) =
-                    (usize::from(touch.place), force[lane].vector(), torque[lane].vector());
-                (touch.slip, touch.roll) = (slip[lane], roll[lane]);
+                    (usize::from(contact.place), force[lane].vector(), torque[lane].vector());
+                (contact.slip, contact.roll) = (slip[lane], roll[lane]);
                 loads[place / LANES].add(place % LANES, force, torque);
-                tallies
-                    .of(at.walls.get(touch.wall).collider)
-                    .add(-force, force.cross(touch.offset) - torque);
-                deepest = (touch.normal.scalar() / touch.carrier.scalar()).at_least(deepest);
+                reactions
+                    .of(at.walls.get(contact.wall).collider)
+                    .add(-force, force.cross(contact.offset) - torque);
+                deepest =
+                    (contact.normal.scalar() / contact.wall_velocity.scalar()).at_least(deepest);
             }
         }
         deepest
     }
 
-    /// Replaces the contacts with those of the grains where `cards` has them.
+    /// Replaces the contacts with those of the particles where `records` has them.
     #[inline(never)]
-    pub(super) fn choose(&mut self, cards: &[Card], at: &Surroundings) {
+    pub(super) fn choose(&mut self, records: &[Record], at: &Surroundings) {
         let Self { near, current, previous, found } = self;
         std::mem::swap(current, previous);
         current.clear();
         let mut previous = previous.iter().peekable();
         for near in near.chunk_by(|a, b| a.0 == b.0) {
             let (place, known) = (near[0].0, current.len());
-            let card = &cards[usize::from(place)];
+            let record = &records[usize::from(place)];
             found.clear();
             for &(_, part) in near {
-                let proximity = at.walls.proximity(part, card.centre());
-                if proximity.distance < card.radius() {
+                let proximity = at.walls.proximity(part, record.centre());
+                if proximity.distance < record.radius() {
                     found.push((part, proximity));
                 }
             }
             if found.len() > 1 {
-                keep_distinct(found, card.radius(), at.walls);
+                keep_distinct(found, record.radius(), at.walls);
             }
             current.extend(
                 found
                     .iter()
-                    .map(|(part, proximity)| touch(place, card, part.obstacle, proximity, at)),
+                    .map(|(part, proximity)| contact(place, record, part.obstacle, proximity, at)),
             );
             while let Some(old) = previous.next_if(|old| old.place <= place) {
                 if old.place == place {
-                    hand_over(old, &mut current[known..]);
+                    inherit_history(old, &mut current[known..]);
                 }
             }
         }
@@ -124,23 +125,32 @@ impl Touches {
 }
 
 #[inline(always)]
-fn touch(place: u16, card: &Card, wall: u32, proximity: &Proximity, at: &Surroundings) -> Touch {
+fn contact(
+    place: u16,
+    record: &Record,
+    wall: u32,
+    proximity: &Proximity,
+    at: &Surroundings,
+) -> WallContact {
     let (now, offset) =
-        (&at.walls.get(wall).now, at.walls.offset(at.walls.get(wall), card.centre()));
-    let carrier = if now.moves() {
+        (&at.walls.get(wall).now, at.walls.offset(at.walls.get(wall), record.centre()));
+    let wall_velocity = if now.moves() {
         now.velocity + now.spin.cross(offset - proximity.normal * proximity.distance)
     } else {
         DVec3::ZERO
     };
-    Touch {
-        normal: Quad::new(proximity.normal.as_vec3(), (card.radius() - proximity.distance) as f32),
-        carrier: Quad::new(carrier.as_vec3(), card.radius() as f32),
-        carrier_spin: Quad::new(now.spin.as_vec3(), 0.0),
+    WallContact {
+        normal: Quad::new(
+            proximity.normal.as_vec3(),
+            (record.radius() - proximity.distance) as f32,
+        ),
+        wall_velocity: Quad::new(wall_velocity.as_vec3(), record.radius() as f32),
+        wall_spin: Quad::new(now.spin.as_vec3(), 0.0),
         offset: offset.as_vec3(),
         place,
         wall,
-        pairing: at.pairings.place(card.material(), now.material.index()) as u32,
-        ..Touch::default()
+        pairing: at.pairings.place(record.material(), now.material.index()) as u32,
+        ..WallContact::default()
     }
 }
 
@@ -168,10 +178,11 @@ fn keep_distinct(found: &mut Vec<(SubShape, Proximity)>, radius: f64, walls: &Wa
 }
 
 #[inline(always)]
-fn hand_over(old: &Touch, heirs: &mut [Touch]) {
-    let fit = |touch: &Touch| touch.normal.wide().dot(old.normal.wide());
-    let best =
-        heirs.iter_mut().reduce(|best, touch| if fit(touch) > fit(best) { touch } else { best });
+fn inherit_history(old: &WallContact, heirs: &mut [WallContact]) {
+    let fit = |contact: &WallContact| contact.normal.wide().dot(old.normal.wide());
+    let best = heirs
+        .iter_mut()
+        .reduce(|best, contact| if fit(contact) > fit(best) { contact } else { best });
     if let Some(heir) = best.filter(|heir| fit(heir) > SAME_WAY) {
         // Of two that merge, the first is kept: their sum would be a jolt.
         if heir.slip.vector() == Vec3::ZERO && heir.roll.vector() == Vec3::ZERO {
@@ -182,45 +193,45 @@ fn hand_over(old: &Touch, heirs: &mut [Touch]) {
 }
 
 /// All that the law takes.
-pub(super) type Read<R> = (Pairing<R>, Meeting<R>, Strain<R>);
+pub(super) type Read<R> = (Pairing<R>, Kinematics<R>, Displacement<R>);
 
-/// Up to eight touches. The last fills the lanes that are left.
+/// Up to eight contacts. The last fills the lanes that are left.
 #[inline(always)]
 pub(super) fn read<S: Simd>(
     simd: S,
-    touches: &[Touch],
-    cards: &[Card],
+    contacts: &[WallContact],
+    records: &[Record],
     at: &Surroundings,
 ) -> Read<f32x8<S>> {
-    let (mut each, mut places) = ([(&touches[0], &cards[0]); LANES], [0; LANES]);
+    let (mut each, mut places) = ([(&contacts[0], &records[0]); LANES], [0; LANES]);
     for lane in 0..LANES {
-        let touch = &touches[lane.min(touches.len() - 1)];
+        let contact = &contacts[lane.min(contacts.len() - 1)];
         (each[lane], places[lane]) =
-            ((touch, &cards[usize::from(touch.place)]), touch.pairing as usize);
+            ((contact, &records[usize::from(contact.place)]), contact.pairing as usize);
     }
-    let ((normal, overlap), (carrier, radius)) =
-        (gather(simd, |lane| each[lane].0.normal), gather(simd, |lane| each[lane].0.carrier));
+    let ((normal, overlap), (wall_velocity, radius)) =
+        (gather(simd, |lane| each[lane].0.normal), gather(simd, |lane| each[lane].0.wall_velocity));
     let (velocity, inverse_mass) = gather(simd, |lane| each[lane].1.linear);
     let zero = radius.constant(0.0);
-    let meeting = Meeting {
+    let motion = Kinematics {
         normal,
         swing: gather(simd, |lane| each[lane].0.swing).0 * zero.constant(at.terms.rate),
         overlap,
         reduced_radius: radius,
         reduced_mass: zero.constant(1.0) / inverse_mass,
         inverse_mass_sum: inverse_mass,
-        velocity: velocity - carrier,
+        velocity: velocity - wall_velocity,
         spins: [
             gather(simd, |lane| each[lane].1.angular).0,
-            gather(simd, |lane| each[lane].0.carrier_spin).0,
+            gather(simd, |lane| each[lane].0.wall_spin).0,
         ],
         levers: [(radius - overlap).at_least(zero), zero],
     };
-    let strain = Strain {
+    let strain = Displacement {
         slip: gather(simd, |lane| each[lane].0.slip).0,
         roll: gather(simd, |lane| each[lane].0.roll).0,
     };
-    (at.pairings.eight(simd, places), meeting, strain)
+    (at.pairings.eight(simd, places), motion, strain)
 }
 
 #[inline(always)]

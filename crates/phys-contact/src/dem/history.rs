@@ -1,4 +1,4 @@
-//! The springs of the contacts, filed by the grains' ids while the tiles are made anew.
+//! The contact history, filed by the particles' ids while the tiles are made anew.
 
 use std::ops::Range;
 
@@ -10,20 +10,20 @@ use serde::{Deserialize, Serialize};
 use super::{
     rows::Rows3,
     tile::{SLOTS, Tile},
-    touches::Touch,
+    wall_contacts::WallContact,
 };
 
-/// A grain's drawn springs with another: the slip, and the roll.
+/// A particle's tangential and rolling displacement against another.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Bond {
+pub(super) struct PairHistory {
     /// Its id.
-    pub(super) partner: u32,
+    pub(super) neighbour: u32,
     pub(super) strain: [Vec3; 2],
 }
 
 /// The same with a wall.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct WallBond {
+pub(super) struct WallHistory {
     pub(super) normal: Vec3,
     pub(super) strain: [Vec3; 2],
 }
@@ -68,53 +68,53 @@ impl<T> Lists<T> {
     }
 }
 
-/// The springs of some grains. Each grain's bonds are in order of partner.
+/// The history of some particles. Each particle's pairs are in order of neighbour.
 #[derive(Debug, Default)]
 struct Page {
-    bonds: Lists<Bond>,
-    walls: Lists<WallBond>,
+    pairs: Lists<PairHistory>,
+    walls: Lists<WallHistory>,
 }
 
 impl Page {
     /// `ids` is by slot.
     fn copy(&mut self, tile: &Tile, ids: &[u32]) {
-        let (mut rows, mut touches) = (0..0, &tile.touches.current[..]);
-        self.bonds.clear();
+        let (mut rows, mut contacts) = (0..0, &tile.contacts.current[..]);
+        self.pairs.clear();
         self.walls.clear();
         for place in 0..tile.indices.len() {
             let lane = place % LANES;
             if lane == 0 {
-                rows = rows.end..rows.end + tile.octets[place / LANES].rows as usize;
+                rows = rows.end..rows.end + tile.blocks[place / LANES].rows as usize;
             }
-            self.bonds.push(bonds(tile, rows.clone(), lane, ids));
-            self.walls.push(wall_bonds(touches, place));
-            touches = &touches[self.walls.get(place).len()..];
+            self.pairs.push(pair_history(tile, rows.clone(), lane, ids));
+            self.walls.push(wall_history(contacts, place));
+            contacts = &contacts[self.walls.get(place).len()..];
         }
     }
 
     #[inline]
-    fn get(&self, place: usize) -> Springs<'_> {
-        (self.bonds.get(place), self.walls.get(place))
+    fn get(&self, place: usize) -> HistoryRef<'_> {
+        (self.pairs.get(place), self.walls.get(place))
     }
 }
 
-/// One grain's.
-pub(super) type Springs<'a> = (&'a [Bond], &'a [WallBond]);
+/// One particle's.
+pub(super) type HistoryRef<'a> = (&'a [PairHistory], &'a [WallHistory]);
 
 /// The same on their own.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Bonds(Vec<Bond>, Vec<WallBond>);
+pub(super) struct ParticleHistory(Vec<PairHistory>, Vec<WallHistory>);
 
-impl Bonds {
+impl ParticleHistory {
     pub(super) fn of(tile: &Tile, place: usize, ids: &[u32]) -> Self {
-        let start = tile.octets[..place / LANES].iter().map(|octet| octet.rows as usize).sum();
-        let (rows, touches) =
-            (start..start + tile.octets[place / LANES].rows as usize, &tile.touches.current);
+        let start = tile.blocks[..place / LANES].iter().map(|block| block.rows as usize).sum();
+        let (rows, contacts) =
+            (start..start + tile.blocks[place / LANES].rows as usize, &tile.contacts.current);
         let from_first =
-            &touches[touches.partition_point(|touch| usize::from(touch.place) < place)..];
+            &contacts[contacts.partition_point(|contact| usize::from(contact.place) < place)..];
         Self(
-            bonds(tile, rows, place % LANES, ids).collect(),
-            wall_bonds(from_first, place).collect(),
+            pair_history(tile, rows, place % LANES, ids).collect(),
+            wall_history(from_first, place).collect(),
         )
     }
 
@@ -130,20 +130,20 @@ pub struct GrainPast {
     /// The last substep.
     pub(super) h: f64,
     /// By id.
-    pub(super) grains: Vec<(u32, Bonds)>,
+    pub(super) particles: Vec<(u32, ParticleHistory)>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
+pub(super) struct ContactHistory {
     /// One for each tile that there was.
     pages: Vec<Page>,
-    /// Each grain's id and its slot then, in order.
+    /// Each particle's id and its slot then, in order.
     directory: Vec<(u32, u32)>,
-    /// The springs of grains that no tile has had yet, in order of id.
-    pub(super) guests: Vec<(u32, Bonds)>,
+    /// The history of particles that no tile has had yet, in order of id.
+    pub(super) migrants: Vec<(u32, ParticleHistory)>,
 }
 
-impl Ledger {
+impl ContactHistory {
     /// `ids` is by slot, and `slots` is in order of id.
     pub(super) fn copy(&mut self, tiles: &[Tile], ids: &[u32], slots: &[u32]) {
         self.pages.resize_with(tiles.len(), Page::default);
@@ -155,9 +155,9 @@ impl Ledger {
             .collect_into_vec(&mut self.directory);
     }
 
-    /// `index` is where the grain is likely to be in order of id.
+    /// `index` is where the particle is likely to be in order of id.
     #[inline]
-    pub(super) fn find(&self, id: u32, index: usize) -> Springs<'_> {
+    pub(super) fn find(&self, id: u32, index: usize) -> HistoryRef<'_> {
         let is_in_place = self.directory.get(index).is_some_and(|entry| entry.0 == id);
         match if is_in_place {
             Ok(index)
@@ -168,36 +168,45 @@ impl Ledger {
                 let slot = self.directory[index].1 as usize;
                 self.pages[slot / SLOTS].get(slot % SLOTS)
             }
-            Err(_) => self.guest(id).map_or(Default::default(), |guest| (&guest.0, &guest.1)),
+            Err(_) => {
+                self.migrant(id).map_or(Default::default(), |migrant| (&migrant.0, &migrant.1))
+            }
         }
     }
 
-    pub(super) fn guest(&self, id: u32) -> Option<&Bonds> {
-        self.guests
-            .binary_search_by_key(&id, |guest| guest.0)
+    pub(super) fn migrant(&self, id: u32) -> Option<&ParticleHistory> {
+        self.migrants
+            .binary_search_by_key(&id, |migrant| migrant.0)
             .ok()
-            .map(|place| &self.guests[place].1)
+            .map(|place| &self.migrants[place].1)
     }
 }
 
 /// Those of one lane. `ids` is by slot.
 #[inline]
-fn bonds(tile: &Tile, rows: Range<usize>, lane: usize, ids: &[u32]) -> impl Iterator<Item = Bond> {
+fn pair_history(
+    tile: &Tile,
+    rows: Range<usize>,
+    lane: usize,
+    ids: &[u32],
+) -> impl Iterator<Item = PairHistory> {
     let lane_of = move |rows: &Rows3| Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane]);
     rows.filter_map(move |row| {
         let strain =
             [lane_of(&tile.rows[row].slip), tile.rolls.get(row).map_or(Vec3::ZERO, lane_of)];
-        (strain != [Vec3::ZERO; 2])
-            .then(|| Bond { partner: ids[tile.rows[row].partners[lane] as usize], strain })
+        (strain != [Vec3::ZERO; 2]).then(|| PairHistory {
+            neighbour: ids[tile.rows[row].neighbours[lane] as usize],
+            strain,
+        })
     })
 }
 
-/// Those at the front of `touches` that belong to `place`.
+/// Those at the front of `contacts` that belong to `place`.
 #[inline]
-fn wall_bonds(touches: &[Touch], place: usize) -> impl Iterator<Item = WallBond> {
-    let own = touches.iter().take_while(move |touch| usize::from(touch.place) == place);
-    own.map(|touch| WallBond {
-        normal: touch.normal.vector(),
-        strain: [touch.slip.vector(), touch.roll.vector()],
+fn wall_history(contacts: &[WallContact], place: usize) -> impl Iterator<Item = WallHistory> {
+    let own = contacts.iter().take_while(move |contact| usize::from(contact.place) == place);
+    own.map(|contact| WallHistory {
+        normal: contact.normal.vector(),
+        strain: [contact.slip.vector(), contact.roll.vector()],
     })
 }

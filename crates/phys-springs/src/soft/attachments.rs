@@ -1,4 +1,4 @@
-//! Pins that follow a collider, the *carrier*.
+//! Attachments: pins that follow a collider, the *carrier*.
 //!
 //! One that does not give way just moves them. One that does *bears* them: they fly with their own
 //! mass, and then a ball joint takes each back. Pins of infinite mass would overshoot a light carrier.
@@ -6,13 +6,13 @@
 use glam::{DMat3, DVec3};
 
 use super::member::Member;
-use crate::collider::Mover;
+use crate::collider::ColliderState;
 
 /// Each joint moves the carrier, and so undoes a little of the others.
 const PASSES: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Grip {
+pub(super) struct Attachment {
     /// The pin's place in the carrier's frame.
     pub(super) local: DVec3,
     /// How far from there it starts the step. It makes that up over the step.
@@ -20,32 +20,33 @@ pub(super) struct Grip {
 }
 
 impl Member<'_> {
-    pub(super) fn take_grips(&mut self, carrier: &Mover) {
-        let grip = |(pin, &slot): (usize, &u32)| {
+    pub(super) fn attach_pins(&mut self, carrier: &ColliderState) {
+        let attachment = |(pin, &slot): (usize, &u32)| {
             let position = self.body.positions[slot as usize];
             let led = self.body.leads.get(&(slot as usize)).map(|&target| carrier.local(target));
-            let held = self.body.grips.get(pin).copied();
+            let held = self.body.attachments.get(pin).copied();
             let local = led.or(held).unwrap_or_else(|| carrier.local(position));
-            Grip { local, lag: position - (carrier.position + carrier.orientation * local) }
+            Attachment { local, lag: position - (carrier.position + carrier.orientation * local) }
         };
-        self.grips = self.tethers.pins.iter().enumerate().map(grip).collect();
+        self.attachments = self.tethers.pins.iter().enumerate().map(attachment).collect();
     }
 
     /// Whether a pin lies so deep in the carrier that its neighbours could never be eased out.
-    pub(super) fn is_embedded(&self, carrier: &Mover, radius: f64) -> bool {
-        carrier.collider.primitive().is_some_and(|shape| {
-            let is_deep = |grip: &Grip| {
-                radius - shape.proximity(grip.local).distance > 0.5 * self.body.pattern.spacing
+    pub(super) fn is_embedded(&self, carrier: &ColliderState, radius: f64) -> bool {
+        carrier.source.primitive().is_some_and(|shape| {
+            let is_deep = |attachment: &Attachment| {
+                radius - shape.proximity(attachment.local).distance
+                    > 0.5 * self.body.pattern.spacing
             };
-            self.grips.iter().any(is_deep)
+            self.attachments.iter().any(is_deep)
         })
     }
 
     /// Finds where each pin should end the substep.
-    pub(super) fn aim_pins(&mut self, carrier: &Mover, substep: u32) {
+    pub(super) fn aim_pins(&mut self, carrier: &ColliderState, substep: u32) {
         let ((position, orientation), left) = (carrier.ending(), self.left_after(substep));
-        for (pin, grip) in self.work.pins.iter_mut().zip(&self.grips) {
-            *pin = position + orientation * grip.local + grip.lag * left;
+        for (pin, attachment) in self.work.pins.iter_mut().zip(&self.attachments) {
+            *pin = position + orientation * attachment.local + attachment.lag * left;
         }
     }
 
@@ -59,12 +60,16 @@ impl Member<'_> {
         }
     }
 
-    pub(super) fn bear_pins(&mut self, carrier: &mut Mover, substep: u32) {
+    pub(super) fn bear_pins(&mut self, carrier: &mut ColliderState, substep: u32) {
         let left = self.left_after(substep);
-        for (&slot, grip) in (0..PASSES).flat_map(|_| self.tethers.pins.iter().zip(&self.grips)) {
+        for (&slot, attachment) in
+            (0..PASSES).flat_map(|_| self.tethers.pins.iter().zip(&self.attachments))
+        {
             let (slot, (position, orientation)) = (slot as usize, carrier.ending());
-            let (inverse_mass, lever) =
-                (self.work.inverse_masses[slot], orientation * grip.local + grip.lag * left);
+            let (inverse_mass, lever) = (
+                self.work.inverse_masses[slot],
+                orientation * attachment.local + attachment.lag * left,
+            );
             if inverse_mass > 0.0 {
                 let response = carrier.responses(lever) + DMat3::IDENTITY * inverse_mass;
                 let push = response.inverse() * (position + lever - self.work.positions.get(slot));

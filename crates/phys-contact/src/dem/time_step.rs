@@ -1,4 +1,4 @@
-//! How short a substep must be for the springs between grains.
+//! The critical time step: how short a substep must be for the springs between particles.
 
 use std::f64::consts::PI;
 
@@ -28,7 +28,7 @@ const HERTZ_TIME: f64 = 2.868;
 
 const CHUNK: usize = 1024;
 
-/// The substeps that some grains can take, in seconds. Both are infinite if no grain is dynamic.
+/// The substeps that some particles can take, in seconds. Both are infinite if no particle is dynamic.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pace {
@@ -38,7 +38,7 @@ pub struct Pace {
     pub limit: f64,
 }
 
-/// For the grains of one material, the least of each.
+/// For the particles of one material, the least of each.
 #[derive(Clone, Copy)]
 struct Least {
     mass: f64,
@@ -150,7 +150,7 @@ impl GrainLaw {
         Ok(Pace { advised: pace.advised / (ratio + libm::hypot(ratio, 1.0)).sqrt(), ..pace })
     }
 
-    /// For a grain that meets its like, made of the second material.
+    /// For a particle that meets its like, made of the second material.
     fn pace_of(&self, least: &Least, sides: [Material; 2], closing: f64) -> Pace {
         if let Self::Hooke { stiffness } = self {
             let impact = PI * (0.5 * least.mass / stiffness).sqrt();

@@ -1,4 +1,4 @@
-//! Contact between deformables, and within one: each point against each triangle or segment.
+//! Self-collision, and contact between deformables: each point against each triangle or segment.
 
 use glam::DVec3;
 use phys_collide::{Ball, Grid};
@@ -33,7 +33,7 @@ const HIDDEN: f64 = 0.5;
 const CHUNK: usize = 256;
 
 /// The points of one member, against the faces of another.
-struct Meeting {
+struct MemberPair {
     members: [usize; 2],
     friction: f64,
     pairs: Vec<Pair>,
@@ -47,15 +47,19 @@ struct Pair {
 }
 
 #[derive(Default)]
-pub(super) struct Mutual {
-    meetings: Vec<Meeting>,
+pub(super) struct SelfCollision {
+    member_pairs: Vec<MemberPair>,
     room: f64,
 }
 
-impl Mutual {
+impl SelfCollision {
     pub(super) fn allow(&mut self, [a, b]: [usize; 2], friction: f64) {
         let ways = [[a, b], [b, a]].into_iter().take(if a == b { 1 } else { 2 });
-        self.meetings.extend(ways.map(|members| Meeting { members, friction, pairs: Vec::new() }));
+        self.member_pairs.extend(ways.map(|members| MemberPair {
+            members,
+            friction,
+            pairs: Vec::new(),
+        }));
         self.forget();
     }
 
@@ -64,8 +68,8 @@ impl Mutual {
         self.room = -1.0;
     }
 
-    pub(super) fn has_meetings(&self) -> bool {
-        !self.meetings.is_empty()
+    pub(super) fn has_pairs(&self) -> bool {
+        !self.member_pairs.is_empty()
     }
 
     /// Adds those between implicit members, whose `places` are their index and their first node.
@@ -76,27 +80,27 @@ impl Mutual {
         margin: f64,
         contacts: &mut Vec<Contact>,
     ) {
-        for meeting in &mut self.meetings {
+        for pair in &mut self.member_pairs {
             let find =
                 |member| places.iter().find(|place| place[0] == member).map(|place| place[1]);
-            if let [Some(own), Some(other)] = meeting.members.map(find) {
-                meeting.search(
+            if let [Some(own), Some(other)] = pair.members.map(find) {
+                pair.search(
                     members,
-                    margin.min(FURTHEST * members[meeting.members[1]].body.pattern.spacing),
+                    margin.min(FURTHEST * members[pair.members[1]].body.pattern.spacing),
                 );
-                meeting.add_contacts(members, [own, other], contacts);
+                pair.add_contacts(members, [own, other], contacts);
             }
         }
     }
 
     /// Corrects the moves of the pairs that the implicit solver has not.
     pub(super) fn solve(&mut self, members: &mut [Member]) {
-        let mut meetings: Vec<_> = self
-            .meetings
+        let mut member_pairs: Vec<_> = self
+            .member_pairs
             .iter_mut()
-            .filter(|meeting| !meeting.members.iter().all(|&member| members[member].is_implicit()))
+            .filter(|pair| !pair.members.iter().all(|&member| members[member].is_implicit()))
             .collect();
-        if meetings.is_empty() {
+        if member_pairs.is_empty() {
             return;
         }
         let closing = closing(members);
@@ -108,9 +112,9 @@ impl Mutual {
                 .fold(f64::INFINITY, f64::min);
             self.room = 2.0 * MARGIN * spacing;
             let margin = self.room + closing.min(FURTHEST * spacing);
-            meetings.par_iter_mut().for_each(|meeting| meeting.search(members, margin));
+            member_pairs.par_iter_mut().for_each(|pair| pair.search(members, margin));
         }
-        meetings.iter_mut().for_each(|meeting| meeting.solve(members, closing));
+        member_pairs.iter_mut().for_each(|pair| pair.solve(members, closing));
     }
 }
 
@@ -125,7 +129,7 @@ fn closing(members: &[Member]) -> f64 {
 }
 
 /// How a pair lies at the start of a substep.
-struct Stance {
+struct Closest {
     /// The point and the face's corners, each as a member and a slot.
     points: [(usize, usize); 4],
     weights: [f64; 4],
@@ -133,7 +137,7 @@ struct Stance {
     distance: f64,
 }
 
-impl Stance {
+impl Closest {
     #[inline(always)]
     fn of(pair: &Pair, [own, other]: [usize; 2], members: &[Member]) -> Self {
         let points =
@@ -151,7 +155,7 @@ impl Stance {
     }
 }
 
-impl Meeting {
+impl MemberPair {
     fn terms(&self, members: &[Member]) -> Terms {
         let [own, other] = self.members.map(|member| &*members[member].body);
         let are_ropes = own.pattern.kind == Kind::Rope && other.pattern.kind == Kind::Rope;
@@ -207,19 +211,20 @@ impl Meeting {
     fn add_contacts(&self, members: &[Member], firsts: [usize; 2], contacts: &mut Vec<Contact>) {
         let terms = self.terms(members);
         let of_point = |pairs: &[Pair]| {
-            let mut seen = Vec::<Stance>::new();
-            for stance in pairs.iter().map(|pair| Stance::of(pair, self.members, members)) {
-                let hides = |nearer: &Stance| {
-                    stance.distance * stance.normal.dot(nearer.normal) >= HIDDEN * nearer.distance
+            let mut seen = Vec::<Closest>::new();
+            for closest in pairs.iter().map(|pair| Closest::of(pair, self.members, members)) {
+                let hides = |nearer: &Closest| {
+                    closest.distance * closest.normal.dot(nearer.normal) >= HIDDEN * nearer.distance
                 };
                 let gives = |(&(member, slot), weight): (&(usize, usize), f64)| {
                     members[member].work.inverse_masses[slot] * weight != 0.0
                 };
-                if !seen.iter().any(hides) && stance.points.iter().zip(stance.weights).any(gives) {
-                    seen.push(stance);
+                if !seen.iter().any(hides) && closest.points.iter().zip(closest.weights).any(gives)
+                {
+                    seen.push(closest);
                 }
             }
-            seen.into_iter().map(|Stance { points, weights, normal, distance }| {
+            seen.into_iter().map(|Closest { points, weights, normal, distance }| {
                 let nodes = [0, 1, 2, 3]
                     .map(|place| (firsts[place.min(1)] + points[place].1, weights[place]));
                 Contact { nodes, ..terms.contact(normal, distance) }
@@ -236,8 +241,8 @@ impl Meeting {
             if pair.room > 0.0 {
                 continue;
             }
-            let Stance { points, weights, normal, distance } =
-                Stance::of(pair, self.members, members);
+            let Closest { points, weights, normal, distance } =
+                Closest::of(pair, self.members, members);
             pair.room = (distance - terms.radius - closing) as f32;
 
             let (mut motion, mut response) = (DVec3::ZERO, 0.0);

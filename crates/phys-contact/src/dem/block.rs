@@ -1,11 +1,11 @@
-//! The motion of eight grains, one in each lane.
+//! The motion of eight particles, one in each lane.
 
 use glam::{DVec3, Vec3};
 use phys_lanes::{Double, LANES, Simd, Vector, f32x8, f64x8, narrow, prelude::*};
 
 use super::{
-    grain::Grain,
-    lanes::{Cell, Hand},
+    lanes::{Cell, WideRecord},
+    particle::Particle,
 };
 use crate::Substep;
 
@@ -14,23 +14,23 @@ type Singles = [[f32; LANES]; 3];
 
 #[derive(Clone, Debug, Default)]
 #[repr(align(32))]
-pub(super) struct Octet {
+pub(super) struct Block {
     position: Doubles,
     velocity: Doubles,
     spin: Doubles,
     inverse_mass: [f64; LANES],
     inverse_inertia: [f64; LANES],
     lag: Singles,
-    /// Where each grain was when its neighbours were found, and the square of how far it may go.
+    /// Where each particle was when its neighbours were found, and the square of how far it may go.
     anchor: Doubles,
-    leeway: [f32; LANES],
-    /// How many rows of partners it has.
+    skin_squared: [f32; LANES],
+    /// How many rows of neighbours it has.
     pub(super) rows: u32,
     /// A bit for each lane whose sphere does not give way.
-    pub(super) anchored: u8,
+    pub(super) kinematic: u8,
 }
 
-/// The force and torque of contact on eight grains.
+/// The force and torque of contact on eight particles.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 pub(super) struct Loads {
@@ -60,50 +60,50 @@ impl Loads {
     }
 }
 
-impl Octet {
+impl Block {
     #[inline]
-    pub(super) fn set(&mut self, lane: usize, grain: &Grain) {
-        set_lane(&mut self.position, lane, grain.position);
-        set_lane(&mut self.velocity, lane, grain.velocity);
-        set_lane(&mut self.spin, lane, grain.spin);
-        set_lane(&mut self.lag, lane, grain.lag);
-        self.inverse_mass[lane] = grain.inverse_mass;
-        self.inverse_inertia[lane] = grain.inverse_inertia();
+    pub(super) fn set(&mut self, lane: usize, particle: &Particle) {
+        set_lane(&mut self.position, lane, particle.position);
+        set_lane(&mut self.velocity, lane, particle.velocity);
+        set_lane(&mut self.spin, lane, particle.spin);
+        set_lane(&mut self.lag, lane, particle.lag);
+        self.inverse_mass[lane] = particle.inverse_mass;
+        self.inverse_inertia[lane] = particle.inverse_inertia();
     }
 
     #[inline]
-    pub(super) fn copy_motion(&self, lane: usize, grain: &mut Grain) {
-        [grain.position, grain.velocity, grain.spin] =
+    pub(super) fn copy_motion(&self, lane: usize, particle: &mut Particle) {
+        [particle.position, particle.velocity, particle.spin] =
             [&self.position, &self.velocity, &self.spin].map(|rows| lane_of(rows, lane).into());
-        grain.lag = lane_of(&self.lag, lane).into();
+        particle.lag = lane_of(&self.lag, lane).into();
     }
 
     #[inline]
-    pub(super) fn tether(&mut self, lane: usize, anchor: DVec3, leeway: f64) {
+    pub(super) fn set_skin(&mut self, lane: usize, anchor: DVec3, skin: f64) {
         set_lane(&mut self.anchor, lane, anchor);
-        self.leeway[lane] = (leeway * leeway) as f32;
+        self.skin_squared[lane] = (skin * skin) as f32;
     }
 
-    /// Whether a grain at `centre` may have neighbours that were not found.
+    /// Whether a particle at `centre` may have neighbours that were not found.
     #[inline]
-    pub(super) fn has_strayed(&self, lane: usize, centre: DVec3, cell: &Cell) -> bool {
+    pub(super) fn is_stale(&self, lane: usize, centre: DVec3, cell: &Cell) -> bool {
         let shift = cell.nearest(Vector::from(centre) - Vector(lane_of(&self.anchor, lane)));
-        let is_near = shift.dot(shift) as f32 <= self.leeway[lane];
+        let is_near = shift.dot(shift) as f32 <= self.skin_squared[lane];
         !is_near
     }
 
     /// Takes a substep under `gravity` and contact, by position Verlet: the loads are those midway.
-    /// Leaves in `hand` the cards for the next one, and tells whether any grain has strayed.
+    /// Leaves in `records` the records for the next one, and tells whether the neighbour list is stale.
     #[inline(always)]
-    pub(super) fn fly<S: Simd>(
+    pub(super) fn integrate<S: Simd>(
         &mut self,
         (force, torque): (Vector<f64x8<S>>, Vector<f32x8<S>>),
         gravity: DVec3,
         Substep { start, duration }: Substep,
         cell: &Cell,
-        hand: &mut Hand<S>,
+        records: &mut WideRecord<S>,
     ) -> bool {
-        let (simd, zero) = (hand.radius.simd, hand.radius.filled(0.0));
+        let (simd, zero) = (records.radius.simd, records.radius.filled(0.0));
         let (inverse_mass, h, half) =
             (self.inverse_mass.simd_into(simd), zero.filled(duration), zero.filled(0.5 * duration));
         let falling =
@@ -120,9 +120,9 @@ impl Octet {
         (self.position, self.velocity, self.spin) =
             (position.doubles(), velocity.doubles(), spin.doubles());
 
-        (hand.centre, hand.velocity, hand.spin) =
+        (records.centre, records.velocity, records.spin) =
             (cell.wrap(position + velocity * half), velocity.narrow(), spin.narrow());
-        let shift = cell.nearest(hand.centre - Vector::load_doubles(simd, &self.anchor));
-        !narrow(shift.dot(shift)).simd_le(f32x8::simd_from(simd, self.leeway)).all_true()
+        let shift = cell.nearest(records.centre - Vector::load_doubles(simd, &self.anchor));
+        !narrow(shift.dot(shift)).simd_le(f32x8::simd_from(simd, self.skin_squared)).all_true()
     }
 }

@@ -7,7 +7,7 @@ use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
 use super::{Knot, Roots, column};
 use crate::{
     Reaction,
-    collider::{Mover, Near, Terms, touch},
+    collider::{Candidate, ColliderState, Terms, collide},
 };
 
 type Wide3<S> = Vector<f32x8<S>>;
@@ -26,7 +26,7 @@ pub(super) struct Frame {
     pub(super) axes: [Mat3; 2],
 }
 
-/// What every lock needs for one step. Speeds are moves in a substep.
+/// What every batch needs for one step. Speeds are moves in a substep.
 #[derive(Debug, Default)]
 pub(super) struct Plan<'a> {
     pub(super) origin: DVec3,
@@ -38,7 +38,7 @@ pub(super) struct Plan<'a> {
     /// Whether the head feels the hair.
     pub(super) tugs: bool,
     /// Each other collider in each substep.
-    pub(super) movers: Vec<Vec<Mover<'a>>>,
+    pub(super) colliders: Vec<Vec<ColliderState<'a>>>,
     pub(super) terms: Vec<Terms>,
     pub(super) length: f32,
     /// The length over that of the last step.
@@ -55,7 +55,7 @@ pub(super) struct Plan<'a> {
     pub(super) curl: Option<[f32; 2]>,
 }
 
-/// What some locks did to one collider, with a unit mass for each point and a unit substep.
+/// What some batches did to one collider, with a unit mass for each point and a unit substep.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Share {
     pub(super) reaction: Reaction,
@@ -70,12 +70,12 @@ struct Point<S: Simd> {
     motion: Wide3<S>,
 }
 
-pub(super) struct Lock<'a, S: Simd> {
+pub(super) struct Batch<'a, S: Simd> {
     simd: S,
     plan: &'a Plan<'a>,
     points: Vec<Point<S>>,
     /// Slots count along the points, then the lanes.
-    near: Vec<Near>,
+    near: Vec<Candidate>,
 }
 
 #[inline(always)]
@@ -111,7 +111,7 @@ fn nudge<S: Simd>(vector: &mut Wide3<S>, lane: usize, by: DVec3) {
     (0..3).for_each(|axis| vector.0[axis][lane] += by[axis] as f32);
 }
 
-impl<'a, S: Simd> Lock<'a, S> {
+impl<'a, S: Simd> Batch<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, plan: &'a Plan) -> Self {
         Self { simd, plan, points: Vec::new(), near: Vec::new() }
@@ -128,8 +128,8 @@ impl<'a, S: Simd> Lock<'a, S> {
     ) {
         let (simd, plan) = (self.simd, self.plan);
         self.load(knots);
-        if !plan.movers.is_empty() {
-            self.look_out(used);
+        if !plan.colliders.is_empty() {
+            self.find_candidates(used);
         }
         let roots_at = Vector::load(simd, &roots.normals) * f32x8::splat(simd, plan.root_radius);
         let heading = Vector::load(simd, &roots.headings) * f32x8::splat(simd, plan.length);
@@ -149,7 +149,7 @@ impl<'a, S: Simd> Lock<'a, S> {
                 self.keep_lengths();
             }
             if !self.near.is_empty() {
-                self.meet_movers(substep, shares);
+                self.meet_colliders(substep, shares);
             }
             self.finish(frame, &mut tug);
         }
@@ -288,7 +288,7 @@ impl<'a, S: Simd> Lock<'a, S> {
     }
 
     /// Lists the parts of the other colliders that each point may reach in this step.
-    fn look_out(&mut self, used: usize) {
+    fn find_candidates(&mut self, used: usize) {
         let Self { plan, points, near, .. } = self;
         let (substeps, length) = (plan.frames.len() as f64, f64::from(plan.length));
         let carried = plan.frames[0].shift.length()
@@ -307,16 +307,16 @@ impl<'a, S: Simd> Lock<'a, S> {
                 at(&points[points.len() / 2]),
                 0.55 * length * points.len() as f64 + margin,
             );
-            for (mover, (poses, terms)) in (0..).zip(plan.movers.iter().zip(&plan.terms)) {
+            for (collider, (poses, terms)) in (0..).zip(plan.colliders.iter().zip(&plan.terms)) {
                 let travel = terms.radius + poses[0].travel(&middle, plan.h * substeps);
                 if !poses[0].may_reach(&Ball::new(middle.centre, middle.radius + travel), 0.0) {
                     continue;
                 }
                 for (index, point) in points.iter().enumerate().skip(1) {
                     poses[0].for_each_near(at(point), margin + travel, |part, distance| {
-                        near.push(Near {
+                        near.push(Candidate {
                             slot: (index * LANES + lane) as u32,
-                            mover,
+                            collider,
                             part,
                             room: (distance - terms.radius) as f32,
                         });
@@ -326,23 +326,24 @@ impl<'a, S: Simd> Lock<'a, S> {
         }
     }
 
-    fn meet_movers(&mut self, substep: usize, shares: &mut [Share]) {
+    fn meet_colliders(&mut self, substep: usize, shares: &mut [Share]) {
         let plan = self.plan;
         for index in 0..self.near.len() {
-            let (slot, mover) = (self.near[index].slot as usize, self.near[index].mover as usize);
+            let (slot, collider) =
+                (self.near[index].slot as usize, self.near[index].collider as usize);
             let (point, lane, pose) =
-                (&mut self.points[slot / LANES], slot % LANES, &plan.movers[mover][substep]);
+                (&mut self.points[slot / LANES], slot % LANES, &plan.colliders[collider][substep]);
             let [start, end] =
                 [point.start, point.end].map(|vector| plan.origin + column(&vector.rows(), lane));
             let Some(correction) =
-                touch(&mut self.near, index, pose, [start, end], &plan.terms[mover])
+                collide(&mut self.near, index, pose, [start, end], &plan.terms[collider])
             else {
                 continue;
             };
             nudge(&mut point.end, lane, correction.push + correction.lift);
             nudge(&mut point.start, lane, correction.lift);
-            shares[1 + mover].reaction.strike(-correction.push, start - pose.position);
-            shares[1 + mover].touches += 1;
+            shares[1 + collider].reaction.strike(-correction.push, start - pose.position);
+            shares[1 + collider].touches += 1;
             if plan.tugs {
                 // The tug counts every change of velocity, and this one is not the head's doing.
                 shares[0].reaction.strike(

@@ -4,9 +4,9 @@ use glam::DVec3;
 use phys_collide::{Ball, Proximity};
 use rayon::prelude::*;
 
-use super::{implicit::spread, member::Member, mutual::Mutual};
+use super::{implicit::spread, member::Member, self_collision::SelfCollision};
 use crate::{
-    collider::{Mover, OPENING, Terms, resolve, side},
+    collider::{ColliderState, OPENING, Terms, resolve, side},
     implicit::{Contact, System},
 };
 
@@ -17,20 +17,20 @@ const MARGIN: f64 = 0.25;
 
 const CHUNK: usize = 256;
 
-pub(super) struct Touches<'a> {
+pub(super) struct ContactSearch<'a> {
     /// Each implicit member, and its first node.
     places: &'a [[usize; 2]],
-    /// The first node of each mover that gives way.
+    /// The first node of each collider that gives way.
     bodies: &'a [Option<usize>],
-    /// How far points may move past their movers' flights, and past each other, and miss nothing.
+    /// How far points may move past their colliders' flights, and past each other, and miss nothing.
     room: [f64; 2],
-    /// For the first of the system's contacts, the mover and the lever on it.
+    /// For the first of the system's contacts, the collider and the lever on it.
     levers: Vec<(usize, DVec3)>,
 }
 
-type Touch = (Contact, (usize, DVec3));
+type RigidContact = (Contact, (usize, DVec3));
 
-impl<'a> Touches<'a> {
+impl<'a> ContactSearch<'a> {
     pub(super) fn new(places: &'a [[usize; 2]], bodies: &'a [Option<usize>]) -> Self {
         Self { places, bodies, room: [-1.0; 2], levers: Vec::new() }
     }
@@ -41,11 +41,11 @@ impl<'a> Touches<'a> {
         &mut self,
         system: &mut System,
         members: &[Member],
-        movers: &[Mover],
-        mutual: &mut Mutual,
+        colliders: &[ColliderState],
+        self_collision: &mut SelfCollision,
         is_solved: bool,
     ) -> bool {
-        let travel = self.travel(system, movers, is_solved);
+        let travel = self.travel(system, colliders, is_solved);
         if travel[0] <= self.room[0] && travel[1] <= self.room[1] {
             return false;
         }
@@ -53,13 +53,13 @@ impl<'a> Touches<'a> {
         let margin = MARGIN * spacings.fold(f64::INFINITY, f64::min);
         self.room = [0, 1].map(|kind| self.room[kind].max(SURPRISE * travel[kind] + margin));
 
-        let mut touches = Vec::new();
+        let mut found = Vec::new();
         for &[member, first] in self.places {
-            self.add_joints(&members[member], first, movers, &mut touches);
-            self.add_contacts(&members[member], first, movers, &mut touches);
+            self.add_joints(&members[member], first, colliders, &mut found);
+            self.add_contacts(&members[member], first, colliders, &mut found);
         }
-        let (mut contacts, levers): (Vec<_>, _) = touches.into_iter().unzip();
-        mutual.add_contacts(members, self.places, self.room[1], &mut contacts);
+        let (mut contacts, levers): (Vec<_>, _) = found.into_iter().unzip();
+        self_collision.add_contacts(members, self.places, self.room[1], &mut contacts);
         let is_news = !is_solved || contacts.len() != system.contacts.len();
         if is_news {
             (system.contacts, self.levers) = (contacts, levers);
@@ -67,31 +67,31 @@ impl<'a> Touches<'a> {
         is_news
     }
 
-    fn travel(&self, system: &System, movers: &[Mover], is_solved: bool) -> [f64; 2] {
+    fn travel(&self, system: &System, colliders: &[ColliderState], is_solved: bool) -> [f64; 2] {
         let of = |node: usize| if is_solved { system.moves[node] } else { system.nodes[node].aim };
         let points = || (0..system.nodes.len() - 2 * self.bodies.iter().flatten().count()).map(of);
-        let deflection = |(mover, body): (&Mover, &Option<usize>)| {
-            let radius = mover.collider.primitive()?.outer_radius();
+        let deflection = |(collider, body): (&ColliderState, &Option<usize>)| {
+            let radius = collider.source.primitive()?.outer_radius();
             body.map(|node| of(node).length() + of(node + 1).length() * radius)
         };
-        let deflections = movers.iter().zip(self.bodies).filter_map(deflection);
+        let deflections = colliders.iter().zip(self.bodies).filter_map(deflection);
         let furthest = points().map(DVec3::length_squared).fold(0.0, f64::max).sqrt();
         [furthest + deflections.fold(0.0, f64::max), spread(points())]
     }
 
-    /// A point's tie to a mover, at `lever` from its origin.
-    fn tie(&self, node: usize, mover: usize, lever: DVec3, contact: Contact) -> Touch {
-        let (body, mut nodes) = (self.bodies[mover], contact.nodes);
+    /// A point's tie to a collider, at `lever` from its origin.
+    fn tie(&self, node: usize, collider: usize, lever: DVec3, contact: Contact) -> RigidContact {
+        let (body, mut nodes) = (self.bodies[collider], contact.nodes);
         (nodes[0], nodes[1]) = ((node, 1.0), body.map_or((0, 0.0), |body| (body, -1.0)));
-        (Contact { nodes, turn: body.map(|body| (body + 1, lever)), ..contact }, (mover, lever))
+        (Contact { nodes, turn: body.map(|body| (body + 1, lever)), ..contact }, (collider, lever))
     }
 
     fn add_joints(
         &self,
         member: &Member,
         first: usize,
-        movers: &[Mover],
-        touches: &mut Vec<Touch>,
+        colliders: &[ColliderState],
+        found: &mut Vec<RigidContact>,
     ) {
         let Some(carrier) = member.carrier.filter(|_| member.is_borne) else { return };
         for (&slot, &pin) in member.tethers.pins.iter().zip(&member.work.pins) {
@@ -99,10 +99,10 @@ impl<'a> Touches<'a> {
                 carry: pin - member.work.starts.get(slot as usize),
                 ..Contact::default()
             };
-            touches.push(self.tie(
+            found.push(self.tie(
                 first + slot as usize,
                 carrier,
-                pin - movers[carrier].ending().0,
+                pin - colliders[carrier].ending().0,
                 joint,
             ));
         }
@@ -112,64 +112,65 @@ impl<'a> Touches<'a> {
         &self,
         member: &Member,
         first: usize,
-        movers: &[Mover],
-        touches: &mut Vec<Touch>,
+        colliders: &[ColliderState],
+        found: &mut Vec<RigidContact>,
     ) {
         let (starts, count) = (&member.work.starts, member.body.positions.len());
-        let near =
-            movers.iter().zip(&member.terms).enumerate().filter_map(|(index, (mover, terms))| {
+        let near = colliders.iter().zip(&member.terms).enumerate().filter_map(
+            |(index, (collider, terms))| {
                 let terms = terms.as_ref()?;
                 Some((
                     index,
-                    mover,
+                    collider,
                     terms,
-                    terms.radius + self.room[0] + mover.travel(&member.reach, member.h),
+                    terms.radius + self.room[0] + collider.travel(&member.reach, member.h),
                 ))
-            });
+            },
+        );
         let near: Vec<_> = near.collect();
         let of_chunk = |chunk: usize| {
             let (slots, mut found) = (chunk * CHUNK..count.min((chunk + 1) * CHUNK), Vec::new());
             let width = spread(slots.clone().map(|slot| starts.get(slot)));
-            for &(index, mover, terms, reach) in &near {
-                if !mover.may_reach(&Ball::new(starts.get(slots.start), width + reach), 0.0) {
+            for &(index, collider, terms, reach) in &near {
+                if !collider.may_reach(&Ball::new(starts.get(slots.start), width + reach), 0.0) {
                     continue;
                 }
-                let meets_pins = mover.is_dynamic() && member.carrier != Some(index);
+                let meets_pins = collider.is_dynamic() && member.carrier != Some(index);
                 for slot in slots
                     .clone()
                     .filter(|&slot| meets_pins || member.body.inverse_masses[slot] > 0.0)
                 {
                     let start = starts.get(slot);
-                    found.extend(in_sight(mover, start, reach, terms).into_iter().map(
+                    found.extend(in_sight(collider, start, reach, terms).into_iter().map(
                         |proximity| {
                             let contact = Contact {
-                                carry: mover.carry(start),
+                                carry: collider.carry(start),
                                 ..terms.contact(proximity.normal, proximity.distance)
                             };
-                            self.tie(first + slot, index, start - mover.position, contact)
+                            self.tie(first + slot, index, start - collider.position, contact)
                         },
                     ));
                 }
             }
             found
         };
-        touches.par_extend((0..count.div_ceil(CHUNK)).into_par_iter().flat_map_iter(of_chunk));
+        found.par_extend((0..count.div_ceil(CHUNK)).into_par_iter().flat_map_iter(of_chunk));
     }
 
-    /// Hands the movers the forces that the solver has found.
-    pub(super) fn strike(&self, system: &System, movers: &mut [Mover], h: f64) {
-        for (contact, &(mover, lever)) in system.contacts.iter().zip(&self.levers) {
-            movers[mover].strike(contact.force * -h, lever, h);
+    /// Hands the colliders the forces that the solver has found.
+    pub(super) fn strike(&self, system: &System, colliders: &mut [ColliderState], h: f64) {
+        for (contact, &(collider, lever)) in system.contacts.iter().zip(&self.levers) {
+            colliders[collider].strike(contact.force * -h, lever, h);
         }
     }
 }
 
-/// The parts of a mover within `reach` of a point, nearest first, but for triangles that others hide.
-fn in_sight(mover: &Mover, point: DVec3, reach: f64, terms: &Terms) -> Vec<Proximity> {
+/// The parts of a collider within `reach` of a point, nearest first, but for triangles that others hide.
+fn in_sight(collider: &ColliderState, point: DVec3, reach: f64, terms: &Terms) -> Vec<Proximity> {
     let (mut near, mut seen) = (Vec::new(), Vec::<Proximity>::new());
-    mover.for_each_near(point, reach, |part, _| near.push(side(mover, part, point, terms)));
+    collider.for_each_near(point, reach, |part, _| near.push(side(collider, part, point, terms)));
     near.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-    if !mover.is_mesh() {
+    if !collider.is_mesh() {
         return near;
     }
     for proximity in near {

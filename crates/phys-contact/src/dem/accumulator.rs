@@ -39,9 +39,9 @@ impl ExactSum {
 
 /// The forces and torques on one thing, over all substeps.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tally([[ExactSum; 3]; 2]);
+pub(super) struct Accumulator([[ExactSum; 3]; 2]);
 
-impl Tally {
+impl Accumulator {
     #[inline(always)]
     pub(super) fn add(&mut self, force: Vec3, torque: Vec3) {
         for (sums, vector) in self.0.iter_mut().zip([force, torque]) {
@@ -55,19 +55,19 @@ impl Tally {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tallies {
-    list: Vec<(Collider, Tally)>,
+pub(super) struct Accumulators {
+    list: Vec<(Collider, Accumulator)>,
     places: HashMap<Collider, usize>,
     /// The place last asked for, which is nearly always the next too.
     recent: usize,
 }
 
-impl Tallies {
+impl Accumulators {
     #[inline]
-    pub(super) fn of(&mut self, collider: Collider) -> &mut Tally {
+    pub(super) fn of(&mut self, collider: Collider) -> &mut Accumulator {
         if self.list.get(self.recent).is_none_or(|entry| entry.0 != collider) {
             self.recent = *self.places.entry(collider).or_insert_with(|| {
-                self.list.push((collider, Tally::default()));
+                self.list.push((collider, Accumulator::default()));
                 self.list.len() - 1
             });
         }
@@ -75,7 +75,7 @@ impl Tallies {
     }
 
     /// In no fixed order.
-    pub(super) fn iter(&self) -> impl Iterator<Item = &(Collider, Tally)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(Collider, Accumulator)> {
         self.list.iter()
     }
 

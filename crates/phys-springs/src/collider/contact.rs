@@ -8,7 +8,7 @@ use phys_collide::Proximity;
 use phys_core::{laws::GRAVITY, tolerance::LEAST_SQUARE};
 use phys_lanes::{Double, Vector};
 
-use super::Mover;
+use super::ColliderState;
 
 /// A point inside something leaves at this share of the speed of a fall through its owner's length.
 const EASE: f64 = 0.1;
@@ -35,16 +35,16 @@ pub(crate) struct Terms {
     /// How far one that is inside moves out in a substep.
     pub(crate) ease: f64,
     /// A point that lies right on a triangle takes the side that this is on.
-    pub(crate) haven: DVec3,
+    pub(crate) outside: DVec3,
     /// The way out of a solid that points started in. Each by its nearest way would tear them apart.
     pub(crate) exit: Option<DVec3>,
 }
 
-/// A point and a part that it may touch. Those of one point and one mover lie together.
+/// A point and a part that it may touch. Those of one point and one collider lie together.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Near {
+pub(crate) struct Candidate {
     pub(crate) slot: u32,
-    pub(crate) mover: u32,
+    pub(crate) collider: u32,
     pub(crate) part: u32,
     /// How far the point can move before it needs a look.
     pub(crate) room: f32,
@@ -103,43 +103,43 @@ pub(crate) fn push_and_lift<R: Double>(
 
 /// Where a part is from a `point`, which is given a side if it lies on a triangle.
 #[inline(always)]
-pub(crate) fn side(mover: &Mover, part: u32, point: DVec3, terms: &Terms) -> Proximity {
-    let mut proximity = mover.proximity(part, point);
-    if proximity.distance < SIDELESS * terms.radius && mover.is_mesh() {
-        proximity.normal *= proximity.normal.dot(terms.haven - point).signum();
+pub(crate) fn side(collider: &ColliderState, part: u32, point: DVec3, terms: &Terms) -> Proximity {
+    let mut proximity = collider.proximity(part, point);
+    if proximity.distance < SIDELESS * terms.radius && collider.is_mesh() {
+        proximity.normal *= proximity.normal.dot(terms.outside - point).signum();
     }
     proximity
 }
 
 /// [`resolve`] for the part at `index` in `near`, and a point that goes from `start` to `end`.
 #[inline(always)]
-pub(crate) fn touch(
-    near: &mut [Near],
+pub(crate) fn collide(
+    near: &mut [Candidate],
     index: usize,
-    mover: &Mover,
+    collider: &ColliderState,
     [start, end]: [DVec3; 2],
     terms: &Terms,
 ) -> Option<Correction> {
-    let (own, motion) = (near[index], end - start - mover.carry(start));
+    let (own, motion) = (near[index], end - start - collider.carry(start));
     let travel = motion.abs().element_sum();
     near[index].room -= travel as f32;
     if near[index].room > 0.0 {
         return None;
     }
-    let proximity = side(mover, own.part, start, terms);
+    let proximity = side(collider, own.part, start, terms);
     near[index].room = (proximity.distance - terms.radius - travel) as f32;
     let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
 
-    let is_sibling = |other: &&Near| (other.slot, other.mover) == (own.slot, own.mover);
+    let is_sibling = |other: &&Candidate| (other.slot, other.collider) == (own.slot, own.collider);
     let (before, after) = (
         near[..index].iter().rev().take_while(is_sibling),
         near[index + 1..].iter().take_while(is_sibling),
     );
-    let hides = |other: &Near| {
-        let seen = mover.proximity(other.part, start);
+    let hides = |other: &Candidate| {
+        let seen = collider.proximity(other.part, start);
         seen.distance < proximity.distance && seen.hides(&proximity)
     };
     let is_hidden =
-        mover.is_mesh() && before.chain(after).filter(|other| other.room <= 0.0).any(hides);
+        collider.is_mesh() && before.chain(after).filter(|other| other.room <= 0.0).any(hides);
     (!is_hidden).then_some(correction)
 }

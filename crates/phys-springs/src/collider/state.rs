@@ -7,8 +7,8 @@ use phys_core::{Rotor, laws, rotate};
 use super::{Collider, Geometry, Reaction};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Mover<'a> {
-    pub(crate) collider: &'a Collider,
+pub(crate) struct ColliderState<'a> {
+    pub(crate) source: &'a Collider,
     /// At the start of the substep.
     pub(crate) position: DVec3,
     pub(crate) orientation: DQuat,
@@ -22,37 +22,27 @@ pub(crate) struct Mover<'a> {
     pub(crate) reaction: Reaction,
 }
 
-impl<'a> Mover<'a> {
-    pub(crate) fn new(collider: &'a Collider) -> Self {
+impl<'a> ColliderState<'a> {
+    pub(crate) fn new(source: &'a Collider) -> Self {
         let (position, orientation) =
-            (collider.flight.path.position, collider.flight.rotor.orientation);
+            (source.flight.path.position, source.flight.rotor.orientation);
         let (shift, turn, gains, reaction) = Default::default();
         let (axes, inverse_inertia) = (DMat3::from_quat(orientation), DMat3::ZERO);
-        Self {
-            collider,
-            position,
-            orientation,
-            axes,
-            shift,
-            turn,
-            gains,
-            inverse_inertia,
-            reaction,
-        }
+        Self { source, position, orientation, axes, shift, turn, gains, inverse_inertia, reaction }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
-        self.collider.inverse_mass > 0.0
+        self.source.inverse_mass > 0.0
     }
 
     /// Moves on to the substep that starts at `time`.
     pub(crate) fn begin(&mut self, time: f64, h: f64) {
         let (Collider { inverse_mass, foreseen, spin_up, .. }, now) =
-            (self.collider, self.collider.flight.at(time));
+            (self.source, self.source.flight.at(time));
         self.position = now.path.position + self.reaction.shift;
         self.orientation = rotate(now.rotor.orientation, self.reaction.turn, 1.0);
         self.axes = DMat3::from_quat(self.orientation);
-        if let Some(shape) = self.collider.primitive().filter(|_| self.is_dynamic()) {
+        if let Some(shape) = self.source.primitive().filter(|_| self.is_dynamic()) {
             let rotor = Rotor {
                 orientation: self.orientation,
                 inverse_moments: shape.gyration().recip() * inverse_mass,
@@ -75,7 +65,7 @@ impl<'a> Mover<'a> {
     pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3, h: f64) {
         let angular_impulse = lever.cross(impulse);
         let [kick, twist] =
-            [impulse * self.collider.inverse_mass, self.inverse_inertia * angular_impulse];
+            [impulse * self.source.inverse_mass, self.inverse_inertia * angular_impulse];
         self.gains = [self.gains[0] + kick, self.gains[1] + twist];
         (self.shift, self.turn) = (self.shift + kick * h, self.turn + twist * h);
         self.reaction.add(&Reaction { impulse, angular_impulse, shift: kick * h, turn: twist * h });
@@ -84,13 +74,13 @@ impl<'a> Mover<'a> {
     /// The speed along the unit vector `direction` that a unit impulse at `lever` gives there.
     #[inline]
     pub(crate) fn response(&self, lever: DVec3, direction: DVec3) -> f64 {
-        laws::inverse_mass_at(lever, direction, self.collider.inverse_mass, &self.inverse_inertia)
+        laws::inverse_mass_at(lever, direction, self.source.inverse_mass, &self.inverse_inertia)
     }
 
     /// The velocity at `lever` that a unit impulse there gives, for each axis.
     pub(crate) fn responses(&self, lever: DVec3) -> DMat3 {
         let [x, y, z] = DVec3::AXES.map(|axis| {
-            axis * self.collider.inverse_mass
+            axis * self.source.inverse_mass
                 + (self.inverse_inertia * lever.cross(axis)).cross(lever)
         });
         DMat3::from_cols(x, y, z)
@@ -98,7 +88,7 @@ impl<'a> Mover<'a> {
 
     /// Whether it stays where it is through the step, whatever strikes it.
     pub(crate) fn is_fixed(&self) -> bool {
-        let flight = &self.collider.flight;
+        let flight = &self.source.flight;
         !self.is_dynamic()
             && [flight.path.velocity, flight.path.acceleration, flight.spin()] == [DVec3::ZERO; 3]
     }
@@ -121,7 +111,7 @@ impl<'a> Mover<'a> {
 
     #[inline(always)]
     pub(crate) fn proximity(&self, part: u32, point: DVec3) -> Proximity {
-        let mut proximity = match &self.collider.geometry {
+        let mut proximity = match &self.source.geometry {
             Geometry::Solid(shape) => shape.proximity(self.local(point)),
             Geometry::Surface(surface) => surface.proximity(part as usize, self.local(point)),
         };
@@ -130,16 +120,16 @@ impl<'a> Mover<'a> {
     }
 
     pub(crate) fn is_mesh(&self) -> bool {
-        matches!(&self.collider.geometry, Geometry::Surface(surface) if surface.mesh().is_some())
+        matches!(&self.source.geometry, Geometry::Surface(surface) if surface.mesh().is_some())
     }
 
     pub(crate) fn is_planes(&self) -> bool {
-        self.collider.primitive().is_none() && !self.is_mesh()
+        self.source.primitive().is_none() && !self.is_mesh()
     }
 
     /// Its mass and its inertia tensor, if it gives way.
     pub(crate) fn inertia(&self) -> Option<(f64, DMat3)> {
-        let (shape, mass) = (self.collider.primitive()?, 1.0 / self.collider.inverse_mass);
+        let (shape, mass) = (self.source.primitive()?, 1.0 / self.source.inverse_mass);
         self.is_dynamic().then(|| {
             (
                 mass,
@@ -151,16 +141,16 @@ impl<'a> Mover<'a> {
     /// How far it may move in `duration`, near `ball`.
     pub(crate) fn travel(&self, ball: &Ball, duration: f64) -> f64 {
         let (flight, lever) =
-            (&self.collider.flight, self.position.distance(ball.centre) + ball.radius);
+            (&self.source.flight, self.position.distance(ball.centre) + ball.radius);
         let speed = flight.path.velocity.length()
             + flight.path.acceleration.length() * duration
             + self.gains[0].length();
-        let lever = self.collider.primitive().map_or(lever, |shape| shape.outer_radius());
+        let lever = self.source.primitive().map_or(lever, |shape| shape.outer_radius());
         (speed + (flight.spin() + self.gains[1]).length() * lever) * duration
     }
 
     pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
-        let clearance = match &self.collider.geometry {
+        let clearance = match &self.source.geometry {
             Geometry::Solid(shape) => shape.proximity(self.local(ball.centre)).distance,
             Geometry::Surface(surface) => surface.clearance(self.local(ball.centre)),
         };
@@ -171,7 +161,7 @@ impl<'a> Mover<'a> {
     #[inline]
     pub(crate) fn for_each_near(&self, point: DVec3, reach: f64, mut found: impl FnMut(u32, f64)) {
         let local = self.local(point);
-        match &self.collider.geometry {
+        match &self.source.geometry {
             Geometry::Solid(shape) => {
                 let outer = shape.outer_radius() + reach;
                 if local.length_squared() <= outer * outer {

@@ -1,4 +1,4 @@
-//! A body as the grain solver keeps it: whole by its index, and as a card for its neighbours to read.
+//! A body as the particle solver keeps it: whole by its index, and as a record for its neighbours to read.
 
 use glam::{DVec3, Vec3};
 use phys_core::check::is_bounded;
@@ -12,14 +12,14 @@ use crate::{Body, Filter, MaterialId, body::SPIN_RESPONSE};
 pub(super) enum Role {
     #[default]
     Sphere,
-    /// A box or a capsule. Grains meet it as a wall, and it is here only to be moved.
+    /// A box or a capsule. Particles meet it as a wall, and it is here only to be moved.
     Solid,
     /// A copy of another rank's dynamic sphere.
     Ghost,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Grain {
+pub(super) struct Particle {
     pub(super) position: DVec3,
     pub(super) velocity: DVec3,
     pub(super) spin: DVec3,
@@ -33,7 +33,7 @@ pub(super) struct Grain {
     pub(super) role: Role,
 }
 
-impl Grain {
+impl Particle {
     #[inline(always)]
     pub(super) fn new(id: u32, body: Body) -> Self {
         let Body { position, velocity, spin, radius, inverse_mass, filter, material, .. } = body;
@@ -81,8 +81,9 @@ impl Grain {
 
     #[inline(always)]
     pub(super) fn can_hit(&self, other: &Self) -> bool {
-        // Every rank has what does not give way, and meets it with its own grains only.
-        let is_owned_and_dynamic = |grain: &Self| grain.is_dynamic() & (grain.role == Role::Sphere);
+        // Every rank has what does not give way, and meets it with its own particles only.
+        let is_owned_and_dynamic =
+            |particle: &Self| particle.is_dynamic() & (particle.role == Role::Sphere);
         (is_owned_and_dynamic(self) | is_owned_and_dynamic(other))
             & self.filter.collides(other.filter)
             & (other.role != Role::Solid)
@@ -107,10 +108,10 @@ impl Grain {
     }
 }
 
-/// One cache line, with all that a contact needs to know of a grain in this substep.
+/// One cache line, with all that a contact needs to know of a particle in this substep.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
-pub(super) struct Card {
+pub(super) struct Record {
     /// Its centre midway through the substep, and its radius.
     pub(super) place: [f64; 4],
     /// Its velocity and its inverse mass.
@@ -119,13 +120,13 @@ pub(super) struct Card {
     pub(super) angular: Quad,
 }
 
-impl Card {
+impl Record {
     #[inline(always)]
-    pub(super) fn new(grain: &Grain, centre: DVec3) -> Self {
+    pub(super) fn new(particle: &Particle, centre: DVec3) -> Self {
         Self {
-            place: centre.extend(grain.radius).to_array(),
-            linear: Quad::new(grain.velocity.as_vec3(), grain.inverse_mass as f32),
-            angular: Quad::new(grain.spin.as_vec3(), grain.material.index() as f32),
+            place: centre.extend(particle.radius).to_array(),
+            linear: Quad::new(particle.velocity.as_vec3(), particle.inverse_mass as f32),
+            angular: Quad::new(particle.spin.as_vec3(), particle.material.index() as f32),
         }
     }
 
