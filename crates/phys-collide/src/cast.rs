@@ -1,9 +1,11 @@
 //! Ray casts and sphere casts.
 
+use std::cell::Cell;
+
 use glam::{DVec2, DVec3};
 use phys_core::{InvalidValue, check};
 
-use crate::{Path, Piece, Placed, Primitive, Proximity, Surface, Triangle, time_of_impact};
+use crate::{Aabb, Path, Piece, Placed, Primitive, Proximity, Surface, Triangle, time_of_impact};
 
 /// A ray, or a sphere that moves in a straight line.
 ///
@@ -97,17 +99,25 @@ impl Cast {
 
     /// Where it first meets planes or a mesh, in the frame that they are given in.
     pub fn hit_surface(&self, surface: &Surface) -> Option<Hit> {
-        let (mut shortened, mut first) = (*self, None);
-        let mut visit = |part: usize| {
-            let hit = surface.part(part).and_then(|piece| shortened.hit_piece(&piece));
-            if let Some(hit) = hit.filter(|hit| first.is_none() || hit.distance < shortened.range) {
-                (shortened.range, first) = (hit.distance, Some(Hit { part, ..hit }));
+        // Each hit shortens the cast, so that the search passes over what lies beyond.
+        let range = Cell::new(self.range);
+        let shortened = || Self { range: range.get(), ..*self };
+        let mut first = None;
+        let visit = |part: usize| {
+            let hit = surface.part(part).and_then(|piece| shortened().hit_piece(&piece));
+            if let Some(hit) = hit.filter(|hit| first.is_none() || hit.distance < range.get()) {
+                range.set(hit.distance);
+                first = Some(Hit { part, ..hit });
             }
-            shortened
         };
         match surface.mesh() {
-            Some(mesh) => mesh.for_each_along(*self, visit),
-            None => (0..surface.planes().len()).for_each(|part| _ = visit(part)),
+            Some(mesh) => {
+                let margin = self.rounding_error(&mesh.aabb());
+                let passes =
+                    |aabb: &Aabb| shortened().span(aabb.min - margin, aabb.max + margin).is_some();
+                mesh.bvh().search(passes, visit);
+            }
+            None => (0..surface.planes().len()).for_each(visit),
         }
         first
     }
@@ -177,7 +187,7 @@ impl Cast {
     }
 
     /// By how much rounding may have it hit a triangle that it passes, of a mesh with these bounds.
-    pub(crate) fn rounding_error(&self, (min, max): (DVec3, DVec3)) -> f64 {
+    pub(crate) fn rounding_error(&self, &Aabb { min, max }: &Aabb) -> f64 {
         let furthest = (min - self.origin).abs().max((max - self.origin).abs()).max_element();
         16.0 * f64::EPSILON * furthest
     }

@@ -1,8 +1,11 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod aabb;
 mod ball;
+mod bvh;
 mod cast;
+mod collider;
 mod contact;
 mod encounter;
 mod flight;
@@ -11,15 +14,19 @@ mod impact;
 mod mesh;
 mod neighbours;
 mod periodic;
+mod piece;
 mod plane;
 mod primitive;
 mod proximity;
+mod seams;
 mod surface;
 mod triangle;
 
+pub use aabb::Aabb;
 pub use ball::Ball;
 pub use cast::{Cast, Hit};
-pub use contact::{Contact, Manifold, Piece};
+pub use collider::{Collider, ColliderTree, Geometry, SweptBounds};
+pub use contact::{Contact, Manifold};
 pub use encounter::Encounter;
 #[doc(hidden)]
 pub use encounter::Touch;
@@ -33,8 +40,10 @@ pub use neighbours::{Block, PairBudget};
 pub use neighbours::{NeighbourList, TooManyPairs};
 pub use periodic::Periodic;
 pub use phys_core;
+pub use piece::Piece;
 pub use plane::Plane;
 pub use primitive::{Form, Placed, Primitive};
 pub use proximity::Proximity;
+pub use seams::Seams;
 pub use surface::Surface;
 pub use triangle::Triangle;

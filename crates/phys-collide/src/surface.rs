@@ -46,7 +46,7 @@ impl Surface {
     }
 
     /// Whether the two are clones of one surface.
-    #[doc(hidden)]
+    #[inline]
     pub fn is_clone_of(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -102,6 +102,6 @@ impl Surface {
                 mesh.triangles().get(part).map(|triangle| triangle.proximity(point))
             }
         };
-        found.unwrap_or(Proximity { normal: DVec3::Y, distance: f64::INFINITY })
+        found.unwrap_or(Proximity::NOWHERE)
     }
 }

@@ -1,13 +1,15 @@
 //! Triangle meshes.
 
-mod bvh;
 mod twins;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
+use rayon::prelude::*;
 
-use self::bvh::Bvh;
-use crate::{Ball, Cast, Triangle};
+use crate::{
+    Aabb, Ball, Triangle,
+    bvh::{Bvh, Item},
+};
 
 /// Two-sided triangles in a bounding volume hierarchy. They need not be joined or closed.
 #[derive(Clone, Debug)]
@@ -56,7 +58,7 @@ impl Mesh {
             return Err(MeshError::Empty);
         }
         twins::remove(&mut triangles);
-        let bvh = Bvh::arrange(&mut triangles);
+        let bvh = arrange(&mut triangles);
         Ok(Self { dropped: indices.len() - triangles.len(), triangles, bvh })
     }
 
@@ -77,20 +79,39 @@ impl Mesh {
 
     /// The least and greatest coordinates.
     pub fn bounds(&self) -> (DVec3, DVec3) {
+        let Aabb { min, max } = self.aabb();
+        (min, max)
+    }
+
+    #[inline]
+    pub(crate) fn aabb(&self) -> Aabb {
         self.bvh.bounds()
     }
 
-    pub(crate) fn for_each_along(&self, cast: Cast, visit: impl FnMut(usize) -> Cast) {
-        self.bvh.for_each_along(cast, visit);
+    #[inline]
+    pub(crate) fn bvh(&self) -> &Bvh {
+        &self.bvh
     }
 
     /// Calls `found` with the index of each triangle that `ball` reaches, in ascending order.
     #[inline]
     pub fn for_each_touching(&self, ball: &Ball, mut found: impl FnMut(usize)) {
-        self.bvh.for_each_near(ball, |index| {
+        let reaches = |aabb: &Aabb| aabb.touches(ball);
+        self.bvh.search(reaches, |index| {
             if self.triangles[index].touches(ball) {
                 found(index);
             }
         });
     }
+}
+
+/// Builds the tree, and puts `triangles` in the order of its leaves.
+fn arrange(triangles: &mut Vec<Triangle>) -> Bvh {
+    let bounds_of = |index: usize| Aabb::of(triangles[index].corners());
+    let item = |index| Item { centre: bounds_of(index).centre(), index };
+    let mut items: Vec<_> = (0..triangles.len()).into_par_iter().map(item).collect();
+    let mut bvh = Bvh::default();
+    bvh.rebuild(&mut items, bounds_of);
+    *triangles = items.par_iter().map(|item| triangles[item.index]).collect();
+    bvh
 }

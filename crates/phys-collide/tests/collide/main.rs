@@ -2,6 +2,7 @@
 
 mod broad;
 mod casts;
+mod colliders;
 mod manifolds;
 mod narrow;
 mod twin;
