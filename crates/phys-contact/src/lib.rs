@@ -3,6 +3,7 @@
 
 mod bodies;
 mod body;
+mod colliders;
 mod dem;
 mod dynamics;
 mod error;
@@ -10,7 +11,6 @@ mod filter;
 mod impact;
 mod material;
 mod obstacle;
-mod obstacle_grid;
 mod overlap;
 mod recollection;
 mod report;

@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3};
 use phys_collide::{Ball, Flight, Path, Periodic, Piece, Proximity, Surface};
 use phys_core::Rotor;
 
+pub(crate) use crate::colliders::SubShape;
 use crate::{Body, Filter, MaterialId, Materials, Rod};
 
 /// Planes or a mesh. It keeps its velocities for the whole step, whatever strikes it.
@@ -114,13 +115,6 @@ pub struct Scenery {
     pub periodic: Periodic,
 }
 
-/// One plane or triangle of the scenery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SubShape {
-    pub(crate) obstacle: u32,
-    pub(crate) index: u32,
-}
-
 impl Scenery {
     pub(crate) fn moves(&self) -> bool {
         self.obstacles.iter().any(Obstacle::moves)
@@ -136,28 +130,28 @@ impl Scenery {
 
     #[inline]
     pub(crate) fn owner(&self, part: SubShape) -> &Obstacle {
-        &self.obstacles[part.obstacle as usize]
+        &self.obstacles[part.collider as usize]
     }
 
     /// The part, in its obstacle's frame.
     #[inline]
     pub(crate) fn piece(&self, part: SubShape) -> Option<Piece> {
-        self.owner(part).surface.part(part.index as usize)
+        self.owner(part).surface.part(part.part as usize)
     }
 
     #[inline(always)]
     pub(crate) fn proximity(&self, part: SubShape, point: DVec3) -> Proximity {
-        self.obstacles[part.obstacle as usize].proximity(part.index as usize, point)
+        self.obstacles[part.collider as usize].proximity(part.part as usize, point)
     }
 
     #[inline]
     pub(crate) fn is_triangle(&self, part: SubShape) -> bool {
-        self.obstacles[part.obstacle as usize].surface.mesh().is_some()
+        self.obstacles[part.collider as usize].surface.mesh().is_some()
     }
 
     #[inline]
     pub(crate) fn material(&self, part: SubShape, body: &Body) -> crate::Material {
-        self.materials.between(self.obstacles[part.obstacle as usize].material, body.material)
+        self.materials.between(self.obstacles[part.collider as usize].material, body.material)
     }
 
     /// Calls `found` with each part of `obstacles` that `body` can hit, and that `ball` reaches
@@ -176,7 +170,7 @@ impl Scenery {
                 let travel = self.obstacles[obstacle].travel(ball.centre, duration);
                 let swept = Ball::new(ball.centre, ball.radius + travel);
                 self.obstacles[obstacle].for_each_touching(&swept, |index| {
-                    found(SubShape { obstacle: obstacle as u32, index: index as u32 });
+                    found(SubShape { collider: obstacle as u32, part: index as u32 });
                 });
             }
         }

@@ -4,7 +4,10 @@ use phys_collide::{Ball, Block, Manifold, NeighbourList, Piece, Placed, TooManyP
 use phys_core::tolerance;
 use rayon::prelude::*;
 
-use crate::{Body, Dynamics, Obstacle, Scenery, Solid, obstacle_grid::ObstacleGrid};
+use crate::{
+    Body, Dynamics, Obstacle, Scenery, Solid,
+    colliders::{ColliderRow, Colliders},
+};
 
 const CHUNK: usize = 1024;
 
@@ -65,14 +68,14 @@ impl Overlaps {
                     manifold,
                 )
             });
-        let mut grid = ObstacleGrid::default();
-        grid.rebuild(obstacles.iter());
+        let mut grid = Colliders::default();
+        grid.update(obstacles.iter().enumerate().map(|(i, o)| ColliderRow::of_obstacle(i, o)), 0.0);
         let on_obstacles = bodies().enumerate().filter(|(_, body)| body.is_dynamic()).map_init(
             Manifold::default,
             |manifold, (index, body)| {
                 let mut found = Self::default();
                 grid.for_each_near(&reach(&body), |obstacle| {
-                    let obstacle = &obstacles[obstacle];
+                    let obstacle = &obstacles[obstacle as usize];
                     found = found.join(match body.is_solid {
                         _ if !obstacle.filter.collides(body.filter) => return,
                         true => Self::of_solid(obstacle, &placed(dynamics, index, &body), manifold),

@@ -151,7 +151,7 @@ impl GrainSolver {
                 visit(readings.contact(
                     lane,
                     tile.indices[usize::from(contact.place)],
-                    at.walls.get(contact.wall).collider,
+                    at.walls.colliders.get(contact.wall).owner,
                 ));
             }
         }

@@ -15,7 +15,7 @@ use super::{
     tile::{SLOTS, Surroundings},
     walls::Walls,
 };
-use crate::{Dynamics, Scenery, Solid, SolverError};
+use crate::{Dynamics, Scenery, SolverError, colliders::ColliderRow};
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -102,7 +102,7 @@ impl GrainSolver {
         scenery: &Scenery,
     ) -> Result<(), SolverError> {
         self.ended = None;
-        let is_stale = self.load(dynamics, scenery, 0.0)?;
+        let is_stale = self.load(dynamics, scenery, 0.0, 0.0)?;
         if self.comm.any(is_stale) {
             return self.search(scenery, 0.0);
         }
@@ -120,6 +120,7 @@ impl GrainSolver {
         &mut self,
         dynamics: &impl Dynamics,
         scenery: &Scenery,
+        dt: f64,
         lead: f64,
     ) -> Result<bool, SolverError> {
         let mut survey = self.read(dynamics, scenery);
@@ -134,15 +135,13 @@ impl GrainSolver {
             (self.law == GrainLaw::Hertz, survey.least_radius);
         setting.only_material =
             (survey.materials[0] == survey.materials[1]).then_some(survey.materials[0]);
-        let solids = survey.solids.iter().map(|&index| {
-            let particle = &self.particles[index];
-            (
-                index,
-                particle,
-                dynamics.solid(index).unwrap_or_else(|| Solid::sphere(particle.radius)),
-            )
-        });
-        self.is_current &= setting.walls.load(scenery, solids);
+        let obstacles = scenery.obstacles.iter().enumerate();
+        let obstacles =
+            obstacles.map(|(index, obstacle)| ColliderRow::of_obstacle(index, obstacle));
+        let solids = survey.solids.iter();
+        let solids =
+            solids.map(|&index| self.particles[index].collider(index, dynamics.solid(index)));
+        self.is_current &= setting.walls.load(obstacles.chain(solids), scenery.periodic, dt);
         self.is_current &=
             std::mem::replace(&mut setting.resists_rolling, resists_rolling) == resists_rolling;
         self.is_current = !self.comm.any(!self.is_current);

@@ -84,7 +84,7 @@ impl GrainSolver {
         self.setting.h = h;
 
         let mut span = info_span!("contacts").entered();
-        let mut is_stale = self.load(dynamics, scenery, 0.5 * h)?;
+        let mut is_stale = self.load(dynamics, scenery, dt, 0.5 * h)?;
         for index in 0..substeps {
             let substep = Substep { start: f64::from(index) * h, duration: h };
             is_stale |= self.setting.walls.pose(substep.start + 0.5 * h) | self.skin.is_too_thick();

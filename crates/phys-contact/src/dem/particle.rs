@@ -1,11 +1,14 @@
 //! A body as the particle solver keeps it: whole by its index, and as a record for its neighbours to read.
 
 use glam::{DVec3, Vec3};
+use phys_collide::Geometry;
 use phys_core::check::is_bounded;
 use phys_lanes::Quad;
 
 use super::lanes::Cell;
-use crate::{Body, Filter, MaterialId, body::SPIN_RESPONSE};
+use crate::{
+    Body, Collider, Filter, MaterialId, Solid, body::SPIN_RESPONSE, colliders::ColliderRow,
+};
 
 /// What a body is to the solver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,6 +70,16 @@ impl Particle {
             radius,
             inverse_mass,
         }
+    }
+
+    /// The wall that the box or capsule of this `index` is to the others.
+    pub(super) fn collider(&self, index: usize, solid: Option<Solid>) -> ColliderRow {
+        let Self { position, velocity, spin, material, filter, .. } = *self;
+        let solid = solid.unwrap_or_else(|| Solid::sphere(self.radius));
+        let geometry = Geometry::Primitive(solid.shape);
+        let orientation = solid.orientation();
+        let shape = phys_collide::Collider { geometry, position, orientation, velocity, spin };
+        ColliderRow { shape, owner: Collider::Body(index), material, filter }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::DVec3;
-use phys_collide::{Ball, Grid, PairBudget, Periodic, TooManyPairs};
+use phys_collide::{Aabb, Ball, Grid, PairBudget, Periodic, TooManyPairs};
 use phys_lanes::LANES;
 use rayon::prelude::*;
 
@@ -17,7 +17,7 @@ use super::{
     wall_contacts::WallContact,
     walls::Walls,
 };
-use crate::obstacle::SubShape;
+use crate::colliders::SubShape;
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -191,12 +191,14 @@ impl ParticleStore {
     }
 }
 
-fn bounds(balls: &[Ball]) -> [DVec3; 2] {
-    let boxes = balls
+fn bounds(balls: &[Ball]) -> Aabb {
+    let aabb = |ball: &Ball| Aabb::around(ball.centre, DVec3::splat(ball.radius));
+    balls
         .par_iter()
         .with_min_len(CHUNK)
-        .map(|ball| [ball.centre - ball.radius, ball.centre + ball.radius]);
-    boxes.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
+        .map(aabb)
+        .reduce_with(|a, b| a.union(&b))
+        .unwrap_or_default()
 }
 
 struct Packing<'a> {

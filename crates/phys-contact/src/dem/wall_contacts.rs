@@ -4,7 +4,7 @@
 //! springs pass to whichever new contact faces the same way, so a wall's seams change nothing.
 
 use glam::{DVec3, Vec3};
-use phys_collide::Proximity;
+use phys_collide::{Proximity, Seams};
 use phys_core::tolerance;
 use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, scatter};
 
@@ -16,7 +16,7 @@ use super::{
     tile::Surroundings,
     walls::Walls,
 };
-use crate::obstacle::SubShape;
+use crate::colliders::{ColliderRow, SubShape};
 
 /// The least cosine between an old normal and the new one that takes over its springs.
 const SAME_WAY: f32 = 0.9;
@@ -81,7 +81,7 @@ impl WallContacts {
                 (contact.slip, contact.roll) = (slip[lane], roll[lane]);
                 loads[place / LANES].add(place % LANES, force, torque);
                 reactions
-                    .of(at.walls.get(contact.wall).collider)
+                    .of(at.walls.colliders.get(contact.wall).owner)
                     .add(-force, force.cross(contact.offset) - torque);
                 deepest =
                     (contact.normal.scalar() / contact.wall_velocity.scalar()).at_least(deepest);
@@ -113,7 +113,7 @@ impl WallContacts {
             current.extend(
                 found
                     .iter()
-                    .map(|(part, proximity)| contact(place, record, part.obstacle, proximity, at)),
+                    .map(|(part, proximity)| contact(place, record, part.collider, proximity, at)),
             );
             while let Some(old) = previous.next_if(|old| old.place <= place) {
                 if old.place == place {
@@ -132,8 +132,8 @@ fn contact(
     proximity: &Proximity,
     at: &Surroundings,
 ) -> WallContact {
-    let (now, offset) =
-        (&at.walls.get(wall).now, at.walls.offset(at.walls.get(wall), record.centre()));
+    let ColliderRow { shape: now, material, .. } = at.walls.colliders.get(wall);
+    let offset = at.walls.image(wall, record.centre()) - now.position;
     let wall_velocity = if now.moves() {
         now.velocity + now.spin.cross(offset - proximity.normal * proximity.distance)
     } else {
@@ -149,7 +149,7 @@ fn contact(
         offset: offset.as_vec3(),
         place,
         wall,
-        pairing: at.pairings.place(record.material(), now.material.index()) as u32,
+        pairing: at.pairings.place(record.material(), material.index()) as u32,
         ..WallContact::default()
     }
 }
@@ -160,17 +160,14 @@ fn keep_distinct(found: &mut Vec<(SubShape, Proximity)>, radius: f64, walls: &Wa
     let mut kept = 1;
     for index in 1..found.len() {
         let (part, own) = found[index];
-        // A plane is solid, so only one that faces the same way stands in for it.
-        let is_plane = !walls.get(part.obstacle).now.surface.planes().is_empty();
-        let hides = |(_, nearer): &(SubShape, Proximity)| {
-            let cosine = nearer.normal.dot(own.normal);
-            if is_plane {
-                cosine > 1.0 - tolerance::ONE_TOUCH
-            } else {
-                own.distance * cosine >= nearer.distance - tolerance::ONE_TOUCH * radius
-            }
+        let mut nearer = found[..kept].iter().copied();
+        let is_hidden = if walls.colliders.get(part.collider).shape.geometry.is_planes() {
+            // A plane is solid, so only one that faces the same way stands in for it.
+            nearer.any(|(_, other)| other.normal.dot(own.normal) > 1.0 - tolerance::ONE_TOUCH)
+        } else {
+            Seams::within(tolerance::ONE_TOUCH * radius).hider(&own, nearer, |_| true).is_some()
         };
-        if !found[..kept].iter().any(hides) {
+        if !is_hidden {
             (found[kept], kept) = ((part, own), kept + 1);
         }
     }

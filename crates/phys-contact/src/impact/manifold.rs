@@ -40,7 +40,7 @@ impl Impacts {
         let index = |slot: u32| stage.neighbours.order()[slot as usize] as usize;
         let points = std::mem::take(&mut self.multi_point.points);
         let (parts, mut gains) = (std::mem::take(&mut self.query.parts), self.multi_point.gains);
-        let owner = |piece: usize| parts.get(piece).map(|part| part.obstacle);
+        let owner = |piece: usize| parts.get(piece).map(|part| part.collider);
         for own in points.chunk_by(|a, b| owner(a.piece) == owner(b.piece)) {
             let Some((point, normal, normal_impulse, impulse)) = resultant(own) else { continue };
             let hardest = own
@@ -53,8 +53,8 @@ impl Impacts {
                 }
                 _ => (
                     &Body::default(),
-                    Collider::Obstacle(parts[hardest].obstacle as usize),
-                    parts[hardest].index,
+                    Collider::Obstacle(parts[hardest].collider as usize),
+                    parts[hardest].part,
                 ),
             };
             let time = stage.substep.start + event.time;

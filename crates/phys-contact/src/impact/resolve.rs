@@ -112,8 +112,8 @@ impl Impacts {
             }
             Target::SubShape(part) => (
                 &Body::default(),
-                Collider::Obstacle(part.obstacle as usize),
-                part.index,
+                Collider::Obstacle(part.collider as usize),
+                part.part,
                 scenery.material(part, body),
             ),
             Target::Scenery => return self.at_manifold(event, store, reactions, stage, absorbed),

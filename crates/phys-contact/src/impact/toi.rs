@@ -18,7 +18,7 @@ impl ToiQuery {
     /// Fills the encounter with `parts`, as they were `before` the scenery's present.
     pub(super) fn load_parts(&mut self, scenery: &Scenery, before: f64) {
         self.encounter.clear();
-        for own in self.parts.chunk_by(|a, b| a.obstacle == b.obstacle) {
+        for own in self.parts.chunk_by(|a, b| a.collider == b.collider) {
             let flight = scenery.owner(own[0]).flight().at(-before);
             self.encounter.add(flight, own.iter().filter_map(|&part| scenery.piece(part)));
         }
@@ -118,7 +118,7 @@ impl Predictor<'_> {
         let (body, clock) = (&self.store.bodies[slot as usize], &self.clocks[slot as usize]);
         query.parts.clear();
         query.parts.extend(parts);
-        let owners = || query.parts.chunk_by(|a, b| a.obstacle == b.obstacle).map(|own| own[0]);
+        let owners = || query.parts.chunk_by(|a, b| a.collider == b.collider).map(|own| own[0]);
         let materials = owners().map(|part| scenery.material(part, body));
         let material = materials.max_by(|a, b| a.restitution().total_cmp(&b.restitution()))?;
         let (side, solid) =

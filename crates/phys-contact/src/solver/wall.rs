@@ -275,7 +275,7 @@ fn choose(
             carrier: carrier.as_vec3(),
             carrier_rim: (owner.spin * body.radius).as_vec3(),
             lever: (point - owner.position).as_vec3(),
-            obstacle: near.part.obstacle,
+            obstacle: near.part.collider,
             normal: proximity.normal.as_vec3().into(),
             gap: (proximity.distance - body.radius + (to_start + carrier * h).dot(proximity.normal))
                 as f32,

@@ -97,7 +97,7 @@ impl Generator {
                     .at(scenery.owner(part).position, scenery.owner(part).orientation),
             )
         }));
-        let slack = self.look(slot, thickness, at, |piece| parts[piece].1.obstacle);
+        let slack = self.look(slot, thickness, at, |piece| parts[piece].1.collider);
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let (part, owner) =
                 (parts[new_manifold.piece].1, scenery.owner(parts[new_manifold.piece].1));
@@ -105,7 +105,7 @@ impl Generator {
             let mut setting = setting(slot, 1.0, material.friction(), thickness, at);
             setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
             setting.carry([owner.velocity + chord(owner.spin, offset, at.h), owner.spin], time);
-            let collider = Collider::Obstacle(part.obstacle as usize);
+            let collider = Collider::Obstacle(part.collider as usize);
             self.settings.push((setting, Some(Anchor { collider, offset })));
         }
         if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
