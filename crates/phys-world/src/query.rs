@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::{DQuat, DVec3};
 use hecs::{Entity, World};
-use phys_collide::{Ball, Cast, Encounter, Flight, Grid};
+use phys_collide::{Ball, Cast, Collider, ColliderTree, Encounter, Flight, Geometry, Grid};
 use phys_core::check;
 
 use crate::{
@@ -49,33 +49,26 @@ pub struct Meeting {
 struct Entry {
     entity: Entity,
     id: BodyId,
-    shape: Shape,
+    collider: Collider,
+    /// Its free motion under gravity.
     flight: Flight,
     filter: Filter,
 }
 
 impl Entry {
-    fn pose(&self) -> (DVec3, DQuat) {
-        (self.flight.path.position, self.flight.rotor.orientation)
-    }
-
     fn hit(&self, cast: &Cast) -> Option<Hit> {
-        let (position, orientation) = self.pose();
-        let local = cast.seen_from(position, orientation);
-        let hit = match self.shape.primitive() {
-            Some(primitive) => local.hit_primitive(&primitive.at(DVec3::ZERO, DQuat::IDENTITY)),
-            None => local.hit_surface(self.shape.surface()?),
-        }?;
-        let (point, normal) = (position + orientation * hit.point, orientation * hit.normal);
-        Some(Hit {
-            entity: self.entity,
-            id: self.id,
-            part: hit.part,
-            distance: hit.distance,
-            point,
-            normal,
-        })
+        let phys_collide::Hit { part, distance, point, normal, .. } = self.collider.hit(cast)?;
+        Some(Hit { entity: self.entity, id: self.id, part, distance, point, normal })
     }
+}
+
+/// A body's shape, standing still.
+fn collider_at(shape: &Shape, position: DVec3, orientation: DQuat) -> Option<Collider> {
+    let geometry = match shape.primitive() {
+        Some(primitive) => Geometry::Primitive(primitive),
+        None => Geometry::Surface(shape.surface()?.clone()),
+    };
+    Some(Collider { position, orientation, ..Collider::new(geometry) })
 }
 
 /// A copy of a world's shapes and motions at one moment, arranged for searching.
@@ -87,6 +80,8 @@ pub struct Queries {
     entries: Vec<Entry>,
     by_entity: HashMap<Entity, usize>,
     grid: Grid,
+    /// The planes and meshes.
+    walls: ColliderTree,
     /// The corners of the box around the grid's bodies, and the mean size of one.
     bounds: (DVec3, DVec3),
     diameter: f64,
@@ -100,15 +95,11 @@ impl Physics {
         self.update_roster(world, &tables)?;
         Survey::of(&tables, &self.settings, self.materials())?;
         let walls = self.roster.obstacles.iter().filter(|member| tables.is_on(member));
-        let entries = self.roster.bodies.iter().chain(walls).map(|member| {
+        let entries = self.roster.bodies.iter().chain(walls).filter_map(|member| {
             let (row, entity, id) = (tables.row(member), member.entity, member.id);
-            Entry {
-                entity,
-                id,
-                shape: row.shape.clone(),
-                flight: row.flight(self.settings.gravity),
-                filter: row.filter,
-            }
+            let flight = row.flight(self.settings.gravity);
+            let collider = collider_at(row.shape, flight.path.position, flight.rotor.orientation)?;
+            Some(Entry { entity, id, collider, flight, filter: row.filter })
         });
         Ok(Queries::new(entries.collect()))
     }
@@ -118,15 +109,18 @@ impl Queries {
     fn new(entries: Vec<Entry>) -> Self {
         let balls: Vec<_> = entries
             .iter()
-            .map_while(|entry| {
-                Some(Ball::new(entry.pose().0, entry.shape.primitive()?.outer_radius()))
+            .map_while(|Entry { collider, .. }| {
+                Some(Ball::new(collider.position, collider.geometry.primitive()?.outer_radius()))
             })
             .collect();
         let bounds =
             balls.iter().fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(min, max), ball| {
                 (min.min(ball.centre - ball.radius), max.max(ball.centre + ball.radius))
             });
+        let mut walls = ColliderTree::default();
+        walls.update(entries[balls.len()..].iter().map(|entry| entry.collider.swept_bounds(0.0)));
         Self {
+            walls,
             by_entity: entries
                 .iter()
                 .enumerate()
@@ -155,7 +149,8 @@ impl Queries {
                 .chain(hit)
                 .min_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
         };
-        self.entries[in_grid..].iter().for_each(|entry| try_entry(entry, &mut first));
+        let walls = &self.entries[in_grid..];
+        self.walls.for_each_along(cast, |wall| try_entry(&walls[wall as usize], &mut first));
         let Some((entry, exit)) = cast.span(self.bounds.0, self.bounds.1).filter(|_| in_grid > 0)
         else {
             return first;
@@ -192,23 +187,22 @@ impl Queries {
             Ok::<_, InvalidValue>(&self.entries[*index])
         };
         let (first, second) = (find("a", a)?, find("b", b)?);
-        let (other, body, sign) = if second.shape.surface().is_some() {
+        let (other, body, sign) = if second.collider.geometry.primitive().is_none() {
             (second, first, -1.0)
         } else {
             (first, second, 1.0)
         };
-        let shape = body.shape.primitive().filter(|_| a != b);
+        let shape = body.collider.geometry.primitive().filter(|_| a != b);
         let shape = shape.ok_or_else(|| {
             InvalidValue::new("b", "another body than a, and one of them no plane or mesh", b)
         })?;
 
         let mut encounter = Encounter::default();
-        if let Some(primitive) = other.shape.primitive() {
-            encounter.add_primitive(other.flight, &primitive);
-        } else if let Some(surface) = other.shape.surface() {
-            encounter.add(other.flight, (0..).map_while(|part| surface.part(part)));
+        match other.collider.geometry.primitive() {
+            Some(primitive) => encounter.add_primitive(other.flight, primitive),
+            None => encounter.add(other.flight, (0..).map_while(|part| other.collider.piece(part))),
         }
-        Ok(encounter.time_of_impact(&shape, &body.flight, duration).and_then(|time| {
+        Ok(encounter.time_of_impact(shape, &body.flight, duration).and_then(|time| {
             let nearest = encounter.contacts().iter().min_by(|a, b| a.gap.total_cmp(&b.gap))?;
             Some(Meeting { time, point: nearest.point, normal: nearest.normal * sign })
         }))

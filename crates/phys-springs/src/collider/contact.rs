@@ -4,7 +4,7 @@
 //! point through it.
 
 use glam::DVec3;
-use phys_collide::Proximity;
+use phys_collide::{Proximity, Seams};
 use phys_core::{laws::GRAVITY, tolerance::LEAST_SQUARE};
 use phys_lanes::{Double, Vector};
 
@@ -135,11 +135,9 @@ pub(crate) fn collide(
         near[..index].iter().rev().take_while(is_sibling),
         near[index + 1..].iter().take_while(is_sibling),
     );
-    let hides = |other: &Candidate| {
-        let seen = collider.proximity(other.part, start);
-        seen.distance < proximity.distance && seen.hides(&proximity)
-    };
+    let others = before.chain(after).filter(|other| other.room <= 0.0);
+    let others = others.map(|other| (other.part, collider.proximity(other.part, start)));
     let is_hidden =
-        collider.is_mesh() && before.chain(after).filter(|other| other.room <= 0.0).any(hides);
+        collider.is_mesh() && Seams::TIGHT.hider(&proximity, others, |_| false).is_some();
     (!is_hidden).then_some(correction)
 }

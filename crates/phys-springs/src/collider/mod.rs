@@ -5,7 +5,7 @@ mod state;
 mod wall;
 
 use glam::DVec3;
-use phys_collide::{Ball, Flight, Primitive, Surface};
+use phys_collide::{Aabb, Ball, Flight, Geometry, Primitive, Surface, SweptBounds};
 use phys_core::{InvalidValue, check};
 
 pub(crate) use self::{
@@ -14,16 +14,11 @@ pub(crate) use self::{
     wall::Wall,
 };
 
-#[derive(Clone, Debug)]
-enum Geometry {
-    Solid(Primitive),
-    Surface(Surface),
-}
-
 /// A rigid shape, and how it moves through one step.
 #[derive(Clone, Debug)]
 pub struct Collider {
-    geometry: Geometry,
+    pub(crate) geometry: Geometry,
+    /// Unlike the steady motion of a [`phys_collide::Collider`], it may curve and tumble.
     pub(crate) flight: Flight,
     pub(crate) friction: f64,
     pub(crate) inverse_mass: f64,
@@ -62,10 +57,18 @@ impl Reaction {
     }
 }
 
+impl From<phys_collide::Collider> for Collider {
+    /// A collider that keeps its velocity and its spin through the step.
+    fn from(collider: phys_collide::Collider) -> Self {
+        let flight = collider.flight();
+        Self::of(collider.geometry, flight)
+    }
+}
+
 impl Collider {
     /// A sphere, a box or a capsule that nothing deflects. Time zero of `flight` starts the step.
     pub fn solid(shape: Primitive, flight: Flight) -> Self {
-        Self::of(Geometry::Solid(shape), flight)
+        Self::of(Geometry::Primitive(shape), flight)
     }
 
     /// Planes or a mesh, in the frame that `flight` carries.
@@ -115,10 +118,19 @@ impl Collider {
     }
 
     pub(crate) fn primitive(&self) -> Option<&Primitive> {
-        match &self.geometry {
-            Geometry::Solid(shape) => Some(shape),
-            Geometry::Surface(_) => None,
+        self.geometry.primitive()
+    }
+
+    /// A box that is near every ball which it [may reach](Self::may_reach) within `dt`.
+    pub(crate) fn swept_bounds(&self, dt: f64) -> SweptBounds {
+        let Flight { path, rotor, momentum, .. } = self.flight;
+        // How far a mesh turns is measured at the ball, so no box bounds it.
+        if self.primitive().is_none() && momentum != DVec3::ZERO {
+            return SweptBounds { aabb: Aabb::ENDLESS, moves: true };
         }
+        let travel = ColliderState::new(self).travel(&Ball::new(path.position, 0.0), dt);
+        let aabb = self.geometry.bounds_at(path.position, rotor.orientation).grown(travel);
+        SweptBounds { aabb, moves: travel > 0.0 }
     }
 
     /// Whether it may reach `ball` within `dt`.

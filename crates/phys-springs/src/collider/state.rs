@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat, DVec3};
 use phys_collide::{Ball, Proximity};
 use phys_core::{Rotor, laws, rotate};
 
-use super::{Collider, Geometry, Reaction};
+use super::{Collider, Reaction};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ColliderState<'a> {
@@ -111,20 +111,17 @@ impl<'a> ColliderState<'a> {
 
     #[inline(always)]
     pub(crate) fn proximity(&self, part: u32, point: DVec3) -> Proximity {
-        let mut proximity = match &self.source.geometry {
-            Geometry::Solid(shape) => shape.proximity(self.local(point)),
-            Geometry::Surface(surface) => surface.proximity(part as usize, self.local(point)),
-        };
+        let mut proximity = self.source.geometry.proximity(part as usize, self.local(point));
         proximity.normal = self.axes * proximity.normal;
         proximity
     }
 
     pub(crate) fn is_mesh(&self) -> bool {
-        matches!(&self.source.geometry, Geometry::Surface(surface) if surface.mesh().is_some())
+        self.source.geometry.is_mesh()
     }
 
     pub(crate) fn is_planes(&self) -> bool {
-        self.source.primitive().is_none() && !self.is_mesh()
+        self.source.geometry.is_planes()
     }
 
     /// Its mass and its inertia tensor, if it gives way.
@@ -150,31 +147,16 @@ impl<'a> ColliderState<'a> {
     }
 
     pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
-        let clearance = match &self.source.geometry {
-            Geometry::Solid(shape) => shape.proximity(self.local(ball.centre)).distance,
-            Geometry::Surface(surface) => surface.clearance(self.local(ball.centre)),
-        };
+        let clearance = self.source.geometry.clearance(self.local(ball.centre));
         clearance <= ball.radius + self.travel(ball, duration)
     }
 
     /// Calls `found` with each part within `reach` of `point`, and its distance.
     #[inline]
     pub(crate) fn for_each_near(&self, point: DVec3, reach: f64, mut found: impl FnMut(u32, f64)) {
-        let local = self.local(point);
-        match &self.source.geometry {
-            Geometry::Solid(shape) => {
-                let outer = shape.outer_radius() + reach;
-                if local.length_squared() <= outer * outer {
-                    let distance = shape.proximity(local).distance;
-                    if distance <= reach {
-                        found(0, distance);
-                    }
-                }
-            }
-            Geometry::Surface(surface) => surface
-                .for_each_touching(&Ball::new(local, reach), |part| {
-                    found(part as u32, surface.proximity(part, local).distance)
-                }),
-        }
+        let ball = Ball::new(self.local(point), reach);
+        self.source
+            .geometry
+            .for_each_distance(&ball, |part, distance| found(part as u32, distance));
     }
 }

@@ -1,11 +1,11 @@
 //! A solid or a plane that does not give way, against points that lie side by side in lanes.
 
 use glam::{DMat3, DVec3};
-use phys_collide::Form;
+use phys_collide::{Form, Geometry};
 use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Vector};
 
-use super::{ColliderState, Geometry, Terms, contact::push_and_lift};
+use super::{ColliderState, Terms, contact::push_and_lift};
 use crate::fabric::columns::Window;
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl<'a> Wall<'a> {
     pub(crate) fn new(collider: &'a ColliderState, part: u32, terms: &'a Terms) -> Self {
         let axes = DMat3::from_quat(collider.orientation);
         let outline = match &collider.source.geometry {
-            Geometry::Solid(shape) => match shape.form() {
+            Geometry::Primitive(shape) => match shape.form() {
                 Form::Sphere { radius } => Outline::Sphere(radius),
                 Form::Capsule { radius, length } => {
                     Outline::Rounded(DVec3::Y * (0.5 * length), radius, axes)

@@ -1,7 +1,7 @@
 //! Finds the contacts and the joints of an implicit substep.
 
 use glam::DVec3;
-use phys_collide::{Ball, Proximity};
+use phys_collide::{Ball, Proximity, Seams};
 use rayon::prelude::*;
 
 use super::{implicit::spread, member::Member, self_collision::SelfCollision};
@@ -174,7 +174,7 @@ fn in_sight(collider: &ColliderState, point: DVec3, reach: f64, terms: &Terms) -
         return near;
     }
     for proximity in near {
-        if !seen.iter().any(|nearer| nearer.hides(&proximity)) {
+        if Seams::TIGHT.hider(&proximity, seen.iter().copied().enumerate(), |_| true).is_none() {
             seen.push(proximity);
         }
     }

@@ -1,6 +1,6 @@
 //! Deformables that take their substeps together.
 
-use phys_collide::{Ball, Grid};
+use phys_collide::{Ball, ColliderTree, Grid};
 use phys_core::{InvalidValue, groups::Groups};
 use rayon::prelude::*;
 
@@ -29,6 +29,7 @@ impl<'a> Island<'a> {
     pub(super) fn all(
         members: Vec<Member<'a>>,
         colliders: &'a [Collider],
+        tree: &ColliderTree,
         ties: &impl Ties,
         dt: f64,
     ) -> Result<Vec<Self>, SoftError> {
@@ -44,10 +45,12 @@ impl<'a> Island<'a> {
                 )
                 .into());
             }
-            let near = (0..colliders.len()).filter(|&other| {
-                carrier == Some(other) || colliders[other].may_reach(&member.reach, dt)
+            let mut near = Vec::from_iter(carrier);
+            tree.for_each_near(&member.reach, |other| {
+                if colliders[other as usize].may_reach(&member.reach, dt) {
+                    near.push(other as usize);
+                }
             });
-            let near: Vec<_> = near.collect();
             for &other in near.iter().filter(|&&other| colliders[other].inverse_mass > 0.0) {
                 groups.join(index, *owners[other].get_or_insert(index));
             }

@@ -18,6 +18,7 @@ mod tethers;
 
 use std::borrow::{Borrow, BorrowMut};
 
+use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
 pub(crate) use self::{air::DRAG_COEFFICIENT, relax::STIFFEST_SQUARED, tethers::Tethers};
@@ -64,6 +65,7 @@ impl Ties for Loose {
 #[derive(Default)]
 pub struct SoftSolver {
     works: Vec<Work>,
+    tree: ColliderTree,
     reactions: Vec<Reaction>,
 }
 
@@ -97,7 +99,9 @@ impl SoftSolver {
             deformables.iter_mut().zip(&mut self.works).enumerate().map(|(index, (body, work))| {
                 Member::new(index, body.borrow_mut(), work, environment, dt)
             });
-        let mut islands = Island::all(members.collect::<Result<_, _>>()?, colliders, ties, dt)?;
+        let members = members.collect::<Result<_, _>>()?;
+        self.tree.update(colliders.iter().map(|collider| collider.swept_bounds(dt)));
+        let mut islands = Island::all(members, colliders, &self.tree, ties, dt)?;
         let results: Vec<_> = rayon::scope(|_| {
             islands.par_iter_mut().with_max_len(1).map(|island| island.run()).collect()
         });

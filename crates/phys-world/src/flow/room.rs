@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use glam::{DQuat, DVec3, I64Vec3};
+use glam::{DVec3, I64Vec3};
 use hecs::World;
-use phys_collide::{Ball, Grid, Periodic, Placed, Surface, Triangle};
+use phys_collide::{Ball, Collider, ColliderTree, Geometry, Grid, Periodic, Placed, Triangle};
 use phys_comm::Communicator;
 use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
@@ -24,7 +24,8 @@ pub(super) struct Room {
     periodic: Periodic,
     /// The radius of the largest body to be placed.
     reach: f64,
-    walls: Vec<(Surface, DVec3, DQuat)>,
+    walls: Vec<Collider>,
+    wall_tree: ColliderTree,
     /// What lies near the emitter, each with the ball around it.
     blockers: Vec<Blocker>,
     balls: Vec<Ball>,
@@ -65,15 +66,19 @@ impl Room {
                 }
                 (.., surface) => {
                     let surface = surface.filter(|_| active.is_none_or(Active::is_on));
-                    walls.extend(surface.map(|surface| (surface.clone(), position, orientation)));
+                    let wall = surface.cloned().map(Geometry::Surface).map(Collider::new);
+                    walls.extend(wall.map(|wall| Collider { position, orientation, ..wall }));
                 }
             }
         }
         add_deformables(world, filter, add);
+        let mut wall_tree = ColliderTree::default();
+        wall_tree.update(walls.iter().map(|wall| wall.swept_bounds(0.0)));
         Self {
             periodic,
             reach,
             walls,
+            wall_tree,
             blockers,
             grid: Grid::new(&balls),
             balls,
@@ -92,13 +97,14 @@ impl Room {
 
     fn clearance(&self, spot: DVec3) -> f64 {
         let mut clearance = self.reach;
-        for (surface, position, orientation) in &self.walls {
-            let local = orientation.conjugate() * (spot - *position);
-            surface.for_each_touching(&Ball::new(local, self.reach), |part| {
-                clearance = clearance.min(surface.proximity(part, local).distance);
+        let ball = Ball::new(spot, self.reach);
+        self.wall_tree.for_each_near(&ball, |wall| {
+            let wall = &self.walls[wall as usize];
+            wall.for_each_touching(&ball, |part| {
+                clearance = clearance.min(wall.proximity(part, spot).distance);
             });
-        }
-        self.grid.for_each_slot_around(&Ball::new(spot, self.reach), &self.periodic, |slot| {
+        });
+        self.grid.for_each_slot_around(&ball, &self.periodic, |slot| {
             let index = self.grid.order()[slot] as usize;
             let spot = self.periodic.beside(spot, self.balls[index].centre);
             clearance = clearance.min(match &self.blockers[index] {
