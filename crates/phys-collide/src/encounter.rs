@@ -1,4 +1,5 @@
-//! When a body that turns first strikes other shapes.
+//! When a body that turns first strikes other shapes: continuous collision detection (CCD) by
+//! conservative advancement.
 
 use glam::{DQuat, DVec3};
 use phys_core::tolerance;
@@ -31,6 +32,22 @@ pub struct Touch {
     pub closing: f64,
 }
 
+/// Where a shape lies in the frame that its flight carries.
+#[derive(Clone, Copy, Debug)]
+struct Pose {
+    offset: DVec3,
+    rotation: DQuat,
+}
+
+/// How the centre of the body's shape moves about the centre of its flight.
+#[derive(Clone, Copy, Default)]
+struct Orbit {
+    velocity: DVec3,
+    /// Bounds, for the whole flight.
+    top_speed: f64,
+    top_acceleration: f64,
+}
+
 /// Moving pieces for a body to meet. Keep it from one search to the next, for its memory.
 #[derive(Clone, Debug, Default)]
 pub struct Encounter {
@@ -42,16 +59,29 @@ pub struct Encounter {
     placed: Vec<Piece>,
     manifold: Manifold,
     thinnest: Option<f64>,
+    /// That of the body's shape. `None` is the identity.
+    pose: Option<Pose>,
 }
 
 impl Encounter {
-    /// Removes every piece.
+    /// Removes every piece, and puts the body's shape back on the centre of its flight.
     #[inline]
     pub fn clear(&mut self) {
         self.flights.clear();
         self.pieces.clear();
         self.placed.clear();
         self.thinnest = None;
+        self.pose = None;
+    }
+
+    /// Places the body's shape in the frame that its flight carries, until the next [`Self::clear`].
+    ///
+    /// A flight follows a centre of mass and principal axes, which need not be the shape's own.
+    /// `rotation` is a unit quaternion.
+    #[inline]
+    pub fn set_shape_pose(&mut self, offset: DVec3, rotation: DQuat) {
+        let is_centred = offset == DVec3::ZERO && rotation == DQuat::IDENTITY;
+        self.pose = (!is_centred).then_some(Pose { offset, rotation });
     }
 
     /// Adds pieces that `flight` carries, each given in its frame. Pieces count from 0.
@@ -64,8 +94,14 @@ impl Encounter {
     /// Adds a sphere, a box or a capsule whose centre follows `flight`.
     #[inline]
     pub fn add_primitive(&mut self, flight: Flight, shape: &Primitive) {
-        self.thinnest = Some(shape.inner_radius().min(self.thinnest.unwrap_or(f64::INFINITY)));
-        self.add(flight, [Piece::Primitive(shape.at(DVec3::ZERO, DQuat::IDENTITY))]);
+        self.add_placed(flight, &shape.at(DVec3::ZERO, DQuat::IDENTITY));
+    }
+
+    /// Adds a sphere, a box or a capsule that is `placed` in the frame that `flight` carries.
+    #[inline]
+    pub fn add_placed(&mut self, flight: Flight, placed: &Placed) {
+        self.thinnest = Some(self.thickness(&placed.shape));
+        self.add(flight, [Piece::Primitive(*placed)]);
     }
 
     /// The first time, up to `duration`, at which `shape` on `flight` touches a piece while moving
@@ -85,24 +121,24 @@ impl Encounter {
         self.manifold.contacts()
     }
 
-    /// Finds the contacts at time zero.
-    #[doc(hidden)]
+    /// Finds the [contacts](Self::contacts) at time zero. `slop` is as in [`Manifold::find_sliding`].
     pub fn look(&mut self, shape: &Primitive, flight: &Flight, slop: f64) {
         self.look_at(shape, flight, 0.0, slop);
     }
 
-    /// The flight of a piece, from the time of the last look.
-    #[doc(hidden)]
+    /// The flight that carries the piece of a [contact](Self::contacts), from the time of that.
+    /// One that is no piece's stands still.
     #[inline]
     pub fn flight_of(&self, piece: usize) -> &Flight {
-        &self.moved[self.pieces[piece].1]
+        let flight = self.pieces.get(piece).and_then(|(_, flight)| self.moved.get(*flight));
+        flight.unwrap_or(&Flight::STILL)
     }
 
-    /// [`Self::time_of_impact`], for the touches that `is_impact` accepts.
+    /// [`Self::time_of_impact`], for the touches that `is_impact` accepts. `slop` is as in
+    /// [`Manifold::find_sliding`].
     ///
     /// Far from a piece it advances by the least time that the gap could close in. Near one it
     /// follows each point of the manifold by Newton's method.
-    #[doc(hidden)]
     pub fn first_impact(
         &mut self,
         shape: &Primitive,
@@ -124,7 +160,10 @@ impl Encounter {
                 let velocity = now.velocity_at(contact.point + normal * gap)
                     - other.velocity_at(contact.point);
                 let closing = -velocity.dot(normal);
-                let pull = (now.path.acceleration - other.path.acceleration).dot(normal);
+                let mut pull = (now.path.acceleration - other.path.acceleration).dot(normal);
+                if self.pose.is_some() {
+                    pull += now.centripetal(placed.position).dot(normal);
+                }
                 if gap <= closed && is_impact(&Touch { time, normal, gap, closing }) {
                     let since = if gap < -closed { -gap / closing } else { 0.0 };
                     late = Some(late.map_or(since, |late| late.max(since)));
@@ -186,7 +225,13 @@ impl Encounter {
             }));
         }
         let now = flight.at(time);
-        let placed = shape.at(now.path.position, now.rotor.orientation);
+        let (position, orientation) = (now.path.position, now.rotor.orientation);
+        let placed = match self.pose {
+            None => shape.at(position, orientation),
+            Some(Pose { offset, rotation }) => {
+                shape.at(position + orientation * offset, orientation * rotation)
+            }
+        };
         self.manifold.find_sliding(&self.placed, &placed, NEAR * self.thickness(shape), slop);
         (now, placed)
     }
@@ -197,25 +242,37 @@ impl Encounter {
         let (near, core, spin) =
             (NEAR * self.thickness(&placed.shape), placed.shape.core, now.spin());
         let is_bare = self.manifold.contacts().is_empty();
+        let orbit = self.pose.map_or(Orbit::default(), |pose| Orbit {
+            velocity: spin.cross(placed.position - now.path.position),
+            top_speed: pose.offset.length() * now.top_spin(),
+            top_acceleration: pose.offset.length() * (now.top_spin().powi(2) + now.top_wobble()),
+        });
         let mut advance = f64::INFINITY;
         for (piece, separation) in self.manifold.separations.iter().enumerate() {
             let (other, normal) = (self.flight_of(piece), separation.normal);
             let frame_spin = other.spin();
             let (turning, relative_spin) = (frame_spin.length(), spin - frame_spin);
-            let velocity = now.path.velocity - other.velocity_at(now.path.position);
+            let velocity = now.path.velocity + orbit.velocity - other.velocity_at(placed.position);
             let acceleration = now.path.acceleration - other.path.acceleration;
             // A capsule's spin about its own axis moves nothing.
             let by_axis =
                 (0..3).map(|axis| core[axis] * relative_spin.cross(placed.axes.col(axis)).length());
             let swing = (core.length() * relative_spin.cross(normal).length()).min(by_axis.sum());
-            let offset = now.path.position.distance(other.path.position);
-            let whirl = turning * (2.0 * (velocity.length() + swing) + turning * offset);
+            let offset = placed.position.distance(other.path.position);
+            // In the piece's frame: the Coriolis and centrifugal terms, and then the orbit's own.
+            let speed = velocity.length() + swing + BODY_TURN * orbit.top_speed;
+            let mut whirl = turning * (2.0 * speed + turning * offset) + orbit.top_acceleration;
+            if matches!(self.pieces[piece].0, Piece::Primitive(own) if own.position != DVec3::ZERO)
+            {
+                // The Euler term, of a frame that tumbles.
+                whirl += other.top_wobble() * offset;
+            }
             let (parting, pull) = (velocity.dot(normal), acceleration.dot(normal));
 
             let mut bounds = [
                 time_to_close(separation.gap.max(near), parting - swing, pull - whirl, limit),
                 (turning * limit > PIECE_TURN).then(|| PIECE_TURN / turning),
-                (swing > 0.0 && spin.length() * limit > BODY_TURN)
+                (swing + orbit.top_speed > 0.0 && spin.length() * limit > BODY_TURN)
                     .then(|| BODY_TURN / spin.length()),
                 None,
             ];

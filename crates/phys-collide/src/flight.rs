@@ -1,6 +1,6 @@
 //! The free motion of a body that turns.
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, Vec3Swizzles};
 use phys_core::Rotor;
 
 use crate::Path;
@@ -20,6 +20,13 @@ pub struct Flight {
 }
 
 impl Flight {
+    /// Standing still at the origin.
+    pub(crate) const STILL: Self = Self {
+        path: Path { position: DVec3::ZERO, velocity: DVec3::ZERO, acceleration: DVec3::ZERO },
+        rotor: Rotor { orientation: DQuat::IDENTITY, inverse_moments: DVec3::ONE },
+        momentum: DVec3::ZERO,
+    };
+
     /// A flight with the angular velocity `spin` at time zero. It stays the same if the rotor is
     /// [steady](Rotor::steady).
     #[inline]
@@ -53,5 +60,28 @@ impl Flight {
     #[inline]
     pub fn velocity_at(&self, point: DVec3) -> DVec3 {
         self.path.velocity + self.spin().cross(point - self.path.position)
+    }
+
+    /// The acceleration that the spin at time zero gives the body's point that is then at `point`.
+    #[inline]
+    pub(crate) fn centripetal(&self, point: DVec3) -> DVec3 {
+        let spin = self.spin();
+        spin.cross(spin.cross(point - self.path.position))
+    }
+
+    /// A bound on the angular speed at any time: `ω² ≤ ω·L / I` for the least moment `I`, and `ω·L`
+    /// is conserved.
+    #[inline]
+    pub(crate) fn top_spin(&self) -> f64 {
+        (self.spin().dot(self.momentum) * self.rotor.inverse_moments.max_element()).sqrt()
+    }
+
+    /// A bound on the angular acceleration at any time. By Euler's equations, its part along an axis
+    /// is `ω₂ ω₃ (I₂ - I₃) / I₁`, and the three products have a length of at most `ω² / √3`.
+    #[inline]
+    pub(crate) fn top_wobble(&self) -> f64 {
+        let moments = self.rotor.inverse_moments.recip();
+        let couplings = (moments.yzx() - moments.zxy()).abs() * self.rotor.inverse_moments;
+        couplings.max_element() * self.top_spin().powi(2) / 3_f64.sqrt()
     }
 }

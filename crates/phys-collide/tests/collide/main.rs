@@ -5,6 +5,7 @@ mod casts;
 mod colliders;
 mod manifolds;
 mod narrow;
+mod off_centre;
 mod twin;
 
 use phys_collide::glam::DVec3;
