@@ -120,6 +120,23 @@ fn a_grain_sinks_as_far_into_any_flat_wall() {
 }
 
 #[test]
+fn a_box_bears_a_grain_across_a_periodic_face_among_few_walls_or_many() {
+    let slab = |size: f64| {
+        format!("body.slab={{ box = [{size}, 1, 1], position = [0.9, -0.5, 0], motion = 'fixed' }}")
+    };
+    let post = |z| {
+        format!("; body.p{z}={{ box = [0.1, 1, 1], position = [0, 5, {z}], motion = 'fixed' }}")
+    };
+    let posts: String = (0..40).map(post).collect();
+    for walls in [slab(0.4), slab(0.4) + &posts, slab(1000.0) + &posts] {
+        let run = run(GRAIN, &format!("periodic.x=[-0.01, 0.99]; {walls}"));
+        assert_eq!(run.last.contacts, 1);
+        near(run.last.max_overlap / overlap(1e-3 * G, 0.005), 1.0, 1e-4);
+        near_vector(run.force("slab"), [0.0, -1e-3 * G, 0.0], 1e-7);
+    }
+}
+
+#[test]
 fn a_stiff_grain_far_from_the_origin_rests_at_its_tiny_overlap() {
     let changes = "material.default.young=2e11; body.grain.position=[1000, 100.005, 0]; plane.floor.point=[0, 99.99, 0]
         ; body.lower={ sphere = 0.005, mass = 1e-3, position = [1000, 99.995, 0] }; simulation.duration=0.01";

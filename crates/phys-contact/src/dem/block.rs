@@ -3,10 +3,7 @@
 use glam::{DVec3, Vec3};
 use phys_lanes::{Double, LANES, Simd, Vector, f32x8, f64x8, narrow, prelude::*};
 
-use super::{
-    lanes::{Cell, WideRecord},
-    particle::Particle,
-};
+use super::{cell::Cell, lanes::WideRecord, particle::Particle};
 use crate::Substep;
 
 type Doubles = [[f64; LANES]; 3];
@@ -93,7 +90,7 @@ impl Block {
     }
 
     /// Takes a substep under `gravity` and contact, by position Verlet: the loads are those midway.
-    /// Leaves in `records` the records for the next one, and tells whether the neighbour list is stale.
+    /// Leaves the `records` for the next one, and tells whether the neighbour list is stale.
     #[inline(always)]
     pub(super) fn integrate<S: Simd>(
         &mut self,

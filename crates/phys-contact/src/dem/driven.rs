@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{
     GrainSolver,
-    lanes::Cell,
+    cell::Cell,
     particle::{Particle, Record, Role},
     tile::{SLOTS, Tile},
 };

@@ -10,7 +10,7 @@ use phys_lanes::Quad;
 use rayon::prelude::*;
 
 use super::{
-    lanes::Cell,
+    cell::Cell,
     particle::{Particle, Record, Role},
 };
 use crate::{Filter, MaterialId};
@@ -102,7 +102,7 @@ impl Halo {
         }
     }
 
-    /// Swaps records with the neighbours. `slots` is by index, and its first `owned` are not ghosts.
+    /// Swaps records with other ranks. `slots` is by index, and its first `owned` are not ghosts.
     pub(super) fn refresh(
         &mut self,
         comm: &Communicator,
@@ -165,22 +165,11 @@ fn ghost_of(particle: &Particle) -> Ghost {
     )
 }
 
-fn from_ghost(
-    ([position, velocity, spin], [radius, inverse_mass], [id, layers, collides_with], material): Ghost,
-) -> Particle {
-    let (filter, material) = (Filter::new(layers, collides_with), MaterialId(material));
-    Particle {
-        position,
-        velocity,
-        spin,
-        lag: Vec3::ZERO,
-        radius,
-        inverse_mass,
-        id,
-        filter,
-        material,
-        role: Role::Ghost,
-    }
+fn from_ghost((motion, [radius, inverse_mass], [id, layers, mask], material): Ghost) -> Particle {
+    let [position, velocity, spin] = motion;
+    let (filter, material) = (Filter::new(layers, mask), MaterialId(material));
+    let (lag, role) = (Vec3::ZERO, Role::Ghost);
+    Particle { position, velocity, spin, lag, radius, inverse_mass, id, filter, material, role }
 }
 
 #[inline]

@@ -56,15 +56,9 @@ impl<T> Lists<T> {
     /// Empty if there is no such list.
     #[inline]
     pub(super) fn get(&self, list: usize) -> &[T] {
-        let start = list
-            .checked_sub(1)
-            .and_then(|before| self.ends.get(before))
-            .copied()
-            .unwrap_or_default();
-        self.ends
-            .get(list)
-            .and_then(|&end| self.items.get(start as usize..end as usize))
-            .unwrap_or_default()
+        let Some(&end) = self.ends.get(list) else { return &[] };
+        let start = if list == 0 { 0 } else { self.ends[list - 1] };
+        &self.items[start as usize..end as usize]
     }
 }
 
@@ -158,27 +152,18 @@ impl ContactHistory {
     /// `index` is where the particle is likely to be in order of id.
     #[inline]
     pub(super) fn find(&self, id: u32, index: usize) -> HistoryRef<'_> {
-        let is_in_place = self.directory.get(index).is_some_and(|entry| entry.0 == id);
-        match if is_in_place {
-            Ok(index)
-        } else {
-            self.directory.binary_search_by_key(&id, |entry| entry.0)
-        } {
-            Ok(index) => {
-                let slot = self.directory[index].1 as usize;
-                self.pages[slot / SLOTS].get(slot % SLOTS)
-            }
-            Err(_) => {
-                self.migrant(id).map_or(Default::default(), |migrant| (&migrant.0, &migrant.1))
-            }
+        let entry = self.directory.get(index).filter(|entry| entry.0 == id).or_else(|| {
+            self.directory.get(self.directory.binary_search_by_key(&id, |entry| entry.0).ok()?)
+        });
+        match entry {
+            Some(&(_, slot)) => self.pages[slot as usize / SLOTS].get(slot as usize % SLOTS),
+            None => self.migrant(id).map_or(Default::default(), |own| (&own.0, &own.1)),
         }
     }
 
     pub(super) fn migrant(&self, id: u32) -> Option<&ParticleHistory> {
-        self.migrants
-            .binary_search_by_key(&id, |migrant| migrant.0)
-            .ok()
-            .map(|place| &self.migrants[place].1)
+        let place = self.migrants.binary_search_by_key(&id, |migrant| migrant.0).ok()?;
+        Some(&self.migrants[place].1)
     }
 }
 

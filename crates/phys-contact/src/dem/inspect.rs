@@ -8,7 +8,8 @@ use super::{
     GrainSolver,
     accumulator::ExactSum,
     lanes::WideRecord,
-    tile::{SLOTS, Surroundings, Tile},
+    surroundings::Surroundings,
+    tile::{SLOTS, Tile},
     wall_contacts::{self, Read},
 };
 use crate::{Collider, Dynamics, Overlaps, Scenery, SolverError};
@@ -22,7 +23,6 @@ pub struct GrainContact {
     /// What it overlaps. Of two particles, this has the lower id.
     pub other: Collider,
     /// The id of that, if it is a sphere. The index of one on another rank lies past the last.
-    #[doc(hidden)]
     pub other_id: Option<u32>,
     /// From the particle's centre to the point of contact.
     pub lever: DVec3,

@@ -1,58 +1,13 @@
 //! Records in vector lanes, and how two of them meet.
 
-use phys_collide::Periodic;
 use phys_lanes::{
-    Double, LANES, Real, Simd, Vector, f32x8, f64x8, gather, gather_doubles, narrow, scatter,
+    LANES, Real, Simd, Vector, f32x8, f64x8, gather, gather_doubles, narrow, scatter,
 };
 
-use super::{law::Kinematics, particle::Record};
+use super::{cell::Cell, law::Kinematics, particle::Record};
 
 /// Idle lanes divide by this in place of zero. Any length over it is still finite.
 const LEAST_DIVISOR: f32 = 1e-28;
-
-/// The periodic cell, for points that are never a whole period out of place.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cell {
-    /// The ends, along each axis that repeats.
-    ends: [Option<[f64; 2]>; 3],
-    repeats: bool,
-}
-
-impl Cell {
-    pub(super) fn new(periodic: &Periodic) -> Self {
-        let ends = [0, 1, 2].map(|axis| periodic.range(axis).map(|range| [range.start, range.end]));
-        Self { ends, repeats: periodic.repeats() }
-    }
-
-    #[inline(always)]
-    pub(super) fn wrap<D: Double>(&self, mut point: Vector<D>) -> Vector<D> {
-        if self.repeats {
-            for (value, ends) in point.0.iter_mut().zip(self.ends) {
-                if let Some([min, max]) = ends {
-                    let period = value.filled(max - min);
-                    let below = value.if_below(value.filled(max), *value, *value - period);
-                    *value = value.if_below(value.filled(min), *value + period, below);
-                }
-            }
-        }
-        point
-    }
-
-    /// The offset between the nearest images.
-    #[inline(always)]
-    pub(super) fn nearest<D: Double>(&self, mut offset: Vector<D>) -> Vector<D> {
-        if self.repeats {
-            for (value, ends) in offset.0.iter_mut().zip(self.ends) {
-                if let Some([min, max]) = ends {
-                    let beyond = *value - value.filled(max - min).signed_as(*value);
-                    *value =
-                        value.filled(0.5 * (max - min)).if_below(value.magnitude(), beyond, *value);
-                }
-            }
-        }
-        offset
-    }
-}
 
 /// Eight records.
 #[derive(Clone, Copy)]
@@ -100,7 +55,7 @@ impl<S: Simd> WideRecord<S> {
         }
     }
 
-    /// Particles with one centre have no normal and do not meet, so a particle's own record pads its rows.
+    /// Particles with one centre have no normal and do not meet, so each pads its rows with itself.
     #[inline(always)]
     pub(super) fn fit(&self, approach: &Approach<f32x8<S>>) -> Fit<f32x8<S>> {
         let (Approach { offset, excess, inverse_mass_sum, radius, .. }, own_radius) =

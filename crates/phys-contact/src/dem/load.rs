@@ -7,12 +7,13 @@ use tracing::{field::Empty, info_span};
 
 use super::{
     GrainLaw, GrainSolver,
-    lanes::Cell,
+    cell::Cell,
     law::Terms,
     pairings::Pairings,
     particle::{Particle, Record, Role},
     store::Plan,
-    tile::{SLOTS, Surroundings},
+    surroundings::Surroundings,
+    tile::SLOTS,
     walls::Walls,
 };
 use crate::{Dynamics, Scenery, SolverError, colliders::ColliderRow};
@@ -193,12 +194,8 @@ impl GrainSolver {
         let materials = scenery.obstacles.iter().map(|obstacle| obstacle.material.index());
         let highest = materials.fold(survey.materials[1], usize::max);
         if highest >= scenery.materials.iter().len() {
-            return Err(InvalidValue::new(
-                "material",
-                "one that was added to these materials",
-                highest,
-            )
-            .into());
+            let requirement = "one that was added to these materials";
+            return Err(InvalidValue::new("material", requirement, highest).into());
         }
         if survey.solids.iter().any(|&index| self.particles[index].is_dynamic()) {
             return Err(SolverError::NotGrains("dynamic boxes or capsules"));

@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod block;
+mod cell;
 mod driven;
 mod halo;
 mod history;
@@ -14,6 +15,7 @@ mod particle;
 mod rows;
 mod skin;
 mod store;
+mod surroundings;
 mod tile;
 mod time_step;
 mod wall_contacts;
@@ -42,8 +44,7 @@ use crate::{Dynamics, MAX_SUBSTEPS, Outcome, Reaction, Scenery, SolverError, Sub
 pub struct GrainSolver {
     /// It may change between steps.
     pub law: GrainLaw,
-    /// The ranks that have the other particles.
-    #[doc(hidden)]
+    /// The ranks that have the other particles. By default there are none.
     pub comm: Communicator,
     /// By index, and then the ghosts. Their motion is out of date during a run of substeps.
     particles: Vec<Particle>,
@@ -66,7 +67,7 @@ pub struct GrainSolver {
 
 impl GrainSolver {
     /// Runs one step of `dt` seconds in equal `substeps`, as many as [`GrainLaw::pace`] advises. Read
-    /// the result with [`Self::outcome`]. Returns the deepest overlap, as a share of a particle's radius.
+    /// the result with [`Self::outcome`]. Returns the deepest overlap, as a share of the radius.
     pub fn step(
         &mut self,
         dynamics: &mut impl Dynamics,
@@ -110,7 +111,7 @@ impl GrainSolver {
         Ok(-shallowest[0])
     }
 
-    /// Finds them again if a particle has left its skin on any rank, and otherwise brings the ghosts up to date.
+    /// Rebuilds the neighbour list if it is stale on any rank, and otherwise updates the ghosts.
     fn update_neighbours(
         &mut self,
         scenery: &Scenery,

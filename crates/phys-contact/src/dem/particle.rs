@@ -1,11 +1,11 @@
-//! A body as the particle solver keeps it: whole by its index, and as a record for its neighbours to read.
+//! A body as the DEM keeps it: whole by its index, and as a record for its neighbours to read.
 
 use glam::{DVec3, Vec3};
 use phys_collide::Geometry;
 use phys_core::check::is_bounded;
 use phys_lanes::Quad;
 
-use super::lanes::Cell;
+use super::cell::Cell;
 use crate::{
     Body, Collider, Filter, MaterialId, Solid, body::SPIN_RESPONSE, colliders::ColliderRow,
 };
@@ -41,18 +41,8 @@ impl Particle {
     pub(super) fn new(id: u32, body: Body) -> Self {
         let Body { position, velocity, spin, radius, inverse_mass, filter, material, .. } = body;
         let role = if body.is_solid { Role::Solid } else { Role::Sphere };
-        Self {
-            position,
-            velocity,
-            spin,
-            lag: Vec3::ZERO,
-            radius,
-            inverse_mass,
-            id,
-            filter,
-            material,
-            role,
-        }
+        let lag = Vec3::ZERO;
+        Self { position, velocity, spin, lag, radius, inverse_mass, id, filter, material, role }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use super::{
     lanes::{Approach, Fit, WideRecord},
     law::{Displacement, NormalSpring, Pairing, Trial},
     particle::Record,
-    tile::Surroundings,
+    surroundings::Surroundings,
 };
 
 /// So many rows go through each loop together.

@@ -1,4 +1,4 @@
-//! The particles in their tiles, each with a neighbour list of those that it may touch while all stay in their skins.
+//! The particles in their tiles, and a neighbour list that holds while each stays within its skin.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::{
     block::Block,
+    cell::Cell,
     history::{ContactHistory, Lists, ParticleHistory},
-    lanes::Cell,
     particle::{Particle, Record, Role},
     rows::Row,
     tile::{SLOTS, Tile},
@@ -114,7 +114,7 @@ impl ParticleStore {
         Ok(lanes)
     }
 
-    /// Finds each particle's neighbours, and sorts the particles into places. Those with as many neighbours go
+    /// Finds each particle's neighbours, and gives it a place. Those with as many neighbours go
     /// side by side, so that few lanes idle.
     fn search(&mut self, plan: &Plan) -> Result<(), TooManyPairs> {
         let (Plan { particles, periodic, .. }, order) = (plan, self.grid.order());
@@ -210,7 +210,7 @@ struct Packing<'a> {
 }
 
 impl Packing<'_> {
-    /// Gives the particles from slot `first` on their rows, the parts near them, and their springs.
+    /// Gives the particles from slot `first` on their rows, the parts near them, and their history.
     fn fill(&self, tile: &mut Tile, first: usize, search: &mut Search) {
         let Tile { indices, blocks, rows, rolls, contacts, .. } = tile;
         let (particles, parts) = (self.plan.particles, &mut search.parts);
@@ -234,7 +234,7 @@ impl Packing<'_> {
                 for (row, &neighbour) in (start..).zip(search.neighbours.get(list.into())) {
                     rows[row].neighbours[lane] = self.slots[neighbour as usize];
                     let (mut id, mut sign) = (particles[neighbour as usize].id, 1.0);
-                    // Springs travel between ranks with the dynamic particle, so its copy counts.
+                    // History travels between ranks with the dynamic particle, so its copy counts.
                     if !particle.is_dynamic() {
                         (pairs, id, sign) =
                             (self.history.find(id, neighbour as usize).0, particle.id, -1.0);

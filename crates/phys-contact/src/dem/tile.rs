@@ -9,13 +9,12 @@ use phys_lanes::{LANES, Real, Simd, dispatch, f32x8, prelude::*};
 use super::{
     accumulator::Accumulators,
     block::{Block, Loads},
-    lanes::{Cell, WideRecord},
-    law::Terms,
-    pairings::Pairings,
+    cell::Cell,
+    lanes::WideRecord,
     particle::{Particle, Record},
     rows::{Pipeline, Row, Rows3, Sums, prefetch_rows},
+    surroundings::Surroundings,
     wall_contacts::WallContacts,
-    walls::Walls,
 };
 use crate::{Collider, Substep};
 
@@ -37,17 +36,6 @@ pub(super) struct Tile {
     pub(super) reactions: Accumulators,
     /// The deepest overlap of this step, over the radius.
     pub(super) deepest: f32,
-}
-
-/// What every tile reads.
-pub(super) struct Surroundings<'a> {
-    pub(super) records: &'a [Record],
-    pub(super) walls: &'a Walls,
-    pub(super) pairings: &'a Pairings,
-    /// The place among the pairings of every two particles, if all are of one material.
-    pub(super) only_pairing: Option<usize>,
-    pub(super) terms: Terms,
-    pub(super) cell: Cell,
 }
 
 impl Tile {

@@ -28,7 +28,7 @@ const HERTZ_TIME: f64 = 2.868;
 
 const CHUNK: usize = 1024;
 
-/// The substeps that some particles can take, in seconds. Both are infinite if no particle is dynamic.
+/// The substeps that some particles can take, in seconds. Both are infinite if none is dynamic.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pace {
@@ -107,8 +107,7 @@ impl GrainLaw {
         self.pace_among(&Communicator::default(), bodies.par_iter().copied(), scenery, gain)
     }
 
-    /// The same for the bodies of all ranks.
-    #[doc(hidden)]
+    /// [`Self::pace`] for the bodies of all ranks. Every rank must call it.
     pub fn pace_among(
         &self,
         comm: &Communicator,
@@ -132,11 +131,8 @@ impl GrainLaw {
             (Pace { advised: f64::INFINITY, limit: f64::INFINITY }, 1.0_f64);
         for ((id, own), least) in used().filter(|(_, least)| least.mass.is_finite()) {
             if *self == Self::Hertz && own.young().is_infinite() {
-                return Err(InvalidValue::new(
-                    "young",
-                    "finite for the material of a dynamic body",
-                    own.young(),
-                ));
+                let requirement = "finite for the material of a dynamic body";
+                return Err(InvalidValue::new("young", requirement, own.young()));
             }
             for ((other_id, other), _) in used() {
                 let Pace { advised, limit } = self.pace_of(least, [own, other], closing);

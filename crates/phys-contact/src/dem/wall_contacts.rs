@@ -1,7 +1,7 @@
 //! The contacts of a tile's particles with walls.
 //!
 //! They are chosen afresh in each substep. Parts that lie in one plane give one contact, and its
-//! springs pass to whichever new contact faces the same way, so a wall's seams change nothing.
+//! history passes to whichever new contact faces the same way, so a wall's seams change nothing.
 
 use glam::{DVec3, Vec3};
 use phys_collide::{Proximity, Seams};
@@ -13,12 +13,12 @@ use super::{
     block::Loads,
     law::{Displacement, Kinematics, Pairing, Push},
     particle::Record,
-    tile::Surroundings,
+    surroundings::Surroundings,
     walls::Walls,
 };
 use crate::colliders::{ColliderRow, SubShape};
 
-/// The least cosine between an old normal and the new one that takes over its springs.
+/// The least cosine between an old normal and the new one that takes over its history.
 const SAME_WAY: f32 = 0.9;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,7 +58,7 @@ pub(super) struct WallContacts {
 }
 
 impl WallContacts {
-    /// Adds to the `loads` of the particles with these `records`. Returns the deepest overlap over the radius.
+    /// Adds to the `loads` of these `records`. Returns the deepest overlap over the radius.
     #[inline(always)]
     pub(super) fn step<S: Simd>(
         &mut self,
