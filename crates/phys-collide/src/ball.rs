@@ -21,7 +21,6 @@ impl Ball {
     }
 
     /// The ball with its radius multiplied by `factor`.
-    #[doc(hidden)]
     #[inline]
     pub fn grown(&self, factor: f64) -> Self {
         Self::new(self.centre, self.radius * factor)

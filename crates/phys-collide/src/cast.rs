@@ -123,14 +123,12 @@ impl Cast {
     }
 
     /// The same cast, in a frame whose origin is at `position` and which is turned by `orientation`.
-    #[doc(hidden)]
-    pub fn seen_from(&self, position: DVec3, orientation: glam::DQuat) -> Self {
+    pub(crate) fn seen_from(&self, position: DVec3, orientation: glam::DQuat) -> Self {
         let back = orientation.conjugate();
         Self { origin: back * (self.origin - position), direction: back * self.direction, ..*self }
     }
 
     /// The distances between which it may touch the box from `min` to `max`.
-    #[doc(hidden)]
     #[inline]
     pub fn span(&self, min: DVec3, max: DVec3) -> Option<(f64, f64)> {
         let (entries, exits) = self.slabs(min - self.radius, max + self.radius);

@@ -27,9 +27,7 @@ pub use ball::Ball;
 pub use cast::{Cast, Hit};
 pub use collider::{Collider, ColliderTree, Geometry, SweptBounds};
 pub use contact::{Contact, Manifold};
-pub use encounter::Encounter;
-#[doc(hidden)]
-pub use encounter::Touch;
+pub use encounter::{Encounter, Touch};
 pub use flight::Flight;
 pub use glam;
 pub use grid::Grid;

@@ -46,7 +46,6 @@ impl Periodic {
     }
 
     /// The shortest period. It is infinite if there is none.
-    #[doc(hidden)]
     pub fn shortest(&self) -> f64 {
         self.periods().map(|(_, period)| period).fold(f64::INFINITY, f64::min)
     }
@@ -64,7 +63,6 @@ impl Periodic {
     }
 
     /// The image of `point` that is nearest to `viewer`.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn beside(&self, point: DVec3, viewer: DVec3) -> DVec3 {
         if self.repeats { point - self.whole_periods(point - viewer) } else { point }
@@ -78,7 +76,6 @@ impl Periodic {
     }
 
     /// What [`Self::nearest`] takes off.
-    #[doc(hidden)]
     pub fn whole_periods(&self, offset: DVec3) -> DVec3 {
         let mut whole = DVec3::ZERO;
         for (axis, period) in
@@ -90,7 +87,6 @@ impl Periodic {
     }
 
     /// Visits each shift by whole periods that is from `low` to `high` on every axis that repeats.
-    #[doc(hidden)]
     #[inline]
     pub fn for_each_shift(&self, low: DVec3, high: DVec3, mut visit: impl FnMut(DVec3)) {
         let mut counts = [[0; 2]; 3];
@@ -108,7 +104,6 @@ impl Periodic {
     }
 
     /// Visits each shift that puts `point` within `margin` of the cell.
-    #[doc(hidden)]
     #[inline]
     pub fn for_each_shift_into(&self, point: DVec3, margin: f64, visit: impl FnMut(DVec3)) {
         self.for_each_shift(self.min - margin - point, self.max + margin - point, visit);

@@ -22,7 +22,6 @@ impl Plane {
     }
 
     /// [`Self::new`], which keeps the bits of a normal that is already of unit length.
-    #[doc(hidden)]
     pub fn exactly(point: DVec3, normal: DVec3) -> Result<Self, InvalidValue> {
         let plane = Self::new(point, normal)?;
         let is_unit = normal.abs_diff_eq(plane.normal, tolerance::ROUNDING);

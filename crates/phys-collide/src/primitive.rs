@@ -42,8 +42,8 @@ impl Primitive {
         Ok(Self::checked_sphere(check::within("radius", radius, check::RADIUS)?))
     }
 
-    /// [`Self::sphere`], for a radius that has been checked.
-    #[doc(hidden)]
+    /// [`Self::sphere`], for a radius that is known to be in range. Any other gives
+    /// meaningless answers.
     #[inline]
     pub fn checked_sphere(radius: f64) -> Self {
         Self { core: DVec3::ZERO, rounding: radius }
@@ -97,7 +97,6 @@ impl Primitive {
     }
 
     /// Its principal moments of inertia, over its mass.
-    #[doc(hidden)]
     #[inline]
     pub fn gyration(&self) -> DVec3 {
         match self.form() {

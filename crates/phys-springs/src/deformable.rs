@@ -6,58 +6,11 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
 use crate::{
-    Convergence, Effort, Totals,
+    Effort, Handling, Totals,
     fabric::{Inspector, laws::Law, strain_at},
-    shapes::Pattern,
-    soft::Tethers,
+    pattern::Pattern,
+    tethers::Tethers,
 };
-
-/// How a [`Deformable`]'s inner forces are followed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Method {
-    /// Each substep relaxes each element once (XPBD). It is stable at any step, and damps the
-    /// fastest vibrations.
-    #[default]
-    Relaxation,
-    /// Forces, with the [environment](crate::Environment)'s integrator. It adds no damping, and
-    /// needs more substeps.
-    Explicit,
-    /// Backward Euler, in one substep at any stiffness. It damps whatever a substep is too long to follow.
-    Implicit,
-}
-
-/// The settings of a [`Deformable`] that may change between steps.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Handling {
-    /// The solver.
-    pub method: Method,
-    /// For the [implicit](Method::Implicit) solver.
-    pub convergence: Convergence,
-    /// Each element's damping over its stiffness, in seconds. It never slows rigid motion.
-    pub damping_time: f64,
-    /// Points keep half of this from what they touch.
-    pub thickness: f64,
-    /// A pair takes the geometric mean.
-    pub friction: f64,
-    /// Whether it collides with itself.
-    pub self_collision: bool,
-}
-
-impl Handling {
-    /// Refuses a value that is out of range. Each step does this first.
-    pub fn check(&self) -> Result<(), InvalidValue> {
-        self.convergence.check()?;
-        check::within("damping_time", self.damping_time, 0.0..=*check::DURATION.end())?;
-        check::within(
-            "thickness",
-            self.thickness,
-            1e-3 * check::RADIUS.start()..=*check::RADIUS.end(),
-        )?;
-        check::non_negative("friction", self.friction).map(drop)
-    }
-}
 
 /// A rope, a cloth or a jelly. Make one with [`Rope`](crate::Rope), [`Cloth`](crate::Cloth) or
 /// [`Jelly`](crate::Jelly), and step it with a [`SoftSolver`](crate::SoftSolver).
@@ -192,7 +145,6 @@ impl Deformable {
     }
 
     /// [`Self::totals`] with the pins, which have a mass when a dynamic body carries them.
-    #[doc(hidden)]
     pub fn borne_totals(&self) -> Totals {
         let mut totals = self.totals();
         for slot in (0..self.positions.len()).filter(|&slot| self.inverse_masses[slot] == 0.0) {

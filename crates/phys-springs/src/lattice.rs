@@ -8,20 +8,20 @@ pub(crate) struct Lattice(pub(crate) [usize; 3]);
 
 pub(crate) type Place = [usize; 3];
 
-pub(super) const AXES: [Place; 3] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+pub(crate) const AXES: [Place; 3] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
 
-pub(super) fn plus(a: Place, b: Place) -> Place {
+pub(crate) fn plus(a: Place, b: Place) -> Place {
     [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
 }
 
 /// The corners of a cell's face, in order round it.
-pub(super) fn square(first: usize, second: usize) -> [Place; 4] {
+pub(crate) fn square(first: usize, second: usize) -> [Place; 4] {
     [[0; 3], AXES[first], plus(AXES[first], AXES[second]), AXES[second]]
 }
 
 impl Lattice {
     /// The first axis varies fastest.
-    pub(super) fn index(self, [i, j, k]: Place) -> u32 {
+    pub(crate) fn index(self, [i, j, k]: Place) -> u32 {
         ((k * self.0[1] + j) * self.0[0] + i) as u32
     }
 
@@ -37,7 +37,7 @@ impl Lattice {
     }
 
     /// In order of slot: each place at which `stencil` fits, and the slots that it then covers.
-    pub(super) fn fits<const N: usize>(
+    pub(crate) fn fits<const N: usize>(
         self,
         stencil: [Place; N],
     ) -> impl Iterator<Item = (Place, [u32; N])> {
@@ -55,7 +55,7 @@ impl Lattice {
     }
 
     /// The share of a whole cell that lies about `place`, along the axes not in `except`.
-    pub(super) fn share(self, place: Place, except: &[usize]) -> f64 {
+    pub(crate) fn share(self, place: Place, except: &[usize]) -> f64 {
         let is_at_end =
             |axis: usize| self.0[axis] > 1 && (place[axis] == 0 || place[axis] + 1 == self.0[axis]);
         (0..3)
@@ -64,7 +64,7 @@ impl Lattice {
     }
 
     /// The slot of each point, and the position and mass of each slot.
-    pub(super) fn points(
+    pub(crate) fn points(
         self,
         origin: DVec3,
         steps: [DVec3; 3],
@@ -83,7 +83,7 @@ impl Lattice {
     }
 
     /// The two triangles of the face at `place`. Their diagonals alternate, so that none is favoured.
-    pub(super) fn triangles(self, place: Place, first: usize, second: usize) -> [[u32; 3]; 2] {
+    pub(crate) fn triangles(self, place: Place, first: usize, second: usize) -> [[u32; 3]; 2] {
         let [a, b, c, d] = square(first, second).map(|step| self.index(plus(place, step)));
         if place.iter().sum::<usize>() % 2 == 0 {
             [[a, b, c], [a, c, d]]

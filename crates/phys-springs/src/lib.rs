@@ -2,36 +2,41 @@
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
 mod collider;
+mod convergence;
 mod deformable;
 mod environment;
 mod fabric;
 mod hair;
+mod handling;
 mod implicit;
+mod lattice;
 mod law;
 mod linear;
 mod link;
 mod network;
+mod pattern;
+mod recipe;
 mod shapes;
 mod soft;
 #[cfg(feature = "stored")]
 #[doc(hidden)]
 pub mod stored;
+mod tethers;
 
 pub use collider::{Collider, Reaction};
-pub use deformable::{Deformable, Handling, Method};
+pub use convergence::{Convergence, Effort};
+pub use deformable::Deformable;
 pub use environment::{Environment, SoftError, Totals};
 pub use glam;
 pub use hair::{Curl, Hair, HairStyle};
-pub use implicit::{Convergence, Effort, ImplicitNetwork};
+pub use handling::{Handling, Method};
+pub use implicit::ImplicitNetwork;
 pub use law::SpringLaw;
 pub use linear::Preconditioner;
 pub use link::{Bodies, End, Link};
 pub use network::{Network, NetworkError, Rates};
 pub use phys_collide;
 pub use phys_core;
-#[doc(hidden)]
+pub use recipe::{Cloth, Jelly, Rope};
 pub use shapes::MAX_POINTS;
-pub use shapes::{Cloth, Jelly, Rope};
-pub use soft::SoftSolver;
-#[doc(hidden)]
-pub use soft::{Partner, Ties};
+pub use soft::{Partner, SoftSolver, Ties};

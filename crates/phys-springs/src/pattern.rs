@@ -1,14 +1,8 @@
-//! What never changes about a deformable, worked out from its elements.
+//! What never changes about a deformable.
 
 use glam::DVec3;
-use phys_core::laws::GRAVITY;
 
-use super::{Cloth, Jelly, Rope, sewing};
-use crate::{
-    Deformable, Method,
-    fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
-    linear::multigrid::Structure,
-};
+use crate::{Method, fabric::Fabric, linear::multigrid::Structure, recipe::Recipe};
 
 /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
 pub(crate) const RIGID_STRAIN: f64 = 0.002;
@@ -23,33 +17,9 @@ pub(crate) enum Kind {
     Jelly,
 }
 
-/// What a deformable was made from, which is how a checkpoint holds it.
-#[derive(Debug)]
-pub(crate) enum Recipe {
-    Rope(Rope),
-    Grid { cloth: Cloth, corner_and_edges: [DVec3; 3], points: [usize; 2] },
-    Mesh { cloth: Cloth, vertices: Vec<DVec3>, triangles: Vec<[u32; 3]> },
-    Jelly(Jelly),
-}
-
-/// A deformable in the making.
-pub(super) struct Draft {
-    pub(super) kind: Kind,
-    /// The slot of each point. Welded points share one, and a slot may have no point.
-    pub(super) slots: Vec<u32>,
-    /// By slot. One with no mass stays pinned.
-    pub(super) rest: Vec<DVec3>,
-    pub(super) masses: Vec<f64>,
-    pub(super) elements: Elements,
-    pub(super) structure: Structure,
-    pub(super) triangles: Vec<[u32; 3]>,
-    /// A typical distance between neighbours, and the length of the whole.
-    pub(super) spacing: f64,
-    pub(super) length: f64,
-}
-
 #[derive(Debug)]
 pub(crate) struct Pattern {
+    #[cfg_attr(not(feature = "stored"), expect(dead_code, reason = "only checkpoints read it"))]
     pub(crate) recipe: Recipe,
     pub(crate) kind: Kind,
     pub(crate) slots: Vec<u32>,
@@ -96,87 +66,6 @@ impl Pattern {
             0.5 * self.masses[self.masses.len() - 1]
         } else {
             self.masses[slot]
-        }
-    }
-}
-
-impl Draft {
-    pub(super) fn finish(self, recipe: Recipe, thickness: f64) -> Deformable {
-        let Self { kind, slots, rest, masses, elements, structure, triangles, spacing, length } =
-            self;
-        let fabric = Fabric::new(elements, rest.len());
-        let faces: Vec<_> = match kind {
-            Kind::Rope => slots.windows(2).map(|ends| [ends[0], ends[1], ends[1]]).collect(),
-            _ => {
-                triangles.iter().map(|corners| corners.map(|point| slots[point as usize])).collect()
-            }
-        };
-        let mut is_outside = vec![false; rest.len()];
-        faces.as_flattened().iter().for_each(|&slot| is_outside[slot as usize] = true);
-        let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
-
-        let sails = faces.iter().filter(|_| kind == Kind::Cloth);
-        let area = sails.map(|&corners| sewing::area(&rest, corners)).sum();
-        let mass: f64 = masses.iter().sum();
-        let weight = GRAVITY * length / spacing * mass / masses.len() as f64;
-        let rigid_compliance = RIGID_STRAIN * spacing / weight;
-        let mut frequencies = Frequencies {
-            rest: &rest,
-            masses: &masses,
-            rigid_compliance,
-            sums: vec![0.0; rest.len()],
-            stiffest: 0.0,
-            is_inextensible: false,
-        };
-        fabric.inspect(&mut frequencies);
-        let Frequencies { sums, stiffest, is_inextensible, .. } = frequencies;
-        let fastest = sums.into_iter().fold(0.0, f64::max);
-        let pattern = Pattern {
-            recipe,
-            kind,
-            slots,
-            rest,
-            masses,
-            fabric,
-            structure,
-            triangles,
-            faces,
-            skin,
-            spacing,
-            length,
-            mass,
-            area,
-            rigid_compliance,
-            stiffest,
-            fastest,
-            is_inextensible,
-        };
-        Deformable::new(pattern, thickness)
-    }
-}
-
-/// Adds up the squared frequencies of the elements at each slot. No mode is faster than the greatest sum.
-struct Frequencies<'a> {
-    rest: &'a [DVec3],
-    masses: &'a [f64],
-    rigid_compliance: f64,
-    sums: Vec<f64>,
-    stiffest: f64,
-    is_inextensible: bool,
-}
-
-impl Inspector for Frequencies<'_> {
-    fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]) {
-        let gradients = slots.into_iter().zip(strain_at(law, slots, self.rest).gradient);
-        let free = gradients.filter(|&(slot, _)| self.masses[slot] > 0.0);
-        let response: f64 =
-            free.map(|(slot, gradient)| gradient.dot(gradient) / self.masses[slot]).sum();
-        let is_rigid = law.compliance() == 0.0;
-        let rate = response / if is_rigid { self.rigid_compliance } else { law.compliance() };
-        slots.into_iter().for_each(|slot| self.sums[slot] += rate);
-        self.is_inextensible |= is_rigid;
-        if !is_rigid {
-            self.stiffest = self.stiffest.max(rate);
         }
     }
 }

@@ -8,9 +8,8 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use glam::DVec3;
 
 use crate::{
-    Deformable,
     fabric::{Inspector, columns::Window, laws::Law, strain_at},
-    shapes::Kind,
+    pattern::{Kind, Pattern},
 };
 
 /// A tether is this much longer than its threads. Without that, a taut edge could bear no load.
@@ -19,21 +18,21 @@ const SLACK: f64 = 1.008;
 #[derive(Debug, Default)]
 pub(crate) struct Tethers {
     /// The pinned slots.
-    pub(super) pins: Vec<u32>,
+    pub(crate) pins: Vec<u32>,
     /// For each slot, two places in `pins` and their distances. Empty if there are no tethers.
     reaches: Vec<[(u32, f64); 2]>,
 }
 
 impl Tethers {
-    pub(super) fn of(body: &Deformable) -> Self {
-        let count = body.positions.len();
+    pub(crate) fn of(pattern: &Pattern, inverse_masses: &[f64]) -> Self {
+        let count = inverse_masses.len();
         let pins: Vec<_> =
-            (0..count as u32).filter(|&slot| body.inverse_masses[slot as usize] == 0.0).collect();
-        if pins.is_empty() || !body.pattern.is_inextensible || body.pattern.kind != Kind::Cloth {
+            (0..count as u32).filter(|&slot| inverse_masses[slot as usize] == 0.0).collect();
+        if pins.is_empty() || !pattern.is_inextensible || pattern.kind != Kind::Cloth {
             return Self { pins, reaches: Vec::new() };
         }
-        let mut threads = Threads { rest: &body.pattern.rest, ends: vec![Vec::new(); count] };
-        body.pattern.fabric.inspect(&mut threads);
+        let mut threads = Threads { rest: &pattern.rest, ends: vec![Vec::new(); count] };
+        pattern.fabric.inspect(&mut threads);
 
         // The bits of a distance sort as it does.
         let mut queue: BinaryHeap<_> =
@@ -56,7 +55,7 @@ impl Tethers {
     }
 
     /// `pins` is where each pin is.
-    pub(super) fn hold(&self, window: &mut Window, pins: &[DVec3]) {
+    pub(crate) fn hold(&self, window: &mut Window, pins: &[DVec3]) {
         let own = self.reaches.iter().skip(window.start).zip(window.inverse_masses).enumerate();
         for (place, (reaches, _)) in own.filter(|(_, (_, inverse_mass))| **inverse_mass > 0.0) {
             let position = window.positions.get(place);

@@ -3,7 +3,7 @@
 use phys_springs::{
     Collider, Environment, Rope, SoftSolver,
     glam::{DQuat, DVec3},
-    phys_collide::{Flight, Plane, Surface},
+    phys_collide::{self, Flight, Geometry, Mesh, Plane, Surface},
 };
 
 #[test]
@@ -26,4 +26,32 @@ fn a_rope_slides_as_far_as_the_mean_of_two_frictions_lets_it() {
     for point in ropes[0].positions() {
         assert!((point.x - expected).abs() < 0.02, "{point}, not {expected}");
     }
+}
+
+#[test]
+fn a_rope_rests_on_one_of_thousands_of_meshes_as_on_that_one_alone() {
+    let corners = [DVec3::new(-2.0, 0.0, -1.0), DVec3::new(2.0, 0.0, -1.0), DVec3::Z * 3.0];
+    let tile = Geometry::Surface(Surface::from_mesh(Mesh::new(&corners, &[[0, 1, 2]]).unwrap()));
+    let tile_at = |index: i32| {
+        let position =
+            DVec3::new(f64::from(index % 50 - 25), 0.0, f64::from(index / 50 - 25)) * 5.0;
+        Collider::from(phys_collide::Collider {
+            position,
+            ..phys_collide::Collider::new(tile.clone())
+        })
+    };
+    let drop_on = |tiles: &[Collider]| {
+        let from = DVec3::Y * 0.2;
+        let mut ropes = [Rope::new(from, from + DVec3::Z, 10, 1.0).build().unwrap()];
+        let mut solver = SoftSolver::default();
+        for _ in 0..60 {
+            solver.step(&mut ropes, tiles, &Environment::default(), 1.0 / 60.0).unwrap();
+        }
+        (ropes[0].positions().collect::<Vec<_>>(), solver.reactions().to_vec())
+    };
+    let middle = 25 * 50 + 25;
+    let (among_all, reactions) = drop_on(&(0..2500).map(tile_at).collect::<Vec<_>>());
+    assert_eq!(among_all, drop_on(&[tile_at(middle)]).0);
+    let weight = -reactions[middle as usize].impulse.y * 60.0;
+    assert!((weight - 9.81).abs() < 0.01, "{weight}");
 }

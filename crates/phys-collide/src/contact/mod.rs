@@ -55,7 +55,6 @@ impl Manifold {
 
     /// [`Self::find`], for a body that rests. It has sunk a little into whatever bears it, so it
     /// ignores any edge that it overlaps by less than `slop`, such as that of the next floor tile.
-    #[doc(hidden)]
     pub fn find_sliding(&mut self, pieces: &[Piece], body: &Placed, margin: f64, slop: f64) {
         (self.margin, self.slop) = (margin, slop);
         self.contacts.clear();

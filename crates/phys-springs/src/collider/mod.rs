@@ -1,13 +1,15 @@
 //! The rigid things that deformables meet.
 
 mod contact;
+mod reaction;
 mod state;
 mod wall;
 
 use glam::DVec3;
-use phys_collide::{Aabb, Ball, Flight, Geometry, Primitive, Surface, SweptBounds};
+use phys_collide::{Flight, Geometry, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
+pub use self::reaction::Reaction;
 pub(crate) use self::{
     contact::{Candidate, OPENING, Terms, collide, ease_speed, resolve, side},
     state::ColliderState,
@@ -26,35 +28,6 @@ pub struct Collider {
     foreseen: [DVec3; 2],
     /// `flight` has the mean spin of the step. These are the starting spin less that, and its rate of change.
     spin_up: [DVec3; 2],
-}
-
-/// What the deformables did to a [`Collider`] in a step.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Reaction {
-    /// In N·s.
-    pub impulse: DVec3,
-    /// About its origin.
-    pub angular_impulse: DVec3,
-    /// How far that has moved it off its flight by the end, if it has a mass.
-    pub shift: DVec3,
-    /// How far it has turned it, as a vector in radians.
-    pub turn: DVec3,
-}
-
-impl Reaction {
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.impulse += other.impulse;
-        self.angular_impulse += other.angular_impulse;
-        self.shift += other.shift;
-        self.turn += other.turn;
-    }
-
-    #[inline]
-    pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3) {
-        self.impulse += impulse;
-        self.angular_impulse += lever.cross(impulse);
-    }
 }
 
 impl From<phys_collide::Collider> for Collider {
@@ -94,9 +67,9 @@ impl Collider {
         Ok(Self { inverse_mass: 1.0 / check::within("mass", mass, check::MASS)?, ..self })
     }
 
-    /// Tells that the flight allows for this force and torque from the deformables, and what the
-    /// body's spin gains in the step.
-    #[doc(hidden)]
+    /// Tells that the flight already allows for a `foreseen` force and torque from the deformables,
+    /// and that the body's spin gains `spin_gain` in the step of `dt`. A body that is stepped before
+    /// the deformables then rests on them without bouncing.
     #[must_use]
     pub fn foreseeing(self, foreseen: [DVec3; 2], spin_gain: DVec3, dt: f64) -> Self {
         let gain = if foreseen[1] == DVec3::ZERO { DVec3::ZERO } else { spin_gain };
@@ -119,22 +92,5 @@ impl Collider {
 
     pub(crate) fn primitive(&self) -> Option<&Primitive> {
         self.geometry.primitive()
-    }
-
-    /// A box that is near every ball which it [may reach](Self::may_reach) within `dt`.
-    pub(crate) fn swept_bounds(&self, dt: f64) -> SweptBounds {
-        let Flight { path, rotor, momentum, .. } = self.flight;
-        // How far a mesh turns is measured at the ball, so no box bounds it.
-        if self.primitive().is_none() && momentum != DVec3::ZERO {
-            return SweptBounds { aabb: Aabb::ENDLESS, moves: true };
-        }
-        let travel = ColliderState::new(self).travel(&Ball::new(path.position, 0.0), dt);
-        let aabb = self.geometry.bounds_at(path.position, rotor.orientation).grown(travel);
-        SweptBounds { aabb, moves: travel > 0.0 }
-    }
-
-    /// Whether it may reach `ball` within `dt`.
-    pub(crate) fn may_reach(&self, ball: &Ball, dt: f64) -> bool {
-        ColliderState::new(self).may_reach(ball, dt)
     }
 }

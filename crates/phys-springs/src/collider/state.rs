@@ -1,7 +1,7 @@
 //! A collider within one substep.
 
 use glam::{DMat3, DQuat, DVec3};
-use phys_collide::{Ball, Proximity};
+use phys_collide::{Aabb, Ball, Flight, Proximity, SweptBounds};
 use phys_core::{Rotor, laws, rotate};
 
 use super::{Collider, Reaction};
@@ -158,5 +158,24 @@ impl<'a> ColliderState<'a> {
         self.source
             .geometry
             .for_each_distance(&ball, |part, distance| found(part as u32, distance));
+    }
+}
+
+impl Collider {
+    /// A box that is near every ball which it [may reach](Self::may_reach) within `dt`.
+    pub(crate) fn swept_bounds(&self, dt: f64) -> SweptBounds {
+        let Flight { path, rotor, momentum, .. } = self.flight;
+        // How far a mesh turns is measured at the ball, so no box bounds it.
+        if self.primitive().is_none() && momentum != DVec3::ZERO {
+            return SweptBounds { aabb: Aabb::ENDLESS, moves: true };
+        }
+        let travel = ColliderState::new(self).travel(&Ball::new(path.position, 0.0), dt);
+        let aabb = self.geometry.bounds_at(path.position, rotor.orientation).grown(travel);
+        SweptBounds { aabb, moves: travel > 0.0 }
+    }
+
+    /// Whether it may reach `ball` within `dt`.
+    pub(crate) fn may_reach(&self, ball: &Ball, dt: f64) -> bool {
+        ColliderState::new(self).may_reach(ball, dt)
     }
 }

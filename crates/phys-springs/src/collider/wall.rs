@@ -138,3 +138,37 @@ impl<'a> Wall<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+    use phys_collide::{Flight, Plane, Primitive, Surface};
+
+    use super::*;
+    use crate::Collider;
+
+    #[test]
+    fn the_lanes_agree_with_the_shared_geometry_inside_and_outside() {
+        let turn = DQuat::from_scaled_axis(DVec3::new(0.3, -1.1, 0.7));
+        let flight = Flight::still(DVec3::new(1.0, 2.0, 3.0), turn);
+        let plane = Plane::new(DVec3::X * 0.1, DVec3::ONE).unwrap();
+        let colliders = [
+            Collider::solid(Primitive::sphere(0.6).unwrap(), flight),
+            Collider::solid(Primitive::capsule(0.4, 1.0).unwrap(), flight),
+            Collider::solid(Primitive::cuboid(DVec3::new(1.0, 1.5, 0.7)).unwrap(), flight),
+            Collider::surface(Surface::from_planes([plane]), flight),
+        ];
+        let terms = Terms::default();
+        for collider in colliders.iter().map(ColliderState::new) {
+            let wall = Wall::new(&collider, 0, &terms);
+            for index in 0..1000 {
+                let cell = [index % 10, index / 10 % 10, index / 100].map(f64::from);
+                let lever = DVec3::from(cell) * 0.2 - 0.9;
+                let (normal, distance) = wall.proximity::<f64>(lever.into());
+                let expected = collider.proximity(0, collider.position + lever);
+                assert!((distance - expected.distance).abs() < 1e-12);
+                assert!(DVec3::from(normal).abs_diff_eq(expected.normal, 1e-9));
+            }
+        }
+    }
+}

@@ -50,7 +50,6 @@ impl Hair {
     }
 
     /// [`Self::step`], with the friction against each collider, or `None` if they do not collide.
-    #[doc(hidden)]
     pub fn step_tied(
         &mut self,
         head: usize,
@@ -187,8 +186,8 @@ impl Hair {
         environment.substeps(0, dt, self.firm_substep(load)).unwrap_or(MAX_DEFAULT_SUBSTEPS)
     }
 
-    /// Returns the head's radius.
-    #[doc(hidden)]
+    /// Refuses a head that a step would: one that is missing, is no sphere, or is dynamic and less
+    /// than twice as heavy as the hair. Returns its radius.
     pub fn check_head(&self, head: Option<&Collider>) -> Result<f64, InvalidValue> {
         match head.map(|head| (head.primitive().map(|shape| shape.form()), head.inverse_mass)) {
             Some((_, inverse_mass)) if self.style.mass * inverse_mass > 0.5 => Err(
@@ -200,7 +199,6 @@ impl Hair {
     }
 
     /// A ball that holds the hair while the head stays where it was last seen.
-    #[doc(hidden)]
     pub fn reach(&self, dt: f64) -> Ball {
         Ball::new(
             self.head.0,

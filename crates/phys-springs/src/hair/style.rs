@@ -92,7 +92,6 @@ impl HairStyle {
     }
 
     /// Refuses a style that [`Hair::new`](crate::Hair::new) would, and grows nothing.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<(), InvalidValue> {
         self.helix().map(drop)
     }

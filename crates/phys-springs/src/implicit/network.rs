@@ -4,11 +4,11 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
 use super::{
-    Convergence, Effort, MOST_CUTS, Newton, Node, Part, Stalled, System,
+    MOST_CUTS, Newton, Node, Part, Stalled, System,
     elements::{Element, Group},
 };
 use crate::{
-    Link, MAX_POINTS, NetworkError,
+    Convergence, Effort, Link, MAX_POINTS, NetworkError,
     fabric::laws::Stretch,
     linear::multigrid::Structure,
     network::{check_length, check_link},

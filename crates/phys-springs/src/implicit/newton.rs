@@ -9,11 +9,14 @@ use glam::DVec3;
 use phys_core::tolerance;
 use tracing::{debug, debug_span, field::Empty};
 
-use super::{Convergence, Effort, Node, System, contact::FIRMNESS};
-use crate::linear::{
-    ConjugateGradients,
-    sparse::Sparse,
-    vectors::{dot, update},
+use super::{Node, System, contact::FIRMNESS};
+use crate::{
+    Convergence, Effort,
+    linear::{
+        ConjugateGradients,
+        sparse::Sparse,
+        vectors::{dot, update},
+    },
 };
 
 const MOST_SOLVES: u32 = 100;

@@ -5,7 +5,7 @@ use crate::{
     Method,
     fabric::{Elements, Runs, laws::Law},
     linear::multigrid::Structure,
-    shapes::Pattern,
+    pattern::Pattern,
 };
 
 pub(crate) struct Part {

@@ -29,3 +29,9 @@ pub(crate) fn update(
         .with_min_len(CHUNK)
         .for_each(|(own, &other)| *own = blend(*own, other));
 }
+
+/// A bound on the distance between any two of `vectors`.
+pub(crate) fn spread(vectors: impl Iterator<Item = DVec3>) -> f64 {
+    let (min, max) = phys_core::bounds(vectors);
+    min.distance(max)
+}

@@ -141,13 +141,11 @@ impl Network {
     }
 
     /// Whether any force depends on velocity.
-    #[doc(hidden)]
     pub fn is_damped(&self) -> bool {
         self.damped
     }
 
     /// Whether any spring is anchored off a centre. If so, the bodies need their rotations.
-    #[doc(hidden)]
     pub fn turns_bodies(&self) -> bool {
         self.turns
     }

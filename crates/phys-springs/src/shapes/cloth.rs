@@ -1,49 +1,23 @@
 //! Cloth, as a grid or from a mesh.
 
 use glam::DVec3;
-use phys_core::{InvalidValue, check, laws::GRAVITY, tolerance};
+use phys_core::{InvalidValue, check, tolerance};
 
-use super::{
-    Draft, Kind, Recipe, check_counts, compliance,
-    lattice::{AXES, Lattice, plus, square},
-    sewing,
-};
+use super::{Draft, check_counts, sewing};
 use crate::{
-    Deformable,
+    Cloth, Deformable,
     fabric::{
         Elements,
         laws::{Bend, Shear, Stretch},
     },
+    lattice::{AXES, Lattice, plus, square},
     linear::multigrid::{Grid, Structure},
+    pattern::Kind,
+    recipe::Recipe,
 };
-
-/// The default shear stiffness, over the tension from hanging by one edge.
-const DRAPING_SHEAR: f64 = 0.5;
 
 /// The default thickness, over the length: 5 mm for 2 m.
 const THICKNESS: f64 = 0.0025;
-
-/// What a cloth is made of.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Cloth {
-    /// The total, in kilograms.
-    pub mass: f64,
-    /// Tension over strain along the threads, in N/m. The default is infinite.
-    pub stiffness: f64,
-    /// The same for shear. `None` is soft enough to drape.
-    pub shear: Option<f64>,
-    /// The flexural rigidity, in N·m. The default is zero.
-    pub bending: f64,
-}
-
-/// One over each stiffness.
-#[derive(Clone, Copy)]
-pub(super) struct Compliances {
-    pub(super) stretch: f64,
-    pub(super) shear: f64,
-    pub(super) bending: f64,
-}
 
 impl Cloth {
     /// Limp cloth that does not stretch.
@@ -126,15 +100,5 @@ impl Cloth {
         let thickness = THICKNESS * draft.length;
         let (vertices, triangles) = (vertices.to_vec(), triangles.to_vec());
         Ok(draft.finish(Recipe::Mesh { cloth: *self, vertices, triangles }, thickness))
-    }
-
-    pub(super) fn compliances(&self, area: f64, length: f64) -> Result<Compliances, InvalidValue> {
-        let tension = check::within("mass", self.mass, check::MASS)? / area * GRAVITY * length;
-        let shear = self.shear.unwrap_or((DRAPING_SHEAR * tension).min(self.stiffness));
-        Ok(Compliances {
-            stretch: compliance(self.stiffness)?,
-            shear: 1.0 / check::non_negative("shear", shear)?.abs(),
-            bending: 1.0 / check::non_negative("bending", self.bending)?.abs(),
-        })
     }
 }

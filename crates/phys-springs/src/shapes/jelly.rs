@@ -3,17 +3,17 @@
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
-use super::{
-    Draft, Kind, Recipe, check_counts,
-    lattice::{AXES, Lattice, square},
-};
+use super::{Draft, check_counts};
 use crate::{
-    Deformable,
+    Deformable, Jelly,
     fabric::{
         Elements,
         laws::{Shear, Stretch, Volume},
     },
+    lattice::{AXES, Lattice, square},
     linear::multigrid::{Grid, Structure},
+    pattern::Kind,
+    recipe::Recipe,
 };
 
 /// The default thickness, over the spacing.
@@ -21,24 +21,6 @@ const THICKNESS: f64 = 0.005;
 
 /// The lattice runs along x, then z, then y.
 const WORLD_AXES: [usize; 3] = [0, 2, 1];
-
-/// The dimensions of a block of jelly. A point's index is `(iy * points[2] + iz) * points[0] + ix`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Jelly {
-    /// The lowest corner.
-    pub origin: DVec3,
-    /// The edges along x, y and z.
-    pub size: DVec3,
-    /// How many points lie along each.
-    pub points: [usize; 3],
-    /// The total, in kilograms.
-    pub mass: f64,
-    /// Young's modulus, in pascals.
-    pub young: f64,
-    /// Poisson's ratio, from 0 to 0.49. The default is 0.25.
-    pub poisson: f64,
-}
 
 impl Jelly {
     /// A block of the default Poisson's ratio.

@@ -1,20 +1,15 @@
 //! Makes ropes, cloth and jelly from their dimensions.
 
 mod cloth;
+mod compliances;
+mod draft;
 mod jelly;
-mod lattice;
-mod pattern;
 mod rope;
 mod sewing;
 
 use phys_core::{InvalidValue, check};
 
-use self::pattern::Draft;
-pub use self::{cloth::Cloth, jelly::Jelly, rope::Rope};
-pub(crate) use self::{
-    lattice::Lattice,
-    pattern::{Kind, Pattern, RIGID_STRAIN, Recipe},
-};
+use self::draft::Draft;
 
 /// The most points that one rope, cloth, jelly or head of hair can have.
 pub const MAX_POINTS: usize = 1 << 24;

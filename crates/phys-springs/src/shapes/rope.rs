@@ -5,40 +5,20 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::{Draft, Kind, Recipe, check_counts, compliance, root};
+use super::{Draft, check_counts, compliance, root};
 use crate::{
-    Deformable,
+    Deformable, Rope,
     fabric::{
         Elements,
         laws::{Bend, Stretch},
     },
     linear::multigrid::Structure,
+    pattern::Kind,
+    recipe::Recipe,
 };
 
 /// The default thickness, over the length.
 const THICKNESS: f64 = 0.005;
-
-/// The dimensions of a rope. Its points count from `from`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Rope {
-    /// Where the first point starts.
-    pub from: DVec3,
-    /// Where the last one starts.
-    pub to: DVec3,
-    /// One less than the number of points.
-    pub segments: usize,
-    /// The total, in kilograms.
-    pub mass: f64,
-    /// The rest length, by default the distance. A longer rope starts as an arc that sags down y.
-    pub length: f64,
-    /// Young's modulus times the area, in newtons. The default is infinite.
-    pub stiffness: f64,
-    /// Young's modulus times the second moment of area, in N·m². The default is zero.
-    pub bending: f64,
-    /// Whether the first point is pinned, and its direction held too.
-    pub clamp: bool,
-}
 
 impl Rope {
     /// A limp rope that does not stretch.

@@ -3,16 +3,22 @@
 use std::collections::{BTreeMap, HashSet};
 
 use glam::DVec3;
-use phys_collide::{Ball, Grid, Triangle};
+use phys_collide::{Ball, Grid};
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::{Cloth, Draft, Kind, check_counts, cloth::Compliances};
+use super::{
+    check_counts,
+    compliances::Compliances,
+    draft::{Draft, area},
+};
 use crate::{
+    Cloth,
     fabric::{
         Elements,
         laws::{Bend, Shear, Stretch},
     },
     linear::multigrid::Structure,
+    pattern::Kind,
 };
 
 /// Two triangles make a rectangle if the cosines of the corners that face their edge are below this.
@@ -85,11 +91,6 @@ pub(super) fn sew(
 
 fn edge(a: u32, b: u32) -> [u32; 2] {
     [a.min(b), a.max(b)]
-}
-
-pub(super) fn area(points: &[DVec3], corners: [u32; 3]) -> f64 {
-    Triangle::new(corners.map(|corner| points[corner as usize]))
-        .map_or(0.0, |triangle| triangle.area())
 }
 
 /// For each vertex, the first of those within `reach` of it.

@@ -6,7 +6,7 @@ use crate::{
     Deformable, Environment, Method,
     fabric::columns::{Columns, Window},
     linear::blocks::outer,
-    shapes::Kind,
+    pattern::Kind,
 };
 
 /// Normals are found afresh after this many substeps, or after each implicit one.

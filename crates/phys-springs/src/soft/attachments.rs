@@ -3,21 +3,13 @@
 //! One that does not give way just moves them. One that does *bears* them: they fly with their own
 //! mass, and then a ball joint takes each back. Pins of infinite mass would overshoot a light carrier.
 
-use glam::{DMat3, DVec3};
+use glam::DMat3;
 
-use super::member::Member;
+use super::member::{Attachment, Member};
 use crate::collider::ColliderState;
 
 /// Each joint moves the carrier, and so undoes a little of the others.
 const PASSES: usize = 4;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Attachment {
-    /// The pin's place in the carrier's frame.
-    pub(super) local: DVec3,
-    /// How far from there it starts the step. It makes that up over the step.
-    lag: DVec3,
-}
 
 impl Member<'_> {
     pub(super) fn attach_pins(&mut self, carrier: &ColliderState) {

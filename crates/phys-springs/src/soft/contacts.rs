@@ -4,10 +4,11 @@ use glam::DVec3;
 use phys_collide::{Ball, Proximity, Seams};
 use rayon::prelude::*;
 
-use super::{implicit::spread, member::Member, self_collision::SelfCollision};
+use super::{member::Member, self_collision::SelfCollision};
 use crate::{
     collider::{ColliderState, OPENING, Terms, resolve, side},
     implicit::{Contact, System},
+    linear::vectors::spread,
 };
 
 /// The search reaches this many times as far as anything is expected to move, and this share of
@@ -37,7 +38,7 @@ impl<'a> ContactSearch<'a> {
 
     /// Gives the system all that its points could touch, in free flight or else by the moves that it
     /// has been solved for. Returns whether there is anything new.
-    pub(super) fn search(
+    pub(super) fn run(
         &mut self,
         system: &mut System,
         members: &[Member],

@@ -5,16 +5,15 @@
 //! something, it *leaps* for the rest of the step: a kick from one middle to the next, then a move.
 
 use glam::DVec3;
-use phys_core::{
-    Integrator,
-    integrate::{Scratch, State},
-};
+use phys_core::integrate::{Scratch, State};
 use phys_lanes::{Double, dispatch};
 use rayon::prelude::*;
 
-use super::member::{Member, Work};
+use super::{
+    member::Member,
+    work::{Explicit, Work},
+};
 use crate::{
-    Deformable, Environment, SoftError,
     collider::ColliderState,
     fabric::{
         Visitor,
@@ -22,88 +21,6 @@ use crate::{
         laws::Law,
     },
 };
-
-/// The radians that the bound on the fastest mode turns through in a substep: at most, and by default.
-const STABLE_ANGLE: f64 = 2.0;
-const DEFAULT_ANGLE: f64 = 1.2;
-
-/// The default for integrators in which every undamped mode grows.
-const WARY_ANGLE: f64 = 0.15;
-
-pub(super) fn substeps(
-    index: usize,
-    body: &Deformable,
-    environment: &Environment,
-    is_near_bodies: bool,
-    dt: f64,
-) -> Result<u32, SoftError> {
-    // A clamp that a body bears has light points of its own.
-    let fastest =
-        body.pattern.fastest * if is_near_bodies && body.pattern.is_clamped() { 4.0 } else { 1.0 };
-    let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
-    let rate = decay + (decay * decay + fastest).sqrt();
-    let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]
-        .contains(&environment.integrator);
-    let longest = if is_steady { DEFAULT_ANGLE } else { WARY_ANGLE } / rate;
-    let count = environment.substeps(index, dt, longest)?;
-    if rate * dt > STABLE_ANGLE * f64::from(count) {
-        Err(SoftError::too_stiff(index, count, longest))
-    } else {
-        Ok(count)
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Explicit {
-    states: Vec<(State<DVec3>, Scratch<DVec3>)>,
-    velocities: Columns,
-    forces: Columns,
-    /// Whether contact moved each slot in the last substep.
-    pub(super) touched: Vec<bool>,
-    leaps: bool,
-    /// Whether every velocity is that of the middle of the last substep, and not just the touched ones.
-    lags: bool,
-}
-
-impl Explicit {
-    pub(super) fn load(
-        &mut self,
-        positions: &[DVec3],
-        velocity: impl Fn(usize) -> DVec3,
-        touched: &[bool],
-        is_borne: bool,
-    ) {
-        touched.clone_into(&mut self.touched);
-        self.touched.resize(positions.len(), false);
-        (self.leaps, self.lags) = (is_borne || touched.contains(&true), false);
-        self.velocities.fill(positions.len(), &velocity);
-        self.forces.fill(positions.len(), |_| DVec3::ZERO);
-        self.states.clear();
-        self.states.extend(positions.iter().enumerate().map(|(slot, &position)| {
-            let state = State { position, velocity: velocity(slot) };
-            (state, Scratch::new(&state))
-        }));
-    }
-
-    /// A point that contact has moved takes the velocity of that move.
-    pub(super) fn follow(&mut self, positions: &Columns, starts: &Columns, h: f64) {
-        for (slot, ((state, _), touched)) in
-            self.states.iter_mut().zip(&mut self.touched).enumerate()
-        {
-            let position = positions.get(slot);
-            *touched = position != state.position;
-            if *touched {
-                *state = State { position, velocity: (position - starts.get(slot)) / h };
-                self.velocities.set(slot, state.velocity);
-                self.leaps = true;
-            }
-        }
-    }
-
-    pub(super) fn velocity(&self, slot: usize) -> DVec3 {
-        self.states[slot].0.velocity
-    }
-}
 
 impl Member<'_> {
     pub(super) fn integrate(&mut self, colliders: &[ColliderState]) {

@@ -7,14 +7,16 @@ use rayon::prelude::*;
 
 use super::{
     contacts::ContactSearch,
-    member::{Member, Work},
+    member::Member,
     self_collision::SelfCollision,
+    work::{Implicit, Work},
 };
 use crate::{
     Convergence, Deformable, Effort, Preconditioner,
     collider::ColliderState,
-    implicit::{Newton, Node, Part, Stalled, System},
-    shapes::{Kind, Pattern},
+    implicit::{Node, Part, Stalled, System},
+    linear::vectors::spread,
+    pattern::Kind,
 };
 
 /// A substep is short enough for points to pass what they may touch by this many spacings.
@@ -66,24 +68,6 @@ fn landing(body: &Deformable, colliders: &[ColliderState], dt: f64) -> f64 {
     fastest
 }
 
-/// A bound on the distance between any two of `vectors`.
-pub(super) fn spread(vectors: impl Iterator<Item = DVec3>) -> f64 {
-    let (min, max) = phys_core::bounds(vectors);
-    min.distance(max)
-}
-
-#[derive(Default)]
-pub(super) struct Implicit {
-    /// Those that the system's parts were made from.
-    patterns: Vec<Arc<Pattern>>,
-    /// Each part's member, and its first node.
-    places: Vec<[usize; 2]>,
-    convergence: Convergence,
-    system: System,
-    newton: Newton,
-    pub(super) effort: Effort,
-}
-
 impl Implicit {
     /// Starts a step. Members that are solved together get the strictest of their settings.
     pub(super) fn enlist(&mut self, members: &[Member]) {
@@ -131,16 +115,16 @@ impl Implicit {
         }
         let bodies: Vec<_> =
             colliders.iter().map(|collider| add_body(collider, system, h)).collect();
-        let mut touches = ContactSearch::new(&self.places, &bodies);
-        touches.search(system, members, colliders, self_collision, false);
+        let mut search = ContactSearch::new(&self.places, &bodies);
+        search.run(system, members, colliders, self_collision, false);
         loop {
             system.begin(h);
             self.newton.solve(system, self.convergence, &mut self.effort)?;
-            if !touches.search(system, members, colliders, self_collision, true) {
+            if !search.run(system, members, colliders, self_collision, true) {
                 break;
             }
         }
-        touches.strike(system, colliders, h);
+        search.strike(system, colliders, h);
         for &[member, first] in &self.places {
             let positions = &mut members[member].work.positions;
             (0..positions.0[0].len())

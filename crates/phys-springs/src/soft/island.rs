@@ -5,10 +5,7 @@ use phys_core::{InvalidValue, groups::Groups};
 use rayon::prelude::*;
 
 use super::{
-    Partner, Ties,
-    implicit::{self, Implicit},
-    member::Member,
-    self_collision::SelfCollision,
+    Partner, Ties, implicit, member::Member, self_collision::SelfCollision, work::Implicit,
 };
 use crate::{
     Collider, Effort, Reaction, SoftError,

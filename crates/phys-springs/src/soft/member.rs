@@ -7,37 +7,23 @@ use phys_collide::Ball;
 use phys_core::check;
 use rayon::prelude::*;
 
-use super::{
-    Tethers,
-    air::Air,
-    attachments::Attachment,
-    explicit::{self, Explicit},
-    implicit::Implicit,
-    regions::Regions,
-    relax,
-};
+use super::{substeps, work::Work};
 use crate::{
     Deformable, Effort, Environment, Method, SoftError,
     collider::{ColliderState, Terms, ease_speed},
-    fabric::columns::{Columns, EVEN},
+    fabric::columns::EVEN,
+    tethers::Tethers,
 };
 
 const CHUNK: usize = 4096;
 
-#[derive(Default)]
-pub(super) struct Work {
-    pub(super) positions: Columns,
-    /// Where each point was at the start of the substep.
-    pub(super) starts: Columns,
-    /// The body's own, but that borne pins have a mass.
-    pub(super) inverse_masses: Vec<f64>,
-    pub(super) regions: Regions,
-    pub(super) air: Air,
-    pub(super) explicit: Explicit,
-    /// Its island's, if it is the first implicit member there.
-    pub(super) implicit: Option<Box<Implicit>>,
-    /// Where each pin is at the end of the substep.
-    pub(super) pins: Vec<DVec3>,
+/// A pin that follows a collider.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Attachment {
+    /// The pin's place in the carrier's frame.
+    pub(super) local: DVec3,
+    /// How far from there it starts the step. It makes that up over the step.
+    pub(super) lag: DVec3,
 }
 
 pub(super) struct Member<'a> {
@@ -59,24 +45,6 @@ pub(super) struct Member<'a> {
     pub(super) attachments: Vec<Attachment>,
 }
 
-/// `burden` is the mass of the bodies that may weigh on it.
-pub(super) fn substeps(
-    index: usize,
-    body: &Deformable,
-    environment: &Environment,
-    burden: f64,
-    dt: f64,
-) -> Result<u32, SoftError> {
-    body.handling.check()?;
-    match body.handling.method {
-        Method::Relaxation => {
-            environment.substeps(index, dt, relax::longest_substep(body, environment, burden))
-        }
-        Method::Explicit => explicit::substeps(index, body, environment, burden > 0.0, dt),
-        Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
-    }
-}
-
 impl<'a> Member<'a> {
     pub(super) fn new(
         index: usize,
@@ -85,8 +53,11 @@ impl<'a> Member<'a> {
         environment: &'a Environment,
         dt: f64,
     ) -> Result<Self, SoftError> {
-        let substeps = substeps(index, body, environment, 0.0, dt)?;
-        let tethers = body.tethers.clone().unwrap_or_else(|| Arc::new(Tethers::of(body)));
+        let substeps = substeps::count(index, body, environment, 0.0, dt)?;
+        let tethers = body
+            .tethers
+            .clone()
+            .unwrap_or_else(|| Arc::new(Tethers::of(&body.pattern, &body.inverse_masses)));
         body.tethers = Some(Arc::clone(&tethers));
         let reach = body.reach(dt);
         let (terms, carrier, is_borne, attachments) = Default::default();
@@ -113,7 +84,7 @@ impl<'a> Member<'a> {
 
     pub(super) fn substeps_under(&self, burden: f64) -> Result<u32, SoftError> {
         if burden > 0.0 {
-            substeps(self.index, self.body, self.environment, burden, self.dt)
+            substeps::count(self.index, self.body, self.environment, burden, self.dt)
         } else {
             Ok(self.substeps)
         }
@@ -294,7 +265,6 @@ impl<'a> Member<'a> {
 
 impl Deformable {
     /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
-    #[doc(hidden)]
     pub fn reach(&self, dt: f64) -> Ball {
         let (mut min, mut max, mut speed) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
         for (&position, velocity) in self.positions.iter().zip(&self.velocities) {

@@ -13,19 +13,17 @@ mod member;
 mod regions;
 mod relax;
 mod self_collision;
+mod substeps;
 mod terms;
-mod tethers;
+mod work;
 
 use std::borrow::{Borrow, BorrowMut};
 
 use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
-pub(crate) use self::{air::DRAG_COEFFICIENT, relax::STIFFEST_SQUARED, tethers::Tethers};
-use self::{
-    island::Island,
-    member::{Member, Work},
-};
+pub(crate) use self::{air::DRAG_COEFFICIENT, substeps::STIFFEST_SQUARED};
+use self::{island::Island, member::Member, work::Work};
 use crate::{Collider, Deformable, Environment, Reaction, SoftError};
 
 /// Something that a deformable meets, by its index.
@@ -81,8 +79,7 @@ impl SoftSolver {
         self.step_tied(deformables, &Loose, colliders, environment, dt)
     }
 
-    /// [`Self::step`], with the last word on every pair.
-    #[doc(hidden)]
+    /// [`Self::step`], where `ties` says what carries the pins and which pairs collide.
     pub fn step_tied(
         &mut self,
         deformables: &mut [impl BorrowMut<Deformable>],
@@ -121,7 +118,7 @@ impl SoftSolver {
     ) -> Result<u32, SoftError> {
         environment.check(dt)?;
         deformables.iter().enumerate().try_fold(0, |most, (index, body)| {
-            Ok(member::substeps(index, body.borrow(), environment, 0.0, dt)?.max(most))
+            Ok(substeps::count(index, body.borrow(), environment, 0.0, dt)?.max(most))
         })
     }
 

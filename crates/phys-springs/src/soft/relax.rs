@@ -6,55 +6,15 @@ use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Real, Vector, dispatch, f64x4, prelude::*};
 use rayon::prelude::*;
 
-use super::{
-    DRAG_COEFFICIENT,
-    member::{Member, Work},
-};
+use super::{member::Member, work::Work};
 use crate::{
-    Deformable, Environment,
     collider::ColliderState,
     fabric::{
         Visitor,
         columns::{EVEN, ODD, Window},
         laws::{Law, Strain},
     },
-    shapes::{Kind, RIGID_STRAIN},
 };
-
-/// By default the stiffest element alone would turn through the root of this, in radians per substep.
-pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
-
-/// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, its pins have tethers, and loose
-/// cloth hangs by only a part of its length.
-const CLOTH_STRAIN: f64 = 0.033;
-
-/// Wind and bodies raise the substeps by at most this factor. A body that is near may not be borne.
-const MOST_HASTE: f64 = 12.0;
-
-/// A sheet pulls nearly across the weight that it bears, and so much harder.
-const SAG_LEVERAGE: f64 = 4.0;
-
-/// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
-const EXPOSURE: f64 = 0.5;
-
-/// `burden` is the mass of the bodies that may weigh on it.
-pub(super) fn longest_substep(body: &Deformable, environment: &Environment, burden: f64) -> f64 {
-    let pattern = &*body.pattern;
-    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
-    if !pattern.is_inextensible {
-        return resolved;
-    }
-    let pressure =
-        0.5 * DRAG_COEFFICIENT * environment.air_density * environment.wind.length_squared();
-    let added = SAG_LEVERAGE * burden + EXPOSURE * pressure * pattern.area / environment.load();
-    // Without pins it would be carried along, not stretched.
-    let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
-    let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
-    let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
-    // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
-    let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
-    (firm / haste).min(resolved)
-}
 
 impl Member<'_> {
     pub(super) fn relax(&mut self, colliders: &[ColliderState]) {

@@ -5,11 +5,12 @@ use phys_collide::{Ball, Grid};
 use phys_core::tolerance::LEAST_SQUARE;
 use rayon::prelude::*;
 
-use super::{implicit::spread, member::Member};
+use super::member::Member;
 use crate::{
     collider::{OPENING, Terms, ease_speed, resolve},
     implicit::Contact,
-    shapes::Kind,
+    linear::vectors::spread,
+    pattern::Kind,
 };
 
 /// The list of pairs lasts until a point has moved this share of the spacing past the others.

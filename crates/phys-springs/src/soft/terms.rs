@@ -7,7 +7,7 @@ use super::member::Member;
 use crate::{
     Deformable,
     collider::{ColliderState, Terms, ease_speed},
-    shapes::{Kind, Pattern},
+    pattern::{Kind, Pattern},
 };
 
 /// A solid's least and middle half sizes are thickened to these shares of the spacing, or it would

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{check_count, code, decode};
 use crate::{
     Cloth, Convergence, Deformable, Handling, Jelly, Method, Preconditioner, Rope,
-    shapes::{Pattern, Recipe},
+    pattern::Pattern, recipe::Recipe,
 };
 
 const METHODS: &[Method] = &[Method::Relaxation, Method::Explicit, Method::Implicit];

@@ -2,7 +2,7 @@
 //!
 //! Linear interpolation brings back every rigid motion, however the lattice has turned.
 
-use crate::shapes::Lattice;
+use crate::lattice::Lattice;
 
 /// An axis waits while its cells are this many times as long as the shortest. The smoother does
 /// little along it.

@@ -1,0 +1,91 @@
+//! How many substeps a deformable needs on its own.
+
+use phys_core::Integrator;
+
+use super::air::DRAG_COEFFICIENT;
+use crate::{
+    Deformable, Environment, Method, SoftError,
+    pattern::{Kind, RIGID_STRAIN},
+};
+
+/// By default the stiffest element alone would turn through the root of this, in radians per substep.
+pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
+
+/// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, its pins have tethers, and loose
+/// cloth hangs by only a part of its length.
+const CLOTH_STRAIN: f64 = 0.033;
+
+/// Wind and bodies raise the substeps by at most this factor. A body that is near may not be borne.
+const MOST_HASTE: f64 = 12.0;
+
+/// A sheet pulls nearly across the weight that it bears, and so much harder.
+const SAG_LEVERAGE: f64 = 4.0;
+
+/// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
+const EXPOSURE: f64 = 0.5;
+
+/// The radians that the bound on the fastest mode turns through in a substep: at most, and by default.
+const STABLE_ANGLE: f64 = 2.0;
+const DEFAULT_ANGLE: f64 = 1.2;
+
+/// The default for integrators in which every undamped mode grows.
+const WARY_ANGLE: f64 = 0.15;
+
+/// `burden` is the mass of the bodies that may weigh on it.
+pub(super) fn count(
+    index: usize,
+    body: &Deformable,
+    environment: &Environment,
+    burden: f64,
+    dt: f64,
+) -> Result<u32, SoftError> {
+    body.handling.check()?;
+    match body.handling.method {
+        Method::Relaxation => {
+            environment.substeps(index, dt, longest_relaxation(body, environment, burden))
+        }
+        Method::Explicit => count_explicit(index, body, environment, burden > 0.0, dt),
+        Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
+    }
+}
+
+fn longest_relaxation(body: &Deformable, environment: &Environment, burden: f64) -> f64 {
+    let pattern = &*body.pattern;
+    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
+    if !pattern.is_inextensible {
+        return resolved;
+    }
+    let pressure =
+        0.5 * DRAG_COEFFICIENT * environment.air_density * environment.wind.length_squared();
+    let added = SAG_LEVERAGE * burden + EXPOSURE * pressure * pattern.area / environment.load();
+    // Without pins it would be carried along, not stretched.
+    let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
+    let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
+    let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
+    // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
+    let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
+    (firm / haste).min(resolved)
+}
+
+fn count_explicit(
+    index: usize,
+    body: &Deformable,
+    environment: &Environment,
+    is_near_bodies: bool,
+    dt: f64,
+) -> Result<u32, SoftError> {
+    // A clamp that a body bears has light points of its own.
+    let fastest =
+        body.pattern.fastest * if is_near_bodies && body.pattern.is_clamped() { 4.0 } else { 1.0 };
+    let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
+    let rate = decay + (decay * decay + fastest).sqrt();
+    let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]
+        .contains(&environment.integrator);
+    let longest = if is_steady { DEFAULT_ANGLE } else { WARY_ANGLE } / rate;
+    let count = environment.substeps(index, dt, longest)?;
+    if rate * dt > STABLE_ANGLE * f64::from(count) {
+        Err(SoftError::too_stiff(index, count, longest))
+    } else {
+        Ok(count)
+    }
+}
