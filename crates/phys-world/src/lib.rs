@@ -56,17 +56,14 @@ pub use phys_springs::{
 };
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};
-#[doc(hidden)]
 pub use random::Random;
-#[doc(hidden)]
-pub use ranks::Migrants;
 pub use report::{Impact, StepReport};
 pub use rod::Rod;
 pub use settings::{ContactModel, Settings};
 pub use shape::Shape;
 pub use snapshot::Snapshot;
 #[doc(hidden)]
-pub use snapshot::{SolverPast, StoredWorld};
+pub use snapshot::stored;
 pub use soft::{Attachment, SoftId};
 pub use spring::Spring;
 

@@ -10,8 +10,23 @@
 use std::io::{self, BufWriter, Read, Write};
 
 use crc32fast::Hasher;
+use phys_world::stored::Sections;
 
 pub(super) const MAGIC: &[u8; 8] = b"PHYSCKPT";
+
+/// What a rank keeps of a file until the checksum has been checked.
+pub(super) struct Records<Head> {
+    /// What every rank needs.
+    pub(super) head: Head,
+    /// This rank's share of the grains.
+    pub(super) pages: Vec<Vec<u8>>,
+}
+
+/// The same, as sections.
+pub(super) struct Contents {
+    pub(super) head: Sections,
+    pub(super) pages: Vec<Sections>,
+}
 
 /// Sums what passes through it.
 pub(super) struct Checked<S> {
@@ -87,6 +102,16 @@ pub(super) fn read<R: Read, T>(
 pub(super) fn word<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
     let mut word = [0; N];
     input.read_exact(&mut word).map(|()| word)
+}
+
+/// The next `length` bytes. The length may be damaged, so memory is taken only for bytes that are there.
+pub(super) fn counted(input: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if input.take(length).read_to_end(&mut bytes)? as u64 != length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    bytes.shrink_to_fit();
+    Ok(bytes)
 }
 
 /// The same bytes, but for the last four.

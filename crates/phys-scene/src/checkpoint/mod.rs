@@ -1,9 +1,12 @@
 //! A run, saved so that it can go on.
 
 pub(crate) mod container;
+mod scene;
 mod version_1;
+mod version_2;
 
 use std::{
+    fmt::Display,
     fs::File,
     io::{self, BufReader, Read, Write},
     path::Path,
@@ -11,16 +14,28 @@ use std::{
 
 use phys_comm::Communicator;
 use phys_core::tolerance;
+use phys_world::stored::{self, Opened, Section};
 
+use self::{
+    container::{Contents, Records},
+    scene::StoredScene,
+};
 use crate::{
     Scene, SceneError, Source, disk, error::quote, file::check_size, memory::Memory, ranks,
 };
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+const GRAINS_PER_PAGE: usize = 1024;
 const LIMIT_IN_MIB: u64 = 256 << 10;
 
 /// Reading takes about this many times the file's size.
 const MEMORY_PER_BYTE: f64 = 4.0;
+
+/// A file's records, by its version.
+enum Unchecked {
+    Version1(Records<Vec<u8>>),
+    Version2(Records<Vec<Section>>),
+}
 
 /// A scene in the middle of its run. It needs no other file, and every later release opens it.
 #[derive(Debug)]
@@ -32,8 +47,8 @@ pub struct Checkpoint {
     pub source: Source,
     /// What its writer wanted to keep beside it.
     pub notes: String,
-    /// Whether it goes on with the bits of an unbroken run. If another release wrote it, resting
-    /// contacts may have to find their loads again.
+    /// Whether the solvers' caches were all kept. Another release may lay them out otherwise, and
+    /// then resting contacts have to find their loads again.
     pub is_exact: bool,
 }
 
@@ -70,12 +85,17 @@ impl Checkpoint {
         open: impl FnOnce(&mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> io::Result<()>,
     ) -> io::Result<()> {
         let _span = tracing::info_span!("checkpoint").entered();
-        let (comm, migrants) = (scene.physics.comm(), &scene.physics.migrants(&scene.world));
-        let mut pages = comm.relay(version_1::pages(scene, migrants));
-        comm.lead(move || {
+        let Scene { world, physics, .. } = scene;
+        let migrants = &physics.migrants(world);
+        let page = |grains| version_2::encode_page(stored::page(physics, world, grains));
+        let mut pages = physics.comm().relay(migrants.chunks(GRAINS_PER_PAGE).map(page));
+        physics.comm().lead(move || {
+            let snapshot = physics.snapshot_without(world, migrants).map_err(io::Error::other)?;
+            let mut head = stored::sections(snapshot).map_err(io::Error::other)?;
+            StoredScene::of(scene, source, notes).put(&mut head).map_err(io::Error::other)?;
             open(&mut |output| {
                 container::write(output, VERSION, |output| {
-                    version_1::write((scene, source, notes), migrants, &mut pages, output)
+                    version_2::write(&head, &mut pages, output)
                 })
             })
         })
@@ -143,13 +163,28 @@ impl Checkpoint {
 
     fn read(input: impl Read, comm: &Communicator) -> io::Result<Self> {
         let records = container::read(input, |version, input| match version {
-            1 => version_1::read_records(input, comm),
+            1 => version_1::read(input, comm).map(Unchecked::Version1),
+            2 => version_2::read(input, comm).map(Unchecked::Version2),
             _ => Err(io::Error::other(format!(
                 "it is a checkpoint of version {version}, and this release reads up to version {VERSION}: use a later one, unless the file is damaged"
             ))),
         })?;
-        version_1::read(records)
-            .map_err(|error| io::Error::other(format!("it is damaged: {error}")))
+        let contents = match records {
+            Unchecked::Version1(records) => version_1::migrate(records),
+            Unchecked::Version2(records) => version_2::contents(records),
+        };
+        Self::build(contents.map_err(io::Error::other)?)
+    }
+
+    fn build(Contents { mut head, pages }: Contents) -> io::Result<Self> {
+        let damaged = |error: &dyn Display| io::Error::other(format!("it is damaged: {error}"));
+        let stored = StoredScene::take(&mut head);
+        let Opened { world, physics, is_exact } =
+            stored::open(head, pages).map_err(io::Error::other)?;
+        let scene = stored.build(world, physics).map_err(|error| damaged(&error))?;
+        let source = Source::parse("the checkpoint's scene", &stored.text)
+            .map_err(|error| damaged(&error))?;
+        Ok(Self { scene, source, notes: stored.notes, is_exact })
     }
 
     /// Whether `path` is a file that starts as a checkpoint does.

@@ -11,9 +11,9 @@ use crate::{
     Physics, Position, Shape, Velocity,
 };
 
-/// The fields, in their order, are part of version 1 of the checkpoint format.
+/// The fields, in their order, are the format of a checkpoint's `grains` section.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct StoredGrain {
+pub(crate) struct StoredGrain {
     id: u32,
     position: DVec3,
     orientation: DQuat,
@@ -29,11 +29,10 @@ pub struct StoredGrain {
 
 /// Some grains.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Migrants {
+pub(crate) struct Migrants {
     /// In order of id.
-    pub grains: Vec<StoredGrain>,
-    /// As for a [`SolverPast`](crate::SolverPast), its layout may change.
-    pub past: GrainPast,
+    pub(crate) grains: Vec<StoredGrain>,
+    pub(crate) past: GrainPast,
 }
 
 type Parts<'a> = (
@@ -50,7 +49,7 @@ type Parts<'a> = (
 
 impl Migrants {
     /// Copies `bodies`, which are in order of id.
-    pub fn of(physics: &Physics, world: &World, bodies: &[(BodyId, Entity)]) -> Self {
+    pub(crate) fn of(physics: &Physics, world: &World, bodies: &[(BodyId, Entity)]) -> Self {
         let mut query = world.query::<Parts>();
         let view = query.view();
         let grains = bodies.iter().filter_map(|&(id, entity)| {
@@ -75,9 +74,9 @@ impl Migrants {
     }
 }
 
-#[doc(hidden)]
 impl Physics {
     /// The dynamic spheres of a world that [can be shared](Self::unshareable), in order of id.
+    #[doc(hidden)]
     pub fn migrants(&self, world: &World) -> Vec<(BodyId, Entity)> {
         let mut query = world.query::<(&BodyId, Entity, &Motion, &Shape)>();
         let is_shareable = self.unshareable(world).is_none();
@@ -90,7 +89,7 @@ impl Physics {
     }
 
     /// Adds grains to `world`, with the ids that they have had.
-    pub fn welcome(
+    pub(crate) fn welcome(
         &mut self,
         world: &mut World,
         parties: impl Iterator<Item = Migrants>,

@@ -10,9 +10,10 @@ use hecs::World;
 use phys_comm::Communicator;
 use phys_contact::Traffic;
 
-pub use self::migrants::Migrants;
+pub(crate) use self::migrants::Migrants;
 use crate::{
-    BodyId, Motion, Physics, Position, Rod, SoftId, SpawnError, Spring, StepError, Wrench,
+    Active, BodyId, Keyframes, Motion, Physics, Position, Rod, SoftId, SpawnError, Spring,
+    StepError, Wrench,
 };
 
 /// Space is shared out again after so many searches for neighbours, in which a grain has gone at
@@ -59,12 +60,17 @@ impl Physics {
         fn has<T: hecs::Component>(world: &World) -> bool {
             world.query::<&T>().iter().len() > 0
         }
+        fn has_dynamic<T: hecs::Component>(world: &World) -> bool {
+            world.query::<&Motion>().with::<&T>().iter().any(|motion| *motion == Motion::Dynamic)
+        }
         let features = [
             (self.settings.grain_law().is_none(), "any contact model but hertz and hooke"),
             (has::<Spring>(world), "springs"),
             (has::<Rod>(world), "rods"),
             (has::<SoftId>(world), "ropes, cloth, jelly or hair"),
             (has::<Wrench>(world), "a Wrench"),
+            (has_dynamic::<Keyframes>(world), "Keyframes on a dynamic body"),
+            (has_dynamic::<Active>(world), "Active on a dynamic body"),
         ];
         features.into_iter().find_map(|(is_there, feature)| is_there.then_some(feature))
     }

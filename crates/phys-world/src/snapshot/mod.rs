@@ -2,7 +2,7 @@
 
 mod past;
 mod restore;
-mod stored;
+pub mod stored;
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use hecs::{Entity, World};
 use phys_contact::{Filter, MaterialId, Materials};
 use phys_springs::{Deformable, Hair};
 
-pub use self::{past::SolverPast, stored::StoredWorld};
+use self::past::SolverPast;
 use crate::{
     Active, AngularVelocity, Attachment, BodyId, EmitterId, Keyframes, Mass, Orientation, Physics,
     Position, Rod, Settings, SoftId, Spring, StepError, Velocity, Wrench,

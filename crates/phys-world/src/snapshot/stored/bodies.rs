@@ -8,7 +8,7 @@ use phys_core::{InvalidValue, check};
 use phys_springs::stored::{code, decode};
 use serde::{Deserialize, Serialize};
 
-use super::{Key, listed};
+use super::keys::{Key, Keys, listed};
 use crate::{
     BodyBuilder, BodyId, Filter, Form, Keyframe, Keyframes, MaterialId, Materials, Mesh, Motion,
     Plane, Shape, Triangle, builder::Components,
@@ -19,13 +19,13 @@ const MOTIONS: &[Motion] = &[Motion::Dynamic, Motion::Fixed, Motion::Kinematic];
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct StoredBodies {
     /// The corners of each mesh's triangles.
-    meshes: Vec<Vec<[DVec3; 3]>>,
+    pub(super) meshes: Vec<Vec<[DVec3; 3]>>,
     /// In order of id.
-    bodies: Vec<StoredBody>,
+    pub(super) bodies: Vec<StoredBody>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredBody {
+pub(super) struct StoredBody {
     entity: Key,
     id: u32,
     position: DVec3,
@@ -71,7 +71,7 @@ fn share<T, A: ?Sized>(
 }
 
 impl StoredBodies {
-    pub(super) fn of(bodies: &[(Entity, Components)]) -> Self {
+    pub(super) fn of(bodies: &[(Entity, Components)], keys: &Keys) -> Self {
         let (mut meshes, mut places) = (Vec::new(), HashMap::new());
         let mut shape_of =
             |shape: &Shape| match (shape.primitive().map(|solid| solid.form()), shape.surface()) {
@@ -105,7 +105,7 @@ impl StoredBodies {
                 motion,
             ) = body;
             StoredBody {
-                entity: (*entity).into(),
+                entity: keys.of(*entity),
                 id: id.0,
                 position: position.0,
                 orientation: orientation.0,
@@ -181,29 +181,46 @@ impl StoredBody {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct StoredKeyframes {
-    /// The time, position and rotation of each keyframe.
-    routes: Vec<Vec<(f64, DVec3, DVec3)>>,
-    /// A body, its route and its offset from that.
-    followers: Vec<(Key, usize, DVec3)>,
+    pub(super) routes: Vec<Vec<StoredKeyframe>>,
+    pub(super) followers: Vec<Follower>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredKeyframe {
+    time: f64,
+    position: DVec3,
+    rotation: DVec3,
+}
+
+/// A body that keeps an offset from a route.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Follower {
+    entity: Key,
+    route: usize,
+    offset: DVec3,
 }
 
 impl StoredKeyframes {
-    pub(super) fn of(keyframes: &[(Entity, Keyframes)]) -> Self {
-        let (mut stored, mut places) = (Self::default(), HashMap::new());
-        for (entity, Keyframes { frames, offset }) in keyframes {
-            let copy = || {
-                frames.iter().map(|frame| (frame.time, frame.position, frame.rotation)).collect()
-            };
+    pub(super) fn of(keyframes: &[(Entity, Keyframes)], keys: &Keys) -> Self {
+        let mut stored = Self::default();
+        let mut places = HashMap::new();
+        let frame = |&Keyframe { time, position, rotation }: &Keyframe| StoredKeyframe {
+            time,
+            position,
+            rotation,
+        };
+        for (entity, Keyframes { frames, offset }) in keys.column(keyframes, |route| route) {
+            let copy = || frames.iter().map(frame).collect();
             let route = share(&mut stored.routes, &mut places, &**frames, copy);
-            stored.followers.push(((*entity).into(), route, *offset));
+            stored.followers.push(Follower { entity, route, offset: *offset });
         }
         stored
     }
 
     pub(super) fn build(&self) -> Result<Vec<(Entity, Keyframes)>, InvalidValue> {
-        let frame = |&(time, position, rotation): &(_, _, _)| {
+        let frame = |&StoredKeyframe { time, position, rotation }: &StoredKeyframe| {
             Ok(Keyframe {
                 rotation: check::bounded("rotation", rotation)?,
                 ..Keyframe::new(time, position)?
@@ -213,9 +230,9 @@ impl StoredKeyframes {
             Keyframes::new(route.iter().map(frame).collect::<Result<Vec<_>, InvalidValue>>()?)
         };
         let routes: Vec<_> = self.routes.iter().map(route).collect::<Result<_, _>>()?;
-        let follower = |&(key, route, offset): &(Key, _, _)| {
+        let follower = |&Follower { entity, route, offset }: &Follower| {
             Ok((
-                key.into(),
+                entity.into(),
                 Keyframes {
                     offset: check::bounded("offset", offset)?,
                     ..listed("route", &routes, route)?

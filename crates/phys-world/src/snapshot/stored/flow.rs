@@ -5,7 +5,7 @@ use hecs::Entity;
 use phys_core::{InvalidValue, check};
 use serde::{Deserialize, Serialize};
 
-use super::bodies::StoredBodies;
+use super::{bodies::StoredBodies, keys::Keys};
 use crate::{
     Active, Materials, Removal, Sink,
     flow::{Drain, Feed, Flow, check_corners},
@@ -27,15 +27,22 @@ impl StoredActive {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct StoredFlow {
-    emitters: Vec<StoredEmitter>,
-    /// The corners and the interval of each, and the number and the mass that it has removed.
-    sinks: Vec<([DVec3; 2], StoredActive, u64, f64)>,
+    pub(super) emitters: Vec<StoredEmitter>,
+    pub(super) sinks: Vec<StoredSink>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredEmitter {
+pub(super) struct StoredSink {
+    corners: [DVec3; 2],
+    active: StoredActive,
+    removed: u64,
+    /// Of all that it has removed.
+    mass: f64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StoredEmitter {
     kinds: StoredBodies,
     shares: Vec<f64>,
     corners: [DVec3; 2],
@@ -56,8 +63,11 @@ impl StoredFlow {
             } = *feed;
             let kinds: Vec<_> =
                 feed.kinds.iter().map(|kind| (Entity::DANGLING, kind.clone())).collect();
-            let (kinds, shares, active) =
-                (StoredBodies::of(&kinds), feed.shares.clone(), feed.active.into());
+            let (kinds, shares, active) = (
+                StoredBodies::of(&kinds, &Keys::default()),
+                feed.shares.clone(),
+                feed.active.into(),
+            );
             StoredEmitter {
                 kinds,
                 shares,
@@ -71,8 +81,11 @@ impl StoredFlow {
                 emitted,
             }
         };
-        let sink = |&Drain { sink, removal }: &Drain| {
-            ([sink.min, sink.max], sink.active.into(), removal.removed, removal.mass)
+        let sink = |&Drain { sink, removal }: &Drain| StoredSink {
+            corners: [sink.min, sink.max],
+            active: sink.active.into(),
+            removed: removal.removed,
+            mass: removal.mass,
         };
         Self {
             emitters: flow.feeds.iter().map(emitter).collect(),
@@ -116,7 +129,7 @@ impl StoredFlow {
             }
             .checked()
         };
-        let drain = |([min, max], active, removed, mass): ([DVec3; 2], StoredActive, _, _)| {
+        let drain = |StoredSink { corners: [min, max], active, removed, mass }| {
             check_corners(min, max)?;
             Ok(Drain {
                 sink: Sink { min, max, active: active.build()? },

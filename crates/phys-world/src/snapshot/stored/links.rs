@@ -5,7 +5,7 @@ use hecs::Entity;
 use phys_core::InvalidValue;
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::keys::{Key, Keys};
 use crate::{Rod, Spring, SpringLaw};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,9 +24,10 @@ impl<Law> StoredLink<Law> {
         (a, b): (Entity, Option<Entity>),
         anchors: [DVec3; 2],
         law: Law,
+        keys: &Keys,
     ) -> Self {
         let anchors = (anchors != [DVec3::ZERO; 2]).then(|| Box::new(anchors));
-        Self { entity: entity.into(), a: a.into(), b: b.map(Key::from), anchors, law }
+        Self { entity: keys.of(entity), a: keys.of(a), b: b.map(|b| keys.of(b)), anchors, law }
     }
 
     fn parts(&self) -> (Entity, Option<Entity>, [DVec3; 2]) {
@@ -39,13 +40,14 @@ impl<Law> StoredLink<Law> {
 }
 
 impl StoredLink<[f64; 3]> {
-    pub(super) fn of_spring((entity, spring): &(Entity, Spring)) -> Self {
+    pub(super) fn of_spring((entity, spring): &(Entity, Spring), keys: &Keys) -> Self {
         let law = spring.law();
         Self::new(
             *entity,
             spring.bodies(),
             spring.anchors(),
             [law.stiffness(), law.damping(), law.rest_length()],
+            keys,
         )
     }
 
@@ -62,8 +64,8 @@ impl StoredLink<[f64; 3]> {
 }
 
 impl StoredLink<f64> {
-    pub(super) fn of_rod((entity, rod): &(Entity, Rod)) -> Self {
-        Self::new(*entity, rod.bodies(), rod.anchors(), rod.length())
+    pub(super) fn of_rod((entity, rod): &(Entity, Rod), keys: &Keys) -> Self {
+        Self::new(*entity, rod.bodies(), rod.anchors(), rod.length(), keys)
     }
 
     pub(super) fn rod(&self) -> Result<(Entity, Rod), InvalidValue> {

@@ -7,7 +7,7 @@ use phys_core::InvalidValue;
 use phys_springs::stored::{code, decode};
 use serde::{Deserialize, Serialize};
 
-use super::listed;
+use super::keys::listed;
 use crate::{AngularTime, ContactModel, Integrator, Material, Materials, Periodic, Settings};
 
 const INTEGRATORS: &[Integrator] = {

@@ -5,7 +5,7 @@ use phys_core::InvalidValue;
 use phys_springs::stored::{StoredDeformable, StoredHair};
 use serde::{Deserialize, Serialize};
 
-use super::{Key, listed};
+use super::keys::{Key, Keys, listed};
 use crate::{Attachment, Filter, MaterialId, SoftId, snapshot::Soft};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,13 +21,13 @@ pub(super) struct StoredSoft {
 }
 
 impl StoredSoft {
-    pub(super) fn of((entity, soft): &(Entity, Soft)) -> Self {
+    pub(super) fn of((entity, soft): &(Entity, Soft), keys: &Keys) -> Self {
         Self {
-            entity: (*entity).into(),
+            entity: keys.of(*entity),
             id: soft.id.0,
             deformable: soft.deformable.as_ref().map(StoredDeformable::of).map(Box::new),
             hair: soft.hair.as_ref().map(StoredHair::of).map(Box::new),
-            attachment: soft.attachment.map(|attachment| attachment.0.into()),
+            attachment: soft.attachment.map(|attachment| keys.of(attachment.0)),
             material: soft.material.map(MaterialId::index),
             filter: soft.filter.map(|filter| (filter.layers(), filter.collides_with())),
         }

@@ -1,0 +1,191 @@
+//! The sections of a world's state: one for each component or kind of thing.
+
+use std::collections::HashMap;
+
+use glam::DVec3;
+use hecs::{Entity, World};
+use phys_core::{InvalidValue, check};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    bodies::{StoredBodies, StoredKeyframes},
+    flow::{StoredActive, StoredFlow},
+    keys::{Key, Keys, components},
+    links::StoredLink,
+    rules::{StoredMaterials, StoredSettings},
+    sections::{SectionError, Sections, Tag},
+    softs::StoredSoft,
+};
+use crate::{
+    EmitterId, Physics, Wrench,
+    physics::Clock,
+    snapshot::{Snapshot, past::SolverPast},
+};
+
+const SETTINGS: Tag = Tag::state("settings");
+const MATERIALS: Tag = Tag::state("materials");
+const CLOCK: Tag = Tag::state("clock");
+const NEXT_IDS: Tag = Tag::state("next_ids");
+const MESHES: Tag = Tag::state("meshes");
+const BODIES: Tag = Tag::state("bodies");
+const ROUTES: Tag = Tag::state("routes");
+const KEYFRAMES: Tag = Tag::state("keyframes");
+const WRENCHES: Tag = Tag::state("wrenches");
+const SPRINGS: Tag = Tag::state("springs");
+const RODS: Tag = Tag::state("rods");
+const SOFTS: Tag = Tag::state("softs");
+const INTERVALS: Tag = Tag::state("intervals");
+const ORIGINS: Tag = Tag::state("origins");
+const EMITTERS: Tag = Tag::state("emitters");
+const SINKS: Tag = Tag::state("sinks");
+
+/// All of a [`Snapshot`] that every later release can read.
+pub(super) struct StoredWorld {
+    settings: StoredSettings,
+    materials: StoredMaterials,
+    clock: StoredClock,
+    /// Of the next body, and the next deformable.
+    next_ids: [u32; 2],
+    bodies: StoredBodies,
+    keyframes: StoredKeyframes,
+    wrenches: Vec<(Key, StoredWrench)>,
+    /// With a stiffness, a damping and a rest length.
+    springs: Vec<StoredLink<[f64; 3]>>,
+    /// With a length.
+    rods: Vec<StoredLink<f64>>,
+    softs: Vec<StoredSoft>,
+    intervals: Vec<(Key, StoredActive)>,
+    /// The emitter of each body that has one.
+    origins: Vec<(Key, u32)>,
+    flow: StoredFlow,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct StoredClock {
+    time: f64,
+    /// The rounding error of `time`.
+    excess: f64,
+    steps: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredWrench {
+    force: DVec3,
+    torque: DVec3,
+}
+
+impl StoredWorld {
+    /// Splits a snapshot into its state and its caches.
+    pub(super) fn of(mut snapshot: Snapshot) -> (Self, SolverPast) {
+        snapshot.softs.sort_by_key(|(_, soft)| soft.id.0);
+        let keys = &Keys::new(snapshot.entities());
+        let Clock { time, excess, steps } = snapshot.clock;
+        let wrench = |&Wrench { force, torque }: &Wrench| StoredWrench { force, torque };
+        let stored = Self {
+            settings: StoredSettings::of(&snapshot.settings),
+            materials: StoredMaterials::of(&snapshot.materials),
+            clock: StoredClock { time, excess, steps },
+            next_ids: snapshot.next_ids,
+            bodies: StoredBodies::of(&snapshot.bodies, keys),
+            keyframes: StoredKeyframes::of(&snapshot.keyframes, keys),
+            wrenches: keys.column(&snapshot.pushes, wrench),
+            springs: snapshot.springs.iter().map(|row| StoredLink::of_spring(row, keys)).collect(),
+            rods: snapshot.rods.iter().map(|row| StoredLink::of_rod(row, keys)).collect(),
+            softs: snapshot.softs.iter().map(|row| StoredSoft::of(row, keys)).collect(),
+            intervals: keys.column(&snapshot.intervals, |&active| active.into()),
+            origins: keys.column(&snapshot.origins, |emitter| emitter.0),
+            flow: StoredFlow::of(&snapshot.flow),
+        };
+        (stored, snapshot.past)
+    }
+
+    pub(super) fn put(self, sections: &mut Sections) -> Result<(), SectionError> {
+        sections.put(SETTINGS, &self.settings)?;
+        sections.put(MATERIALS, &self.materials)?;
+        sections.put(CLOCK, &self.clock)?;
+        sections.put(NEXT_IDS, &self.next_ids)?;
+        sections.put_list(MESHES, self.bodies.meshes)?;
+        sections.put_list(BODIES, self.bodies.bodies)?;
+        sections.put_list(ROUTES, self.keyframes.routes)?;
+        sections.put_list(KEYFRAMES, self.keyframes.followers)?;
+        sections.put_list(WRENCHES, self.wrenches)?;
+        sections.put_list(SPRINGS, self.springs)?;
+        sections.put_list(RODS, self.rods)?;
+        sections.put_list(SOFTS, self.softs)?;
+        sections.put_list(INTERVALS, self.intervals)?;
+        sections.put_list(ORIGINS, self.origins)?;
+        sections.put_list(EMITTERS, self.flow.emitters)?;
+        sections.put_list(SINKS, self.flow.sinks)
+    }
+
+    pub(super) fn take(sections: &mut Sections) -> Self {
+        let default_settings = || StoredSettings::of(&Default::default());
+        let default_materials = || StoredMaterials::of(&Default::default());
+        Self {
+            settings: sections.take(SETTINGS).unwrap_or_else(default_settings),
+            materials: sections.take(MATERIALS).unwrap_or_else(default_materials),
+            clock: sections.take_or_default(CLOCK),
+            next_ids: sections.take_or_default(NEXT_IDS),
+            bodies: StoredBodies {
+                meshes: sections.take_or_default(MESHES),
+                bodies: sections.take_or_default(BODIES),
+            },
+            keyframes: StoredKeyframes {
+                routes: sections.take_or_default(ROUTES),
+                followers: sections.take_or_default(KEYFRAMES),
+            },
+            wrenches: sections.take_or_default(WRENCHES),
+            springs: sections.take_or_default(SPRINGS),
+            rods: sections.take_or_default(RODS),
+            softs: sections.take_or_default(SOFTS),
+            intervals: sections.take_or_default(INTERVALS),
+            origins: sections.take_or_default(ORIGINS),
+            flow: StoredFlow {
+                emitters: sections.take_or_default(EMITTERS),
+                sinks: sections.take_or_default(SINKS),
+            },
+        }
+    }
+
+    /// A new world and its engine.
+    pub(super) fn build(self, past: SolverPast) -> Result<(World, Physics), InvalidValue> {
+        let snapshot = self.into_snapshot(past)?;
+        let unfit = || InvalidValue::new("the solver's memory", "that of these bodies", "another");
+        let solver = snapshot.past.solver(snapshot.settings.periodic).ok_or_else(unfit)?;
+        let mut world = World::new();
+        let mut homes = HashMap::new();
+        for entity in snapshot.entities() {
+            homes.entry(entity).or_insert_with(|| world.spawn(()));
+        }
+        let home = |entity| homes.get(&entity).copied().unwrap_or(Entity::DANGLING);
+        let mut physics = Physics::default();
+        physics.unpack(&mut world, snapshot, solver, home);
+        Ok((world, physics))
+    }
+
+    fn into_snapshot(self, past: SolverPast) -> Result<Snapshot, InvalidValue> {
+        let time = check::non_negative("time", self.clock.time)?;
+        let excess = check::within("the clock's error", self.clock.excess, -time..=time)?;
+        let [next_body, next_soft] = self.next_ids;
+        let materials = self.materials.build()?;
+        let material_ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
+        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft);
+        let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
+        Ok(Snapshot {
+            settings: self.settings.build()?,
+            clock: Clock { time, excess, steps: self.clock.steps },
+            next_ids: self.next_ids,
+            bodies: self.bodies.build(&materials, next_body)?,
+            softs: self.softs.iter().map(soft).collect::<Result<_, _>>()?,
+            keyframes: self.keyframes.build()?,
+            pushes: components(self.wrenches, wrench)?,
+            springs: self.springs.iter().map(StoredLink::spring).collect::<Result<_, _>>()?,
+            rods: self.rods.iter().map(StoredLink::rod).collect::<Result<_, _>>()?,
+            intervals: components(self.intervals, StoredActive::build)?,
+            origins: components(self.origins, |emitter| Ok(EmitterId(emitter)))?,
+            flow: self.flow.build(&materials)?,
+            materials,
+            past,
+        })
+    }
+}
