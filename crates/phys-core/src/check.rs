@@ -1,4 +1,4 @@
-//! The limits on input, and the error that names a value outside them. Only the error is stable API.
+//! The limits on input, and the error that names a value outside them.
 
 use std::ops::RangeInclusive;
 
@@ -30,7 +30,6 @@ pub struct InvalidValue {
 
 impl InvalidValue {
     /// Reads "`name` must be `requirement`, but is `value`".
-    #[doc(hidden)]
     #[cold]
     pub fn new(
         name: &'static str,

@@ -3,11 +3,9 @@
 use glam::{DMat3, DVec3};
 
 /// The default acceleration of free fall, in m/s².
-#[doc(hidden)]
 pub const GRAVITY: f64 = 9.81;
 
 /// The normal between spheres whose centres coincide. Any fixed direction conserves momentum.
-#[doc(hidden)]
 pub const COINCIDENT_NORMAL: DVec3 = DVec3::Y;
 
 /// The impulse along the normal that turns `closing_speed` into `restitution` times that speed
@@ -72,8 +70,7 @@ pub fn separation(offset: DVec3, radius_sum: f64, inverse_masses: [f64; 2]) -> [
     [-push * inverse_masses[0], push * inverse_masses[1]]
 }
 
-/// The square of a point's distance from each of the three axes.
-#[doc(hidden)]
+/// The square of a point's distance from each of the three axes: a unit mass's moments of inertia.
 #[inline]
 pub fn arms_squared(point: DVec3) -> DVec3 {
     let DVec3 { x, y, z } = point * point;

@@ -3,7 +3,6 @@
 
 mod angular_time;
 mod bounds;
-#[doc(hidden)]
 pub mod check;
 #[doc(hidden)]
 pub mod groups;
@@ -17,7 +16,6 @@ mod rotor;
 pub mod tolerance;
 
 pub use angular_time::AngularTime;
-#[doc(hidden)]
 pub use bounds::bounds;
 #[doc(inline)]
 pub use check::InvalidValue;

@@ -16,7 +16,6 @@ pub struct MassProperties {
 
 impl MassProperties {
     /// A solid sphere's moment of inertia, in units of `m r²`.
-    #[doc(hidden)]
     pub const SPHERE_INERTIA: f64 = 0.4;
 
     /// A solid sphere of even `density` (kg/m³), centred on the origin.
@@ -40,16 +39,14 @@ impl MassProperties {
         Self::solid(volume, Self::capsule_gyration(radius, length), density)
     }
 
-    /// A box's principal moments over its mass.
-    #[doc(hidden)]
+    /// The principal moments of inertia of a [box](Self::cuboid) over its mass, in m².
     #[inline]
     pub fn cuboid_gyration(size: DVec3) -> DVec3 {
         let DVec3 { x, y, z } = size * size;
         DVec3::new(y + z, z + x, x + y) / 12.0
     }
 
-    /// A capsule's principal moments over its mass.
-    #[doc(hidden)]
+    /// The principal moments of inertia of a [capsule](Self::capsule) over its mass, in m².
     #[inline]
     pub fn capsule_gyration(radius: f64, length: f64) -> DVec3 {
         let tube = length / (length + 4.0 / 3.0 * radius);

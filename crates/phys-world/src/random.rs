@@ -3,7 +3,9 @@
 use glam::{DQuat, DVec3};
 use rand_pcg::{Pcg64, rand_core::Rng};
 
-/// A stream that no other can shift.
+/// A stream of random numbers that is the same on every platform and in every release.
+///
+/// Lattices and emitters draw from these. A draw from one stream never shifts another.
 #[derive(Debug)]
 pub struct Random(Pcg64);
 
