@@ -1,4 +1,6 @@
 //! Any bytes, as a checkpoint with a good checksum.
+//!
+//! Start its corpus from `tests/files/*.checkpoint`, which has files of each version.
 
 #![no_main]
 

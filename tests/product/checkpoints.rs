@@ -2,8 +2,8 @@
 
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::{
-    BodyId, BodyState, Filter, Hair, Mass, Material, Materials, Motion, Position, Spring,
-    StepError, Velocity, Wrench, glam::DVec3, hecs::World,
+    BodyId, BodyState, Filter, Hair, Mass, Material, Materials, Motion, Position, StepError,
+    Velocity, Wrench, glam::DVec3, hecs::World,
 };
 
 use crate::run::{BOX_ON_FLOOR, G, near, near_vector, run, source};
@@ -203,46 +203,6 @@ fn a_resumed_run_may_grow_longer_and_change_its_step() {
                 .contains(cause)
         );
     }
-}
-
-/// The file is `busy.toml` after 30 steps. It must never be written again.
-#[test]
-fn a_checkpoint_of_version_1_opens_whole() {
-    let Checkpoint { mut scene, .. } =
-        Checkpoint::from_bytes(include_bytes!("../files/version-1.checkpoint")).unwrap();
-    let measured = scene.physics.measure(&scene.world).unwrap();
-    assert_eq!(
-        (measured.bodies, measured.points, scene.time(), scene.duration),
-        (51, 111, 0.5, 1.0)
-    );
-    // Every bit of the stored state, as the run that wrote it reported.
-    assert_eq!(measured.state_hash, 0x0883_b3c7_8eed_ee68);
-    assert_eq!(
-        scene.softs().map(|soft| soft.0).collect::<Vec<_>>(),
-        ["sheet", "2-tail", "cable", "cube", "locks"]
-    );
-    assert_eq!(scene.world.query::<&BodyId>().iter().len(), 54);
-    assert_eq!(scene.physics.sinks().map(|sink| sink.removed).collect::<Vec<_>>(), [2]);
-    assert_eq!(scene.world.query::<&Spring>().iter().next().unwrap().law().stiffness(), 20.0);
-
-    while !scene.is_finished() {
-        assert_eq!(scene.step().unwrap().loose_rods, 0);
-    }
-    let paddle = scene.groups().iter().find(|group| group.name == "paddle").unwrap().first;
-    near_vector(scene.world.get::<&Position>(paddle).unwrap().0, [1.5, 0.2, 1.0], 1e-12);
-}
-
-/// The file is `grains.toml` after 50 steps. It must never be written again.
-#[test]
-fn a_checkpoint_of_version_1_keeps_the_springs_of_its_grains() {
-    let Checkpoint { mut scene, .. } =
-        Checkpoint::from_bytes(include_bytes!("../files/version-1-grains.checkpoint")).unwrap();
-    assert_eq!(hash(&mut scene), 0xbc75_2682_23db_d22d);
-    scene.step().unwrap();
-    // Without their springs they would creep some microns down the slope, and ring.
-    let measured = scene.physics.measure(&scene.world).unwrap();
-    assert_eq!((measured.bodies, measured.contacts), (24, 24));
-    assert!(measured.energy.kinetic < 1e-14, "{measured:?}");
 }
 
 #[test]

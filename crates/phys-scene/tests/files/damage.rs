@@ -88,7 +88,22 @@ fn checkpoints() {
     let (mut scene, mut whole) = (source.build().unwrap(), Vec::new());
     (0..3).for_each(|_| _ = scene.step().unwrap());
     Checkpoint::write(&scene, &source, "", &mut whole).unwrap();
-    damage(&whole, |bytes| {
+    damage_checkpoint(&whole);
+}
+
+#[test]
+fn checkpoints_with_pages_of_grains() {
+    damage_checkpoint(include_bytes!("../../../../tests/files/version-2-grains.checkpoint"));
+}
+
+#[test]
+fn checkpoints_of_version_1() {
+    damage_checkpoint(include_bytes!("../../../../tests/files/version-1.checkpoint"));
+    damage_checkpoint(include_bytes!("../../../../tests/files/version-1-grains.checkpoint"));
+}
+
+fn damage_checkpoint(whole: &[u8]) {
+    damage(whole, |bytes| {
         assert!(bytes == whole || Checkpoint::from_bytes(bytes).is_err());
         let opened = probe::checkpoint(bytes);
         opened.is_ok_and(|Checkpoint { mut scene, .. }| scene.physics.measure(&scene.world).is_ok())

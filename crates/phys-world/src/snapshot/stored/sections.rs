@@ -96,13 +96,17 @@ impl Sections {
         if list.is_empty() { Ok(()) } else { self.put(tag, &list) }
     }
 
-    /// Removes and decodes a section, if there is one of that name and layout.
+    /// Removes and decodes a section. A cache of another layout is left, as an unknown one is.
     ///
     /// A failure waits for [`Self::finish`]: an unknown section may be its true cause.
     pub fn take<T: DeserializeOwned>(&mut self, tag: Tag) -> Option<T> {
-        self.by_name.get(tag.name).filter(|section| section.layout == tag.layout)?;
+        let has_layout = self.by_name.get(tag.name)?.layout == tag.layout;
+        let is_cache = tag.layout != Section::STATE;
+        if is_cache && !has_layout {
+            return None;
+        }
         let section = self.by_name.remove(tag.name)?;
-        if let Ok((record, [])) = postcard::take_from_bytes(&section.bytes) {
+        if has_layout && let Ok((record, [])) = postcard::take_from_bytes(&section.bytes) {
             return Some(record);
         }
         self.undecodable.get_or_insert(tag.name);
