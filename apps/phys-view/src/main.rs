@@ -1,6 +1,7 @@
 //! Shows phys scenes in a window, to watch and to play with.
 
 mod controls;
+mod handle;
 mod paint;
 mod panels;
 mod picture;

@@ -7,10 +7,7 @@ use phys_render::Camera;
 
 pub(crate) use self::keys::Shortcut;
 use self::{keys::Keys, mouse::Mouse};
-use crate::{
-    picture::Picture,
-    simulation::{Command, Handle},
-};
+use crate::{handle::Handle, picture::Picture, simulation::Command};
 
 /// The list on the screen.
 pub(crate) const HELP: [(&str, &str); 8] = [

@@ -10,7 +10,7 @@ use super::{
     Picture,
     colour::{self, Colour, Ramp},
 };
-use crate::simulation::Handle;
+use crate::handle::Handle;
 
 /// `bodies.wgsl` has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

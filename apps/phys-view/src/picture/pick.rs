@@ -9,7 +9,7 @@ use phys_world::{
 };
 
 use super::{Bodies, Picture, softs::Outline};
-use crate::simulation::Handle;
+use crate::handle::Handle;
 
 /// In heights of the picture: how near the mouse must come to a rope or a hair.
 const NEAR: f64 = 0.008;

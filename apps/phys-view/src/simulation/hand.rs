@@ -8,19 +8,13 @@ use phys_world::{
     hecs::{Entity, World},
 };
 
+use crate::handle::Handle;
+
 /// In seconds: how far what is held trails its goal. It evens out input that comes once a frame.
 const LAG: f64 = 0.05;
 
 /// A body that was let go has arrived once it is within this share of its size, and this angle.
 const ARRIVED: f64 = 1e-4;
-
-/// Something to take hold of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Handle {
-    Body(Entity),
-    /// A point of a rope, a cloth or a jelly.
-    Point(Entity, usize),
-}
 
 /// What is held, and how it was before.
 enum Held {

@@ -17,13 +17,15 @@ use phys_world::glam::{DQuat, DVec3};
 use self::{gauges::Gauges, hand::Hand};
 pub(crate) use self::{
     gauges::Readings,
-    hand::Handle,
     origin::Origin,
     runner::Runner,
     stopwatch::Stopwatch,
     tuning::{AIR_DENSITY, Tuning},
 };
-use crate::picture::{Picture, Studio};
+use crate::{
+    handle::Handle,
+    picture::{Picture, Studio},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
