@@ -6,8 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phys_scene::disk;
-
 use crate::{failure::Failure, warnings::Warnings};
 
 /// An empty file, which the system unlocks however the process ends.
@@ -25,7 +23,7 @@ impl Lock {
 
     /// It lies beside the file, which may be replaced. A device or a pipe has none.
     pub(crate) fn on_file(path: &Path, warnings: &mut Warnings) -> Result<Option<Self>, Failure> {
-        let target = disk::target_of(path);
+        let target = phys_disk::target_of(path);
         if target.exists() && !target.is_file() {
             return Ok(None);
         }
@@ -33,7 +31,7 @@ impl Lock {
     }
 
     fn take(path: PathBuf, guarded: &Path, warnings: &mut Warnings) -> Result<Self, Failure> {
-        let cannot = |error| Failure::bad_input(disk::naming(guarded)(error));
+        let cannot = |error| Failure::bad_input(phys_disk::naming(guarded)(error));
         let missing =
             path.ancestors().skip(1).take_while(|&folder| folder != "" && !folder.exists());
         let made: Vec<_> = missing.map(Path::to_owned).collect();
@@ -71,7 +69,7 @@ impl Drop for Lock {
 fn create(path: &Path, folders: &[PathBuf]) -> io::Result<File> {
     for folder in folders.iter().rev() {
         fs::create_dir_all(folder)?;
-        disk::sync_name(folder)?;
+        phys_disk::sync_name(folder)?;
     }
     File::options().write(true).create(true).truncate(false).open(path)
 }

@@ -20,7 +20,6 @@ pub struct Framing {
 
 impl Framing {
     /// Starts from a box, as [`Self::bounds`] gave it.
-    #[doc(hidden)]
     pub fn around((min, max): (DVec3, DVec3)) -> Self {
         let mut framing = Self::default();
         [min, max].into_iter().for_each(|corner| framing.hold(corner));

@@ -10,7 +10,6 @@ mod shade;
 mod stage;
 
 pub use camera::Camera;
-#[doc(hidden)]
 pub use film::Film;
 pub use framing::Framing;
 pub use image::{Image, render};

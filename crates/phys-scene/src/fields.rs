@@ -63,7 +63,7 @@ fn whole(value: &Value) -> Option<i64> {
         .map(|number| number as i64))
 }
 
-/// Reads a number, or one number over another.
+/// Reads a number as a scene file may spell it in a string, such as `"0.5"` or `"1/60"`.
 pub fn fraction(text: &str) -> Option<f64> {
     let (above, below) = text.split_once('/').unwrap_or((text, "1"));
     Some(above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?)

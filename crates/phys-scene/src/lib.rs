@@ -4,8 +4,6 @@
 mod build;
 mod builtin;
 mod checkpoint;
-#[doc(hidden)]
-pub mod disk;
 mod error;
 mod export;
 mod fields;
@@ -23,13 +21,10 @@ mod table;
 
 pub use builtin::BuiltIn;
 pub use checkpoint::Checkpoint;
-pub use error::SceneError;
-#[doc(hidden)]
-pub use error::printable;
+pub use error::{SceneError, printable};
 #[doc(hidden)]
 pub use export::FramesMark;
 pub use export::{FrameFormat, Frames};
-#[doc(hidden)]
 pub use fields::fraction;
 pub use phys_world;
 pub use scene::{Group, Scene};

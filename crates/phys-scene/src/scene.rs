@@ -114,7 +114,6 @@ impl Scene {
     }
 
     /// The name of the contact model, as a scene file spells it.
-    #[doc(hidden)]
     pub fn model(&self) -> &'static str {
         crate::keys::name_of_model(self.physics.settings.contact)
     }

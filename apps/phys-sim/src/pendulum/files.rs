@@ -4,7 +4,7 @@ use std::{io::Write, path::Path};
 
 use anyhow::Result;
 use phys_core::Pendulum;
-use phys_scene::disk::{self, Care};
+use phys_disk::Care;
 
 use super::{
     plot::{Curve, Plot},
@@ -72,13 +72,13 @@ pub(super) fn write(folder: &Path, pendulum: &Pendulum, trials: &[Trial], dt: f6
         ),
     ];
     for (name, svg) in drawings {
-        disk::replace(&folder.join(name), Care::Atomic, |file| writeln!(file, "{svg}"))?;
+        phys_disk::replace(&folder.join(name), Care::Atomic, |file| writeln!(file, "{svg}"))?;
     }
     Ok(())
 }
 
 fn write_tables(folder: &Path, pendulum: &Pendulum, trials: &[Trial]) -> std::io::Result<()> {
-    disk::replace(&folder.join("swing.csv"), Care::Atomic, |file| {
+    phys_disk::replace(&folder.join("swing.csv"), Care::Atomic, |file| {
         writeln!(file, "method,time,angle,exact_angle,small_angle,energy_error")?;
         let mut samples =
             trials.iter().flat_map(|trial| trial.swing.iter().map(move |sample| (trial, sample)));
@@ -90,7 +90,7 @@ fn write_tables(folder: &Path, pendulum: &Pendulum, trials: &[Trial]) -> std::io
             )
         })
     })?;
-    disk::replace(&folder.join("error.csv"), Care::Atomic, |file| {
+    phys_disk::replace(&folder.join("error.csv"), Care::Atomic, |file| {
         writeln!(file, "method,dt,max_angle_error")?;
         let mut rungs =
             trials.iter().flat_map(|trial| trial.ladder.iter().map(move |rung| (trial, rung)));
@@ -100,6 +100,6 @@ fn write_tables(folder: &Path, pendulum: &Pendulum, trials: &[Trial]) -> std::io
 
 fn row(file: &mut impl Write, trial: &Trial, numbers: &[f64]) -> std::io::Result<()> {
     write!(file, "{}", trial.method)?;
-    disk::numbers(file, ",", numbers)?;
+    phys_disk::numbers(file, ",", numbers)?;
     writeln!(file)
 }

@@ -8,7 +8,6 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use phys_scene::disk;
 use tracing_chrome::{ChromeLayer, ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::Registry;
 
@@ -26,7 +25,7 @@ pub(crate) fn is_trace(path: &Path) -> bool {
 
 impl Trace {
     pub(super) fn create(path: &Path) -> Result<(ChromeLayer<Registry>, Self)> {
-        let file = File::create(path).map_err(disk::naming(path))?;
+        let file = File::create(path).map_err(phys_disk::naming(path))?;
         let writer = Patient { file: Some(file), error: Arc::default() };
         let error = Arc::clone(&writer.error);
         let (layer, guard) = ChromeLayerBuilder::new()
@@ -68,7 +67,7 @@ impl Write for Patient {
 
 impl Drop for Patient {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.file.take().map(disk::close) {
+        if let Some(Err(error)) = self.file.take().map(phys_disk::close) {
             self.error.get_or_init(|| error);
         }
     }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phys_scene::{Checkpoint, disk};
+use phys_scene::Checkpoint;
 
 use super::{Start, folder};
 use crate::{arguments::RunOptions, failure::Failure, lock::Lock, profile, warnings::Warnings};
@@ -54,7 +54,7 @@ impl Claim {
                     "{path:?} exists and is not a {kind}: add --overwrite to replace it"
                 )));
             }
-            disk::check_writable(path).map_err(Failure::bad_input)?;
+            phys_disk::check_writable(path).map_err(Failure::bad_input)?;
         }
 
         let in_the_way = options.checkpoint.as_deref().filter(|&path| {
@@ -111,7 +111,7 @@ fn identity(Start { source, notes, .. }: &Start) -> (String, Option<String>) {
 
 /// With no link and no `..` in the part of it that exists.
 fn resolve(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(disk::target_of(path)).ok()?;
+    let path = std::path::absolute(phys_disk::target_of(path)).ok()?;
     let existing = path.ancestors().find(|part| part.exists())?;
     Some(fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
 }

@@ -7,10 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phys_scene::{
-    Frames, Scene,
-    disk::{self, Care},
-};
+use phys_disk::Care;
+use phys_scene::{Frames, Scene};
 use serde::{Deserialize, Serialize};
 
 pub(super) const FRAMES: &str = "frames";
@@ -56,7 +54,7 @@ impl Owner {
     }
 
     pub(super) fn stamp(&self, folder: &Path) -> io::Result<()> {
-        disk::replace(&folder.join(STAMP), Care::Durable, |file| {
+        phys_disk::replace(&folder.join(STAMP), Care::Durable, |file| {
             writeln!(file, "{}", serde_json::json!(self))
         })
     }

@@ -8,7 +8,8 @@ use std::{
     time::SystemTime,
 };
 
-use phys_scene::{Frames, FramesMark, Scene, disk::Streams};
+use phys_disk::Streams;
+use phys_scene::{Frames, FramesMark, Scene};
 use phys_world::glam::DVec3;
 use serde::{Deserialize, Serialize};
 

@@ -7,11 +7,9 @@ use std::{
 };
 
 use anyhow::Result;
+use phys_disk::{Care, Streams, Unsynced};
 use phys_render::Film;
-use phys_scene::{
-    Frames, Scene, Source,
-    disk::{self, Care, Streams, Unsynced},
-};
+use phys_scene::{Frames, Scene, Source};
 use serde_json::Value;
 
 use super::{
@@ -97,7 +95,7 @@ impl Output {
 
         let owner = Owner { run: mark.run.clone(), changes: mark.changes.clone() };
         let mut output = Self::at(folder, options, mark, scene);
-        let cleared = disk::check_writable(&folder.join(STATS))
+        let cleared = phys_disk::check_writable(&folder.join(STATS))
             .and_then(|()| owner.stamp(folder))
             .and_then(|()| stale.iter().try_for_each(fs::remove_file));
         cleared.and_then(|()| output.rewind(scene)).map_err(|error| {
@@ -224,7 +222,7 @@ impl Output {
         summary["run"] = self.mark.run.as_str().into();
         summary["version"] = env!("CARGO_PKG_VERSION").into();
         summary["scene"] = source.resolved().into();
-        disk::replace(&self.folder.join(SUMMARY), Care::Durable, |file| {
+        phys_disk::replace(&self.folder.join(SUMMARY), Care::Durable, |file| {
             writeln!(file, "{summary:#}")
         })
     }

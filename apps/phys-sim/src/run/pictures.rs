@@ -3,8 +3,8 @@
 use std::{fs, path::Path};
 
 use anyhow::Result;
+use phys_disk::{Streams, Unsynced};
 use phys_render::{Film, Framing, render};
-use phys_scene::disk::{Streams, Unsynced};
 use phys_world::{glam::DVec3, hecs::World};
 
 use super::folder::FRAMES;

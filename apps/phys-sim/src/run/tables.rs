@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use phys_scene::{
-    Scene,
-    disk::{cell, number, numbers},
-};
+use phys_disk::{cell, number, numbers};
+use phys_scene::Scene;
 use phys_world::{Impact, Measurements, glam::DVec3};
 
 pub(super) const STATS_HEADER: &str =

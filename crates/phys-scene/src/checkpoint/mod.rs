@@ -20,9 +20,7 @@ use self::{
     container::{Contents, Records},
     scene::StoredScene,
 };
-use crate::{
-    Scene, SceneError, Source, disk, error::quote, file::check_size, memory::Memory, ranks,
-};
+use crate::{Scene, SceneError, Source, error::quote, file::check_size, memory::Memory, ranks};
 
 const VERSION: u32 = 2;
 const GRAINS_PER_PAGE: usize = 1024;
@@ -63,7 +61,7 @@ impl Checkpoint {
         path: impl AsRef<Path>,
     ) -> io::Result<()> {
         Self::write_with(scene, source, notes, |write| {
-            disk::replace(path.as_ref(), disk::Care::Durable, |file| write(file))
+            phys_disk::replace(path.as_ref(), phys_disk::Care::Durable, |file| write(file))
         })
     }
 

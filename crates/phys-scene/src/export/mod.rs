@@ -15,15 +15,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use phys_disk::{Output, Streams, Unsynced};
 use phys_world::{Form, glam::DVec3};
 use serde::{Deserialize, Serialize};
 
 use self::frame::{Frame, Wall};
-use crate::{
-    Scene,
-    disk::{Output, Streams, Unsynced},
-    mesh::Geometry,
-};
+use crate::{Scene, mesh::Geometry};
 
 const DUMP: &str = "bodies.dump";
 

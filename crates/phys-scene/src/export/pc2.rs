@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+use phys_disk::{Output, number};
 use phys_world::glam::DVec3;
 
 use super::{
@@ -13,7 +14,6 @@ use super::{
     frame::{Frame, Soft},
     rows,
 };
-use crate::disk::{self, Output, number};
 
 pub(super) const BODIES: &str = "bodies.pc2";
 const OUTGROWN: &str = "bodies.pc2 has points only for the bodies of the run as first planned";
@@ -92,10 +92,10 @@ impl Frames {
                     length.saturating_sub(HEADER) / (POINT * point_count(&mut file)?).max(1);
                 file.seek(SeekFrom::Start(SAMPLE_COUNT_AT))?;
                 file.write_all(&(samples as u32).to_le_bytes())?;
-                disk::close(file)
+                phys_disk::close(file)
             };
             let opened = File::options().read(true).write(true).open(&path);
-            opened.and_then(update).map_err(disk::naming(&path))?;
+            opened.and_then(update).map_err(phys_disk::naming(&path))?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use phys_comm::{Communicator, Finishing};
+use phys_disk::{Care, cell, number, numbers};
 use phys_world::{
     Form,
     glam::{DQuat, DVec3},
@@ -17,11 +18,7 @@ use super::{
     frame::{Body, SHAPE_NAMES, Soft},
     pieces,
 };
-use crate::{
-    Scene,
-    disk::{self, Care, cell, number, numbers},
-    table::COLUMNS,
-};
+use crate::{Scene, table::COLUMNS};
 
 /// So many rows make a task.
 const CHUNK: usize = 1024;
@@ -80,12 +77,13 @@ impl Scene {
         self.physics.comm().lead(move || table(&mut output))
     }
 
-    /// The same, into a file that is replaced at once and whole.
-    #[doc(hidden)]
+    /// [`Self::write_bodies`], into a file that is replaced at once and whole.
     pub fn save_bodies(&self, path: &Path) -> io::Result<()> {
         let bodies = Body::all(self);
         let table = table(self, &bodies);
-        self.physics.comm().lead(move || disk::replace(path, Care::Atomic, |output| table(output)))
+        self.physics
+            .comm()
+            .lead(move || phys_disk::replace(path, Care::Atomic, |output| table(output)))
     }
 
     /// Writes a CSV table with a row for each point of one of [`Self::softs`].

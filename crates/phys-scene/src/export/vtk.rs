@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use phys_comm::Communicator;
+use phys_disk::Output;
 use phys_world::Contact;
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
     frame::{Body, Frame, Soft, Wall},
     vtu::{Arrays, Cell, Grid},
 };
-use crate::{disk::Output, mesh::Geometry};
+use crate::mesh::Geometry;
 
 pub(super) const INDEX: &str = "frames.pvd";
 

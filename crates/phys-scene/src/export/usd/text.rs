@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use phys_disk::number;
 use phys_world::glam::DVec3;
 
-use crate::{disk::number, export::rows};
+use crate::export::rows;
 
 pub(super) enum Value {
     Text(String),

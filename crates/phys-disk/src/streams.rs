@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{BUFFER, Output, Unsynced, close, naming};
+use crate::{BUFFER, Output, Unsynced, close, naming};
 
 /// The files in a folder that grow with a run, and how far each has been written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::{Care, Output, naming, sync_name};
+use crate::{Care, Output, naming, sync_name};
 
 /// No more than this many wait.
 const MOST: usize = 1 << 14;
@@ -37,7 +37,7 @@ impl Unsynced {
         path: PathBuf,
         write: impl FnOnce(&mut Output) -> io::Result<()>,
     ) -> io::Result<()> {
-        super::replace(&path, Care::Atomic, write)?;
+        crate::replace(&path, Care::Atomic, write)?;
         self.note(path)
     }
 
