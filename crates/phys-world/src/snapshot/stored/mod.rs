@@ -59,7 +59,7 @@ pub struct Opened {
     pub is_exact: bool,
 }
 
-/// The inverse of [`sections`] and [`page`]. The caller has taken out the sections that it added.
+/// The inverse of [`sections()`] and [`page`]. The caller has taken out the sections that it added.
 pub fn open(mut sections: Sections, pages: Vec<Sections>) -> Result<Opened, SectionError> {
     let stored = StoredWorld::take(&mut sections);
     let past = SolverPast::take(&mut sections);
