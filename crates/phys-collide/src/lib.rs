@@ -3,6 +3,7 @@
 
 mod aabb;
 mod ball;
+mod broad_phase;
 mod bvh;
 mod cast;
 mod collider;
@@ -12,7 +13,7 @@ mod flight;
 mod grid;
 mod impact;
 mod mesh;
-mod neighbours;
+mod neighbour_list;
 mod periodic;
 mod piece;
 mod plane;
@@ -24,18 +25,17 @@ mod triangle;
 
 pub use aabb::Aabb;
 pub use ball::Ball;
+pub use broad_phase::BroadPhase;
 pub use cast::{Cast, Hit};
 pub use collider::{Collider, ColliderTree, Geometry, SweptBounds};
 pub use contact::{Contact, Manifold};
 pub use encounter::{Encounter, Touch};
 pub use flight::Flight;
 pub use glam;
-pub use grid::Grid;
+pub use grid::{Grid, PairBudget, PairSink, TooManyPairs};
 pub use impact::{Impact, Path, time_of_impact};
 pub use mesh::{Mesh, MeshError};
-#[doc(hidden)]
-pub use neighbours::{Block, PairBudget};
-pub use neighbours::{NeighbourList, TooManyPairs};
+pub use neighbour_list::NeighbourList;
 pub use periodic::Periodic;
 pub use phys_core;
 pub use piece::Piece;

@@ -96,12 +96,13 @@ impl Surface {
     /// Where `point` is, seen from `part`. A part that does not exist is infinitely far away.
     #[inline(always)]
     pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
-        let found = match &*self.0 {
-            Parts::Planes(planes) => planes.get(part).map(|plane| plane.proximity(point)),
-            Parts::Mesh(mesh) => {
-                mesh.triangles().get(part).map(|triangle| triangle.proximity(point))
+        // With `unwrap_or` the answer goes through memory, which slows the DEM's wall contacts.
+        match &*self.0 {
+            Parts::Planes(planes) if part < planes.len() => planes[part].proximity(point),
+            Parts::Mesh(mesh) if part < mesh.triangles().len() => {
+                mesh.triangles()[part].proximity(point)
             }
-        };
-        found.unwrap_or(Proximity::NOWHERE)
+            _ => Proximity::NOWHERE,
+        }
     }
 }

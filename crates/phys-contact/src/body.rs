@@ -1,20 +1,19 @@
 //! A body, as the solver takes it.
 
 use glam::DVec3;
-use phys_collide::{Ball, Form, Path, Periodic, Primitive};
+use phys_collide::{Ball, Form, Path, Primitive};
 use phys_core::{InvalidValue, MassProperties, check};
 
-use crate::{Filter, MaterialId, Substep};
+use crate::{Filter, MaterialId};
 
 /// The speed at a sphere's rim that an impulse along its surface gives through spin, over the
 /// speed that the same impulse gives its centre.
 pub(crate) const SPIN_RESPONSE: f64 = 1.0 / MassProperties::SPHERE_INERTIA;
 
 /// A sphere in motion, or a box or a capsule, whose [`Solid`](crate::Solid) tells the rest.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
-    /// The centre.
+    /// The centre of mass.
     pub position: DVec3,
     /// The velocity of the centre.
     pub velocity: DVec3,
@@ -29,71 +28,66 @@ pub struct Body {
     /// Whether it has a `Solid`. Its radius is then that of the sphere around it.
     pub(crate) is_solid: bool,
     pub(crate) radius: f64,
-    pub(crate) inverse_mass: f64,
+    /// Infinite unless it is dynamic.
+    pub(crate) mass: f64,
+}
+
+impl Default for Body {
+    /// A point of infinite mass.
+    #[inline]
+    fn default() -> Self {
+        Self {
+            position: DVec3::ZERO,
+            velocity: DVec3::ZERO,
+            spin: DVec3::ZERO,
+            acceleration: DVec3::ZERO,
+            material: MaterialId::default(),
+            filter: Filter::default(),
+            is_solid: false,
+            radius: 0.0,
+            mass: f64::INFINITY,
+        }
+    }
 }
 
 impl Body {
     /// A sphere at rest at the origin. With an infinite `mass`, contact does not move it.
     #[inline]
     pub fn sphere(radius: f64, mass: f64) -> Result<Self, InvalidValue> {
-        check::within("radius", radius, check::RADIUS)?;
-        if mass != f64::INFINITY {
-            check::within("mass", mass, check::MASS)?;
-        }
-        Ok(Self::checked_sphere(radius, mass))
-    }
-
-    /// [`Self::sphere`], for values that have been checked.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn checked_sphere(radius: f64, mass: f64) -> Self {
-        Self { radius, inverse_mass: 1.0 / mass, ..Self::default() }
+        Self::of(check::within("radius", radius, check::RADIUS)?, mass)
     }
 
     /// A body of any shape, at rest at the origin. With an infinite `mass`, contact does not move it.
+    #[inline]
     pub fn new(shape: &Primitive, mass: f64) -> Result<Self, InvalidValue> {
         check::positive("radius", shape.inner_radius())?;
+        let is_solid = !matches!(shape.form(), Form::Sphere { .. });
+        Ok(Self { is_solid, ..Self::of(shape.outer_radius(), mass)? })
+    }
+
+    #[inline]
+    fn of(radius: f64, mass: f64) -> Result<Self, InvalidValue> {
         if mass != f64::INFINITY {
             check::within("mass", mass, check::MASS)?;
         }
-        Ok(Self::checked(shape, mass))
+        Ok(Self { radius, mass, ..Self::default() })
     }
 
-    /// [`Self::new`], for a mass that has been checked.
-    #[doc(hidden)]
+    /// In kilograms. It is infinite unless the body is dynamic.
     #[inline]
-    pub fn checked(shape: &Primitive, mass: f64) -> Self {
-        let is_solid = !matches!(shape.form(), Form::Sphere { .. });
-        Self { is_solid, ..Self::checked_sphere(shape.outer_radius(), mass) }
+    pub fn mass(&self) -> f64 {
+        self.mass
     }
 
     /// Whether forces and contact move it.
     #[inline]
     pub fn is_dynamic(&self) -> bool {
-        self.inverse_mass > 0.0
+        self.mass < f64::INFINITY
     }
 
-    /// Ends a substep that reached `position` and `velocity` with the steady acceleration `support`
-    /// added to the forces. Takes the support back out, and sets the mean acceleration.
     #[inline(always)]
-    pub fn finish_flight(
-        &mut self,
-        position: DVec3,
-        velocity: DVec3,
-        support: DVec3,
-        substep: Substep,
-    ) {
-        let (h, start) = (substep.duration, self.velocity);
-        self.position = position - support * (0.5 * h * h);
-        self.velocity = velocity - support * h;
-        self.acceleration = (self.velocity - start) / h;
-    }
-
-    /// The same body, within the cell.
-    #[inline(always)]
-    pub(crate) fn wrapped(mut self, periodic: &Periodic) -> Self {
-        self.position = periodic.wrap(self.position);
-        self
+    pub(crate) fn inverse_mass(&self) -> f64 {
+        1.0 / self.mass
     }
 
     #[inline(always)]
@@ -104,18 +98,5 @@ impl Body {
     #[inline]
     pub(crate) fn path(&self) -> Path {
         Path { position: self.position, velocity: self.velocity, acceleration: self.acceleration }
-    }
-
-    #[inline]
-    pub(crate) fn can_hit(&self, other: &Self) -> bool {
-        (self.is_dynamic() | other.is_dynamic()) & self.filter.collides(other.filter)
-    }
-
-    /// False for NaN too.
-    #[inline]
-    pub(crate) fn is_bounded(&self) -> bool {
-        check::is_bounded(self.position)
-            & check::is_bounded(self.velocity)
-            & check::is_bounded(self.spin)
     }
 }

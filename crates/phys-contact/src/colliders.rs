@@ -6,7 +6,7 @@ use phys_collide::{Ball, ColliderTree, Flight, Geometry, Piece, Proximity};
 use crate::{Collider, Filter, MaterialId, Obstacle};
 
 /// One plane, triangle or primitive of a collider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SubShape {
     pub(crate) collider: u32,
     pub(crate) part: u32,

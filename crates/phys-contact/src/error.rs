@@ -14,7 +14,7 @@ pub enum SolverError {
     #[error("the state of body {index} is not finite")]
     #[non_exhaustive]
     Diverged {
-        /// The least index of such a body.
+        /// The first such body: its index, or its handle in a [`Bodies`](crate::Bodies).
         index: usize,
     },
     /// Bodies are heaped on one another.
@@ -64,4 +64,11 @@ pub enum SolverError {
         /// The limit.
         limit: f64,
     },
+}
+
+impl SolverError {
+    /// Fails if there is a body that has diverged. It is given by its id and its handle.
+    pub(crate) fn blame(diverged: Option<(u32, u32)>) -> Result<(), Self> {
+        diverged.map_or(Ok(()), |(_, handle)| Err(Self::Diverged { index: handle as usize }))
+    }
 }

@@ -73,7 +73,8 @@ impl Material {
         self.restitution
     }
 
-    fn bounces(&self) -> bool {
+    #[inline]
+    pub(crate) fn bounces(&self) -> bool {
         self.restitution > 0.0
     }
 

@@ -1,15 +1,17 @@
 //! Counts what touches, from positions alone. It would show a contact that the solver had missed.
 
-use phys_collide::{Ball, Block, Manifold, NeighbourList, Piece, Placed, TooManyPairs};
+use std::sync::Mutex;
+
+use phys_collide::{Ball, BroadPhase, Collider, Manifold, Piece, Placed, TooManyPairs};
 use phys_core::tolerance;
 use rayon::prelude::*;
 
 use crate::{
-    Body, Dynamics, Obstacle, Scenery, Solid,
+    Scenery,
+    bodies::{BLOCK, Bodies, Kind, Pair},
     colliders::{ColliderRow, Colliders},
+    scratch::{lock, unlocked},
 };
-
-const CHUNK: usize = 1024;
 
 /// The pairs that touch. A body touches a mesh once, and each plane of an obstacle apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -32,60 +34,81 @@ impl Overlaps {
         Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest), ..self }
     }
 
-    /// `balls` and `neighbours` are the solver's, lent for their memory. Each ball lies inside
-    /// its next swept bound, so the list is rebuilt here only if the next step would rebuild it too.
+    /// `broad_phase` is the solver's, lent for its memory. So are the store's swept bounds, which each
+    /// collision step makes anew.
     pub(crate) fn find(
-        dynamics: &impl Dynamics,
-        Scenery { obstacles, periodic, .. }: &Scenery,
-        balls: &mut Vec<Ball>,
-        neighbours: &mut NeighbourList,
+        store: &mut Bodies,
+        scenery: &Scenery,
+        broad_phase: &mut BroadPhase,
     ) -> Result<Self, TooManyPairs> {
-        let body = |index| dynamics.body(index).wrapped(periodic);
-        let bodies = || (0..dynamics.count()).into_par_iter().with_min_len(CHUNK).map(body);
-        bodies().map(|body| reach(&body)).collect_into_vec(balls);
-        neighbours.set_periodic(*periodic);
-        neighbours.update(balls, 0.0)?;
+        let mut balls = std::mem::take(&mut store.swept_bounds);
+        let slots = || (0..store.len as u32).into_par_iter().with_min_len(BLOCK);
+        slots()
+            .map(|slot| store.body(slot).ball().grown(1.0 + tolerance::TOUCHING))
+            .collect_into_vec(&mut balls);
 
-        let order = neighbours.order();
-        let pairs = neighbours.blocks().par_iter().flat_map_iter(Block::pairs);
-        let pairs = pairs.map(|&[a, b]| (order[a as usize] as usize, order[b as usize] as usize));
-        let between_bodies = pairs
-            .filter(|&(a, b)| periodic.touches(&balls[a], &balls[b]))
-            .map_init(Manifold::default, |manifold, (a, b)| {
-                let (mut first, second) = (body(a), body(b));
-                first.position = periodic.beside(first.position, second.position);
-                if !first.can_hit(&second) {
-                    return Self::default();
-                }
-                if !(first.is_solid | second.is_solid) {
-                    return Self::one(
-                        first.radius + second.radius - first.position.distance(second.position),
-                    );
-                }
-                Self::on(
-                    &[Piece::Primitive(placed(dynamics, a, &first))],
-                    &placed(dynamics, b, &second),
-                    manifold,
-                )
-            });
-        let mut grid = Colliders::default();
-        grid.update(obstacles.iter().enumerate().map(|(i, o)| ColliderRow::of_obstacle(i, o)), 0.0);
-        let on_obstacles = bodies().enumerate().filter(|(_, body)| body.is_dynamic()).map_init(
+        let mut between_bodies = Mutex::new(Self::default());
+        broad_phase.set_periodic(store.periodic);
+        broad_phase.for_each_pair(&balls, &|pairs| {
+            let mut manifold = Manifold::default();
+            let touch = |&&[a, b]: &&Pair| {
+                store.periodic.touches(&balls[a as usize], &balls[b as usize])
+                    && store.can_hit([a, b])
+            };
+            let each = pairs
+                .iter()
+                .filter(touch)
+                .map(|&[a, b]| Self::of_pair([a.min(b), a.max(b)], store, &mut manifold));
+            let found = each.fold(Self::default(), Self::join);
+            let mut total = lock(&between_bodies);
+            *total = total.join(found);
+        })?;
+
+        let mut colliders = Colliders::default();
+        colliders.update(
+            scenery
+                .obstacles
+                .iter()
+                .enumerate()
+                .map(|(index, obstacle)| ColliderRow::of_obstacle(index, obstacle)),
+            0.0,
+        );
+        let on_colliders = slots().filter(|&slot| store.is_dynamic(slot)).map_init(
             Manifold::default,
-            |manifold, (index, body)| {
+            |manifold, slot| {
                 let mut found = Self::default();
-                grid.for_each_near(&reach(&body), |obstacle| {
-                    let obstacle = &obstacles[obstacle as usize];
-                    found = found.join(match body.is_solid {
-                        _ if !obstacle.filter.collides(body.filter) => return,
-                        true => Self::of_solid(obstacle, &placed(dynamics, index, &body), manifold),
-                        false => Self::of_sphere(obstacle, &body),
-                    });
+                colliders.for_each_near(&balls[slot as usize], |collider| {
+                    let ColliderRow { shape, filter, .. } = colliders.get(collider);
+                    if filter.collides(store.tag(slot).filter) {
+                        found = found.join(Self::on_collider(
+                            shape,
+                            slot,
+                            &balls[slot as usize],
+                            store,
+                            manifold,
+                        ));
+                    }
                 });
                 found
             },
         );
-        Ok(between_bodies.chain(on_obstacles).reduce(Self::default, Self::join))
+        let total =
+            on_colliders.reduce(Self::default, Self::join).join(*unlocked(&mut between_bodies));
+        store.swept_bounds = balls;
+        Ok(total)
+    }
+
+    fn of_pair([a, b]: Pair, store: &Bodies, manifold: &mut Manifold) -> Self {
+        let (first, second) = (store.body(a), store.body(b));
+        let image = store.periodic.beside(first.position, second.position);
+        if !(first.is_solid | second.is_solid) {
+            return Self::one(first.radius + second.radius - image.distance(second.position));
+        }
+        Self::on(
+            &[Piece::Primitive(store.solid(a).placed(image))],
+            &store.solid(b).placed(second.position),
+            manifold,
+        )
     }
 
     fn on(pieces: &[Piece], body: &Placed, manifold: &mut Manifold) -> Self {
@@ -94,45 +117,30 @@ impl Overlaps {
         depths.reduce(f64::max).map_or(Self::default(), Self::one)
     }
 
-    fn of_solid(obstacle: &Obstacle, body: &Placed, manifold: &mut Manifold) -> Self {
-        let mut pieces = Vec::new();
-        obstacle.for_each_touching(&body.bounds().grown(1.0 + tolerance::TOUCHING), |part| {
-            pieces.extend(
-                obstacle
-                    .surface
-                    .part(part)
-                    .map(|piece| piece.at(obstacle.position, obstacle.orientation)),
-            );
+    fn on_collider(
+        collider: &Collider,
+        slot: u32,
+        reach: &Ball,
+        store: &Bodies,
+        manifold: &mut Manifold,
+    ) -> Self {
+        let (mut found, mut pieces) = (Self::default(), Vec::new());
+        collider.for_each_touching(reach, |part| {
+            if store.kind(slot).is(Kind::SOLID) {
+                pieces.extend(
+                    collider
+                        .piece(part)
+                        .map(|piece| piece.at(collider.position, collider.orientation)),
+                );
+            } else {
+                found = found.join(Self::one(
+                    store.radius(slot) - collider.proximity(part, reach.centre).distance,
+                ));
+            }
         });
-        let together = if obstacle.surface.mesh().is_some() { pieces.len().max(1) } else { 1 };
-        pieces
-            .chunks(together)
-            .map(|pieces| Self::on(pieces, body, manifold))
-            .fold(Self::default(), Self::join)
-    }
-
-    fn of_sphere(obstacle: &Obstacle, body: &Body) -> Self {
-        let mut found = Self::default();
-        obstacle.for_each_touching(&reach(body), |part| {
-            found = found
-                .join(Self::one(body.radius - obstacle.proximity(part, body.position).distance));
-        });
-        if obstacle.surface.mesh().is_some() {
-            found.count = found.count.min(1);
+        for pieces in pieces.chunks(if collider.is_mesh() { usize::MAX } else { 1 }) {
+            found = found.join(Self::on(pieces, &store.solid(slot).placed(reach.centre), manifold));
         }
-        found
+        Self { count: if collider.is_mesh() { found.count.min(1) } else { found.count }, ..found }
     }
-}
-
-fn placed(dynamics: &impl Dynamics, index: usize, body: &Body) -> Placed {
-    let solid = dynamics
-        .solid(index)
-        .filter(|_| body.is_solid)
-        .unwrap_or_else(|| Solid::sphere(body.radius));
-    solid.shape.at(body.position, solid.orientation())
-}
-
-#[inline]
-fn reach(body: &Body) -> Ball {
-    body.ball().grown(1.0 + tolerance::TOUCHING)
 }

@@ -2,7 +2,8 @@
 
 use glam::{DQuat, DVec3};
 
-/// Something that a body can meet, by its index in the step's input.
+/// Something that a body can meet, by its index in the step's input or its handle in a
+/// [`Bodies`](crate::Bodies).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Collider {
@@ -33,7 +34,7 @@ pub struct Impact {
 }
 
 /// Where a step leaves a body.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
     /// The centre.
@@ -44,7 +45,8 @@ pub struct Outcome {
     pub spin: DVec3,
     /// A sphere's mean angular velocity over the step, if only contact changed it. Turn it by this.
     pub mean_spin: DVec3,
-    /// The orientation of a box or a capsule, or of a sphere that a rod holds off its centre.
+    /// The orientation of a box or a capsule, or of a sphere whose orientation is followed, as when a
+    /// rod holds it off its centre.
     pub orientation: Option<DQuat>,
 }
 
@@ -73,9 +75,34 @@ pub struct Reaction {
     pub torque: DVec3,
 }
 
-/// The same as impulses, in the order they were found.
+/// A resting contact that bore a load at the end of the last step. A flat face counts as one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RestingContact {
+    /// The id of the body that the force is on.
+    pub body: u32,
+    /// That of the body that pushes it, or `None` for an obstacle.
+    pub other: Option<u32>,
+    /// The centre of pressure.
+    pub point: DVec3,
+    /// The unit normal, towards `body`.
+    pub normal: DVec3,
+    /// In newtons, with friction.
+    pub force: DVec3,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    on: Collider,
+    /// Its place in the list, which keeps the order of a sum whatever the collider's number.
+    rank: usize,
+    impulse: DVec3,
+    moment: DVec3,
+}
+
+/// The impulses on things that do not give way, in the order they were found.
 #[derive(Debug, Default)]
-pub(crate) struct Reactions(Vec<Reaction>);
+pub(crate) struct Reactions(Vec<Entry>);
 
 impl Reactions {
     /// `moment` is the angular impulse about the position of `on`.
@@ -83,33 +110,42 @@ impl Reactions {
     pub(crate) fn add(&mut self, on: Collider, impulse: DVec3, moment: DVec3) {
         match self.0.last_mut() {
             Some(last) if last.on == on => {
-                (last.force, last.torque) = (last.force + impulse, last.torque + moment);
+                last.impulse += impulse;
+                last.moment += moment;
             }
-            _ => self.0.push(Reaction { on, force: impulse, torque: moment }),
+            _ => self.0.push(Entry { on, rank: self.0.len(), impulse, moment }),
         }
     }
 
     pub(crate) fn take_from(&mut self, other: &mut Self, scale: f64) {
-        other.0.drain(..).for_each(|one| self.add(one.on, one.force * scale, one.torque * scale));
+        other.0.drain(..).for_each(|one| self.add(one.on, one.impulse * scale, one.moment * scale));
     }
 
     /// Leaves one entry for each collider, in ascending order.
     pub(crate) fn total(&mut self) {
-        self.0.sort_unstable_by_key(|one| one.on);
+        self.0.sort_unstable_by_key(|one| (one.on, one.rank));
         self.0.dedup_by(|next, kept| {
             if next.on == kept.on {
-                (kept.force, kept.torque) = (kept.force + next.force, kept.torque + next.torque);
+                kept.impulse += next.impulse;
+                kept.moment += next.moment;
             }
             next.on == kept.on
         });
     }
 
+    /// Adds the [totals](Self::total) of `other`, and empties it.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        let first = self.0.len();
+        self.0.extend(other.0.drain(..).zip(first..).map(|(one, rank)| Entry { rank, ..one }));
+    }
+
     pub(crate) fn means(&self, dt: f64) -> impl Iterator<Item = Reaction> {
-        self.0.iter().map(move |one| Reaction {
-            force: one.force / dt,
-            torque: one.torque / dt,
-            ..*one
-        })
+        let mean = move |one: &Entry| Reaction {
+            on: one.on,
+            force: one.impulse / dt,
+            torque: one.moment / dt,
+        };
+        self.0.iter().map(mean)
     }
 
     pub(crate) fn clear(&mut self) {

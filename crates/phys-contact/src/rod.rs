@@ -28,13 +28,10 @@ impl Rod {
             length: check::within("length", length, check::RADIUS)?,
         })
     }
-}
 
-/// How rods hold a body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Tether {
-    #[default]
-    None,
-    Centre,
-    OffCentre,
+    /// The bodies that it holds off their centres, and so can turn.
+    pub fn turned_bodies(&self) -> impl Iterator<Item = usize> + use<> {
+        let ends = self.bodies.into_iter().zip(self.anchors);
+        ends.filter_map(|(body, anchor)| body.filter(|_| anchor != DVec3::ZERO))
+    }
 }

@@ -11,4 +11,6 @@ pub struct Rules {
     pub exact: bool,
     /// What scales the spin that an impact gives.
     pub angular_time: AngularTime,
+    /// Lets bodies pass through everything, so that only rods hold them.
+    pub without_contact: bool,
 }

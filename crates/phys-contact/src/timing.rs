@@ -2,8 +2,6 @@
 
 use std::f64::consts::TAU;
 
-use crate::Substep;
-
 /// The most substeps that one step can have.
 pub const MAX_SUBSTEPS: u32 = 1 << 20;
 
@@ -29,7 +27,15 @@ pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
     SUBSTEP_OVER_FALL_TIME * (radius / acceleration).sqrt()
 }
 
-/// A run of substeps that share one search for contacts.
+/// One slice of a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Substep {
+    /// In seconds from the start of the step.
+    pub(crate) start: f64,
+    pub(crate) duration: f64,
+}
+
+/// A run of substeps that share one broad phase and one narrow phase.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CollisionStep {
     first: u32,

@@ -4,7 +4,13 @@ use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::{InvalidValue, check};
+use crate::{InvalidValue, check, rotate};
+
+/// Each sweep of three squares the error.
+const JACOBI_TURNS: usize = 24;
+
+/// What rounding may leave between the two halves of a tensor, as a share of its greatest moment.
+const ASYMMETRY: f64 = 1e-9;
 
 /// A body's mass, centre of mass and inertia tensor, in the body's own frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +23,20 @@ pub struct MassProperties {
 impl MassProperties {
     /// A solid sphere's moment of inertia, in units of `m r²`.
     pub const SPHERE_INERTIA: f64 = 0.4;
+
+    /// Any body. `inertia` is about `centre`, the centre of mass, and must be symmetric with
+    /// principal moments above zero.
+    pub fn new(mass: f64, centre: DVec3, inertia: DMat3) -> Result<Self, InvalidValue> {
+        let mass = check::within("mass", mass, check::MASS)?;
+        let properties = Self { mass, centre: check::bounded("centre", centre)?, inertia };
+        let (moments, _) = properties.principal_axes();
+        let slack = ASYMMETRY * moments.max_element();
+        if !(moments.cmpgt(DVec3::ZERO).all() && inertia.abs_diff_eq(inertia.transpose(), slack)) {
+            let requirement = "symmetric, with principal moments above 0";
+            return Err(InvalidValue::new("inertia", requirement, inertia.to_cols_array_2d()));
+        }
+        Ok(properties)
+    }
 
     /// A solid sphere of even `density` (kg/m³), centred on the origin.
     pub fn sphere(radius: f64, density: f64) -> Result<Self, InvalidValue> {
@@ -83,6 +103,24 @@ impl MassProperties {
     /// The inertia tensor about the centre of mass.
     pub fn inertia(&self) -> DMat3 {
         self.inertia
+    }
+
+    /// The principal moments, and the rotation from their axes to the body's frame.
+    ///
+    /// Each of Jacobi's turns clears one product of inertia. A diagonal tensor needs none.
+    pub fn principal_axes(&self) -> (DVec3, DQuat) {
+        let mut frame = DQuat::IDENTITY;
+        let mut tensor = self.inertia;
+        for axis in (0..3).cycle().take(JACOBI_TURNS) {
+            let (p, q) = ((axis + 1) % 3, (axis + 2) % 3);
+            let (product, difference) = (tensor.col(p)[q], tensor.col(p)[p] - tensor.col(q)[q]);
+            if product != 0.0 {
+                let angle = 0.5 * libm::atan(2.0 * product / difference);
+                frame = (frame * rotate(DQuat::IDENTITY, DVec3::AXES[axis], angle)).normalize();
+                tensor = self.world_inertia(frame.conjugate());
+            }
+        }
+        (DVec3::new(tensor.x_axis.x, tensor.y_axis.y, tensor.z_axis.z), frame)
     }
 
     /// The inertia tensor along the world's axes, for a body turned by `orientation`.

@@ -94,3 +94,8 @@ pub const ONE_TOUCH: f64 = 1e-4;
 
 /// Shares whose sum is this close to one add up.
 pub const SHARES: f64 = 1e-3;
+
+/// In a pile, bodies that do not bounce are left to the resting solver while they close by less
+/// than this share of the smaller radius in a substep. It solves them all at once, where two-body
+/// impacts would pass the impulse back and forth.
+pub const GENTLE: f64 = 0.1;

@@ -1,6 +1,6 @@
 //! The stretch of time for which a wall, an emitter or a sink is there.
 
-use hecs::World;
+use hecs::{Entity, World};
 use phys_core::InvalidValue;
 
 use crate::{BodyId, Shape, StepError};
@@ -36,8 +36,8 @@ impl Active {
     }
 
     /// Switches every wall on or off for a step whose middle is at `time`.
-    pub(crate) fn judge_all(world: &World, time: f64) -> Result<(), StepError> {
-        let mut query = world.query::<(&mut Self, &BodyId, &Shape)>();
+    pub(crate) fn switch_all(world: &World, time: f64) -> Result<Switched, StepError> {
+        let mut query = world.query::<(&mut Self, &BodyId, &Shape, Entity)>();
         if let Some(id) =
             query.iter().filter(|wall| wall.2.surface().is_none()).map(|wall| *wall.1).min()
         {
@@ -45,8 +45,24 @@ impl Active {
                 InvalidValue::new("what has an Active", "a plane, a container or a mesh", "a body");
             return Err(StepError::InvalidBody { id, reason });
         }
-        query.iter().for_each(|(active, ..)| active.is_on = active.interval().contains(&time));
-        Ok(())
+        let wrong =
+            query.iter().filter(|(active, ..)| active.is_on != active.interval().contains(&time));
+        let switched = wrong.map(|(active, .., entity)| {
+            active.is_on = !active.is_on;
+            entity
+        });
+        Ok(Switched(switched.collect()))
+    }
+}
+
+/// The walls that a step has switched, in case it fails.
+pub(crate) struct Switched(Vec<Entity>);
+
+impl Switched {
+    pub(crate) fn undo(&self, world: &World) {
+        for mut active in self.0.iter().filter_map(|&wall| world.get::<&mut Active>(wall).ok()) {
+            active.is_on = !active.is_on;
+        }
     }
 }
 

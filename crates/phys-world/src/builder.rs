@@ -5,23 +5,11 @@ use phys_contact::{Filter, MaterialId, Materials};
 use phys_core::InvalidValue;
 
 use crate::{
-    AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity, storage::Row,
+    AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity,
+    sync::{Components, Row},
 };
 
 const WATER_DENSITY: f64 = 1000.0;
-
-pub(crate) type Components = (
-    BodyId,
-    Position,
-    Orientation,
-    Velocity,
-    AngularVelocity,
-    Mass,
-    Shape,
-    MaterialId,
-    Filter,
-    Motion,
-);
 
 /// A body to [spawn](crate::Physics::spawn). Its values are checked then.
 #[derive(Clone, Debug)]
@@ -108,7 +96,6 @@ impl BodyBuilder {
     }
 
     /// Whether forces and contact will move it.
-    #[doc(hidden)]
     pub fn is_dynamic(&self) -> bool {
         self.motion == Motion::Dynamic
     }

@@ -1,14 +1,14 @@
-//! The forces in resting contacts.
+//! What contact did in the last step: its impacts, its resting contacts, and the loads on fixed things.
 
 use glam::DVec3;
-use hecs::World;
-use phys_contact::{Bearing, Collider, GrainContact};
-use phys_core::laws::COINCIDENT_NORMAL;
+use hecs::{Entity, World};
+use phys_contact::{Collider, GrainContact, Reaction, RestingContact};
+use rayon::prelude::*;
 
 use crate::{
-    BodyId, Motion, Physics, StepError,
-    motion::{Ballistic, Sources},
-    storage::{Borrows, Row, Tables},
+    BodyId, Impact, Physics, StepError, Wrench,
+    solvers::Method,
+    sync::{Borrows, CHUNK, Tables},
 };
 
 /// A resting contact that bore a load at the end of the last step. A flat face counts as one.
@@ -30,69 +30,133 @@ pub struct Contact {
 impl Physics {
     /// The resting contacts of bodies with each other, and with planes and meshes.
     pub fn contacts(&mut self, world: &World) -> Result<Vec<Contact>, StepError> {
-        let borrows = Borrows::of(world)?;
-        let tables = Tables(&borrows.tables());
-        if self.settings.grain_law().is_some() {
-            return self.grain_contacts(world, &tables);
-        }
-        self.update_roster(world, &tables)?;
-        let find = |index: usize| {
-            let id = self.solved.bodies[index].id;
-            let is_in_place = self.roster.bodies.get(index).is_some_and(|member| member.id == id);
-            let index = if is_in_place { index } else { self.roster.index_of(id)? };
-            Some((id, tables.row(&self.roster.bodies[index])))
+        self.sync_in(world, &Tables(&Borrows::of(world)?.tables()))?;
+        let describe = |RestingContact { body, other, point, normal, force, .. }| Contact {
+            body: BodyId(body),
+            other: other.map(BodyId),
+            point,
+            normal,
+            force,
         };
-        let mobility = |row: Row| if row.motion == Motion::Dynamic { 1.0 / row.mass } else { 0.0 };
-        let describe = |bearing: Bearing| {
-            let (body, row) = find(bearing.body)?;
-            let (other, far) =
-                if let Some(other) = bearing.other { Some(find(other)?) } else { None }.unzip();
-            let normal = bearing
-                .normal
-                .or(far.map(|far| self.settings.periodic.nearest(row.position - far.position)))?
-                .normalize_or(COINCIDENT_NORMAL);
-            let point = row.position + bearing.lever.unwrap_or(normal * -row.thickness());
-            let force = (normal * bearing.normal_impulse + bearing.friction)
-                / (mobility(row) + far.map_or(0.0, mobility));
-            force.is_finite().then_some(Contact { body, other, point, normal, force })
-        };
-        let past = if self.uses_solver() {
-            self.solver.recollect(self.settings.periodic)
-        } else {
-            Default::default()
-        };
-        Ok(past.bearings(self.solved.bodies.len()).filter_map(describe).collect())
+        Ok(match self.method() {
+            Method::Free => Vec::new(),
+            Method::Rigid => self
+                .solvers
+                .rigid
+                .resting_contacts(&self.mirror.store)
+                .into_iter()
+                .map(describe)
+                .collect(),
+            Method::Grains => self.grain_contacts()?,
+        })
     }
 
-    fn grain_contacts(
-        &mut self,
-        world: &World,
-        tables: &Tables,
-    ) -> Result<Vec<Contact>, StepError> {
-        self.load(world, tables)?;
-        let sources = Sources {
-            world,
-            roster: &self.roster,
-            tables,
-            settings: self.settings,
-            time: self.time(),
-        };
-        let contacts = self.grains.contacts(&Ballistic(&sources), &self.scenery);
+    fn grain_contacts(&mut self) -> Result<Vec<Contact>, StepError> {
+        let contacts = self.solvers.grains.contacts_in(&mut self.mirror.store, &self.scenery);
         let describe = |GrainContact { body, other, other_id, lever, normal, force, .. }| {
-            let member = &self.roster.bodies[body];
-            let solid = if let Collider::Body(other) = other {
-                self.roster.bodies.get(other).map(|solid| solid.id)
-            } else {
-                None
-            };
-            Contact {
-                body: member.id,
-                other: other_id.map(BodyId).or(solid),
-                point: tables.row(member).position + lever,
+            let own = self.mirror.store.get(body as u32)?;
+            let solid = self.mirror.identify(other).filter(|_| matches!(other, Collider::Body(_)));
+            let other = other_id.map(BodyId).or(solid.map(|(id, _)| id));
+            Some(Contact {
+                body: BodyId(own.id),
+                other,
+                point: own.body.position + lever,
                 normal,
                 force,
-            }
+            })
         };
-        Ok(self.agree(contacts.map_err(StepError::Contact))?.into_iter().map(describe).collect())
+        Ok(self
+            .agree(contacts.map_err(StepError::Contact))?
+            .into_iter()
+            .filter_map(describe)
+            .collect())
+    }
+
+    /// The impacts of the last step, in order of time. The Hertz and Hooke models have none.
+    pub fn impacts(&self) -> Vec<Impact> {
+        let mut impacts: Vec<_> = self.impacts.iter().flatten().copied().collect();
+        impacts.sort_by(|a, b| a.time.total_cmp(&b.time));
+        impacts
+    }
+
+    /// Names their bodies now, since those may be gone by the time that anyone asks.
+    pub(crate) fn collect_impacts(&mut self) {
+        let start = self.time();
+        let describe = |impact: phys_contact::Impact| {
+            let mut sides = [
+                (self.mirror.identify(impact.other)?, impact.part),
+                (self.mirror.identify(Collider::Body(impact.body))?, 0),
+            ];
+            let mut normal = impact.normal;
+            if sides[1].0.0 < sides[0].0.0 {
+                sides.reverse();
+                normal = -normal;
+            }
+            Some(Impact {
+                time: start + impact.time,
+                ids: sides.map(|((id, _), _)| id),
+                entities: sides.map(|((_, entity), _)| entity),
+                parts: sides.map(|(_, part)| part),
+                point: impact.point,
+                normal,
+                impulse: impact.impulse,
+            })
+        };
+        self.solvers
+            .rigid
+            .unsorted_impacts()
+            .with_min_len(CHUNK)
+            .map(describe)
+            .collect_into_vec(&mut self.impacts);
+    }
+
+    /// The mean contact force over the last step on each fixed or kinematic body that had any, and
+    /// its torque about the body's [`Position`](crate::Position).
+    pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, Wrench)> {
+        self.reactions.iter().copied()
+    }
+
+    /// Sums what the solvers, the deformables and the other ranks have found in this step.
+    pub(crate) fn collect_reactions(&mut self, world: &World) {
+        let of_solvers =
+            self.solvers.reactions().filter_map(|Reaction { on, force, torque, .. }| {
+                Some((self.mirror.identify(on)?, Wrench { force, torque }))
+            });
+        let of_softs = self.softs.exchange.forces.iter().filter_map(|&(entity, wrench)| {
+            Some(((*world.get::<&BodyId>(entity).ok()?, entity), wrench))
+        });
+        let parts = &mut self.reaction_parts;
+        parts.clear();
+        parts.extend(
+            of_solvers
+                .chain(of_softs)
+                .enumerate()
+                .map(|(rank, ((id, entity), wrench))| (id, rank, entity, wrench)),
+        );
+        if !self.ranks.comm.is_alone() {
+            // Every rank has each thing that does not give way, but as an entity of its own.
+            let own: Vec<_> = parts
+                .iter()
+                .map(|&(id, _, _, Wrench { force, torque })| (id.0, force, torque))
+                .collect();
+            let mut query = world.query::<(&BodyId, Entity, &crate::Motion)>();
+            let fixed: std::collections::HashMap<_, _> = query
+                .iter()
+                .filter(|body| *body.2 != crate::Motion::Dynamic)
+                .map(|(&id, entity, _)| (id, entity))
+                .collect();
+            let all = self.ranks.comm.all_gather(own).into_iter().flatten().enumerate();
+            parts.clear();
+            parts.extend(all.filter_map(|(rank, (id, force, torque))| {
+                Some((BodyId(id), rank, *fixed.get(&BodyId(id))?, Wrench { force, torque }))
+            }));
+        }
+        parts.sort_unstable_by_key(|part| (part.0, part.1));
+        self.reactions.clear();
+        self.reactions.extend(parts.chunk_by(|a, b| a.0 == b.0).map(|parts| {
+            let mut sum = Wrench::default();
+            parts.iter().for_each(|part| sum += part.3);
+            (parts[0].2, sum)
+        }));
     }
 }

@@ -1,14 +1,11 @@
 //! What can go wrong.
 
-use hecs::Entity;
+use hecs::{Entity, World};
 use phys_contact::SolverError;
 use phys_core::InvalidValue;
 use phys_springs::SoftError;
 
-use crate::{
-    BodyId, SoftId,
-    storage::{Roster, Tables},
-};
+use crate::{BodyId, SoftId, Velocity};
 
 /// Why a body was not made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -169,29 +166,27 @@ impl StepError {
     }
 }
 
-/// Names the body that the solver knows by its index.
-pub(crate) fn blame(error: SolverError, roster: &Roster, tables: &Tables) -> StepError {
+/// Names the body that a solver knows by its handle, which is its place in `entities`.
+pub(crate) fn blame(error: SolverError, world: &World, entities: &[Entity]) -> StepError {
+    let (SolverError::Diverged { index, .. }
+    | SolverError::TooManyImpacts { index, .. }
+    | SolverError::RodsMisfit { index, .. }
+    | SolverError::TooManyPeriods { index, .. }) = error
+    else {
+        return StepError::Contact(error);
+    };
+    let mut query = world.query_one::<(&BodyId, &Velocity)>(entities[index]);
+    let Ok((&id, velocity)) = query.get() else { return StepError::Contact(error) };
     match error {
-        SolverError::Diverged { index, .. } => StepError::Diverged { id: roster.bodies[index].id },
-        SolverError::TooManyImpacts { index, limit, .. } => {
-            StepError::TooManyImpacts { id: roster.bodies[index].id, limit }
-        }
-        SolverError::RodsMisfit { index, .. } => {
-            StepError::RodsMisfit { id: roster.bodies[index].id }
-        }
-        SolverError::TooManyPeriods { index, limit, .. } => {
-            let speed = tables.row(&roster.bodies[index]).velocity.to_array();
+        SolverError::TooManyImpacts { limit, .. } => StepError::TooManyImpacts { id, limit },
+        SolverError::RodsMisfit { .. } => StepError::RodsMisfit { id },
+        SolverError::TooManyPeriods { limit, .. } => {
             let requirement = format!("at most {limit} periods in a substep, which is the limit");
             StepError::InvalidBody {
-                id: roster.bodies[index].id,
-                reason: InvalidValue::new("velocity", requirement, speed),
+                id,
+                reason: InvalidValue::new("velocity", requirement, velocity.0.to_array()),
             }
         }
-        error => StepError::Contact(error),
+        _ => StepError::Diverged { id },
     }
-}
-
-/// The network is built from checked springs, so this only carries a message along.
-pub(crate) fn network_fault(error: phys_springs::NetworkError) -> StepError {
-    InvalidValue::new("springs", "tied to the bodies of this world", error).into()
 }

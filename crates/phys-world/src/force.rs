@@ -1,42 +1,11 @@
 //! Forces of the user's own.
 
-use std::ops::AddAssign;
-
 use glam::{DQuat, DVec3};
 use hecs::{ComponentError, Entity, World};
+use phys_contact::Wrench;
 use phys_core::Rotor;
 
 use crate::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity};
-
-/// A force through the centre of mass and a torque about it, along the world's axes.
-///
-/// As a component, it pushes its body for as long as it is there.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Wrench {
-    /// In newtons.
-    pub force: DVec3,
-    /// In newton metres.
-    pub torque: DVec3,
-}
-
-impl Wrench {
-    /// A force with no torque.
-    pub fn force(force: DVec3) -> Self {
-        Self { force, torque: DVec3::ZERO }
-    }
-
-    /// A force that acts at `lever` from the centre of mass.
-    pub fn force_at(force: DVec3, lever: DVec3) -> Self {
-        Self { force, torque: lever.cross(force) }
-    }
-}
-
-impl AddAssign for Wrench {
-    fn add_assign(&mut self, other: Self) {
-        self.force += other.force;
-        self.torque += other.torque;
-    }
-}
 
 /// A body at one stage of the integrator.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -134,8 +134,8 @@ impl Steered {
         }
     }
 
-    pub(crate) fn undo(self, world: &World) {
-        for (entity, velocity, spin) in self.replaced {
+    pub(crate) fn undo(&self, world: &World) {
+        for &(entity, velocity, spin) in &self.replaced {
             if let Ok(parts) =
                 world.query_one::<(&mut Velocity, &mut AngularVelocity)>(entity).get()
             {

@@ -10,8 +10,8 @@ mod flow;
 mod force;
 mod keyframes;
 mod measure;
-mod motion;
 mod physics;
+mod plan;
 mod query;
 mod random;
 mod ranks;
@@ -21,11 +21,13 @@ mod settings;
 mod shape;
 mod snapshot;
 mod soft;
+mod solvers;
+mod sources;
 mod spring;
 mod step;
-mod storage;
 mod substeps;
 mod support;
+mod sync;
 
 pub use active::Active;
 pub use builder::BodyBuilder;
@@ -33,7 +35,7 @@ pub use components::{AngularVelocity, BodyId, Mass, Motion, Orientation, Positio
 pub use contacts::Contact;
 pub use error::{SpawnError, StepError};
 pub use flow::{Emission, Emitter, EmitterId, Removal, Sink, Sizes};
-pub use force::{BodyState, Force, Wrench, apply_impulse};
+pub use force::{BodyState, Force, apply_impulse};
 pub use glam;
 pub use hecs;
 pub use keyframes::{Keyframe, Keyframes};
@@ -42,13 +44,12 @@ pub use phys_collide;
 pub use phys_collide::{
     Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
 };
-pub use phys_contact::{Filter, Material, MaterialId, Materials, SolverError};
-#[doc(hidden)]
-pub use phys_contact::{MAX_SUBSTEPS, Traffic};
+pub use phys_contact::{
+    Filter, MAX_SUBSTEPS, Material, MaterialId, Materials, SolverError, Wrench,
+};
 pub use phys_core;
 pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs;
-#[doc(hidden)]
 pub use phys_springs::MAX_POINTS;
 pub use phys_springs::{
     Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, Method,

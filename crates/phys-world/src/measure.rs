@@ -8,9 +8,7 @@ use rayon::prelude::*;
 
 use crate::{
     Attachment, Motion, Physics, SoftId, StepError,
-    error::network_fault,
-    motion::{Ballistic, Sources},
-    storage::{Borrows, CHUNK, Row, Tables},
+    sync::{Borrows, Row, Tables},
 };
 
 /// The energy of the dynamic bodies, the springs and the deformables, in joules.
@@ -61,36 +59,38 @@ impl Physics {
         let _span = tracing::info_span!("measure").entered();
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
-        self.load(world, &tables)?;
-        let (members, gravity, is_leader) =
-            (&self.roster.bodies, self.settings.gravity, self.comm().is_leader());
-
-        // Chunks of a fixed size, added in order, give the same bits on any number of threads.
-        let chunks = members.par_chunks(CHUNK).map(|members| {
-            let rows = members.iter().map(|member| tables.row(member));
-            let own = rows.filter(|row| is_leader || row.motion == Motion::Dynamic);
-            own.fold(Measurements::default(), |sum, row| sum.join(&Measurements::of(&row, gravity)))
+        self.sync_in(world, &tables)?;
+        let is_leader = self.comm().is_leader();
+        let own = tables.rows().filter(|row| {
+            row.shape.surface().is_none() && (is_leader || row.motion == Motion::Dynamic)
         });
-        let mut total =
-            chunks.collect::<Vec<_>>().iter().fold(Measurements::default(), Measurements::join);
-
-        total = total.join(&self.measure_softs(world));
-        if let Some(network) = self.springs.network() {
-            self.coupled.load(&self.roster, &tables, &self.springs);
-            total.energy.elastic +=
-                network.energy(&self.coupled.bodies()).map_err(network_fault)?;
-        }
-        if self.has_contact() {
-            let sources = Sources {
-                world,
-                roster: &self.roster,
-                tables: &tables,
-                settings: self.settings,
-                time: self.time(),
-            };
+        let (bodies, state_hash) = own
+            .map(|row| (1, hash(&row)))
+            .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1.wrapping_add(b.1)));
+        let store = &mut self.mirror.store;
+        let phys_contact::Totals {
+            kinetic_energy: kinetic,
+            moment,
+            momentum,
+            angular_momentum,
+            ..
+        } = store.totals();
+        let elastic = self.springs.energy(store, &mut self.solvers.free)?;
+        let energy =
+            Energy { kinetic, potential: 0.0 - self.settings.gravity.dot(moment), elastic };
+        let of_bodies = Measurements {
+            bodies,
+            state_hash,
+            energy,
+            momentum,
+            angular_momentum,
+            ..Measurements::default()
+        };
+        let mut total = of_bodies.join(&self.measure_softs(world));
+        if self.settings.has_contact() {
             let overlaps = match self.settings.grain_law() {
-                Some(_) => self.grains.overlaps(&Ballistic(&sources), &self.scenery),
-                None => self.solver.overlaps(&Ballistic(&sources), &self.scenery),
+                Some(_) => self.solvers.grains.overlaps_in(&mut self.mirror.store, &self.scenery),
+                None => self.solvers.rigid.overlaps_in(&mut self.mirror.store, &self.scenery),
             };
             let overlaps = self.agree(overlaps.map_err(StepError::Contact))?;
             total.energy.elastic += overlaps.energy;
@@ -130,27 +130,6 @@ impl Physics {
 }
 
 impl Measurements {
-    fn of(row: &Row, gravity: DVec3) -> Self {
-        let Row { position, orientation, velocity, spin, mass, .. } = *row;
-        let numbers = [position, velocity, spin]
-            .into_iter()
-            .flat_map(|vector| vector.to_array())
-            .chain(orientation.to_array());
-        let mut one = Self {
-            bodies: 1,
-            state_hash: numbers.map(f64::to_bits).fold(0, mix),
-            ..Self::default()
-        };
-        if row.motion == Motion::Dynamic {
-            let spin_momentum = row.rotor().momentum(spin);
-            one.momentum = velocity * mass;
-            one.angular_momentum = position.cross(one.momentum) + spin_momentum;
-            one.energy.kinetic = 0.5 * (one.momentum.dot(velocity) + spin_momentum.dot(spin));
-            one.energy.potential = -mass * gravity.dot(position);
-        }
-        one
-    }
-
     fn of_points(
         totals: Totals,
         points: impl ExactSizeIterator<Item = (DVec3, DVec3)>,
@@ -237,6 +216,11 @@ impl Measurements {
         self.state_hash = self.state_hash.wrapping_add(next.state_hash);
         self
     }
+}
+
+fn hash(&Row { position, orientation, velocity, spin, .. }: &Row) -> u64 {
+    let numbers = [position, velocity, spin].into_iter().flat_map(|vector| vector.to_array());
+    numbers.chain(orientation.to_array()).map(f64::to_bits).fold(0, mix)
 }
 
 /// One round of a multiply-and-shift hash. For a given `hash`, no two words give one result.

@@ -1,19 +1,17 @@
 //! The engine's handle: its settings, and what it keeps from one step to the next.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
-use glam::DVec3;
 use hecs::{Entity, World};
-use phys_contact::{Collider, GrainSolver, Materials, Reaction, Scenery, Solver};
+use phys_contact::{Materials, Scenery};
 
 use crate::{
     BodyBuilder, BodyId, Force, Impact, Settings, SpawnError, Wrench,
-    builder::Components,
     flow::Flow,
-    motion::Coupled,
     ranks::Ranks,
     soft::Softs,
-    storage::{Rods, Roster, Springs},
+    solvers::Solvers,
+    sync::{Components, Mirror, Rods, Springs},
 };
 
 /// Steps the bodies, springs, rods and deformables of one [`World`].
@@ -28,23 +26,19 @@ pub struct Physics {
     pub(crate) forces: Vec<Box<dyn Force>>,
     pub(crate) clock: Clock,
     pub(crate) next_id: u32,
-    /// The bodies as last loaded, and as the solver last saw them.
-    pub(crate) roster: Arc<Roster>,
-    pub(crate) solved: Arc<Roster>,
+    pub(crate) mirror: Mirror,
     pub(crate) springs: Springs,
     pub(crate) rods: Rods,
     pub(crate) softs: Softs,
-    pub(crate) solver: Solver,
-    pub(crate) grains: GrainSolver,
+    pub(crate) solvers: Solvers,
     pub(crate) flow: Flow,
     pub(crate) ranks: Ranks,
     /// What the last step did to each body that does not give way.
     pub(crate) reactions: Vec<(Entity, Wrench)>,
-    /// Room for their parts: an id, a force and a torque.
-    pub(crate) reaction_parts: Vec<(u32, DVec3, DVec3)>,
-    pub(crate) coupled: Coupled,
-    /// When the last step began, if it finished and used the solver of impulses.
-    pub(crate) contact_since: Option<f64>,
+    /// Room for their parts: an id, a rank in the sum, an entity and a load.
+    pub(crate) reaction_parts: Vec<(BodyId, usize, Entity, Wrench)>,
+    /// Those of the last step, in the order that they were resolved.
+    pub(crate) impacts: Vec<Option<Impact>>,
 }
 
 /// A sum of steps that carries its rounding error along, so that time does not drift.
@@ -97,7 +91,9 @@ impl Physics {
 
     /// Makes a body as a new entity. Remove it with [`World::despawn`].
     pub fn spawn(&mut self, world: &mut World, body: BodyBuilder) -> Result<Entity, SpawnError> {
-        Ok(world.spawn(self.build(body)?))
+        let entity = world.spawn(self.build(body)?);
+        self.mirror.introduce(entity);
+        Ok(entity)
     }
 
     /// Makes an entity of your own a body. Its other components stay.
@@ -117,69 +113,6 @@ impl Physics {
         let components = body.build(BodyId(self.next_id), self.materials())?;
         self.skip_id()?;
         Ok(components)
-    }
-
-    /// The impacts of the last step, in order of time. The Hertz and Hooke models have none.
-    pub fn impacts(&self) -> Vec<Impact> {
-        let Some(start) = self.contact_since else { return Vec::new() };
-        let describe = |impact: phys_contact::Impact| {
-            let (other, body) = (
-                self.solved.member(impact.other)?,
-                self.solved.member(Collider::Body(impact.body))?,
-            );
-            let (mut members, mut parts, mut normal) =
-                ([other, body], [impact.part, 0], impact.normal);
-            if body.id < other.id {
-                (members, parts, normal) = ([body, other], [0, impact.part], -normal);
-            }
-            let (ids, entities) =
-                (members.map(|member| member.id), members.map(|member| member.entity));
-            Some(Impact {
-                time: start + impact.time,
-                ids,
-                entities,
-                parts,
-                point: impact.point,
-                normal,
-                impulse: impact.impulse,
-            })
-        };
-        self.solver.impacts().into_iter().filter_map(describe).collect()
-    }
-
-    /// The mean contact force over the last step on each fixed or kinematic body that had any, and
-    /// its torque about the body's [`Position`](crate::Position).
-    pub fn contact_forces(&self) -> impl Iterator<Item = (Entity, Wrench)> {
-        self.reactions.iter().copied()
-    }
-
-    /// Sums what the solvers, the deformables and the other ranks have found in this step.
-    pub(crate) fn collect_reactions(&mut self, world: &World) {
-        let found = self
-            .contact_since
-            .into_iter()
-            .flat_map(|_| self.solver.reactions())
-            .chain(self.grains.reactions());
-        let found = found.filter_map(|Reaction { on, force, torque, .. }| {
-            Some((self.solved.member(on)?.id.0, force, torque))
-        });
-        let of_softs =
-            self.softs.exchange.forces.iter().filter_map(|&(entity, Wrench { force, torque })| {
-                Some((world.get::<&BodyId>(entity).ok()?.0, force, torque))
-            });
-        let all = &mut self.reaction_parts;
-        all.clear();
-        all.extend(found.chain(of_softs));
-        if !self.ranks.comm.is_alone() {
-            *all = self.ranks.comm.all_gather(std::mem::take(all)).concat();
-        }
-        all.sort_unstable_by_key(|reaction| reaction.0);
-        let sum = |parts: &[(u32, DVec3, DVec3)]| {
-            let mut sum = Wrench::default();
-            parts.iter().for_each(|&(_, force, torque)| sum += Wrench { force, torque });
-            Some((self.roster.entity_of(BodyId(parts[0].0))?, sum))
-        };
-        self.reactions.extend(all.chunk_by(|a, b| a.0 == b.0).filter_map(sum));
     }
 }
 

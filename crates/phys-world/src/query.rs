@@ -9,7 +9,7 @@ use phys_core::check;
 
 use crate::{
     BodyId, Filter, InvalidValue, Physics, Shape, StepError,
-    storage::{Borrows, Survey, Tables},
+    sync::{Borrows, Tables},
 };
 
 /// A cast searches the grid in at most this many stretches.
@@ -92,15 +92,16 @@ impl Physics {
     pub fn queries(&mut self, world: &World) -> Result<Queries, StepError> {
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
-        self.update_roster(world, &tables)?;
-        Survey::of(&tables, &self.settings, self.materials())?;
-        let walls = self.roster.obstacles.iter().filter(|member| tables.is_on(member));
-        let entries = self.roster.bodies.iter().chain(walls).filter_map(|member| {
-            let (row, entity, id) = (tables.row(member), member.entity, member.id);
-            let flight = row.flight(self.settings.gravity);
-            let collider = collider_at(row.shape, flight.path.position, flight.rotor.orientation)?;
-            Some(Entry { entity, id, collider, flight, filter: row.filter })
-        });
+        self.sync_bodies(world, &tables)?;
+        let walls = self.mirror.obstacles.iter().filter(|member| tables.is_on(member)).copied();
+        let entries =
+            self.mirror.select(&tables, Some).into_iter().chain(walls).filter_map(|ref member| {
+                let (row, entity, id) = (tables.row(member), member.entity, member.id);
+                let flight = row.flight(self.settings.gravity);
+                let collider =
+                    collider_at(row.shape, flight.path.position, flight.rotor.orientation)?;
+                Some(Entry { entity, id, collider, flight, filter: row.filter })
+            });
         Ok(Queries::new(entries.collect()))
     }
 }

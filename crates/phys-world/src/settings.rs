@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_collide::Periodic;
-use phys_contact::{GrainLaw, MAX_SUBSTEPS};
+use phys_contact::{Field, GrainLaw, MAX_SUBSTEPS};
 use phys_core::{AngularTime, Integrator, InvalidValue, check};
 
 /// How bodies meet.
@@ -94,9 +94,22 @@ impl Settings {
         }
     }
 
-    /// What gravity and drag give a body at `velocity`.
-    #[inline(always)]
-    pub(crate) fn field(&self, velocity: DVec3) -> DVec3 {
-        self.gravity + (self.wind - velocity) * self.drag
+    pub(crate) fn field(&self) -> Field {
+        Field {
+            gravity: self.gravity,
+            drag: self.drag,
+            wind: self.wind,
+            integrator: self.integrator,
+        }
+    }
+
+    /// What gravity and drag give a body at rest.
+    #[inline]
+    pub(crate) fn pull(&self) -> DVec3 {
+        self.field().acceleration(DVec3::ZERO)
+    }
+
+    pub(crate) fn has_contact(&self) -> bool {
+        self.contact != ContactModel::None
     }
 }

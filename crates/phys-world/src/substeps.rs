@@ -1,16 +1,12 @@
 //! How many substeps a step needs.
 
 use glam::DVec3;
-use phys_contact::{MAX_SUBSTEPS, Pace, longest_substep};
+use phys_contact::{BodyDef, MAX_SUBSTEPS, Pace, longest_substep};
 use phys_core::{Integrator, tolerance};
 use phys_springs::Rates;
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::{
-    Motion, Physics, Settings, StepError,
-    storage::{Row, Survey, Tables},
-};
+use crate::{Physics, Settings, StepError, sync::Survey};
 
 /// By default the fastest motion turns through this many radians in a substep. Verlet then has
 /// its frequency right to 0.3%, and that of slower motions better still.
@@ -31,49 +27,40 @@ const PERIOD_SHARE: f64 = 0.25;
 
 impl Physics {
     /// The substeps that suit the grains and those to come, in a model that has grains.
-    pub(crate) fn grain_pace(&self, tables: &Tables, dt: f64) -> Result<Option<Pace>, StepError> {
-        let Some(law) = self.settings.grain_law() else { return Ok(None) };
-        let present =
-            self.roster.bodies.par_iter().map(|member| tables.row(member).body(&self.settings));
-        let coming: Vec<_> = self.coming().map(|row| row.body(&self.settings)).collect();
-        Ok(Some(law.pace_among(
-            self.comm(),
-            present.chain(coming),
-            &self.scenery,
-            self.settings.field(DVec3::ZERO).length() * dt,
-        )?))
+    pub(crate) fn grain_pace(&self, dt: f64) -> Result<Option<Pace>, StepError> {
+        if self.settings.grain_law().is_none() {
+            return Ok(None);
+        }
+        let coming: Vec<_> = self.coming().map(|row| row.body()).collect::<Result<_, _>>()?;
+        let gain = self.settings.pull().length() * dt;
+        Ok(Some(self.solvers.grains.pace(&self.mirror.store, &coming, &self.scenery, gain)?))
     }
 
     /// The longest substep that suits the contacts and the rods.
-    pub(crate) fn longest_substep(&self, tables: &Tables, survey: &Survey, dt: f64) -> f64 {
-        let (bodies, field) = (&self.roster.bodies, self.settings.field(DVec3::ZERO).length());
+    pub(crate) fn longest_substep(&self, survey: &Survey, dt: f64) -> f64 {
+        let (store, field) = (&self.mirror.store, self.settings.pull().length());
         let (mut longest, mut rate) = (f64::INFINITY, 0.0_f64);
         for rod in &self.rods.joined {
-            let [a, b] = [Some(rod.a), rod.b].map(|index| {
-                index.map_or(Default::default(), |index| tables.row(&bodies[index]).velocities())
-            });
+            let velocity = |handle: Option<u32>| Some(store.get(handle?)?.body.velocity);
+            let [a, b] = [Some(rod.a), rod.b].map(|handle| velocity(handle).unwrap_or_default());
             longest = longest.min(longest_substep(rod.length, field));
-            rate = rate.max(2.0 * a.0.distance(b.0) / rod.length / TYPICAL_TURN);
+            rate = rate.max(2.0 * a.distance(b) / rod.length / TYPICAL_TURN);
         }
         rate = rate.max(
-            self.rods.frequency.unwrap_or_else(|| self.first_rod_frequency(tables, field))
-                / ACCURATE_ANGLE,
+            self.rods.frequency.unwrap_or_else(|| self.first_rod_frequency(field)) / ACCURATE_ANGLE,
         );
-        if self.has_contact() {
-            let stride = bodies.len().div_ceil(SPEED_SAMPLES).max(1);
-            let sampled = bodies.iter().step_by(stride).map(|member| tables.row(member));
+        if self.settings.has_contact() {
+            let sampled = store.sample(SPEED_SAMPLES);
             let spins = self
                 .scenery
                 .obstacles
                 .iter()
                 .map(|obstacle| 2.0 * obstacle.spin.length() / TYPICAL_TURN);
             rate = spins.fold(
-                rate.max(typical_rate(
-                    sampled.filter(|row| row.motion == Motion::Dynamic).collect(),
-                )),
+                rate.max(typical_rate(sampled.filter(|def| def.body.is_dynamic()).collect())),
                 f64::max,
             );
-            longest = longest.min(survey.contact_substep);
+            longest = longest.min(survey.contact_substep(&self.settings));
             for axis in 0..3 {
                 let period = self
                     .settings
@@ -87,14 +74,15 @@ impl Physics {
     }
 
     /// Until their tension is known, each rod may bear the weight of all.
-    fn first_rod_frequency(&self, tables: &Tables, field: f64) -> f64 {
+    fn first_rod_frequency(&self, field: f64) -> f64 {
         let (mut total, mut least) = (0.0, f64::INFINITY);
         for rod in &self.rods.joined {
             let ends = std::iter::once(rod.a)
                 .chain(rod.b)
-                .map(|index| tables.row(&self.roster.bodies[index]));
-            for row in ends.filter(|row| row.motion == Motion::Dynamic) {
-                (total, least) = (total + row.mass, least.min(row.mass * rod.length));
+                .filter_map(|handle| self.mirror.store.get(handle));
+            for body in ends.map(|def| def.body).filter(|body| body.is_dynamic()) {
+                total += body.mass();
+                least = least.min(body.mass() * rod.length);
             }
         }
         (field * total / least).sqrt()
@@ -103,20 +91,19 @@ impl Physics {
 
 /// The substeps in a second that suit the typical speed. Medians keep a few bullets, or a drift
 /// that all share, from counting.
-fn typical_rate(rows: SmallVec<[Row; SPEED_SAMPLES + 1]>) -> f64 {
-    let median = |value: &dyn Fn(&Row) -> f64| {
+fn typical_rate(rows: SmallVec<[BodyDef; SPEED_SAMPLES + 1]>) -> f64 {
+    let median = |value: &dyn Fn(&BodyDef) -> f64| {
         let mut values: SmallVec<[_; SPEED_SAMPLES + 1]> = rows.iter().map(value).collect();
         values.sort_unstable_by(f64::total_cmp);
         values.get(rows.len() / 2).copied().unwrap_or_default()
     };
-    let turning =
-        median(&|row| row.shape.as_solid().map_or(0.0, |_| row.spin.length())) / TYPICAL_TURN;
+    let turning = median(&|row| row.solid.map_or(0.0, |_| row.body.spin.length())) / TYPICAL_TURN;
     // Two bodies have only one order to meet in.
     if rows.len() <= 2 {
         return turning;
     }
-    let drift = DVec3::from_array([0, 1, 2].map(|axis| median(&|row| row.velocity[axis])));
-    turning.max(median(&|row| row.velocity.distance(drift) / row.thickness()) / TYPICAL_TRAVEL)
+    let drift = DVec3::from_array([0, 1, 2].map(|axis| median(&|row| row.body.velocity[axis])));
+    turning.max(median(&|row| row.body.velocity.distance(drift) / row.thickness()) / TYPICAL_TRAVEL)
 }
 
 /// The angle per substep past which an oscillation grows from one substep to the next.

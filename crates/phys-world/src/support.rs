@@ -7,7 +7,7 @@ use phys_core::{Integrator, tolerance};
 
 use crate::{
     BodyId, ContactModel, Keyframes, Motion, Physics, SoftId, StepError, Wrench,
-    storage::{Row, Survey, Tables},
+    sync::{Row, Survey, Tables},
 };
 
 const SOFTS: &str = "a rope, a cloth, a jelly or hair";
@@ -28,8 +28,8 @@ impl Physics {
     ) -> Result<(), StepError> {
         let (model, found) = match self.settings.contact {
             ContactModel::Exact => ("exact", self.find_inexact(world, tables, survey)),
-            ContactModel::Hertz => ("hertz", self.find_no_grain(world, tables, survey)),
-            ContactModel::Hooke => ("hooke", self.find_no_grain(world, tables, survey)),
+            ContactModel::Hertz => ("hertz", self.find_no_grain(world, survey)),
+            ContactModel::Hooke => ("hooke", self.find_no_grain(world, survey)),
             _ => ("", None),
         };
         if let Some((feature, body)) = found {
@@ -41,14 +41,14 @@ impl Physics {
     /// The exact model needs every path to be a parabola, and every shape a sphere or still.
     fn find_inexact(&self, world: &World, tables: &Tables, survey: &Survey) -> Found {
         let moving =
-            self.roster.obstacles.iter().find(|member| tables.row(member).motion != Motion::Fixed);
+            self.mirror.obstacles.iter().find(|member| tables.row(member).motion != Motion::Fixed);
         let of_bodies = [
             (moving.map(|member| member.id), "a kinematic plane, container or mesh"),
             (world.query::<&BodyId>().with::<&Keyframes>().iter().min().copied(), "keyframes"),
             (world.query::<&BodyId>().with::<&Wrench>().iter().min().copied(), "a Wrench"),
         ];
         let of_world = first_there([
-            (self.springs.network().is_some(), "a spring"),
+            (self.springs.act(), "a spring"),
             (!self.rods.joined.is_empty(), "a rod"),
             (has_softs(world), SOFTS),
             (self.settings.drag > 0.0, "drag"),
@@ -59,7 +59,7 @@ impl Physics {
                 "the symplectic-euler integrator",
             ),
         ]);
-        self.find_solid(tables, survey.first_solid, ["a box", "a capsule"], |_| true)
+        self.find_solid(survey.first_solid, ["a box", "a capsule"], |_| true)
             .or(of_bodies
                 .into_iter()
                 .find(|(body, _)| body.is_some())
@@ -67,32 +67,26 @@ impl Physics {
             .or(of_world.map(|feature| (feature, None)))
     }
 
-    fn find_no_grain(&self, world: &World, tables: &Tables, survey: &Survey) -> Found {
+    fn find_no_grain(&self, world: &World, survey: &Survey) -> Found {
         let of_world =
             first_there([(!self.rods.joined.is_empty(), "a rod"), (has_softs(world), SOFTS)]);
         let names = ["a dynamic box", "a dynamic capsule"];
-        self.find_solid(tables, survey.first_dynamic_solid, names, |row| {
-            row.motion == Motion::Dynamic
-        })
-        .or(of_world.map(|feature| (feature, None)))
+        self.find_solid(survey.first_dynamic_solid, names, |row| row.motion == Motion::Dynamic)
+            .or(of_world.map(|feature| (feature, None)))
     }
 
     /// The body `first`, or else a box or a capsule that an emitter makes and that `counts`.
     fn find_solid(
         &self,
-        tables: &Tables,
-        first: Option<BodyId>,
+        first: Option<(BodyId, bool)>,
         names: [&'static str; 2],
         counts: fn(&Row) -> bool,
     ) -> Found {
-        let present = first
-            .and_then(|id| self.roster.index_of(id))
-            .map(|index| tables.row(&self.roster.bodies[index]));
-        let solid = present
-            .into_iter()
-            .chain(self.coming().filter(counts))
-            .find_map(|row| row.shape.as_solid())?;
-        Some((names[usize::from(!matches!(solid.form(), Form::Cuboid { .. }))], first))
+        let coming = self.coming().filter(counts).find_map(|row| row.shape.as_solid());
+        let is_box = first
+            .map(|(_, is_box)| is_box)
+            .or(coming.map(|solid| matches!(solid.form(), Form::Cuboid { .. })))?;
+        Some((names[usize::from(!is_box)], first.map(|(id, _)| id)))
     }
 
     fn check_cell(&self, world: &World, survey: &Survey) -> Result<(), StepError> {
@@ -105,7 +99,7 @@ impl Physics {
             return Err(StepError::ShortPeriod { period, diameter, body });
         }
         let unsupported = first_there([
-            (self.springs.network().is_some(), "a spring"),
+            (self.springs.act(), "a spring"),
             (!self.rods.joined.is_empty(), "a rod"),
             (has_softs(world), SOFTS),
             (

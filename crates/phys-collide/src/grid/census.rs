@@ -12,6 +12,9 @@ const CHUNK: usize = 2048;
 /// The median radius lies mid-class, so a small spread of sizes stays in one class.
 const CLASS_TOP_OVER_MEDIAN: f64 = 1.5;
 
+/// The class of a ball whose radius is NaN.
+pub(super) const LEFT_OUT: u16 = u16::MAX;
+
 /// Classes whose largest radii double from one to the next.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SizeClasses {
@@ -22,10 +25,11 @@ impl SizeClasses {
     pub(super) fn fit(balls: &[Ball]) -> Self {
         let mut radii = [0.0; RADIUS_SAMPLES];
         for (radius, ball) in radii.iter_mut().zip(sample(balls, RADIUS_SAMPLES)) {
-            *radius = ball.radius;
+            *radius = ball.radius.abs();
         }
         let radii = &mut radii[..balls.len().min(RADIUS_SAMPLES)];
         radii.sort_unstable_by(f64::total_cmp);
+        let radii = &radii[..radii.partition_point(|radius| !radius.is_nan())];
         let median = radii.get(radii.len() / 2).copied().filter(|&radius| radius > 0.0);
         Self { scale: 1.0 / (CLASS_TOP_OVER_MEDIAN * median.unwrap_or(1.0)) }
     }
@@ -33,7 +37,8 @@ impl SizeClasses {
     /// The binary exponent of the scaled radius.
     #[inline]
     pub(super) fn of(&self, ball: &Ball) -> u16 {
-        ((ball.radius * self.scale).abs().to_bits() >> (f64::MANTISSA_DIGITS - 1)) as u16
+        let exponent = (ball.radius * self.scale).abs().to_bits() >> (f64::MANTISSA_DIGITS - 1);
+        if ball.radius.is_nan() { LEFT_OUT } else { exponent as u16 }
     }
 }
 

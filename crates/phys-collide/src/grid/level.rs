@@ -129,6 +129,14 @@ impl Level {
         let rounding = (centre.abs().element_sum() + ball.radius) * tolerance::SINGLE_ROUNDING;
         (centre.as_vec3(), (ball.radius + rounding) as f32)
     }
+
+    /// Whether `ball` is surely inside the one that was [narrowed](Self::narrow) to these.
+    #[inline(always)]
+    pub(super) fn holds(&self, centre: Vec3, radius: f32, ball: &Ball) -> bool {
+        let rounding = f64::from(centre.abs().element_sum() + radius) * tolerance::SINGLE_ROUNDING;
+        let inner = Ball::new(centre.as_dvec3(), f64::from(radius) - 2.0 * rounding);
+        inner.contains(&Ball::new(ball.centre - self.origin, ball.radius))
+    }
 }
 
 /// The low corner of the bulk of `centres`, and their extent without the widest voids.

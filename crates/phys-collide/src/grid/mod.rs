@@ -1,16 +1,24 @@
-//! The broad phase: a grid for each class of sizes.
+//! A grid for each class of sizes.
 
+mod budget;
 mod census;
 mod level;
+mod pairs;
 mod search;
 mod sort;
 
+use std::ops::Range;
+
+use glam::Vec3;
 use phys_lanes::LANES;
 use rayon::prelude::*;
 
-pub(crate) use self::search::Sink;
+pub use self::{
+    budget::{PairBudget, TooManyPairs},
+    pairs::PairSink,
+};
 use self::{
-    census::{SizeClasses, census, sample},
+    census::{LEFT_OUT, SizeClasses, census, sample},
     level::{CENTRE_SAMPLES, Level},
     sort::CellSort,
 };
@@ -21,7 +29,8 @@ const CHUNK: usize = 2048;
 /// Finds the balls near a place, among fewer than 2³² balls.
 ///
 /// Each class of sizes has cells of its own, so one boulder does not slow a million grains.
-/// Memory follows the count of balls, however far apart they are.
+/// Memory follows the count of balls, however far apart they are. A ball whose radius is NaN is
+/// left out.
 #[derive(Debug, Default)]
 pub struct Grid {
     /// Smallest balls first.
@@ -52,6 +61,9 @@ impl Grid {
         let classes = SizeClasses::fit(balls);
         self.levels.clear();
         for mut population in census(balls, classes) {
+            if population.class == LEFT_OUT {
+                continue;
+            }
             population.max_radius *= growth;
             let level = Level::new(population, self.levels.last(), || {
                 let drawn = sample(balls, CENTRE_SAMPLES);
@@ -64,11 +76,14 @@ impl Grid {
         }
         let levels = &self.levels;
         let cell_count = levels.last().map_or(0, |level| level.first_cell + level.cell_count);
-        self.sorted.sort(balls.len(), cell_count, |index| {
+        // Those that are left out come last, in a cell of their own.
+        self.sorted.sort(balls.len(), cell_count + 1, |index| {
             let ball = &balls[index];
             let class = classes.of(ball);
-            let level = &levels[levels.partition_point(|level| level.population.class < class)];
-            (level.first_cell + level.cell(level.coordinates(ball.centre))) as u32
+            let level = levels.get(levels.partition_point(|level| level.population.class < class));
+            level.map_or(cell_count, |level| {
+                level.first_cell + level.cell(level.coordinates(ball.centre))
+            }) as u32
         });
         self.fill_columns(balls);
     }
@@ -80,9 +95,37 @@ impl Grid {
     }
 
     /// The index of the ball in each slot. Slots run through space, so neighbours lie together.
-    #[doc(hidden)]
+    #[inline]
     pub fn order(&self) -> &[u32] {
         &self.sorted.items
+    }
+
+    /// How many balls are not left out.
+    fn count(&self) -> usize {
+        self.levels.last().map_or(0, |level| level.slots.end)
+    }
+
+    /// Visits the index of each of `balls` that is not inside the one that its slot was built with.
+    #[inline]
+    pub(crate) fn for_each_outside(
+        &self,
+        slots: Range<usize>,
+        balls: &[Ball],
+        mut found: impl FnMut(u32),
+    ) {
+        let within = |range: &Range<usize>| slots.start.max(range.start)..slots.end.min(range.end);
+        let [x, y, z, radius] = &self.columns;
+        for level in &self.levels {
+            for slot in within(&level.slots) {
+                let index = self.order()[slot];
+                let centre = Vec3::new(x[slot], y[slot], z[slot]);
+                if !level.holds(centre, radius[slot], &balls[index as usize]) {
+                    found(index);
+                }
+            }
+        }
+        let left_out = within(&(self.count()..self.order().len())).map(|slot| self.order()[slot]);
+        left_out.filter(|&index| !balls[index as usize].radius.is_nan()).for_each(found);
     }
 
     /// The ball in `slot`, as it is searched for.

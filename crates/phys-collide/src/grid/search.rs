@@ -9,7 +9,7 @@ use super::{Grid, level::Level};
 use crate::{Ball, Periodic};
 
 /// Receives the first slot of eight, and a bit for each of them that is near.
-pub(crate) trait Sink {
+pub(super) trait Sink {
     fn take(&mut self, first: usize, near: u8);
 }
 
@@ -54,8 +54,8 @@ impl Grid {
         });
     }
 
-    /// The same where space repeats. A slot may come more than once.
-    #[doc(hidden)]
+    /// [`Self::for_each_near`] where space repeats. It gives places in [`Self::order`], and one may
+    /// come more than once.
     #[inline]
     pub fn for_each_slot_around(
         &self,
@@ -91,7 +91,7 @@ impl Grid {
     /// Finds the partners of the ball in `slot`, so that each pair is found from one side only:
     /// in the later half of the cells around it, and among all larger balls.
     #[inline(always)]
-    pub(crate) fn search_partners<S: Simd>(
+    pub(super) fn search_partners<S: Simd>(
         &self,
         simd: S,
         slot: usize,
@@ -125,14 +125,6 @@ impl Grid {
         for level in larger {
             self.search_level(simd, level, &self.grown(slot, balls), sink);
         }
-    }
-
-    /// The slot before which lie the partners of `slot` and of those just before it, apart from
-    /// larger balls and cells that wrap round the table.
-    pub(crate) fn end_of_partners(&self, slot: usize) -> usize {
-        let (level, _) = self.level_of(slot);
-        let beyond = self.sorted.cells[slot] as usize + level.slab + level.row + 2;
-        self.sorted.starts[beyond.min(level.first_cell + level.cell_count)] as usize
     }
 
     /// The level that holds `slot`, and the levels of larger balls.

@@ -1,60 +1,59 @@
-//! What the contacts of boxes and capsules need to know of a body, in `f32`.
+//! What the manifolds of boxes and capsules need to know of a body, in `f32`.
 
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 use phys_collide::Form;
 use phys_lanes::Quad;
 
-use super::Rotation;
 use crate::{Body, MaterialId, Solid};
 
-/// A body as it will be at the end of this substep.
+/// A body as it will be at the end of this substep, from where it started the collision step.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(crate) struct PoseDelta {
-    /// Its shift in this collision step, and its *swing*: the furthest that turning can have carried a point.
+    /// Its shift, and its *swing*: the furthest that turning can have carried a point.
     pub(crate) travel: Quad,
     /// Its velocity, and the greatest speed that turning gives a point.
     pub(crate) motion: Quad,
     /// Half its size along its own axes, and its outer radius.
     pub(crate) size: Quad,
-    /// How far it reached from its centre along each axis of the world, at the start of the collision step;
-    /// and its thickness.
+    /// How far it reached from its centre along each axis of the world, at the start; and its thickness.
     pub(crate) extents: Quad,
     pub(crate) orientation: Quad,
-    /// As in [`Rotation`], and the inverse mass.
+    /// Its turn as a vector in radians, and its inverse mass.
     pub(crate) turn: Quad,
     pub(crate) inverse_moments: Quad,
     pub(crate) material: MaterialId,
-    pub(crate) is_dynamic_box: bool,
+    /// Whether it is a dynamic box whose mass is centred and aligned with it.
+    pub(crate) is_plain_box: bool,
+    pub(crate) is_solid: bool,
 }
 
 impl PoseDelta {
+    /// `origin` is where it started. A solid must still be there.
     #[inline]
-    pub(super) fn new(body: &Body, Solid { shape, rotor }: &Solid) -> Self {
+    pub(crate) fn new(body: &Body, solid: &Solid, origin: DVec3) -> Self {
+        let Solid { shape, inertia, orientation } = solid;
+        let placed = solid.placed(DVec3::ZERO);
+        let extents = placed.half_extents() + placed.bounds().centre.abs();
+        let is_box = matches!(shape.form(), Form::Cuboid { .. });
         let mut delta = Self {
             size: Quad::new((0.5 * shape.size()).as_vec3(), body.radius as f32),
-            extents: Quad::new(
-                shape.at(DVec3::ZERO, rotor.orientation).half_extents().as_vec3(),
-                shape.inner_radius() as f32,
-            ),
-            is_dynamic_box: matches!(shape.form(), Form::Cuboid { .. }) && body.is_dynamic(),
+            extents: Quad::new(extents.as_vec3(), shape.inner_radius() as f32),
+            is_plain_box: is_box && inertia.is_aligned() && body.is_dynamic(),
+            is_solid: body.is_solid,
             material: body.material,
-            turn: Quad::new(Vec3::ZERO, body.inverse_mass as f32),
-            inverse_moments: Quad::new(rotor.inverse_moments.as_vec3(), 0.0),
+            turn: Quad::new(Vec3::ZERO, body.inverse_mass() as f32),
+            inverse_moments: Quad::new(inertia.inverse_moments.as_vec3(), 0.0),
             ..Self::default()
         };
-        delta.orient(&Rotation { solid: Solid { shape: *shape, rotor: *rotor }, turn: Vec3::ZERO });
+        delta.follow(body, origin, 0.0);
+        delta.orient(*orientation, Vec3::ZERO);
         delta
     }
 
     #[inline(always)]
     pub(crate) fn shift(&self) -> Vec3 {
         self.travel.vector()
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_solid(&self) -> bool {
-        self.thickness() < self.size.scalar()
     }
 
     /// The radius of the largest sphere inside it.
@@ -65,17 +64,18 @@ impl PoseDelta {
 
     /// Whether a box or a capsule could pass through a wall in `duration`.
     #[inline]
-    pub(crate) fn is_swift(&self, duration: f64) -> bool {
+    pub(crate) fn could_tunnel(&self, duration: f64) -> bool {
         let speed = self.motion.vector().length() + self.motion.scalar();
-        self.is_solid() && speed * duration as f32 > 0.5 * self.thickness()
+        self.is_solid && speed * duration as f32 > 0.5 * self.thickness()
     }
 
     /// Follows a body that has spun as it does now for `duration`. Returns how far any of its
     /// points can have come.
     #[inline(always)]
-    pub(super) fn follow(&mut self, body: &Body, origin: DVec3, duration: f64) -> f32 {
-        let spin = if body.is_solid { body.spin.as_vec3().length() } else { 0.0 };
-        let (shift, rim) = ((body.position - origin).as_vec3(), spin * self.size.scalar());
+    pub(crate) fn follow(&mut self, body: &Body, origin: DVec3, duration: f64) -> f32 {
+        let spin = if self.is_solid { body.spin.as_vec3().length() } else { 0.0 };
+        let shift = (body.position - origin).as_vec3();
+        let rim = spin * self.size.scalar();
         let swing = self.travel.scalar() + rim * duration as f32;
         self.travel = Quad::new(shift, swing);
         self.motion = Quad::new(body.velocity.as_vec3(), rim);
@@ -83,9 +83,8 @@ impl PoseDelta {
     }
 
     #[inline(always)]
-    pub(super) fn orient(&mut self, turning: &Rotation) {
-        let orientation = turning.solid.orientation();
+    pub(crate) fn orient(&mut self, orientation: DQuat, turn: Vec3) {
         self.orientation = Quad::new(orientation.xyz().as_vec3(), orientation.w as f32);
-        self.turn.set_vector(turning.turn);
+        self.turn.set_vector(turn);
     }
 }

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use phys_lanes::{Double, LANES, Simd, Vector, f32x8, f64x8, narrow, prelude::*};
 
 use super::{cell::Cell, lanes::WideRecord, particle::Particle};
-use crate::Substep;
+use crate::timing::Substep;
 
 type Doubles = [[f64; LANES]; 3];
 type Singles = [[f32; LANES]; 3];

@@ -1,70 +1,104 @@
-//! A substep for particles that more than gravity acts on. The caller integrates, with contact as one
-//! more steady force.
+//! A substep for the particles that more than gravity acts on. They go through the store, with
+//! contact as one more steady force.
 
 use glam::DVec3;
 use phys_lanes::LANES;
 use rayon::prelude::*;
 
 use super::{
-    GrainSolver,
     cell::Cell,
     particle::{Particle, Record, Role},
-    tile::{SLOTS, Tile},
+    store::ParticleStore,
+    tile::SLOTS,
 };
-use crate::{Body, Current, Dynamics, Substep};
+use crate::{
+    bodies::{BLOCK, Bodies, put},
+    motion::FreeMotion,
+    step::Step,
+    timing::Substep,
+};
 
-impl GrainSolver {
+impl ParticleStore {
+    /// The linear and angular accelerations that contact gives the particle of `index`.
+    #[inline]
+    fn support(&self, index: usize, particles: &[Particle]) -> (DVec3, DVec3) {
+        let (tile, place) = self.locate(self.slots[index]);
+        let (force, torque) = tile.loads[place / LANES].get(place % LANES);
+        (
+            force * particles[index].inverse_mass,
+            torque.as_dvec3() * particles[index].inverse_inertia(),
+        )
+    }
+
     /// Follows the summing of the loads. Tells whether the neighbour list is stale.
     pub(super) fn drive(
         &mut self,
-        dynamics: &mut impl Dynamics,
-        cell: &Cell,
+        bodies: &mut Bodies,
+        particles: &[Particle],
+        motion: &mut FreeMotion,
+        step: &Step,
         substep: Substep,
     ) -> bool {
-        let (particles, store, h) = (&self.particles, &mut self.store, substep.duration);
-        let current = |index: usize| {
-            let (tile, place) = store.locate(store.slots[index]);
-            let (particle, support, _) = pushed(tile, place, particles);
-            Current { body: particle.body(), orientation: None, support }
-        };
-        dynamics.prepare(current, substep);
-
-        let dynamics = &*dynamics;
-        let tiles = store.tiles.par_iter_mut().zip(store.records[0].par_chunks_mut(SLOTS)).map(
-            |(tile, records)| {
-                let mut is_stale = false;
-                for (place, record) in records.iter_mut().enumerate().take(tile.indices.len()) {
-                    let ((mut particle, support, turning), index) =
-                        (pushed(tile, place, particles), tile.indices[place] as usize);
-                    if particle.role == Role::Ghost {
-                        continue;
+        let (h, cell) = (substep.duration, &Cell::new(&step.scenery.periodic));
+        motion.couple(
+            bodies,
+            &|slot| self.support(slot as usize, particles).0.as_vec3(),
+            step,
+            substep,
+        );
+        let blocks = bodies.blocks.par_iter_mut().enumerate();
+        blocks.filter(|(number, block)| motion.drives_any(*number, block, &step.field)).for_each(
+            |(number, block)| {
+                let (first, len) = (number * BLOCK, block.len);
+                let support = |place: usize| {
+                    if place < len {
+                        self.support(first + place, particles)
+                    } else {
+                        Default::default()
                     }
-                    let mut body =
-                        Body { acceleration: dynamics.body(index).acceleration, ..particle.body() };
-                    dynamics.advance(index, &mut body, support, substep);
-                    particle.position =
+                };
+                motion.fly(number, block, &|place| support(place).0.as_vec3(), step, substep);
+                for place in 0..len {
+                    let (mut body, (support, turning)) =
+                        (block.body(place, DVec3::ZERO), support(place));
+                    body.position =
                         cell.wrap((body.position + support * (0.5 * h * h)).into()).into();
-                    (particle.velocity, particle.spin) =
-                        (body.velocity + support * h, body.spin + turning * h);
-                    particle.lag += (turning * h * (substep.start + 0.5 * h)).as_vec3();
-
-                    let block = &mut tile.blocks[place / LANES];
-                    *record = Record::new(&particle, particle.ahead(0.5 * h, cell));
-                    block.set(place % LANES, &particle);
-                    is_stale |= block.is_stale(place % LANES, record.centre(), cell);
+                    body.velocity += support * h;
+                    body.spin += turning * h;
+                    block.set_motion(place, &body);
+                    let lag =
+                        block.lag(place) + (turning * h * (substep.start + 0.5 * h)).as_vec3();
+                    put(&mut block.lags[place / LANES], place, lag);
                 }
-                is_stale
             },
         );
-        tiles.reduce(|| false, |a, b| a | b)
-    }
-}
 
-/// A particle as it now moves, and the linear and angular accelerations that contact gives it.
-#[inline]
-fn pushed(tile: &Tile, place: usize, particles: &[Particle]) -> (Particle, DVec3, DVec3) {
-    let (mut particle, (force, torque)) =
-        (particles[tile.indices[place] as usize], tile.loads[place / LANES].get(place % LANES));
-    tile.blocks[place / LANES].copy_motion(place % LANES, &mut particle);
-    (particle, force * particle.inverse_mass, torque.as_dvec3() * particle.inverse_inertia())
+        let tiles = self.tiles.par_iter_mut().zip(self.records[0].par_chunks_mut(SLOTS));
+        let stale = tiles.map(|(tile, records)| {
+            let mut is_stale = false;
+            for (place, (&index, record)) in tile.indices.iter().zip(records).enumerate() {
+                if particles[index as usize].role == Role::Ghost
+                    || !motion.drives(bodies, index, &step.field)
+                {
+                    continue;
+                }
+                let (own, own_place) = bodies.locate(index);
+                let body = own.body(own_place, DVec3::ZERO);
+                let lag = own.lag(own_place);
+                let particle = Particle {
+                    position: body.position,
+                    velocity: body.velocity,
+                    spin: body.spin,
+                    lag,
+                    ..particles[index as usize]
+                };
+                let block = &mut tile.blocks[place / LANES];
+                *record = Record::new(&particle, particle.ahead(0.5 * h, cell));
+                block.set(place % LANES, &particle);
+                is_stale |= block.is_stale(place % LANES, record.centre(), cell);
+            }
+            is_stale
+        });
+        stale.reduce(|| false, |a, b| a | b)
+    }
 }

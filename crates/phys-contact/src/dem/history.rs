@@ -118,9 +118,8 @@ impl ParticleHistory {
 }
 
 /// What a [`GrainSolver`](super::GrainSolver) carries from one step to the next, as plain data.
-/// Its layout may change in any release.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct GrainPast {
+pub struct GrainHistory {
     /// The last substep.
     pub(super) h: f64,
     /// By id.
@@ -159,6 +158,19 @@ impl ContactHistory {
             Some(&(_, slot)) => self.pages[slot as usize / SLOTS].get(slot as usize % SLOTS),
             None => self.migrant(id).map_or(Default::default(), |own| (&own.0, &own.1)),
         }
+    }
+
+    /// All of it as that of migrants, which needs no tiles.
+    pub(super) fn into_migrants(mut self) -> Self {
+        let known = self.directory.iter().enumerate().map(|(index, &(id, _))| {
+            let (pairs, walls) = self.find(id, index);
+            (id, ParticleHistory(pairs.to_vec(), walls.to_vec()))
+        });
+        let mut migrants: Vec<_> = known.collect();
+        migrants.append(&mut self.migrants);
+        migrants.sort_by_key(|migrant| migrant.0);
+        migrants.dedup_by_key(|migrant| migrant.0);
+        Self { migrants, ..Self::default() }
     }
 
     pub(super) fn migrant(&self, id: u32) -> Option<&ParticleHistory> {

@@ -12,7 +12,7 @@ use super::{
     tile::{SLOTS, Tile},
     wall_contacts::{self, Read},
 };
-use crate::{Collider, Dynamics, Overlaps, Scenery, SolverError};
+use crate::{Bodies, Collider, Overlaps, Scenery, SolverError, UniformField};
 
 /// A particle that overlaps something.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,13 +37,31 @@ pub struct GrainContact {
 }
 
 impl GrainSolver {
-    /// Sums up the contacts of the bodies as `dynamics` gives them. It changes no later step.
+    /// Sums up the contacts of `bodies`. It changes no later step.
     pub fn overlaps(
         &mut self,
-        dynamics: &impl Dynamics,
+        bodies: &UniformField,
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
-        self.look(dynamics, scenery)?;
+        self.on_slices(bodies, scenery, |solver, store| solver.overlaps_in(store, scenery))
+    }
+
+    /// Lists them in the same way, in order of body.
+    pub fn contacts(
+        &mut self,
+        bodies: &UniformField,
+        scenery: &Scenery,
+    ) -> Result<Vec<GrainContact>, SolverError> {
+        self.on_slices(bodies, scenery, |solver, store| solver.contacts_in(store, scenery))
+    }
+
+    /// [`Self::overlaps`], for a store.
+    pub fn overlaps_in(
+        &mut self,
+        bodies: &mut Bodies,
+        scenery: &Scenery,
+    ) -> Result<Overlaps, SolverError> {
+        self.look(bodies, scenery)?;
         let (mut all, mut energy) = (Overlaps::default(), ExactSum::default());
         let each =
             self.in_each_tile(scenery, |(found, energy): &mut (Overlaps, ExactSum), contact| {
@@ -58,15 +76,19 @@ impl GrainSolver {
         Ok(Overlaps { energy: energy.total(), ..all })
     }
 
-    /// Lists them in the same way, in order of body.
-    pub fn contacts(
+    /// [`Self::contacts`], for a store. They name bodies by their handles, and are in order of id.
+    pub fn contacts_in(
         &mut self,
-        dynamics: &impl Dynamics,
+        bodies: &mut Bodies,
         scenery: &Scenery,
     ) -> Result<Vec<GrainContact>, SolverError> {
-        self.look(dynamics, scenery)?;
+        self.look(bodies, scenery)?;
         let mut contacts = self.in_each_tile(scenery, Vec::push).concat();
         contacts.par_sort_by_key(|contact| (contact.body, contact.other));
+        for contact in &mut contacts {
+            contact.body = bodies.tag(contact.body as u32).handle as usize;
+            contact.other = by_handle(contact.other, bodies);
+        }
         Ok(contacts)
     }
 
@@ -155,6 +177,17 @@ impl GrainSolver {
                 ));
             }
         }
+    }
+}
+
+/// The same collider, with a handle in place of a slot. A ghost has none, and gets one past them all.
+pub(super) fn by_handle(collider: Collider, bodies: &Bodies) -> Collider {
+    match collider {
+        Collider::Body(slot) if slot < bodies.count() => {
+            Collider::Body(bodies.tag(slot as u32).handle as usize)
+        }
+        Collider::Body(_) => Collider::Body(usize::MAX),
+        obstacle => obstacle,
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
     tile::SLOTS,
     walls::Walls,
 };
-use crate::{Dynamics, Scenery, SolverError, colliders::ColliderRow};
+use crate::{Bodies, Scenery, SolverError, colliders::ColliderRow};
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -99,11 +99,11 @@ impl GrainSolver {
     /// Readies the tiles for a look at the bodies as they are.
     pub(super) fn look(
         &mut self,
-        dynamics: &impl Dynamics,
+        bodies: &mut Bodies,
         scenery: &Scenery,
     ) -> Result<(), SolverError> {
-        self.ended = None;
-        let is_stale = self.load(dynamics, scenery, 0.0, 0.0)?;
+        bodies.sort_by_id();
+        let is_stale = self.load(bodies, scenery, 0.0, 0.0)?;
         if self.comm.any(is_stale) {
             return self.search(scenery, 0.0);
         }
@@ -119,12 +119,12 @@ impl GrainSolver {
     /// Writes the records for `lead` seconds on, or else tells that neighbours must be found first.
     pub(super) fn load(
         &mut self,
-        dynamics: &impl Dynamics,
+        bodies: &Bodies,
         scenery: &Scenery,
         dt: f64,
         lead: f64,
     ) -> Result<bool, SolverError> {
-        let mut survey = self.read(dynamics, scenery);
+        let mut survey = self.read(bodies);
         self.is_current &= survey.are_known;
         self.agree(self.check(scenery, &survey))?;
         survey.include_others(&self.comm);
@@ -141,8 +141,15 @@ impl GrainSolver {
             obstacles.map(|(index, obstacle)| ColliderRow::of_obstacle(index, obstacle));
         let solids = survey.solids.iter();
         let solids =
-            solids.map(|&index| self.particles[index].collider(index, dynamics.solid(index)));
+            solids.map(|&index| self.particles[index].collider(index, &bodies.solid(index as u32)));
         self.is_current &= setting.walls.load(obstacles.chain(solids), scenery.periodic, dt);
+        self.solids.clear();
+        self.solids.extend(
+            survey
+                .solids
+                .iter()
+                .map(|&index| (index as u32, bodies.solid(index as u32).orientation())),
+        );
         self.is_current &=
             std::mem::replace(&mut setting.resists_rolling, resists_rolling) == resists_rolling;
         self.is_current = !self.comm.any(!self.is_current);
@@ -158,8 +165,8 @@ impl GrainSolver {
             .reduce(|| false, |a, b| a | b))
     }
 
-    fn read(&mut self, dynamics: &impl Dynamics, scenery: &Scenery) -> Survey {
-        let are_known = std::mem::replace(&mut self.owned, dynamics.count()) == self.owned;
+    fn read(&mut self, bodies: &Bodies) -> Survey {
+        let are_known = std::mem::replace(&mut self.owned, bodies.count()) == self.owned;
         if !are_known {
             self.particles.resize(self.owned, Particle::default());
         }
@@ -167,10 +174,8 @@ impl GrainSolver {
             |(chunk, particles)| {
                 let mut survey = Survey::empty();
                 for (index, known) in (chunk * CHUNK..).zip(particles) {
-                    let particle = Particle::new(
-                        dynamics.id(index),
-                        dynamics.body(index).wrapped(&scenery.periodic),
-                    );
+                    let particle =
+                        Particle::new(bodies.tag(index as u32).id, bodies.body(index as u32));
                     let (material, solids) = (
                         particle.material.index(),
                         if particle.role == Role::Solid { vec![index] } else { Vec::new() },
@@ -227,7 +232,10 @@ impl GrainSolver {
         span.record("lanes", built.as_ref().ok());
         span.exit();
         let _span = (!self.comm.is_alone()).then(|| info_span!("waiting").entered());
-        self.agree(built.map_err(Into::into)).inspect_err(|_| self.store = Default::default())?;
+        self.agree(built.map_err(Into::into)).inspect_err(|_| {
+            let history = std::mem::take(&mut self.store).history;
+            self.store.history = history.into_migrants();
+        })?;
         (self.is_current, self.searches) = (true, self.searches + 1);
         Ok(())
     }

@@ -21,24 +21,32 @@ mod time_step;
 mod wall_contacts;
 mod walls;
 
-use phys_collide::Periodic;
+use glam::DQuat;
 use phys_comm::Communicator;
-use phys_core::check;
+use phys_core::{InvalidValue, rotate};
+use phys_lanes::LANES;
 use rayon::prelude::*;
 use tracing::{info_span, trace_span};
 
 use self::{
-    accumulator::Accumulators, halo::Halo, load::Setting, particle::Particle, skin::Skin,
-    store::ParticleStore, tile::SLOTS,
+    accumulator::Accumulators, halo::Halo, history::ContactHistory, inspect::by_handle,
+    load::Setting, particle::Particle, skin::Skin, store::ParticleStore, tile::SLOTS,
 };
 pub use self::{
-    halo::Traffic, history::GrainPast, inspect::GrainContact, law::GrainLaw, time_step::Pace,
+    halo::Traffic, history::GrainHistory, inspect::GrainContact, law::GrainLaw, time_step::Pace,
 };
-use crate::{Dynamics, MAX_SUBSTEPS, Outcome, Reaction, Scenery, SolverError, Substep};
+use crate::{
+    Body, Outcome, Reaction, Scenery, SolverError,
+    bodies::{BLOCK, Bodies, column, put},
+    motion::FreeMotion,
+    slices::{Slices, UniformField},
+    step::Step,
+    timing::Substep,
+};
 
 /// Moves spheres that overlap a little and push back, among walls and bodies of infinite mass.
 ///
-/// It remembers each contact's tangential displacement by the [ids](Dynamics::id) of the bodies. It
+/// It remembers each contact's tangential displacement by the [ids](UniformField::with_ids) of the bodies. It
 /// works in the rayon pool of its caller, and gives the same bits on any number of threads.
 #[derive(Debug, Default)]
 pub struct GrainSolver {
@@ -61,8 +69,13 @@ pub struct GrainSolver {
     /// The deepest overlap of the step, over the radius.
     deepest: f32,
     reactions: Vec<Reaction>,
-    /// The duration and the cell of the step that `particles` has the end of.
-    ended: Option<(f64, Periodic)>,
+    /// The slot of each box and capsule, and its orientation at the start of the step.
+    solids: Vec<(u32, DQuat)>,
+    /// The contact history before this step.
+    backup: ContactHistory,
+    motion: FreeMotion,
+    slices: Slices,
+    has_finished: bool,
 }
 
 impl GrainSolver {
@@ -70,31 +83,106 @@ impl GrainSolver {
     /// the result with [`Self::outcome`]. Returns the deepest overlap, as a share of the radius.
     pub fn step(
         &mut self,
-        dynamics: &mut impl Dynamics,
+        bodies: &mut UniformField,
         scenery: &Scenery,
         dt: f64,
         substeps: u32,
     ) -> Result<f64, SolverError> {
+        self.has_finished = false;
+        let step = bodies.step(scenery, dt, substeps);
+        self.on_slices(bodies, scenery, |solver, store| {
+            solver.advance(store, &step).inspect(|_| solver.slices.keep_outcomes(store))
+        })
+    }
+
+    fn on_slices<T>(
+        &mut self,
+        bodies: &UniformField,
+        scenery: &Scenery,
+        work: impl FnOnce(&mut Self, &mut Bodies) -> Result<T, SolverError>,
+    ) -> Result<T, SolverError> {
+        let mut store = self.slices.load(bodies, scenery)?;
+        let result = work(self, &mut store);
+        self.slices.store = store;
+        result
+    }
+
+    /// [`Self::step`], for a store, which it keeps in order of id. Read the result with
+    /// [`Bodies::outcome`]. An error leaves the contact history as it was.
+    pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<f64, SolverError> {
+        self.has_finished = false;
         self.collect_reactions();
-        (self.ended, self.deepest) = Default::default();
+        self.deepest = 0.0;
         self.totals.clear();
         self.reactions.clear();
-        check::within("dt", dt, check::DURATION)?;
-        check::within("substeps", f64::from(substeps), 1.0..=f64::from(MAX_SUBSTEPS))?;
+        bodies.sort_by_id();
+        self.motion.begin(bodies, step)?;
+
+        let (last_substep, ParticleStore { tiles, ids, slots, owned, history, .. }) =
+            (self.setting.h, &self.store);
+        self.backup.copy(tiles, ids, &slots[..*owned]);
+        self.backup.migrants.clone_from(&history.migrants);
+        let deepest = self.run(bodies, step).map_err(|error| {
+            self.store = ParticleStore::default();
+            self.store.history = std::mem::take(&mut self.backup).into_migrants();
+            (self.setting.h, self.is_current) = (last_substep, false);
+            match error {
+                SolverError::Diverged { index } => {
+                    SolverError::Diverged { index: bodies.tag(index as u32).handle as usize }
+                }
+                other => other,
+            }
+        })?;
+        self.unload(bodies, step);
+        self.has_finished = true;
+        Ok(deepest)
+    }
+
+    /// The substeps that suit `bodies` and those that are `coming`, during a step in which they may
+    /// speed up by `gain`. Every rank must call it.
+    pub fn pace(
+        &self,
+        bodies: &Bodies,
+        coming: &[Body],
+        scenery: &Scenery,
+        gain: f64,
+    ) -> Result<Pace, InvalidValue> {
+        let slots = (0..bodies.len as u32).into_par_iter();
+        let all = slots.map(|slot| Some(bodies.body(slot)).filter(|body| !body.radius.is_nan()));
+        self.law.pace_among(
+            &self.comm,
+            all.chain(coming.par_iter().copied().map(Some)),
+            scenery,
+            gain,
+        )
+    }
+
+    fn run(&mut self, bodies: &mut Bodies, step: &Step) -> Result<f64, SolverError> {
+        let Step { dt, substeps, scenery, field, .. } = *step;
+        let blocks =
+            bodies.blocks.par_iter_mut().enumerate().with_min_len(16).map(|(number, block)| {
+                self.motion.start_block(number, block, &field);
+                self.motion.drives_any(number, block, &field)
+            });
+        let drives_any = blocks.reduce(|| false, |a, b| a | b);
         let h = dt / f64::from(substeps);
         self.setting.h = h;
 
-        let mut span = info_span!("contacts").entered();
-        let mut is_stale = self.load(dynamics, scenery, dt, 0.5 * h)?;
+        let mut span = info_span!("dem").entered();
+        let mut is_stale = self.load(bodies, scenery, dt, 0.5 * h)?;
         for index in 0..substeps {
             let substep = Substep { start: f64::from(index) * h, duration: h };
             is_stale |= self.setting.walls.pose(substep.start + 0.5 * h) | self.skin.is_too_thick();
             if is_stale || !self.comm.is_alone() {
                 span.exit();
                 self.update_neighbours(scenery, is_stale, index > 0, 0.5 * h)?;
-                span = info_span!("contacts").entered();
+                span = info_span!("dem").entered();
             }
-            is_stale = self.run_substep(dynamics, scenery, substep);
+            is_stale = self.run_substep(step, drives_any, substep);
+            if drives_any {
+                is_stale |=
+                    self.store.drive(bodies, &self.particles, &mut self.motion, step, substep);
+            }
         }
         self.store.unload(&mut self.particles);
         span.exit();
@@ -102,10 +190,9 @@ impl GrainSolver {
         self.collect_reactions();
         self.reactions.extend(self.totals.iter().map(|&(on, ref sums)| {
             let [force, torque] = sums.totals().map(|sum| sum / f64::from(substeps));
-            Reaction { on, force, torque }
+            Reaction { on: by_handle(on, bodies), force, torque }
         }));
         self.reactions.sort_unstable_by_key(|reaction| reaction.on);
-        self.ended = Some((dt, scenery.periodic));
         let mut shallowest = [-f64::from(self.deepest)];
         self.comm.all_reduce_min(&mut shallowest);
         Ok(-shallowest[0])
@@ -137,25 +224,40 @@ impl GrainSolver {
     }
 
     /// Tells whether the neighbour list is stale.
-    fn run_substep(
-        &mut self,
-        dynamics: &mut impl Dynamics,
-        scenery: &Scenery,
-        substep: Substep,
-    ) -> bool {
-        let ([records, next], gravity) = (&mut self.store.records, dynamics.uniform_acceleration());
-        let at = self.setting.surroundings(records, scenery, substep.duration);
+    fn run_substep(&mut self, step: &Step, keeps_loads: bool, substep: Substep) -> bool {
+        let [records, next] = &mut self.store.records;
+        let gravity = step.field.is_parabolic().then_some(step.field.gravity);
+        let at = self.setting.surroundings(records, step.scenery, substep.duration);
         let tiles = self.store.tiles.par_iter_mut().zip(next.par_chunks_mut(SLOTS)).enumerate();
         let stale = tiles.with_max_len(1).map(|(number, (tile, next))| {
             let _span = trace_span!("forces", particles = tile.indices.len()).entered();
-            tile.step(number * SLOTS, &at, gravity, substep, next)
+            tile.step(number * SLOTS, &at, gravity, keeps_loads, substep, next)
         });
-        let (is_stale, cell) = (stale.reduce(|| false, |a, b| a | b), at.cell);
-        if gravity.is_none() {
-            return self.drive(dynamics, &cell, substep);
+        let is_stale = stale.reduce(|| false, |a, b| a | b);
+        if gravity.is_some() {
+            std::mem::swap(records, next);
         }
-        std::mem::swap(records, next);
         is_stale
+    }
+
+    /// Hands the particles back to the store.
+    fn unload(&self, bodies: &mut Bodies, step: &Step) {
+        bodies.blocks.par_iter_mut().zip(self.particles[..self.owned].par_chunks(BLOCK)).for_each(
+            |(block, particles)| {
+                for (place, &Particle { position, velocity, spin, lag, .. }) in
+                    particles.iter().enumerate()
+                {
+                    let position = step.scenery.periodic.wrap(position);
+                    block.set_motion(place, &Body { position, velocity, spin, ..Body::default() });
+                    put(&mut block.lags[place / LANES], place, lag);
+                }
+            },
+        );
+        for &(slot, start) in &self.solids {
+            let end = rotate(start, self.particles[slot as usize].spin, step.dt);
+            column(&mut bodies.blocks[slot as usize / BLOCK].rotations)[slot as usize % BLOCK]
+                .orientation = end;
+        }
     }
 
     fn collect_reactions(&mut self) {
@@ -165,20 +267,11 @@ impl GrainSolver {
         }
     }
 
-    /// Where the last step left the body of `index`. `None` if there is no such body, if the step
-    /// failed, or if contacts have been measured since.
-    #[inline(always)]
+    /// Where the last step left the body of `index`. `None` if there is no such body, or if the
+    /// step failed.
+    #[inline]
     pub fn outcome(&self, index: usize) -> Option<Outcome> {
-        let ((dt, periodic), &Particle { position, velocity, spin, lag, .. }) =
-            (self.ended.as_ref()?, self.particles.get(index).filter(|_| index < self.owned)?);
-        let mean_spin = spin - lag.as_dvec3() * (1.0 / dt);
-        Some(Outcome {
-            position: periodic.wrap(position),
-            velocity,
-            spin,
-            mean_spin,
-            orientation: None,
-        })
+        self.slices.outcome(index).filter(|_| self.has_finished)
     }
 
     /// What the last step did to each obstacle and each body of infinite mass that anything touched.
@@ -188,23 +281,22 @@ impl GrainSolver {
 }
 
 /// What checkpoints and other ranks need.
-#[doc(hidden)]
 impl GrainSolver {
     /// What it would bring to the next step, for the particles of these ascending ids.
-    pub fn recollect(&self, ids: &[u32]) -> GrainPast {
+    pub fn save(&self, ids: &[u32]) -> GrainHistory {
         let particles =
             ids.par_iter().with_min_len(SLOTS).map(|&id| (id, self.store.history_of(id)));
-        GrainPast {
+        GrainHistory {
             h: self.setting.h,
             particles: particles.filter(|particle| !particle.1.is_empty()).collect(),
         }
     }
 
-    /// Takes on the past of particles that it has not had.
-    pub fn welcome(&mut self, pasts: Vec<GrainPast>) {
-        for past in pasts {
-            self.setting.h = self.setting.h.max(past.h);
-            self.store.history.migrants.extend(past.particles);
+    /// Takes on the history of particles that it has not had.
+    pub fn restore(&mut self, histories: Vec<GrainHistory>) {
+        for history in histories {
+            self.setting.h = self.setting.h.max(history.h);
+            self.store.history.migrants.extend(history.particles);
         }
         self.store.history.migrants.par_sort_by_key(|migrant| migrant.0);
     }

@@ -39,35 +39,18 @@ pub(super) struct Particle {
 impl Particle {
     #[inline(always)]
     pub(super) fn new(id: u32, body: Body) -> Self {
-        let Body { position, velocity, spin, radius, inverse_mass, filter, material, .. } = body;
+        let Body { position, velocity, spin, radius, filter, material, .. } = body;
+        let inverse_mass = body.inverse_mass();
         let role = if body.is_solid { Role::Solid } else { Role::Sphere };
         let lag = Vec3::ZERO;
         Self { position, velocity, spin, lag, radius, inverse_mass, id, filter, material, role }
     }
 
-    #[inline]
-    pub(super) fn body(&self) -> Body {
-        let Self { position, velocity, spin, radius, inverse_mass, filter, material, .. } = *self;
-        let (acceleration, is_solid) = (DVec3::ZERO, self.role == Role::Solid);
-        Body {
-            position,
-            velocity,
-            spin,
-            acceleration,
-            material,
-            filter,
-            is_solid,
-            radius,
-            inverse_mass,
-        }
-    }
-
     /// The wall that the box or capsule of this `index` is to the others.
-    pub(super) fn collider(&self, index: usize, solid: Option<Solid>) -> ColliderRow {
-        let Self { position, velocity, spin, material, filter, .. } = *self;
-        let solid = solid.unwrap_or_else(|| Solid::sphere(self.radius));
-        let geometry = Geometry::Primitive(solid.shape);
-        let orientation = solid.orientation();
+    pub(super) fn collider(&self, index: usize, solid: &Solid) -> ColliderRow {
+        let Self { velocity, spin, material, filter, .. } = *self;
+        let (geometry, orientation) = (Geometry::Primitive(solid.shape), solid.orientation());
+        let position = solid.placed(self.position).bounds().centre;
         let shape = phys_collide::Collider { geometry, position, orientation, velocity, spin };
         ColliderRow { shape, owner: Collider::Body(index), material, filter }
     }

@@ -16,7 +16,7 @@ use super::{
     surroundings::Surroundings,
     wall_contacts::WallContacts,
 };
-use crate::{Collider, Substep};
+use crate::{Collider, timing::Substep};
 
 /// The slots of a tile. A particle's slot is its tile's number times this, plus its *place*.
 pub(super) const SLOTS: usize = 256;
@@ -61,12 +61,14 @@ impl Tile {
     }
 
     /// Sums the contacts of the particles from slot `first` on. Given `gravity`, it also moves them,
-    /// writes their `next` records, and tells whether any has left its skin.
+    /// writes their `next` records, and tells whether any has left its skin. It leaves the sums in
+    /// `loads` if it `keeps_loads`.
     pub(super) fn step(
         &mut self,
         first: usize,
         at: &Surroundings,
         gravity: Option<DVec3>,
+        keeps_loads: bool,
         substep: Substep,
         next: &mut [Record],
     ) -> bool {
@@ -74,9 +76,9 @@ impl Tile {
         let is_stale = dispatch!(phys_lanes::level(), simd => {
             let deepest = self.contacts.step(simd, &at.records[first..], at, &mut loads, &mut self.reactions);
             self.deepest = self.deepest.max(deepest);
-            self.step_blocks(simd, (first, at), gravity.zip(Some(substep)), &mut loads, next)
+            self.step_blocks(simd, (first, at), gravity.zip(Some(substep)), keeps_loads, &mut loads, next)
         });
-        if gravity.is_none() {
+        if keeps_loads {
             loads[..self.blocks.len()].clone_into(&mut self.loads);
         }
         is_stale
@@ -88,6 +90,7 @@ impl Tile {
         simd: S,
         (first, at): (usize, &Surroundings),
         flight: Option<(DVec3, Substep)>,
+        keeps_loads: bool,
         loads: &mut [Loads],
         next: &mut [Record],
     ) -> bool {
@@ -106,7 +109,7 @@ impl Tile {
             let Sums { force, torque, overlap } =
                 pipeline.sum(&own, &mut self.rows[rows], rolls, loads);
             deepest = deepest.at_least(overlap / phys_lanes::narrow(own.radius));
-            if flight.is_none() || block.kinematic != 0 {
+            if keeps_loads || block.kinematic != 0 {
                 *loads = Loads { force: force.doubles(), torque: torque.rows() };
                 add_reactions(
                     block.kinematic,

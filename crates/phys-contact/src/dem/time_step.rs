@@ -63,7 +63,7 @@ impl Least {
 
     #[inline]
     fn of(body: &Body) -> Self {
-        let mass = 1.0 / body.inverse_mass;
+        let mass = body.mass;
         let rim = if body.is_solid {
             body.spin.length_squared() * body.radius * body.radius
         } else {
@@ -104,14 +104,19 @@ impl GrainLaw {
         scenery: &Scenery,
         gain: f64,
     ) -> Result<Pace, InvalidValue> {
-        self.pace_among(&Communicator::default(), bodies.par_iter().copied(), scenery, gain)
+        self.pace_among(
+            &Communicator::default(),
+            bodies.par_iter().copied().map(Some),
+            scenery,
+            gain,
+        )
     }
 
     /// [`Self::pace`] for the bodies of all ranks. Every rank must call it.
-    pub fn pace_among(
+    pub(super) fn pace_among(
         &self,
         comm: &Communicator,
-        bodies: impl IndexedParallelIterator<Item = Body>,
+        bodies: impl IndexedParallelIterator<Item = Option<Body>>,
         scenery: &Scenery,
         gain: f64,
     ) -> Result<Pace, InvalidValue> {
@@ -171,7 +176,10 @@ impl GrainLaw {
 /// By material.
 type Census = SmallVec<[Least; 4]>;
 
-fn take_census(bodies: impl IndexedParallelIterator<Item = Body>, scenery: &Scenery) -> Census {
+fn take_census(
+    bodies: impl IndexedParallelIterator<Item = Option<Body>>,
+    scenery: &Scenery,
+) -> Census {
     let empty = || Census::from_elem(Least::UNUSED, scenery.materials.iter().len());
     let add = |mut census: Census, body: Body| {
         if let Some(least) = census.get_mut(body.material.index()) {
@@ -179,10 +187,11 @@ fn take_census(bodies: impl IndexedParallelIterator<Item = Body>, scenery: &Scen
         }
         census
     };
-    let census = bodies.with_min_len(CHUNK).fold(empty, add).reduce_with(|mut all, more| {
-        all.iter_mut().zip(more).for_each(|(least, other)| least.include(other));
-        all
-    });
+    let census =
+        bodies.with_min_len(CHUNK).flatten_iter().fold(empty, add).reduce_with(|mut all, more| {
+            all.iter_mut().zip(more).for_each(|(least, other)| least.include(other));
+            all
+        });
     let walls = scenery.obstacles.iter().map(|obstacle| {
         let rim = obstacle
             .surface

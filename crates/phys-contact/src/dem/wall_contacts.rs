@@ -133,7 +133,7 @@ fn contact(
     at: &Surroundings,
 ) -> WallContact {
     let ColliderRow { shape: now, material, .. } = at.walls.colliders.get(wall);
-    let offset = at.walls.image(wall, record.centre()) - now.position;
+    let offset = at.walls.offset(wall, record.centre());
     let wall_velocity = if now.moves() {
         now.velocity + now.spin.cross(offset - proximity.normal * proximity.distance)
     } else {

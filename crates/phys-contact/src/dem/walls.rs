@@ -106,15 +106,19 @@ impl Walls {
         self.colliders.get(wall).shape.geometry.primitive().is_some()
     }
 
-    /// The image of `point` that a collider meets.
+    /// From a collider's origin to the image of `point` that it meets.
     #[inline(always)]
-    pub(super) fn image(&self, wall: u32, point: DVec3) -> DVec3 {
-        let origin = self.colliders.get(wall).shape.position;
-        if self.is_primitive(wall) { self.periodic.beside(point, origin) } else { point }
+    pub(super) fn offset(&self, wall: u32, point: DVec3) -> DVec3 {
+        let offset = point - self.colliders.get(wall).shape.position;
+        if self.is_primitive(wall) { self.periodic.nearest(offset) } else { offset }
     }
 
     #[inline(always)]
     pub(super) fn proximity(&self, part: SubShape, point: DVec3) -> Proximity {
-        self.colliders.proximity(part, self.image(part.collider, point))
+        if self.is_primitive(part.collider) {
+            let origin = self.colliders.get(part.collider).shape.position;
+            return self.colliders.proximity(part, self.periodic.beside(point, origin));
+        }
+        self.colliders.proximity(part, point)
     }
 }

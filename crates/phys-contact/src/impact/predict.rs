@@ -1,59 +1,69 @@
 //! Whether two things will strike, and when.
 
-use phys_collide::{Ball, Path, Proximity, time_of_impact};
-use phys_core::tolerance;
-use phys_lanes::prefetch;
+use phys_collide::{Ball, Path, Proximity, Seams, time_of_impact};
+use phys_core::tolerance::{self, GENTLE};
 
-use super::{Clock, Event, Stage, Target, threshold::Side, toi::ToiQuery};
+use super::{
+    event::{Event, Target},
+    predictor::Predictor,
+    threshold::Side,
+    toi::ToiQuery,
+};
 use crate::{
-    bodies::Bodies,
-    obstacle::SubShape,
-    solver::{GENTLE, SCENERY, Tile},
+    bodies::{Kind, Pair},
+    colliders::SubShape,
+    pairs::WORLD,
+    solver::Cell,
 };
 
 /// How many pairs ahead of their use bodies are fetched.
-const AHEAD: usize = 8;
-
-/// The paths of all bodies, as they stand between rounds.
-pub(super) struct Predictor<'a> {
-    pub(super) store: &'a Bodies,
-    pub(super) clocks: &'a [Clock],
-    pub(super) stage: Stage<'a>,
-}
+const AHEAD: usize = 4;
 
 impl Predictor<'_> {
-    /// Adds the impacts among the pairs and parts that the narrow phase marked in `tile`.
-    pub(super) fn watched(&self, tile: &Tile, query: &mut ToiQuery, events: &mut Vec<Event>) {
-        let _span = tracing::trace_span!("predict", pairs = tile.watched.len()).entered();
+    /// Adds the impacts among the pairs and sub-shapes that the narrow phase marked in `cell`.
+    pub(super) fn watched(&self, cell: &Cell, query: &mut ToiQuery, events: &mut Vec<Event>) {
+        let _span = tracing::trace_span!("predict", pairs = cell.watched().len()).entered();
         // Fast bodies find their own.
-        let stays = |slot: u32| !self.store.solver_bodies[slot as usize].is_fast;
-        for (index, &[a, b]) in tile.watched.iter().enumerate() {
-            for &slot in tile.watched.get(index + AHEAD).into_iter().flatten() {
-                prefetch(&self.store.bodies, slot as usize);
-            }
+        let stays = |slot: u32| !self.solver_body(slot).is_fast;
+        for (index, &[a, b]) in cell.watched().iter().enumerate() {
+            cell.watched()
+                .get(index + AHEAD)
+                .into_iter()
+                .flatten()
+                .for_each(|&slot| self.store.prefetch_path(slot));
             events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
         }
-        for near in
-            tile.near_parts().chunk_by(|a, b| a.slot == b.slot).filter(|near| stays(near[0].slot))
-        {
+        for near in cell.wall_pairs().chunk_by(|a, b| a.slot == b.slot) {
             let (all, watched) = (near.iter(), near.iter().filter(|near| near.watched));
-            self.parts(
-                near[0].slot,
-                watched.map(|near| near.part),
-                all.map(|near| near.part),
-                query,
-                events,
-            );
+            if watched.clone().next().is_some() && stays(near[0].slot) {
+                self.parts(
+                    near[0].slot,
+                    watched.map(|near| near.part),
+                    all.map(|near| near.part),
+                    query,
+                    events,
+                );
+            }
         }
-        let (is_dead, is_still) =
-            (!self.stage.scenery.materials.any_bounce(), !self.stage.scenery.moves());
-        tile.manifolds.for_each_close(self.store, |[a, b]| {
-            if is_dead && (a != SCENERY || is_still) && self.is_settling([a, b]) || !stays(b) {
+
+        let Some(manifolds) = cell.manifolds() else { return };
+        let (may_bounce, may_move) =
+            (self.at.materials.any_bounce(), self.at.colliders.any_moves());
+        manifolds.for_each_close(self.store, |pair @ [a, b]| {
+            let parts = || manifolds.parts_near(b).iter().map(|near| near.1);
+            let is_lively = |part| {
+                self.at.collider(part).moves()
+                    || self.at.material(part, &self.store.body(b)).bounces()
+            };
+            let is_dead = || match a {
+                WORLD => !((may_bounce || may_move) && parts().any(is_lively)),
+                _ => !(may_bounce && self.store.material(self.at.materials, pair).bounces()),
+            };
+            if (self.is_settling(pair) && is_dead()) || !stays(b) {
                 return;
             }
-            if a == SCENERY {
-                let parts = tile.manifolds.parts_near(b).iter().map(|near| near.1);
-                events.extend(self.solid_on_parts(b, parts, query));
+            if a == WORLD {
+                events.extend(self.solid_on_parts(b, parts(), query));
             } else if stays(a) {
                 events.extend(self.solid_pair(a, b, query));
             }
@@ -70,38 +80,26 @@ impl Predictor<'_> {
         query: &mut ToiQuery,
         events: &mut Vec<Event>,
     ) {
-        let is_solid = self.store.makeup.has_solids && self.store.bodies[slot as usize].is_solid;
-        if is_solid || watched.clone().any(|part| self.stage.scenery.owner(part).moves()) {
+        let is_solid = self.store.kind(slot).is(Kind::SOLID);
+        if is_solid || watched.clone().any(|part| self.at.collider(part).moves()) {
             events.extend(self.solid_on_parts(slot, near, query));
         } else {
             events.extend(watched.filter_map(|part| self.part(slot, part, near.clone())));
         }
     }
 
-    /// What is left of a body's path, and when that starts.
     #[inline]
-    pub(super) fn remainder(&self, slot: u32) -> (Path, f64) {
-        let from = self.clocks[slot as usize].time;
-        (self.store.bodies[slot as usize].path().at(from - self.stage.substep.duration), from)
-    }
-
-    #[inline]
-    pub(super) fn pair(&self, first: u32, second: u32, query: &mut ToiQuery) -> Option<Event> {
-        if self.store.bodies[first as usize].is_solid | self.store.bodies[second as usize].is_solid
-        {
+    pub(super) fn pair(&self, pair @ [first, second]: Pair, query: &mut ToiQuery) -> Option<Event> {
+        if self.store.has_manifold(pair) {
             return self.solid_pair(first, second, query);
         }
-        self.pair_from(
-            first,
-            second,
-            self.clocks[first as usize].time.max(self.clocks[second as usize].time),
-        )
+        self.pair_from(first, second, self.clock(first).time.max(self.clock(second).time))
     }
 
     #[inline(always)]
     fn pair_from(&self, first: u32, second: u32, from: f64) -> Option<Event> {
-        let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
-        let (body_a, body_b) = (&self.store.bodies[a], &self.store.bodies[b]);
+        let (a, b, h) = (first, second, self.substep.duration);
+        let (body_a, body_b) = (self.store.body(a), self.store.body(b));
         let radii = body_a.radius + body_b.radius;
         let path = body_b.path().relative_to(&body_a.path()).at(from - h);
         if self.store.periodic.repeats() {
@@ -113,9 +111,8 @@ impl Predictor<'_> {
     /// The earliest impact with any image of the first body that the second passes.
     #[inline(never)]
     fn pair_of_images(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
-        let (left, mut earliest) = (self.stage.substep.duration - from, None::<Event>);
-        let radii =
-            self.store.bodies[first as usize].radius + self.store.bodies[second as usize].radius;
+        let (left, mut earliest) = (self.substep.duration - from, None::<Event>);
+        let radii = self.store.body(first).radius + self.store.body(second).radius;
         let (start, end) = (path.position, path.at(left).position);
         let reach =
             path.acceleration.abs() * (0.125 * left * left) + radii * (1.0 + tolerance::TOUCHING);
@@ -147,7 +144,7 @@ impl Predictor<'_> {
         path: &Path,
         from: f64,
     ) -> Option<Event> {
-        let h = self.stage.substep.duration;
+        let h = self.substep.duration;
         let pull = path.position.dot(path.acceleration).min(0.0);
         let approach =
             (2.0 * path.position.dot(path.velocity).min(0.0) + pull * (h - from)) * (h - from);
@@ -162,13 +159,13 @@ impl Predictor<'_> {
     }
 
     fn pair_closely(&self, first: u32, second: u32, path: &Path, from: f64) -> Option<Event> {
-        let (a, b, h) = (first as usize, second as usize, self.stage.substep.duration);
-        let (body_a, body_b) = (&self.store.bodies[a], &self.store.bodies[b]);
+        let (a, b, h) = (first, second, self.substep.duration);
+        let (body_a, body_b) = (self.store.body(a), self.store.body(b));
         let radii = body_a.radius + body_b.radius;
         let impact =
             time_of_impact(path, radii, h - from, |point| Ball::default().proximity(point))?;
         let (time, normal) = (from + impact.time, impact.proximity.normal);
-        let material = self.stage.scenery.materials.between(body_a.material, body_b.material);
+        let material = self.at.materials.between(body_a.material, body_b.material);
         let (side_a, side_b) = (self.side(a, time, material)?, self.side(b, time, material)?);
         let closing = (side_a.path.velocity - side_b.path.velocity).dot(normal);
         let overlap = radii - impact.proximity.distance;
@@ -176,9 +173,9 @@ impl Predictor<'_> {
 
         let is_gentle = (side_a.piled || side_b.piled)
             && closing * h < GENTLE * body_a.radius.min(body_b.radius);
-        let is_spent = self.clocks[a].impacts + self.clocks[b].impacts > 0
+        let is_spent = self.clock(a).impacts + self.clock(b).impacts > 0
             && closing < tolerance::SOLVER_NOISE * (side_a.speed() + side_b.speed());
-        let is_within_pile = is_gentle && side_a.piled && side_b.piled && !self.stage.rules.exact;
+        let is_within_pile = is_gentle && side_a.piled && side_b.piled && !self.rules.exact;
         let left_to_rest = (is_within_pile || impact.time == 0.0 && (is_gentle || is_spent))
             && material.restitution() == 0.0;
         (is_impact && !left_to_rest).then_some(Event {
@@ -186,6 +183,7 @@ impl Predictor<'_> {
             slot: second,
             target: Target::Body(first),
             normal: Some(normal),
+            bounces: material.bounces(),
         })
     }
 
@@ -196,15 +194,14 @@ impl Predictor<'_> {
         mut part: SubShape,
         others: impl Iterator<Item = SubShape> + Clone,
     ) -> Option<Event> {
-        let Stage { scenery, substep, .. } = self.stage;
-        let ((path, from), radius) =
-            (self.remainder(slot), self.store.bodies[slot as usize].radius);
+        let (colliders, substep) = (self.at.colliders, self.substep);
+        let ((path, from), radius) = (self.remainder(slot), self.store.body(slot).radius);
         let impact = time_of_impact(&path, radius, substep.duration - from, |point| {
-            scenery.proximity(part, point)
+            colliders.proximity(part, point)
         })?;
         let (time, mut proximity) = (from + impact.time, impact.proximity);
-        let material = scenery.material(part, &self.store.bodies[slot as usize]);
-        let side = self.side(slot as usize, time, material)?;
+        let material = self.at.material(part, &self.store.body(slot));
+        let side = self.side(slot, time, material)?;
         let is_impact = |at: Proximity| {
             let resting =
                 self.resting_speed([Side::wall(), side], at.normal, radius - at.distance, radius);
@@ -215,11 +212,9 @@ impl Predictor<'_> {
         }
 
         // A sphere that slides onto an inner edge meets the face that hides the edge.
-        let seen = others.map(|other| (other, scenery.proximity(other, side.path.position)));
-        while scenery.is_triangle(part)
-            && let Some(hider) = seen.clone().find(|(other, at)| {
-                *other != part && at.distance < proximity.distance && at.hides(&proximity)
-            })
+        let seen = others.map(|other| (other, colliders.proximity(other, side.path.position)));
+        while colliders.is_triangle(part)
+            && let Some(hider) = Seams::TIGHT.hider(&proximity, seen.clone(), |_| false)
         {
             (part, proximity) = hider;
         }
@@ -228,6 +223,7 @@ impl Predictor<'_> {
             slot,
             target: Target::SubShape(part),
             normal: Some(proximity.normal),
+            bounces: material.bounces(),
         })
     }
 }

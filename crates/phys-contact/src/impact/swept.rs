@@ -2,7 +2,8 @@
 
 use phys_collide::{Ball, Grid, Periodic};
 
-use super::predict::Predictor;
+use super::predictor::Predictor;
+use crate::integrate::MARGIN;
 
 /// A long path is covered by a chain of balls, each about a diameter long, up to this many.
 const MAX_LINKS: f64 = 16.0;
@@ -13,13 +14,12 @@ const FEW: usize = 48;
 /// Balls that cover what is left of a body's path in this substep.
 #[inline]
 pub(super) fn chain(slot: u32, predictor: &Predictor) -> impl Iterator<Item = Ball> + use<> {
-    let ((path, from), radius) =
-        (predictor.remainder(slot), predictor.store.bodies[slot as usize].radius);
-    let duration = predictor.stage.substep.duration - from;
+    let ((path, from), radius) = (predictor.remainder(slot), predictor.store.body(slot).radius);
+    let duration = predictor.substep.duration - from;
     let length = (path.velocity.length() + path.acceleration.length() * duration) * duration;
     let links = (1.0 + length / (2.0 * radius)).min(MAX_LINKS) as u32;
     let share = 1.0 / f64::from(links);
-    let reach = radius * (1.0 + crate::bodies::MARGIN) + 0.5 * length * share;
+    let reach = radius * (1.0 + MARGIN) + 0.5 * length * share;
     (0..links).map(move |link| {
         Ball::new(path.at((f64::from(link) + 0.5) * share * duration).position, reach)
     })
@@ -48,13 +48,11 @@ impl Swept {
 
     /// Adds the paths of the fast bodies among `slots`.
     pub(super) fn add(&mut self, slots: &[u32], predictor: &Predictor) {
-        for &slot in
-            slots.iter().filter(|&&slot| predictor.store.solver_bodies[slot as usize].is_fast)
-        {
+        for &slot in slots.iter().filter(|&&slot| predictor.solver_body(slot).is_fast) {
             let wrap =
                 |ball: Ball| Ball::new(predictor.store.periodic.wrap(ball.centre), ball.radius);
             self.balls.extend(chain(slot, predictor).map(wrap));
-            self.owners.resize(self.balls.len(), (slot, predictor.clocks[slot as usize].impacts));
+            self.owners.resize(self.balls.len(), (slot, predictor.clock(slot).impacts));
         }
         self.drop_outdated(self.loose, predictor);
         if self.balls.len() - self.loose <= FEW {
@@ -81,7 +79,7 @@ impl Swept {
         for index in start..self.balls.len() {
             let (slot, impacts) = self.owners[index];
             (self.balls[kept], self.owners[kept]) = (self.balls[index], (slot, impacts));
-            kept += usize::from(predictor.clocks[slot as usize].impacts == impacts);
+            kept += usize::from(predictor.clock(slot).impacts == impacts);
         }
         self.balls.truncate(kept);
         self.owners.truncate(kept);

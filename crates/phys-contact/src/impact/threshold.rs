@@ -2,18 +2,13 @@
 
 use glam::DVec3;
 use phys_collide::Path;
-use phys_core::tolerance;
+use phys_core::tolerance::{self, GENTLE};
 use phys_lanes::Real;
 
-use super::{MAX_IMPACTS, predict::Predictor};
-use crate::{
-    Material,
-    bodies::Bodies,
-    solver::{GENTLE, Pair},
-    timing::Softness,
-};
+use super::{clocks::MAX_IMPACTS, predictor::Predictor};
+use crate::{Material, bodies::Pair, pairs::WORLD, timing::Softness};
 
-/// One side of a meeting, at the moment that it happens.
+/// One side of an impact, at the moment that it happens.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Side {
     pub(super) path: Path,
@@ -39,13 +34,13 @@ impl Side {
 impl Predictor<'_> {
     /// `None` once the body has had all the impacts that a substep allows.
     #[inline]
-    pub(super) fn side(&self, slot: usize, time: f64, material: Material) -> Option<Side> {
-        let body = &self.store.bodies[slot];
-        let is_tireless = self.stage.rules.exact && material.restitution() == 1.0;
-        (self.clocks[slot].spent < MAX_IMPACTS || is_tireless).then(|| Side {
-            path: body.path().at(time - self.stage.substep.duration),
-            is_resting: self.store.solver_bodies[slot].is_resting() && body.is_dynamic(),
-            piled: self.store.solver_bodies[slot].is_piled() && body.is_dynamic(),
+    pub(super) fn side(&self, slot: u32, time: f64, material: Material) -> Option<Side> {
+        let body = self.store.body(slot);
+        let is_tireless = self.rules.exact && material.restitution() == 1.0;
+        (self.clock(slot).spent < MAX_IMPACTS || is_tireless).then(|| Side {
+            path: body.path().at(time - self.substep.duration),
+            is_resting: self.solver_body(slot).is_resting() && body.is_dynamic(),
+            piled: self.solver_body(slot).is_piled() && body.is_dynamic(),
             fixed: !body.is_dynamic(),
         })
     }
@@ -62,7 +57,7 @@ impl Predictor<'_> {
         overlap: f64,
         radius: f64,
     ) -> f64 {
-        let h = self.stage.substep.duration;
+        let h = self.substep.duration;
         let (pull_a, pull_b) = (a.path.acceleration.dot(normal), b.path.acceleration.dot(normal));
         let speed = a.speed() + b.speed();
         if a.is_resting || b.is_resting {
@@ -73,7 +68,7 @@ impl Predictor<'_> {
         }
         let (pull, lowest) = ((pull_a - pull_b).max(0.0), tolerance::LEAST_BOUNCE * radius);
         let mut gained = pull * h;
-        if self.stage.rules.exact && overlap <= lowest {
+        if self.rules.exact && overlap <= lowest {
             gained = gained.min((2.0 * pull * lowest).sqrt());
         }
         gained + speed * tolerance::CLOSING_NOISE
@@ -83,27 +78,25 @@ impl Predictor<'_> {
     /// scenery that stands still.
     #[inline(always)]
     pub(super) fn is_settling(&self, [a, b]: Pair) -> bool {
-        let Bodies { deltas, solver_bodies, .. } = self.store;
-        let (delta, solver_body) = (&deltas[b as usize], &solver_bodies[b as usize]);
-        let (mut velocity, mut rim) = (delta.motion.vector(), delta.motion.scalar());
-        let (mut thickness, mut bears) = (delta.thickness(), solver_body.is_piled());
-        if let Some((other, other_solver_body)) =
-            deltas.get(a as usize).zip(solver_bodies.get(a as usize))
-        {
-            (velocity, rim) = (velocity - other.motion.vector(), rim + other.motion.scalar());
-            thickness = thickness.at_most(other.thickness());
-            bears = (bears & other_solver_body.is_resting())
-                | (other_solver_body.is_piled() & solver_body.is_resting());
+        let motion = |slot: u32| self.store.delta(slot, |delta| (delta.motion, delta.thickness()));
+        let ((own, mut thickness), body) = (motion(b), self.solver_body(b));
+        let (mut velocity, mut rim, mut bears) = (own.vector(), own.scalar(), body.is_piled());
+        if a != WORLD {
+            let ((motion, other_thickness), other) = (motion(a), self.solver_body(a));
+            velocity -= motion.vector();
+            rim += motion.scalar();
+            thickness = thickness.at_most(other_thickness);
+            bears = (bears & other.is_resting()) | (other.is_piled() & body.is_resting());
         }
         bears
-            & ((velocity.length() + rim) * (self.stage.substep.duration as f32)
+            & ((velocity.length() + rim) * (self.substep.duration as f32)
                 < GENTLE as f32 * thickness)
     }
 
     /// A closing speed that is no impact along any normal, for a box or a capsule in a pile.
     #[inline]
     pub(super) fn piled_speed(&self, [a, b]: [Side; 2], material: Material, thickness: f64) -> f64 {
-        let h = self.stage.substep.duration;
+        let h = self.substep.duration;
         let bears = |one: Side, other: Side| one.piled && (other.is_resting || other.fixed);
         if !(bears(a, b) || bears(b, a)) {
             return 0.0;

@@ -1,11 +1,19 @@
 //! When a box or a capsule will strike something, or anything will strike an obstacle that moves.
 
 use glam::DVec3;
-use phys_collide::{Encounter, Touch};
-use phys_core::tolerance;
+use phys_collide::{Encounter, Flight, Touch};
+use phys_core::tolerance::{self, GENTLE};
 
-use super::{Event, Target, predict::Predictor, threshold::Side};
-use crate::{Scenery, Solid, bodies::Bodies, obstacle::SubShape, solver::GENTLE};
+use super::{
+    event::{Event, Target},
+    predictor::Predictor,
+    threshold::Side,
+};
+use crate::{
+    Solid,
+    bodies::Pair,
+    colliders::{Colliders, SubShape},
+};
 
 /// An encounter, and the part behind each of its pieces.
 #[derive(Debug, Default)]
@@ -15,13 +23,26 @@ pub(super) struct ToiQuery {
 }
 
 impl ToiQuery {
-    /// Fills the encounter with `parts`, as they were `before` the scenery's present.
-    pub(super) fn load_parts(&mut self, scenery: &Scenery, before: f64) {
+    /// Fills the encounter with `parts`, as they were `before` their colliders' present.
+    pub(super) fn load_parts(&mut self, colliders: &Colliders, before: f64) {
         self.encounter.clear();
         for own in self.parts.chunk_by(|a, b| a.collider == b.collider) {
-            let flight = scenery.owner(own[0]).flight().at(-before);
-            self.encounter.add(flight, own.iter().filter_map(|&part| scenery.piece(part)));
+            let flight = colliders.get(own[0].collider).shape.flight().at(-before);
+            self.encounter.add(flight, own.iter().filter_map(|&part| colliders.piece(part)));
         }
+    }
+
+    /// Fills it with a body that follows `flight`.
+    pub(super) fn load_solid(&mut self, solid: &Solid, flight: Flight) {
+        let (offset, rotation) = solid.inertia.shape_pose();
+        self.encounter.clear();
+        self.encounter.add_placed(flight, &solid.shape.at(offset, rotation));
+    }
+
+    /// Tells it where the shape of the body that meets them lies.
+    pub(super) fn follow(&mut self, solid: &Solid) {
+        let (offset, rotation) = solid.inertia.shape_pose();
+        self.encounter.set_shape_pose(offset, rotation);
     }
 }
 
@@ -38,19 +59,18 @@ struct Terms {
 
 impl Predictor<'_> {
     pub(super) fn solid_pair(&self, a: u32, b: u32, query: &mut ToiQuery) -> Option<Event> {
-        let (bodies, h) = (&self.store.bodies, self.stage.substep.duration);
+        let h = self.substep.duration;
         // The search is quickest when the smaller body is the one that is followed.
-        let (first, second) =
-            if bodies[a as usize].radius < bodies[b as usize].radius { (b, a) } else { (a, b) };
-        let slots = [first, second].map(|slot| slot as usize);
-        let ([other, body], clocks) =
-            (slots.map(|slot| &bodies[slot]), slots.map(|slot| &self.clocks[slot]));
+        let slots @ [first, second] =
+            if self.store.radius(a) < self.store.radius(b) { [b, a] } else { [a, b] };
+        let (other, body) = (&self.store.body(first), &self.store.body(second));
+        let clocks = [self.clock(first), self.clock(second)];
         let from = clocks[0].time.max(clocks[1].time);
         let shift = self.image(slots, h - from);
         if self.stay_apart(slots, shift, h - from) {
             return None;
         }
-        let material = self.stage.scenery.materials.between(other.material, body.material);
+        let material = self.at.materials.between(other.material, body.material);
         let sides = [self.side(slots[0], from, material)?, self.side(slots[1], from, material)?];
 
         let mut path = sides[1].path.relative_to(&sides[0].path);
@@ -75,35 +95,42 @@ impl Predictor<'_> {
             }
         });
         let terms = Terms { sides, thickness, least, whirl: (whirl[0] + whirl[1]) * h };
-        query.encounter.clear();
         let mut flight = self.store.flight(slots[0], &solids[0]).at(from - h);
         flight.path.position += shift;
-        query.encounter.add_primitive(flight, &solids[0].shape);
+        query.load_solid(&solids[0], flight);
         let was_struck = clocks[0].impacts + clocks[1].impacts > 0;
         let time = self.first_impact(slots[1], &solids[1], from, &terms, was_struck, query)?;
-        Some(Event { time, slot: second, target: Target::Body(first), normal: None })
+        Some(Event {
+            time,
+            slot: second,
+            target: Target::Body(first),
+            normal: None,
+            bounces: material.bounces(),
+        })
     }
 
     /// What moves the first body to its image nearest the second, midway through what is `left`.
     #[inline(always)]
-    fn image(&self, [a, b]: [usize; 2], left: f64) -> DVec3 {
-        let Bodies { bodies, periodic, .. } = self.store;
+    fn image(&self, [a, b]: Pair, left: f64) -> DVec3 {
+        let periodic = &self.store.periodic;
         if !periodic.repeats() {
             return DVec3::ZERO;
         }
-        periodic
-            .whole_periods(bodies[b].path().relative_to(&bodies[a].path()).at(-0.5 * left).position)
+        periodic.whole_periods(
+            self.store.path(b).relative_to(&self.store.path(a)).at(-0.5 * left).position,
+        )
     }
 
     /// Whether the bounding boxes of two bodies are apart for the `left` of the substep.
     #[inline(always)]
-    fn stay_apart(&self, [a, b]: [usize; 2], shift: DVec3, left: f64) -> bool {
-        let Bodies { bodies, deltas, .. } = self.store;
-        let path = bodies[b].path().relative_to(&bodies[a].path());
+    fn stay_apart(&self, [a, b]: Pair, shift: DVec3, left: f64) -> bool {
+        let [first, second] = [a, b].map(|slot| {
+            self.store.delta(slot, |delta| (delta.travel.scalar(), delta.extents.wide()))
+        });
+        let path = self.store.path(b).relative_to(&self.store.path(a));
         let (start, end) = (path.at(-left).position - shift, path.position - shift);
-        let swing = deltas[a].travel.scalar() + deltas[b].travel.scalar();
-        let reach = (deltas[a].extents.wide() + deltas[b].extents.wide() + swing).as_dvec3()
-            * (1.0 + tolerance::TOUCHING)
+        let swing = first.0 + second.0;
+        let reach = (first.1 + second.1 + swing).as_dvec3() * (1.0 + tolerance::TOUCHING)
             + path.acceleration.abs() * (0.125 * left * left);
         (start.min(end).cmpgt(reach) | start.max(end).cmplt(-reach)).any()
     }
@@ -114,19 +141,18 @@ impl Predictor<'_> {
         parts: impl Iterator<Item = SubShape>,
         query: &mut ToiQuery,
     ) -> Option<Event> {
-        let (scenery, h) = (self.stage.scenery, self.stage.substep.duration);
-        let (body, clock) = (&self.store.bodies[slot as usize], &self.clocks[slot as usize]);
+        let h = self.substep.duration;
+        let (body, clock) = (&self.store.body(slot), self.clock(slot));
         query.parts.clear();
         query.parts.extend(parts);
         let owners = || query.parts.chunk_by(|a, b| a.collider == b.collider).map(|own| own[0]);
-        let materials = owners().map(|part| scenery.material(part, body));
+        let materials = owners().map(|part| self.at.material(part, body));
         let material = materials.max_by(|a, b| a.restitution().total_cmp(&b.restitution()))?;
-        let (side, solid) =
-            (self.side(slot as usize, clock.time, material)?, self.store.solid(slot as usize));
+        let (side, solid) = (self.side(slot, clock.time, material)?, self.store.solid(slot));
 
         let (mut speed, mut whirl): (f64, f64) = (0.0, 0.0);
         let spin = body.spin.length();
-        for owner in owners().map(|part| scenery.owner(part)) {
+        for owner in owners().map(|part| self.at.collider(part)) {
             let (carried, turning) = (owner.velocity_at(side.path.position), owner.spin.length());
             let relative = side.path.velocity.distance(carried) + turning * body.radius;
             let (rim, own) = if body.is_solid { (spin * body.radius, spin) } else { (0.0, 0.0) };
@@ -138,23 +164,28 @@ impl Predictor<'_> {
         if speed <= least {
             return None;
         }
-        query.load_parts(scenery, h - clock.time);
+        query.load_parts(self.at.colliders, h - clock.time);
         let terms = Terms { sides, thickness, least, whirl: whirl * h };
-        let time =
-            self.first_impact(slot as usize, &solid, clock.time, &terms, clock.impacts > 0, query)?;
-        Some(Event { time, slot, target: Target::Scenery, normal: None })
+        let time = self.first_impact(slot, &solid, clock.time, &terms, clock.impacts > 0, query)?;
+        Some(Event {
+            time,
+            slot,
+            target: Target::Scenery,
+            normal: None,
+            bounces: material.bounces(),
+        })
     }
 
     fn first_impact(
         &self,
-        slot: usize,
+        slot: u32,
         solid: &Solid,
         from: f64,
         terms: &Terms,
         was_struck: bool,
         query: &mut ToiQuery,
     ) -> Option<f64> {
-        let (Terms { sides, thickness, least, whirl }, h) = (*terms, self.stage.substep.duration);
+        let (Terms { sides, thickness, least, whirl }, h) = (*terms, self.substep.duration);
         let flight = self.store.flight(slot, solid).at(from - h);
         let is_resting = sides[0].is_resting || sides[1].is_resting;
         let noise = if was_struck {
@@ -175,6 +206,7 @@ impl Predictor<'_> {
         };
         let slop =
             slop(is_resting, sides[1].path.acceleration - sides[0].path.acceleration, h, thickness);
+        query.follow(solid);
         query
             .encounter
             .first_impact(&solid.shape, &flight, h - from, slop, is_impact)

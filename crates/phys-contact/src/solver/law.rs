@@ -1,11 +1,10 @@
 //! One contact's answer to the velocities it sees, for one lane or for eight.
 //!
-//! An impulse is stored as the change in relative velocity that it causes, which is the impulse
-//! times the sum of inverse masses. That keeps grains and planets within the range of `f32`.
+//! Impulses are scaled as [the table](crate::pairs) has them.
 
 use phys_lanes::{Real, Vector};
 
-use crate::{body::SPIN_RESPONSE, timing::Softness};
+use crate::{body::SPIN_RESPONSE, pairs, timing::Softness};
 
 /// Overlap past this share of the smaller radius pushes no harder, so bodies that start inside
 /// each other part gently.
@@ -20,6 +19,20 @@ pub(super) const OVER_RELAXATION: f32 = 1.3;
 pub(super) struct Impulse<R> {
     pub(super) normal: R,
     pub(super) friction: Vector<R>,
+}
+
+impl From<pairs::Impulse> for Impulse<f32> {
+    #[inline(always)]
+    fn from(stored: pairs::Impulse) -> Self {
+        Self { normal: stored.normal, friction: stored.friction.into() }
+    }
+}
+
+impl From<Impulse<f32>> for pairs::Impulse {
+    #[inline(always)]
+    fn from(impulse: Impulse<f32>) -> Self {
+        Self { normal: impulse.normal, friction: impulse.friction.into() }
+    }
 }
 
 /// The closing speed that a `gap` has room for.
@@ -37,11 +50,11 @@ pub(super) fn opening<R: Real>(gap: R, radius: R, softness: Softness) -> R {
 
 /// The normal impulse that stops a gap from closing past zero, or that springs an overlap open.
 #[inline(always)]
-pub(super) fn push<R: Real>(load: R, gap: R, parting: R, radius: R, softness: Softness) -> R {
+pub(super) fn push<R: Real>(impulse: R, gap: R, parting: R, radius: R, softness: Softness) -> R {
     let zero = gap.constant(0.0);
-    let rigid = load - parting - gap * gap.constant(softness.per_h);
+    let rigid = impulse - parting - gap * gap.constant(softness.per_h);
     let depth = (-gap).at_most(radius * gap.constant(DEEPEST));
-    let soft = (load - parting + depth * gap.constant(softness.bias_rate))
+    let soft = (impulse - parting + depth * gap.constant(softness.bias_rate))
         * gap.constant(softness.mass_scale);
     zero.if_below(gap, rigid, soft).at_least(zero)
 }
@@ -51,7 +64,7 @@ pub(super) fn push<R: Real>(load: R, gap: R, parting: R, radius: R, softness: So
 /// `velocity` is the second centre's relative to the first. `rim_speed` sums spin times radius.
 #[inline(always)]
 pub(super) fn relax<R: Real>(
-    load: Impulse<R>,
+    impulse: Impulse<R>,
     normal: Vector<R>,
     speculative_bias: R,
     coefficient: R,
@@ -59,36 +72,37 @@ pub(super) fn relax<R: Real>(
     rim_speed: Vector<R>,
 ) -> Impulse<R> {
     let zero = speculative_bias.constant(0.0);
-    let normal_impulse = (load.normal
+    let normal_impulse = (impulse.normal
         - (velocity.dot(normal) + speculative_bias) * zero.constant(OVER_RELAXATION))
     .at_least(zero);
 
     let slip = velocity - rim_speed.cross(normal);
-    let sticking = load.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);
+    let sticking = impulse.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);
     Impulse {
         normal: normal_impulse,
         friction: limited(sticking.across(normal), coefficient * normal_impulse),
     }
 }
 
-/// The impulse against rolling that follows `load`, as a torque over the reduced radius.
+/// The impulse against rolling that follows `impulse`, as a torque over the reduced radius.
 ///
 /// `rolling` is the relative spin times that radius, and `response` what a unit impulse adds to it.
 #[inline(always)]
 pub(super) fn resist_rolling<R: Real>(
-    load: Vector<R>,
+    impulse: Vector<R>,
     normal: Vector<R>,
     rolling: Vector<R>,
     response: R,
     limit: R,
 ) -> Vector<R> {
-    limited((load - rolling * (response.constant(1.0) / response)).across(normal), limit)
+    limited((impulse - rolling * (response.constant(1.0) / response)).across(normal), limit)
 }
 
 #[inline(always)]
-fn limited<R: Real>(load: Vector<R>, limit: R) -> Vector<R> {
-    let (needed, zero) = (load.dot(load).root(), limit.constant(0.0));
-    load * limit.if_below(needed, limit / needed, zero.if_below(limit, limit.constant(1.0), zero))
+fn limited<R: Real>(impulse: Vector<R>, limit: R) -> Vector<R> {
+    let (needed, zero) = (impulse.dot(impulse).root(), limit.constant(0.0));
+    impulse
+        * limit.if_below(needed, limit / needed, zero.if_below(limit, limit.constant(1.0), zero))
 }
 
 /// What friction on the second body adds to either body's spin times radius, before weighting.

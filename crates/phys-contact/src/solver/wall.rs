@@ -4,24 +4,23 @@
 //! substep. An impulse passes to the new contact that faces the same way.
 
 use glam::{DVec3, Vec3};
-use phys_collide::Proximity;
-use phys_lanes::{Vector, prefetch};
+use phys_collide::{Proximity, Seams};
+use phys_lanes::Vector;
 
-use super::law::{self, Impulse};
+use super::{
+    law::{self, Impulse},
+    surroundings::Surroundings,
+};
 use crate::{
-    Collider, Scenery,
-    bodies::{Bodies, SolverBody},
+    Body,
+    bodies::BLOCK,
     body::SPIN_RESPONSE,
-    obstacle::SubShape,
+    colliders::SubShape,
+    pairs::{Row, SAME_WAY, WORLD, WallState},
     report::Reactions,
+    solver_body::SolverBody,
     timing::Softness,
 };
-
-/// The least cosine between an old normal and the new one that takes over its impulse.
-const SAME_WAY: f32 = 0.9;
-
-/// How many parts ahead of their use bodies are fetched.
-const AHEAD: usize = 8;
 
 /// A part of an obstacle that a body may touch in this collision step.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +32,11 @@ pub(crate) struct WallPair {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct WallContact {
-    pub(super) slot: u32,
-    obstacle: u32,
+struct WallContact {
+    slot: u32,
+    sub_shape: SubShape,
     /// From the obstacle towards the body.
-    pub(super) normal: Vector<f32>,
+    normal: Vector<f32>,
     gap: f32,
     speculative_bias: f32,
     /// The velocity of the obstacle where it is touched.
@@ -48,61 +47,42 @@ pub(super) struct WallContact {
     lever: Vec3,
     coefficient: f32,
     rolling_coefficient: f32,
-    pub(super) load: Impulse<f32>,
+    impulse: Impulse<f32>,
     /// The impulse against rolling.
-    pub(super) roll: Vector<f32>,
+    roll: Vector<f32>,
 }
 
 impl WallContact {
     #[inline]
-    fn apply(&self, solver_body: &mut SolverBody, normal: f32, friction: Vector<f32>) {
-        solver_body
-            .linear
-            .set_vector(solver_body.linear.vector() + Vec3::from(self.normal * normal + friction));
-        solver_body.angular.set_vector(
-            solver_body.angular.vector() + Vec3::from(law::twist(friction, self.normal)),
-        );
+    fn apply(&self, body: &mut SolverBody, normal: f32, friction: Vector<f32>) {
+        body.linear.set_vector(body.linear.vector() + Vec3::from(self.normal * normal + friction));
+        body.angular
+            .set_vector(body.angular.vector() + Vec3::from(law::twist(friction, self.normal)));
     }
 
     /// Resists the rolling that is left after friction.
-    fn resist_rolling(&mut self, solver_body: &mut SolverBody) {
-        let (rolling, before) =
-            ((solver_body.angular.vector() - self.carrier_rim).into(), self.roll);
-        let limit = self.rolling_coefficient * self.load.normal;
+    fn resist_rolling(&mut self, body: &mut SolverBody) {
+        let (rolling, before) = ((body.angular.vector() - self.carrier_rim).into(), self.roll);
+        let limit = self.rolling_coefficient * self.impulse.normal;
         self.roll = law::resist_rolling(before, self.normal, rolling, SPIN_RESPONSE as f32, limit);
-        apply_roll(solver_body, self.roll - before);
+        apply_roll(body, self.roll - before);
     }
 
     /// The impulse on the obstacle, and its moment.
     #[inline]
-    fn reaction(&self, solver_body: &SolverBody) -> [DVec3; 2] {
-        let total = Vec3::from(self.normal * self.load.normal + self.load.friction);
-        let moment = self.lever.cross(total) + Vec3::from(self.roll) * solver_body.place.scalar();
-        [total, moment]
-            .map(|part| part.as_dvec3() * (-1.0 / f64::from(solver_body.linear.scalar())))
+    fn reaction(&self, body: &SolverBody) -> [DVec3; 2] {
+        let total = Vec3::from(self.normal * self.impulse.normal + self.impulse.friction);
+        let moment = self.lever.cross(total) + Vec3::from(self.roll) * body.place.scalar();
+        [total, moment].map(|part| part.as_dvec3() * (-1.0 / f64::from(body.linear.scalar())))
     }
 }
 
 #[inline]
-fn apply_roll(solver_body: &mut SolverBody, roll: Vector<f32>) {
-    solver_body
-        .angular
-        .set_vector(solver_body.angular.vector() + Vec3::from(roll) * SPIN_RESPONSE as f32);
+fn apply_roll(body: &mut SolverBody, roll: Vector<f32>) {
+    body.angular.set_vector(body.angular.vector() + Vec3::from(roll) * SPIN_RESPONSE as f32);
 }
 
-/// What a pass may read. The crowd's solver bodies are out on loan to the tiles.
-#[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
-    pub(crate) store: &'a Bodies,
-    /// The index in each slot.
-    pub(crate) order: &'a [u32],
-    pub(crate) scenery: &'a Scenery,
-    pub(crate) h: f64,
-    /// From the start of the collision step to the start of the substep.
-    pub(crate) time: f64,
-}
-
-/// The obstacle contacts of one tile. Both lists are sorted by slot.
+/// The obstacle contacts of one block. Both lists are sorted by slot.
 #[derive(Debug, Default)]
 pub(super) struct WallContacts {
     near: Vec<WallPair>,
@@ -121,77 +101,101 @@ impl WallContacts {
         &self.near
     }
 
-    pub(super) fn current(&self) -> &[WallContact] {
-        &self.current
-    }
-
-    pub(super) fn add_near(&mut self, near: WallPair) {
-        self.near.push(near);
-    }
-
-    /// Restores a contact of the last collision step, to pass its impulse on at the next refresh.
-    pub(super) fn recall(
+    /// Adds the sub-shapes `near` a sphere, whose slot is the highest yet. The contacts of its `rows`
+    /// pass their impulses on, times `scale`, at the next refresh.
+    pub(super) fn add(
         &mut self,
         slot: u32,
-        normal: Vector<f32>,
-        load: Impulse<f32>,
-        roll: Vector<f32>,
+        near: &[SubShape],
+        rows: &[Row<WallState>],
+        scale: f32,
+        at: &Surroundings,
     ) {
-        self.current.push(WallContact { slot, normal, load, roll, ..WallContact::default() });
+        let body = at.store.body(slot);
+        self.near.extend(near.iter().map(|&part| {
+            let watched = at.is_exact
+                || at.collider(part).moves()
+                || at.material(part, &body).bounces()
+                || is_heading_for(part, &body, at);
+            WallPair { slot, part, watched }
+        }));
+        self.current.extend(rows.iter().map(|Row { state, .. }| WallContact {
+            slot,
+            normal: state.normal.into(),
+            impulse: Impulse {
+                normal: state.impulse.normal * scale,
+                friction: (state.impulse.friction * scale).into(),
+            },
+            roll: (state.rolling * scale).into(),
+            ..WallContact::default()
+        }));
     }
 
-    pub(super) fn admit(&mut self, parts: &[(u32, SubShape)]) {
-        self.near.extend(parts.iter().map(|&(slot, part)| WallPair { slot, part, watched: false }));
+    pub(super) fn admit(&mut self, parts: impl Iterator<Item = (u32, SubShape)>) {
+        self.near.extend(parts.map(|(slot, part)| WallPair { slot, part, watched: false }));
         self.near.sort_unstable_by_key(|near| (near.slot, near.part, !near.watched));
         self.near.dedup_by_key(|near| (near.slot, near.part));
     }
 
-    pub(super) fn warm_start(&self, window: &mut [SolverBody], first: usize) {
+    /// Fills `rows` with the contacts that bear an impulse. `name` gives a sub-shape's stable numbers.
+    pub(super) fn store(
+        &self,
+        at: &Surroundings,
+        name: impl Fn(SubShape) -> [u32; 2],
+        rows: &mut Vec<Row<WallState>>,
+    ) {
+        rows.clear();
+        rows.extend(self.current.iter().filter(|contact| contact.impulse.normal > 0.0).map(
+            |contact| Row {
+                pair: [WORLD, contact.slot],
+                state: WallState {
+                    sub_shape: name(contact.sub_shape),
+                    bounces: at.materials.any_bounce()
+                        && at.material(contact.sub_shape, &at.store.body(contact.slot)).bounces(),
+                    normal: contact.normal.into(),
+                    impulse: contact.impulse.into(),
+                    rolling: contact.roll.into(),
+                },
+            },
+        ));
+    }
+
+    pub(super) fn warm_start(&self, window: &mut [SolverBody]) {
         for contact in &self.current {
-            let solver_body = &mut window[contact.slot as usize - first];
-            contact.apply(solver_body, contact.load.normal, contact.load.friction);
-            apply_roll(solver_body, contact.roll);
+            let body = &mut window[contact.slot as usize % BLOCK];
+            contact.apply(body, contact.impulse.normal, contact.impulse.friction);
+            apply_roll(body, contact.roll);
         }
     }
 
-    pub(super) fn refresh(
-        &mut self,
-        window: &mut [SolverBody],
-        first: usize,
-        surroundings: &Surroundings,
-    ) {
+    pub(super) fn refresh(&mut self, window: &mut [SolverBody], at: &Surroundings) {
         std::mem::swap(&mut self.current, &mut self.previous);
         self.current.clear();
+        self.near.iter().for_each(|near| at.store.prefetch_path(near.slot));
         let mut previous = self.previous.iter().peekable();
-        let mut later = self.near.iter().skip(AHEAD);
         for near in self.near.chunk_by(|a, b| a.slot == b.slot) {
-            if let Some(&WallPair { slot, .. }) = later.nth(near.len() - 1) {
-                prefetch(&surroundings.store.bodies, slot as usize);
-                prefetch(&surroundings.store.swept_bounds, slot as usize);
-                prefetch(window, slot as usize - first);
-            }
             let (slot, known) = (near[0].slot, self.current.len());
-            let solver_body = &mut window[slot as usize - first];
-            choose(near, solver_body, surroundings, &mut self.proximities, &mut self.current);
+            let body = &mut window[slot as usize % BLOCK];
+            choose(near, body, at, &mut self.proximities, &mut self.current);
             while let Some(old) = previous.next_if(|old| old.slot == slot) {
-                hand_over(old, &mut self.current[known..], solver_body);
+                pass_on(old, &mut self.current[known..], body);
             }
         }
     }
 
-    pub(super) fn push(&mut self, window: &mut [SolverBody], first: usize, softness: Softness) {
+    pub(super) fn push(&mut self, window: &mut [SolverBody], softness: Softness) {
         for contact in &mut self.current {
-            let solver_body = &mut window[contact.slot as usize - first];
-            let (velocity, normal) = (solver_body.linear.vector(), Vec3::from(contact.normal));
+            let body = &mut window[contact.slot as usize % BLOCK];
+            let (velocity, normal) = (body.linear.vector(), Vec3::from(contact.normal));
             let after = law::push(
-                contact.load.normal,
+                contact.impulse.normal,
                 contact.gap,
                 (velocity - contact.carrier).dot(normal),
-                solver_body.place.scalar(),
+                body.place.scalar(),
                 softness,
             );
-            solver_body.linear.set_vector(velocity + normal * (after - contact.load.normal));
-            contact.load.normal = after;
+            body.linear.set_vector(velocity + normal * (after - contact.impulse.normal));
+            contact.impulse.normal = after;
             contact.speculative_bias = law::speculative_bias(contact.gap, softness);
         }
     }
@@ -199,16 +203,14 @@ impl WallContacts {
     pub(super) fn relax(
         &mut self,
         window: &mut [SolverBody],
-        first: usize,
+        at: &Surroundings,
         reactions: &mut Reactions,
     ) {
         for contact in &mut self.current {
-            let solver_body = &mut window[contact.slot as usize - first];
-            let (velocity, rim_speed) = (
-                (solver_body.linear.vector() - contact.carrier).into(),
-                solver_body.angular.vector().into(),
-            );
-            let before = contact.load;
+            let body = &mut window[contact.slot as usize % BLOCK];
+            let (velocity, rim_speed) =
+                ((body.linear.vector() - contact.carrier).into(), body.angular.vector().into());
+            let before = contact.impulse;
             let after = law::relax(
                 before,
                 contact.normal,
@@ -217,20 +219,29 @@ impl WallContacts {
                 velocity,
                 rim_speed,
             );
-            contact.apply(
-                solver_body,
-                after.normal - before.normal,
-                after.friction - before.friction,
-            );
-            contact.load = after;
-            solver_body.grounded |= before.normal + after.normal > 0.0;
+            contact.apply(body, after.normal - before.normal, after.friction - before.friction);
+            contact.impulse = after;
+            body.grounded |= before.normal + after.normal > 0.0;
             if contact.rolling_coefficient > 0.0 || contact.roll != Vector::default() {
-                contact.resist_rolling(solver_body);
+                contact.resist_rolling(body);
             }
-            let [impulse, moment] = contact.reaction(solver_body);
-            reactions.add(Collider::Obstacle(contact.obstacle as usize), impulse, moment);
+            let [impulse, moment] = contact.reaction(body);
+            reactions.add(at.colliders.get(contact.sub_shape.collider).owner, impulse, moment);
         }
     }
+}
+
+/// Whether a sphere that does not bounce may yet have an impact with `part` in this collision step.
+fn is_heading_for(part: SubShape, body: &Body, at: &Surroundings) -> bool {
+    let (proximity, duration) =
+        (at.colliders.proximity(part, body.position), at.interval.duration());
+    let closing = -body.velocity.dot(proximity.normal);
+    let pull = (-body.acceleration.dot(proximity.normal)).max(0.0);
+    let gap = proximity.distance - body.radius;
+    if gap <= 0.0 {
+        return closing > pull * at.h();
+    }
+    (closing + 0.5 * pull * duration) * duration > gap
 }
 
 /// Adds a contact for each of one body's `near` parts that no other hides.
@@ -238,44 +249,41 @@ impl WallContacts {
 fn choose(
     near: &[WallPair],
     solver_body: &SolverBody,
-    surroundings: &Surroundings,
+    at: &Surroundings,
     proximities: &mut Vec<Proximity>,
-    touches: &mut Vec<WallContact>,
+    contacts: &mut Vec<WallContact>,
 ) {
-    let Surroundings { scenery, h, .. } = *surroundings;
-    let slot = near[0].slot;
-    let body = &surroundings.store.bodies[slot as usize];
+    let (slot, h) = (near[0].slot, at.h());
+    let body = at.store.body(slot);
     // Impacts have kept the free path on the right side of every triangle, but for its sag.
     let centre = body.position - body.acceleration * (0.5 * h * h);
-    let to_start = surroundings.store.swept_bounds[slot as usize].centre - centre
-        + solver_body.place.vector().as_dvec3();
+    let to_start = at.store.origin(slot) - centre + solver_body.place.vector().as_dvec3();
     proximities.clear();
-    proximities.extend(near.iter().map(|near| scenery.proximity(near.part, centre)));
-
+    proximities.extend(near.iter().map(|near| at.colliders.proximity(near.part, centre)));
     let nearest = (0..near.len()).fold(0, |best, index| {
         if proximities[index].distance < proximities[best].distance { index } else { best }
     });
     for (index, (near, proximity)) in near.iter().zip(proximities.iter()).enumerate() {
-        let hides = |other: usize| {
-            let earlier = proximities[other].distance < proximity.distance || other < index;
-            earlier && proximities[other].hides(proximity)
-        };
+        // The nearest hides most, so it is asked first.
+        let others = std::iter::once(nearest)
+            .chain(0..proximities.len())
+            .map(|other| (other, proximities[other]));
         // A plane is solid, so a sphere behind it must be pushed out whatever else is near.
         if index != nearest
-            && scenery.is_triangle(near.part)
-            && (hides(nearest) || (0..proximities.len()).any(hides))
+            && at.colliders.is_triangle(near.part)
+            && Seams::TIGHT.hider(proximity, others, |&other| other < index).is_some()
         {
             continue;
         }
-        let (owner, point) =
-            (scenery.owner(near.part), centre - proximity.normal * proximity.distance);
-        let (carrier, material) = (owner.velocity_at(point), scenery.material(near.part, body));
-        touches.push(WallContact {
+        let (owner, material) = (at.collider(near.part), at.material(near.part, &body));
+        let point = centre - proximity.normal * proximity.distance;
+        let carrier = owner.velocity_at(point);
+        contacts.push(WallContact {
             slot,
+            sub_shape: near.part,
             carrier: carrier.as_vec3(),
             carrier_rim: (owner.spin * body.radius).as_vec3(),
             lever: (point - owner.position).as_vec3(),
-            obstacle: near.part.collider,
             normal: proximity.normal.as_vec3().into(),
             gap: (proximity.distance - body.radius + (to_start + carrier * h).dot(proximity.normal))
                 as f32,
@@ -288,29 +296,29 @@ fn choose(
 
 /// Moves the impulse of `old` to whichever of `heirs` faces most nearly its way.
 #[inline]
-fn hand_over(old: &WallContact, heirs: &mut [WallContact], solver_body: &mut SolverBody) {
-    if old.load.normal <= 0.0 {
+fn pass_on(old: &WallContact, heirs: &mut [WallContact], body: &mut SolverBody) {
+    if old.impulse.normal <= 0.0 {
         return;
     }
     // Of two that face the same way, the nearer bears the impulse.
     let fit = |contact: &WallContact| {
-        contact.normal.dot(old.normal) - contact.gap.max(0.0) / solver_body.place.scalar()
+        contact.normal.dot(old.normal) - contact.gap.max(0.0) / body.place.scalar()
     };
     let best = heirs
         .iter_mut()
         .reduce(|best, contact| if fit(contact) > fit(best) { contact } else { best });
     let heir = best.filter(|contact| contact.normal.dot(old.normal) > SAME_WAY);
     if heir.as_ref().is_none_or(|heir| heir.normal != old.normal) {
-        old.apply(solver_body, -old.load.normal, old.load.friction * -1.0);
-        heir.iter().for_each(|heir| heir.apply(solver_body, old.load.normal, old.load.friction));
+        old.apply(body, -old.impulse.normal, old.impulse.friction * -1.0);
+        heir.iter().for_each(|heir| heir.apply(body, old.impulse.normal, old.impulse.friction));
     }
     if let Some(heir) = heir {
-        heir.load = Impulse {
-            normal: heir.load.normal + old.load.normal,
-            friction: heir.load.friction + old.load.friction,
+        heir.impulse = Impulse {
+            normal: heir.impulse.normal + old.impulse.normal,
+            friction: heir.impulse.friction + old.impulse.friction,
         };
         heir.roll = heir.roll + old.roll;
     } else {
-        apply_roll(solver_body, old.roll * -1.0);
+        apply_roll(body, old.roll * -1.0);
     }
 }

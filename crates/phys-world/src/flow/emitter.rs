@@ -6,7 +6,7 @@ use phys_collide::Primitive;
 use phys_core::{InvalidValue, tolerance};
 
 use super::{Feed, Sizes, room::Room};
-use crate::{Active, BodyBuilder, BodyId, Physics, Shape, storage::Row};
+use crate::{Active, BodyBuilder, BodyId, Physics, Shape, sync::Row};
 
 /// A source of bodies, for [`Physics::add_emitter`]. It never puts one where it would overlap
 /// anything, and makes up for lost time once there is room.

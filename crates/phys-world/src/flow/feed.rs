@@ -6,7 +6,7 @@ use phys_comm::Communicator;
 use phys_core::{InvalidValue, check, tolerance};
 
 use super::{check_corners, room::Room};
-use crate::{Active, BodyId, Motion, Random, builder::Components, storage::Row};
+use crate::{Active, BodyId, Motion, Random, sync::Components, sync::Row};
 
 /// An emitter gives up for this step after so many spots in a row have had no room.
 const PATIENCE: u32 = 500;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use phys_collide::Periodic;
 
-use crate::storage::Row;
+use crate::sync::Row;
 
 /// A path round and round a cell is cut into at most so many pieces.
 const MOST_PIECES: f64 = 1024.0;

@@ -10,7 +10,7 @@ use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
 use rayon::prelude::*;
 
-use crate::{Active, BodyId, Filter, Orientation, Position, Shape, storage::CHUNK};
+use crate::{Active, BodyId, Filter, Orientation, Position, Shape, sync::CHUNK};
 
 /// Something small that is in the way.
 enum Blocker {

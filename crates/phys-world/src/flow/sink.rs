@@ -3,13 +3,9 @@
 use glam::DVec3;
 use hecs::{Entity, World};
 use phys_core::InvalidValue;
-use rayon::prelude::*;
 
 use super::{check_corners, path::Path};
-use crate::{
-    Active, BodyId, Motion, Physics,
-    storage::{CHUNK, Tables, store::Endings},
-};
+use crate::{Active, BodyId, Motion, Physics, sync::Tables};
 
 /// A box that despawns each dynamic body whose centre enters it, for [`Physics::add_sink`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,18 +88,16 @@ impl Physics {
         if sinks.is_empty() {
             return Vec::new();
         }
-        let (_span, moved) = (tracing::info_span!("sinks").entered(), self.moved());
+        let _span = tracing::info_span!("sinks").entered();
         let periodic = &self.settings.periodic;
-        let members = self.roster.bodies.par_iter().enumerate().with_min_len(CHUNK);
-        let sunk = members.filter_map(|(index, member)| {
-            let (row, end) = (tables.row(member), moved.ending(index));
+        self.mirror.select(tables, |member| {
+            let (row, end) = (tables.row(&member), self.mirror.store.outcome(member.entity.id())?);
             let path = Path::of(&row, (end.position, end.velocity), dt, periodic);
             let meets = |sink: &Sink| path.any_piece(periodic, |start, end| sink.meets(start, end));
             let (sink, _) =
                 sinks.iter().find(|(_, sink)| row.motion == Motion::Dynamic && meets(sink))?;
             Some(Sunk { id: member.id, entity: member.entity, sink: *sink, mass: row.mass })
-        });
-        sunk.collect()
+        })
     }
 
     /// Returns how many bodies all ranks have removed.

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use hecs::{Entity, EntityBuilder, World};
-use phys_contact::GrainPast;
+use phys_contact::GrainHistory;
 use phys_core::InvalidValue;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +32,7 @@ pub(crate) struct StoredGrain {
 pub(crate) struct Migrants {
     /// In order of id.
     pub(crate) grains: Vec<StoredGrain>,
-    pub(crate) past: GrainPast,
+    pub(crate) past: GrainHistory,
 }
 
 type Parts<'a> = (
@@ -70,7 +70,7 @@ impl Migrants {
             })
         });
         let ids: Vec<_> = bodies.iter().map(|body| body.0.0).collect();
-        Self { grains: grains.collect(), past: physics.grains.recollect(&ids) }
+        Self { grains: grains.collect(), past: physics.solvers.grains.save(&ids) }
     }
 }
 
@@ -120,7 +120,7 @@ impl Physics {
                 world.spawn(parts.build());
             }
         }
-        self.grains.welcome(pasts);
+        self.solvers.grains.restore(pasts);
         Ok(())
     }
 }

@@ -36,12 +36,12 @@ impl Physics {
 
     /// Makes it one of `comm`. From then on steps and measurements are collective.
     pub fn join(&mut self, comm: &Communicator) {
-        (self.ranks.comm, self.grains.comm) = (comm.clone(), comm.clone());
+        (self.ranks.comm, self.solvers.grains.comm) = (comm.clone(), comm.clone());
     }
 
     /// What its substeps have sent.
     pub fn traffic(&self) -> Traffic {
-        self.grains.traffic()
+        self.solvers.grains.traffic()
     }
 
     /// The id of the next body.
@@ -86,7 +86,7 @@ impl Physics {
     /// before the first step.
     #[doc(hidden)]
     pub fn migrate(&mut self, world: &mut World) -> Result<(), StepError> {
-        let (comm, searches) = (self.comm().clone(), self.grains.searches());
+        let (comm, searches) = (self.comm().clone(), self.solvers.grains.searches());
         if comm.is_alone()
             || self.ranks.partitioned.is_some_and(|then| searches < then + SEARCHES_PER_PARTITION)
         {

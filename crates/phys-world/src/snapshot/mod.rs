@@ -14,10 +14,10 @@ use self::past::SolverPast;
 use crate::{
     Active, AngularVelocity, Attachment, BodyId, EmitterId, Keyframes, Mass, Orientation, Physics,
     Position, Rod, Settings, SoftId, Spring, StepError, Velocity, Wrench,
-    builder::Components,
     flow::Flow,
     physics::Clock,
-    storage::{Borrows, Roster, Tables},
+    sync::Components,
+    sync::{Borrows, Tables},
 };
 
 /// Everything that decides the next step: the engine's components, its settings, materials,
@@ -69,9 +69,7 @@ impl Physics {
         let is_kept = |id: BodyId| absent.binary_search_by_key(&id, |body| body.0).is_err();
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
-        let Roster { mut bodies, obstacles, .. } = Roster::of(world, &tables)?;
-        bodies.extend(obstacles);
-        bodies.sort_by_key(|member| member.id);
+        let mut bodies = tables.members(world)?;
         bodies.retain(|member| is_kept(member.id));
         let ids: Vec<_> = bodies.iter().map(|member| member.id.0).collect();
         let mut origins = world.query::<(Entity, &EmitterId, &BodyId)>();

@@ -1,34 +1,20 @@
 //! What the engine remembers of earlier steps, beyond the world itself.
 
-use std::sync::Arc;
-
 use glam::DVec3;
 use hecs::World;
-use phys_contact::{GrainPast, Recollection, Solver};
+use phys_contact::{GrainHistory, SolverState};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    BodyId, Periodic, Physics, Wrench,
-    soft::Push,
-    storage::{Rods, Roster},
-};
+use crate::{BodyId, Physics, Wrench, soft::Push, sync::Rods};
 
 /// The solvers' memory. A run goes on without it, but not with the same bits.
 #[derive(Clone, Debug)]
 pub(super) struct SolverPast {
-    pub(super) rigid: RigidCache,
-    pub(super) grains: GrainPast,
+    pub(super) rigid: SolverState,
+    pub(super) grains: GrainHistory,
     pub(super) rod_frequency: Option<f64>,
     pub(super) pushes: Vec<SoftPush>,
     pub(super) forces: Vec<ContactForce>,
-}
-
-/// What the rigid solver carries from one step to the next.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RigidCache {
-    /// The id of each body that `contacts` knows by index.
-    solved: Vec<u32>,
-    contacts: Recollection,
 }
 
 /// What deformables did to a body.
@@ -54,11 +40,11 @@ impl SolverPast {
     pub(super) fn of(physics: &Physics, world: &World, ids: &[u32]) -> Self {
         // The next step of grains would drop the past of impulses.
         let rigid = match physics.settings.grain_law() {
-            Some(_) => RigidCache::default(),
-            None => RigidCache {
-                solved: physics.solved.bodies.iter().map(|member| member.id.0).collect(),
-                contacts: physics.solver.recollect(physics.settings.periodic),
-            },
+            Some(_) => SolverState::default(),
+            None => physics
+                .solvers
+                .rigid
+                .save(&physics.mirror.store, &|id| ids.binary_search(&id).is_ok()),
         };
         let push = |push: &Push| SoftPush {
             id: push.id.0,
@@ -71,27 +57,22 @@ impl SolverPast {
         };
         Self {
             rigid,
-            grains: physics.grains.recollect(ids),
+            grains: physics.solvers.grains.save(ids),
             rod_frequency: physics.rods.frequency_in(world),
             pushes: physics.softs.exchange.pushes.iter().map(push).collect(),
             forces: physics.contact_forces().filter_map(force).collect(),
         }
     }
 
-    /// `None` if its parts contradict each other.
-    pub(super) fn solver(&self, periodic: Periodic) -> Option<Solver> {
-        Solver::recall(&self.rigid.contacts, self.rigid.solved.len(), periodic)
-    }
-
-    /// Gives the rest to a new engine.
+    /// Gives it to a new engine.
     pub(super) fn lend(
-        &self,
+        self,
         physics: &mut Physics,
         world: &World,
         entity_of: impl Fn(BodyId) -> Option<hecs::Entity>,
     ) {
-        physics.solved = Arc::new(Roster::of_ids(self.rigid.solved.iter().copied().map(BodyId)));
-        physics.grains.welcome(vec![self.grains.clone()]);
+        physics.solvers.rigid.restore(&mut physics.mirror.store, self.rigid);
+        physics.solvers.grains.restore(vec![self.grains]);
         physics.rods = Rods::starting_from(world, self.rod_frequency);
         let push = |push: &SoftPush| Push {
             id: BodyId(push.id),

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Component, Entity, EntityBuilder, World};
-use phys_contact::{Filter, MaterialId, Solver};
+use phys_contact::{Filter, MaterialId};
 use phys_springs::{Deformable, Hair};
 
 use super::{Snapshot, Soft};
 use crate::{
     Active, Attachment, BodyId, EmitterId, Keyframes, Physics, Rod, SoftId, Spring, Wrench,
-    builder::Components,
+    sync::Components,
 };
 
 impl Physics {
@@ -28,12 +28,7 @@ impl Physics {
         }
         let moved = revive(world, snapshot);
         let home = |entity| moved.get(&entity).copied().unwrap_or(entity);
-        self.unpack(
-            world,
-            snapshot.clone(),
-            snapshot.past.solver(snapshot.settings.periodic).unwrap_or_default(),
-            home,
-        );
+        self.unpack(world, snapshot.clone(), home);
     }
 
     /// `home` gives the entity of `world` that stands for one of the snapshot.
@@ -41,7 +36,7 @@ impl Physics {
         &mut self,
         world: &mut World,
         snapshot: Snapshot,
-        solver: Solver,
+
         home: impl Fn(Entity) -> Entity,
     ) {
         let Snapshot { settings, materials, clock, next_ids, flow, past, .. } = snapshot;
@@ -67,7 +62,7 @@ impl Physics {
         insert(world, rods, &home);
 
         let forces = std::mem::take(&mut self.forces);
-        *self = Self { settings, forces, clock, solver, flow, ..Self::default() };
+        *self = Self { settings, forces, clock, flow, ..Self::default() };
         ([self.next_id, self.softs.next_id], self.scenery.materials) = (next_ids, materials);
         past.lend(self, world, |id| {
             Some(entities[entities.binary_search_by_key(&id, |body| body.0).ok()?].1)

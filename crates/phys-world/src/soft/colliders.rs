@@ -3,17 +3,13 @@
 use glam::DVec3;
 use hecs::{Entity, World};
 use phys_collide::{Ball, Flight, Grid, Path};
-use phys_contact::{Filter, MaterialId};
+use phys_contact::{Filter, MaterialId, Outcome};
 use phys_core::{InvalidValue, Rotor, rotate};
 use phys_springs::{Collider, Reaction};
-use rayon::prelude::*;
 
 use crate::{
     AngularVelocity, BodyId, Motion, Orientation, Position, Velocity, Wrench,
-    storage::{
-        CHUNK, Member, Roster, Row, Tables,
-        store::{Endings, Turn},
-    },
+    sync::{Member, Mirror, Row, Tables},
 };
 
 /// A force counts as steady up to this many times that of the step before.
@@ -52,7 +48,15 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     pub(crate) fn is_pushing(&self) -> bool {
-        self.pushes.iter().any(|push| push.steady != Wrench::default())
+        self.steady_pushes().next().is_some()
+    }
+
+    /// Those that the next step allows for, in order of id.
+    pub(crate) fn steady_pushes(&self) -> impl Iterator<Item = (BodyId, Wrench)> {
+        self.pushes
+            .iter()
+            .filter(|push| push.steady != Wrench::default())
+            .map(|push| (push.id, push.steady))
     }
 
     #[inline]
@@ -67,39 +71,36 @@ impl Exchange {
     /// Lists the bodies that `reaches` touch, the `carriers`, those being pushed, and all obstacles.
     pub(super) fn gather(
         &mut self,
-        (roster, tables): (&Roster, &Tables),
-        endings: &impl Endings,
+        mirror: &Mirror,
+        tables: &Tables,
         reaches: &[Ball],
         carriers: &[Entity],
         dt: f64,
     ) -> Result<Vec<Collider>, InvalidValue> {
         let grid = Grid::new(reaches);
-        let near = roster.bodies.par_iter().enumerate().with_min_len(CHUNK).filter_map(
-            |(index, member)| {
-                let (row, end) = (tables.row(member), endings.ending(index));
-                let shape = row.shape.primitive()?;
-                let swept = Ball::new(
-                    row.position,
-                    shape.outer_radius() + 2.0 * row.position.distance(end.position),
-                );
-                let mut is_near = self.push(member.id).is_some()
-                    || carriers.binary_search(&member.entity).is_ok();
-                grid.for_each_near(&swept, |_| is_near = true);
-                is_near.then(|| {
-                    let mut flight = row.flight(DVec3::ZERO);
-                    if row.motion == Motion::Dynamic {
-                        flight = between(&row, end.position, end.velocity, end.spin, end.turn, dt);
-                    }
-                    (member, Collider::solid(shape, flight), end.spin - row.spin)
-                })
-            },
-        );
-        let mut found: Vec<(&Member, Collider, DVec3)> = near.collect();
-        found.extend(roster.obstacles.iter().filter(|member| tables.is_on(member)).filter_map(
+        let mut found = mirror.select(tables, |member| {
+            let (row, end) = (tables.row(&member), mirror.store.outcome(member.entity.id())?);
+            let shape = row.shape.primitive()?;
+            let swept = Ball::new(
+                row.position,
+                shape.outer_radius() + 2.0 * row.position.distance(end.position),
+            );
+            let mut is_near =
+                self.push(member.id).is_some() || carriers.binary_search(&member.entity).is_ok();
+            grid.for_each_near(&swept, |_| is_near = true);
+            is_near.then(|| {
+                let mut flight = row.flight(DVec3::ZERO);
+                if row.motion == Motion::Dynamic {
+                    flight = between(&row, &end, dt);
+                }
+                (member, Collider::solid(shape, flight), end.spin - row.spin)
+            })
+        });
+        found.extend(mirror.obstacles.iter().filter(|member| tables.is_on(member)).filter_map(
             |member| {
                 let row = tables.row(member);
                 Some((
-                    member,
+                    *member,
                     Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
                     DVec3::ZERO,
                 ))
@@ -107,7 +108,7 @@ impl Exchange {
         ));
 
         self.parties.clear();
-        let collider = |(member, collider, spin_gain): (&Member, Collider, DVec3)| {
+        let collider = |(ref member, collider, spin_gain): (Member, Collider, DVec3)| {
             let (Row { mass, material, filter, motion, .. }, Wrench { force, torque }) =
                 (tables.row(member), self.steady(member.id));
             let inertia = (motion == Motion::Dynamic)
@@ -170,23 +171,17 @@ impl Exchange {
 }
 
 /// A parabola and a steady spin from where a body starts the step to where it ends.
-fn between(
-    start: &Row,
-    position: DVec3,
-    velocity: DVec3,
-    spin: DVec3,
-    turn: Turn,
-    dt: f64,
-) -> Flight {
+fn between(start: &Row, end: &Outcome, dt: f64) -> Flight {
+    let Outcome { position, velocity, spin, .. } = *end;
     let (gain, orientation) = (velocity - start.velocity, start.unit_orientation());
     let path = Path {
         position: start.position,
         velocity: (position - start.position) / dt - 0.5 * gain,
         acceleration: gain / dt,
     };
-    let spin = match turn {
-        Turn::By(mean) => mean,
-        Turn::To(end) => {
+    let spin = match end.orientation {
+        None => end.mean_spin,
+        Some(end) => {
             let guess = spin.midpoint(start.spin);
             let miss = end * rotate(orientation, guess, dt).conjugate();
             guess + miss.xyz() * (2.0 * miss.w.signum() / dt)

@@ -8,7 +8,7 @@ use phys_springs::{Deformable, Hair, Partner, SoftError, Ties};
 use tracing::info_span;
 
 use super::{Attachment, SoftId, Softs, colliders::Party};
-use crate::{ContactModel, Physics, StepError, motion::Moved, storage::Tables};
+use crate::{ContactModel, Physics, StepError, StepReport, sync::Tables};
 
 /// What a deformable or a head of hair has beside its points.
 #[derive(Clone, Copy)]
@@ -66,29 +66,23 @@ impl Ties for Pairing<'_> {
 }
 
 impl Physics {
-    /// Steps them among the bodies, which have moved but are not yet stored. Returns how many
-    /// attachments are loose, and the most substeps that a deformable took.
-    pub(crate) fn move_softs(
+    /// Steps them among the bodies, which have moved in the store but not yet in the world.
+    pub(crate) fn move_deformables(
         &mut self,
         world: &World,
         tables: &Tables,
         dt: f64,
-    ) -> Result<(usize, u32), StepError> {
+        report: &mut StepReport,
+    ) -> Result<(), StepError> {
         let (mut deformables, mut hairs) =
             (world.query::<Tagged<Deformable>>(), world.query::<Tagged<Hair>>());
         let ((tags, mut deformables), (hair_tags, mut hairs)) =
             (in_order(deformables.iter()), in_order(hairs.iter()));
-        let moved = Moved {
-            system: &self.coupled,
-            solver: self.uses_solver().then_some(&self.solver),
-            grains: None,
-            periodic: self.settings.periodic,
-        };
         let (environment, Softs { solver, exchange, .. }) =
             (self.settings.environment(), &mut self.softs);
         if tags.is_empty() && hair_tags.is_empty() && !exchange.is_pushing() {
             exchange.parties.clear();
-            return Ok((0, 0));
+            return Ok(());
         }
 
         let span = info_span!("deformables").entered();
@@ -99,13 +93,8 @@ impl Physics {
         let mut carriers: Vec<_> =
             tags.iter().chain(&hair_tags).filter_map(|tag| tag.attachment).collect();
         carriers.sort_unstable();
-        let colliders = exchange.gather(
-            (&self.roster, tables),
-            &moved,
-            &reaches.collect::<Vec<_>>(),
-            &carriers,
-            dt,
-        )?;
+        let colliders =
+            exchange.gather(&self.mirror, tables, &reaches.collect::<Vec<_>>(), &carriers, dt)?;
         let parties: Vec<_> = exchange.parties.iter().map(|party| party.0).collect();
         let places: HashMap<_, _> = parties
             .iter()
@@ -156,6 +145,8 @@ impl Physics {
         }
         let loose_pins = (0..tags.len())
             .filter(|&index| tags[index].attachment.is_some() && pairing.carrier(index).is_none());
-        Ok((loose_pins.count() + hairs.len() - heads.len(), substeps))
+        report.loose_attachments = loose_pins.count() + hairs.len() - heads.len();
+        report.substeps = report.substeps.max(substeps);
+        Ok(())
     }
 }

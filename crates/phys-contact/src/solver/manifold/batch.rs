@@ -6,8 +6,11 @@
 use glam::{DMat3, Vec3};
 use phys_lanes::LANES;
 
-use super::reduce::{NewManifold, POINTS, ReducedManifold};
-use crate::solver::Pair;
+use super::reduce::NewManifold;
+use crate::{
+    bodies::Pair,
+    pairs::{POINTS, ReducedManifold},
+};
 
 pub(super) type Row = [f32; LANES];
 
@@ -35,7 +38,7 @@ impl Side {
 /// What a manifold lies between.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Setting {
-    /// Slots within the tile's window. If the first side does not give way, both are the second's.
+    /// Slots within the cell's window. If the first side does not give way, both are the second's.
     pub(super) pair: Pair,
     pub(super) sides: [Side; 2],
     /// From the first centre to the second.
@@ -103,7 +106,7 @@ impl Batch {
         &mut self,
         lane: usize,
         setting: &Setting,
-        NewManifold { manifold, gaps, .. }: &NewManifold,
+        NewManifold { manifold, gaps, count, .. }: &NewManifold,
     ) {
         self.seat(lane, setting.pair, setting.coefficient);
         self.recall(lane, manifold, 1.0);
@@ -124,8 +127,7 @@ impl Batch {
         let [shift, turn] = setting.moved;
         for (place, point) in manifold.points.into_iter().enumerate() {
             let opened = (shift + turn.cross(point)).dot(manifold.normal);
-            self.gaps[place][lane] =
-                if place < manifold.count { gaps[place] - opened } else { FAR };
+            self.gaps[place][lane] = if place < *count { gaps[place] - opened } else { FAR };
         }
     }
 
@@ -159,7 +161,7 @@ impl Batch {
         ReducedManifold {
             normal,
             points: self.points.each_ref().map(|point| get(point, lane)),
-            count: POINTS,
+
             normal_impulse: self.normal_impulse.each_ref().map(|row| row[lane]),
             friction: tangent * friction.x + normal.cross(tangent) * friction.y,
             twist: friction.z,
@@ -170,11 +172,9 @@ impl Batch {
     /// The whole impulse on the second body, and its torque about that body's centre.
     pub(super) fn wrench(&self, lane: usize) -> [Vec3; 2] {
         let manifold = self.manifold(lane);
-        let (normal, centre, (normal_impulse, friction)) = manifold.resultant();
-        [
-            normal * normal_impulse + friction,
-            centre.cross(normal * normal_impulse) + get(&self.moment, lane),
-        ]
+        let (total, centre) = (manifold.total(), manifold.centre_of_pressure());
+        let pressure = manifold.normal * total.normal;
+        [pressure + total.friction, centre.cross(pressure) + get(&self.moment, lane)]
     }
 
     #[inline]

@@ -5,10 +5,9 @@ use std::ops::Range;
 use glam::Vec3A;
 use phys_lanes::Real;
 
-use super::SCENERY;
 use crate::{
-    bodies::{Bodies, PoseDelta},
-    solver::Pair,
+    bodies::{Bodies, Pair},
+    pairs::WORLD,
 };
 
 /// A pair whose bounding boxes are further apart than this share of the smaller's extent waits
@@ -35,23 +34,24 @@ impl Candidate {
     }
 
     #[inline(always)]
-    fn delta(&self, deltas: &[PoseDelta]) -> (Vec3A, f32) {
-        let second = deltas[self.pair[1] as usize].travel;
-        let first = deltas.get(self.pair[0] as usize).map(|first| first.travel).unwrap_or_default();
+    fn delta(&self, store: &Bodies) -> (Vec3A, f32) {
+        let travel = |slot: u32| store.delta(slot, |delta| delta.travel);
+        let first = if self.pair[0] == WORLD { Default::default() } else { travel(self.pair[0]) };
+        let second = travel(self.pair[1]);
         (second.wide() - first.wide(), second.scalar() + first.scalar())
     }
 
     #[inline(always)]
-    pub(super) fn is_stale(&self, deltas: &[PoseDelta]) -> bool {
-        let (shift, swing) = self.delta(deltas);
+    pub(super) fn is_stale(&self, store: &Bodies) -> bool {
+        let (shift, swing) = self.delta(store);
         let room = self.limit - swing;
         (room < 0.0) | (shift.distance_squared(self.shift) > room * room)
     }
 
     /// Notes a look that holds until the bodies have moved by `slack`.
     #[inline]
-    pub(super) fn renew(&mut self, deltas: &[PoseDelta], slack: f32) {
-        let (shift, swing) = self.delta(deltas);
+    pub(super) fn renew(&mut self, store: &Bodies, slack: f32) {
+        let (shift, swing) = self.delta(store);
         (self.shift, self.limit) = (shift, if slack < 0.0 { -1.0 } else { swing + slack });
     }
 
@@ -78,9 +78,8 @@ impl Candidates {
 
     #[inline(always)]
     pub(super) fn add_pair(&mut self, pair: Pair, store: &Bodies) {
-        let [first, second] = pair.map(|slot| slot as usize);
-        let offset = store.starting_offset(first, second).as_vec3a();
-        let (a, b) = (store.deltas[first].extents.wide(), store.deltas[second].extents.wide());
+        let offset = store.starting_offset(pair).as_vec3a();
+        let [a, b] = [0, 1].map(|side| store.delta(pair[side], |delta| delta.extents.wide()));
         let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
         let limit = gaps.max_element() - CLEAR * least;
         if limit > DISTANT * least {
@@ -92,7 +91,7 @@ impl Candidates {
     }
 
     pub(super) fn add_scenery(&mut self, slot: u32) {
-        self.near.push(Candidate::new([SCENERY, slot], -1.0));
+        self.near.push(Candidate::new([WORLD, slot], -1.0));
     }
 
     /// Moves the distant ones that need a look among the near ones.
@@ -100,7 +99,7 @@ impl Candidates {
         if self.may_have_neared(store) {
             self.distant.retain(|&(pair, limit)| {
                 let candidate = Candidate::new(pair, limit);
-                let is_stale = candidate.is_stale(&store.deltas);
+                let is_stale = candidate.is_stale(store);
                 self.near.extend(is_stale.then_some(candidate));
                 !is_stale
             });
@@ -111,18 +110,18 @@ impl Candidates {
     #[inline]
     pub(super) fn for_each_close(&self, store: &Bodies, mut visit: impl FnMut(Pair)) {
         for candidate in &self.near {
-            if !candidate.lanes.is_empty() || candidate.is_stale(&store.deltas) {
+            if !candidate.lanes.is_empty() || candidate.is_stale(store) {
                 visit(candidate.pair);
             }
         }
         for &(pair, limit) in if self.may_have_neared(store) { &self.distant[..] } else { &[] } {
-            if Candidate::new(pair, limit).is_stale(&store.deltas) {
+            if Candidate::new(pair, limit).is_stale(store) {
                 visit(pair);
             }
         }
     }
 
     fn may_have_neared(&self, store: &Bodies) -> bool {
-        2.0 * store.furthest() >= self.room
+        2.0 * store.furthest >= self.room
     }
 }

@@ -8,10 +8,10 @@ use phys_lanes::{Real, Simd, Vector};
 
 use super::{
     batch::Batch,
-    bodies::{Wide, Wide3, spin_from, wide},
+    lanes::{Wide, Wide3, spin_from, wide},
     passes::{blend, sum},
-    reduce::POINTS,
 };
+use crate::pairs::POINTS;
 
 /// A narrow manifold could stop a spin only with a huge twist. Its steps are held to this response.
 const LEAST_TWIST_RESPONSE: f32 = 0.25;

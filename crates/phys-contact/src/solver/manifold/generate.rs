@@ -1,20 +1,24 @@
 //! Finds the manifolds of one candidate, with the bodies where they now are.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use phys_collide::{Contact, Manifold, Piece};
 use phys_core::tolerance;
 
 use super::{
-    SCENERY,
     batch::{Setting, Side},
     reduce::{NewManifold, reduce},
 };
 use crate::{
     Collider,
-    obstacle::SubShape,
+    bodies::{Bodies, Pair},
+    colliders::SubShape,
+    pairs::{ManifoldState, Row, WORLD},
     solid::rolling_radius,
-    solver::{Pair, wall::Surroundings},
+    solver::surroundings::Surroundings,
 };
+
+/// A page's rows, and what to scale their impulses by.
+pub(in crate::solver) type Recall<'a> = (&'a [Row<ManifoldState>], f32);
 
 /// Points are kept up to this share of the thickness away. A manifold serves until its bodies have
 /// moved half of that.
@@ -42,37 +46,36 @@ impl Generator {
     /// Adds the manifolds between two bodies, of which the second is dynamic. Returns how far the
     /// bodies may move before they need another look.
     pub(super) fn between(&mut self, pair: Pair, at: &Surroundings, time: f64) -> f64 {
-        let (store, [first, second]) = (at.store, pair.map(|slot| slot as usize));
-        let (solids, [other, body]) = (
-            [store.solid(first), store.solid(second)],
-            [first, second].map(|slot| &store.bodies[slot]),
-        );
+        let (store, [first, second]) = (at.store, pair);
+        let solids = [store.solid(first), store.solid(second)];
+        let (other, body) = (store.body(first), store.body(second));
         let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
         self.pieces.clear();
         let image = store.periodic.beside(other.position, body.position);
-        self.pieces.push(Piece::Primitive(solids[0].shape.at(image, solids[0].orientation())));
+        self.pieces.push(Piece::Primitive(solids[0].placed(image)));
         let slack = self.look(second, thickness, at, |_| 0);
         if self.new_manifolds.len() == self.settings.len() {
             return slack;
         }
 
         let offset = body.position - image;
-        let material = at.scenery.materials.between(other.material, body.material);
-        let share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+        let material = at.materials.between(other.material, body.material);
+        let share = body.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
         let mut setting = setting(second, share, material.friction(), thickness, at);
         setting.rolling =
             (material.rolling_friction() * rolling_radius(solids.map(|solid| solid.shape))) as f32;
         let mut anchor = None;
         if other.is_dynamic() {
-            let share = other.inverse_mass / (body.inverse_mass + other.inverse_mass);
-            let (turn, offset) = (store.deltas[first].turn.vector(), offset.as_vec3());
+            let share = other.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
+            let ([shift, turn], offset) = (moved(first, store), offset.as_vec3());
             (setting.pair[0], setting.offset) = (pair[0], offset);
-            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor.inverse_inertia());
-            setting.moved[0] -= store.deltas[first].shift() + turn.cross(offset);
+            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor().inverse_inertia());
+            setting.moved[0] -= shift + turn.cross(offset);
             setting.moved[1] -= turn;
         } else {
-            setting.carry([other.velocity + chord(other.spin, offset, at.h), other.spin], time);
-            anchor = Some(Anchor { collider: Collider::Body(at.order[first] as usize), offset });
+            setting.carry([other.velocity + chord(other.spin, offset, at.h()), other.spin], time);
+            anchor =
+                Some(Anchor { collider: Collider::Body(store.tag(first).handle as usize), offset });
         }
         self.settings.resize(self.new_manifolds.len(), (setting, anchor));
         slack
@@ -81,48 +84,48 @@ impl Generator {
     /// The same for a body and the `parts` near it.
     pub(super) fn on_scenery(
         &mut self,
-        slot: usize,
+        slot: u32,
         parts: &[(u32, SubShape)],
         at: &Surroundings,
         time: f64,
     ) -> f64 {
-        let (scenery, body) = (at.scenery, &at.store.bodies[slot]);
+        let body = at.store.body(slot);
         let shape = at.store.solid(slot).shape;
         let thickness = shape.inner_radius();
         self.pieces.clear();
         self.pieces.extend(parts.iter().filter_map(|&(_, part)| {
             Some(
-                scenery
+                at.colliders
                     .piece(part)?
-                    .at(scenery.owner(part).position, scenery.owner(part).orientation),
+                    .at(at.collider(part).position, at.collider(part).orientation),
             )
         }));
         let slack = self.look(slot, thickness, at, |piece| parts[piece].1.collider);
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let (part, owner) =
-                (parts[new_manifold.piece].1, scenery.owner(parts[new_manifold.piece].1));
-            let (material, offset) = (scenery.material(part, body), body.position - owner.position);
+                (parts[new_manifold.piece].1, at.collider(parts[new_manifold.piece].1));
+            let (material, offset) = (at.material(part, &body), body.position - owner.position);
             let mut setting = setting(slot, 1.0, material.friction(), thickness, at);
             setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
-            setting.carry([owner.velocity + chord(owner.spin, offset, at.h), owner.spin], time);
-            let collider = Collider::Obstacle(part.collider as usize);
+            setting.carry([owner.velocity + chord(owner.spin, offset, at.h()), owner.spin], time);
+            let collider = at.colliders.get(part.collider).owner;
             self.settings.push((setting, Some(Anchor { collider, offset })));
         }
-        if parts.iter().any(|&(_, part)| scenery.owner(part).moves()) { -1.0 } else { slack }
+        if parts.iter().any(|&(_, part)| at.collider(part).moves()) { -1.0 } else { slack }
     }
 
     #[inline]
     fn look(
         &mut self,
-        slot: usize,
+        slot: u32,
         thickness: f64,
         at: &Surroundings,
         owner: impl Fn(usize) -> u32,
     ) -> f64 {
-        let (body, reach) = (&at.store.bodies[slot], REACH * thickness);
+        let (body, reach) = (at.store.body(slot), REACH * thickness);
         self.manifold.find_sliding(
             &self.pieces,
-            &at.store.placed(slot),
+            &at.store.solid(slot).placed(body.position),
             reach,
             tolerance::SLOP * thickness,
         );
@@ -135,14 +138,11 @@ impl Generator {
 /// Puts a pair in the order that its manifolds have in every collision step: the second is dynamic, and if both
 /// are it is the smaller.
 #[inline]
-pub(super) fn in_order([a, b]: Pair, at: &Surroundings) -> Pair {
-    if a == SCENERY {
+pub(super) fn in_order([a, b]: Pair, store: &Bodies) -> Pair {
+    if a == WORLD {
         return [a, b];
     }
-    let rank = |slot: u32| {
-        let delta = &at.store.deltas[slot as usize];
-        (delta.turn.scalar() > 0.0, -delta.size.scalar(), at.order[slot as usize])
-    };
+    let rank = |slot: u32| (store.is_dynamic(slot), -store.radius(slot), store.tag(slot).id);
     if rank(a) < rank(b) { [a, b] } else { [b, a] }
 }
 
@@ -153,18 +153,21 @@ fn chord(spin: DVec3, lever: DVec3, h: f64) -> DVec3 {
     spin.cross(lever - spin.cross(lever) * (0.5 * h))
 }
 
+/// A body's shift and turn in this collision step.
+#[inline]
+fn moved(slot: u32, store: &Bodies) -> [Vec3; 2] {
+    store.delta(slot, |delta| [delta.shift(), delta.turn.vector()])
+}
+
 /// A body on something that stands still. Its slots are not yet within the window.
 #[inline]
-fn setting(slot: usize, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
-    let side = Side::new(
-        share,
-        at.store.bodies[slot].radius,
-        &at.store.solid(slot).rotor.inverse_inertia(),
-    );
+fn setting(slot: u32, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
+    let side =
+        Side::new(share, at.store.radius(slot), &at.store.solid(slot).rotor().inverse_inertia());
     Setting {
-        pair: [slot as u32; 2],
+        pair: [slot; 2],
         sides: [Side::default(), side],
-        moved: [at.store.deltas[slot].shift(), at.store.deltas[slot].turn.vector()],
+        moved: moved(slot, at.store),
         coefficient: friction as f32,
         thickness: thickness as f32,
         ..Setting::default()

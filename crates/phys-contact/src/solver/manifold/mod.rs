@@ -5,45 +5,37 @@
 //! from their lanes, and the new ones join in new batches. Pairs of [`boxes`] have a quicker way.
 
 mod batch;
-mod bodies;
 mod boxes;
 mod candidate;
 mod friction;
 mod generate;
-mod memory;
+mod lanes;
 mod passes;
 mod reduce;
 
-use std::ops::Range;
-
 use phys_lanes::{LANES, dispatch, prefetch};
 
-pub(super) use self::memory::Memory;
-pub(crate) use self::reduce::ReducedManifold;
 use self::{
     batch::Batch,
     boxes::BoxPairs,
     candidate::Candidates,
-    generate::{Anchor, Generator},
+    generate::{Anchor, Generator, Recall},
 };
-use super::{Pair, colour::Colours, wall::Surroundings};
+use super::{sphere::Workspace, surroundings::Surroundings};
 use crate::{
-    bodies::{Bodies, SolverBody},
-    obstacle::SubShape,
+    bodies::{Bodies, Pair},
+    colliders::SubShape,
+    pairs::{ManifoldState, Row, WORLD, key, rows_of},
     report::Reactions,
+    schedule::Window,
+    solver_body::SolverBody,
     timing::Softness,
 };
-
-/// Stands for the scenery, as the first slot of a pair.
-pub(crate) const SCENERY: u32 = u32::MAX;
-
-/// The impulses of the last collision step, and what to scale them by.
-pub(super) type Recall<'a> = (&'a Memory, f32);
 
 /// A stack sways through friction and the normal impulses together, and one pass barely damps that.
 const RELAXATIONS: usize = 2;
 
-/// The manifolds of one tile.
+/// The manifolds of one cell.
 #[derive(Debug, Default)]
 pub(crate) struct Manifolds {
     candidates: Candidates,
@@ -53,12 +45,14 @@ pub(crate) struct Manifolds {
     batches: Vec<Batch>,
     /// For each manifold that this collision step has had: its batch times the lanes, plus its lane.
     lanes: Vec<u32>,
+    /// For each of those, the sub-shape that it is deepest in, if it is on a wall.
+    sub_shapes: Vec<SubShape>,
     /// The manifolds on things that do not give way.
     anchored: Vec<(u32, Anchor)>,
     generator: Generator,
-    pairs: Vec<Pair>,
     retiring: Vec<usize>,
-    colours: Colours,
+    /// Room for putting the rows in order.
+    touching: Vec<(u64, u32, SubShape)>,
 }
 
 #[inline(always)]
@@ -73,6 +67,7 @@ impl Manifolds {
         self.parts.clear();
         self.batches.clear();
         self.lanes.clear();
+        self.sub_shapes.clear();
         self.anchored.clear();
     }
 
@@ -85,29 +80,29 @@ impl Manifolds {
         self.candidates.add_pair(pair, store);
     }
 
-    /// Adds a part for a slot that is no lower than any before it.
-    #[inline]
-    pub(super) fn add_part(&mut self, slot: u32, part: SubShape) {
-        if self.parts.last().is_none_or(|last| last.0 != slot) {
-            self.candidates.add_scenery(slot);
-        }
-        self.parts.push((slot, part));
+    /// Adds those `near` a slot that is the highest yet.
+    pub(super) fn add_sub_shapes(&mut self, slot: u32, near: &[SubShape]) {
+        self.candidates.add_scenery(slot);
+        self.parts.extend(near.iter().map(|&part| (slot, part)));
     }
 
-    /// Adds sorted parts that fast bodies have reached.
-    pub(super) fn admit(&mut self, parts: &[(u32, SubShape)]) {
-        let is_fast = |slot: u32| parts.binary_search_by_key(&slot, |near| near.0).is_ok();
-        for candidate in &mut self.candidates.near {
-            if candidate.pair[0] == SCENERY && is_fast(candidate.pair[1]) {
-                candidate.expire();
+    /// Adds parts that fast bodies have reached, in order of slot.
+    pub(super) fn admit(&mut self, parts: impl Iterator<Item = (u32, SubShape)>) {
+        let (known, mut last) = (self.parts.len(), None);
+        for (slot, part) in parts {
+            if last.replace(slot) != Some(slot) {
+                if near(&self.parts[..known], slot).is_empty() {
+                    self.candidates.add_scenery(slot);
+                }
+                let own = self
+                    .candidates
+                    .near
+                    .iter_mut()
+                    .find(|candidate| candidate.pair == [WORLD, slot]);
+                own.into_iter().for_each(|candidate| candidate.expire());
             }
+            self.parts.push((slot, part));
         }
-        for own in parts.chunk_by(|a, b| a.0 == b.0) {
-            if self.parts_near(own[0].0).is_empty() {
-                self.candidates.add_scenery(own[0].0);
-            }
-        }
-        self.parts.extend(parts);
         self.parts.sort_unstable();
         self.parts.dedup();
     }
@@ -119,7 +114,7 @@ impl Manifolds {
     /// Visits the pairs that may touch in this substep.
     #[inline]
     pub(crate) fn for_each_close(&self, store: &Bodies, mut visit: impl FnMut(Pair)) {
-        self.boxes.for_each(&self.batches, |pair, _, _| visit(pair));
+        self.boxes.for_each(&self.batches, |pair, _| visit(pair));
         self.candidates.for_each_close(store, visit);
     }
 
@@ -127,81 +122,88 @@ impl Manifolds {
     /// impulses come from `recall`. The new manifolds then wait for [`Self::start`].
     pub(super) fn refresh(&mut self, at: &Surroundings, time: f64, recall: Option<Recall>) {
         let Self { candidates, boxes, batches, lanes, generator, retiring, .. } = self;
-        let deltas = &at.store.deltas[..];
         candidates.gather(at.store);
         for (index, candidate) in candidates.near.iter_mut().enumerate() {
-            if !candidate.is_stale(deltas) {
+            if !candidate.is_stale(at.store) {
                 continue;
             }
-            if BoxPairs::suits(candidate.pair, deltas) {
+            if BoxPairs::suits(candidate.pair, at.store) {
                 boxes.suspects.push(index);
                 continue;
             }
             let (pair, known) =
-                (generate::in_order(candidate.pair, at), generator.new_manifolds.len());
+                (generate::in_order(candidate.pair, at.store), generator.new_manifolds.len());
             let slack = match pair {
-                [SCENERY, slot] => {
-                    generator.on_scenery(slot as usize, near(&self.parts, slot), at, time)
-                }
+                [WORLD, slot] => generator.on_scenery(slot, near(&self.parts, slot), at, time),
                 _ => generator.between(pair, at, time),
             };
             let heirs = &mut generator.new_manifolds[known..];
             for place in candidate.lanes.clone() {
                 let (batch, lane) = batch_and_lane(lanes[place as usize]);
                 if batches[batch].is_touching(lane) {
-                    batches[batch].manifold(lane).hand_over(heirs, 1.0);
+                    batches[batch].manifold(lane).pass_on(heirs, 1.0);
                 }
                 if batches[batch].retiring == [0.0; LANES] {
                     retiring.push(batch);
                 }
                 batches[batch].retiring[lane] = 1.0;
             }
-            if let Some((memory, scale)) = recall.filter(|_| !heirs.is_empty()) {
-                let indices =
-                    pair.map(|slot| at.order.get(slot as usize).copied().unwrap_or(SCENERY));
-                memory.for_each(indices, |manifold| manifold.hand_over(heirs, scale));
+            if let Some((rows, scale)) = recall.filter(|_| !heirs.is_empty()) {
+                rows_of(rows, pair).iter().for_each(|row| row.state.manifold.pass_on(heirs, scale));
             }
+            let parts = if pair[0] == WORLD { near(&self.parts, pair[1]) } else { &[] };
+            self.sub_shapes.extend(
+                heirs
+                    .iter()
+                    .map(|heir| parts.get(heir.piece).map(|near| near.1).unwrap_or_default()),
+            );
             let first = (lanes.len() + known) as u32;
             (candidate.pair, candidate.lanes) = (pair, first..first + heirs.len() as u32);
-            candidate.renew(deltas, slack as f32);
+            candidate.renew(at.store, slack as f32);
         }
         boxes.sift(&mut candidates.near, at);
     }
 
-    /// Swaps the impulses of old manifolds for those of the new ones. `slots` are the window's.
-    pub(super) fn start(
-        &mut self,
-        window: &mut [SolverBody],
-        slots: Range<usize>,
-        at: &Surroundings,
-        recall: Option<Recall>,
-    ) {
-        if at.store.makeup.has_solids {
-            self.boxes.start(
-                &mut self.batches,
-                &mut self.colours,
-                (window, slots.clone()),
-                at,
-                recall,
-            );
-            self.start_generated(window, slots);
-        }
+    /// The slots of the manifolds that wait for [`Self::start`].
+    pub(super) fn waiting(&self) -> impl Iterator<Item = u32> {
+        let generated = self.generator.settings.iter().map(|(setting, _)| setting.pair);
+        self.boxes.joining.iter().copied().chain(generated).flatten()
     }
 
-    fn start_generated(&mut self, window: &mut [SolverBody], slots: Range<usize>) {
+    /// Swaps the impulses of old manifolds for those of the new ones.
+    pub(super) fn start(
+        &mut self,
+        bodies: &mut [SolverBody],
+        window: &Window,
+        at: &Surroundings,
+        recall: Option<Recall>,
+        room: &mut Workspace,
+    ) {
+        self.boxes.start(&mut self.batches, bodies, window, at, recall, room);
+        self.start_generated(bodies, window, room);
+    }
+
+    fn start_generated(
+        &mut self,
+        bodies: &mut [SolverBody],
+        window: &Window,
+        Workspace { colours, places, .. }: &mut Workspace,
+    ) {
         let (first_batch, Generator { new_manifolds, settings, .. }) =
             (self.batches.len(), &mut self.generator);
         if new_manifolds.is_empty() && self.retiring.is_empty() {
             return;
         }
-        self.pairs.clear();
-        self.pairs.extend(settings.iter().map(|(setting, _)| setting.pair));
-        let count = self.colours.colour(&self.pairs, slots.clone(), |_| true);
+        settings
+            .iter_mut()
+            .for_each(|(setting, _)| setting.pair = setting.pair.map(|slot| window.place(slot)));
+        places.clear();
+        places.extend(settings.iter().map(|(setting, _)| setting.pair));
+        let count = colours.colour(places, window.len(), |_| true);
         self.batches.resize_with(first_batch + count, Batch::default);
         for (((setting, anchor), new_manifold), (batch, lane)) in
-            settings.iter_mut().zip(&*new_manifolds).zip(self.colours.places())
+            settings.iter_mut().zip(&*new_manifolds).zip(colours.places())
         {
-            setting.pair = setting.pair.map(|slot| slot - slots.start as u32);
             self.batches[first_batch + batch].set(lane, setting, new_manifold);
             let place = ((first_batch + batch) * LANES + lane) as u32;
             self.lanes.push(place);
@@ -211,10 +213,10 @@ impl Manifolds {
         settings.clear();
         dispatch!(phys_lanes::level(), simd => {
             for &batch in &self.retiring {
-                self.batches[batch].retire(simd, window);
+                self.batches[batch].retire(simd, bodies);
             }
             for batch in &mut self.batches[first_batch..] {
-                batch.start(simd, window);
+                batch.start(simd, bodies);
             }
         });
         self.retiring.clear();
@@ -262,21 +264,44 @@ impl Manifolds {
         }
     }
 
-    fn for_each_touching(&self, mut visit: impl FnMut(Pair, ReducedManifold)) {
-        self.boxes.for_each(&self.batches, |pair, batch, lane| {
-            if batch.is_touching(lane) {
-                visit(pair, batch.manifold(lane));
-            }
-        });
+    /// Adds a row for each manifold that bears an impulse. `name` gives a sub-shape's stable numbers.
+    pub(super) fn store(
+        &mut self,
+        at: &Surroundings,
+        name: impl Fn(SubShape) -> [u32; 2],
+        rows: &mut Vec<Row<ManifoldState>>,
+    ) {
+        let Self { batches, touching, .. } = self;
+        touching.clear();
+        let mut add = |pair: Pair, place: u32, sub_shape: SubShape| {
+            let (batch, lane) = batch_and_lane(place);
+            touching.extend(batches[batch].is_touching(lane).then_some((
+                key(pair),
+                place,
+                sub_shape,
+            )));
+        };
+        self.boxes.for_each(batches, |pair, place| add(pair, place, SubShape::default()));
         for candidate in &self.candidates.near {
-            for (batch, lane) in
-                candidate.lanes.clone().map(|place| batch_and_lane(self.lanes[place as usize]))
-            {
-                if self.batches[batch].is_touching(lane) {
-                    visit(candidate.pair, self.batches[batch].manifold(lane));
-                }
-            }
+            candidate.lanes.clone().for_each(|own| {
+                add(candidate.pair, self.lanes[own as usize], self.sub_shapes[own as usize])
+            });
         }
+        touching.sort_unstable_by_key(|&(key, place, _)| (key, place));
+        rows.extend(touching.iter().map(|&(key, place, sub_shape)| {
+            let (pair, (batch, lane)) =
+                ([(key >> u32::BITS) as u32, key as u32], batch_and_lane(place));
+            let material = || match pair {
+                [WORLD, slot] => at.material(sub_shape, &at.store.body(slot)),
+                _ => at.store.material(at.materials, pair),
+            };
+            let state = ManifoldState {
+                sub_shape: if pair[0] == WORLD { name(sub_shape) } else { [0; 2] },
+                bounces: at.materials.any_bounce() && material().bounces(),
+                manifold: batches[batch].manifold(lane),
+            };
+            Row { pair, state }
+        }));
     }
 }
 

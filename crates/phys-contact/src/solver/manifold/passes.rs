@@ -4,11 +4,11 @@ use phys_lanes::{LANES, Real, Simd, Vector, prelude::*};
 
 use super::{
     batch::{Batch, FAR},
-    bodies::{BodyLanes, Wide, Wide3, spin_from, wide},
     friction::Footprint,
-    reduce::POINTS,
+    lanes::{BodyLanes, Wide, Wide3, spin_from, wide},
 };
-use crate::{bodies::SolverBody, solver::law, timing::Softness};
+use crate::pairs::POINTS;
+use crate::{solver::law, solver_body::SolverBody, timing::Softness};
 
 type Each<S> = [Wide<S>; POINTS];
 

@@ -1,18 +1,12 @@
-//! Sums up a manifold as manifolds of at most four points that share a normal.
+//! Sums up a manifold as reduced manifolds, of at most four points that share a normal.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use phys_collide::Contact;
-use serde::{Deserialize, Serialize};
 
-use crate::recollection::Effort;
-
-pub(super) const POINTS: usize = 4;
+use crate::pairs::{POINTS, ReducedManifold, SAME_WAY};
 
 /// The least cosine between the normals of one manifold.
 const SAME_NORMAL: f64 = 0.9997;
-
-/// The least cosine between an old normal and the new one that takes over its impulse.
-pub(super) const SAME_WAY: f32 = 0.9;
 
 /// The first corner is the deepest, as measured from a plane with this slope. Without it, rounding
 /// would choose other corners of a flat contact in each step.
@@ -21,41 +15,18 @@ pub(super) const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
 /// A point that adds less than this share of the body's size to a manifold is left out.
 pub(super) const LEAST_SPREAD: f64 = 1e-4;
 
-/// Where a body bears on something flat, and its impulses there.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ReducedManifold {
-    /// Towards the body.
-    pub(super) normal: Vec3,
-    /// From the body's centre. Only the first `count` are in use.
-    pub(super) points: [Vec3; POINTS],
-    pub(super) count: usize,
-    pub(super) normal_impulse: [f32; POINTS],
-    pub(super) friction: Vec3,
-    /// The torque about the normal, over the manifold's radius.
-    pub(super) twist: f32,
-    /// The torque against rolling.
-    pub(super) roll: Vec3,
-}
-
-impl ReducedManifold {
-    /// Its normal, its centre of pressure and its whole impulse.
-    pub(crate) fn resultant(&self) -> (Vec3, Vec3, Effort) {
-        let moment: Vec3 =
-            self.points.iter().zip(self.normal_impulse).map(|(&point, load)| point * load).sum();
-        (self.normal, moment / self.total(), (self.total(), self.friction))
-    }
-}
-
 /// A manifold that has just been found.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct NewManifold {
     pub(super) manifold: ReducedManifold,
+    /// How many of its points are in use.
+    pub(super) count: usize,
     pub(super) gaps: [f32; POINTS],
     /// The piece of its deepest point.
     pub(super) piece: usize,
 }
 
-/// Adds an outline for each group of `contacts` that face one way and have one `owner`. It uses
+/// Adds one for each group of `contacts` that face one way and have one `owner`. It uses
 /// them up. `centre` and `size` are the body's.
 pub(super) fn reduce(
     contacts: &mut Vec<Contact>,
@@ -79,8 +50,7 @@ pub(super) fn reduce(
         let kept =
             if count <= POINTS { count } else { widest(group, deepest.normal, centre, size) };
         let mut new_manifold = NewManifold { piece: deepest.piece, ..NewManifold::default() };
-        (new_manifold.manifold.normal, new_manifold.manifold.count) =
-            (deepest.normal.as_vec3(), kept);
+        (new_manifold.manifold.normal, new_manifold.count) = (deepest.normal.as_vec3(), kept);
         for (place, contact) in group[..kept].iter().enumerate() {
             new_manifold.manifold.points[place] =
                 (contact.point - centre + contact.normal * contact.gap).as_vec3();
@@ -126,13 +96,9 @@ fn widest(group: &mut [Contact], normal: DVec3, centre: DVec3, size: f64) -> usi
 }
 
 impl ReducedManifold {
-    pub(super) fn total(&self) -> f32 {
-        self.normal_impulse.iter().sum()
-    }
-
     /// Moves each point's impulse, times `scale`, to the nearest point of the `heirs` that face its way.
-    pub(super) fn hand_over(&self, heirs: &mut [NewManifold], scale: f32) {
-        let per_total = 1.0 / self.total();
+    pub(super) fn pass_on(&self, heirs: &mut [NewManifold], scale: f32) {
+        let per_total = 1.0 / self.total().normal;
         for (point, normal_impulse) in self
             .points
             .into_iter()
@@ -140,8 +106,8 @@ impl ReducedManifold {
             .filter(|&(_, normal_impulse)| normal_impulse > 0.0)
         {
             let mut nearest = (f32::INFINITY, 0, 0);
-            for (index, NewManifold { manifold, .. }) in heirs.iter().enumerate() {
-                for (place, other) in manifold.points[..manifold.count].iter().enumerate() {
+            for (index, NewManifold { manifold, count, .. }) in heirs.iter().enumerate() {
+                for (place, other) in manifold.points[..*count].iter().enumerate() {
                     let distance = other.distance_squared(point);
                     if (distance < nearest.0) & (manifold.normal.dot(self.normal) > SAME_WAY) {
                         nearest = (distance, index, place);

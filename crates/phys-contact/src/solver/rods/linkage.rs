@@ -2,7 +2,6 @@
 
 use glam::{DMat3, DQuat, DVec3};
 use phys_core::{
-    Rotor,
     laws::{self, COINCIDENT_NORMAL},
     rotate, tolerance,
 };
@@ -10,7 +9,9 @@ use phys_core::{
 use super::system::{Jacobian, Motion, System};
 use crate::{
     Rod,
-    bodies::{Bodies, SolverBody},
+    bodies::{BLOCK, Bodies},
+    schedule::Shared,
+    solver_body::{Role, SolverBody},
 };
 
 /// A rod that starts at the wrong length mends this share of its length in each substep.
@@ -20,7 +21,7 @@ const MENDING: f64 = 0.02;
 /// in a substep would shake what the rods stand on.
 const EASING: f64 = 0.02;
 
-/// A rod that misses its length by this share, for so many substeps on end, cannot reach it.
+/// A rod that misses its length by this share, for so many substeps in which it does not mend, cannot reach it.
 const MISFIT: f64 = 0.01;
 const PATIENCE: u32 = 2000;
 
@@ -30,11 +31,13 @@ const MAX_ROUNDS: usize = 8;
 /// A body, or the world.
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
-    index: Option<usize>,
-    slot: usize,
+    handle: Option<u32>,
+    slot: u32,
+    /// Whether a rod holds it off its centre.
+    is_turned: bool,
     position: DVec3,
     orientation: DQuat,
-    /// Its orientation when the lines were drawn.
+    /// Its orientation when the Jacobians were found.
     start: DQuat,
     /// What rods gave it in this substep. Its solver body repeats that in the next, as it does for contact.
     given: Motion,
@@ -48,7 +51,7 @@ struct Node {
 struct DistanceJoint {
     anchors: [DVec3; 2],
     length: f64,
-    /// The distance between its ends when its line was drawn.
+    /// The distance between its ends when its Jacobian was found.
     span: f64,
 }
 
@@ -67,24 +70,53 @@ pub(super) struct Linkage {
     pub(super) misfits: u32,
 }
 
+/// Room for passing an impulse along a linkage.
+#[derive(Debug, Default)]
+pub(crate) struct Sharing {
+    system: System,
+    motions: Vec<Motion>,
+    excess: Vec<f64>,
+}
+
 impl Linkage {
-    pub(super) fn add_node(&mut self, index: Option<usize>) -> usize {
-        self.nodes.push(Node { index, ..Node::default() });
+    pub(super) fn add_node(&mut self, handle: Option<u32>) -> usize {
+        self.nodes.push(Node { handle, ..Node::default() });
         self.system.mobilities.push((0.0, DMat3::ZERO));
         self.motions.push(Motion::default());
         self.nodes.len() - 1
     }
 
     pub(super) fn add_rod(&mut self, rod: &Rod, nodes: [usize; 2]) {
+        for (node, anchor) in nodes.into_iter().zip(rod.anchors) {
+            self.nodes[node].is_turned |= anchor != DVec3::ZERO;
+        }
         self.joints.push(DistanceJoint { anchors: rod.anchors, length: rod.length, span: 0.0 });
         self.system.jacobians.push(Jacobian { nodes, ..Jacobian::default() });
     }
 
+    /// The id of its first body.
+    pub(super) fn id(&self, store: &Bodies) -> u32 {
+        let first = self.nodes.iter().find_map(|node| store.slot(node.handle?));
+        first.map_or(0, |slot| store.tag(slot).id)
+    }
+
+    /// Tells the solver bodies that rods hold them.
+    pub(super) fn enlist(&self, store: &Bodies, shared: &Shared) {
+        for node in self.nodes.iter().filter(|node| node.handle.is_some()) {
+            let (block, place) = store.locate(node.slot);
+            let role = &mut shared.block_of(node.slot)[place].role;
+            *role = role
+                .with(Role::JOINTED, true)
+                .with(Role::TURNS, node.is_turned && block.rotation(place).is_some());
+        }
+    }
+
     pub(super) fn begin(&mut self, store: &Bodies) {
         for node in &mut self.nodes {
-            let Some(index) = node.index else { continue };
-            (node.slot, node.given) = (store.slot(index), Motion::default());
-            node.position = store.bodies[node.slot].position;
+            let Some(slot) = node.handle.and_then(|handle| store.slot(handle)) else { continue };
+            node.slot = slot;
+            node.given = Motion::default();
+            node.position = store.position(slot);
             node.orientation = store.solid(node.slot).orientation();
         }
         self.update_jacobians(store);
@@ -99,7 +131,7 @@ impl Linkage {
         let is_resting = self
             .nodes
             .iter()
-            .any(|node| node.index.is_some() && solver_bodies[node.slot].is_resting());
+            .any(|node| node.handle.is_some() && solver_bodies[node.slot as usize].is_resting());
         let (easing, mut enough, mut last) =
             (if is_resting { EASING } else { 1.0 }, 0.0, f64::INFINITY);
         self.system.jacobians.iter_mut().for_each(|jacobian| jacobian.impulse = 0.0);
@@ -127,11 +159,6 @@ impl Linkage {
         }
         self.count_given(1.0);
         self.note_shaking(store, h);
-        let misses = self
-            .joints
-            .iter()
-            .any(|joint| (joint.span - joint.length).abs() > MISFIT * joint.length);
-        self.misfits = if misses { self.misfits.saturating_add(1) } else { 0 };
     }
 
     /// Follows the bodies to where the substep has left them, and stops the rods stretching there.
@@ -140,20 +167,33 @@ impl Linkage {
         self.place(store, solver_bodies, 0.0);
         // A body keeps its angular momentum, not its spin, as its inertia turns with it.
         for (node, motion) in
-            self.nodes.iter_mut().zip(&mut self.motions).filter(|(node, _)| node.index.is_some())
+            self.nodes.iter_mut().zip(&mut self.motions).filter(|(node, _)| node.handle.is_some())
         {
-            let body = &store.bodies[node.slot];
+            let body = store.body(node.slot);
             if body.is_solid && body.is_dynamic() {
-                let free = store.solid(node.slot).rotor;
-                let [start, end] =
-                    [node.start, node.orientation].map(|orientation| Rotor { orientation, ..free });
+                let free = store.solid(node.slot).rotor();
+                let [start, end] = [node.start, node.orientation]
+                    .map(|orientation| store.solid(node.slot).inertia.rotor(orientation));
                 let given =
                     end.spin(free.momentum(body.spin) + start.momentum(node.given[1])) - body.spin;
                 (motion[1], node.given[1]) = (motion[1] + given - node.given[1], given);
             }
         }
+        let before = self.worst_miss();
         self.update_jacobians(store);
         self.stop_stretching();
+        let after = self.worst_miss();
+        let is_mending = after < (1.0 - 0.25 * EASING) * before;
+        self.misfits =
+            if after > MISFIT { self.misfits.saturating_add((!is_mending).into()) } else { 0 };
+    }
+
+    /// As a share of its rod's length.
+    fn worst_miss(&self) -> f64 {
+        self.joints
+            .iter()
+            .map(|joint| (joint.span - joint.length).abs() / joint.length)
+            .fold(0.0, f64::max)
     }
 
     pub(super) fn relax(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
@@ -161,39 +201,45 @@ impl Linkage {
         self.stop_stretching();
     }
 
-    /// Adds what the rods make of the `gains` of some slots, for each of the frame's dynamic bodies.
-    pub(super) fn share(&mut self, gains: &[(usize, Motion)], shared: &mut Vec<(usize, Motion)>) {
-        for (node, motion) in self.nodes.iter().zip(&mut self.motions) {
-            let own = gains.iter().find(|gain| node.index.is_some() && gain.0 == node.slot);
-            *motion = own.map(|gain| gain.1).unwrap_or_default();
-        }
-        self.excess.clear();
-        self.excess.extend(
-            self.system.jacobians.iter().map(|jacobian| jacobian.stretching(&self.motions)),
-        );
-        self.system.cancel(&self.excess, &mut self.motions);
-        let each = self.nodes.iter().zip(&self.motions).zip(&self.system.mobilities);
+    /// Adds what the rods make of the `gains` of some slots, for each of the linkage's dynamic bodies.
+    pub(super) fn share(
+        &self,
+        gains: &[(u32, Motion)],
+        shared: &mut Vec<(u32, Motion)>,
+        room: &mut Sharing,
+    ) {
+        let Sharing { system, motions, excess } = room;
+        system.jacobians.clone_from(&self.system.jacobians);
+        system.mobilities.clone_from(&self.system.mobilities);
+        motions.clear();
+        motions.extend(self.nodes.iter().map(|node| {
+            let own = gains.iter().find(|gain| node.handle.is_some() && gain.0 == node.slot);
+            own.map(|gain| gain.1).unwrap_or_default()
+        }));
+        excess.clear();
+        excess.extend(system.jacobians.iter().map(|jacobian| jacobian.stretching(motions)));
+        system.cancel(excess, motions);
+        let each = self.nodes.iter().zip(&*motions).zip(&system.mobilities);
         shared.extend(
             each.filter(|(_, mobility)| mobility.0 > 0.0)
                 .map(|((node, &motion), _)| (node.slot, motion)),
         );
-        self.motions.fill(Motion::default());
     }
 
-    /// A body of a rod that cannot reach its length.
-    pub(super) fn misfit(&self) -> Option<usize> {
-        self.nodes.iter().find_map(|node| node.index).filter(|_| self.misfits > PATIENCE)
+    /// The handle of a body whose rod cannot reach its length.
+    pub(super) fn misfit(&self) -> Option<u32> {
+        self.nodes.iter().find_map(|node| node.handle).filter(|_| self.misfits > PATIENCE)
     }
 
     /// The rods' torque also changes how a body tumbles. Without that, a slender one gains energy.
     fn find_skews(&mut self, store: &Bodies, h: f64) {
         for (node, motion) in
-            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.index.is_some())
+            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.handle.is_some())
         {
-            let body = &store.bodies[node.slot];
+            let body = store.body(node.slot);
             if body.is_solid && body.is_dynamic() {
-                let (free, given) = (store.solid(node.slot).rotor, motion[1] + node.given[1]);
-                let start = Rotor { orientation: node.start, ..free };
+                let (free, given) = (store.solid(node.slot).rotor(), motion[1] + node.given[1]);
+                let start = store.solid(node.slot).inertia.rotor(node.start);
                 let [alone, pulled] = [DVec3::ZERO, start.momentum(given)].map(|gain| {
                     let mut rotor = start;
                     rotor.tumble(free.momentum(body.spin) + gain, h);
@@ -214,7 +260,7 @@ impl Linkage {
                     let arms = laws::arms_squared(anchor);
                     let turning = store
                         .solid(node.slot)
-                        .rotor
+                        .rotor()
                         .inverse_moments
                         .dot(arms.map(f64::sqrt) + arms / joint.length);
                     node.shaking +=
@@ -235,13 +281,13 @@ impl Linkage {
         self.count_given(1.0);
     }
 
-    pub(super) fn store(&mut self, solver_bodies: &mut [SolverBody]) {
+    pub(super) fn store(&mut self, shared: &Shared) {
         for ((node, [velocity, spin]), mobility) in
             self.nodes.iter_mut().zip(&self.motions).zip(&self.system.mobilities)
         {
             if mobility.0 > 0.0 {
-                let solver_body = &mut solver_bodies[node.slot];
-                solver_body.lag +=
+                let solver_body = &mut shared.block_of(node.slot)[node.slot as usize % BLOCK];
+                solver_body.turn +=
                     std::mem::take(&mut node.skew).as_vec3() * solver_body.place.scalar();
                 solver_body.linear.set_vector(velocity.as_vec3());
                 solver_body
@@ -253,9 +299,9 @@ impl Linkage {
 
     fn load(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
         for (node, motion) in
-            self.nodes.iter().zip(&mut self.motions).filter(|(node, _)| node.index.is_some())
+            self.nodes.iter().zip(&mut self.motions).filter(|(node, _)| node.handle.is_some())
         {
-            let (solver_body, body) = (&solver_bodies[node.slot], &store.bodies[node.slot]);
+            let (solver_body, body) = (&solver_bodies[node.slot as usize], store.body(node.slot));
             let spin =
                 solver_body.angular.vector().as_dvec3() / f64::from(solver_body.place.scalar());
             *motion = if body.is_dynamic() {
@@ -275,17 +321,18 @@ impl Linkage {
     /// Puts the nodes where their solver bodies will be after `ahead` seconds of their motions.
     fn place(&mut self, store: &Bodies, solver_bodies: &[SolverBody], ahead: f64) {
         for (node, [velocity, spin]) in
-            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.index.is_some())
+            self.nodes.iter_mut().zip(&self.motions).filter(|(node, _)| node.handle.is_some())
         {
-            let solver_body = &solver_bodies[node.slot];
-            node.position = store.swept_bounds[node.slot].centre
-                + solver_body.place.vector().as_dvec3()
-                + *velocity * ahead;
-            if let Some(turning) = store.turning(node.slot) {
-                let turn = (solver_body.lag / solver_body.place.scalar() - turning.turn).as_dvec3()
+            let solver_body = &solver_bodies[node.slot as usize];
+            node.position =
+                store.origin(node.slot) + solver_body.place.vector().as_dvec3() + *velocity * ahead;
+            let (block, place) = store.locate(node.slot);
+            if let Some(rotation) = block.rotation(place).filter(|_| solver_body.turns()) {
+                let turn = (solver_body.turn / solver_body.place.scalar() - rotation.turn)
+                    .as_dvec3()
                     + *spin * ahead
                     + node.skew;
-                node.orientation = rotate(turning.solid.orientation(), turn, 1.0);
+                node.orientation = rotate(rotation.orientation, turn, 1.0);
             }
         }
     }
@@ -300,13 +347,13 @@ impl Linkage {
             .nodes
             .iter_mut()
             .zip(&mut self.system.mobilities)
-            .filter(|(node, _)| node.index.is_some())
+            .filter(|(node, _)| node.handle.is_some())
         {
             let (mut solid, inverse_mass) =
-                (store.solid(node.slot), store.bodies[node.slot].inverse_mass);
+                (store.solid(node.slot), store.body(node.slot).inverse_mass());
             solid.set_orientation(node.orientation);
             node.start = node.orientation;
-            *mobility = (inverse_mass, solid.rotor.inverse_inertia() * inverse_mass);
+            *mobility = (inverse_mass, solid.rotor().inverse_inertia() * inverse_mass);
         }
     }
 }

@@ -11,148 +11,135 @@ use std::collections::HashMap;
 use glam::DVec3;
 use phys_core::{InvalidValue, groups::Groups};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use self::linkage::Linkage;
+pub(crate) use self::linkage::Sharing;
 use crate::{
     Rod,
-    bodies::{Bodies, SolverBody},
-    rod::Tether,
+    bodies::{Bodies, Pair},
+    schedule::Shared,
+    solver_body::SolverBody,
 };
 
-/// The fewest frames that are worth a task.
-const CHUNK: usize = 64;
+/// The fewest linkages that are worth a task.
+const CHUNK: usize = 32;
+
+/// The substeps on end for which a linkage has missed its lengths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Misfit {
+    /// That of the linkage's first body.
+    id: u32,
+    substeps: u32,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Rods {
-    /// What the frames were made from.
+    /// What the linkages were made from.
     copy: Vec<Rod>,
-    /// By index. Empty if there are no rods.
-    pub(crate) tethers: Vec<Tether>,
     linkages: Vec<Linkage>,
-    /// The frame of each body that has one, by index.
-    homes: HashMap<usize, usize>,
-    /// What the first frames to be made start from.
-    misfits: Vec<u32>,
+    /// The linkage of each body that has one, by handle.
+    homes: HashMap<u32, usize>,
+    /// As the last step left them, in order.
+    pub(crate) misfits: Vec<Misfit>,
 }
 
 impl Rods {
-    pub(crate) fn with_misfits(misfits: Vec<u32>) -> Self {
-        Self { misfits, ..Self::default() }
+    /// Readies a step. It sorts `rods` into linkages that share no body, unless they are those of the last.
+    pub(crate) fn update(&mut self, rods: &[Rod], store: &Bodies) -> Result<(), InvalidValue> {
+        let is_missing = |&body: &usize| {
+            u32::try_from(body).ok().and_then(|handle| store.slot(handle)).is_none()
+        };
+        let ends = rods
+            .par_iter()
+            .with_min_len(CHUNK * CHUNK)
+            .flat_map_iter(|rod| rod.bodies.into_iter().flatten());
+        if let Some(body) = ends.find_first(is_missing) {
+            return Err(InvalidValue::new("a rod's body", "one of the step's", body));
+        }
+        if self.copy != rods {
+            self.link(rods);
+        }
+        self.linkages.par_iter_mut().with_min_len(CHUNK).for_each(|linkage| {
+            let known = self.misfits.binary_search_by_key(&linkage.id(store), |misfit| misfit.id);
+            linkage.misfits = known.map_or(0, |place| self.misfits[place].substeps);
+            linkage.shaking = 0.0;
+        });
+        Ok(())
     }
 
-    pub(crate) fn misfits(&self) -> Vec<u32> {
-        self.linkages
-            .iter()
-            .map(|linkage| linkage.misfits)
-            .chain(self.misfits.iter().copied())
-            .collect()
-    }
-
-    /// Sorts `rods` into frames that share no body, unless they are those of the last step.
-    pub(crate) fn update(&mut self, rods: &[Rod], body_count: usize) -> Result<(), InvalidValue> {
-        if self.copy == rods && (rods.is_empty() || self.tethers.len() == body_count) {
-            return Ok(());
-        }
-        let misfits = std::mem::take(self).misfits;
-        if rods.is_empty() {
-            return Ok(());
-        }
-        let (mut tethers, mut groups) = (vec![Tether::None; body_count], Groups::new(body_count));
+    fn link(&mut self, rods: &[Rod]) {
+        let highest = rods.iter().flat_map(|rod| rod.bodies).flatten().max();
+        let mut groups = Groups::new(highest.map_or(0, |body| body + 1));
         for rod in rods {
-            for (body, anchor) in rod.bodies.into_iter().zip(rod.anchors) {
-                let Some(body) = body else { continue };
-                let missing =
-                    || InvalidValue::new("a rod's body", format!("below {body_count}"), body);
-                let tether = tethers.get_mut(body).ok_or_else(missing)?;
-                *tether = (*tether).max(if anchor == DVec3::ZERO {
-                    Tether::Centre
-                } else {
-                    Tether::OffCentre
-                });
-            }
             if let [Some(a), Some(b)] = rod.bodies {
                 groups.join(a, b);
             }
         }
-        let (mut linkages, mut linkage_of, mut nodes) =
-            (Vec::<Linkage>::new(), HashMap::new(), HashMap::new());
+        let (mut linkage_of, mut nodes) = (HashMap::new(), HashMap::new());
+        self.linkages.clear();
+        self.homes.clear();
         for rod in rods {
             let leader = groups.leader(rod.bodies[0].unwrap_or_default());
-            let linkage = *linkage_of.entry(leader).or_insert_with(|| {
-                linkages.push(Linkage::default());
-                linkages.len() - 1
+            let number = *linkage_of.entry(leader).or_insert_with(|| {
+                self.linkages.push(Linkage::default());
+                self.linkages.len() - 1
             });
-            let linkage = &mut linkages[linkage];
-            let ends = rod
-                .bodies
-                .map(|body| *nodes.entry((leader, body)).or_insert_with(|| linkage.add_node(body)));
+            let linkage = &mut self.linkages[number];
+            let handles = rod.bodies.map(|body| body.map(|body| body as u32));
+            let ends = handles.map(|handle| {
+                *nodes.entry((number, handle)).or_insert_with(|| linkage.add_node(handle))
+            });
             linkage.add_rod(rod, ends);
+            self.homes.extend(handles.into_iter().flatten().map(|handle| (handle, number)));
         }
-        let homes = nodes
-            .into_keys()
-            .filter_map(|(leader, body)| Some((body?, linkage_of[&leader])))
-            .collect();
-        linkages.iter_mut().zip(misfits).for_each(|(linkage, misfits)| linkage.misfits = misfits);
-        *self = Self { copy: rods.to_vec(), tethers, linkages, homes, misfits: Vec::new() };
-        Ok(())
+        rods.clone_into(&mut self.copy);
+    }
+
+    /// Makes the step's misfits the ones that the next starts from.
+    pub(crate) fn commit(&mut self, store: &Bodies) {
+        let missing = self.linkages.iter().filter(|linkage| linkage.misfits > 0);
+        self.misfits.clear();
+        self.misfits.extend(
+            missing.map(|linkage| Misfit { id: linkage.id(store), substeps: linkage.misfits }),
+        );
+        self.misfits.sort_unstable();
+    }
+
+    /// The slots of each two bodies that a rod joins.
+    pub(crate) fn edges(&self, store: &Bodies) -> impl ParallelIterator<Item = Pair> {
+        self.copy.par_iter().with_min_len(CHUNK * CHUNK).filter_map(|rod| {
+            let [a, b] = rod.bodies.map(|body| store.slot(body? as u32));
+            Some([a?, b?])
+        })
     }
 
     /// Readies a collision step, while the bodies are at its start.
-    pub(crate) fn begin(&mut self, store: &Bodies) {
-        self.linkages.par_iter_mut().with_min_len(CHUNK).for_each(|linkage| linkage.begin(store));
+    pub(crate) fn begin(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody]) {
+        self.run(
+            solver_bodies,
+            |linkage, _| linkage.begin(store),
+            |linkage, shared| linkage.enlist(store, shared),
+        );
     }
 
     pub(crate) fn push(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody], h: f64) {
-        self.run(solver_bodies, |linkage, solver_bodies| linkage.push(store, solver_bodies, h));
+        self.run(solver_bodies, |linkage, bodies| linkage.push(store, bodies, h), Linkage::store);
     }
 
     pub(crate) fn arrive(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody]) {
-        self.run(solver_bodies, |linkage, solver_bodies| linkage.arrive(store, solver_bodies));
-    }
-
-    /// Replaces the `gains` of velocity and spin of one or two slots by those of all the bodies
-    /// that rods join to them.
-    pub(crate) fn share(&mut self, gains: &mut Vec<(usize, [DVec3; 2])>, order: &[u32]) {
-        let struck = std::mem::take(gains);
-        let homes: Vec<_> =
-            struck.iter().map(|gain| self.homes.get(&(order[gain.0] as usize)).copied()).collect();
-        for (place, &home) in homes.iter().enumerate() {
-            match home {
-                None => gains.push(struck[place]),
-                Some(linkage) if !homes[..place].contains(&home) => {
-                    self.linkages[linkage].share(&struck, gains)
-                }
-                Some(_) => {}
-            }
-        }
-    }
-
-    /// The highest frequency at which tension has shaken a body since the last call.
-    pub(crate) fn take_frequency(&mut self) -> f64 {
-        self.linkages
-            .iter_mut()
-            .map(|linkage| std::mem::take(&mut linkage.shaking))
-            .fold(0.0, f64::max)
-            .sqrt()
-    }
-
-    /// A body of a rod that cannot reach its length.
-    pub(crate) fn misfit(&self) -> Option<usize> {
-        self.linkages.iter().find_map(Linkage::misfit)
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.linkages.is_empty()
+        self.run(solver_bodies, |linkage, bodies| linkage.arrive(store, bodies), Linkage::store);
     }
 
     pub(crate) fn relax(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody]) {
-        self.run(solver_bodies, |linkage, solver_bodies| linkage.relax(store, solver_bodies));
+        self.run(solver_bodies, |linkage, bodies| linkage.relax(store, bodies), Linkage::store);
     }
 
     fn run(
         &mut self,
         solver_bodies: &mut [SolverBody],
         solve: impl Fn(&mut Linkage, &[SolverBody]) + Sync,
+        write: impl Fn(&mut Linkage, &Shared) + Sync,
     ) {
         if self.linkages.is_empty() {
             return;
@@ -162,6 +149,55 @@ impl Rods {
             .par_iter_mut()
             .with_min_len(CHUNK)
             .for_each(|linkage| solve(linkage, solver_bodies));
-        self.linkages.iter_mut().for_each(|linkage| linkage.store(solver_bodies));
+        let shared = Shared::new(solver_bodies);
+        self.linkages
+            .par_iter_mut()
+            .with_min_len(8 * CHUNK)
+            .for_each(|linkage| write(linkage, &shared));
+    }
+
+    /// How many linkages there are.
+    pub(crate) fn count(&self) -> usize {
+        self.linkages.len()
+    }
+
+    /// The linkage that holds the body in `slot`.
+    pub(crate) fn linkage_of(&self, slot: u32, store: &Bodies) -> Option<usize> {
+        self.homes.get(&store.tag(slot).handle).copied()
+    }
+
+    /// Replaces the `gains` of velocity and spin of one or two slots by those of all the bodies
+    /// that rods join to them.
+    pub(crate) fn share(
+        &self,
+        gains: &mut Vec<(u32, [DVec3; 2])>,
+        store: &Bodies,
+        room: &mut Sharing,
+    ) {
+        let struck = std::mem::take(gains);
+        let homes: Vec<_> = struck.iter().map(|gain| self.linkage_of(gain.0, store)).collect();
+        for (place, &home) in homes.iter().enumerate() {
+            match home {
+                None => gains.push(struck[place]),
+                Some(linkage) if !homes[..place].contains(&home) => {
+                    self.linkages[linkage].share(&struck, gains, room)
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The highest frequency at which tension has shaken a body in this step.
+    pub(crate) fn frequency(&self) -> f64 {
+        self.linkages.iter().map(|linkage| linkage.shaking).fold(0.0, f64::max).sqrt()
+    }
+
+    /// The handle of a body whose rod cannot reach its length.
+    pub(crate) fn misfit(&self) -> Option<u32> {
+        self.linkages.iter().find_map(Linkage::misfit)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.linkages.is_empty()
     }
 }

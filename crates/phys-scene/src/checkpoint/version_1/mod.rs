@@ -15,7 +15,7 @@ mod world;
 use std::io::{self, Read};
 
 use phys_comm::Communicator;
-use phys_world::stored::{RIGID_CONTACTS, SectionError, Sections, Tag};
+use phys_world::stored::{SectionError, Sections, Tag};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use self::{
@@ -109,7 +109,8 @@ fn migrate_world(world: World, sections: &mut Sections) -> Result<(), SectionErr
 }
 
 fn migrate_past(past: Past, sections: &mut Sections) -> Result<(), SectionError> {
-    sections.put(RIGID_CONTACTS, &rigid_cache::convert(past.rigid)?)?;
+    let rigid = rigid_cache::convert(past.rigid).ok_or(SectionError::Undecodable("world"))?;
+    sections.put(Tag::cache("rigid_contacts", 2), &rigid)?;
     sections.put(GRAIN_CONTACTS, &past.grains)?;
     if let Some(frequency) = past.rod_frequency {
         sections.put(Tag::cache("rod_frequency", 1), &frequency)?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 type Vector = [f64; 3];
-type ShortVector = [f32; 3];
+pub(super) type ShortVector = [f32; 3];
 
 #[derive(Deserialize)]
 pub(super) struct Past {
@@ -15,26 +15,20 @@ pub(super) struct Past {
 }
 
 /// Bodies are known by *index*, which is a place in `ids`, or by *slot*, the solver's own order.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct RigidPast {
     pub(super) ids: Vec<u32>,
-    /// What the neighbour list was made from, by index, if it still serves.
-    pub(super) searched: Option<Vec<Ball>>,
+    /// What the neighbour list was made from, by index, if it still serves: centres and radii.
+    _searched: Option<Vec<(Vector, f64)>>,
     pub(super) spheres: SphereImpulses,
     /// The same, with the impulses against rolling in place of friction.
     pub(super) rolls: SphereImpulses,
     pub(super) manifolds: Vec<Manifold>,
     /// For each frame of rods, the substeps for which it has not fitted.
-    pub(super) misfits: Vec<u32>,
+    _misfits: Vec<u32>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Ball {
-    pub(super) centre: Vector,
-    pub(super) radius: f64,
-}
-
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct SphereImpulses {
     /// The substep that every impulse belongs to. Zero before the first step.
     pub(super) h: f64,
@@ -46,13 +40,13 @@ pub(super) struct SphereImpulses {
     pub(super) touches: Vec<ObstacleTouch>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Slotted {
     pub(super) slot: u32,
     pub(super) resting: Resting,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Resting {
     Free,
     Light,
@@ -60,27 +54,27 @@ pub(super) enum Resting {
 }
 
 /// Divided by the reduced mass.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Impulse {
     pub(super) normal: f32,
     pub(super) friction: ShortVector,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct SpherePair {
     pub(super) second_slot: u32,
     /// On the second.
     pub(super) impulse: Impulse,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct ObstacleTouch {
     pub(super) slot: u32,
     pub(super) normal: ShortVector,
     pub(super) impulse: Impulse,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Manifold {
     /// An index, or past the last for an obstacle.
     pub(super) other: u32,

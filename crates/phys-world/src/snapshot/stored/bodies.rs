@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::keys::{Key, Keys, listed};
 use crate::{
     BodyBuilder, BodyId, Filter, Form, Keyframe, Keyframes, MaterialId, Materials, Mesh, Motion,
-    Plane, Shape, Triangle, builder::Components,
+    Plane, Shape, Triangle, sync::Components,
 };
 
 const MOTIONS: &[Motion] = &[Motion::Dynamic, Motion::Fixed, Motion::Kinematic];

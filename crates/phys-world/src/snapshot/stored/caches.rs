@@ -3,8 +3,7 @@
 use super::sections::{SectionError, Sections, Tag};
 use crate::snapshot::past::SolverPast;
 
-/// Holds a [`RigidCache`](crate::stored::RigidCache).
-pub const RIGID_CONTACTS: Tag = Tag::cache("rigid_contacts", 1);
+const RIGID_CONTACTS: Tag = Tag::cache("rigid_contacts", 2);
 pub(super) const GRAIN_CONTACTS: Tag = Tag::cache("grain_contacts", 1);
 const ROD_FREQUENCY: Tag = Tag::cache("rod_frequency", 1);
 const SOFT_PUSHES: Tag = Tag::cache("soft_pushes", 1);

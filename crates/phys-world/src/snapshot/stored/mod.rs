@@ -16,12 +16,8 @@ mod world;
 
 use hecs::{Entity, World};
 
+pub use self::sections::{Section, SectionError, Sections, Tag};
 use self::world::StoredWorld;
-pub use self::{
-    caches::RIGID_CONTACTS,
-    sections::{Section, SectionError, Sections, Tag},
-};
-pub use super::past::RigidCache;
 use super::{Snapshot, past::SolverPast};
 use crate::{BodyId, Physics, ranks::Migrants};
 

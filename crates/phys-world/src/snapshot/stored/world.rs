@@ -151,7 +151,7 @@ impl StoredWorld {
     pub(super) fn build(self, past: SolverPast) -> Result<(World, Physics), InvalidValue> {
         let snapshot = self.into_snapshot(past)?;
         let unfit = || InvalidValue::new("the solver's memory", "that of these bodies", "another");
-        let solver = snapshot.past.solver(snapshot.settings.periodic).ok_or_else(unfit)?;
+        snapshot.past.rigid.is_sound().then_some(()).ok_or_else(unfit)?;
         let mut world = World::new();
         let mut homes = HashMap::new();
         for entity in snapshot.entities() {
@@ -159,7 +159,7 @@ impl StoredWorld {
         }
         let home = |entity| homes.get(&entity).copied().unwrap_or(Entity::DANGLING);
         let mut physics = Physics::default();
-        physics.unpack(&mut world, snapshot, solver, home);
+        physics.unpack(&mut world, snapshot, home);
         Ok((world, physics))
     }
 

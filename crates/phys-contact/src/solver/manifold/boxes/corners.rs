@@ -8,9 +8,10 @@ use phys_core::tolerance;
 use phys_lanes::{Real, Vector};
 
 use super::axis::{Axis, Cuboid, numbered};
+use crate::pairs::POINTS;
 use crate::solver::manifold::{
     batch::FAR,
-    reduce::{FAVOURED_SLOPE, LEAST_SPREAD, POINTS},
+    reduce::{FAVOURED_SLOPE, LEAST_SPREAD},
 };
 
 /// Points are kept up to this share of the thickness away. It can be generous, as the pair has a

@@ -8,21 +8,21 @@ mod place;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use phys_lanes::{LANES, Real, dispatch, prelude::*};
 
 use self::place::Octet;
 use super::{
-    Recall,
     batch::Batch,
-    bodies::Wide,
     candidate::Candidate,
-    generate::{REACH, in_order},
+    generate::{REACH, Recall, in_order},
+    lanes::Wide,
 };
 use crate::{
-    bodies::{Bodies, PoseDelta, SolverBody},
-    solver::{Pair, colour::Colours, wall::Surroundings},
+    bodies::{Bodies, Kind, Pair},
+    pairs::{WORLD, rows_of},
+    schedule::Window,
+    solver::{sphere::Workspace, surroundings::Surroundings},
+    solver_body::SolverBody,
 };
 
 /// Beyond this ratio of the larger radius to the lesser thickness, `f32` would blur the gaps.
@@ -33,19 +33,20 @@ pub(super) struct BoxPairs {
     /// The candidates that need a look, by their places in the list.
     pub(super) suspects: Vec<usize>,
     /// The pairs that wait for a lane.
-    joining: Vec<Pair>,
+    pub(super) joining: Vec<Pair>,
     /// Each with the index of its batch.
     octets: Vec<(Octet, usize)>,
 }
 
 impl BoxPairs {
     #[inline(always)]
-    pub(super) fn suits(pair: Pair, deltas: &[PoseDelta]) -> bool {
-        let (Some(a), b) = (deltas.get(pair[0] as usize), &deltas[pair[1] as usize]) else {
+    pub(super) fn suits([a, b]: Pair, store: &Bodies) -> bool {
+        if a == WORLD || !(store.kind(a).is(Kind::SOLID) & store.kind(b).is(Kind::SOLID)) {
             return false;
-        };
-        a.is_dynamic_box
-            & b.is_dynamic_box
+        }
+        let (a, b) = (store.solid_delta(a), store.solid_delta(b));
+        a.is_plain_box
+            & b.is_plain_box
             & (a.size.scalar().at_least(b.size.scalar())
                 < GREATEST_SPAN * a.thickness().at_most(b.thickness()))
     }
@@ -61,21 +62,21 @@ impl BoxPairs {
 
     /// Looks at the suspects, and takes from `candidates` those that are within reach.
     pub(super) fn sift(&mut self, candidates: &mut Vec<Candidate>, at: &Surroundings) {
-        let (deltas, mut octet) = (&at.store.deltas[..], Octet::default());
+        let mut octet = Octet::default();
         let known = self.joining.len();
         // From the back, so that filling a gap from the end moves no suspect.
         for suspects in self.suspects.rchunks(LANES) {
             for (lane, &suspect) in suspects.iter().enumerate() {
                 octet.set(lane, candidates[suspect].pair, at.store);
             }
-            let clearances = dispatch!(phys_lanes::level(), simd => octet.clearances(simd, deltas));
+            let clearances = dispatch!(phys_lanes::level(), simd => octet.clearances(simd, &octet.deltas(at.store)));
             for (lane, &suspect) in suspects.iter().enumerate().rev() {
-                let [a, b] = octet.pairs[lane].map(|slot| deltas[slot as usize].thickness());
+                let [a, b] = octet.pairs[lane].map(|slot| at.store.solid_delta(slot).thickness());
                 let reach = REACH as f32 * a.at_most(b);
                 if clearances[lane] < reach {
-                    self.joining.push(in_order(candidates.swap_remove(suspect).pair, at));
+                    self.joining.push(in_order(candidates.swap_remove(suspect).pair, at.store));
                 } else {
-                    candidates[suspect].renew(deltas, clearances[lane] - 0.25 * reach);
+                    candidates[suspect].renew(at.store, clearances[lane] - 0.25 * reach);
                 }
             }
         }
@@ -83,61 +84,59 @@ impl BoxPairs {
         self.suspects.clear();
     }
 
-    /// Gives lanes to the pairs that wait, and brings every manifold up to date. `slots` are the window's.
+    /// Gives lanes to the pairs that wait, and brings every manifold up to date.
     pub(super) fn start(
         &mut self,
         batches: &mut Vec<Batch>,
-        colours: &mut Colours,
-        (window, slots): (&mut [SolverBody], Range<usize>),
+        bodies: &mut [SolverBody],
+        window: &Window,
         at: &Surroundings,
         recall: Option<Recall>,
+        Workspace { colours, places, .. }: &mut Workspace,
     ) {
-        let (known, deltas) = (self.octets.len(), &at.store.deltas[..]);
-        let count = colours.colour(&self.joining, slots.clone(), |_| true);
+        let known = self.octets.len();
+        places.clear();
+        places.extend(self.joining.iter().map(|pair| pair.map(|slot| window.place(slot))));
+        let count = colours.colour(places, window.len(), |_| true);
         self.octets.extend((batches.len()..).take(count).map(|batch| (Octet::default(), batch)));
         batches.resize_with(batches.len() + count, Batch::default);
-        for (&pair, (index, lane)) in self.joining.iter().zip(colours.places()) {
+        for ((&pair, &places), (index, lane)) in
+            self.joining.iter().zip(&*places).zip(colours.places())
+        {
             let (octet, batch) = &mut self.octets[known + index];
             let batch = &mut batches[*batch];
             octet.set(lane, pair, at.store);
-            batch.seat(lane, pair.map(|slot| slot - slots.start as u32), friction(pair, at));
-            if let Some((memory, scale)) = recall {
-                let indices = pair.map(|slot| at.order[slot as usize]);
-                memory.for_each(indices, |manifold| batch.recall(lane, manifold, scale));
+            let [a, b] = pair.map(|slot| at.store.solid_delta(slot).material);
+            batch.seat(lane, places, at.materials.between(a, b).friction() as f32);
+            if let Some((rows, scale)) = recall {
+                rows_of(rows, pair)
+                    .iter()
+                    .for_each(|row| batch.recall(lane, &row.state.manifold, scale));
             }
         }
         self.joining.clear();
 
         dispatch!(phys_lanes::level(), simd => {
             for (index, (octet, batch)) in self.octets.iter_mut().enumerate() {
-                let batch = &mut batches[*batch];
+                let (batch, deltas) = (&mut batches[*batch], &octet.deltas(at.store));
                 if index < known {
                     if !octet.is_stale(simd, deltas) {
                         continue;
                     }
-                    batch.apply_loads(window, Wide::splat(simd, -1.0));
+                    batch.apply_loads(bodies, Wide::splat(simd, -1.0));
                 }
                 octet.place(simd, deltas, batch);
-                batch.start(simd, window);
+                batch.start(simd, bodies);
             }
         });
     }
 
-    /// Visits each pair that has a lane, with its batch and that lane.
+    /// Visits each pair that has a lane, with its batch times the lanes, plus that lane.
     #[inline]
-    pub(super) fn for_each(&self, batches: &[Batch], mut visit: impl FnMut(Pair, &Batch, usize)) {
-        for (octet, batch) in &self.octets {
-            let batch = &batches[*batch];
-            (0..batch.used).for_each(|lane| visit(octet.pairs[lane], batch, lane));
+    pub(super) fn for_each(&self, batches: &[Batch], mut visit: impl FnMut(Pair, u32)) {
+        for &(ref octet, batch) in &self.octets {
+            (0..batches[batch].used)
+                .for_each(|lane| visit(octet.pairs[lane], (batch * LANES + lane) as u32));
         }
     }
-}
-
-#[inline]
-fn friction(
-    pair: Pair,
-    Surroundings { store: Bodies { deltas, .. }, scenery, .. }: &Surroundings,
-) -> f32 {
-    let [a, b] = pair.map(|slot| deltas[slot as usize].material);
-    scenery.materials.between(a, b).friction() as f32
 }

@@ -7,14 +7,11 @@ use super::{
     corners::{self, Corners, REACH},
 };
 use crate::{
-    bodies::{Bodies, PoseDelta},
-    solver::{
-        Pair,
-        manifold::{
-            batch::{Batch, FAR, Row},
-            bodies::{Wide, Wide3, wide},
-            reduce::{POINTS, SAME_WAY},
-        },
+    bodies::{Bodies, Pair, PoseDelta},
+    pairs::{POINTS, SAME_WAY},
+    solver::manifold::{
+        batch::{Batch, FAR, Row},
+        lanes::{Wide, Wide3, wide},
     },
 };
 
@@ -29,12 +26,15 @@ pub(super) struct Octet {
     limit: Row,
 }
 
+/// Those of each side of each pair.
+type Deltas<'a> = [[&'a PoseDelta; LANES]; 2];
+
 type Field<S> = [(Wide3<S>, Wide<S>); 2];
 
 impl Octet {
     #[inline(always)]
     pub(super) fn set(&mut self, lane: usize, pair: Pair, store: &Bodies) {
-        let offset = store.starting_offset(pair[0] as usize, pair[1] as usize).as_vec3().to_array();
+        let offset = store.starting_offset(pair).as_vec3().to_array();
         if lane == 0 {
             (self.pairs, self.offset) = ([pair; LANES], offset.map(|part| [part; LANES]));
         } else {
@@ -43,9 +43,19 @@ impl Octet {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn deltas<'a>(&self, store: &'a Bodies) -> Deltas<'a> {
+        let mut deltas = [[store.solid_delta(self.pairs[0][0]); LANES]; 2];
+        for (lane, &[a, b]) in self.pairs.iter().enumerate() {
+            deltas[0][lane] = store.solid_delta(a);
+            deltas[1][lane] = store.solid_delta(b);
+        }
+        deltas
+    }
+
     /// A lower bound on each pair's distance.
     #[inline(always)]
-    pub(super) fn clearances<S: Simd>(&self, simd: S, deltas: &[PoseDelta]) -> Row {
+    pub(super) fn clearances<S: Simd>(&self, simd: S, deltas: &Deltas) -> Row {
         let offset = Vector::load(simd, &self.offset) + self.travel(simd, deltas).0;
         let sizes = self.read(simd, deltas, |delta| delta.size);
         separate(&self.boxes(simd, deltas, &sizes), offset).gap.into()
@@ -53,7 +63,7 @@ impl Octet {
 
     /// Whether any of the pairs has moved too far for its manifold.
     #[inline(always)]
-    pub(super) fn is_stale<S: Simd>(&self, simd: S, deltas: &[PoseDelta]) -> bool {
+    pub(super) fn is_stale<S: Simd>(&self, simd: S, deltas: &Deltas) -> bool {
         let (shift, swing) = self.travel(simd, deltas);
         let moved = shift - Vector::load(simd, &self.shift);
         wide(simd, &self.limit).simd_lt(moved.dot(moved).root() + swing).any_true()
@@ -61,7 +71,7 @@ impl Octet {
 
     /// Replaces the manifolds in `batch`, and moves its impulses to the new points.
     #[inline(always)]
-    pub(super) fn place<S: Simd>(&mut self, simd: S, deltas: &[PoseDelta], batch: &mut Batch) {
+    pub(super) fn place<S: Simd>(&mut self, simd: S, deltas: &Deltas, batch: &mut Batch) {
         let ((shift, swing), sizes) =
             (self.travel(simd, deltas), self.read(simd, deltas, |delta| delta.size));
         let (boxes, offset) =
@@ -81,7 +91,7 @@ impl Octet {
 
         let axis = separate(&boxes, offset);
         let corners = corners::find(&boxes, offset, &axis);
-        hand_over(batch, &corners, axis.normal);
+        pass_on(batch, &corners, axis.normal);
         let (shift, turn) = (shift - turns[0].0.cross(offset), turns[1].0 - turns[0].0);
         for (index, (&point, &gap)) in corners.points.iter().zip(&corners.gaps).enumerate() {
             batch.points[index] = point.rows();
@@ -93,29 +103,21 @@ impl Octet {
     fn read<S: Simd>(
         &self,
         simd: S,
-        deltas: &[PoseDelta],
+        deltas: &Deltas,
         field: impl Fn(&PoseDelta) -> Quad,
     ) -> Field<S> {
-        [
-            gather(simd, |lane| field(&deltas[self.pairs[lane][0] as usize])),
-            gather(simd, |lane| field(&deltas[self.pairs[lane][1] as usize])),
-        ]
+        [gather(simd, |lane| field(deltas[0][lane])), gather(simd, |lane| field(deltas[1][lane]))]
     }
 
     /// The second's shift from the first, and the sum of their swings.
     #[inline(always)]
-    fn travel<S: Simd>(&self, simd: S, deltas: &[PoseDelta]) -> (Wide3<S>, Wide<S>) {
+    fn travel<S: Simd>(&self, simd: S, deltas: &Deltas) -> (Wide3<S>, Wide<S>) {
         let [first, second] = self.read(simd, deltas, |delta| delta.travel);
         (second.0 - first.0, second.1 + first.1)
     }
 
     #[inline(always)]
-    fn boxes<S: Simd>(
-        &self,
-        simd: S,
-        deltas: &[PoseDelta],
-        sizes: &Field<S>,
-    ) -> [Cuboid<Wide<S>>; 2] {
+    fn boxes<S: Simd>(&self, simd: S, deltas: &Deltas, sizes: &Field<S>) -> [Cuboid<Wide<S>>; 2] {
         let [first, second] = self.read(simd, deltas, |delta| delta.orientation);
         [Cuboid::new(first, sizes[0].0), Cuboid::new(second, sizes[1].0)]
     }
@@ -136,7 +138,7 @@ fn inertia<S: Simd>(
 
 /// Moves each impulse to the nearest of `corners`, and turns the friction into the frame of `normal`.
 #[inline(always)]
-fn hand_over<S: Simd>(batch: &mut Batch, corners: &Corners<Wide<S>>, normal: Wide3<S>) {
+fn pass_on<S: Simd>(batch: &mut Batch, corners: &Corners<Wide<S>>, normal: Wide3<S>) {
     let simd = normal.0[0].simd;
     let (zero, one, far) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0), Wide::splat(simd, FAR));
     let (old_normal, old_tangent) =

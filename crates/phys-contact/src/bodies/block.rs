@@ -1,0 +1,352 @@
+//! The columns of 256 bodies that lie together in space.
+
+use glam::{DQuat, DVec3, Vec3};
+use phys_collide::{Path, Periodic, Primitive};
+use phys_core::check::{COORDINATE, is_bounded};
+use phys_lanes::{LANES, dispatch};
+use serde::{Deserialize, Serialize};
+
+use super::{home::Home, pose_delta::PoseDelta};
+use crate::{Body, Filter, MaterialId, Solid, Wrench, solid::Inertia};
+
+/// The slots of a block. A body's slot is its block's number times this, plus its *place*.
+pub(crate) const BLOCK: usize = 256;
+pub(crate) const OCTETS: usize = BLOCK / LANES;
+
+/// A vector in each lane.
+pub(crate) type Rows<T = f64> = [[T; LANES]; 3];
+
+/// A column that a block omits until one of its bodies needs it.
+pub(crate) type Optional<T> = Option<Box<[T; BLOCK]>>;
+
+/// Eight bodies, one in each lane.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(crate) struct Octet {
+    /// Of the centre of mass.
+    pub(crate) position: Rows,
+    pub(crate) velocity: Rows,
+    pub(crate) spin: Rows,
+    /// Of the ball about the centre of mass that holds the body. NaN in a vacant slot.
+    pub(crate) radius: [f64; LANES],
+    /// Infinite unless the body is dynamic.
+    pub(crate) mass: [f64; LANES],
+}
+
+#[inline(always)]
+pub(crate) fn get(rows: &Rows, place: usize) -> DVec3 {
+    DVec3::new(rows[0][place % LANES], rows[1][place % LANES], rows[2][place % LANES])
+}
+
+#[inline(always)]
+pub(crate) fn put<T>(rows: &mut Rows<T>, place: usize, vector: impl Into<[T; 3]>) {
+    [rows[0][place % LANES], rows[1][place % LANES], rows[2][place % LANES]] = vector.into();
+}
+
+/// What a body is, as bits. A vacant slot has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kind(u8);
+
+impl Kind {
+    pub(crate) const LIVE: Self = Self(1);
+    pub(crate) const DYNAMIC: Self = Self(2);
+    /// It has a collider of its own. A centred sphere needs none.
+    pub(crate) const SOLID: Self = Self(4);
+    /// Its filter is not the default.
+    pub(crate) const FILTERED: Self = Self(8);
+    /// Its orientation is followed.
+    pub(crate) const ORIENTED: Self = Self(16);
+    /// It has a wrench, or is asked for other forces.
+    pub(crate) const PUSHED: Self = Self(32);
+
+    /// Whether it has any bit of `other`.
+    #[inline(always)]
+    pub(crate) fn is(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn with(self, other: Self, is_so: bool) -> Self {
+        Self(self.0 | (other.0 * u8::from(is_so)))
+    }
+
+    /// Whether the two would have their pairs in the same cells and kernels.
+    pub(super) fn pairs_as(self, other: Self) -> bool {
+        (self.0 ^ other.0) & (Self::DYNAMIC.0 | Self::SOLID.0) == 0
+    }
+}
+
+/// What resting contacts push a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Resting {
+    #[default]
+    Free,
+    /// Only what does not move, or bodies that merely touch it.
+    Light,
+    /// Bodies that lean on it.
+    Piled,
+}
+
+/// What names a body, and what it collides with.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tag {
+    pub(crate) id: u32,
+    pub(crate) handle: u32,
+    pub(crate) filter: Filter,
+    pub(crate) material: MaterialId,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rotation {
+    pub(crate) orientation: DQuat,
+    /// The sum of its turns since the start of the collision step, as a vector in radians.
+    pub(crate) turn: Vec3,
+    /// What a torque made it turn in this substep, less what its final spin would give.
+    pub(crate) lead: Vec3,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) octets: [Octet; OCTETS],
+    /// For a sphere whose orientation is not followed: how much less it has turned in this step
+    /// than its present spin would give.
+    pub(crate) lags: [Rows<f32>; OCTETS],
+    pub(crate) tags: [Tag; BLOCK],
+    pub(crate) kinds: [Kind; BLOCK],
+    pub(crate) homes: [Home; BLOCK],
+    /// As it was at the end of the last collision step that was stored.
+    pub(crate) resting: [Resting; BLOCK],
+    /// The same for the one in hand.
+    pub(crate) next_resting: [Resting; BLOCK],
+    /// Whether it started this collision step slowly and within a pile.
+    pub(crate) settled: [bool; BLOCK],
+    /// How many places are in use, vacant ones included.
+    pub(crate) len: usize,
+    /// Whether the next three are out of date.
+    pub(super) is_edited: bool,
+    /// Every bit that any of `kinds` has.
+    pub(crate) any: Kind,
+    pub(crate) is_all_dynamic: bool,
+    /// The material that all its bodies have, if there is one.
+    pub(crate) material: Option<MaterialId>,
+    /// The mean from everything but contact. It is omitted while that is gravity alone.
+    pub(crate) accelerations: Option<Box<[Rows; OCTETS]>>,
+    pub(crate) wrenches: Optional<Wrench>,
+    pub(crate) rotations: Optional<Rotation>,
+    pub(crate) shapes: Optional<(Primitive, Inertia)>,
+    pub(crate) deltas: Optional<PoseDelta>,
+}
+
+impl Default for Block {
+    fn default() -> Self {
+        let vacant = Octet {
+            position: Rows::default(),
+            velocity: Rows::default(),
+            spin: Rows::default(),
+            radius: [f64::NAN; LANES],
+            mass: [f64::INFINITY; LANES],
+        };
+        Self {
+            octets: [vacant; OCTETS],
+            lags: [Rows::default(); OCTETS],
+            tags: [Tag::default(); BLOCK],
+            kinds: [Kind::default(); BLOCK],
+            homes: [Home::default(); BLOCK],
+            resting: [Resting::Free; BLOCK],
+            next_resting: [Resting::Free; BLOCK],
+            settled: [false; BLOCK],
+            len: 0,
+            is_edited: true,
+            any: Kind::default(),
+            is_all_dynamic: false,
+            material: None,
+            accelerations: None,
+            wrenches: None,
+            rotations: None,
+            shapes: None,
+            deltas: None,
+        }
+    }
+}
+
+/// The column, which is added if it was omitted.
+pub(crate) fn column<T: Clone + Default>(optional: &mut Optional<T>) -> &mut [T; BLOCK] {
+    optional.get_or_insert_with(|| Box::new(std::array::from_fn(|_| T::default())))
+}
+
+impl Block {
+    /// The places that hold a body.
+    #[inline]
+    pub(crate) fn places(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.len.min(BLOCK)).filter(|&place| self.kinds[place].is(Kind::LIVE))
+    }
+
+    #[inline(always)]
+    pub(crate) fn radius(&self, place: usize) -> f64 {
+        self.octets[place / LANES].radius[place % LANES]
+    }
+
+    #[inline(always)]
+    pub(crate) fn path(&self, place: usize, gravity: DVec3) -> Path {
+        let octet = &self.octets[place / LANES];
+        let acceleration = match &self.accelerations {
+            Some(column) => get(&column[place / LANES], place),
+            None if self.kinds[place].is(Kind::DYNAMIC) => gravity,
+            None => DVec3::ZERO,
+        };
+        Path {
+            position: get(&octet.position, place),
+            velocity: get(&octet.velocity, place),
+            acceleration,
+        }
+    }
+
+    /// The compiler fetches only the columns that the caller goes on to read.
+    #[inline(always)]
+    pub(crate) fn body(&self, place: usize, gravity: DVec3) -> Body {
+        let Path { position, velocity, acceleration } = self.path(place, gravity);
+        let octet = &self.octets[place / LANES];
+        Body {
+            position,
+            velocity,
+            acceleration,
+            spin: get(&octet.spin, place),
+            material: self.tags[place].material,
+            filter: self.tags[place].filter,
+            is_solid: self.kinds[place].is(Kind::SOLID),
+            radius: octet.radius[place % LANES],
+            mass: octet.mass[place % LANES],
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_motion(&mut self, place: usize, body: &Body) {
+        let octet = &mut self.octets[place / LANES];
+        put(&mut octet.position, place, body.position);
+        put(&mut octet.velocity, place, body.velocity);
+        put(&mut octet.spin, place, body.spin);
+    }
+
+    #[inline(always)]
+    pub(crate) fn lag(&self, place: usize) -> Vec3 {
+        Vec3::from(self.lags[place / LANES].each_ref().map(|row| row[place % LANES]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn wrench(&self, place: usize) -> Wrench {
+        self.wrenches.as_ref().map_or_else(Wrench::default, |all| all[place])
+    }
+
+    /// `None` unless the body's orientation is followed.
+    #[inline(always)]
+    pub(crate) fn rotation(&self, place: usize) -> Option<&Rotation> {
+        self.rotations
+            .as_ref()
+            .filter(|_| self.kinds[place].is(Kind::ORIENTED))
+            .map(|all| &all[place])
+    }
+
+    /// The shape, inertia and orientation of any body.
+    #[inline(always)]
+    pub(crate) fn solid(&self, place: usize) -> Solid {
+        let orientation = self.rotation(place).map_or(DQuat::IDENTITY, |own| own.orientation);
+        match self.shapes.as_ref().filter(|_| self.kinds[place].is(Kind::SOLID)) {
+            Some(shapes) => Solid { shape: shapes[place].0, inertia: shapes[place].1, orientation },
+            None => Solid::sphere(self.radius(place), orientation),
+        }
+    }
+
+    /// The id and the handle of the first body whose state the next step would refuse.
+    pub(crate) fn first_unbounded(&self) -> Option<(u32, u32)> {
+        let is_sound = |octet: &Octet| {
+            let columns =
+                [&octet.position, &octet.velocity, &octet.spin].map(|rows| rows.as_flattened());
+            columns.iter().fold(true, |all, column| {
+                column.iter().fold(all, |all, value| all & (value.abs() <= COORDINATE))
+            })
+        };
+        if dispatch!(phys_lanes::level(), _ => self.octets[..self.len.div_ceil(LANES)].iter().all(is_sound))
+        {
+            return None;
+        }
+        let is_unbounded = |&place: &usize| {
+            let Body { position, velocity, spin, .. } = self.body(place, DVec3::ZERO);
+            ![position, velocity, spin].into_iter().all(is_bounded)
+        };
+        self.places()
+            .filter(is_unbounded)
+            .map(|place| (self.tags[place].id, self.tags[place].handle))
+            .min()
+    }
+
+    /// Puts each body in the cell.
+    pub(crate) fn wrap(&mut self, periodic: &Periodic) {
+        for place in 0..if periodic.repeats() { self.len } else { 0 } {
+            let positions = &mut self.octets[place / LANES].position;
+            put(positions, place, periodic.wrap(get(positions, place)));
+        }
+    }
+
+    /// Brings what it knows of all its bodies up to date with any edits.
+    #[inline]
+    pub(crate) fn survey(&mut self) {
+        if std::mem::take(&mut self.is_edited) {
+            self.any = self.kinds.iter().fold(Kind::default(), |any, &kind| any.with(kind, true));
+            self.is_all_dynamic =
+                self.kinds.iter().all(|kind| kind.is(Kind::DYNAMIC) == kind.is(Kind::LIVE));
+            let first = self.places().next().map(|place| self.tags[place].material);
+            self.material = first
+                .filter(|&first| self.places().all(|place| self.tags[place].material == first));
+        }
+    }
+
+    /// Follows a body that has spun as it does now for `duration`, if the block keeps pose deltas.
+    /// Returns how far any of its points has come.
+    #[inline(always)]
+    pub(crate) fn follow_delta(&mut self, place: usize, origin: DVec3, duration: f64) -> f32 {
+        let (body, rotation) = (self.body(place, DVec3::ZERO), self.rotation(place).copied());
+        let Some(deltas) = &mut self.deltas else { return 0.0 };
+        if let Some(Rotation { orientation, turn, .. }) = rotation {
+            deltas[place].orient(orientation, turn);
+        }
+        deltas[place].follow(&body, origin, duration)
+    }
+
+    /// Copies all that outlasts a collision step.
+    #[inline]
+    pub(super) fn copy(&mut self, place: usize, from: &Self, old: usize) {
+        let (body, kind) = (from.body(old, DVec3::ZERO), from.kinds[old]);
+        self.set_motion(place, &body);
+        self.octets[place / LANES].radius[place % LANES] = body.radius;
+        self.octets[place / LANES].mass[place % LANES] = body.mass;
+        put(&mut self.lags[place / LANES], place, from.lag(old));
+        self.tags[place] = from.tags[old];
+        self.kinds[place] = kind;
+        self.resting[place] = from.resting[old];
+        if let Some(rotation) = from.rotation(old) {
+            column(&mut self.rotations)[place] = *rotation;
+        }
+        if let Some(shapes) = from.shapes.as_ref().filter(|_| kind.is(Kind::SOLID)) {
+            column(&mut self.shapes)[place] = shapes[old];
+        }
+        if from.wrench(old) != Wrench::default() {
+            column(&mut self.wrenches)[place] = from.wrench(old);
+        }
+    }
+
+    pub(super) fn vacate(&mut self, place: usize) {
+        self.set_motion(place, &Body::default());
+        self.octets[place / LANES].radius[place % LANES] = f64::NAN;
+        self.octets[place / LANES].mass[place % LANES] = f64::INFINITY;
+        self.kinds[place] = Kind::default();
+        self.is_edited = true;
+    }
+
+    /// The pose delta of a body that started at `origin`. A solid must still be there.
+    #[inline]
+    pub(crate) fn delta(&self, place: usize, origin: DVec3) -> PoseDelta {
+        let mut delta = PoseDelta::new(&self.body(place, DVec3::ZERO), &self.solid(place), origin);
+        delta.turn.set_vector(self.rotation(place).map_or(Vec3::ZERO, |rotation| rotation.turn));
+        delta
+    }
+}

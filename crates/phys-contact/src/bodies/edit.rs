@@ -1,0 +1,277 @@
+//! Bodies that come, go or change between steps.
+
+use std::sync::{
+    Mutex,
+    atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+};
+
+use glam::{DQuat, DVec3};
+use phys_collide::Periodic;
+use phys_lanes::LANES;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::{
+    block::{BLOCK, Block, Kind, Resting, Tag, column},
+    store::Bodies,
+};
+use crate::{Body, Filter, Solid, Wrench, scratch::lock};
+
+/// All that the store knows of a body.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BodyDef {
+    /// A number below `u32::MAX` that no other body has or had. Results depend on it, and never
+    /// on the handle.
+    pub id: u32,
+    /// Its state, mass and surface. Its acceleration is not read.
+    pub body: Body,
+    /// For a box or a capsule. Without one, the body is the sphere around its shape.
+    pub solid: Option<Solid>,
+    /// For a sphere that something holds or pushes off its centre. Its orientation is then followed.
+    pub orientation: Option<DQuat>,
+    /// A steady force and torque. Only a body that has one, even of zero, is *pushed*, and so asked
+    /// for its [`Forces`](crate::Forces).
+    pub wrench: Option<Wrench>,
+}
+
+impl BodyDef {
+    /// The radius of the largest sphere inside it.
+    #[inline]
+    pub fn thickness(&self) -> f64 {
+        self.solid.map_or(self.body.radius, |solid| solid.shape.inner_radius())
+    }
+
+    /// One over each principal moment of inertia. Zero unless it is dynamic.
+    pub fn inverse_moments(&self) -> DVec3 {
+        let solid = self.solid.unwrap_or_else(|| Solid::sphere(self.body.radius, DQuat::IDENTITY));
+        solid.inertia.inverse_moments / self.body.mass
+    }
+
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        Kind::LIVE
+            .with(Kind::DYNAMIC, self.body.is_dynamic())
+            .with(Kind::SOLID, self.solid.is_some())
+            .with(Kind::FILTERED, self.body.filter != Filter::default())
+            .with(Kind::ORIENTED, self.solid.is_some() | self.orientation.is_some())
+            .with(Kind::PUSHED, self.wrench.is_some())
+    }
+}
+
+/// How a caller's record stands to the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// The store has it, bit for bit.
+    Same,
+    /// The store has its id under its handle, but other values.
+    Edited,
+    /// The store does not have it.
+    Absent,
+}
+
+impl Bodies {
+    /// Sets where space repeats. Call it before comparing, since bodies are kept within the cell.
+    pub fn set_periodic(&mut self, periodic: Periodic) {
+        self.periodic = periodic;
+    }
+
+    /// The body of `handle`, as it stands.
+    pub fn get(&self, handle: u32) -> Option<BodyDef> {
+        self.slot(handle).map(|slot| self.def(slot))
+    }
+
+    /// Up to about `count` bodies, spread evenly through the store.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = BodyDef> {
+        let slots = (0..self.len as u32).step_by(self.len.div_ceil(count.max(1)).max(1));
+        slots.filter(|&slot| self.kind(slot).is(Kind::LIVE)).map(|slot| self.def(slot))
+    }
+
+    fn def(&self, slot: u32) -> BodyDef {
+        let (block, place) = self.locate(slot);
+        let kind = block.kinds[place];
+        BodyDef {
+            id: block.tags[place].id,
+            body: self.body(slot),
+            solid: kind.is(Kind::SOLID).then(|| block.solid(place)),
+            orientation: block.rotation(place).map(|rotation| rotation.orientation),
+            wrench: kind.is(Kind::PUSHED).then(|| block.wrench(place)),
+        }
+    }
+
+    /// Whether `def` is what the store has under `handle`.
+    #[inline(always)]
+    pub fn compare(&self, handle: u32, def: &BodyDef) -> Comparison {
+        let Some((block, place)) = self.slot(handle).map(|slot| self.locate(slot)) else {
+            return Comparison::Absent;
+        };
+        if block.tags[place].id != def.id {
+            return Comparison::Absent;
+        }
+        let (stored, new) = (block.body(place, DVec3::ZERO), &def.body);
+        let changes = differing_bits(stored.position, self.periodic.wrap(new.position))
+            | differing_bits(stored.velocity, new.velocity)
+            | differing_bits(stored.spin, new.spin);
+        let is_same = (changes == 0)
+            & (stored.mass == new.mass)
+            & (stored.material == new.material)
+            & (stored.filter == new.filter)
+            & (block.kinds[place] == def.kind())
+            && match &def.solid {
+                Some(solid) => block.solid(place) == *solid,
+                None => stored.radius == new.radius,
+            }
+            && def
+                .orientation
+                .is_none_or(|new| block.rotation(place).is_some_and(|own| own.orientation == new))
+            && def.wrench.is_none_or(|wrench| block.wrench(place) == wrench);
+        if is_same { Comparison::Same } else { Comparison::Edited }
+    }
+
+    /// Removes each body for whose handle and id `keep` is false. Until the next step, a body that
+    /// is inserted with the same id takes over its contacts.
+    pub fn retain(&mut self, keep: &(dyn Fn(u32, u32) -> bool + Sync)) {
+        let gone = Mutex::new(&mut self.reserved);
+        let blocks = self.blocks.par_iter_mut().enumerate().with_min_len(8);
+        let removed = blocks.map(|(number, block)| {
+            let is_gone = |&place: &usize| !keep(block.tags[place].handle, block.tags[place].id);
+            let places: SmallVec<[_; 16]> = block.places().filter(is_gone).collect();
+            for &place in &places {
+                block.vacate(place);
+                lock(&gone).push((block.tags[place].id, (number * BLOCK + place) as u32));
+            }
+            places.len()
+        });
+        let removed: usize = removed.sum();
+        self.count -= removed;
+        self.is_shuffled |= removed > 0;
+        self.reserved.par_sort_unstable();
+    }
+
+    /// Removes the bodies that were inserted after the last step, and tells whether there were any.
+    ///
+    /// Inserted again with the other newcomers, they get slots that do not depend on when they came.
+    pub fn remove_newcomers(&mut self) -> bool {
+        let (stepped, len) = (self.stepped, self.len);
+        for slot in stepped..len {
+            let block = &mut self.blocks[slot / BLOCK];
+            self.count -= usize::from(block.kinds[slot % BLOCK].is(Kind::LIVE));
+            block.vacate(slot % BLOCK);
+        }
+        self.reserved.retain(|&(_, slot)| (slot as usize) < stepped);
+        self.set_len(stepped);
+        len > stepped
+    }
+
+    /// One of the ascending `ids` that a body already has.
+    pub fn find_any(&self, ids: &[u32]) -> Option<u32> {
+        if self.highest_id < ids.first().copied() || ids.is_empty() {
+            return None;
+        }
+        let in_block = |block: &Block| {
+            let own = block.places().map(|place| block.tags[place].id);
+            own.filter(|id| ids.binary_search(id).is_ok()).min()
+        };
+        self.blocks.par_iter().filter_map(in_block).min()
+    }
+
+    /// Gives a slot to each `(id, handle)`, in ascending order of id. Each id and each handle must be
+    /// one that no body has, and each body must then be [set](Editor::set).
+    pub fn insert(&mut self, newcomers: impl ExactSizeIterator<Item = (u32, u32)>) {
+        let mut reclaimed = vec![false; self.reserved.len()];
+        self.count += newcomers.len();
+        self.blocks.reserve(self.count.div_ceil(BLOCK).saturating_sub(self.blocks.len()));
+        for (id, handle) in newcomers {
+            let slot = match self.reserved.binary_search_by_key(&id, |entry| entry.0) {
+                Ok(entry) => {
+                    reclaimed[entry] = true;
+                    self.revision += 1;
+                    self.reserved[entry].1 as usize
+                }
+                Err(_) => {
+                    let slot = self.len;
+                    self.set_len(slot + 1);
+                    self.is_shuffled |= Some(id) < self.highest_id;
+                    self.blocks[slot / BLOCK].resting[slot % BLOCK] = Resting::Free;
+                    slot
+                }
+            };
+            self.highest_id = self.highest_id.max(Some(id));
+            if self.slots.len() <= handle as usize {
+                self.slots.resize_with(handle as usize + 1, AtomicU32::default);
+            }
+            self.slots[handle as usize] = AtomicU32::new(slot as u32);
+            self.blocks[slot / BLOCK].tags[slot % BLOCK] = Tag { id, handle, ..Tag::default() };
+        }
+        let mut reclaimed = reclaimed.into_iter();
+        self.reserved.retain(|_| reclaimed.next() == Some(false));
+    }
+
+    pub(super) fn set_len(&mut self, len: usize) {
+        self.len = len;
+        self.blocks.resize_with(len.div_ceil(BLOCK), Block::default);
+        if let Some(last) = self.blocks.last_mut() {
+            last.len = (len - 1) % BLOCK + 1;
+        }
+    }
+
+    /// Lets `work` replace bodies, from any number of threads.
+    pub fn edit(&mut self, work: impl FnOnce(&Editor)) {
+        let editor = Editor {
+            blocks: self.blocks.iter_mut().map(Mutex::new).collect(),
+            slots: &self.slots,
+            periodic: self.periodic,
+            revisions: AtomicU64::new(0),
+        };
+        work(&editor);
+        self.revision += editor.revisions.load(Relaxed);
+    }
+}
+
+#[inline(always)]
+fn differing_bits(a: DVec3, b: DVec3) -> u64 {
+    let bits = |axis: usize| a[axis].to_bits() ^ b[axis].to_bits();
+    bits(0) | bits(1) | bits(2)
+}
+
+/// Replaces bodies in a [`Bodies`].
+#[derive(Debug)]
+pub struct Editor<'a> {
+    blocks: SmallVec<[Mutex<&'a mut Block>; 64]>,
+    slots: &'a [AtomicU32],
+    periodic: Periodic,
+    revisions: AtomicU64,
+}
+
+impl Editor<'_> {
+    /// Replaces the body of `handle`. It does nothing unless that has the id of `def`.
+    pub fn set(&self, handle: u32, def: &BodyDef) {
+        let slot =
+            self.slots.get(handle as usize).map_or(usize::MAX, |slot| slot.load(Relaxed) as usize);
+        let Some(block) = self.blocks.get(slot / BLOCK) else { return };
+        let (block, place) = (&mut **lock(block), slot % BLOCK);
+        let (old, kind, body) = (block.tags[place], block.kinds[place], &def.body);
+        if (old.id, old.handle) != (def.id, handle) {
+            return;
+        }
+        if kind.is(Kind::LIVE) && !(kind.pairs_as(def.kind()) && old.filter == body.filter) {
+            self.revisions.fetch_add(1, Relaxed);
+        }
+        block.tags[place] = Tag { filter: body.filter, material: body.material, ..old };
+        block.kinds[place] = def.kind();
+        block.is_edited = true;
+        block.set_motion(place, &Body { position: self.periodic.wrap(body.position), ..*body });
+        let octet = &mut block.octets[place / LANES];
+        octet.mass[place % LANES] = body.mass;
+        octet.radius[place % LANES] = def.solid.map_or(body.radius, |solid| solid.reach());
+        if let Some(solid) = def.solid {
+            column(&mut block.shapes)[place] = (solid.shape, solid.inertia);
+        }
+        if let Some(orientation) = def.solid.map(|solid| solid.orientation).or(def.orientation) {
+            column(&mut block.rotations)[place].orientation = orientation;
+        }
+        let wrench = def.wrench.unwrap_or_default();
+        if wrench != block.wrench(place) {
+            column(&mut block.wrenches)[place] = wrench;
+        }
+    }
+}

@@ -1,0 +1,459 @@
+//! A step of rigid bodies, as a list of stages.
+
+use phys_collide::BroadPhase;
+use rayon::prelude::*;
+use tracing::{field::Empty, info_span};
+
+use crate::{
+    Counts, Impact, Outcome, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
+    bodies::Bodies,
+    colliders::{ColliderRow, Colliders},
+    impact::{Arena, Impacts},
+    integrate,
+    islands::Islands,
+    motion::FreeMotion,
+    report::Reactions,
+    slices::{Slices, UniformField},
+    solver::{Contacts, Surroundings},
+    solver_body::SolverBody,
+    state::{SolverState, resting_contacts},
+    step::Step,
+    timing::{CollisionStep, Substep},
+};
+
+/// The broad phase gets this skin while all but one body in so many are calm. Among faster bodies a
+/// skin would not last a collision step, and would only add pairs.
+const SKIN: f64 = 0.15;
+const BODIES_PER_RESTLESS: usize = 16;
+
+/// Moves bodies through a step, with their impacts and resting contacts.
+///
+/// It remembers each contact's impulse from one step to the next. It works in the rayon pool of its
+/// caller, and gives the same bits on any number of threads.
+///
+/// Give it either a slice of bodies in each [step](Self::step), or the same [`Bodies`] to
+/// [advance](Self::advance) each time.
+#[derive(Debug, Default)]
+pub struct Solver {
+    /// How impacts are resolved.
+    pub rules: Rules,
+    slices: Slices,
+    motion: FreeMotion,
+    colliders: Colliders,
+    broad_phase: BroadPhase,
+    contacts: Contacts,
+    islands: Islands,
+    impacts: Impacts,
+    /// By slot.
+    solver_bodies: Vec<SolverBody>,
+    /// The bodies that have left their swept bounds in this collision step.
+    fast: Vec<u32>,
+    reactions: Reactions,
+    /// The store's revision and the rules that the cells were made for.
+    filed_for: Option<(u64, bool)>,
+    /// The revisions of the store and of the coupling whose links are in the islands.
+    linked_for: Option<[u64; 2]>,
+    /// That of the store.
+    generation: u64,
+    /// The state before this step, once the step has changed any of it.
+    backup: SolverState,
+    has_backup: bool,
+    /// The last collision step of a step that waits to be committed.
+    uncommitted: Option<CollisionStep>,
+    /// The duration of the last step, if it finished.
+    finished: Option<f64>,
+}
+
+impl Solver {
+    /// Moves `bodies` through a step. Read the result with [`Bodies::outcome`], and then either
+    /// [commit](Self::commit) it or [roll it back](Self::roll_back). An error has rolled it back.
+    pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<Counts, SolverError> {
+        self.begin(bodies, step)?;
+        let advanced = CollisionStep::all(step.dt, step.substeps)
+            .try_for_each(|interval| self.collision_step(bodies, step, interval));
+        let misfit = self
+            .contacts
+            .rods
+            .misfit()
+            .map(|handle| SolverError::RodsMisfit { index: handle as usize });
+        advanced.and(misfit.map_or(Ok(()), Err)).inspect_err(|_| self.roll_back(bodies))?;
+        Ok(Counts { rod_frequency: self.contacts.rods.frequency(), ..self.impacts.counts() })
+    }
+
+    fn collision_step(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        interval: CollisionStep,
+    ) -> Result<(), SolverError> {
+        if let Some(before) = self.uncommitted.replace(interval) {
+            let _span = info_span!("islands").entered();
+            self.back_up(store);
+            self.store_impulses(store, step, before);
+        }
+        self.sort(store, step);
+        let is_new = self.broad_phase(store, step, interval)?;
+        let at = surroundings(store, &self.colliders, step, self.rules, interval);
+        self.contacts.narrow_phase(
+            &mut self.solver_bodies,
+            (!is_new).then_some(&self.broad_phase),
+            &at,
+        );
+
+        let mut unsettled = None;
+        for substep in interval.substeps() {
+            self.integrate(store, step, unsettled.replace(substep), substep)?;
+            self.resolve_impacts(store, step, interval, substep)?;
+            let at = surroundings(store, &self.colliders, step, self.rules, interval);
+            self.contacts.solve(
+                &mut self.solver_bodies,
+                &Surroundings { time: substep.start - interval.start(), ..at },
+            );
+        }
+        let _span = info_span!("integrate").entered();
+        unsettled
+            .map_or(Ok(()), |substep| integrate::settle(store, &mut self.solver_bodies, substep))
+    }
+
+    /// Makes the step that was [advanced](Self::advance) final: its impulses go into the table of pairs,
+    /// and the islands follow.
+    pub fn commit(&mut self, bodies: &mut Bodies, step: &Step) {
+        let Some(interval) = self.uncommitted.take() else { return };
+        let span = info_span!("islands", touching = Empty).entered();
+        span.record("touching", self.store_impulses(bodies, step, interval));
+        if self.islands.grow_older() {
+            self.split_islands(bodies, step);
+        }
+        self.contacts.rods.commit(bodies);
+        bodies.close_step();
+        self.has_backup = false;
+        self.finished = Some(step.dt);
+    }
+
+    /// Forgets the step that was [advanced](Self::advance), as if it had never been tried. It empties
+    /// `bodies`: insert them again as they were, and each gets its place and its contacts back.
+    pub fn roll_back(&mut self, bodies: &mut Bodies) {
+        if self.uncommitted.is_some() {
+            self.back_up(bodies);
+            let state = std::mem::take(&mut self.backup);
+            self.restore(bodies, state);
+        }
+    }
+
+    fn begin(&mut self, store: &mut Bodies, step: &Step) -> Result<(), SolverError> {
+        self.roll_back(store);
+        if !self.knows(store) {
+            *self = Self {
+                rules: self.rules,
+                slices: std::mem::take(&mut self.slices),
+                generation: store.generation,
+                ..Self::default()
+            };
+        }
+        self.finished = None;
+        self.impacts.clear();
+        self.reactions.clear();
+        self.motion.begin(store, step)?;
+        self.contacts.rods.update(&step.scenery.rods, store)?;
+        let obstacles =
+            step.scenery.obstacles.iter().enumerate().filter(|_| !self.rules.without_contact);
+        self.colliders.update(
+            obstacles.map(|(index, obstacle)| ColliderRow::of_obstacle(index, obstacle)),
+            step.dt,
+        );
+        self.broad_phase.set_periodic(store.periodic);
+        store.house_newcomers();
+        Ok(())
+    }
+
+    /// False if another solver has put the store in an order of its own since this one's last step.
+    fn knows(&self, store: &Bodies) -> bool {
+        self.generation == store.generation && self.islands.len() <= store.len
+    }
+
+    /// Sorts the store if many bodies are out of place, and sees that each pair has its cell.
+    fn sort(&mut self, store: &mut Bodies, step: &Step) {
+        let _span = info_span!("sort").entered();
+        let needs_sorting = store.needs_sorting();
+        if needs_sorting {
+            self.back_up(store);
+            let pages = self.contacts.unfile();
+            let new_slot = store.sort();
+            pages.par_iter_mut().for_each(|page| page.renumber(&new_slot));
+            self.motion.find_coupled(store, step);
+        }
+        let wanted = Some((store.revision, self.rules.without_contact));
+        if needs_sorting || self.filed_for != wanted {
+            self.contacts.file(store);
+            self.broad_phase.invalidate();
+            self.filed_for = wanted;
+        }
+        self.contacts.schedule.fit(store);
+        self.islands.fit(store.len);
+        if needs_sorting {
+            self.split_islands(store, step);
+        }
+    }
+
+    /// Posts the new pairs to their cells. Tells whether that took a new search.
+    fn broad_phase(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        interval: CollisionStep,
+    ) -> Result<bool, SolverError> {
+        let _span = info_span!("broad phase").entered();
+        self.fast.clear();
+        let restless =
+            integrate::begin(store, &mut self.solver_bodies, &self.motion, &step.field, interval);
+        let unsupported = [
+            (store.has_solids, "boxes or capsules"),
+            (!step.scenery.rods.is_empty(), "rods"),
+            (self.colliders.any_moves(), "planes or meshes that move"),
+        ];
+        if let Some((_, what)) =
+            unsupported.into_iter().find(|&(is_there, _)| is_there && self.rules.exact)
+        {
+            return Err(SolverError::NotExact(what));
+        }
+        if self.rules.without_contact {
+            return Ok(true);
+        }
+        let skin = if restless <= store.count() / BODIES_PER_RESTLESS { SKIN } else { 0.0 };
+        let post = |pairs: &mut [_]| self.contacts.schedule.post(store, pairs);
+        Ok(self.broad_phase.update(&store.swept_bounds[..store.len], skin, &post)?)
+    }
+
+    fn integrate(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        unsettled: Option<Substep>,
+        substep: Substep,
+    ) -> Result<(), SolverError> {
+        let _span = info_span!("integrate").entered();
+        // Like the bodies, colliders that move stand at the end of the last substep begun.
+        self.colliders.pose(substep.start + substep.duration);
+        integrate::integrate(
+            store,
+            &mut self.solver_bodies,
+            &mut self.motion,
+            step,
+            unsettled,
+            substep,
+            &mut self.fast,
+        )
+    }
+
+    fn resolve_impacts(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        interval: CollisionStep,
+        substep: Substep,
+    ) -> Result<(), SolverError> {
+        if self.rules.without_contact {
+            return Ok(());
+        }
+        self.impacts.resolve(&mut Arena {
+            store,
+            solver_bodies: &mut self.solver_bodies,
+            fast: &mut self.fast,
+            contacts: &mut self.contacts,
+            reactions: &mut self.reactions,
+            broad_phase: &self.broad_phase,
+            colliders: &self.colliders,
+            islands: &self.islands,
+            materials: &step.scenery.materials,
+            rules: self.rules,
+            interval,
+            substep,
+        })
+    }
+
+    /// Returns how many pairs touch.
+    fn store_impulses(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        interval: CollisionStep,
+    ) -> usize {
+        let at = surroundings(store, &self.colliders, step, self.rules, interval);
+        let touching =
+            self.contacts.store(&at, step.obstacle_ids, &self.islands, &mut self.reactions);
+        self.join_links(store, step);
+        store
+            .blocks
+            .par_iter_mut()
+            .with_min_len(256)
+            .for_each(|block| block.resting = block.next_resting);
+        touching
+    }
+
+    fn split_islands(&mut self, store: &Bodies, step: &Step) {
+        self.islands.split(store.len);
+        self.contacts
+            .for_each_page(&|rows| self.islands.touch_all(store, &step.scenery.materials, rows));
+        self.linked_for = None;
+        self.join_links(store, step);
+    }
+
+    /// Joins the islands that rods and springs tie together.
+    fn join_links(&mut self, store: &Bodies, step: &Step) {
+        let coupling = step.forces.coupling();
+        self.contacts.rods.edges(store).for_each(|pair| self.islands.join(store, pair));
+        let revisions = Some([store.revision, coupling.revision]);
+        if std::mem::replace(&mut self.linked_for, revisions) != revisions {
+            let links = coupling.links.par_iter().with_min_len(4096);
+            let pairs = links.filter_map(|&[a, b]| Some([store.slot(a)?, store.slot(b)?]));
+            pairs.for_each(|pair| self.islands.join(store, pair));
+        }
+        self.islands.gather_bounces();
+    }
+
+    /// Panics unless the store, the pairs, the islands and the colours are as they should be
+    /// after a commit. It is slow, and meant for debug builds.
+    pub fn validate(&self, store: &Bodies) {
+        store.validate();
+        self.contacts.validate(store);
+        self.contacts.pages().for_each(|rows| self.islands.validate(store, rows));
+    }
+
+    /// A step changes nothing that lasts until it sorts the store, starts its second collision step, or is committed.
+    fn back_up(&mut self, store: &Bodies) {
+        if !std::mem::replace(&mut self.has_backup, true) {
+            self.backup.take_from(store, &self.contacts, &self.islands);
+        }
+    }
+
+    /// All that it brings to the next step, of the bodies whose ids `is_alive` accepts.
+    pub fn save(&self, bodies: &Bodies, is_alive: &(dyn Fn(u32) -> bool + Sync)) -> SolverState {
+        let mut state = SolverState::default();
+        if self.knows(bodies) {
+            state.take_from(bodies, &self.contacts, &self.islands);
+            state.tidy(is_alive);
+        }
+        state
+    }
+
+    /// Goes back to a saved `state`. It empties `bodies`: insert them again, and each gets its place
+    /// and its contacts back. A state that is not [sound](SolverState::is_sound) is taken as none.
+    pub fn restore(&mut self, bodies: &mut Bodies, state: SolverState) {
+        let (store, contacts, islands) = state.unpack().unwrap_or_default();
+        *bodies = store;
+        *self = Self {
+            rules: self.rules,
+            slices: std::mem::take(&mut self.slices),
+            contacts,
+            islands,
+            ..Self::default()
+        };
+    }
+
+    /// The impacts of the last step, in order of time.
+    pub fn impacts(&self) -> Vec<Impact> {
+        let mut impacts: Vec<_> = self.unsorted_impacts().collect();
+        impacts.sort_by(|a, b| a.time.total_cmp(&b.time));
+        impacts
+    }
+
+    /// The same, in the order that they were resolved.
+    pub fn unsorted_impacts(&self) -> impl IndexedParallelIterator<Item = Impact> {
+        self.impacts.log().take(if self.finished.is_some() { usize::MAX } else { 0 })
+    }
+
+    /// What the last step did to each obstacle and each body of infinite mass that anything pushed.
+    pub fn reactions(&self) -> impl Iterator<Item = Reaction> {
+        self.finished.into_iter().flat_map(|dt| self.reactions.means(dt))
+    }
+
+    /// The contacts that bore a load at the end of the last step, among `bodies` as they now stand.
+    /// They are in order of id.
+    pub fn resting_contacts(&self, bodies: &Bodies) -> Vec<RestingContact> {
+        if self.knows(bodies) { resting_contacts(bodies, &self.contacts) } else { Vec::new() }
+    }
+
+    /// Measures the overlaps of `bodies` as they stand. It changes no later step.
+    pub fn overlaps_in(
+        &mut self,
+        bodies: &mut Bodies,
+        scenery: &Scenery,
+    ) -> Result<Overlaps, SolverError> {
+        Ok(Overlaps::find(bodies, scenery, &mut self.broad_phase)?)
+    }
+}
+
+/// The same on slices. Bodies are then known by their indices.
+impl Solver {
+    /// Runs one step of `dt` seconds in equal `substeps`. Read the result with [`Self::outcome`].
+    pub fn step(
+        &mut self,
+        bodies: &mut UniformField,
+        scenery: &Scenery,
+        dt: f64,
+        substeps: u32,
+    ) -> Result<Counts, SolverError> {
+        self.finished = None;
+        let step = bodies.step(scenery, dt, substeps);
+        self.on_slices(bodies, scenery, |solver, store| {
+            let counts = solver.advance(store, &step)?;
+            solver.commit(store, &step);
+            solver.slices.keep_outcomes(store);
+            if cfg!(debug_assertions) {
+                solver.validate(store);
+            }
+            Ok(counts)
+        })
+    }
+
+    /// Measures the overlaps of `bodies`. It changes no later step.
+    pub fn overlaps(
+        &mut self,
+        bodies: &UniformField,
+        scenery: &Scenery,
+    ) -> Result<Overlaps, SolverError> {
+        self.on_slices(bodies, scenery, |solver, store| solver.overlaps_in(store, scenery))
+    }
+
+    fn on_slices<T>(
+        &mut self,
+        bodies: &UniformField,
+        scenery: &Scenery,
+        work: impl FnOnce(&mut Self, &mut Bodies) -> Result<T, SolverError>,
+    ) -> Result<T, SolverError> {
+        let mut store = self.slices.load(bodies, scenery)?;
+        let result = work(self, &mut store);
+        self.slices.store = store;
+        result
+    }
+
+    /// Where the last step left the body of `index`. `None` if there is no such body, or if the
+    /// step failed.
+    #[inline]
+    pub fn outcome(&self, index: usize) -> Option<Outcome> {
+        self.slices.outcome(index).filter(|_| self.finished.is_some())
+    }
+
+    /// Keeps the contacts' impulses when bodies come, go or change their indices. `previous` gives,
+    /// for each index of the next step, the index that its body had in the last one.
+    pub fn renumber(&mut self, previous: impl IntoIterator<Item = Option<usize>>) {
+        self.slices.renumber(previous.into_iter());
+    }
+}
+
+fn surroundings<'a>(
+    store: &'a Bodies,
+    colliders: &'a Colliders,
+    step: &Step<'a>,
+    rules: Rules,
+    interval: CollisionStep,
+) -> Surroundings<'a> {
+    Surroundings {
+        store,
+        colliders,
+        materials: &step.scenery.materials,
+        is_exact: rules.exact,
+        interval,
+        time: 0.0,
+    }
+}

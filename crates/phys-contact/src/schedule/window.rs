@@ -1,0 +1,154 @@
+//! The solver bodies that one cell works on.
+//!
+//! A block's cell borrows them as they lie. Any other copies its own in and out, so every kernel
+//! has a short, plain slice.
+
+use std::sync::{Mutex, MutexGuard};
+
+use phys_lanes::LANES;
+use smallvec::SmallVec;
+
+use crate::{bodies::BLOCK, scratch::lock, solver_body::SolverBody};
+
+/// All the solver bodies, for tasks that write to different ones. A lock is held only for a copy.
+pub(crate) struct Shared<'a>(SmallVec<[Mutex<&'a mut [SolverBody]>; 64]>);
+
+impl<'a> Shared<'a> {
+    pub(crate) fn new(solver_bodies: &'a mut [SolverBody]) -> Self {
+        Self(solver_bodies.chunks_mut(BLOCK).map(Mutex::new).collect())
+    }
+
+    /// The block that holds `slot`.
+    #[inline]
+    pub(crate) fn block_of(&self, slot: u32) -> MutexGuard<'_, &'a mut [SolverBody]> {
+        lock(&self.0[slot as usize / BLOCK])
+    }
+}
+
+pub(crate) enum Access<'a, 'b> {
+    Own(&'a mut [SolverBody]),
+    Shared(&'a Shared<'b>),
+}
+
+/// The slots that a cell's contacts touch. A contact knows its bodies by their places in it.
+#[derive(Debug, Default)]
+pub(crate) struct Window {
+    /// The first slot, if it is a block. The lists then stay empty.
+    first: Option<u32>,
+    /// Ascending runs, end to end.
+    slots: Vec<u32>,
+    ends: SmallVec<[u32; 4]>,
+}
+
+impl Window {
+    pub(crate) fn new(block: Option<usize>) -> Self {
+        Self { first: block.map(|block| (block * BLOCK) as u32), ..Self::default() }
+    }
+
+    /// The first slot, if it is a block.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Option<u32> {
+        self.first
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        if self.first.is_some() { BLOCK } else { self.slots.len() }
+    }
+
+    /// Keeps only the slots that it had when it was `len` long.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.slots.truncate(len);
+        self.ends.retain(|end| *end as usize <= len);
+    }
+
+    /// Adds those of `slots` that it lacks. `missing` is room for them.
+    pub(crate) fn include(&mut self, slots: impl Iterator<Item = u32>, missing: &mut Vec<u32>) {
+        if self.first.is_some() {
+            return;
+        }
+        missing.clear();
+        missing.extend(slots.filter(|&slot| self.find(slot).is_none()));
+        if !missing.is_empty() {
+            missing.sort_unstable();
+            missing.dedup();
+            self.slots.extend(&*missing);
+            self.ends.push(self.slots.len() as u32);
+        }
+    }
+
+    #[inline]
+    fn find(&self, slot: u32) -> Option<u32> {
+        let mut start = 0;
+        self.ends.iter().find_map(|&end| {
+            let first = std::mem::replace(&mut start, end);
+            let place = self.slots[first as usize..end as usize].binary_search(&slot).ok()?;
+            Some(first + place as u32)
+        })
+    }
+
+    /// The place of a slot that it has.
+    #[inline(always)]
+    pub(crate) fn place(&self, slot: u32) -> u32 {
+        match self.first {
+            Some(first) => slot - first,
+            None => self.find(slot).unwrap_or(u32::MAX),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&self, place: u32) -> u32 {
+        match self.first {
+            Some(first) => first + place,
+            None => self.slots[place as usize],
+        }
+    }
+
+    /// The same for eight.
+    #[inline(always)]
+    pub(crate) fn slots(&self, mut places: [u32; LANES]) -> [u32; LANES] {
+        match self.first {
+            Some(first) => places.iter_mut().for_each(|place| *place += first),
+            None => places.iter_mut().for_each(|place| *place = self.slots[*place as usize]),
+        }
+        places
+    }
+
+    /// One slot of each block that it reaches.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = u32> {
+        self.first.into_iter().chain(self.runs().map(|run| run[0]))
+    }
+
+    #[inline]
+    fn runs(&self) -> impl Iterator<Item = &[u32]> {
+        self.slots.chunk_by(|&a, &b| a as usize / BLOCK == b as usize / BLOCK)
+    }
+
+    /// Runs `work` on its bodies. `copies` is room for them.
+    #[inline]
+    pub(crate) fn open(
+        &self,
+        access: &mut Access,
+        copies: &mut Vec<SolverBody>,
+        work: impl FnOnce(&mut [SolverBody]),
+    ) {
+        let shared = match access {
+            Access::Own(own) => return work(own),
+            Access::Shared(_) if self.slots.is_empty() => return,
+            Access::Shared(shared) => shared,
+        };
+        copies.clear();
+        for run in self.runs() {
+            let block = shared.block_of(run[0]);
+            copies.extend(run.iter().map(|&slot| block[slot as usize % BLOCK]));
+        }
+        work(copies);
+        let mut copies = copies.iter();
+        for run in self.runs() {
+            let mut block = shared.block_of(run[0]);
+            for (&slot, copy) in run.iter().zip(&mut copies).filter(|(_, copy)| copy.is_dynamic()) {
+                block[slot as usize % BLOCK] = *copy;
+            }
+        }
+    }
+}

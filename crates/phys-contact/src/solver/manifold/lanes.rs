@@ -1,0 +1,136 @@
+//! The two bodies of eight manifolds, while a pass has them in registers.
+
+use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, prelude::*, scatter};
+
+use super::batch::{Batch, Row};
+use crate::solver_body::SolverBody;
+
+pub(super) type Wide<S> = f32x8<S>;
+pub(super) type Wide3<S> = Vector<Wide<S>>;
+
+#[inline(always)]
+pub(super) fn wide<S: Simd>(simd: S, row: &Row) -> Wide<S> {
+    (*row).simd_into(simd)
+}
+
+pub(super) struct BodyLanes<S: Simd> {
+    simd: S,
+    linear: [(Wide3<S>, Wide<S>); 2],
+    angular: [(Wide3<S>, Wide<S>); 2],
+    /// One where the first side gives way, and otherwise zero.
+    yields: Wide<S>,
+    per_radius: [Wide<S>; 2],
+}
+
+impl<S: Simd> BodyLanes<S> {
+    #[inline(always)]
+    pub(super) fn read(simd: S, batch: &Batch, window: &[SolverBody]) -> Self {
+        let (zero, one) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0));
+        let radii = [wide(simd, &batch.radii[0]), wide(simd, &batch.radii[1])];
+        Self {
+            simd,
+            linear: both(simd, batch, window, |solver_body| solver_body.linear),
+            angular: both(simd, batch, window, |solver_body| solver_body.angular),
+            yields: zero.if_below(radii[0], one, zero),
+            per_radius: [zero.if_below(radii[0], one / radii[0], zero), one / radii[1]],
+        }
+    }
+
+    /// The second body's velocity and spin, as the first sees them.
+    #[inline(always)]
+    pub(super) fn motion(&self, batch: &Batch) -> [Wide3<S>; 2] {
+        let (linear, angular) =
+            ([self.linear[0].0, self.linear[1].0], [self.angular[0].0, self.angular[1].0]);
+        self.relative(batch, linear, angular, self.yields.constant(1.0))
+    }
+
+    /// Its shift and turn in the same way, at the start of a substep that is `time` into the collision step.
+    #[inline(always)]
+    pub(super) fn moved(&self, batch: &Batch, window: &[SolverBody], time: f32) -> [Wide3<S>; 2] {
+        let places = both(self.simd, batch, window, |solver_body| solver_body.place);
+        let turns = both(self.simd, batch, window, |solver_body| Quad::new(solver_body.turn, 0.0));
+        self.relative(
+            batch,
+            [places[0].0, places[1].0],
+            [turns[0].0, turns[1].0],
+            self.yields.constant(time),
+        )
+    }
+
+    #[inline(always)]
+    fn relative(
+        &self,
+        batch: &Batch,
+        linear: [Wide3<S>; 2],
+        rim: [Wide3<S>; 2],
+        carried: Wide<S>,
+    ) -> [Wide3<S>; 2] {
+        let (simd, first_spin) = (self.simd, rim[0] * self.per_radius[0]);
+        let first = linear[0] * self.yields + first_spin.cross(Vector::load(simd, &batch.offset));
+        [
+            linear[1] - first - Vector::load(simd, &batch.carrier[0]) * carried,
+            rim[1] * self.per_radius[1]
+                - first_spin
+                - Vector::load(simd, &batch.carrier[1]) * carried,
+        ]
+    }
+
+    /// Gives the second body an impulse and a torque about its centre, and the first their reaction.
+    #[inline(always)]
+    pub(super) fn apply(&mut self, batch: &Batch, impulse: Wide3<S>, torque: Wide3<S>) {
+        let simd = self.simd;
+        let about_first = torque + Vector::load(simd, &batch.offset).cross(impulse);
+        self.linear[0].0 = self.linear[0].0 - impulse * wide(simd, &batch.shares[0]);
+        self.linear[1].0 = self.linear[1].0 + impulse * wide(simd, &batch.shares[1]);
+        self.angular[0].0 = self.angular[0].0
+            - spin_from(&batch.inertia[0], about_first) * wide(simd, &batch.radii[0]);
+        self.angular[1].0 =
+            self.angular[1].0 + spin_from(&batch.inertia[1], torque) * wide(simd, &batch.radii[1]);
+    }
+
+    /// Counts `load` as one that bodies put on each other.
+    #[inline(always)]
+    pub(super) fn lean(&mut self, load: Wide<S>) {
+        self.angular[0].1 += load * self.yields;
+        self.angular[1].1 += load * self.yields;
+    }
+
+    /// The second side goes last, so it overwrites a first side that only borrowed its slot.
+    #[inline(always)]
+    pub(super) fn write(self, batch: &Batch, window: &mut [SolverBody]) {
+        for (side, slots) in batch.slots.iter().enumerate() {
+            let mut angular = [Quad::default(); LANES];
+            scatter(self.angular[side].0, self.angular[side].1, |lane, quad| angular[lane] = quad);
+            scatter(self.linear[side].0, self.linear[side].1, |lane, quad| {
+                if lane < batch.used {
+                    let solver_body = &mut window[slots[lane] as usize];
+                    (solver_body.linear, solver_body.angular) = (quad, angular[lane]);
+                }
+            });
+        }
+    }
+}
+
+/// Multiplies by an inverse inertia.
+#[inline(always)]
+pub(super) fn spin_from<S: Simd>(inertia: &[Row; 6], Vector([x, y, z]): Wide3<S>) -> Wide3<S> {
+    let (simd, [xx, yy, zz, xy, yz, zx]) = (x.simd, inertia);
+    Vector([
+        wide(simd, xx) * x + wide(simd, xy) * y + wide(simd, zx) * z,
+        wide(simd, xy) * x + wide(simd, yy) * y + wide(simd, yz) * z,
+        wide(simd, zx) * x + wide(simd, yz) * y + wide(simd, zz) * z,
+    ])
+}
+
+#[inline(always)]
+fn both<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    window: &[SolverBody],
+    field: impl Fn(&SolverBody) -> Quad,
+) -> [(Wide3<S>, Wide<S>); 2] {
+    [
+        gather(simd, |lane| field(&window[batch.slots[0][lane] as usize])),
+        gather(simd, |lane| field(&window[batch.slots[1][lane] as usize])),
+    ]
+}

@@ -1,0 +1,357 @@
+//! The sphere contacts of one cell.
+//!
+//! Their batches follow from the list of pairs alone. So they are kept, with their impulses, for as
+//! long as that list stays the same, and a solver that starts from the table alone has the same ones.
+
+use glam::Vec3;
+use phys_lanes::{LANES, Simd, Vector, dispatch, f64x8, gather_doubles, narrow, prefetch};
+
+use super::{
+    batch::{Batch, Rolls},
+    watch::{sift, suspect},
+};
+use crate::{
+    Collider, Material,
+    bodies::{Bodies, Pair},
+    pairs::{self, Row, Touching, key},
+    report::Reactions,
+    schedule::{Colours, Window},
+    scratch::reserve,
+    solver::surroundings::Surroundings,
+    solver_body::SolverBody,
+    timing::Softness,
+};
+
+/// Room for making batches.
+#[derive(Debug, Default)]
+pub(in crate::solver) struct Workspace {
+    pub(in crate::solver) colours: Colours,
+    pub(in crate::solver) slots: Vec<u32>,
+    pub(in crate::solver) places: Vec<Pair>,
+}
+
+/// How long each list was before any late pair joined.
+#[derive(Clone, Copy, Debug, Default)]
+struct Kept {
+    pairs: usize,
+    batches: usize,
+    anchored: usize,
+    window: usize,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::solver) struct Spheres {
+    /// In order, and then those that joined during the collision step.
+    pairs: Vec<Pair>,
+    /// For each: its batch times the lanes, plus its lane.
+    lanes: Vec<u32>,
+    batches: Vec<Batch>,
+    /// One for each batch, if any of these contacts may resist rolling.
+    rolls: Vec<Rolls>,
+    /// Which of the pairs have a body of infinite mass.
+    anchored: Vec<u32>,
+    kept: Kept,
+    /// What happens between any two of the window's bodies, if that is one thing.
+    material: Option<Material>,
+}
+
+#[inline(always)]
+fn batch_and_lane(place: u32) -> (usize, usize) {
+    (place as usize / LANES, place as usize % LANES)
+}
+
+/// Finds the state of each of some ascending pairs.
+fn reader<S: Copy + Default>(mut rows: &[Row<S>]) -> impl FnMut(Pair) -> S {
+    move |pair| {
+        while rows.first().is_some_and(|row| key(row.pair) < key(pair)) {
+            rows = &rows[1..];
+        }
+        let Some(row) = rows.first() else { return S::default() };
+        let is_found = row.pair == pair;
+        rows = &rows[usize::from(is_found)..];
+        std::hint::select_unpredictable(is_found, row.state, S::default())
+    }
+}
+
+impl Spheres {
+    pub(in crate::solver) fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Makes `pairs`, which are in order, the contacts of this collision step. They have yet to be
+    /// [started](Self::warm_start).
+    pub(in crate::solver) fn update(
+        &mut self,
+        pairs: &[Pair],
+        rows: &Touching,
+        window: &mut Window,
+        at: &Surroundings,
+        room: &mut Workspace,
+    ) {
+        self.truncate(window);
+        if self.pairs == pairs && self.find_material(window, at) == (self.rolls.len() > 0) {
+            return;
+        }
+        self.kept = Kept::default();
+        self.truncate(window);
+        self.add(pairs, rows, window, at, room);
+        self.kept = Kept {
+            pairs: self.pairs.len(),
+            batches: self.batches.len(),
+            anchored: self.anchored.len(),
+            window: window.len(),
+        };
+    }
+
+    fn truncate(&mut self, window: &mut Window) {
+        self.pairs.truncate(self.kept.pairs);
+        self.lanes.truncate(self.kept.pairs);
+        self.batches.truncate(self.kept.batches);
+        self.rolls.truncate(self.kept.batches);
+        self.anchored.truncate(self.kept.anchored);
+        window.truncate(self.kept.window);
+    }
+
+    /// Tells whether any contact may resist rolling.
+    fn find_material(&mut self, window: &Window, at: &Surroundings) -> bool {
+        let mut materials = window.blocks().map(|slot| at.store.locate(slot).0.material);
+        let only =
+            materials.next().flatten().filter(|&first| materials.all(|other| other == Some(first)));
+        self.material = only.map(|only| at.materials.between(only, only));
+        let may_resist = self.material.is_none_or(|material| material.rolling_friction() > 0.0);
+        may_resist && at.materials.any_resist_rolling() && !self.pairs.is_empty()
+    }
+
+    /// Colours `pairs` into new batches, with the impulses that `rows` have for them.
+    fn add(
+        &mut self,
+        pairs: &[Pair],
+        rows: &Touching,
+        window: &mut Window,
+        at: &Surroundings,
+        room: &mut Workspace,
+    ) {
+        let Workspace { colours, slots, places } = room;
+        let (store, known, first_batch) = (at.store, self.pairs.len(), self.batches.len());
+        window.include(pairs.as_flattened().iter().copied(), slots);
+        places.clear();
+        places.extend(pairs.iter().map(|&[a, b]| [window.place(a), window.place(b)]));
+        let all_move = window.blocks().all(|slot| store.locate(slot).0.is_all_dynamic);
+        let moves = |place: u32| all_move || store.is_dynamic(window.slot(place));
+        let batch_count = first_batch + colours.colour(places, window.len(), moves);
+
+        reserve(&mut self.pairs, known + pairs.len());
+        reserve(&mut self.lanes, known + pairs.len());
+        reserve(&mut self.batches, batch_count);
+        self.pairs.extend(pairs);
+        self.lanes.extend(
+            colours.places().map(|(batch, lane)| ((first_batch + batch) * LANES + lane) as u32),
+        );
+        self.batches.resize_with(batch_count, Batch::default);
+        let mut impulse_of = reader(&rows.spheres);
+        for ((&pair, &places), (batch, lane)) in pairs.iter().zip(&*places).zip(colours.places()) {
+            self.batches[first_batch + batch].set(lane, places, impulse_of(pair).into());
+        }
+        colours
+            .partial_batches()
+            .for_each(|(batch, used)| self.batches[first_batch + batch].pad(used));
+        if !all_move {
+            let anchored = (known as u32..)
+                .zip(&*places)
+                .filter(|(_, pair)| !(moves(pair[0]) & moves(pair[1])));
+            self.anchored.extend(anchored.map(|(index, _)| index));
+        }
+
+        if self.find_material(window, at) {
+            self.rolls.resize(batch_count, Rolls::default());
+            let (rolls, mut roll_of) = (&mut self.rolls[first_batch..], reader(&rows.rolling));
+            for (&pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
+                rolls[batch].set(lane, roll_of(pair).into());
+            }
+            colours.partial_batches().for_each(|(batch, used)| rolls[batch].pad(used));
+        }
+    }
+
+    /// Adds pairs that the narrow phase could not foresee. They start with no impulse.
+    pub(in crate::solver) fn admit(
+        &mut self,
+        pairs: &[Pair],
+        window: &mut Window,
+        at: &Surroundings,
+        room: &mut Workspace,
+        watched: &mut Vec<Pair>,
+    ) {
+        let (known, first_watched) = (self.batches.len(), watched.len());
+        self.add(pairs, &Touching::default(), window, at, room);
+        dispatch!(phys_lanes::level(), simd => {
+            for index in known..self.batches.len() {
+                self.measure(simd, index, window, at, watched);
+            }
+        });
+        sift(watched, first_watched, self.material, at, at.h());
+    }
+
+    /// Measures the contacts at the start of a collision step, and applies their impulses times `scale`.
+    pub(in crate::solver) fn warm_start(
+        &mut self,
+        bodies: &mut [SolverBody],
+        window: &Window,
+        at: &Surroundings,
+        scale: f32,
+        watched: &mut Vec<Pair>,
+    ) {
+        dispatch!(phys_lanes::level(), simd => {
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + AHEAD);
+                self.measure(simd, index, window, at, watched);
+                self.batches[index].warm_start(simd, bodies, scale);
+            }
+        });
+        sift(watched, 0, self.material, at, at.interval.duration());
+        self.roll(bodies, Some(scale));
+    }
+
+    /// Finds where the spheres of a batch started, and what they are made of. Adds its suspects to `watched`.
+    #[inline(always)]
+    fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        index: usize,
+        window: &Window,
+        at: &Surroundings,
+        watched: &mut Vec<Pair>,
+    ) {
+        let (store, batch) = (at.store, &mut self.batches[index]);
+        let slots = [window.slots(batch.slots[0]), window.slots(batch.slots[1])];
+        let (centre_a, radius_a) = spheres(simd, store, slots[0]);
+        let (centre_b, radius_b) = spheres(simd, store, slots[1]);
+        let (mut offset, radii) = (centre_b - centre_a, radius_a + radius_b);
+        if store.periodic.repeats() {
+            offset = offset - Vector::load_doubles(simd, &periods(store, slots));
+        }
+        batch.offset = offset.narrow().rows();
+        batch.excess = narrow(offset.dot(offset) - radii * radii).into();
+
+        let row = |value: fn(&Material) -> f64| match &self.material {
+            Some(material) => [value(material) as f32; LANES],
+            None => std::array::from_fn(|lane| {
+                value(&store.material(at.materials, [slots[0][lane], slots[1][lane]])) as f32
+            }),
+        };
+        batch.coefficient = row(Material::friction);
+        if let Some(rolls) = self.rolls.get_mut(index) {
+            rolls.coefficient = row(Material::rolling_friction);
+        }
+        suspect(batch, slots, self.material, at, watched);
+    }
+
+    pub(in crate::solver) fn push(&mut self, bodies: &mut [SolverBody], softness: Softness) {
+        dispatch!(phys_lanes::level(), simd => {
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + AHEAD);
+                self.batches[index].push(simd, bodies, softness);
+            }
+        });
+    }
+
+    pub(in crate::solver) fn relax(&mut self, bodies: &mut [SolverBody]) {
+        dispatch!(phys_lanes::level(), simd => {
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + AHEAD);
+                self.batches[index].relax(simd, bodies);
+            }
+        });
+        self.roll(bodies, None);
+    }
+
+    fn roll(&mut self, bodies: &mut [SolverBody], warm_scale: Option<f32>) {
+        dispatch!(phys_lanes::level(), simd => {
+            for (batch, rolls) in self.batches.iter().zip(&mut self.rolls) {
+                batch.roll(simd, bodies, rolls, warm_scale);
+            }
+        });
+    }
+
+    /// Counts this substep's impulses on bodies of infinite mass.
+    pub(in crate::solver) fn react(
+        &self,
+        bodies: &[SolverBody],
+        store: &Bodies,
+        reactions: &mut Reactions,
+    ) {
+        for &index in &self.anchored {
+            let (number, lane) = batch_and_lane(self.lanes[index as usize]);
+            let batch = &self.batches[number];
+            let (normal, impulse) = (batch.normal(lane), batch.impulse(lane));
+            let [a, b] = batch.pair(lane).map(|place| &bodies[place as usize]);
+            let (radii, friction) =
+                ([a.place.scalar(), b.place.scalar()], Vec3::from(impulse.friction));
+            let roll =
+                self.rolls.get(number).map_or(Vec3::ZERO, |rolls| rolls.impulse(lane).into());
+            let (fixed, sign) = if a.is_dynamic() { (1, 1.0) } else { (0, -1.0) };
+            let moment = friction.cross(normal) * radii[fixed]
+                + roll * (sign * radii[0] * radii[1] / (radii[0] + radii[1]));
+            let mass = 1.0 / f64::from(a.linear.scalar() + b.linear.scalar());
+            reactions.add(
+                Collider::Body(store.tag(self.pairs[index as usize][fixed]).handle as usize),
+                ((normal * impulse.normal + friction) * sign).as_dvec3() * mass,
+                moment.as_dvec3() * mass,
+            );
+        }
+    }
+
+    /// Fills the sphere rows of `rows`.
+    pub(in crate::solver) fn store(&self, rows: &mut Touching) {
+        rows.spheres.resize(self.pairs.len(), Row::default());
+        rows.rolling.clear();
+        let mut touching = 0;
+        for (&pair, &place) in self.pairs.iter().zip(&self.lanes) {
+            let (batch, lane) = batch_and_lane(place);
+            let state = pairs::Impulse::from(self.batches[batch].impulse(lane));
+            rows.spheres[touching] = Row { pair, state };
+            touching += usize::from(state.normal > 0.0);
+            if let Some(rolls) = self.rolls.get(batch).filter(|_| state.normal > 0.0) {
+                rows.rolling.push(Row { pair, state: rolls.impulse(lane).into() });
+            }
+        }
+        rows.spheres.truncate(touching);
+        if self.pairs.len() > self.kept.pairs {
+            rows.spheres.sort_unstable_by_key(|row| key(row.pair));
+            rows.rolling.sort_unstable_by_key(|row| key(row.pair));
+        }
+    }
+
+    /// Checks that each pair has a lane of its own, and that no batch has a dynamic body twice.
+    pub(in crate::solver) fn validate(&self, window: &Window, store: &Bodies) {
+        let mut seats = Vec::new();
+        for (&pair, &place) in self.pairs.iter().zip(&self.lanes) {
+            let (batch, lane) = batch_and_lane(place);
+            assert_eq!(self.batches[batch].pair(lane).map(|place| window.slot(place)), pair);
+            seats.extend(
+                pair.into_iter().filter(|&slot| store.is_dynamic(slot)).map(|slot| (batch, slot)),
+            );
+        }
+        seats.sort_unstable();
+        assert!(seats.is_sorted_by(|a, b| a < b), "a batch has a dynamic body twice");
+    }
+}
+
+/// How many batches ahead of their use they are fetched.
+const AHEAD: usize = 4;
+
+/// The starting centres and the radii.
+#[inline(always)]
+fn spheres<S: Simd>(simd: S, store: &Bodies, slots: [u32; LANES]) -> (Vector<f64x8<S>>, f64x8<S>) {
+    gather_doubles(
+        simd,
+        #[inline(always)]
+        |lane| store.origin(slots[lane]).extend(store.radius(slots[lane])).to_array(),
+    )
+}
+
+#[inline(never)]
+fn periods(store: &Bodies, slots: [[u32; LANES]; 2]) -> [[f64; LANES]; 3] {
+    let periods: [_; LANES] =
+        std::array::from_fn(|lane| store.periods_between([slots[0][lane], slots[1][lane]]));
+    [0, 1, 2].map(|axis| periods.map(|periods| periods[axis]))
+}

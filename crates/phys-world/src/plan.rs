@@ -1,0 +1,113 @@
+//! The first stage of a step: takes in the world, and decides how the step will be taken.
+
+use hecs::World;
+use phys_contact::Filter;
+use phys_core::check;
+use tracing::{field::Empty, info_span};
+
+use crate::{
+    Physics, StepError,
+    solvers::Method,
+    substeps,
+    sync::{Borrows, Pushes, Survey, Tables},
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    pub(crate) dt: f64,
+    pub(crate) method: Method,
+    pub(crate) substeps: u32,
+    soft_substeps: u32,
+    /// For grains.
+    pub(crate) advised_substep: Option<f64>,
+}
+
+impl Plan {
+    pub(crate) fn most_substeps(&self) -> u32 {
+        self.substeps.max(self.soft_substeps)
+    }
+}
+
+impl Physics {
+    /// How many substeps a step of `dt` would have, or the error that would stop it at its start.
+    ///
+    /// A deformable may take more once it finds a dynamic body near it.
+    pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
+        Ok(self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?.most_substeps())
+    }
+
+    pub(crate) fn plan(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+        dt: f64,
+    ) -> Result<Plan, StepError> {
+        let span = info_span!("sync in", bodies = Empty).entered();
+        check::within("dt", dt, check::DURATION)?;
+        let survey = self.sync_in(world, tables)?;
+        span.record("bodies", self.mirror.store.count());
+
+        let pace = self.grain_pace(dt)?;
+        let longest = pace.map_or_else(|| self.longest_substep(&survey, dt), |pace| pace.advised);
+        let rates = self.springs.rates(&self.mirror.store, &mut self.solvers.free)?;
+        let substeps = substeps::choose(&self.settings, dt, longest, rates)?;
+        if let Some(pace) = pace.filter(|pace| dt / f64::from(substeps) > pace.limit) {
+            return Err(StepError::GrainsTooStiff { dt, substeps, advised_substep: pace.advised });
+        }
+        Ok(Plan {
+            dt,
+            method: self.method(),
+            substeps,
+            soft_substeps: self.soft_substeps(world, dt)?,
+            advised_substep: pace.map(|pace| pace.advised),
+        })
+    }
+
+    pub(crate) fn method(&self) -> Method {
+        Method::of(&self.settings, !self.rods.joined.is_empty())
+    }
+
+    /// Checks the world, and brings the store, the obstacles and the links up to date with it. It
+    /// changes no later step.
+    pub(crate) fn sync_in(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
+        let synced = self.sync_own(world, tables);
+        self.agree(synced)
+    }
+
+    fn sync_own(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
+        self.settings.check()?;
+        self.solvers.configure(&self.settings);
+        let survey = self.sync_bodies(world, tables)?;
+        // Links are found among the bodies, and then tell which of those must be followed as they turn.
+        if self.springs.update(world, &self.mirror)?
+            | self.rods.update(world, &self.mirror, &mut self.scenery.rods)?
+        {
+            self.sync_bodies(world, tables)?;
+        }
+        self.scenery.periodic = self.settings.periodic;
+        self.scenery.obstacles.clear();
+        self.scenery.obstacles.extend(self.mirror.obstacles.iter().filter_map(|member| {
+            let mut obstacle = tables.row(member).obstacle()?;
+            if !tables.is_on(member) {
+                obstacle.filter = Filter::new(0, 0);
+            }
+            Some(obstacle)
+        }));
+        self.check_support(world, tables, &survey)?;
+        Ok(survey)
+    }
+
+    pub(crate) fn sync_bodies(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+    ) -> Result<Survey, StepError> {
+        let steady: Vec<_> = self.softs.exchange.steady_pushes().collect();
+        let pushes = Pushes {
+            on_all: !self.forces.is_empty(),
+            steady: &steady,
+            turned: [self.springs.turned(), self.rods.turned()],
+        };
+        self.mirror.update(world, tables, &pushes, &self.settings, &self.scenery.materials)
+    }
+}

@@ -1,0 +1,86 @@
+//! The three ways to move the bodies of a store, behind one door.
+
+use phys_contact::{Bodies, FreeMotion, GrainSolver, Reaction, Rules, Solver, SolverError, Step};
+
+use crate::{ContactModel, Settings, StepReport};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    /// No contact, and no rods.
+    Free,
+    Rigid,
+    Grains,
+}
+
+impl Method {
+    pub(crate) fn of(settings: &Settings, has_rods: bool) -> Self {
+        match settings.contact {
+            ContactModel::Hertz | ContactModel::Hooke => Self::Grains,
+            ContactModel::None if !has_rods => Self::Free,
+            _ => Self::Rigid,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Solvers {
+    pub(crate) free: FreeMotion,
+    pub(crate) rigid: Solver,
+    pub(crate) grains: GrainSolver,
+    /// The highest at which taut rods shook a body in the last step.
+    pub(crate) rod_frequency: f64,
+}
+
+impl Solvers {
+    pub(crate) fn configure(&mut self, settings: &Settings) {
+        let mut rules = Rules::default();
+        rules.exact = settings.contact == ContactModel::Exact;
+        rules.angular_time = settings.angular_time;
+        rules.without_contact = settings.contact == ContactModel::None;
+        self.rigid.rules = rules;
+        self.grains.law = settings.grain_law().unwrap_or_default();
+    }
+
+    /// Moves the bodies in `store`, and fills in what it knows of `report`.
+    pub(crate) fn advance(
+        &mut self,
+        method: Method,
+        store: &mut Bodies,
+        step: &Step,
+        report: &mut StepReport,
+    ) -> Result<(), SolverError> {
+        self.rod_frequency = 0.0;
+        match method {
+            Method::Free => self.free.advance(store, step)?,
+            Method::Grains => report.grain_overlap = self.grains.advance(store, step)?,
+            Method::Rigid => {
+                let counts = self.rigid.advance(store, step)?;
+                report.impacts = counts.impacts;
+                report.damped_impacts = counts.damped_impacts;
+                self.rod_frequency = counts.rod_frequency;
+            }
+        }
+        Ok(())
+    }
+
+    /// A solver that sits out a step forgets its contacts.
+    pub(crate) fn commit(&mut self, method: Method, store: &mut Bodies, step: &Step) {
+        if method != Method::Grains {
+            let comm = std::mem::take(&mut self.grains).comm;
+            self.grains.comm = comm;
+        }
+        if method == Method::Free {
+            self.free.commit(store);
+        }
+        if method == Method::Rigid {
+            self.rigid.commit(store, step);
+        } else {
+            self.rigid = Solver::default();
+        }
+    }
+
+    /// What the last step did to each thing that does not give way.
+    pub(crate) fn reactions(&self) -> impl Iterator<Item = Reaction> {
+        self.rigid.reactions().chain(self.grains.reactions())
+    }
+}
