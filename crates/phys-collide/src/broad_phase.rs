@@ -4,6 +4,8 @@
 //! so they hold for as long as both balls stay inside. A ball that leaves its fat bound has *moved*:
 //! it gets a new one, in a second grid, and finds its pairs alone.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::{Ball, Grid, PairBudget, PairSink, Periodic, TooManyPairs};
@@ -33,6 +35,8 @@ pub struct BroadPhase {
     grid: Grid,
     /// Whether the balls in `grid` have room to move.
     has_skin: bool,
+    /// Whether the last update made it anew.
+    is_new: bool,
     /// By index. Empty until a ball has moved.
     whereabouts: Vec<Whereabouts>,
     /// The index and the fat bound of each ball that has moved since the last search.
@@ -58,30 +62,33 @@ impl BroadPhase {
         self.has_skin = false;
     }
 
-    /// Gives `found` every pair of the balls that [have moved](Self::has_moved), and tells whether
-    /// that took a new search. Earlier pairs of those balls are out of date, and after a search all are.
+    /// Takes the balls where they now are, and tells whether that needs a new search. Earlier pairs of
+    /// the balls that [have moved](Self::has_moved) are out of date, and for a new search all are.
     ///
     /// A search grows each radius by the share `skin`. Zero suits fast balls, and about 0.2 slow ones.
-    pub fn update(
-        &mut self,
-        balls: &[Ball],
-        skin: f64,
-        found: PairSink,
-    ) -> Result<bool, TooManyPairs> {
+    pub fn update(&mut self, balls: &[Ball], skin: f64) -> bool {
         self.moving = 0;
-        if self.has_skin && self.follow(balls) {
-            let searched = self.search_moved(balls.len(), found);
-            self.has_skin = searched.is_ok();
-            return searched.map(|()| false);
+        self.is_new = !(self.has_skin && self.follow(balls));
+        if self.is_new {
+            self.moving = 0;
+            self.whereabouts.clear();
+            self.moved.clear();
+            self.fat_bounds.clear();
+            self.grid.rebuild_grown(balls, 1.0 + skin.max(0.0));
         }
-        self.moving = 0;
-        self.whereabouts.clear();
-        self.moved.clear();
-        self.fat_bounds.clear();
-        self.grid.rebuild_grown(balls, 1.0 + skin.max(0.0));
-        let searched = self.grid.for_each_pair(balls, &self.periodic, found);
-        self.has_skin = skin > 0.0 && searched.is_ok();
-        searched.map(|()| true)
+        self.has_skin = false;
+        self.is_new
+    }
+
+    /// Gives `found` the pairs that take the place of those that the last [update](Self::update) outdated.
+    pub fn find_pairs(&mut self, balls: &[Ball], found: PairSink) -> Result<(), TooManyPairs> {
+        if self.is_new {
+            self.grid.for_each_pair(balls, &self.periodic, found)?;
+        } else {
+            self.search_moved(balls.len(), found)?;
+        }
+        self.has_skin = self.grid.growth() > 1.0;
+        Ok(())
     }
 
     /// Whether the ball of this index left its fat bound at the last update, if that took no search.
@@ -90,9 +97,18 @@ impl BroadPhase {
         self.whereabouts.get(index as usize) == Some(&Whereabouts::JustMoved)
     }
 
-    /// Whether any did.
-    pub fn any_has_moved(&self) -> bool {
+    /// How many did.
+    pub fn moved_count(&self) -> usize {
+        self.moving
+    }
+
+    /// Whether any of these `indices` did.
+    pub fn any_has_moved(&self, indices: Range<usize>) -> bool {
+        let own = self.whereabouts.get(indices.start..indices.end.min(self.whereabouts.len()));
         self.moving > 0
+            && own.is_some_and(|own| {
+                own.iter().fold(false, |any, &is| any | (is == Whereabouts::JustMoved))
+            })
     }
 
     /// Visits the index of each ball of the last update that touches `ball`, and some that nearly

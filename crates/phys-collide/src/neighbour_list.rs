@@ -27,7 +27,8 @@ impl NeighbourList {
         let keep = |pairs: &mut [[u32; 2]]| {
             found.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(pairs);
         };
-        let updated = self.broad_phase.update(balls, skin, &keep);
+        let is_new = self.broad_phase.update(balls, skin);
+        let updated = self.broad_phase.find_pairs(balls, &keep).map(|()| is_new);
         let has_moved = |&index: &u32| self.broad_phase.has_moved(index);
         self.pairs.retain(|pair| updated == Ok(false) && !pair.iter().any(has_moved));
         if updated.is_ok() {

@@ -73,6 +73,12 @@ impl Body {
         Ok(Self { radius, mass, ..Self::default() })
     }
 
+    /// That of the ball about its centre of mass that holds it.
+    #[inline]
+    pub fn radius(&self) -> f64 {
+        self.radius
+    }
+
     /// In kilograms. It is infinite unless the body is dynamic.
     #[inline]
     pub fn mass(&self) -> f64 {

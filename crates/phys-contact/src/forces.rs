@@ -1,42 +1,13 @@
 //! What moves bodies when nothing is in their way.
 
-use std::ops::AddAssign;
-
 use glam::{DQuat, DVec3};
 use phys_core::Integrator;
+use phys_lanes::LANES;
 
-/// A force through the centre of mass and a torque about it, along the world's axes.
-///
-/// As a component in `phys-world`, it pushes its body for as long as it is there.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Wrench {
-    /// In newtons.
-    pub force: DVec3,
-    /// In newton metres.
-    pub torque: DVec3,
-}
-
-impl Wrench {
-    /// A force with no torque.
-    #[inline]
-    pub fn force(force: DVec3) -> Self {
-        Self { force, torque: DVec3::ZERO }
-    }
-
-    /// A force that acts at `lever` from the centre of mass.
-    #[inline]
-    pub fn force_at(force: DVec3, lever: DVec3) -> Self {
-        Self { force, torque: lever.cross(force) }
-    }
-}
-
-impl AddAssign for Wrench {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        self.force += other.force;
-        self.torque += other.torque;
-    }
-}
+use crate::{
+    Wrench,
+    bodies::{Rows, Tag, get},
+};
 
 /// What acts on every dynamic body, and the integrator that follows it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -65,18 +36,65 @@ impl Field {
     }
 }
 
-/// Some bodies at one stage of the integrator, a column for each quantity.
+/// One body at one stage of the integrator.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct BodyStage {
+    /// Its handle, which for a [`UniformField`](crate::UniformField) is its index.
+    pub handle: u32,
+    /// Its id.
+    pub id: u32,
+    /// Seconds from the start of the step.
+    pub time: f64,
+    /// Of the centre of mass.
+    pub position: DVec3,
+    /// It is true only if the body's orientation is followed.
+    pub orientation: DQuat,
+    /// Of the centre of mass.
+    pub velocity: DVec3,
+    /// The angular velocity.
+    pub spin: DVec3,
+    /// In kilograms.
+    pub mass: f64,
+}
+
+/// Up to eight bodies at one stage of the integrator, a row for each coordinate.
+#[derive(Debug)]
+pub struct Stages<'a> {
+    /// A bit for each lane that holds one.
+    pub(crate) lanes: u8,
+    pub(crate) time: f64,
+    pub(crate) tags: &'a [Tag; LANES],
+    pub(crate) masses: &'a [f64; LANES],
+    /// The positions, the velocities and the spins.
+    pub(crate) motion: [&'a Rows; 3],
+    pub(crate) orientations: &'a [[f64; LANES]; 4],
+}
+
+impl Stages<'_> {
+    /// The body in `lane`, if there is one.
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Option<BodyStage> {
+        let ([x, y, z, w], [positions, velocities, spins]) = (self.orientations, self.motion);
+        (lane < LANES && self.lanes >> lane & 1 != 0).then(|| BodyStage {
+            handle: self.tags[lane].handle,
+            id: self.tags[lane].id,
+            time: self.time,
+            position: get(positions, lane),
+            orientation: DQuat::from_xyzw(x[lane], y[lane], z[lane], w[lane]),
+            velocity: get(velocities, lane),
+            spin: get(spins, lane),
+            mass: self.masses[lane],
+        })
+    }
+}
+
+/// The [coupled](Coupling::bodies) bodies at one stage of the integrator, a column for each quantity.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct States<'a> {
     /// Seconds from the start of the step.
     pub time: f64,
-    /// Whether these are the [coupled](Coupling::bodies) bodies, in their order.
-    pub are_coupled: bool,
-    /// Their handles, which for a [`UniformField`](crate::UniformField) are their indices.
-    pub handles: &'a [u32],
-    /// Their ids.
-    pub ids: &'a [u32],
     /// Infinite for those that are not dynamic.
     pub masses: &'a [f64],
     /// Of the centres of mass.
@@ -85,7 +103,7 @@ pub struct States<'a> {
     pub velocities: &'a [DVec3],
     /// They are true only for the bodies whose orientations are followed.
     pub orientations: &'a [DQuat],
-    /// The angular velocities.
+    /// The angular velocities, of the same bodies.
     pub spins: &'a [DVec3],
 }
 
@@ -104,19 +122,29 @@ pub struct Coupling<'a> {
 
 /// Forces that depend on time or on the state of the bodies.
 pub trait Forces: Sync {
-    /// Adds to the force and the torque on each of `bodies`.
-    ///
-    /// It is called at each stage of the integrator: once with all the coupled bodies, and in
-    /// parallel with runs of the other [pushed](crate::BodyDef::wrench) ones.
-    fn accumulate(&self, bodies: &States, forces: &mut [DVec3], torques: &mut [DVec3]);
+    /// The force and the torque on one [pushed](crate::BodyDef::wrench) body. It is asked at each
+    /// stage of the integrator, from many threads.
+    fn on(&self, _body: &BodyStage) -> Wrench {
+        Wrench::default()
+    }
+
+    /// The same for several, in one call. There is seldom need to replace it.
+    fn on_each(&self, bodies: &Stages, wrenches: &mut [Wrench; LANES]) {
+        for (lane, wrench) in wrenches.iter_mut().enumerate() {
+            if let Some(body) = bodies.get(lane) {
+                *wrench = self.on(&body);
+            }
+        }
+    }
 
     /// The bodies whose forces depend on each other. By default there are none.
     fn coupling(&self) -> Coupling<'_> {
         Coupling::default()
     }
+
+    /// Adds to the force and the torque on each of those, at each stage.
+    fn accumulate(&self, _bodies: &States, _forces: &mut [DVec3], _torques: &mut [DVec3]) {}
 }
 
 /// No forces beside the [`Field`] and the steady wrenches.
-impl Forces for () {
-    fn accumulate(&self, _: &States, _: &mut [DVec3], _: &mut [DVec3]) {}
-}
+impl Forces for () {}

@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bodies::{Bodies, Pair},
-    material::Materials,
+    bodies::{BLOCK, Bodies, Pair},
     pairs::{Touching, WORLD},
 };
 
@@ -104,7 +103,7 @@ impl Islands {
         }
     }
 
-    /// Follows a pair that has started to touch.
+    /// Follows a pair that touches.
     #[inline]
     pub(crate) fn touch(&self, store: &Bodies, pair: Pair, bounces: bool) {
         if pair[0] != WORLD {
@@ -119,21 +118,18 @@ impl Islands {
         }
     }
 
-    /// The same for two spheres.
-    #[inline]
-    pub(crate) fn touch_spheres(&self, store: &Bodies, materials: &Materials, pair: Pair) {
-        self.touch(
-            store,
-            pair,
-            materials.any_bounce() && store.material(materials, pair).bounces(),
-        );
+    /// True only if all the block that starts at `first` is in one island.
+    pub(crate) fn is_one(&self, first: u32) -> bool {
+        let mut parents =
+            self.parents[first as usize..].iter().take(BLOCK).map(|parent| parent.load(Relaxed));
+        parents.next().is_some_and(|first| parents.all(|parent| parent == first))
     }
 
-    /// The same for every row.
-    pub(crate) fn touch_all(&self, store: &Bodies, materials: &Materials, rows: &Touching) {
-        rows.spheres.iter().for_each(|row| self.touch_spheres(store, materials, row.pair));
-        rows.walls.iter().for_each(|row| self.touch(store, row.pair, row.state.bounces));
-        rows.manifolds.iter().for_each(|row| self.touch(store, row.pair, row.state.bounces));
+    /// True only if [touching](Self::touch) would change nothing.
+    #[inline(always)]
+    pub(crate) fn know(&self, [a, b]: Pair, bounces: bool) -> bool {
+        let parent = |slot: u32| self.parents[slot as usize].load(Relaxed);
+        (a == WORLD || parent(a) == parent(b)) && (!bounces || self.bounces(b))
     }
 
     /// Tells each island of the bouncy contacts in it. Call it once the merging is over.

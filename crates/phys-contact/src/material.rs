@@ -182,6 +182,7 @@ impl Materials {
     }
 
     /// Every id, with the material that it was added as.
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (MaterialId, Material)> {
         self.own.iter().enumerate().map(|(index, &material)| (MaterialId(index as u16), material))
     }

@@ -79,7 +79,7 @@ impl Overlaps {
                 let mut found = Self::default();
                 colliders.for_each_near(&balls[slot as usize], |collider| {
                     let ColliderRow { shape, filter, .. } = colliders.get(collider);
-                    if filter.collides(store.tag(slot).filter) {
+                    if filter.collides(store.body(slot).filter) {
                         found = found.join(Self::on_collider(
                             shape,
                             slot,

@@ -14,7 +14,7 @@ use crate::{
     motion::FreeMotion,
     report::Reactions,
     slices::{Slices, UniformField},
-    solver::{Contacts, Surroundings},
+    solver::{Contacts, Ending, Surroundings},
     solver_body::SolverBody,
     state::{SolverState, resting_contacts},
     step::Step,
@@ -101,13 +101,16 @@ impl Solver {
         );
 
         let mut unsettled = None;
-        for substep in interval.substeps() {
+        let mut substeps = interval.substeps();
+        while let Some(substep) = substeps.next() {
             self.integrate(store, step, unsettled.replace(substep), substep)?;
             self.resolve_impacts(store, step, interval, substep)?;
             let at = surroundings(store, &self.colliders, step, self.rules, interval);
             self.contacts.solve(
                 &mut self.solver_bodies,
                 &Surroundings { time: substep.start - interval.start(), ..at },
+                (substeps.len() == 0)
+                    .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
             );
         }
         let _span = info_span!("integrate").entered();
@@ -178,6 +181,8 @@ impl Solver {
         if needs_sorting {
             self.back_up(store);
             let pages = self.contacts.unfile();
+            // A sort copies the store. These make room, and each collision step fills them anew.
+            (self.solver_bodies, store.swept_bounds) = Default::default();
             let new_slot = store.sort();
             pages.par_iter_mut().for_each(|page| page.renumber(&new_slot));
             self.motion.find_coupled(store, step);
@@ -220,8 +225,13 @@ impl Solver {
             return Ok(true);
         }
         let skin = if restless <= store.count() / BODIES_PER_RESTLESS { SKIN } else { 0.0 };
-        let post = |pairs: &mut [_]| self.contacts.schedule.post(store, pairs);
-        Ok(self.broad_phase.update(&store.swept_bounds[..store.len], skin, &post)?)
+        let (bounds, schedule) = (&store.swept_bounds[..store.len], &mut self.contacts.schedule);
+        let is_new = self.broad_phase.update(bounds, skin);
+        if is_new {
+            schedule.for_each_mut(&|cell, mail| cell.page.forget_near(mail));
+        }
+        self.broad_phase.find_pairs(bounds, &|pairs| schedule.post(store, pairs))?;
+        Ok(is_new)
     }
 
     fn integrate(
@@ -278,9 +288,7 @@ impl Solver {
         step: &Step,
         interval: CollisionStep,
     ) -> usize {
-        let at = surroundings(store, &self.colliders, step, self.rules, interval);
-        let touching =
-            self.contacts.store(&at, step.obstacle_ids, &self.islands, &mut self.reactions);
+        let touching = self.contacts.commit(store, interval.h, &self.islands, &mut self.reactions);
         self.join_links(store, step);
         store
             .blocks
@@ -292,8 +300,9 @@ impl Solver {
 
     fn split_islands(&mut self, store: &Bodies, step: &Step) {
         self.islands.split(store.len);
+        let touch = |pair, bounces| self.islands.touch(store, pair, bounces);
         self.contacts
-            .for_each_page(&|rows| self.islands.touch_all(store, &step.scenery.materials, rows));
+            .for_each_page(&|rows| rows.for_each_edge(store, &step.scenery.materials, touch));
         self.linked_for = None;
         self.join_links(store, step);
     }

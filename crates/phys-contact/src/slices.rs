@@ -5,9 +5,9 @@ use phys_core::InvalidValue;
 use rayon::prelude::*;
 
 use crate::{
-    Body, Outcome, Rod, Scenery, Solid,
+    Body, Outcome, Rod, Scenery, Solid, Wrench,
     bodies::{Bodies, BodyDef},
-    forces::{Field, Forces, Wrench},
+    forces::{Field, Forces},
     step::Step,
 };
 

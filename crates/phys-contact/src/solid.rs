@@ -22,6 +22,12 @@ impl Inertia {
         Self { inverse_moments: shape.gyration().recip(), ..Self::default() }
     }
 
+    /// Whether it is the same about every axis, so that a free spin stays as it is.
+    #[inline(always)]
+    pub(crate) fn is_even(&self) -> bool {
+        self.inverse_moments == DVec3::splat(self.inverse_moments.x)
+    }
+
     /// Whether the shape's own centre and axes are those of the mass.
     #[inline(always)]
     pub(crate) fn is_aligned(&self) -> bool {

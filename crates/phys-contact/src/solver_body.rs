@@ -38,6 +38,8 @@ impl Role {
     pub(crate) const TURNS: Self = Self(1);
     /// A rod holds it.
     pub(crate) const JOINTED: Self = Self(2);
+    /// It started slowly, and within a pile.
+    pub(crate) const SETTLED: Self = Self(4);
 
     #[inline(always)]
     pub(crate) fn with(self, other: Self, is_so: bool) -> Self {
@@ -54,6 +56,11 @@ impl SolverBody {
     #[inline(always)]
     pub(crate) fn is_jointed(&self) -> bool {
         self.role.0 & Role::JOINTED.0 != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_settled(&self) -> bool {
+        self.role.0 & Role::SETTLED.0 != 0
     }
 
     #[inline(always)]
@@ -88,7 +95,7 @@ impl SolverBody {
 
     /// Between substeps: the acceleration that contact last gave.
     #[inline(always)]
-    pub(crate) fn support(&self, h: f64) -> Vec3 {
-        self.linear.vector() * (1.0 / h) as f32
+    pub(crate) fn support(&self, per_h: f32) -> Vec3 {
+        self.linear.vector() * per_h
     }
 }

@@ -68,7 +68,7 @@ impl SolverState {
         slots
             .par_iter_mut()
             .filter(|slot| !slot.id.is_some_and(is_alive))
-            .for_each(|slot| *slot = SavedSlot::default());
+            .for_each(|slot| *slot = SavedSlot { home: slot.home, ..SavedSlot::default() });
         let mut all = Touching::default();
         std::mem::take(&mut self.pages).into_iter().for_each(|page| all.append(&page));
         all.renumber(|slot| slots.get(slot as usize)?.id.map(|_| slot));

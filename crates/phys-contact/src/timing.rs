@@ -69,7 +69,13 @@ impl CollisionStep {
         self.h * f64::from(self.count)
     }
 
-    pub(crate) fn substeps(self) -> impl Iterator<Item = Substep> {
+    /// The share of it that one substep is.
+    #[inline(always)]
+    pub(crate) fn share(&self) -> f64 {
+        1.0 / f64::from(self.count)
+    }
+
+    pub(crate) fn substeps(self) -> impl ExactSizeIterator<Item = Substep> {
         let indices = self.first..self.first + self.count;
         indices.map(move |index| Substep { start: f64::from(index) * self.h, duration: self.h })
     }

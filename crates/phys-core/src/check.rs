@@ -62,6 +62,7 @@ pub fn non_negative(name: &'static str, value: f64) -> Result<f64, InvalidValue>
 }
 
 /// Accepts a number in `range`.
+#[inline]
 pub fn within(
     name: &'static str,
     value: f64,

@@ -23,5 +23,5 @@ pub use glam;
 pub use integrate::Integrator;
 pub use mass::MassProperties;
 pub use pendulum::Pendulum;
-pub use rotation::rotate;
+pub use rotation::{rotate, rotate_each};
 pub use rotor::Rotor;

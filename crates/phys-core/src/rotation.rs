@@ -18,7 +18,54 @@ pub fn rotate(orientation: DQuat, angular_velocity: DVec3, duration: f64) -> DQu
     }
     let turn =
         if square <= SERIES_RANGE { series(half_turn, square) } else { by_halving(half_turn) };
-    // One Newton step towards unit length, which stops rounding errors from adding up.
+    apply(turn, orientation)
+}
+
+/// [`rotate`] for several at once, with a row for each coordinate. It gives the same bits, and its
+/// loop is one that the compiler can make wide.
+#[inline(always)]
+pub fn rotate_each<const N: usize>(
+    orientations: &mut [[f64; N]; 4],
+    angular_velocities: &[[f64; N]; 3],
+    duration: f64,
+) {
+    let ([x, y, z, w], [u, v, s], mut all_gentle) = (*orientations, angular_velocities, true);
+    let start = |lane: usize| DQuat::from_xyzw(x[lane], y[lane], z[lane], w[lane]);
+    let spin = |lane: usize| DVec3::new(u[lane], v[lane], s[lane]);
+    let mut set = |lane: usize, end: DQuat| {
+        [
+            orientations[0][lane],
+            orientations[1][lane],
+            orientations[2][lane],
+            orientations[3][lane],
+        ] = end.to_array();
+    };
+    for lane in 0..N {
+        let half_turn = spin(lane) * (0.5 * duration);
+        let square = half_turn.length_squared();
+        all_gentle &= square <= SERIES_RANGE;
+        let (start, is_still) =
+            (start(lane), (half_turn.x == 0.0) & (half_turn.y == 0.0) & (half_turn.z == 0.0));
+        let end = apply(series(half_turn, square), start);
+        let pick = |start: f64, end: f64| if is_still { start } else { end };
+        set(
+            lane,
+            DQuat::from_xyzw(
+                pick(start.x, end.x),
+                pick(start.y, end.y),
+                pick(start.z, end.z),
+                pick(start.w, end.w),
+            ),
+        );
+    }
+    if !all_gentle {
+        (0..N).for_each(|lane| set(lane, rotate(start(lane), spin(lane), duration)));
+    }
+}
+
+/// It takes one Newton step towards unit length, which stops rounding errors from adding up.
+#[inline(always)]
+fn apply(turn: DQuat, orientation: DQuat) -> DQuat {
     turn * orientation * (1.5 - 0.5 * orientation.length_squared())
 }
 

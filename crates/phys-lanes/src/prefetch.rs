@@ -11,6 +11,13 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
 }
 
+/// Asks for all of `items`.
+#[inline(always)]
+pub fn prefetch_all<T>(items: &[T]) {
+    let start = items.as_ptr().cast::<i8>();
+    (0..size_of_val(items)).step_by(CACHE_LINE).for_each(|byte| request(start.wrapping_add(byte)));
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn request(address: *const i8) {

@@ -11,6 +11,7 @@ use crate::{
     ranks::Ranks,
     soft::Softs,
     solvers::Solvers,
+    sources::AnyForce,
     sync::{Components, Mirror, Rods, Springs},
 };
 
@@ -23,7 +24,7 @@ pub struct Physics {
     /// Gravity, drag, the integrator and the like.
     pub settings: Settings,
     pub(crate) scenery: Scenery,
-    pub(crate) forces: Vec<Box<dyn Force>>,
+    pub(crate) forces: Vec<Box<dyn AnyForce>>,
     pub(crate) clock: Clock,
     pub(crate) next_id: u32,
     pub(crate) mirror: Mirror,

@@ -2,53 +2,70 @@
 
 use glam::DVec3;
 use hecs::{Entity, World};
-use phys_contact::{Coupling, Forces, States};
-use rayon::prelude::*;
+use phys_contact::{BodyStage, Coupling, Forces, Stages, States, Wrench};
+use phys_lanes::LANES;
 
 use crate::{BodyId, BodyState, Force, sync::Springs};
 
-/// The fewest bodies that are worth a task. The store's own runs are never split.
-const CHUNK: usize = 256;
+/// A user's [`Force`], with a loop that is compiled together with it. Asked through a pointer for
+/// each body, a simple force would cost several times as much.
+pub(crate) trait AnyForce: Force {
+    fn add_each(&self, sources: &Sources, bodies: &Stages, sums: &mut [Wrench; LANES]);
+}
+
+impl<F: Force> AnyForce for F {
+    fn add_each(&self, sources: &Sources, bodies: &Stages, sums: &mut [Wrench; LANES]) {
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            if let Some(body) = bodies.get(lane) {
+                *sum += self.wrench(&sources.state(&body), sources.world);
+            }
+        }
+    }
+}
 
 pub(crate) struct Sources<'a> {
     pub(crate) world: &'a World,
     /// By handle.
     pub(crate) entities: &'a [Entity],
-    pub(crate) forces: &'a [Box<dyn Force>],
+    pub(crate) forces: &'a [Box<dyn AnyForce>],
     pub(crate) springs: &'a Springs,
     /// At the start of the step.
     pub(crate) time: f64,
 }
 
+impl Sources<'_> {
+    #[inline(always)]
+    fn state(&self, body: &BodyStage) -> BodyState {
+        BodyState {
+            entity: self.entities[body.handle as usize],
+            id: BodyId(body.id),
+            time: self.time + body.time,
+            position: body.position,
+            orientation: body.orientation,
+            velocity: body.velocity,
+            angular_velocity: body.spin,
+            mass: body.mass,
+        }
+    }
+}
+
 impl Forces for Sources<'_> {
-    fn accumulate(&self, bodies: &States, forces: &mut [DVec3], torques: &mut [DVec3]) {
-        if !self.forces.is_empty() {
-            let rows = (&mut *forces, &mut *torques, bodies.masses).into_par_iter().enumerate();
-            rows.with_min_len(CHUNK).for_each(|(row, (force, torque, &mass))| {
-                let state = BodyState {
-                    entity: self.entities[bodies.handles[row] as usize],
-                    id: BodyId(bodies.ids[row]),
-                    time: self.time + bodies.time,
-                    position: bodies.positions[row],
-                    orientation: bodies.orientations[row],
-                    velocity: bodies.velocities[row],
-                    angular_velocity: bodies.spins[row],
-                    mass,
-                };
-                for source in self.forces.iter().filter(|_| mass < f64::INFINITY) {
-                    let wrench = source.wrench(&state, self.world);
-                    *force += wrench.force;
-                    *torque += wrench.torque;
-                }
-            });
-        }
-        if bodies.are_coupled {
-            self.springs.accumulate(bodies, forces, torques);
-        }
+    fn on(&self, body: &BodyStage) -> Wrench {
+        let (state, mut sum) = (self.state(body), Wrench::default());
+        self.forces.iter().for_each(|force| sum += force.wrench(&state, self.world));
+        sum
+    }
+
+    fn on_each(&self, bodies: &Stages, wrenches: &mut [Wrench; LANES]) {
+        *wrenches = Default::default();
+        self.forces.iter().for_each(|force| force.add_each(self, bodies, wrenches));
     }
 
     fn coupling(&self) -> Coupling<'_> {
-        let coupling = self.springs.coupling();
-        Coupling { is_conservative: coupling.is_conservative && self.forces.is_empty(), ..coupling }
+        self.springs.coupling()
+    }
+
+    fn accumulate(&self, bodies: &States, forces: &mut [DVec3], torques: &mut [DVec3]) {
+        self.springs.accumulate(bodies, forces, torques);
     }
 }

@@ -1,7 +1,6 @@
 //! `run` and `resume`: sets a run up, and reports on how it ended.
 
 mod advice;
-mod awake;
 mod claim;
 mod folder;
 mod loads;

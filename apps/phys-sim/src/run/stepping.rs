@@ -1,9 +1,6 @@
 //! The loop of steps, with the output and the checkpoints that fall due in it.
 
-use std::{
-    io,
-    time::{Duration, Instant},
-};
+use std::{io, time::Instant};
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -11,7 +8,7 @@ use phys_core::tolerance;
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::StepError;
 
-use super::{Notes, awake, output::Output, signals::Signals, totals::Totals, watch::Watch};
+use super::{Notes, output::Output, signals::Signals, totals::Totals, watch::Watch};
 use crate::{arguments::RunOptions, warnings::Warnings};
 
 pub(super) struct Run<'a> {
@@ -38,17 +35,12 @@ impl Run<'_> {
         let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
 
         self.output.iter_mut().try_for_each(|output| output.write(&mut self.scene))?;
-        let mut took = Duration::ZERO;
         for left in (0..steps).rev() {
             if let Some(signal) = signals.caught_by_any(&comm) {
                 return Ok(Some(signal));
             }
             let (before, dt) = (self.scene.time(), self.scene.dt);
-            took = if took < awake::SHORTEST_STEP {
-                self.step(&progress)
-            } else {
-                awake::with_workers_awake(|| self.step(&progress))
-            }?;
+            self.step(&progress)?;
             let times = [before, self.scene.time()].map(|time| time + tolerance::TOUCHING * dt);
             let is_due =
                 |every: f64| every <= dt || (times[0] / every).floor() < (times[1] / every).floor();
@@ -69,16 +61,15 @@ impl Run<'_> {
     }
 
     /// Returns how long it took.
-    fn step(&mut self, progress: &ProgressBar) -> Result<Duration> {
+    fn step(&mut self, progress: &ProgressBar) -> Result<()> {
         let (Self { scene, totals, watch, warnings, .. }, start) = (self, Instant::now());
         let report = scene.step().map_err(|error| explain(scene, &error))?;
-        let took = start.elapsed();
-        totals.add(&report, took);
+        totals.add(&report, start.elapsed());
         let first_cut = totals.add_efforts(scene).filter(|_| totals.cut_steps == 1);
         for warning in watch.after_step(scene, &report, first_cut) {
             progress.suspend(|| warnings.tell(warning));
         }
-        Ok(took)
+        Ok(())
     }
 
     /// Writes the checkpoint, if one is wanted.

@@ -10,7 +10,7 @@ mod sort;
 use std::ops::Range;
 
 use glam::Vec3;
-use phys_lanes::LANES;
+use phys_lanes::{LANES, prefetch};
 use rayon::prelude::*;
 
 pub use self::{
@@ -25,6 +25,9 @@ use self::{
 use crate::Ball;
 
 const CHUNK: usize = 2048;
+
+/// How many slots ahead of their use balls are fetched.
+const AHEAD: usize = 24;
 
 /// Finds the balls near a place, among fewer than 2³² balls.
 ///
@@ -80,7 +83,7 @@ impl Grid {
         self.sorted.sort(balls.len(), cell_count + 1, |index| {
             let ball = &balls[index];
             let class = classes.of(ball);
-            let level = levels.get(levels.partition_point(|level| level.population.class < class));
+            let level = levels.iter().find(|level| level.population.class == class);
             level.map_or(cell_count, |level| {
                 level.first_cell + level.cell(level.coordinates(ball.centre))
             }) as u32
@@ -118,6 +121,10 @@ impl Grid {
         for level in &self.levels {
             for slot in within(&level.slots) {
                 let index = self.order()[slot];
+                self.order()
+                    .get(slot + AHEAD)
+                    .into_iter()
+                    .for_each(|&later| prefetch(balls, later as usize));
                 let centre = Vec3::new(x[slot], y[slot], z[slot]);
                 if !level.holds(centre, radius[slot], &balls[index as usize]) {
                     found(index);

@@ -13,15 +13,36 @@ pub(super) trait Sink {
     fn take(&mut self, first: usize, near: u8);
 }
 
-struct EachSlot<F>(F);
+/// How many rows with a near ball wait to be visited.
+const HITS: usize = 8;
 
-impl<F: FnMut(usize)> Sink for EachSlot<F> {
-    #[inline(always)]
-    fn take(&mut self, first: usize, mut near: u8) {
-        while near != 0 {
-            self.0(first + near.trailing_zeros() as usize);
-            near &= near - 1;
+/// Notes each scanned row in the next place, so that no scan waits for the result of the last.
+struct EachSlot<'a> {
+    rows: [(u32, u8); HITS],
+    count: usize,
+    found: &'a mut dyn FnMut(usize),
+}
+
+impl EachSlot<'_> {
+    #[inline(never)]
+    fn flush(&mut self) {
+        for &(first, mut near) in &self.rows[..std::mem::take(&mut self.count)] {
+            while near != 0 {
+                (self.found)((first + near.trailing_zeros()) as usize);
+                near &= near - 1;
+            }
         }
+    }
+}
+
+impl Sink for EachSlot<'_> {
+    #[inline(always)]
+    fn take(&mut self, first: usize, near: u8) {
+        if self.count == HITS {
+            self.flush();
+        }
+        self.rows[self.count % HITS] = (first as u32, near);
+        self.count += usize::from(near != 0);
     }
 }
 
@@ -46,12 +67,13 @@ impl Grid {
     ///
     /// It is not generic, so that its kernels are compiled once.
     pub(crate) fn for_each_slot_near(&self, ball: &Ball, found: &mut dyn FnMut(usize)) {
-        let mut sink = EachSlot(found);
+        let mut sink = EachSlot { rows: [(0, 0); HITS], count: 0, found };
         dispatch!(phys_lanes::level(), simd => {
             for level in &self.levels {
                 self.search_level(simd, level, ball, &mut sink);
             }
         });
+        sink.flush();
     }
 
     /// [`Self::for_each_near`] where space repeats. It gives places in [`Self::order`], and one may

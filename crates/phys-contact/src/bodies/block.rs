@@ -2,46 +2,30 @@
 
 use glam::{DQuat, DVec3, Vec3};
 use phys_collide::{Path, Periodic, Primitive};
-use phys_core::check::{COORDINATE, is_bounded};
-use phys_lanes::{LANES, dispatch};
+use phys_core::{
+    check::{COORDINATE, is_bounded},
+    rotate_each,
+};
+use phys_lanes::{LANES, dispatch, gather_doubles};
 use serde::{Deserialize, Serialize};
 
-use super::{home::Home, pose_delta::PoseDelta};
+use super::{
+    home::Home,
+    octet::{
+        Octet,
+        Quantity::{Position, Spin, Velocity},
+        Rows, get, put,
+    },
+    pose_delta::PoseDelta,
+};
 use crate::{Body, Filter, MaterialId, Solid, Wrench, solid::Inertia};
 
 /// The slots of a block. A body's slot is its block's number times this, plus its *place*.
 pub(crate) const BLOCK: usize = 256;
 pub(crate) const OCTETS: usize = BLOCK / LANES;
 
-/// A vector in each lane.
-pub(crate) type Rows<T = f64> = [[T; LANES]; 3];
-
 /// A column that a block omits until one of its bodies needs it.
 pub(crate) type Optional<T> = Option<Box<[T; BLOCK]>>;
-
-/// Eight bodies, one in each lane.
-#[derive(Clone, Copy, Debug)]
-#[repr(C, align(64))]
-pub(crate) struct Octet {
-    /// Of the centre of mass.
-    pub(crate) position: Rows,
-    pub(crate) velocity: Rows,
-    pub(crate) spin: Rows,
-    /// Of the ball about the centre of mass that holds the body. NaN in a vacant slot.
-    pub(crate) radius: [f64; LANES],
-    /// Infinite unless the body is dynamic.
-    pub(crate) mass: [f64; LANES],
-}
-
-#[inline(always)]
-pub(crate) fn get(rows: &Rows, place: usize) -> DVec3 {
-    DVec3::new(rows[0][place % LANES], rows[1][place % LANES], rows[2][place % LANES])
-}
-
-#[inline(always)]
-pub(crate) fn put<T>(rows: &mut Rows<T>, place: usize, vector: impl Into<[T; 3]>) {
-    [rows[0][place % LANES], rows[1][place % LANES], rows[2][place % LANES]] = vector.into();
-}
 
 /// What a body is, as bits. A vacant slot has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,12 +71,11 @@ pub(crate) enum Resting {
     Piled,
 }
 
-/// What names a body, and what it collides with.
+/// What names a body, and what it is made of.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tag {
     pub(crate) id: u32,
     pub(crate) handle: u32,
-    pub(crate) filter: Filter,
     pub(crate) material: MaterialId,
 }
 
@@ -105,12 +88,24 @@ pub(crate) struct Rotation {
     pub(crate) lead: Vec3,
 }
 
+impl Rotation {
+    /// Turns each of eight at its steady spin, for `duration`.
+    pub(crate) fn turn_each(all: &mut [Self; LANES], spins: &Rows, duration: f64) {
+        dispatch!(phys_lanes::level(), simd => {
+            let (vector, scalar) = gather_doubles(simd, #[inline(always)] |lane| all[lane].orientation.to_array());
+            let [x, y, z] = vector.doubles();
+            let mut rows = [x, y, z, scalar.into()];
+            rotate_each(&mut rows, spins, duration);
+            for (lane, own) in all.iter_mut().enumerate() {
+                own.orientation = DQuat::from_xyzw(rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]);
+            }
+        });
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
     pub(crate) octets: [Octet; OCTETS],
-    /// For a sphere whose orientation is not followed: how much less it has turned in this step
-    /// than its present spin would give.
-    pub(crate) lags: [Rows<f32>; OCTETS],
     pub(crate) tags: [Tag; BLOCK],
     pub(crate) kinds: [Kind; BLOCK],
     pub(crate) homes: [Home; BLOCK],
@@ -118,8 +113,6 @@ pub(crate) struct Block {
     pub(crate) resting: [Resting; BLOCK],
     /// The same for the one in hand.
     pub(crate) next_resting: [Resting; BLOCK],
-    /// Whether it started this collision step slowly and within a pile.
-    pub(crate) settled: [bool; BLOCK],
     /// How many places are in use, vacant ones included.
     pub(crate) len: usize,
     /// Whether the next three are out of date.
@@ -131,6 +124,7 @@ pub(crate) struct Block {
     pub(crate) material: Option<MaterialId>,
     /// The mean from everything but contact. It is omitted while that is gravity alone.
     pub(crate) accelerations: Option<Box<[Rows; OCTETS]>>,
+    pub(super) filters: Optional<Filter>,
     pub(crate) wrenches: Optional<Wrench>,
     pub(crate) rotations: Optional<Rotation>,
     pub(crate) shapes: Optional<(Primitive, Inertia)>,
@@ -139,28 +133,20 @@ pub(crate) struct Block {
 
 impl Default for Block {
     fn default() -> Self {
-        let vacant = Octet {
-            position: Rows::default(),
-            velocity: Rows::default(),
-            spin: Rows::default(),
-            radius: [f64::NAN; LANES],
-            mass: [f64::INFINITY; LANES],
-        };
         Self {
-            octets: [vacant; OCTETS],
-            lags: [Rows::default(); OCTETS],
+            octets: [Octet::VACANT; OCTETS],
             tags: [Tag::default(); BLOCK],
             kinds: [Kind::default(); BLOCK],
             homes: [Home::default(); BLOCK],
             resting: [Resting::Free; BLOCK],
             next_resting: [Resting::Free; BLOCK],
-            settled: [false; BLOCK],
             len: 0,
             is_edited: true,
             any: Kind::default(),
             is_all_dynamic: false,
             material: None,
             accelerations: None,
+            filters: None,
             wrenches: None,
             rotations: None,
             shapes: None,
@@ -195,8 +181,8 @@ impl Block {
             None => DVec3::ZERO,
         };
         Path {
-            position: get(&octet.position, place),
-            velocity: get(&octet.velocity, place),
+            position: octet.get(Position, place),
+            velocity: octet.get(Velocity, place),
             acceleration,
         }
     }
@@ -210,9 +196,9 @@ impl Block {
             position,
             velocity,
             acceleration,
-            spin: get(&octet.spin, place),
+            spin: octet.get(Spin, place),
             material: self.tags[place].material,
-            filter: self.tags[place].filter,
+            filter: self.filter(place),
             is_solid: self.kinds[place].is(Kind::SOLID),
             radius: octet.radius[place % LANES],
             mass: octet.mass[place % LANES],
@@ -222,14 +208,19 @@ impl Block {
     #[inline(always)]
     pub(crate) fn set_motion(&mut self, place: usize, body: &Body) {
         let octet = &mut self.octets[place / LANES];
-        put(&mut octet.position, place, body.position);
-        put(&mut octet.velocity, place, body.velocity);
-        put(&mut octet.spin, place, body.spin);
+        octet.set(Position, place, body.position);
+        octet.set(Velocity, place, body.velocity);
+        octet.set(Spin, place, body.spin);
     }
 
     #[inline(always)]
     pub(crate) fn lag(&self, place: usize) -> Vec3 {
-        Vec3::from(self.lags[place / LANES].each_ref().map(|row| row[place % LANES]))
+        Vec3::from(self.octets[place / LANES].lag.each_ref().map(|row| row[place % LANES]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn filter(&self, place: usize) -> Filter {
+        self.filters.as_ref().map_or_else(Filter::default, |all| all[place])
     }
 
     #[inline(always)]
@@ -258,22 +249,23 @@ impl Block {
 
     /// The id and the handle of the first body whose state the next step would refuse.
     pub(crate) fn first_unbounded(&self) -> Option<(u32, u32)> {
-        let is_sound = |octet: &Octet| {
-            let columns =
-                [&octet.position, &octet.velocity, &octet.spin].map(|rows| rows.as_flattened());
-            columns.iter().fold(true, |all, column| {
-                column.iter().fold(all, |all, value| all & (value.abs() <= COORDINATE))
-            })
-        };
-        if dispatch!(phys_lanes::level(), _ => self.octets[..self.len.div_ceil(LANES)].iter().all(is_sound))
+        if dispatch!(phys_lanes::level(), _ => self.octets[..self.len.div_ceil(LANES)].iter().all(|octet| octet.is_within(COORDINATE)))
         {
             return None;
         }
+        self.first_unbounded_of(self.places())
+    }
+
+    /// The same among `places`.
+    pub(crate) fn first_unbounded_of(
+        &self,
+        places: impl Iterator<Item = usize>,
+    ) -> Option<(u32, u32)> {
         let is_unbounded = |&place: &usize| {
             let Body { position, velocity, spin, .. } = self.body(place, DVec3::ZERO);
             ![position, velocity, spin].into_iter().all(is_bounded)
         };
-        self.places()
+        places
             .filter(is_unbounded)
             .map(|place| (self.tags[place].id, self.tags[place].handle))
             .min()
@@ -282,9 +274,17 @@ impl Block {
     /// Puts each body in the cell.
     pub(crate) fn wrap(&mut self, periodic: &Periodic) {
         for place in 0..if periodic.repeats() { self.len } else { 0 } {
-            let positions = &mut self.octets[place / LANES].position;
-            put(positions, place, periodic.wrap(get(positions, place)));
+            let octet = &mut self.octets[place / LANES];
+            octet.set(Position, place, periodic.wrap(octet.get(Position, place)));
         }
+    }
+
+    #[inline]
+    pub(crate) fn start_step(&mut self) {
+        self.survey();
+        self.octets[..self.len.div_ceil(LANES)]
+            .iter_mut()
+            .for_each(|octet| octet.lag = Rows::default());
     }
 
     /// Brings what it knows of all its bodies up to date with any edits.
@@ -304,8 +304,11 @@ impl Block {
     /// Returns how far any of its points has come.
     #[inline(always)]
     pub(crate) fn follow_delta(&mut self, place: usize, origin: DVec3, duration: f64) -> f32 {
+        if self.deltas.is_none() {
+            return 0.0;
+        }
         let (body, rotation) = (self.body(place, DVec3::ZERO), self.rotation(place).copied());
-        let Some(deltas) = &mut self.deltas else { return 0.0 };
+        let deltas = column(&mut self.deltas);
         if let Some(Rotation { orientation, turn, .. }) = rotation {
             deltas[place].orient(orientation, turn);
         }
@@ -319,7 +322,7 @@ impl Block {
         self.set_motion(place, &body);
         self.octets[place / LANES].radius[place % LANES] = body.radius;
         self.octets[place / LANES].mass[place % LANES] = body.mass;
-        put(&mut self.lags[place / LANES], place, from.lag(old));
+        put(&mut self.octets[place / LANES].lag, place, from.lag(old));
         self.tags[place] = from.tags[old];
         self.kinds[place] = kind;
         self.resting[place] = from.resting[old];
@@ -328,6 +331,9 @@ impl Block {
         }
         if let Some(shapes) = from.shapes.as_ref().filter(|_| kind.is(Kind::SOLID)) {
             column(&mut self.shapes)[place] = shapes[old];
+        }
+        if kind.is(Kind::FILTERED) {
+            column(&mut self.filters)[place] = body.filter;
         }
         if from.wrench(old) != Wrench::default() {
             column(&mut self.wrenches)[place] = from.wrench(old);

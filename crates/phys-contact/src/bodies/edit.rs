@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use glam::{DQuat, DVec3};
-use phys_collide::Periodic;
+use phys_collide::{Periodic, Primitive};
 use phys_lanes::LANES;
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -54,22 +54,59 @@ impl BodyDef {
             .with(Kind::SOLID, self.solid.is_some())
             .with(Kind::FILTERED, self.body.filter != Filter::default())
             .with(Kind::ORIENTED, self.solid.is_some() | self.orientation.is_some())
-            .with(Kind::PUSHED, self.wrench.is_some())
+            .with(Kind::PUSHED, self.wrench.is_some() & self.body.is_dynamic())
     }
 }
 
-/// How a caller's record stands to the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    /// The store has it, bit for bit.
-    Same,
-    /// The store has its id under its handle, but other values.
-    Edited,
-    /// The store does not have it.
-    Absent,
+/// One body, where the store keeps it. Only what is asked of it is fetched.
+#[derive(Clone, Copy)]
+pub struct BodyRef<'a> {
+    block: &'a Block,
+    place: usize,
+}
+
+impl<'a> BodyRef<'a> {
+    /// See [`BodyDef::id`].
+    #[inline(always)]
+    pub fn id(self) -> u32 {
+        self.block.tags[self.place].id
+    }
+
+    /// Its state, mass and surface, with no acceleration.
+    #[inline(always)]
+    pub fn body(self) -> Body {
+        self.block.body(self.place, DVec3::ZERO)
+    }
+
+    /// That of a box or a capsule.
+    #[inline(always)]
+    pub fn shape(self) -> Option<&'a Primitive> {
+        let shapes =
+            self.block.shapes.as_ref().filter(|_| self.block.kinds[self.place].is(Kind::SOLID));
+        shapes.map(|shapes| &shapes[self.place].0)
+    }
+
+    /// `None` unless it is followed.
+    #[inline(always)]
+    pub fn orientation(self) -> Option<DQuat> {
+        self.block.rotation(self.place).map(|rotation| rotation.orientation)
+    }
+
+    /// See [`BodyDef::wrench`].
+    #[inline(always)]
+    pub fn wrench(self) -> Option<Wrench> {
+        self.block.kinds[self.place].is(Kind::PUSHED).then(|| self.block.wrench(self.place))
+    }
 }
 
 impl Bodies {
+    /// The body of `handle`, for a quick look.
+    #[inline(always)]
+    pub fn view(&self, handle: u32) -> Option<BodyRef<'_>> {
+        let (block, place) = self.locate(self.slot(handle)?);
+        Some(BodyRef { block, place })
+    }
+
     /// Sets where space repeats. Call it before comparing, since bodies are kept within the cell.
     pub fn set_periodic(&mut self, periodic: Periodic) {
         self.periodic = periodic;
@@ -96,35 +133,6 @@ impl Bodies {
             orientation: block.rotation(place).map(|rotation| rotation.orientation),
             wrench: kind.is(Kind::PUSHED).then(|| block.wrench(place)),
         }
-    }
-
-    /// Whether `def` is what the store has under `handle`.
-    #[inline(always)]
-    pub fn compare(&self, handle: u32, def: &BodyDef) -> Comparison {
-        let Some((block, place)) = self.slot(handle).map(|slot| self.locate(slot)) else {
-            return Comparison::Absent;
-        };
-        if block.tags[place].id != def.id {
-            return Comparison::Absent;
-        }
-        let (stored, new) = (block.body(place, DVec3::ZERO), &def.body);
-        let changes = differing_bits(stored.position, self.periodic.wrap(new.position))
-            | differing_bits(stored.velocity, new.velocity)
-            | differing_bits(stored.spin, new.spin);
-        let is_same = (changes == 0)
-            & (stored.mass == new.mass)
-            & (stored.material == new.material)
-            & (stored.filter == new.filter)
-            & (block.kinds[place] == def.kind())
-            && match &def.solid {
-                Some(solid) => block.solid(place) == *solid,
-                None => stored.radius == new.radius,
-            }
-            && def
-                .orientation
-                .is_none_or(|new| block.rotation(place).is_some_and(|own| own.orientation == new))
-            && def.wrench.is_none_or(|wrench| block.wrench(place) == wrench);
-        if is_same { Comparison::Same } else { Comparison::Edited }
     }
 
     /// Removes each body for whose handle and id `keep` is false. Until the next step, a body that
@@ -223,14 +231,9 @@ impl Bodies {
             revisions: AtomicU64::new(0),
         };
         work(&editor);
+        self.edits += 1;
         self.revision += editor.revisions.load(Relaxed);
     }
-}
-
-#[inline(always)]
-fn differing_bits(a: DVec3, b: DVec3) -> u64 {
-    let bits = |axis: usize| a[axis].to_bits() ^ b[axis].to_bits();
-    bits(0) | bits(1) | bits(2)
 }
 
 /// Replaces bodies in a [`Bodies`].
@@ -253,10 +256,14 @@ impl Editor<'_> {
         if (old.id, old.handle) != (def.id, handle) {
             return;
         }
-        if kind.is(Kind::LIVE) && !(kind.pairs_as(def.kind()) && old.filter == body.filter) {
+        if kind.is(Kind::LIVE) && !(kind.pairs_as(def.kind()) && block.filter(place) == body.filter)
+        {
             self.revisions.fetch_add(1, Relaxed);
         }
-        block.tags[place] = Tag { filter: body.filter, material: body.material, ..old };
+        block.tags[place].material = body.material;
+        if body.filter != block.filter(place) {
+            column(&mut block.filters)[place] = body.filter;
+        }
         block.kinds[place] = def.kind();
         block.is_edited = true;
         block.set_motion(place, &Body { position: self.periodic.wrap(body.position), ..*body });

@@ -19,12 +19,10 @@ pub(crate) struct Lattice {
     units_per_metre: DVec3,
     /// One less than the units after which each axis wraps round: a power of two.
     pub(crate) masks: [u16; 3],
-    /// How many blocks the store had.
-    pub(crate) blocks: u32,
 }
 
 impl Lattice {
-    pub(super) fn new(diameter: f64, periodic: &Periodic, blocks: usize) -> Self {
+    pub(super) fn new(diameter: f64, periodic: &Periodic) -> Self {
         let mut units_per_metre = DVec3::splat(1.0 / (UNIT * diameter));
         let mut masks = [u16::MAX; 3];
         // A period is a whole number of units, so that the cells wrap round with it.
@@ -37,7 +35,7 @@ impl Lattice {
                 masks[axis] = (units - 1) as u16;
             }
         }
-        Self { units_per_metre, masks, blocks: blocks as u32 }
+        Self { units_per_metre, masks }
     }
 
     /// A home, with [`FINE_BITS`] more digits.

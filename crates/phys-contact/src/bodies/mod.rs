@@ -7,20 +7,22 @@
 mod block;
 mod edit;
 mod home;
+mod octet;
 mod order;
 mod pose_delta;
 mod store;
 mod totals;
 
 pub(crate) use self::{
-    block::{BLOCK, Block, Kind, OCTETS, Octet, Resting, Rows, column, get, put},
-    home::{Home, Lattice},
+    block::{BLOCK, Block, Kind, OCTETS, Resting, Rotation, Tag, column},
+    home::Home,
+    octet::{Octet, Quantity, Rows, get, put},
     order::{SavedOrder, SavedSlot},
     pose_delta::PoseDelta,
     store::Pair,
 };
 pub use self::{
-    edit::{BodyDef, Comparison, Editor},
+    edit::{BodyDef, BodyRef, Editor},
     store::Bodies,
     totals::Totals,
 };

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    block::{BLOCK, Block, Kind, Resting, put},
+    block::{BLOCK, Block, Kind, Resting},
     home::{FINE_BITS, Home, Lattice, hilbert},
+    octet::put,
     store::Bodies,
 };
 
@@ -49,10 +50,7 @@ impl SavedOrder {
     pub(crate) fn is_sound(&self) -> bool {
         let mut ids: Vec<_> = self.slots.iter().filter_map(|slot| slot.id).collect();
         ids.par_sort_unstable();
-        let fits = |lattice: Lattice| lattice.blocks as usize <= self.slots.len().div_ceil(BLOCK);
-        ids.is_sorted_by(|a, b| a < b)
-            && self.lattice.is_none_or(fits)
-            && self.sorted as usize <= self.slots.len()
+        ids.is_sorted_by(|a, b| a < b) && self.sorted as usize <= self.slots.len()
     }
 }
 
@@ -77,8 +75,7 @@ impl Bodies {
     /// Blocks follow Hilbert's curve, so each is compact. Within one, slots run row by row, which
     /// gives a lattice few colours.
     pub(crate) fn sort(&mut self) -> impl Fn(u32) -> Option<u32> + Sync + use<> {
-        let lattice =
-            Lattice::new(self.typical_diameter(), &self.periodic, self.count.div_ceil(BLOCK));
+        let lattice = Lattice::new(self.typical_diameter(), &self.periodic);
         let mut entries = self.entries(|position| hilbert(lattice.fine(position)));
         entries.par_chunks_mut(BLOCK).for_each(|entries| {
             for entry in entries.iter_mut() {

@@ -2,14 +2,15 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 use phys_collide::{Ball, Flight, Path, Periodic};
 use phys_core::Rotor;
-use phys_lanes::{LANES, prefetch};
+use phys_lanes::{LANES, dispatch, gather_doubles, prefetch, prelude::*};
 
 use super::{
-    block::{BLOCK, Block, Kind, Resting, Tag, get},
+    block::{BLOCK, Block, Kind, Resting, Tag},
     home::{Home, Lattice},
+    octet::Quantity::Position,
     pose_delta::PoseDelta,
 };
 use crate::{Body, Material, Materials, Outcome, Solid};
@@ -20,7 +21,7 @@ pub(crate) type Pair = [u32; 2];
 /// Bodies that stay from one step to the next, in lanes and in spatial order.
 ///
 /// It is for an engine that keeps its own records, as `phys-world` does in hecs. Before a step,
-/// [compare](Self::compare) each record with the store and mend what differs. After it, read each
+/// compare each record with its [view](Self::view) and mend what differs. After it, read each
 /// [outcome](Self::outcome). A body that comes or goes costs only its own share.
 #[derive(Debug, Default)]
 pub struct Bodies {
@@ -32,7 +33,7 @@ pub struct Bodies {
     /// The slots from here on were filled after the last step.
     pub(super) stepped: usize,
     /// How many slots the last sort left.
-    pub(super) sorted: usize,
+    pub(crate) sorted: usize,
     /// The slot of each handle.
     pub(super) slots: Vec<AtomicU32>,
     /// The id and the slot of each body that has gone since the last step. It may yet come back.
@@ -47,6 +48,8 @@ pub struct Bodies {
     pub(crate) generation: u64,
     /// Counts the edits that change which pairs can touch, or how.
     pub(crate) revision: u64,
+    /// Counts the times that the caller has changed any body.
+    pub(crate) edits: u64,
     /// Every body lies in this cell at the start of a collision step.
     pub(crate) periodic: Periodic,
     pub(crate) gravity: DVec3,
@@ -82,7 +85,7 @@ impl Bodies {
         Some(Outcome { position, velocity, spin, mean_spin, orientation })
     }
 
-    /// Tells that the body of `handle`, if there is one, will soon be compared or asked for.
+    /// Tells that the body of `handle`, if there is one, will soon be read.
     #[inline(always)]
     pub fn prefetch(&self, handle: u32) {
         self.prefetch_slot(self.slots.get(handle as usize).map_or(0, |slot| slot.load(Relaxed)));
@@ -90,11 +93,12 @@ impl Bodies {
 
     #[inline(always)]
     pub(crate) fn prefetch_slot(&self, slot: u32) {
-        let slot = slot as usize;
-        if let Some(block) = self.blocks.get(slot / BLOCK) {
-            prefetch(&block.octets, slot % BLOCK / LANES);
-            prefetch(&block.tags, slot % BLOCK);
-            prefetch(&block.lags, slot % BLOCK / LANES);
+        let place = slot as usize % BLOCK;
+        if let Some(block) = self.blocks.get(slot as usize / BLOCK) {
+            block.octets[place / LANES].prefetch(place);
+            prefetch(&block.octets[place / LANES].mass, 0);
+            prefetch(&block.tags, place);
+            block.rotations.iter().for_each(|rotations| prefetch(&rotations[..], place));
         }
     }
 
@@ -125,16 +129,14 @@ impl Bodies {
     #[inline(always)]
     pub(crate) fn prefetch_path(&self, slot: u32) {
         let (block, place) = self.locate(slot);
-        let octet = &block.octets[place / LANES];
-        prefetch(std::slice::from_ref(&octet.position), 0);
-        prefetch(std::slice::from_ref(&octet.velocity), 0);
-        prefetch(std::slice::from_ref(&octet.radius), 0);
+        block.octets[place / LANES].prefetch(place);
+        prefetch(&block.octets[place / LANES].radius, 0);
     }
 
     #[inline(always)]
     pub(crate) fn position(&self, slot: u32) -> DVec3 {
         let (block, place) = self.locate(slot);
-        get(&block.octets[place / LANES].position, place)
+        block.octets[place / LANES].get(Position, place)
     }
 
     #[inline(always)]
@@ -173,12 +175,6 @@ impl Bodies {
         block.resting[place]
     }
 
-    #[inline(always)]
-    pub(crate) fn is_settled(&self, slot: u32) -> bool {
-        let (block, place) = self.locate(slot);
-        block.settled[place]
-    }
-
     /// The shape, inertia and orientation of any body.
     #[inline(always)]
     pub(crate) fn solid(&self, slot: u32) -> Solid {
@@ -208,6 +204,16 @@ impl Bodies {
         })
     }
 
+    /// How far a body reached from its centre along each axis, at the start of the collision step.
+    #[inline(always)]
+    pub(crate) fn extents(&self, slot: u32) -> Vec3A {
+        let (block, place) = self.locate(slot);
+        match &block.deltas {
+            Some(deltas) => deltas[place].extents.wide(),
+            None => Vec3A::splat(block.radius(place) as f32),
+        }
+    }
+
     /// That of a box or a capsule.
     #[inline(always)]
     pub(crate) fn solid_delta(&self, slot: u32) -> &PoseDelta {
@@ -229,7 +235,7 @@ impl Bodies {
         first.is(Kind::LIVE)
             && second.is(Kind::LIVE)
             && either.is(Kind::DYNAMIC)
-            && (!either.is(Kind::FILTERED) || self.tag(a).filter.collides(self.tag(b).filter))
+            && (!either.is(Kind::FILTERED) || self.body(a).filter.collides(self.body(b).filter))
     }
 
     /// What happens between two bodies.
@@ -254,6 +260,31 @@ impl Bodies {
     #[inline(always)]
     pub(crate) fn are_near(&self, [a, b]: Pair) -> bool {
         self.periodic.touches(&self.swept_bounds[a as usize], &self.swept_bounds[b as usize])
+    }
+
+    /// Puts in `near` those of `pairs` that [are so](Self::are_near).
+    pub(crate) fn find_near(&self, pairs: &[Pair], near: &mut Vec<Pair>) {
+        let (octets, rest) =
+            if self.periodic.repeats() { (&[][..], pairs) } else { pairs.as_chunks::<LANES>() };
+        near.resize(near.len().max(pairs.len()), [0; 2]);
+        let (mut count, room, bounds) = (0, &mut near[..], &self.swept_bounds[..]);
+        let ball = |slot: u32| {
+            bounds[slot as usize].centre.extend(bounds[slot as usize].radius).to_array()
+        };
+        dispatch!(phys_lanes::level(), simd => {
+            for pairs in octets {
+                let (centre_a, radius_a) = gather_doubles(simd, #[inline(always)] |lane| ball(pairs[lane][0]));
+                let (centre_b, radius_b) = gather_doubles(simd, #[inline(always)] |lane| ball(pairs[lane][1]));
+                let (offset, reach) = (centre_a - centre_b, radius_a + radius_b);
+                let bits = offset.dot(offset).simd_le(reach * reach).to_bitmask();
+                for (lane, &pair) in pairs.iter().enumerate() {
+                    room[count] = pair;
+                    count += (bits >> lane & 1) as usize;
+                }
+            }
+        });
+        near.truncate(count);
+        near.extend(rest.iter().filter(|&&pair| self.are_near(pair)));
     }
 
     /// From the first body's origin to the second's, for the images that are now nearest.

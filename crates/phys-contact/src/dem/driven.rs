@@ -57,7 +57,13 @@ impl ParticleStore {
                         Default::default()
                     }
                 };
-                motion.fly(number, block, &|place| support(place).0.as_vec3(), step, substep);
+                motion.fly(
+                    number,
+                    block,
+                    &std::array::from_fn(|place| support(place).0.as_vec3()),
+                    step,
+                    substep,
+                );
                 for place in 0..len {
                     let (mut body, (support, turning)) =
                         (block.body(place, DVec3::ZERO), support(place));
@@ -68,7 +74,7 @@ impl ParticleStore {
                     block.set_motion(place, &body);
                     let lag =
                         block.lag(place) + (turning * h * (substep.start + 0.5 * h)).as_vec3();
-                    put(&mut block.lags[place / LANES], place, lag);
+                    put(&mut block.octets[place / LANES].lag, place, lag);
                 }
             },
         );

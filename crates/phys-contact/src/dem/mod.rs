@@ -249,7 +249,7 @@ impl GrainSolver {
                 {
                     let position = step.scenery.periodic.wrap(position);
                     block.set_motion(place, &Body { position, velocity, spin, ..Body::default() });
-                    put(&mut block.lags[place / LANES], place, lag);
+                    put(&mut block.octets[place / LANES].lag, place, lag);
                 }
             },
         );

@@ -20,18 +20,32 @@ use crate::{
 const AHEAD: usize = 4;
 
 impl Predictor<'_> {
-    /// Adds the impacts among the pairs and sub-shapes that the narrow phase marked in `cell`.
-    pub(super) fn watched(&self, cell: &Cell, query: &mut ToiQuery, events: &mut Vec<Event>) {
+    /// Adds the impacts among the pairs and sub-shapes that the narrow phase marked in `cell`, and
+    /// the ballistic pairs that need a contact after all.
+    pub(super) fn watched(
+        &self,
+        cell: &Cell,
+        query: &mut ToiQuery,
+        events: &mut Vec<Event>,
+        late_pairs: &mut Vec<Pair>,
+    ) {
         let _span = tracing::trace_span!("predict", pairs = cell.watched().len()).entered();
         // Fast bodies find their own.
         let stays = |slot: u32| !self.solver_body(slot).is_fast;
+        let fetch = |pair: &Pair| pair.iter().for_each(|&slot| self.store.prefetch_path(slot));
         for (index, &[a, b]) in cell.watched().iter().enumerate() {
-            cell.watched()
-                .get(index + AHEAD)
-                .into_iter()
-                .flatten()
-                .for_each(|&slot| self.store.prefetch_path(slot));
+            cell.watched().get(index + AHEAD).into_iter().for_each(fetch);
             events.extend(self.pair_from(a, b, 0.0).filter(|_| stays(a) && stays(b)));
+        }
+        for (index, own) in cell.ballistic().iter().enumerate() {
+            cell.ballistic().get(index + AHEAD).into_iter().for_each(|later| fetch(&later.pair));
+            let ([a, b], may_touch) = (own.pair, own.may_touch(self.store));
+            let event = if may_touch || own.bounces() { self.pair_from(a, b, 0.0) } else { None };
+            events.extend(event.filter(|_| stays(a) && stays(b)));
+            // After a bounce, both bodies look again.
+            if may_touch && !(event.is_some() && own.bounces()) {
+                late_pairs.push(own.pair);
+            }
         }
         for near in cell.wall_pairs().chunk_by(|a, b| a.slot == b.slot) {
             let (all, watched) = (near.iter(), near.iter().filter(|near| near.watched));

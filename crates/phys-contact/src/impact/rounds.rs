@@ -191,11 +191,14 @@ impl Impacts {
     fn resolve_earliest(&mut self, arena: &mut Arena) {
         let (events, predictor) = (&mut self.found.events, arena.predictor(&self.clocks));
         let (islands, rods) = (arena.islands, &arena.contacts.rods);
-        events.par_sort_unstable_by(Event::order);
-        let mut due = &events[..];
-        if arena.store.count() <= STRICTLY_ORDERED {
-            due = &due[..due.partition_point(|event| event.time <= due[0].time).max(1)];
-        }
+        let due = if arena.store.count() <= STRICTLY_ORDERED {
+            events.sort_unstable_by(Event::order);
+            &events[..events.partition_point(|event| event.time <= events[0].time).max(1)]
+        } else {
+            // In order of slot, a thread has the bodies that it has in every other stage.
+            events.par_sort_unstable_by(|a, b| a.slot.cmp(&b.slot).then_with(|| a.order(b)));
+            events
+        };
         self.auction.hold(due, &predictor, islands, rods);
 
         let tasks = due.len().div_ceil(CHUNK);
@@ -212,10 +215,13 @@ impl Impacts {
         self.apply(tasks, arena);
 
         // Every event moves a dynamic body, so this drops the winners too.
-        let predictor = arena.predictor(&self.clocks);
-        self.found
-            .events
-            .retain(|event| event.slots().all(|slot| predictor.clock(slot).round != self.round));
+        let (predictor, events) = (arena.predictor(&self.clocks), &mut self.found.events);
+        events.par_iter_mut().with_min_len(8 * CHUNK).for_each(|event| {
+            if event.slots().any(|slot| predictor.clock(slot).round == self.round) {
+                event.time = f64::NAN;
+            }
+        });
+        events.retain(|event| !event.time.is_nan());
     }
 
     /// Does to the bodies what the first `tasks` workers have found, and lists the seekers.

@@ -12,8 +12,12 @@ use super::{
     toi::ToiQuery,
 };
 use crate::{
-    SolverError, bodies::Pair, colliders::SubShape, integrate::MARGIN, scratch::PerThread,
-    solver::Contacts,
+    SolverError,
+    bodies::Pair,
+    colliders::SubShape,
+    integrate::MARGIN,
+    scratch::PerThread,
+    solver::{Ballistic, Contacts},
 };
 
 const CHUNK: usize = 16;
@@ -58,7 +62,9 @@ impl Findings {
     /// Finds the impacts that the narrow phase foresaw.
     pub(super) fn predict(&mut self, contacts: &Contacts, predictor: &Predictor) {
         contacts.schedule.for_each(&|cell| {
-            self.searchers.with(|own| predictor.watched(cell, &mut own.query, &mut own.events));
+            self.searchers.with(|own| {
+                predictor.watched(cell, &mut own.query, &mut own.events, &mut own.late_pairs)
+            });
         });
         self.collect();
     }
@@ -130,7 +136,11 @@ impl Searcher {
         for &other in self.bodies.iter().filter(|&&other| store.can_hit([slot, other])) {
             let pair = [slot.min(other), slot.max(other)];
             self.events.extend(predictor.pair(pair, &mut self.query));
-            if store.periodic.touches(&at_end, &store.body(other).ball()) && !store.are_near(pair) {
+            let is_late = match store.are_near(pair) {
+                true => Ballistic::of(pair, &predictor.at).is_some_and(|own| own.may_touch(store)),
+                false => store.periodic.touches(&at_end, &store.body(other).ball()),
+            };
+            if is_late {
                 self.late_pairs.push(pair);
             }
         }

@@ -1,6 +1,7 @@
 //! The paths of fast bodies, which the main grid knows nothing of.
 
 use phys_collide::{Ball, Grid, Periodic};
+use rayon::prelude::*;
 
 use super::predictor::Predictor;
 use crate::integrate::MARGIN;
@@ -10,6 +11,8 @@ const MAX_LINKS: f64 = 16.0;
 
 /// So few balls are quicker to scan than to sort into a grid.
 const FEW: usize = 48;
+
+const CHUNK: usize = 128;
 
 /// Balls that cover what is left of a body's path in this substep.
 #[inline]
@@ -36,6 +39,8 @@ pub(super) struct Swept {
     starts: Vec<usize>,
     /// The balls from here on are in no grid.
     loose: usize,
+    /// Room for what each task adds.
+    pieces: Vec<Vec<(Ball, (u32, u32))>>,
 }
 
 impl Swept {
@@ -48,13 +53,27 @@ impl Swept {
 
     /// Adds the paths of the fast bodies among `slots`.
     pub(super) fn add(&mut self, slots: &[u32], predictor: &Predictor) {
-        for &slot in slots.iter().filter(|&&slot| predictor.solver_body(slot).is_fast) {
-            let wrap =
-                |ball: Ball| Ball::new(predictor.store.periodic.wrap(ball.centre), ball.radius);
-            self.balls.extend(chain(slot, predictor).map(wrap));
-            self.owners.resize(self.balls.len(), (slot, predictor.clock(slot).impacts));
-        }
+        self.pieces.resize_with(self.pieces.len().max(slots.len().div_ceil(CHUNK)), Vec::new);
+        self.pieces.par_iter_mut().zip(slots.par_chunks(CHUNK)).for_each(|(piece, slots)| {
+            for &slot in slots.iter().filter(|&&slot| predictor.solver_body(slot).is_fast) {
+                let wrap =
+                    |ball: Ball| Ball::new(predictor.store.periodic.wrap(ball.centre), ball.radius);
+                piece.extend(
+                    chain(slot, predictor)
+                        .map(|ball| (wrap(ball), (slot, predictor.clock(slot).impacts))),
+                );
+            }
+        });
         self.drop_outdated(self.loose, predictor);
+        for (ball, owner) in self
+            .pieces
+            .iter_mut()
+            .take(slots.len().div_ceil(CHUNK))
+            .flat_map(|piece| piece.drain(..))
+        {
+            self.balls.push(ball);
+            self.owners.push(owner);
+        }
         if self.balls.len() - self.loose <= FEW {
             return;
         }
@@ -65,7 +84,9 @@ impl Swept {
         {
             start = earlier;
         }
-        self.drop_outdated(start, predictor);
+        if start < self.loose {
+            self.drop_outdated(start, predictor);
+        }
         if self.grids.len() == self.starts.len() {
             self.grids.push(Grid::default());
         }

@@ -17,12 +17,16 @@ pub(super) struct Auction {
     bodies: Vec<AtomicU32>,
     /// For each linkage of rods: that of any event, and that of one which the rods pass on.
     linkages: Vec<[AtomicU32; 2]>,
+    /// The time and the index of each event, in order.
+    order: Vec<(u64, u32)>,
+    /// By index.
+    bids: Vec<AtomicU32>,
     /// The bid of this round's first event.
     top: u32,
 }
 
 impl Auction {
-    /// Takes the bids of `events`, which are in order.
+    /// Takes the bids of `events`. Of two at one time, the first in the list is the earlier.
     pub(super) fn hold(
         &mut self,
         events: &[Event],
@@ -30,6 +34,12 @@ impl Auction {
         islands: &Islands,
         rods: &Rods,
     ) {
+        let times = events.par_iter().enumerate().with_min_len(4 * CHUNK);
+        times
+            .map(|(index, event)| (event.time.abs().to_bits(), index as u32))
+            .collect_into_vec(&mut self.order);
+        self.order.par_sort_unstable();
+        self.bids.resize_with(events.len(), AtomicU32::default);
         self.top = self.top.checked_add(events.len() as u32).unwrap_or_else(|| {
             self.bodies.clear();
             self.linkages.clear();
@@ -37,8 +47,13 @@ impl Auction {
         });
         self.bodies.resize_with(predictor.store.len, AtomicU32::default);
         self.linkages.resize_with(rods.count(), Default::default);
-        events.par_iter().enumerate().with_min_len(CHUNK).for_each(|(rank, event)| {
-            let bid = self.top - rank as u32;
+        self.order.par_iter().enumerate().with_min_len(16 * CHUNK).for_each(
+            |(rank, &(_, index))| {
+                self.bids[index as usize].store(self.top - rank as u32, Relaxed);
+            },
+        );
+        events.par_iter().zip(&self.bids).with_min_len(CHUNK).for_each(|(event, bid)| {
+            let bid = bid.load(Relaxed);
             // A body of infinite mass is never claimed, so it can take many impacts in a round.
             for slot in event.slots().filter(|&slot| predictor.store.is_dynamic(slot)) {
                 self.bodies[slot as usize].fetch_max(bid, Relaxed);
@@ -51,17 +66,17 @@ impl Auction {
         });
     }
 
-    /// Whether the event of this `rank` is the earliest for all that it moves.
+    /// Whether the event of this `index` is the earliest for all that it moves.
     #[inline]
     pub(super) fn is_won(
         &self,
-        rank: usize,
+        index: usize,
         event: &Event,
         predictor: &Predictor,
         islands: &Islands,
         rods: &Rods,
     ) -> bool {
-        let bid = self.top - rank as u32;
+        let bid = self.bids[index].load(Relaxed);
         let has_body = |slot: u32| self.bodies[slot as usize].load(Relaxed) <= bid;
         let has_linkage = |[any, linked]: &[AtomicU32; 2]| {
             let rival = if predictor.is_linked(event, islands) { any } else { linked };

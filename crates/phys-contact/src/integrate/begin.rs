@@ -3,11 +3,15 @@
 use glam::Vec3;
 use phys_collide::Ball;
 use phys_core::tolerance;
-use phys_lanes::{LANES, Quad, Real, Simd, Vector, dispatch, f64x8, prelude::*};
+use phys_lanes::{LANES, Quad, Real, Simd, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use crate::{
-    bodies::{BLOCK, Block, Bodies, Kind, Resting, column, get},
+    bodies::{
+        BLOCK, Block, Bodies, Kind,
+        Quantity::{Position, Velocity},
+        Resting, column,
+    },
     forces::Field,
     motion::{FreeMotion, load_accelerations},
     solver_body::{Role, SolverBody},
@@ -46,7 +50,7 @@ pub(crate) fn begin(
         }
         block.survey();
         let restless = dispatch!(phys_lanes::level(), simd => bound(simd, block, solver_bodies, bounds, field, interval));
-        start_rotations(block, solver_bodies, bounds);
+        start_deltas(block, solver_bodies, bounds);
         (restless, block.any.is(Kind::SOLID))
     });
     let (restless, has_solids) = each.reduce(|| (0, false), |a, b| (a.0 + b.0, a.1 | b.1));
@@ -70,7 +74,7 @@ fn bound<S: Simd>(
     for (number, (octet, (solver_bodies, bounds))) in block.octets.iter().zip(rows).enumerate() {
         let column = block.accelerations.as_ref().map(|column| &column[number]);
         let [x, y, z] = load_accelerations(simd, octet, column, field.gravity).0;
-        let velocity = Vector::load_doubles(simd, &octet.velocity);
+        let velocity = octet.load(simd, Velocity);
         let speed = velocity.dot(velocity).root();
         let radius = f64x8::simd_from(simd, octet.radius);
         let travel = (speed + (x.abs() + y.abs() + z.abs()) * (0.5 * duration)) * duration;
@@ -87,13 +91,13 @@ fn bound<S: Simd>(
             phys_lanes::narrow(f64x8::splat(simd, 1.0) / f64x8::simd_from(simd, octet.mass)).into();
         for lane in 0..LANES {
             let resting = block.resting[number * LANES + lane];
-            block.settled[number * LANES + lane] =
-                (resting == Resting::Piled) & (is_slow >> lane & 1 != 0);
-            bounds[lane] = Ball::new(get(&octet.position, lane), reach[lane]);
+            let is_settled = (resting == Resting::Piled) & (is_slow >> lane & 1 != 0);
+            bounds[lane] = Ball::new(octet.get(Position, lane), reach[lane]);
             solver_bodies[lane] = SolverBody {
                 linear: Quad::new(Vec3::ZERO, inverse_mass[lane]),
                 place: Quad::new(Vec3::ZERO, radius[lane]),
                 resting,
+                role: Role::default().with(Role::SETTLED, is_settled),
                 ..SolverBody::default()
             };
         }
@@ -101,17 +105,14 @@ fn bound<S: Simd>(
     restless
 }
 
-fn start_rotations(block: &mut Block, solver_bodies: &mut [SolverBody], bounds: &[Ball]) {
-    for rotation in block.rotations.iter_mut().flat_map(|all| &mut all[..block.len]) {
-        rotation.turn = Vec3::ZERO;
-    }
+fn start_deltas(block: &mut Block, solver_bodies: &mut [SolverBody], bounds: &[Ball]) {
     if !block.any.is(Kind::SOLID) {
         block.deltas = None;
         return;
     }
     for place in 0..block.len {
         let delta = block.delta(place, bounds[place].centre);
-        solver_bodies[place].role = Role::default().with(Role::TURNS, delta.is_solid);
+        solver_bodies[place].role = solver_bodies[place].role.with(Role::TURNS, delta.is_solid);
         column(&mut block.deltas)[place] = delta;
     }
 }

@@ -43,7 +43,7 @@ pub(crate) fn kick(
         solver_body.turn -= (spin_gain * (kick.time * body.radius)).as_vec3();
     } else if kick.spin != DVec3::ZERO {
         let lag = block.lag(place) + (kick.spin * (substep.start + kick.time)).as_vec3();
-        put(&mut block.lags[place / LANES], place, lag);
+        put(&mut block.octets[place / LANES].lag, place, lag);
     }
     body.position += kick.velocity * left;
     body.velocity += kick.velocity;

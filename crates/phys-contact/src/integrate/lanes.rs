@@ -8,7 +8,11 @@ use phys_lanes::{
 };
 
 use crate::{
-    bodies::{Octet, Resting, Rows},
+    bodies::{
+        Octet,
+        Quantity::{Position, Spin, Velocity},
+        Resting,
+    },
     solver_body::SolverBody,
     timing::Substep,
 };
@@ -48,13 +52,6 @@ fn choose<S: Simd>(
     Vector([mask.select(x, u), mask.select(y, v), mask.select(z, w)])
 }
 
-#[inline(always)]
-fn replace<S: Simd>(mask: mask64x8<S>, rows: &mut Rows, value: Double<S>) {
-    for (row, value) in rows.iter_mut().zip(value.0) {
-        *row = mask.select(value, f64x8::simd_from(value.simd, *row)).into();
-    }
-}
-
 impl<S: Simd> SolverLanes<S> {
     #[inline(always)]
     pub(super) fn read(simd: S, bodies: &[SolverBody; LANES], bounds: &[Ball; LANES]) -> Self {
@@ -75,8 +72,7 @@ impl<S: Simd> SolverLanes<S> {
 
     #[inline(always)]
     fn rim_speed(&self, octet: &Octet) -> Single<S> {
-        (Vector::load_doubles(self.simd, &octet.spin) * f64x8::simd_from(self.simd, octet.radius))
-            .narrow()
+        (octet.load(self.simd, Spin) * f64x8::simd_from(self.simd, octet.radius)).narrow()
     }
 
     /// Hands what contact did in `substep` back to the bodies. One that nothing pushed keeps its
@@ -86,7 +82,6 @@ impl<S: Simd> SolverLanes<S> {
         &mut self,
         bodies: &mut [SolverBody; LANES],
         octet: &mut Octet,
-        lags: &mut Rows<f32>,
         substep: Substep,
     ) {
         let (simd, [x, y, z]) = (self.simd, self.linear.0);
@@ -107,17 +102,18 @@ impl<S: Simd> SolverLanes<S> {
         }
         let (single, double) =
             (mask32x8::from_bitmask(simd, constrained), mask64x8::from_bitmask(simd, constrained));
-        let velocity = Vector::load_doubles(simd, &octet.velocity);
+        let velocity = octet.load(simd, Velocity);
         self.linear = choose(single, self.linear - velocity.narrow(), zero);
         self.angular = choose(single, self.angular - self.rim_speed(octet), zero);
         let spin_change =
             choose(single, self.angular * (f32x8::splat(simd, 1.0) / self.radius), zero);
-        let spin = Vector::load_doubles(simd, &octet.spin) + spin_change.widen();
-        replace(double, &mut octet.position, self.origin + self.place.widen());
-        replace(double, &mut octet.velocity, velocity + self.linear.widen());
-        replace(double, &mut octet.spin, spin);
-        *lags = (Vector::load(simd, lags) + spin_change * f32x8::splat(simd, substep.start as f32))
-            .rows();
+        let spin = octet.load(simd, Spin) + spin_change.widen();
+        octet.replace(Position, double, self.origin + self.place.widen());
+        octet.replace(Velocity, double, velocity + self.linear.widen());
+        octet.replace(Spin, double, spin);
+        octet.lag = (Vector::load(simd, &octet.lag)
+            + spin_change * f32x8::splat(simd, substep.start as f32))
+        .rows();
     }
 
     /// Adds the free velocities after a substep of `h` to the warm start. Returns a bit for each
@@ -131,8 +127,8 @@ impl<S: Simd> SolverLanes<S> {
         h: f64,
     ) -> u8 {
         let simd = self.simd;
-        let velocity = Vector::load_doubles(simd, &octet.velocity);
-        let shift = Vector::load_doubles(simd, &octet.position) - self.origin;
+        let velocity = octet.load(simd, Velocity);
+        let shift = octet.load(simd, Position) - self.origin;
         self.linear = self.linear + velocity.narrow();
         self.angular = self.angular + self.rim_speed(octet);
         self.pressure = f32x8::splat(simd, 0.0);
@@ -162,7 +158,7 @@ impl<S: Simd> SolverLanes<S> {
     /// How far the furthest of the bodies is from its origin, by the sum of the coordinates.
     #[inline(always)]
     pub(super) fn furthest(&self, octet: &Octet) -> f32 {
-        let [x, y, z] = (Vector::load_doubles(self.simd, &octet.position) - self.origin).narrow().0;
+        let [x, y, z] = (octet.load(self.simd, Position) - self.origin).narrow().0;
         <[f32; LANES]>::from(x.abs() + y.abs() + z.abs()).into_iter().fold(0.0, f32::max)
     }
 }

@@ -4,13 +4,13 @@ use std::sync::Mutex;
 
 use glam::Vec3;
 use phys_collide::Ball;
-use phys_core::rotate;
 use phys_lanes::{LANES, dispatch};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::lanes::SolverLanes;
 use crate::{
-    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, get},
+    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Spin, Rotation, Rows, put},
     error::SolverError,
     motion::{FreeMotion, fall, load_accelerations},
     scratch::{lock, unlocked},
@@ -62,8 +62,8 @@ pub(crate) fn integrate(
     if !step.forces.coupling().bodies.is_empty() {
         let coupled = parts(store, solver_bodies).filter(|part| motion.has_coupled(part.number));
         coupled.for_each(|mut part| part.settle(unsettled));
-        let support = |slot: u32| solver_bodies[slot as usize].support(substep.duration);
-        motion.couple(store, &support, step, substep);
+        let per_h = (1.0 / substep.duration) as f32;
+        motion.couple(store, &|slot| solver_bodies[slot as usize].support(per_h), step, substep);
     }
 
     let (has_solids, known) = (store.has_solids, fast.len());
@@ -75,9 +75,15 @@ pub(crate) fn integrate(
         if escaping == [0; OCTETS] {
             return (furthest, None);
         }
-        let places = (0..BLOCK).filter(|place| escaping[place / LANES] >> (place % LANES) & 1 != 0);
-        lock(&found).extend(places.map(|place| (part.number * BLOCK + place) as u32));
-        (furthest, part.block.first_unbounded())
+        let octets = escaping.into_iter().enumerate().filter(|&(_, bits)| bits != 0);
+        let places = octets.flat_map(|(octet, bits)| {
+            (0..LANES)
+                .filter(move |lane| bits >> lane & 1 != 0)
+                .map(move |lane| octet * LANES + lane)
+        });
+        let places: SmallVec<[_; 64]> = places.collect();
+        lock(&found).extend(places.iter().map(|place| (part.number * BLOCK + place) as u32));
+        (furthest, part.block.first_unbounded_of(places.into_iter()))
     });
     let (furthest, diverged) =
         each.reduce(|| (0.0, None), |a, b| (a.0.max(b.0), a.1.into_iter().chain(b.1).min()));
@@ -97,6 +103,10 @@ pub(crate) fn settle(
         part.settle(Some(substep));
         let rows = part.block.next_resting.iter_mut().zip(&*part.solver_bodies);
         rows.for_each(|(resting, body)| *resting = body.resting);
+        let rotations = part.block.rotations.iter_mut().flat_map(|all| all.iter_mut());
+        for (rotation, _) in rotations.zip(&*part.solver_bodies).filter(|(_, body)| body.turns()) {
+            rotation.turn = Vec3::ZERO;
+        }
         part.block.wrap(&periodic);
         part.block.first_unbounded()
     });
@@ -109,20 +119,29 @@ impl Part<'_> {
         let block = &mut *self.block;
         dispatch!(phys_lanes::level(), simd => {
             let rows = self.solver_bodies.as_chunks_mut().0.iter_mut().zip(self.bounds.as_chunks().0);
-            for ((octet, lags), (bodies, bounds)) in block.octets.iter_mut().zip(&mut block.lags).zip(rows) {
+            for (octet, (bodies, bounds)) in block.octets.iter_mut().zip(rows) {
                 let mut lanes = SolverLanes::read(simd, bodies, bounds);
-                lanes.settle(bodies, octet, lags, substep);
+                lanes.settle(bodies, octet, substep);
                 lanes.write(bodies);
             }
         });
-        let rotations = block.rotations.iter_mut().flat_map(|all| all.iter_mut());
-        for (rotation, body) in rotations.zip(&*self.solver_bodies) {
-            if body.turns() && body.is_constrained() {
-                let turn = body.turn * (1.0 / body.place.scalar());
-                rotation.orientation =
-                    rotate(rotation.orientation, (turn - rotation.turn).as_dvec3(), 1.0);
-                rotation.turn = turn;
+        let Some(rotations) = &mut block.rotations else { return };
+        let octets = rotations
+            .as_chunks_mut::<LANES>()
+            .0
+            .iter_mut()
+            .zip(self.solver_bodies.as_chunks::<LANES>().0);
+        for (rotations, bodies) in octets.filter(|(_, bodies)| bodies.iter().any(SolverBody::turns))
+        {
+            let mut turns = Rows::default();
+            for (lane, (rotation, body)) in rotations.iter_mut().zip(bodies).enumerate() {
+                if body.turns() && body.is_constrained() {
+                    let turn = body.turn * (1.0 / body.place.scalar());
+                    put(&mut turns, lane, (turn - rotation.turn).as_dvec3());
+                    rotation.turn = turn;
+                }
             }
+            Rotation::turn_each(rotations, &turns, 1.0);
         }
     }
 
@@ -140,8 +159,12 @@ impl Part<'_> {
         let only_falls = motion.only_falls(self.number, self.block, field);
         if !only_falls {
             self.settle(unsettled.take());
-            let support = |place: usize| self.solver_bodies[place].support(h);
-            motion.fly(self.number, self.block, &support, step, substep);
+            let (mut supports, per_h) = ([Vec3::ZERO; BLOCK], (1.0 / h) as f32);
+            supports
+                .iter_mut()
+                .zip(&*self.solver_bodies)
+                .for_each(|(own, body)| *own = body.support(per_h));
+            motion.fly(self.number, self.block, &supports, step, substep);
         }
 
         let (block, mut escaping, mut furthest) = (&mut *self.block, [0; OCTETS], 0.0_f32);
@@ -150,7 +173,7 @@ impl Part<'_> {
             for (number, (octet, (bodies, bounds))) in block.octets.iter_mut().zip(rows).enumerate() {
                 let mut lanes = SolverLanes::read(simd, bodies, bounds);
                 if let Some(unsettled) = unsettled {
-                    lanes.settle(bodies, octet, &mut block.lags[number], unsettled);
+                    lanes.settle(bodies, octet, unsettled);
                 }
                 if only_falls {
                     fall(simd, octet, field, h, 0);
@@ -180,7 +203,7 @@ impl Part<'_> {
                 let lead = if solver_body.is_resting() { Vec3::ZERO } else { rotation.lead };
                 solver_body.turn = (rotation.turn + lead) * solver_body.place.scalar();
                 rotation.turn +=
-                    (get(&block.octets[place / LANES].spin, place) * h).as_vec3() + rotation.lead;
+                    (block.octets[place / LANES].get(Spin, place) * h).as_vec3() + rotation.lead;
             }
             furthest = furthest.max(block.follow_delta(place, self.bounds[place].centre, h));
         }

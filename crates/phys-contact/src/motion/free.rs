@@ -6,19 +6,24 @@ use std::{
 };
 
 use glam::Vec3;
-use phys_core::{Integrator, InvalidValue, rotate};
+use phys_core::{Integrator, InvalidValue};
 use phys_lanes::{LANES, Quad, dispatch, gather};
 use rayon::prelude::*;
 
 use super::{
     lanes::{fall, fall_with_drag},
-    system::{Member, System},
+    pushed::push,
+    spheres::push_spheres,
+    system::System,
 };
 use crate::{
-    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Rows, column, get, put},
+    bodies::{
+        BLOCK, Block, Bodies, Kind, OCTETS,
+        Quantity::{Spin, Velocity},
+        Rotation, Rows, column, put,
+    },
     error::SolverError,
-    forces::{Field, States},
-    scratch::PerThread,
+    forces::{Coupling, Field, States},
     step::Step,
     timing::Substep,
 };
@@ -27,7 +32,7 @@ use crate::{
 ///
 /// Forces that depend on the state should see a resting body at rest. So they are integrated with
 /// the support added, and it is then taken back out.
-pub(crate) type Supports<'a> = &'a dyn Fn(usize) -> Vec3;
+pub(crate) type Supports<'a> = &'a [Vec3; BLOCK];
 
 const NOT_COUPLED: u32 = u32::MAX;
 
@@ -40,38 +45,44 @@ pub struct FreeMotion {
     revision: Option<u64>,
     /// Whether `coupled` still has the forces at its positions.
     has_forces: bool,
+    /// The store's edits and the coupling's revision, if `coupled` has been loaded since the last step.
+    loaded: Option<(u64, u64)>,
     /// By block.
     has_coupled: Vec<AtomicBool>,
-    pushed: PerThread<(System, Vec<usize>)>,
 }
 
 impl FreeMotion {
     /// Takes a whole step with no contact and no rods. Read the result with [`Bodies::outcome`].
     pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<(), SolverError> {
         let _span = tracing::info_span!("integrate").entered();
+        let loaded = self.loaded;
         self.begin(bodies, step)?;
         let Step { dt, substeps, field, forces, .. } = *step;
         let (h, coupling) = (dt / f64::from(substeps), forces.coupling());
         let each =
             || (0..substeps).map(|index| Substep { start: f64::from(index) * h, duration: h });
 
-        self.states(bodies, coupling.bodies)?;
+        if loaded != Some((bodies.edits, coupling.revision)) {
+            self.has_forces &= self.coupled.load(bodies, coupling.bodies, |_| Vec3::ZERO);
+        }
         let has_forces = std::mem::take(&mut self.has_forces);
         let is_verlet = field.integrator == Integrator::Verlet && field.drag == 0.0;
         if is_verlet && coupling.is_conservative && !self.coupled.turns() {
             self.coupled.leapfrog(&field, forces, has_forces, h, substeps);
             self.has_forces = true;
         } else if !coupling.bodies.is_empty() {
-            each().for_each(|substep| self.coupled.substep(&field, forces, true, substep));
+            each().for_each(|substep| self.coupled.substep(bodies, &field, forces, substep));
         }
 
         let periodic = bodies.periodic;
         let diverged = bodies.blocks.par_iter_mut().enumerate().filter_map(|(number, block)| {
-            self.start_block(number, block, &field);
-            let coupled = self.unload_coupled(number, block, &|_| Vec3::ZERO, dt);
+            block.start_step();
+            block.accelerations =
+                block.accelerations.take().or_else(|| (field.drag != 0.0).then(Box::default));
+            let coupled = self.unload_coupled(number, block, dt);
             if coupled.iter().map(|lanes| lanes.count_ones() as usize).sum::<usize>() < block.len {
                 each().for_each(|substep| {
-                    self.fly_rest(block, coupled, &|_| Vec3::ZERO, step, substep)
+                    self.fly_rest(block, coupled, &[Vec3::ZERO; BLOCK], step, substep)
                 });
             }
             block.wrap(&periodic);
@@ -85,28 +96,22 @@ impl FreeMotion {
         bodies.sort_by_id();
     }
 
-    /// The bodies of these `handles` as they stand, in columns.
-    pub fn states(&mut self, bodies: &Bodies, handles: &[u32]) -> Result<States<'_>, InvalidValue> {
-        check(bodies, handles)?;
-        self.has_forces &= self.load(bodies, handles, &|_| Vec3::ZERO);
-        Ok(self.coupled.states())
-    }
-
-    fn load(
+    /// The bodies of a `coupling` as they stand, in columns.
+    pub fn states(
         &mut self,
-        store: &Bodies,
-        handles: &[u32],
-        support: &(dyn Fn(u32) -> Vec3 + Sync),
-    ) -> bool {
-        self.coupled.load(handles.len(), |row| {
-            let slot = store.slot(handles[row]).unwrap_or_default();
-            let (block, place) = store.locate(slot);
-            Member { block, place, support: support(slot) }
-        })
+        bodies: &Bodies,
+        coupling: &Coupling,
+    ) -> Result<States<'_>, InvalidValue> {
+        let handles = coupling.bodies;
+        check(bodies, handles)?;
+        self.has_forces &= self.coupled.load(bodies, handles, |_| Vec3::ZERO);
+        self.loaded = Some((bodies.edits, coupling.revision));
+        Ok(self.coupled.states())
     }
 
     /// Readies a step. Each block must then be [started](Self::start_block).
     pub(crate) fn begin(&mut self, store: &mut Bodies, step: &Step) -> Result<(), InvalidValue> {
+        self.loaded = None;
         step.check()?;
         let coupling = step.forces.coupling();
         check(store, coupling.bodies)?;
@@ -124,7 +129,6 @@ impl FreeMotion {
         }
         store.gravity = step.field.gravity;
         store.steps_per_second = 1.0 / step.dt;
-        self.pushed.fit();
         self.find_coupled(store, step);
         Ok(())
     }
@@ -178,15 +182,14 @@ impl FreeMotion {
 
     /// Sets a block's columns for the start of a step.
     pub(crate) fn start_block(&self, number: usize, block: &mut Block, field: &Field) {
-        block.survey();
-        block.lags[..block.len.div_ceil(LANES)].fill(Rows::default());
+        block.start_step();
         if field.drag == 0.0 && !block.any.is(Kind::PUSHED) && !self.has_coupled(number) {
             block.accelerations = None;
             return;
         }
         let accelerations = block.accelerations.get_or_insert_default();
         for place in 0..block.len {
-            let velocity = get(&block.octets[place / LANES].velocity, place);
+            let velocity = block.octets[place / LANES].get(Velocity, place);
             let pull = block.kinds[place].is(Kind::DYNAMIC).then(|| field.acceleration(velocity));
             put(&mut accelerations[place / LANES], place, pull.unwrap_or_default());
         }
@@ -203,8 +206,8 @@ impl FreeMotion {
         let handles = step.forces.coupling().bodies;
         if !handles.is_empty() {
             self.has_forces = false;
-            self.load(store, handles, support);
-            self.coupled.substep(&step.field, step.forces, true, substep);
+            self.coupled.load(store, handles, support);
+            self.coupled.substep(store, &step.field, step.forces, substep);
         }
     }
 
@@ -217,24 +220,18 @@ impl FreeMotion {
         step: &Step,
         substep: Substep,
     ) {
-        let coupled = self.unload_coupled(number, block, supports, substep.duration);
+        let coupled = self.unload_coupled(number, block, substep.duration);
         self.fly_rest(block, coupled, supports, step, substep);
     }
 
     /// Returns a bit for each of them.
-    fn unload_coupled(
-        &self,
-        number: usize,
-        block: &mut Block,
-        supports: Supports,
-        h: f64,
-    ) -> [u8; OCTETS] {
+    fn unload_coupled(&self, number: usize, block: &mut Block, h: f64) -> [u8; OCTETS] {
         let mut done = [0; OCTETS];
         for place in 0..if self.has_coupled(number) { block.len } else { 0 } {
             let row =
                 self.rows.get(block.tags[place].handle as usize).filter(|&&row| row != NOT_COUPLED);
             if let Some(&row) = row.filter(|_| block.kinds[place].is(Kind::LIVE)) {
-                self.coupled.unload(row as usize, block, place, supports(place), h);
+                self.coupled.unload(row as usize, block, place, h);
                 done[place / LANES] |= 1 << (place % LANES);
             }
         }
@@ -253,27 +250,31 @@ impl FreeMotion {
         let is_left =
             |done: &[u8; OCTETS], place: usize| done[place / LANES] >> (place % LANES) & 1 == 0;
         let (field, h) = (&step.field, substep.duration);
-        if block.any.is(Kind::PUSHED) {
-            self.pushed.with(|(system, places)| {
-                places.clear();
-                places.extend(
-                    block.places().filter(|&place| {
-                        block.kinds[place].is(Kind::PUSHED) && is_left(&done, place)
-                    }),
-                );
-                let mut own = [Vec3::ZERO; BLOCK];
-                places.iter().for_each(|&place| own[place] = supports(place));
-                system.load(places.len(), |row| Member {
-                    block,
-                    place: places[row],
-                    support: own[places[row]],
-                });
-                system.substep(field, step.forces, false, substep);
-                for (row, &place) in places.iter().enumerate() {
-                    system.unload(row, block, place, own[place], h);
-                    done[place / LANES] |= 1 << (place % LANES);
+        for number in 0..if block.any.is(Kind::PUSHED) { block.len.div_ceil(LANES) } else { 0 } {
+            let (mut spheres, mut own) = (0, Rows::default());
+            for place in number * LANES..(number + 1) * LANES {
+                if !(block.kinds[place].is(Kind::PUSHED) && is_left(&done, place)) {
+                    continue;
                 }
-            });
+                done[number] |= 1 << (place % LANES);
+                if block.kinds[place].is(Kind::SOLID) {
+                    push(block, place, supports[place], step, substep);
+                } else {
+                    spheres |= 1 << (place % LANES);
+                    put(&mut own, place, supports[place].as_dvec3());
+                }
+            }
+            let octet = (&mut *block, number);
+            match field.integrator {
+                _ if spheres == 0 => {}
+                // The default has a copy of its own, in which the compiler knows the stages.
+                Integrator::Verlet => dispatch!(phys_lanes::level(), simd => {
+                    push_spheres(simd, Integrator::Verlet, octet, spheres, &own, step, substep)
+                }),
+                other => {
+                    push_spheres(phys_lanes::portable(), other, octet, spheres, &own, step, substep)
+                }
+            }
         }
         dispatch!(phys_lanes::level(), simd => {
             for number in (0..block.len.div_ceil(LANES)).filter(|&number| done[number] != u8::MAX) {
@@ -282,33 +283,47 @@ impl FreeMotion {
                     fall(simd, octet, field, h, done[number]);
                     continue;
                 };
-                let own: [_; LANES] = std::array::from_fn(|lane| Quad::new(supports(number * LANES + lane), 0.0));
+                let own: [_; LANES] = std::array::from_fn(|lane| Quad::new(supports[number * LANES + lane], 0.0));
                 let support = gather(simd, |lane| own[lane]).0.widen();
                 fall_with_drag(octet, &mut accelerations[number], support, field, h, done[number]);
             }
         });
-        for place in 0..if block.any.is(Kind::ORIENTED) { block.len } else { 0 } {
-            if block.kinds[place].is(Kind::ORIENTED) && is_left(&done, place) {
-                tumble(block, place, h);
+        for number in 0..if block.any.is(Kind::ORIENTED) { block.len.div_ceil(LANES) } else { 0 } {
+            if done[number] != u8::MAX {
+                tumble(block, number, done[number], h);
             }
         }
     }
 }
 
-/// Turns a body with no torque.
+/// Turns the bodies of an octet with no torque, but for those that have a bit in `done`.
 #[inline]
-fn tumble(block: &mut Block, place: usize, h: f64) {
-    let mut solid = block.solid(place);
-    let spins = &mut block.octets[place / LANES].spin;
-    let spin = get(spins, place);
-    if block.kinds[place].is(Kind::DYNAMIC) {
-        put(spins, place, solid.tumble(spin, h));
-    } else {
-        solid.orientation = rotate(solid.orientation, spin, h);
+fn tumble(block: &mut Block, number: usize, done: u8, h: f64) {
+    let mut steady = Rows::default();
+    for place in number * LANES..(number + 1) * LANES {
+        let kind = block.kinds[place];
+        if !kind.is(Kind::ORIENTED) || done >> (place % LANES) & 1 != 0 {
+            continue;
+        }
+        let spin = block.octets[number].get(Spin, place);
+        let shapes =
+            block.shapes.as_ref().filter(|_| kind.is(Kind::SOLID) && kind.is(Kind::DYNAMIC));
+        if shapes.is_some_and(|shapes| !shapes[place].1.is_even()) {
+            let mut solid = block.solid(place);
+            block.octets[number].set(Spin, place, solid.tumble(spin, h));
+            column(&mut block.rotations)[place].orientation = solid.orientation;
+        } else {
+            put(&mut steady, place, spin);
+        }
+        column(&mut block.rotations)[place].lead = Vec3::ZERO;
     }
-    let rotation = &mut column(&mut block.rotations)[place];
-    rotation.orientation = solid.orientation;
-    rotation.lead = Vec3::ZERO;
+    if steady != Rows::default() {
+        Rotation::turn_each(
+            &mut column(&mut block.rotations).as_chunks_mut().0[number],
+            &steady,
+            h,
+        );
+    }
 }
 
 fn check(store: &Bodies, handles: &[u32]) -> Result<(), InvalidValue> {

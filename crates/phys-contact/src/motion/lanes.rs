@@ -8,7 +8,11 @@ use phys_core::{
 use phys_lanes::{Simd, Vector, f64x8, mask64x8, prelude::*};
 
 use crate::{
-    bodies::{Octet, Rows},
+    bodies::{
+        Octet,
+        Quantity::{self, Position, Velocity},
+        Rows,
+    },
     forces::Field,
 };
 
@@ -28,10 +32,14 @@ fn spread<S: Simd>(simd: S, vector: DVec3) -> Wide<S> {
 
 /// Stores `value` in the lanes that have no bit in `skipped`.
 #[inline(always)]
-fn store<S: Simd>(simd: S, rows: &mut Rows, value: Wide<S>, skipped: u8) {
-    let skipped = mask64x8::from_bitmask(simd, skipped.into());
-    for (row, value) in rows.iter_mut().zip(value.0) {
-        *row = skipped.select(f64x8::simd_from(simd, *row), value).into();
+fn store<S: Simd>(octet: &mut Octet, quantity: Quantity, value: Wide<S>, skipped: u8) {
+    match skipped {
+        0 => octet.store(quantity, value),
+        _ => octet.replace(
+            quantity,
+            mask64x8::from_bitmask(value.0[0].simd, (!skipped).into()),
+            value,
+        ),
     }
 }
 
@@ -59,16 +67,10 @@ pub(crate) fn fall<S: Simd>(simd: S, octet: &mut Octet, field: &Field, h: f64, s
         _ => 0.5,
     };
     let gravity = if_dynamic(simd, octet, spread(simd, field.gravity));
-    let velocity =
-        Vector::load_doubles(simd, &octet.velocity) + gravity * f64x8::splat(simd, before * h);
-    let position = Vector::load_doubles(simd, &octet.position) + velocity * f64x8::splat(simd, h);
-    store(simd, &mut octet.position, position, skipped);
-    store(
-        simd,
-        &mut octet.velocity,
-        velocity + gravity * f64x8::splat(simd, (1.0 - before) * h),
-        skipped,
-    );
+    let velocity = octet.load(simd, Velocity) + gravity * f64x8::splat(simd, before * h);
+    let position = octet.load(simd, Position) + velocity * f64x8::splat(simd, h);
+    store(octet, Position, position, skipped);
+    store(octet, Velocity, velocity + gravity * f64x8::splat(simd, (1.0 - before) * h), skipped);
 }
 
 /// The same with drag. `support` is as in [`Supports`](super::free::Supports).
@@ -82,11 +84,8 @@ pub(super) fn fall_with_drag<S: Simd>(
     skipped: u8,
 ) {
     let simd = support.0[0].simd;
-    let start = Vector::load_doubles(simd, &octet.velocity);
-    let mut state = State {
-        position: Lanes(Vector::load_doubles(simd, &octet.position)),
-        velocity: Lanes(start),
-    };
+    let start = octet.load(simd, Velocity);
+    let mut state = State { position: Lanes(octet.load(simd, Position)), velocity: Lanes(start) };
     field.integrator.step(
         &mut state,
         0.0,
@@ -100,9 +99,14 @@ pub(super) fn fall_with_drag<S: Simd>(
     );
     let velocity = state.velocity.0 - support * f64x8::splat(simd, h);
     let position = state.position.0 - support * f64x8::splat(simd, 0.5 * h * h);
-    store(simd, &mut octet.position, position, skipped);
-    store(simd, &mut octet.velocity, velocity, skipped);
-    store(simd, accelerations, (velocity - start) * f64x8::splat(simd, 1.0 / h), skipped);
+    store(octet, Position, position, skipped);
+    store(octet, Velocity, velocity, skipped);
+    let skipped = mask64x8::from_bitmask(simd, skipped.into());
+    for (row, mean) in
+        accelerations.iter_mut().zip(((velocity - start) * f64x8::splat(simd, 1.0 / h)).0)
+    {
+        *row = skipped.select(f64x8::simd_from(simd, *row), mean).into();
+    }
 }
 
 /// Eight points, as an integrator takes them.

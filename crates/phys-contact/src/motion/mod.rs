@@ -6,6 +6,8 @@
 
 mod free;
 mod lanes;
+mod pushed;
+mod spheres;
 mod system;
 
 pub use self::free::FreeMotion;

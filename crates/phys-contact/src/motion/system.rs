@@ -1,59 +1,21 @@
-//! Bodies that go through the integrator's stages together, a column for each quantity.
+//! Coupled bodies, which go through the integrator's stages together, a column for each quantity.
 
 use glam::{DQuat, DVec3, Vec3};
-use phys_core::{
-    Rotor,
-    integrate::{Scratch, Stage, State},
-};
-use phys_lanes::LANES;
+use phys_core::integrate::{Scratch, Stage, State};
 use rayon::prelude::*;
 
+use super::pushed::{Top, unload};
 use crate::{
-    bodies::{Block, Kind, put},
-    body::Body,
-    forces::{Field, Forces, States, Wrench},
-    solid::Inertia,
+    bodies::{Block, Bodies, Kind},
+    forces::{BodyStage, Field, Forces, States},
     timing::Substep,
 };
 
-/// The fewest bodies that are worth a task. A block's own are never split.
+/// The fewest bodies that are worth a task.
 const CHUNK: usize = 1024;
-
-/// A body in the store, and the acceleration that contact last gave it.
-pub(super) struct Member<'a> {
-    pub(super) block: &'a Block,
-    pub(super) place: usize,
-    pub(super) support: Vec3,
-}
-
-/// A body's rotation. Its velocity is the angular momentum of a unit mass, or for a sphere the spin.
-#[derive(Clone)]
-struct Top {
-    state: State<Rotor>,
-    scratch: Scratch<Rotor>,
-    /// What a unit torque adds to that in a second.
-    mobility: f64,
-    axes: DQuat,
-}
-
-impl Top {
-    #[inline]
-    fn new(Member { block, place, .. }: Member) -> Self {
-        let (body, solid) = (block.body(place, DVec3::ZERO), block.solid(place));
-        let mut top = Rotor::steady(solid.rotor().orientation);
-        let mut mobility = solid.inertia.inverse_moments.x / body.mass;
-        if body.is_solid && body.is_dynamic() {
-            (top, mobility) = (solid.rotor(), body.inverse_mass());
-        }
-        let state = State { position: top, velocity: top.momentum(body.spin) };
-        Self { scratch: Scratch::new(&state), state, mobility, axes: solid.inertia.axes }
-    }
-}
 
 #[derive(Debug, Default)]
 struct Columns {
-    handles: Vec<u32>,
-    ids: Vec<u32>,
     masses: Vec<f64>,
     positions: Vec<DVec3>,
     velocities: Vec<DVec3>,
@@ -62,107 +24,91 @@ struct Columns {
 }
 
 impl Columns {
-    fn states(&self, time: f64, are_coupled: bool) -> States<'_> {
-        let Self { handles, ids, masses, positions, velocities, orientations, spins } = self;
-        States {
-            time,
-            are_coupled,
-            handles,
-            ids,
-            masses,
-            positions,
-            velocities,
-            orientations,
-            spins,
-        }
+    fn states(&self, time: f64) -> States<'_> {
+        let Self { masses, positions, velocities, orientations, spins } = self;
+        States { time, masses, positions, velocities, orientations, spins }
     }
 }
 
 #[derive(Default)]
 pub(super) struct System {
+    slots: Vec<u32>,
     columns: Columns,
     inverse_masses: Vec<f64>,
-    /// What stays the same through the stages: each body's own wrench, and its support.
-    steady: Vec<Wrench>,
+    /// The acceleration that contact last gave each.
+    supports: Vec<Vec3>,
     /// Apart from gravity and drag.
     forces: Vec<DVec3>,
     torques: Vec<DVec3>,
     scratch: Vec<Scratch<DVec3>>,
-    /// Empty unless some body's orientation is followed.
+    /// Empty unless some body is pushed, or has its orientation followed.
     tops: Vec<Top>,
 }
 
+fn column<T: Clone + Default>(column: &mut Vec<T>, count: usize) -> &mut [T] {
+    column.resize(count, T::default());
+    column
+}
+
 impl System {
-    /// Takes up `count` bodies. Tells whether each is where the one in its row was.
-    pub(super) fn load<'a>(
+    /// Takes up the bodies of `handles`, with the support of each slot. Tells whether each is where
+    /// the one in its row was.
+    pub(super) fn load(
         &mut self,
-        count: usize,
-        member: impl Fn(usize) -> Member<'a> + Sync,
+        store: &Bodies,
+        handles: &[u32],
+        support_of: impl Fn(u32) -> Vec3 + Sync,
     ) -> bool {
-        fn column<T: Clone + Default>(column: &mut Vec<T>, count: usize) -> &mut [T] {
-            column.resize(count, T::default());
-            column
-        }
-        let own = &mut self.columns;
-        let rows = (
-            (
-                column(&mut own.handles, count),
-                column(&mut own.ids, count),
-                column(&mut own.masses, count),
-            ),
-            (column(&mut own.positions, count), column(&mut own.velocities, count)),
-            (column(&mut own.orientations, count), column(&mut own.spins, count)),
-            (column(&mut self.inverse_masses, count), column(&mut self.steady, count)),
-        );
-        let each = rows.into_par_iter().enumerate().with_min_len(CHUNK).map(|(index, row)| {
-            let (
-                (handle, id, mass),
-                (position, velocity),
-                (orientation, spin),
-                (inverse_mass, steady),
-            ) = row;
-            let Member { block, place, support } = member(index);
-            let body = block.body(place, DVec3::ZERO);
-            let is_unmoved = *position == body.position;
-            (*handle, *id) = (block.tags[place].handle, block.tags[place].id);
-            (*mass, *inverse_mass) = (body.mass, body.inverse_mass());
-            (*position, *velocity, *spin) = (body.position, body.velocity, body.spin);
-            *orientation = block.rotation(place).map_or(DQuat::IDENTITY, |own| own.orientation);
-            *steady = block.wrench(place);
-            if body.is_dynamic() {
-                steady.force += support.as_dvec3() * body.mass;
-            }
-            [is_unmoved, block.kinds[place].is(Kind::ORIENTED)]
-        });
-        let [is_unmoved, turns] = each.reduce(|| [true, false], |a, b| [a[0] & b[0], a[1] | b[1]]);
+        let (own, count) = (&mut self.columns, handles.len());
+        let (slots, supports) = (column(&mut self.slots, count), column(&mut self.supports, count));
+        let masses = (column(&mut own.masses, count), column(&mut self.inverse_masses, count));
+        let motions = (column(&mut own.positions, count), column(&mut own.velocities, count));
+        let rows = (handles, slots, supports, masses, motions).into_par_iter().with_min_len(CHUNK);
+        let each =
+            rows.map(|(&handle, slot, support, (mass, inverse_mass), (position, velocity))| {
+                *slot = store.slot(handle).unwrap_or_default();
+                let body = store.body(*slot);
+                let has_moved = *position != body.position;
+                (*mass, *inverse_mass, *support) =
+                    (body.mass, body.inverse_mass(), support_of(*slot));
+                (*position, *velocity) = (body.position, body.velocity);
+                [has_moved, store.kind(*slot).is(Kind::ORIENTED.with(Kind::PUSHED, true))]
+            });
+        let [has_moved, turns] = each.reduce(|| [false; 2], |a, b| [a[0] | b[0], a[1] | b[1]]);
         column(&mut self.forces, count);
         column(&mut self.torques, count);
-        let tops = (0..if turns { count } else { 0 }).into_par_iter().with_min_len(CHUNK);
-        tops.map(|index| Top::new(member(index))).collect_into_vec(&mut self.tops);
-        is_unmoved
+
+        let turning = self.slots[..if turns { count } else { 0 }].par_iter().with_min_len(CHUNK);
+        let top = |&slot: &u32| Top::new(store.locate(slot).0, store.locate(slot).1);
+        turning.map(top).collect_into_vec(&mut self.tops);
+        let rows =
+            (&self.tops, column(&mut own.orientations, count), column(&mut own.spins, count));
+        rows.into_par_iter().with_min_len(CHUNK).for_each(|(top, orientation, spin)| {
+            (*orientation, *spin) = (top.orientation(), top.spin());
+        });
+        !has_moved
     }
 
     pub(super) fn states(&self) -> States<'_> {
-        self.columns.states(0.0, true)
+        self.columns.states(0.0)
     }
 
-    /// Whether any body's orientation is followed.
+    /// Whether any body is pushed, or has its orientation followed.
     pub(super) fn turns(&self) -> bool {
         !self.tops.is_empty()
     }
 
     pub(super) fn substep(
         &mut self,
+        store: &Bodies,
         field: &Field,
         forces: &dyn Forces,
-        are_coupled: bool,
         substep: Substep,
     ) {
         for &stage in field.integrator.stages() {
-            self.start_forces();
-            let states =
-                self.columns.states(substep.start + stage.time() * substep.duration, are_coupled);
-            forces.accumulate(&states, &mut self.forces, &mut self.torques);
+            let time = substep.start + stage.time() * substep.duration;
+            self.push(store, forces, time);
+            forces.accumulate(&self.columns.states(time), &mut self.forces, &mut self.torques);
             self.translate(stage, field, substep.duration);
             self.rotate(stage, substep.duration);
         }
@@ -179,12 +125,12 @@ impl System {
         substeps: u32,
     ) {
         if !has_forces {
-            self.start_forces();
-            forces.accumulate(&self.columns.states(0.0, true), &mut self.forces, &mut self.torques);
+            self.forces.par_chunks_mut(CHUNK).for_each(|forces| forces.fill(DVec3::ZERO));
+            forces.accumulate(&self.columns.states(0.0), &mut self.forces, &mut self.torques);
         }
         for substep in 1..=substeps {
             self.kick_and_drift(substep > 1, true, h, field.gravity);
-            let states = self.columns.states(f64::from(substep) * h, true);
+            let states = self.columns.states(f64::from(substep) * h);
             forces.accumulate(&states, &mut self.forces, &mut self.torques);
         }
         self.kick_and_drift(true, false, h, field.gravity);
@@ -218,77 +164,61 @@ impl System {
         });
     }
 
-    fn start_forces(&mut self) {
-        let rows = (&mut self.forces, &mut self.torques, &self.steady).into_par_iter();
-        rows.with_min_len(4 * CHUNK).for_each(|(force, torque, steady)| {
-            *force = steady.force;
-            *torque = steady.torque;
+    /// Starts each body's sum with the forces that are its own.
+    fn push(&mut self, store: &Bodies, forces: &dyn Forces, time: f64) {
+        let (own, turns) = (&self.columns, self.turns());
+        let rows = (&self.slots, &mut self.forces, &mut self.torques).into_par_iter().enumerate();
+        rows.with_min_len(CHUNK).for_each(|(row, (&slot, force, torque))| {
+            (*force, *torque) = Default::default();
+            let (block, place) = store.locate(slot);
+            if turns && block.kinds[place].is(Kind::PUSHED) {
+                let mut wrench = forces.on(&BodyStage {
+                    handle: block.tags[place].handle,
+                    id: block.tags[place].id,
+                    time,
+                    position: own.positions[row],
+                    orientation: own.orientations[row],
+                    velocity: own.velocities[row],
+                    spin: own.spins[row],
+                    mass: own.masses[row],
+                });
+                wrench += block.wrench(place);
+                (*force, *torque) = (wrench.force, wrench.torque);
+            }
         });
     }
 
     fn translate(&mut self, stage: Stage, field: &Field, h: f64) {
         let Columns { positions, velocities, .. } = &mut self.columns;
         self.scratch.resize(positions.len(), Scratch::new(&State::default()));
-        let rows = (positions, velocities, &mut self.scratch, &self.forces, &self.inverse_masses);
-        rows.into_par_iter().with_min_len(CHUNK).for_each(
-            |(position, velocity, scratch, &force, &inverse_mass)| {
+        let loads = (&self.forces, &self.inverse_masses, &self.supports);
+        (positions, velocities, &mut self.scratch, loads)
+            .into_par_iter()
+            .with_min_len(CHUNK)
+            .for_each(|(position, velocity, scratch, (&force, &inverse_mass, support))| {
                 let mut state = State { position: *position, velocity: *velocity };
-                let pull = force * inverse_mass + field.acceleration(state.velocity);
-                stage.apply(
-                    &mut state,
-                    scratch,
-                    &if inverse_mass > 0.0 { pull } else { DVec3::ZERO },
-                    h,
-                );
+                let pull = field.acceleration(state.velocity) + support.as_dvec3();
+                let acceleration =
+                    if inverse_mass > 0.0 { force * inverse_mass + pull } else { DVec3::ZERO };
+                stage.apply(&mut state, scratch, &acceleration, h);
                 (*position, *velocity) = (state.position, state.velocity);
-            },
-        );
+            });
     }
 
     fn rotate(&mut self, stage: Stage, h: f64) {
         let Columns { orientations, spins, .. } = &mut self.columns;
         let rows = (&mut self.tops, orientations, spins, &self.torques).into_par_iter();
         rows.with_min_len(CHUNK).for_each(|(top, orientation, spin, &torque)| {
-            let acceleration = if top.mobility > 0.0 { torque * top.mobility } else { DVec3::ZERO };
-            stage.apply(&mut top.state, &mut top.scratch, &acceleration, h);
-            *orientation =
-                Inertia { axes: top.axes, ..Inertia::default() }.orientation(&top.state.position);
-            *spin = top.state.position.spin(top.state.velocity);
+            top.apply(stage, torque, h);
+            (*orientation, *spin) = (top.orientation(), top.spin());
         });
     }
 
-    /// Hands the body of row `index` back to its block after `h`, without what its `support` gave.
+    /// Hands the body of `row` back to its block after `h`.
     #[inline]
-    pub(super) fn unload(
-        &self,
-        index: usize,
-        block: &mut Block,
-        place: usize,
-        support: Vec3,
-        h: f64,
-    ) {
-        let (before, support) = (block.body(place, DVec3::ZERO), support.as_dvec3());
-        let after = Body {
-            position: self.columns.positions[index] - support * (0.5 * h * h),
-            velocity: self.columns.velocities[index] - support * h,
-            spin: self.columns.spins[index],
-            ..before
-        };
-        block.set_motion(place, &after);
-        if let Some(column) = &mut block.accelerations {
-            put(&mut column[place / LANES], place, (after.velocity - before.velocity) * (1.0 / h));
-        }
-        if block.kinds[place].is(Kind::ORIENTED) {
-            let mut free_spin = before.spin;
-            if before.is_solid && before.is_dynamic() {
-                free_spin = self.tops[index]
-                    .state
-                    .position
-                    .spin(block.solid(place).rotor().momentum(before.spin));
-            }
-            let rotation = &mut crate::bodies::column(&mut block.rotations)[place];
-            rotation.orientation = self.columns.orientations[index];
-            rotation.lead = ((after.spin - free_spin) * (-0.5 * h)).as_vec3();
-        }
+    pub(super) fn unload(&self, row: usize, block: &mut Block, place: usize, h: f64) {
+        let end =
+            State { position: self.columns.positions[row], velocity: self.columns.velocities[row] };
+        unload((block, place), end, self.tops.get(row), self.supports[row], h);
     }
 }

@@ -3,7 +3,10 @@
 use phys_collide::BroadPhase;
 
 use super::row::{Touching, key};
-use crate::{bodies::Pair, scratch::reserve};
+use crate::{
+    bodies::{BLOCK, Pair},
+    scratch::reserve,
+};
 
 #[derive(Debug, Default)]
 pub(crate) struct Page {
@@ -14,17 +17,34 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    /// Takes the pairs that the broad phase has `found`, in place of those that it has outdated.
-    /// That is all of them after a new search, when there is no `broad_phase` to ask.
-    pub(crate) fn update_near(&mut self, found: &mut Vec<Pair>, broad_phase: Option<&BroadPhase>) {
-        match broad_phase {
-            Some(broad_phase) if broad_phase.any_has_moved() => {
-                self.near.retain(|&[a, b]| !(broad_phase.has_moved(a) | broad_phase.has_moved(b)));
-            }
-            Some(_) => {}
-            None => self.near.clear(),
+    /// Readies a new search, which fills `mail`. It lends that the list's own memory.
+    pub(crate) fn forget_near(&mut self, mail: &mut Vec<Pair>) {
+        self.near.clear();
+        if self.near.capacity() > mail.capacity() {
+            std::mem::swap(&mut self.near, mail);
         }
-        found.sort_unstable_by_key(|&pair| key(pair));
+    }
+
+    /// Takes the pairs that the broad phase has `found`, in place of those that it has outdated.
+    /// There is no `broad_phase` to ask after a new search.
+    /// A page of one `block` gives its first slot. `spare` is room for sorting.
+    pub(crate) fn update_near(
+        &mut self,
+        found: &mut Vec<Pair>,
+        broad_phase: Option<&BroadPhase>,
+        block: Option<u32>,
+        spare: &mut Vec<Pair>,
+    ) {
+        sort(found, spare);
+        let Some(broad_phase) = broad_phase else {
+            return std::mem::swap(&mut self.near, found);
+        };
+        let first = block.unwrap_or_default() as usize;
+        if block.map_or(broad_phase.moved_count() > 0, |_| {
+            broad_phase.any_has_moved(first..first + BLOCK)
+        }) {
+            self.near.retain(|&[a, b]| !(broad_phase.has_moved(a) | broad_phase.has_moved(b)));
+        }
 
         // A merge from the back needs no other room.
         let (mut old, length) = (self.near.len(), self.near.len() + found.len());
@@ -37,5 +57,33 @@ impl Page {
             }
             self.near[old + found.len()] = pair;
         }
+    }
+}
+
+/// The pairs of a block take two passes of counting, one for each slot.
+fn sort(pairs: &mut [Pair], spare: &mut Vec<Pair>) {
+    let is_in_block = |first: u32| {
+        pairs.as_flattened().iter().fold(0, |bits, slot| bits | (slot ^ first)) < BLOCK as u32
+    };
+    if pairs.len() < BLOCK / 4 || !is_in_block(pairs[0][0]) {
+        return pairs.sort_unstable_by_key(|&pair| key(pair));
+    }
+    spare.resize(spare.len().max(pairs.len()), [0; 2]);
+    let spare = &mut spare[..pairs.len()];
+    sort_by_side(pairs, spare, 1);
+    sort_by_side(spare, pairs, 0);
+}
+
+#[inline(always)]
+fn sort_by_side(from: &[Pair], to: &mut [Pair], side: usize) {
+    let (mut starts, mut total) = ([0_u32; BLOCK], 0);
+    from.iter().for_each(|pair| starts[pair[side] as usize % BLOCK] += 1);
+    for start in &mut starts {
+        (*start, total) = (total, total + *start);
+    }
+    for &pair in from {
+        let start = &mut starts[pair[side] as usize % BLOCK];
+        to[*start as usize] = pair;
+        *start += 1;
     }
 }

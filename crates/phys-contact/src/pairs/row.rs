@@ -6,7 +6,10 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::bodies::Pair;
+use crate::{
+    bodies::{Bodies, Pair},
+    material::Materials,
+};
 
 /// Stands for a collider that no body owns, as the first of a pair.
 pub(crate) const WORLD: u32 = u32::MAX;
@@ -105,6 +108,22 @@ impl Touching {
         spheres
             .chain(self.walls.iter().map(|row| row.pair))
             .chain(self.manifolds.iter().map(|row| row.pair))
+    }
+
+    /// Visits the pair of each contact, and tells whether that has restitution.
+    #[inline]
+    pub(crate) fn for_each_edge(
+        &self,
+        store: &Bodies,
+        materials: &Materials,
+        mut visit: impl FnMut(Pair, bool),
+    ) {
+        let any_bounce = materials.any_bounce();
+        for &Row { pair, .. } in &self.spheres {
+            visit(pair, any_bounce && store.material(materials, pair).bounces());
+        }
+        self.walls.iter().for_each(|row| visit(row.pair, row.state.bounces));
+        self.manifolds.iter().for_each(|row| visit(row.pair, row.state.bounces));
     }
 
     /// Keeps the memory.

@@ -10,7 +10,7 @@ mod phases;
 mod window;
 
 pub(crate) use self::{
-    address::{Address, address},
+    address::{Address, Directory},
     colour::Colours,
     phases::{Mail, Schedule, Task},
     window::{Access, Shared, Window},

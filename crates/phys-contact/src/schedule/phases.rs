@@ -8,7 +8,7 @@ use std::sync::{
 use rayon::prelude::*;
 
 use super::{
-    address::{Address, address, cell_count},
+    address::{Address, Directory},
     window::{Access, Shared},
 };
 use crate::{
@@ -20,10 +20,16 @@ use crate::{
 /// The fewest pairs that are worth a task.
 const GRAIN: usize = 128;
 
+/// With fewer, threads finish far apart. With many more, they take over each other's bodies.
+const TASKS_PER_THREAD: usize = 16;
+
 /// What a cell holds.
 pub(crate) trait Task: Send + Sync {
     /// An empty cell: that of a block, or of a later phase.
     fn new(block: Option<usize>) -> Self;
+
+    /// Empties it, but keeps its memory.
+    fn clear(&mut self);
 
     /// About how many pairs it has. With none, loops pass it by.
     fn weight(&self) -> usize;
@@ -45,24 +51,31 @@ struct Phase<T> {
 #[derive(Debug)]
 pub(crate) struct Schedule<T> {
     phases: Vec<Phase<T>>,
+    pub(crate) directory: Directory,
+}
+
+impl<T> Default for Phase<T> {
+    fn default() -> Self {
+        let (cells, weights, inboxes) = Default::default();
+        Self { cells, weights, total: 0, inboxes, has_mail: AtomicBool::new(false) }
+    }
 }
 
 impl<T> Default for Schedule<T> {
     fn default() -> Self {
-        Self { phases: Vec::new() }
+        Self { phases: Vec::new(), directory: Directory::default() }
     }
 }
 
 impl<T: Task> Phase<T> {
-    fn new(count: usize) -> Self {
-        let inboxes = (0..count).map(|_| Mutex::default()).collect();
-        Self {
-            cells: Vec::new(),
-            weights: Vec::new(),
-            total: 0,
-            inboxes,
-            has_mail: AtomicBool::new(false),
-        }
+    /// Leaves it `count` empty cells.
+    fn reset(&mut self, count: usize) {
+        self.inboxes.resize_with(count, Mutex::default);
+        self.inboxes.iter_mut().for_each(|inbox| unlocked(inbox).clear());
+        self.cells.truncate(count);
+        self.cells.par_iter_mut().with_min_len(GRAIN).for_each(T::clear);
+        self.weights.clear();
+        self.total = 0;
     }
 
     fn is_idle(&self) -> bool {
@@ -87,8 +100,9 @@ impl<T: Task> Phase<T> {
         work: impl Fn(&mut T, &mut Mail, E) + Sync,
     ) {
         let grain = self.grain();
+        let longest = self.cells.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
         let cells = (&mut self.cells, &mut self.weights, &mut self.inboxes, extras).into_par_iter();
-        let weights = cells.with_min_len(grain).with_max_len(2 * grain - 1).map(
+        let weights = cells.with_min_len(grain).with_max_len(longest.max(2 * grain - 1)).map(
             |(cell, weight, inbox, extra)| {
                 if *weight > 0 || !unlocked(inbox).is_empty() {
                     work(cell, unlocked(inbox), extra);
@@ -112,27 +126,20 @@ impl<T: Task> Phase<T> {
 impl<T: Task> Schedule<T> {
     /// Makes empty cells for a store that has been sorted.
     pub(crate) fn reset(&mut self, store: &Bodies) {
-        self.phases.clear();
-        self.phases.push(Phase::new(0));
-        for phase in 1.. {
-            let count = store.lattice.as_ref().map_or(1, |lattice| cell_count(lattice, phase));
-            self.phases.push(Phase::new(count));
-            if count == 1 {
-                break;
-            }
-        }
+        self.directory = Directory::new(store);
+        self.phases.resize_with(1 + self.directory.cell_counts().count(), Phase::default);
+        let counts = std::iter::once(store.blocks.len()).chain(self.directory.cell_counts());
+        self.phases.iter_mut().zip(counts).for_each(|(phase, count)| phase.reset(count));
         self.fit(store);
     }
 
     /// Adds a cell for each new block.
     pub(crate) fn fit(&mut self, store: &Bodies) {
-        let first = &mut self.phases[0];
-        for block in first.cells.len()..store.blocks.len() {
-            first.cells.push(T::new(Some(block)));
-            first.weights.push(BLOCK);
-            first.inboxes.push(Mutex::default());
-            first.total += BLOCK;
-        }
+        let (first, count) = (&mut self.phases[0], store.blocks.len());
+        first.total += BLOCK * count.saturating_sub(first.weights.len());
+        first.cells.extend((first.cells.len()..count).map(|block| T::new(Some(block))));
+        first.weights.resize(first.cells.len(), BLOCK);
+        first.inboxes.resize_with(first.cells.len(), Mutex::default);
     }
 
     /// Sends each of `pairs` that can hit to its cell. Any number of threads may post at once.
@@ -148,7 +155,7 @@ impl<T: Task> Schedule<T> {
         let mut addressed = pairs
             .iter()
             .filter(|&&pair| store.can_hit(pair))
-            .map(|&pair| (address(store, pair), pair));
+            .map(|&pair| (self.directory.address(store, pair), pair));
         let mut next = addressed.next();
         while let Some((to, _)) = next {
             let phase = &self.phases[to.phase];
@@ -157,6 +164,10 @@ impl<T: Task> Schedule<T> {
             }
             let mut inbox = lock(&phase.inboxes[to.cell]);
             while let Some((_, pair)) = next.filter(|next| next.0 == to) {
+                if inbox.len() == inbox.capacity() {
+                    let more = inbox.len() / 8 + 16;
+                    inbox.reserve_exact(more);
+                }
                 inbox.push(pair);
                 next = addressed.next();
             }
@@ -166,7 +177,7 @@ impl<T: Task> Schedule<T> {
     /// Lets `work` put things in any of the cells, from any number of threads.
     pub(crate) fn fill(
         &mut self,
-        work: impl FnOnce(&(dyn Fn(Address, &mut dyn FnMut(&mut T)) + Sync)),
+        work: impl FnOnce(&Directory, &(dyn Fn(Address, &mut dyn FnMut(&mut T)) + Sync)),
     ) {
         self.phases.iter_mut().for_each(Phase::open);
         let cells: Vec<Vec<_>> = self
@@ -174,7 +185,7 @@ impl<T: Task> Schedule<T> {
             .iter_mut()
             .map(|phase| phase.cells.iter_mut().map(Mutex::new).collect())
             .collect();
-        work(&|to, put| put(&mut lock(&cells[to.phase][to.cell])));
+        work(&self.directory, &|to, put| put(&mut lock(&cells[to.phase][to.cell])));
         for phase in &mut self.phases {
             phase
                 .weights

@@ -3,25 +3,33 @@
 //! A block's cell borrows them as they lie. Any other copies its own in and out, so every kernel
 //! has a short, plain slice.
 
-use std::sync::{Mutex, MutexGuard};
+use std::{
+    ops::Range,
+    sync::{Mutex, MutexGuard},
+};
 
-use phys_lanes::LANES;
+use phys_lanes::{LANES, dispatch, prefetch};
 use smallvec::SmallVec;
 
 use crate::{bodies::BLOCK, scratch::lock, solver_body::SolverBody};
 
 /// All the solver bodies, for tasks that write to different ones. A lock is held only for a copy.
-pub(crate) struct Shared<'a>(SmallVec<[Mutex<&'a mut [SolverBody]>; 64]>);
+pub(crate) struct Shared<'a> {
+    blocks: SmallVec<[Mutex<&'a mut [SolverBody]>; 64]>,
+    /// An empty slice where the bodies start, for fetching them with no lock.
+    start: &'a [SolverBody],
+}
 
 impl<'a> Shared<'a> {
     pub(crate) fn new(solver_bodies: &'a mut [SolverBody]) -> Self {
-        Self(solver_bodies.chunks_mut(BLOCK).map(Mutex::new).collect())
+        let (start, all) = solver_bodies.split_at_mut(0);
+        Self { blocks: all.chunks_mut(BLOCK).map(Mutex::new).collect(), start }
     }
 
     /// The block that holds `slot`.
     #[inline]
     pub(crate) fn block_of(&self, slot: u32) -> MutexGuard<'_, &'a mut [SolverBody]> {
-        lock(&self.0[slot as usize / BLOCK])
+        lock(&self.blocks[slot as usize / BLOCK])
     }
 }
 
@@ -38,6 +46,8 @@ pub(crate) struct Window {
     /// Ascending runs, end to end.
     slots: Vec<u32>,
     ends: SmallVec<[u32; 4]>,
+    /// Where each stretch of `slots` that lies in one block ends.
+    stretches: SmallVec<[u32; 12]>,
 }
 
 impl Window {
@@ -60,6 +70,7 @@ impl Window {
     pub(crate) fn truncate(&mut self, len: usize) {
         self.slots.truncate(len);
         self.ends.retain(|end| *end as usize <= len);
+        self.stretches.retain(|end| *end as usize <= len);
     }
 
     /// Adds those of `slots` that it lacks. `missing` is room for them.
@@ -72,7 +83,10 @@ impl Window {
         if !missing.is_empty() {
             missing.sort_unstable();
             missing.dedup();
-            self.slots.extend(&*missing);
+            for stretch in missing.chunk_by(|&a, &b| a as usize / BLOCK == b as usize / BLOCK) {
+                self.slots.extend(stretch);
+                self.stretches.push(self.slots.len() as u32);
+            }
             self.ends.push(self.slots.len() as u32);
         }
     }
@@ -116,12 +130,15 @@ impl Window {
 
     /// One slot of each block that it reaches.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = u32> {
-        self.first.into_iter().chain(self.runs().map(|run| run[0]))
+        self.first.into_iter().chain(self.stretches.iter().map(|&end| self.slots[end as usize - 1]))
     }
 
-    #[inline]
-    fn runs(&self) -> impl Iterator<Item = &[u32]> {
-        self.slots.chunk_by(|&a, &b| a as usize / BLOCK == b as usize / BLOCK)
+    #[inline(always)]
+    fn stretches(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0;
+        self.stretches
+            .iter()
+            .map(move |&end| std::mem::replace(&mut start, end as usize)..end as usize)
     }
 
     /// Runs `work` on its bodies. `copies` is room for them.
@@ -137,18 +154,29 @@ impl Window {
             Access::Shared(_) if self.slots.is_empty() => return,
             Access::Shared(shared) => shared,
         };
-        copies.clear();
-        for run in self.runs() {
-            let block = shared.block_of(run[0]);
-            copies.extend(run.iter().map(|&slot| block[slot as usize % BLOCK]));
-        }
+        self.slots.iter().for_each(|&slot| prefetch(shared.start, slot as usize));
+        copies.resize(copies.len().max(self.slots.len()), SolverBody::default());
+        let copies = &mut copies[..self.slots.len()];
+        self.exchange(shared, copies, false);
         work(copies);
-        let mut copies = copies.iter();
-        for run in self.runs() {
-            let mut block = shared.block_of(run[0]);
-            for (&slot, copy) in run.iter().zip(&mut copies).filter(|(_, copy)| copy.is_dynamic()) {
-                block[slot as usize % BLOCK] = *copy;
+        self.exchange(shared, copies, true);
+    }
+
+    /// Fills `copies`, or if `back`, writes those of dynamic bodies back.
+    fn exchange(&self, shared: &Shared, copies: &mut [SolverBody], back: bool) {
+        dispatch!(phys_lanes::level(), _ => {
+            for stretch in self.stretches() {
+                let mut guard = shared.block_of(self.slots[stretch.start]);
+                let (block, rows) = (&mut **guard, self.slots[stretch.clone()].iter().zip(&mut copies[stretch]));
+                for (&slot, copy) in rows {
+                    let own = &mut block[slot as usize % BLOCK];
+                    if !back {
+                        *copy = *own;
+                    } else if copy.is_dynamic() {
+                        *own = *copy;
+                    }
+                }
             }
-        }
+        });
     }
 }

@@ -1,17 +1,19 @@
 //! One cell of the schedule: its page of the table, and its contacts while they are solved.
 
+use phys_lanes::{prefetch, prefetch_all};
+
 use super::{
     manifold::Manifolds,
-    sphere::{Spheres, Workspace},
+    sphere::{Ballistic, Spheres, Workspace},
     sub_shapes::SubShapeSearch,
     surroundings::Surroundings,
-    wall::{WallContacts, WallPair},
+    wall::{WallContacts, WallPair, WallScratch},
 };
 use crate::{
-    bodies::{BLOCK, Bodies, Kind, Pair},
+    bodies::{BLOCK, Bodies, Kind, Pair, Resting},
     colliders::SubShape,
     islands::Islands,
-    pairs::{Page, Row, Touching, WORLD, key, rows_of},
+    pairs::{Impulse, Page, Row, Touching, WORLD, rows_of},
     report::Reactions,
     schedule::{Access, Task, Window},
     scratch::reserve,
@@ -22,17 +24,30 @@ use crate::{
 /// Working memory for one task.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    active: Vec<Pair>,
+    pub(super) active: Vec<Pair>,
+    flying: Vec<Ballistic>,
     room: Workspace,
+    walls: WallScratch,
     sub_shapes: SubShapeSearch,
     copies: Vec<SolverBody>,
-    rows: Touching,
+    rows: Vec<Row<Impulse>>,
+}
+
+/// What the last substep of a collision step needs, to make the rows of the table.
+#[derive(Clone, Copy)]
+pub(crate) struct Ending<'a> {
+    pub(crate) obstacle_ids: &'a [u32],
+    pub(crate) islands: &'a Islands,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Cell {
-    pub(super) page: Page,
-    window: Window,
+    pub(crate) page: Page,
+    /// What the page's rows will be, if the collision step in hand is kept.
+    next: Touching,
+    /// Those of them that the islands may not know of, and whether each bounces.
+    edges: Vec<(Pair, bool)>,
+    pub(super) window: Window,
     spheres: Spheres,
     /// Only a block's cell has any.
     walls: WallContacts,
@@ -40,6 +55,7 @@ pub(crate) struct Cell {
     manifolds: Option<Box<Manifolds>>,
     /// The pairs of spheres that may have an impact in this collision step.
     watched: Vec<Pair>,
+    ballistic: Vec<Ballistic>,
     /// The pairs that joined during it, in order.
     late: Vec<Pair>,
     pub(super) reactions: Reactions,
@@ -52,15 +68,30 @@ impl Task for Cell {
         Self { window: Window::new(block), ..Self::default() }
     }
 
+    fn clear(&mut self) {
+        self.page.near.clear();
+        self.page.touching.copy_from(&Touching::default());
+        self.spheres.clear(&mut self.window);
+        self.clear_contacts();
+    }
+
     fn weight(&self) -> usize {
         let own = if self.window.first().is_some() { BLOCK / 2 } else { 0 };
-        own + self.page.near.len() + self.late.len() + self.page.touching.len()
+        let lists = self.page.near.len().max(self.contact_count() + self.ballistic.len());
+        own + lists
+            + self.late.len()
+            + self.page.touching.len()
+            + usize::from(self.manifolds().is_some_and(Manifolds::has_candidates))
     }
 }
 
 impl Cell {
     pub(crate) fn watched(&self) -> &[Pair] {
         &self.watched
+    }
+
+    pub(crate) fn ballistic(&self) -> &[Ballistic] {
+        &self.ballistic
     }
 
     /// The sub-shapes near its spheres, in order of slot.
@@ -76,6 +107,15 @@ impl Cell {
         self.spheres.len() + self.walls.near().len() + self.manifolds().map_or(0, Manifolds::count)
     }
 
+    /// All but the batches of spheres, which may serve again.
+    fn clear_contacts(&mut self) {
+        self.late.clear();
+        self.watched.clear();
+        self.ballistic.clear();
+        self.walls.clear();
+        self.manifolds.iter_mut().for_each(|manifolds| manifolds.clear());
+    }
+
     /// The narrow phase: picks the near pairs whose swept bounds touch, and readies their contacts.
     /// Then it applies their last impulses, times `scale`.
     pub(super) fn warm_start(
@@ -85,24 +125,33 @@ impl Cell {
         scale: f32,
         scratch: &mut Scratch,
     ) {
-        let Self { page, window, spheres, walls, manifolds, watched, late, .. } = self;
-        let Scratch { active, room, sub_shapes, copies, .. } = scratch;
-        late.clear();
-        watched.clear();
-        walls.clear();
-        manifolds.iter_mut().for_each(|manifolds| manifolds.clear());
+        self.clear_contacts();
+        let Self { page, window, spheres, walls, manifolds, watched, ballistic, .. } = self;
+        let Scratch { active, flying, room, sub_shapes, copies, .. } = scratch;
 
-        active.resize(page.near.len(), [0; 2]);
-        let mut count = 0;
-        for &pair in &page.near {
-            active[count] = pair;
-            count += usize::from(at.store.are_near(pair));
+        if let (Some(first), Access::Own(own)) = (window.first(), &access) {
+            prefetch_all(&at.store.swept_bounds[first as usize..][..own.len()]);
+            prefetch_all(own);
+        } else {
+            page.near
+                .as_flattened()
+                .iter()
+                .for_each(|&slot| prefetch(&at.store.swept_bounds, slot as usize));
         }
-        active.truncate(count);
+        at.store.find_near(&page.near, active);
         take_manifolds(active, manifolds, at.store);
+        if active.first().is_some_and(|pair| {
+            window.first().is_none() || at.store.locate(pair[0]).0.resting.contains(&Resting::Free)
+        }) {
+            flying.clear();
+            active.retain(|&pair| Ballistic::of(pair, at).map(|own| flying.push(own)).is_none());
+            reserve(ballistic, flying.len());
+            ballistic.extend_from_slice(flying);
+        }
         spheres.update(active, &page.touching, window, at, room);
 
         if let Some(first) = window.first() {
+            prefetch_all(&page.touching.walls);
             sub_shapes.run(first, at, |slot, near| {
                 if at.store.kind(slot).is(Kind::SOLID) {
                     manifolds.get_or_insert_default().add_sub_shapes(slot, near);
@@ -113,6 +162,7 @@ impl Cell {
         }
         let recall = Some((&page.touching.manifolds[..], scale));
         if let Some(manifolds) = manifolds {
+            prefetch_all(&page.touching.manifolds);
             manifolds.refresh(at, 0.0, recall);
             window.include(manifolds.waiting(), &mut room.slots);
         }
@@ -166,12 +216,13 @@ impl Cell {
         let _span = tracing::trace_span!("solve", contacts = self.contact_count()).entered();
         let Self { window, spheres, walls, manifolds, .. } = self;
         let softness = Softness::new(at.h());
+        spheres.prefetch();
         if let Some(manifolds) = manifolds {
             manifolds.refresh(at, at.time + at.h(), None);
             window.include(manifolds.waiting(), &mut scratch.room.slots);
         }
         window.open(access, &mut scratch.copies, |bodies| {
-            walls.refresh(bodies, at);
+            walls.refresh(bodies, at, &mut scratch.walls);
             if let Some(manifolds) = manifolds {
                 manifolds.start(bodies, window, at, None, &mut scratch.room);
             }
@@ -185,16 +236,47 @@ impl Cell {
     }
 
     /// The pass with no bias, which takes the push back out of the velocities and applies friction.
-    pub(super) fn relax(&mut self, access: &mut Access, at: &Surroundings, scratch: &mut Scratch) {
+    ///
+    /// A stack sways through friction and the normal impulses together, and one pass barely damps that.
+    /// So manifolds take a second, `again`, once every other cell has had its first. It returns
+    /// whether the substep is then over for this cell.
+    pub(super) fn relax(
+        &mut self,
+        access: &mut Access,
+        at: &Surroundings,
+        again: bool,
+        scratch: &mut Scratch,
+    ) -> bool {
         let _span = tracing::trace_span!("relax", contacts = self.contact_count()).entered();
+        let manifolds = self.manifolds.as_deref_mut().filter(|manifolds| !manifolds.is_idle());
+        if again && manifolds.is_none() {
+            return false;
+        }
+        let is_last = again || manifolds.is_none();
+        self.spheres.prefetch();
         self.window.open(access, &mut scratch.copies, |bodies| {
-            self.spheres.relax(bodies);
-            if let Some(manifolds) = &mut self.manifolds {
-                manifolds.relax(bodies, &mut self.reactions);
+            if !again {
+                self.spheres.relax(bodies, self.window.first().is_some());
+                self.spheres.react(bodies, at.store, &mut self.reactions);
             }
-            self.walls.relax(bodies, at, &mut self.reactions);
-            self.spheres.react(bodies, at.store, &mut self.reactions);
+            if let Some(manifolds) = manifolds {
+                manifolds.ground(bodies);
+                manifolds.relax(bodies);
+                if again {
+                    manifolds.react(bodies, &mut self.reactions);
+                }
+            }
+            if is_last {
+                self.walls.relax(bodies, at, &mut self.reactions);
+            }
         });
+        is_last
+    }
+
+    /// Fetches what [`Self::finish`] reads and writes.
+    pub(super) fn prefetch_rows(&self) {
+        self.spheres.prefetch_pairs();
+        prefetch_all(&self.next.spheres);
     }
 
     /// Whether any pair or wall that is watched overlaps by more than this share of a radius.
@@ -208,34 +290,39 @@ impl Cell {
             || self.wall_pairs().iter().any(is_in_wall)
     }
 
-    /// Writes the impulses into the table, and tells the islands of each pair that has begun to touch.
-    pub(super) fn store(
+    /// Makes the rows of the table from the impulses, while those are in cache.
+    pub(super) fn finish(
         &mut self,
         at: &Surroundings,
-        obstacle_ids: &[u32],
-        islands: &Islands,
+        Ending { obstacle_ids, islands }: Ending,
         scratch: &mut Scratch,
     ) {
-        let (old, new) = (&mut self.page.touching, &mut scratch.rows);
         let name = |SubShape { collider, part }| {
             [obstacle_ids.get(collider as usize).copied().unwrap_or(collider), part]
         };
-        self.spheres.store(new);
-        self.walls.store(at, name, &mut new.walls);
-        new.manifolds.clear();
+        self.spheres.store(&mut self.next, &mut scratch.rows);
+        self.walls.store(at, name, &mut self.next.walls);
+        self.next.manifolds.clear();
         if let Some(manifolds) = &mut self.manifolds {
-            manifolds.store(at, name, &mut new.manifolds);
+            manifolds.store(at, name, &mut self.next.manifolds);
         }
-
-        for_each_begun(&old.spheres, &new.spheres, |row| {
-            islands.touch_spheres(at.store, at.materials, row.pair)
-        });
-        new.walls.iter().for_each(|row| islands.touch(at.store, row.pair, row.state.bounces));
-        new.manifolds.iter().for_each(|row| islands.touch(at.store, row.pair, row.state.bounces));
-        old.spheres.clear();
-        reserve(&mut old.spheres, new.spheres.len());
-        old.copy_from(new);
+        self.edges.clear();
         self.reactions.total();
+        let is_known = |first| islands.is_one(first) && self.next.manifolds.is_empty();
+        if !at.materials.any_bounce() && self.window.first().is_some_and(is_known) {
+            return;
+        }
+        self.next.for_each_edge(at.store, at.materials, |pair, bounces| {
+            if !islands.know(pair, bounces) {
+                self.edges.push((pair, bounces));
+            }
+        });
+    }
+
+    /// Puts those rows in the table, and their pairs in the islands.
+    pub(super) fn commit(&mut self, store: &Bodies, islands: &Islands) {
+        std::mem::swap(&mut self.page.touching, &mut self.next);
+        self.edges.drain(..).for_each(|(pair, bounces)| islands.touch(store, pair, bounces));
     }
 
     /// Checks the page and the batches.
@@ -251,27 +338,12 @@ impl Cell {
 /// Moves the pairs that have a box or a capsule to `manifolds`.
 #[inline]
 fn take_manifolds(pairs: &mut Vec<Pair>, manifolds: &mut Option<Box<Manifolds>>, store: &Bodies) {
-    if store.has_solids {
-        pairs.retain(|&pair| {
-            let has_manifold = store.has_manifold(pair);
-            if has_manifold {
-                manifolds.get_or_insert_default().add_pair(pair, store);
-            }
-            !has_manifold
-        });
-    }
-}
-
-/// Visits each of the `new` rows whose pair is not among the `old`.
-#[inline]
-fn for_each_begun<S>(mut old: &[Row<S>], new: &[Row<S>], mut visit: impl FnMut(&Row<S>)) {
-    for row in new {
-        while old.first().is_some_and(|other| key(other.pair) < key(row.pair)) {
-            old = &old[1..];
-        }
-        match old {
-            [same, rest @ ..] if same.pair == row.pair => old = rest,
-            _ => visit(row),
-        }
-    }
+    let Some(first) =
+        store.has_solids.then(|| pairs.iter().position(|&pair| store.has_manifold(pair))).flatten()
+    else {
+        return;
+    };
+    let manifolds = manifolds.get_or_insert_default();
+    let taken = pairs.extract_if(first.., |&mut pair| store.has_manifold(pair));
+    taken.for_each(|pair| manifolds.add_pair(pair, store));
 }

@@ -1,6 +1,6 @@
 //! The stages that run over all the cells.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use phys_collide::BroadPhase;
 use phys_core::tolerance;
@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use tracing::{field::Empty, info_span, trace_span};
 
 use super::{
-    cell::{Cell, Scratch},
+    cell::{Cell, Ending, Scratch},
     rods::Rods,
     surroundings::Surroundings,
 };
 use crate::{
-    bodies::{BLOCK, Pair},
+    bodies::{BLOCK, Bodies, Pair},
     colliders::SubShape,
     islands::Islands,
     pairs::Touching,
@@ -49,8 +49,10 @@ impl Contacts {
         let scale = (at.h() / self.h).min(1.0) as f32;
         let start = |cell: &mut Cell, mail: &mut Mail, mut access: Access| {
             let _span = trace_span!("warm start").entered();
-            cell.page.update_near(mail, broad_phase);
-            self.scratch.with(|scratch| cell.warm_start(&mut access, at, scale, scratch));
+            self.scratch.with(|scratch| {
+                cell.page.update_near(mail, broad_phase, cell.window.first(), &mut scratch.active);
+                cell.warm_start(&mut access, at, scale, scratch);
+            });
         };
         self.schedule.for_each_border(solver_bodies, true, &start);
         self.schedule.for_each_block(solver_bodies, &start);
@@ -87,17 +89,31 @@ impl Contacts {
     ///
     /// The blocks come last in the first pass and first in the second. So one task does both, and
     /// the moving between them, while its contacts are in cache.
-    pub(crate) fn solve(&mut self, solver_bodies: &mut [SolverBody], at: &Surroundings) {
+    pub(crate) fn solve(
+        &mut self,
+        solver_bodies: &mut [SolverBody],
+        at: &Surroundings,
+        ending: Option<Ending>,
+    ) {
         let _span = info_span!("solve").entered();
+        let finish = |cell: &mut Cell| {
+            ending
+                .into_iter()
+                .for_each(|ending| self.scratch.with(|scratch| cell.finish(at, ending, scratch)))
+        };
         if at.is_exact && self.is_all_in_flight(solver_bodies, at) {
+            self.schedule.for_each_mut(&|cell, _| finish(cell));
             return;
         }
-        let Self { schedule, rods, scratch, .. } = self;
+        let (schedule, rods, scratch) = (&mut self.schedule, &mut self.rods, &self.scratch);
         let push = |cell: &mut Cell, access: &mut Access| {
             scratch.with(|scratch| cell.push(access, at, scratch))
         };
-        let relax = |cell: &mut Cell, access: &mut Access| {
-            scratch.with(|scratch| cell.relax(access, at, scratch))
+        let relax = |cell: &mut Cell, access: &mut Access, again: bool| {
+            ending.iter().for_each(|_| cell.prefetch_rows());
+            if scratch.with(|scratch| cell.relax(access, at, again, scratch)) {
+                finish(cell);
+            }
         };
 
         rods.push(at.store, solver_bodies, at.h());
@@ -111,7 +127,7 @@ impl Contacts {
                 cell.has_rods = has_rods && own.iter().any(SolverBody::is_jointed);
             }
             if !cell.has_rods {
-                relax(cell, &mut access);
+                relax(cell, &mut access, false);
             }
         });
         if has_rods {
@@ -119,12 +135,19 @@ impl Contacts {
             rods.arrive(at.store, solver_bodies);
             schedule.for_each_block(solver_bodies, &|cell, _, mut access| {
                 if cell.has_rods {
-                    relax(cell, &mut access);
+                    relax(cell, &mut access, false);
                 }
             });
         }
-        schedule
-            .for_each_border(solver_bodies, false, &|cell, _, mut access| relax(cell, &mut access));
+        schedule.for_each_border(solver_bodies, false, &|cell, _, mut access| {
+            relax(cell, &mut access, false)
+        });
+        if at.store.has_solids {
+            let again =
+                |cell: &mut Cell, _: &mut Mail, mut access: Access| relax(cell, &mut access, true);
+            schedule.for_each_block(solver_bodies, &again);
+            schedule.for_each_border(solver_bodies, false, &again);
+        }
         rods.relax(at.store, solver_bodies);
     }
 
@@ -141,23 +164,23 @@ impl Contacts {
         !is_needed.into_inner()
     }
 
-    /// Writes the impulses into the table, merges islands, and hands over the impulses on fixed
-    /// things. Returns how many pairs touch.
-    pub(crate) fn store(
+    /// Makes the last collision step's rows those of the table, merges islands, and hands over the
+    /// impulses on fixed things. Returns how many pairs touch.
+    pub(crate) fn commit(
         &mut self,
-        at: &Surroundings,
-        obstacle_ids: &[u32],
+        store: &Bodies,
+        h: f64,
         islands: &Islands,
         reactions: &mut Reactions,
     ) -> usize {
-        let touching = AtomicUsize::new(0);
-        self.schedule.for_each_mut(&|cell, _| {
-            self.scratch.with(|scratch| cell.store(at, obstacle_ids, islands, scratch));
-            touching.fetch_add(cell.page.touching.len(), Relaxed);
+        self.schedule.for_each_mut(&|cell, _| cell.commit(store, islands));
+        let mut touching = 0;
+        self.schedule.for_each_in_turn(|cell| {
+            touching += cell.page.touching.len();
+            reactions.append(&mut cell.reactions);
         });
-        self.schedule.for_each_in_turn(|cell| reactions.append(&mut cell.reactions));
         reactions.total();
-        self.h = at.h();
-        touching.into_inner()
+        self.h = h;
+        touching
     }
 }

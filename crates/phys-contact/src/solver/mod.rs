@@ -12,8 +12,9 @@ mod table;
 mod wall;
 
 pub(crate) use self::{
-    cell::Cell,
+    cell::{Cell, Ending},
     contacts::Contacts,
     rods::{Misfit, Rods, Sharing},
+    sphere::Ballistic,
     surroundings::Surroundings,
 };

@@ -1,19 +1,23 @@
 //! Finds the planes and triangles near each body of a block.
 
-use phys_collide::{Aabb, Ball};
+use glam::DVec3;
+use phys_collide::{Aabb, Ball, Proximity};
 
 use super::surroundings::Surroundings;
 use crate::{
+    Filter,
     bodies::{BLOCK, Kind},
     colliders::SubShape,
 };
 
-/// Up to this many colliders are tried for each body of a block. Among more, each asks the tree.
+/// Up to this many planes and other colliders are tried for each body of a block. Among more, each asks the tree.
 const FEW: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct SubShapeSearch {
-    colliders: Vec<u32>,
+    /// Each with the point of the plane that is nearest to the block, and its normal.
+    planes: Vec<(SubShape, DVec3, DVec3)>,
+    others: Vec<u32>,
     found: Vec<SubShape>,
 }
 
@@ -29,31 +33,34 @@ impl SubShapeSearch {
         let bounds = &at.store.swept_bounds[first as usize..][..block.len.min(BLOCK)];
         let dynamic =
             || bounds.iter().enumerate().filter(|&(place, _)| block.kinds[place].is(Kind::DYNAMIC));
-        let clearance =
-            |collider: u32, point| at.colliders.get(collider).shape.clearance(point, duration);
-
-        self.colliders.clear();
-        if at.colliders.len() <= FEW / 2 {
-            self.colliders.extend(0..at.colliders.len() as u32);
-        } else if let Some(all) = enclosing(dynamic().map(|(_, bound)| bound)) {
-            at.colliders.for_each_near(&all, |collider| {
-                self.colliders
-                    .extend((clearance(collider, all.centre) <= all.radius).then_some(collider));
-            });
-            self.colliders.sort_unstable();
-        }
-        if self.colliders.is_empty() {
+        let Some(all) =
+            enclosing(dynamic().map(|(_, bound)| bound)).filter(|_| at.colliders.len() > 0)
+        else {
             return;
-        }
+        };
 
-        // Space that is known to be empty. It often holds the next several bodies too.
-        let mut clear = Ball::default();
-        for (place, bound) in dynamic() {
-            if clear.contains(bound) {
-                continue;
+        // Of a collider that stands still, only the planes that reach the block are tried.
+        self.planes.clear();
+        self.others.clear();
+        at.colliders.for_each_near(&all, |collider| {
+            let shape = &at.colliders.get(collider).shape;
+            if !(shape.is_mesh() || shape.moves()) {
+                shape.for_each_touching(&all, |part| {
+                    let Proximity { normal, distance, .. } = shape.proximity(part, all.centre);
+                    self.planes.push((
+                        SubShape { collider, part: part as u32 },
+                        all.centre - normal * distance,
+                        normal,
+                    ));
+                });
+            } else if shape.clearance(all.centre, duration) <= all.radius {
+                self.others.push(collider);
             }
+        });
+        let count = self.planes.len() + self.others.len();
+        for (place, bound) in dynamic().take(if count == 0 { 0 } else { BLOCK }) {
             self.found.clear();
-            if self.colliders.len() > FEW {
+            if count > FEW {
                 at.find_sub_shapes(
                     &block.body(place, at.store.gravity),
                     bound,
@@ -61,17 +68,30 @@ impl SubShapeSearch {
                     &mut self.found,
                 );
             } else {
-                let room = self.colliders.iter().map(|&collider| clearance(collider, bound.centre));
-                clear = Ball::new(bound.centre, room.fold(f64::INFINITY, f64::min));
-                for &collider in self.colliders.iter().filter(|_| clear.radius <= bound.radius) {
-                    let filter = block.tags[place].filter;
-                    at.colliders.for_each_sub_shape(collider, filter, bound, duration, |one| {
-                        self.found.push(one)
-                    });
-                }
+                self.find_among_few(bound, &block.filter(place), at);
             }
             if !self.found.is_empty() {
+                self.found.sort_unstable();
                 visit(first + place as u32, &self.found);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_among_few(&mut self, bound: &Ball, filter: &Filter, at: &Surroundings) {
+        let (colliders, duration) = (at.colliders, at.interval.duration());
+        for &(plane, point, normal) in &self.planes {
+            if (bound.centre - point).dot(normal) <= bound.radius
+                && colliders.get(plane.collider).filter.collides(*filter)
+            {
+                self.found.push(plane);
+            }
+        }
+        for &collider in &self.others {
+            if colliders.get(collider).shape.clearance(bound.centre, duration) <= bound.radius {
+                colliders.for_each_sub_shape(collider, *filter, bound, duration, |one| {
+                    self.found.push(one)
+                });
             }
         }
     }

@@ -6,7 +6,7 @@ use super::contacts::Contacts;
 use crate::{
     bodies::{Bodies, Kind, Pair},
     pairs::{Row, Touching, WORLD},
-    schedule::{Address, address},
+    schedule::{Address, Directory},
 };
 
 impl Contacts {
@@ -29,11 +29,10 @@ impl Contacts {
         contacts
     }
 
-    /// Takes every row out of its cell, and drops the cells.
+    /// Takes every row out of its cell. They must then be [filed](Self::file).
     pub(crate) fn unfile(&mut self) -> &mut [Touching] {
         self.schedule
             .for_each_in_turn(|cell| self.unfiled.push(std::mem::take(&mut cell.page.touching)));
-        self.schedule = Default::default();
         &mut self.unfiled
     }
 
@@ -46,15 +45,16 @@ impl Contacts {
         if pages.iter().all(|page| page.len() == 0) {
             return;
         }
-        self.schedule.fill(|cell_at| {
+        self.schedule.fill(|directory, cell_at| {
+            let home = |pair| home_of(directory, store, pair);
             let file = |to: Address, put: &mut dyn FnMut(&mut Touching)| {
                 cell_at(to, &mut |cell| put(&mut cell.page.touching))
             };
             pages.into_par_iter().for_each(|page| {
-                file_rows(&page.spheres, store, false, &file, |rows| &mut rows.spheres);
-                file_rows(&page.rolling, store, false, &file, |rows| &mut rows.rolling);
-                file_rows(&page.walls, store, false, &file, |rows| &mut rows.walls);
-                file_rows(&page.manifolds, store, true, &file, |rows| &mut rows.manifolds);
+                file_rows(&page.spheres, store, false, &home, &file, |rows| &mut rows.spheres);
+                file_rows(&page.rolling, store, false, &home, &file, |rows| &mut rows.rolling);
+                file_rows(&page.walls, store, false, &home, &file, |rows| &mut rows.walls);
+                file_rows(&page.manifolds, store, true, &home, &file, |rows| &mut rows.manifolds);
             });
         });
         self.schedule.for_each_mut(&|cell, _| cell.page.touching.sort());
@@ -66,7 +66,11 @@ impl Contacts {
         for (at, cell) in self.schedule.iter() {
             cell.validate(store);
             for pair in cell.page.near.iter().copied().chain(cell.page.touching.pairs()) {
-                assert_eq!(home_of(store, pair), Some(at), "pair {pair:?}");
+                assert_eq!(
+                    home_of(&self.schedule.directory, store, pair),
+                    Some(at),
+                    "pair {pair:?}"
+                );
                 for slot in pair.into_iter().filter(|&slot| slot != WORLD && store.is_dynamic(slot))
                 {
                     let other = owners[slot as usize].replace(at);
@@ -82,11 +86,11 @@ impl Contacts {
 
 /// `None` if the two cannot touch.
 #[inline]
-fn home_of(store: &Bodies, pair @ [first, second]: Pair) -> Option<Address> {
+fn home_of(directory: &Directory, store: &Bodies, pair @ [first, second]: Pair) -> Option<Address> {
     if first == WORLD {
-        return store.is_dynamic(second).then(|| address(store, [second; 2]));
+        return store.is_dynamic(second).then(|| directory.address(store, [second; 2]));
     }
-    store.can_hit(pair).then(|| address(store, pair))
+    store.can_hit(pair).then(|| directory.address(store, pair))
 }
 
 /// The rows of one pair go together, so they keep their order.
@@ -94,13 +98,14 @@ fn file_rows<S: Copy + Sync>(
     rows: &[Row<S>],
     store: &Bodies,
     are_manifolds: bool,
+    home: &(impl Fn(Pair) -> Option<Address> + Sync),
     file: &(impl Fn(Address, &mut dyn FnMut(&mut Touching)) + Sync),
     list: impl Fn(&mut Touching) -> &mut Vec<Row<S>> + Sync,
 ) {
     let file_pair = |rows: &[Row<S>]| {
         let pair = rows[0].pair;
         let has_solid = pair.iter().any(|&slot| slot != WORLD && store.kind(slot).is(Kind::SOLID));
-        if let Some(to) = home_of(store, pair).filter(|_| has_solid == are_manifolds) {
+        if let Some(to) = home(pair).filter(|_| has_solid == are_manifolds) {
             file(to, &mut |page| list(page).extend(rows));
         }
     };

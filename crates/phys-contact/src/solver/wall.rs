@@ -18,6 +18,7 @@ use crate::{
     colliders::SubShape,
     pairs::{Row, SAME_WAY, WORLD, WallState},
     report::Reactions,
+    scratch::reserve,
     solver_body::SolverBody,
     timing::Softness,
 };
@@ -38,6 +39,8 @@ struct WallContact {
     /// From the obstacle towards the body.
     normal: Vector<f32>,
     gap: f32,
+    /// For a plane that stands still: the gap and the lever at the body's origin. No more changes.
+    at_origin: Option<(f32, Vec3)>,
     speculative_bias: f32,
     /// The velocity of the obstacle where it is touched.
     carrier: Vec3,
@@ -53,6 +56,17 @@ struct WallContact {
 }
 
 impl WallContact {
+    /// The same contact on a plane, for a body that is `shift` from its origin.
+    #[inline]
+    fn moved_to(&self, shift: Vec3) -> Self {
+        let ((gap, lever), normal) = (self.at_origin.unwrap_or_default(), Vec3::from(self.normal));
+        Self {
+            gap: gap + shift.dot(normal),
+            lever: lever + shift.reject_from_normalized(normal),
+            ..*self
+        }
+    }
+
     #[inline]
     fn apply(&self, body: &mut SolverBody, normal: f32, friction: Vector<f32>) {
         body.linear.set_vector(body.linear.vector() + Vec3::from(self.normal * normal + friction));
@@ -87,6 +101,11 @@ fn apply_roll(body: &mut SolverBody, roll: Vector<f32>) {
 pub(super) struct WallContacts {
     near: Vec<WallPair>,
     current: Vec<WallContact>,
+}
+
+/// Room for choosing them again.
+#[derive(Debug, Default)]
+pub(super) struct WallScratch {
     previous: Vec<WallContact>,
     proximities: Vec<Proximity>,
 }
@@ -168,18 +187,31 @@ impl WallContacts {
         }
     }
 
-    pub(super) fn refresh(&mut self, window: &mut [SolverBody], at: &Surroundings) {
-        std::mem::swap(&mut self.current, &mut self.previous);
-        self.current.clear();
-        self.near.iter().for_each(|near| at.store.prefetch_path(near.slot));
-        let mut previous = self.previous.iter().peekable();
+    pub(super) fn refresh(
+        &mut self,
+        window: &mut [SolverBody],
+        at: &Surroundings,
+        room: &mut WallScratch,
+    ) {
+        room.previous.clear();
+        room.previous.append(&mut self.current);
+        reserve(&mut self.current, self.near.len());
+        if at.time == 0.0 {
+            self.near.iter().for_each(|near| at.store.prefetch_path(near.slot));
+        }
+        let mut rest = &room.previous[..];
         for near in self.near.chunk_by(|a, b| a.slot == b.slot) {
             let (slot, known) = (near[0].slot, self.current.len());
             let body = &mut window[slot as usize % BLOCK];
-            choose(near, body, at, &mut self.proximities, &mut self.current);
-            while let Some(old) = previous.next_if(|old| old.slot == slot) {
-                pass_on(old, &mut self.current[known..], body);
+            let previous;
+            (previous, rest) =
+                rest.split_at(rest.iter().take_while(|old| old.slot == slot).count());
+            if previous.len() == near.len() && previous.iter().all(|old| old.at_origin.is_some()) {
+                self.current.extend(previous.iter().map(|old| old.moved_to(body.place.vector())));
+                continue;
             }
+            choose(near, body, at, &mut room.proximities, &mut self.current);
+            previous.iter().for_each(|old| pass_on(old, &mut self.current[known..], body));
         }
     }
 
@@ -278,7 +310,16 @@ fn choose(
         let (owner, material) = (at.collider(near.part), at.material(near.part, &body));
         let point = centre - proximity.normal * proximity.distance;
         let carrier = owner.velocity_at(point);
+        let to_origin = at.store.origin(slot) - centre;
+        let at_origin = (!(owner.is_mesh() || owner.moves())).then(|| {
+            let lever = point - owner.position + to_origin.reject_from_normalized(proximity.normal);
+            (
+                (proximity.distance - body.radius + to_origin.dot(proximity.normal)) as f32,
+                lever.as_vec3(),
+            )
+        });
         contacts.push(WallContact {
+            at_origin,
             slot,
             sub_shape: near.part,
             carrier: carrier.as_vec3(),

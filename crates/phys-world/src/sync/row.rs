@@ -66,8 +66,7 @@ impl<'a> Row<'a> {
         check::bounded("velocity", self.velocity)?;
         check::bounded("angular_velocity", self.spin)?;
         materials.check(self.material)?;
-        let is_rotation = (self.orientation.length_squared() - 1.0).abs() <= tolerance::UNIT_LENGTH;
-        if !is_rotation {
+        if !self.has_rotation() {
             return Err(InvalidValue::new(
                 "orientation",
                 "a unit quaternion",
@@ -82,6 +81,26 @@ impl<'a> Row<'a> {
             ));
         }
         Ok(())
+    }
+
+    /// Whether it passes the checks that no body of the store can vouch for.
+    #[inline(always)]
+    pub(super) fn is_rest_valid(&self, materials: &Materials) -> bool {
+        let is_bounded = || check::is_bounded(self.velocity) && check::is_bounded(self.spin);
+        self.has_rotation()
+            && self.material.index() < materials.iter().len()
+            && (self.motion != Motion::Fixed || is_bounded())
+    }
+
+    #[inline(always)]
+    fn has_rotation(&self) -> bool {
+        (self.orientation.length_squared() - 1.0).abs() <= tolerance::UNIT_LENGTH
+    }
+
+    /// Infinite unless it is dynamic.
+    #[inline(always)]
+    pub(super) fn solver_mass(&self) -> f64 {
+        if self.motion == Motion::Dynamic { self.mass } else { f64::INFINITY }
     }
 
     /// The radius of the largest sphere inside it. Zero for an obstacle.
@@ -133,7 +152,7 @@ impl<'a> Row<'a> {
     /// The body as the solvers take it.
     #[inline(always)]
     pub(crate) fn body(&self) -> Result<Body, InvalidValue> {
-        let mass = if self.motion == Motion::Dynamic { self.mass } else { f64::INFINITY };
+        let mass = self.solver_mass();
         let mut body = match self.shape.as_solid() {
             Some(shape) => Body::new(shape, mass)?,
             None => Body::sphere(self.shape.sphere_radius().unwrap_or_default(), mass)?,

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use phys_contact::{Bodies, BodyDef, Comparison, Materials, Wrench};
+use glam::DVec3;
+use phys_contact::{Bodies, BodyDef, BodyRef, Materials, Wrench};
 use phys_core::InvalidValue;
 
 use super::{survey::Survey, tables::Table};
@@ -10,6 +11,9 @@ use crate::{BodyId, Motion, Settings, StepError};
 
 /// How many rows ahead of their use the store's records are fetched.
 const AHEAD: usize = 8;
+
+/// Room for newcomers past this is given back, since at first every row is one.
+const KEPT: usize = 128;
 
 /// What pushes or turns bodies, beside their own components.
 #[derive(Clone, Copy)]
@@ -23,21 +27,52 @@ pub(crate) struct Pushes<'a> {
 }
 
 impl Pushes<'_> {
-    /// The body in a row, as the store takes it.
+    /// The steady push on the body in a row, and whether its orientation must be followed.
     #[inline(always)]
-    pub(super) fn def(&self, table: &Table, index: usize) -> Result<BodyDef, InvalidValue> {
-        let (row, id, handle) = (table.row(index), table.ids[index], table.handles[index] as usize);
+    fn on(&self, table: &Table, index: usize) -> (Option<Wrench>, bool) {
         let mut wrench = table.pushes.get(index).copied().or(self.on_all.then(Wrench::default));
-        if let Ok(place) = self.steady.binary_search_by_key(&id, |push| push.0) {
+        if let Ok(place) = self.steady.binary_search_by_key(&table.ids[index], |push| push.0) {
             *wrench.get_or_insert_default() += self.steady[place].1;
         }
-        let wrench = wrench.filter(|_| row.motion == Motion::Dynamic);
-        let solid = row.solid();
-        let is_turned =
-            wrench.is_some() || self.turned.iter().any(|turned| turned.get(handle) == Some(&true));
-        let orientation = (is_turned && solid.is_none()).then(|| row.unit_orientation());
-        Ok(BodyDef { id: id.0, body: row.body()?, solid, orientation, wrench })
+        let wrench = wrench.filter(|_| table.motions[index] == Motion::Dynamic);
+        let is_held = |turned: &[bool]| turned.get(table.handles[index] as usize) == Some(&true);
+        (wrench, wrench.is_some() || is_held(self.turned[0]) || is_held(self.turned[1]))
     }
+
+    /// The body in a row, as the store takes it.
+    pub(super) fn def(&self, table: &Table, index: usize) -> Result<BodyDef, InvalidValue> {
+        let (row, (wrench, is_turned)) = (table.row(index), self.on(table, index));
+        let solid = row.solid();
+        let orientation = (is_turned && solid.is_none()).then(|| row.unit_orientation());
+        Ok(BodyDef { id: table.ids[index].0, body: row.body()?, solid, orientation, wrench })
+    }
+
+    /// Whether a row has just what the last step left in the store, as nearly all do. It then
+    /// needs few checks.
+    #[inline(always)]
+    fn is_as_stored(&self, table: &Table, index: usize, stored: BodyRef) -> bool {
+        let (row, body, (wrench, is_turned)) =
+            (table.row(index), stored.body(), self.on(table, index));
+        let ((velocity, spin), solid) = (row.velocities(), row.shape.as_solid());
+        let changes = differing_bits(body.position, row.position)
+            | differing_bits(body.velocity, velocity)
+            | differing_bits(body.spin, spin);
+        (changes == 0)
+            & (stored.id() == table.ids[index].0)
+            & (body.mass() == row.solver_mass())
+            & (body.material == row.material)
+            & (body.filter == row.filter)
+            && stored.shape() == solid
+            && (solid.is_some() || row.shape.sphere_radius() == Some(body.radius()))
+            && stored.orientation() == (is_turned || solid.is_some()).then_some(row.orientation)
+            && stored.wrench() == wrench
+    }
+}
+
+#[inline(always)]
+fn differing_bits(a: DVec3, b: DVec3) -> u64 {
+    let bits = |axis: usize| a[axis].to_bits() ^ b[axis].to_bits();
+    bits(0) | bits(1) | bits(2)
 }
 
 /// What the pass has found in a run of rows.
@@ -66,31 +101,49 @@ impl Scan {
     ) {
         self.edited.clear();
         self.absent.clear();
+        self.absent.shrink_to(KEPT);
         self.obstacles.clear();
-        let mut survey = Survey::default();
-        let mut look = |index: usize| {
+        self.survey = Survey::default();
+        self.fault = None;
+        for index in self.rows.clone() {
             table.handles.get(index + AHEAD).into_iter().for_each(|&later| store.prefetch(later));
-            let row = table.row(index);
-            row.check(materials)?;
-            if row.shape.surface().is_some() {
-                self.obstacles.push(index as u32);
-                return Ok(());
+            let (row, id) = (table.row(index), table.ids[index]);
+            let is_same = match store.view(table.handles[index]) {
+                Some(stored) => {
+                    pushes.is_as_stored(table, index, stored) && row.is_rest_valid(materials)
+                }
+                None => false,
+            };
+            if !is_same && let Err(reason) = self.look(table, index, store, pushes, materials) {
+                return self.fault = Some(StepError::InvalidBody { id, reason });
             }
-            survey.add(table.ids[index], &row, table.pushes.get(index), settings)?;
-            match store.compare(table.handles[index], &pushes.def(table, index)?) {
-                Comparison::Same => {}
-                Comparison::Edited => self.edited.push(index as u32),
-                Comparison::Absent => self.absent.push(index as u32),
+            if row.shape.surface().is_none()
+                && let Err(reason) = self.survey.add(id, &row, table.pushes.get(index), settings)
+            {
+                return self.fault = Some(StepError::InvalidBody { id, reason });
             }
-            Ok(())
-        };
-        let blame = |index: usize, reason| StepError::InvalidBody { id: table.ids[index], reason };
-        self.fault = self
-            .rows
-            .clone()
-            .try_for_each(|index| look(index).map_err(|reason| blame(index, reason)))
-            .err();
+        }
         self.known = self.rows.len() - self.absent.len() - self.obstacles.len();
-        self.survey = survey;
+    }
+
+    /// Checks a row in full, and lists it.
+    #[inline(never)]
+    fn look(
+        &mut self,
+        table: &Table,
+        index: usize,
+        store: &Bodies,
+        pushes: &Pushes,
+        materials: &Materials,
+    ) -> Result<(), InvalidValue> {
+        table.row(index).check(materials)?;
+        if table.shapes[index].surface().is_some() {
+            self.obstacles.push(index as u32);
+            return Ok(());
+        }
+        let is_known = store.id(table.handles[index]) == Some(pushes.def(table, index)?.id);
+        let list = if is_known { &mut self.edited } else { &mut self.absent };
+        list.push(index as u32);
+        Ok(())
     }
 }

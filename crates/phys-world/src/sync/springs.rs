@@ -65,7 +65,7 @@ impl Springs {
         if !self.act() {
             return Ok(0.0);
         }
-        self.network.energy(&columns(&motion.states(store, &self.handles)?)).map_err(fault)
+        self.network.energy(&columns(&motion.states(store, &self.coupling())?)).map_err(fault)
     }
 
     /// How fast they act.
@@ -77,7 +77,7 @@ impl Springs {
         if !self.act() {
             return Ok(Rates::default());
         }
-        let states = motion.states(store, &self.handles)?;
+        let states = motion.states(store, &self.coupling())?;
         let mobility = |row: usize| {
             let turning =
                 self.network.turns_bodies().then(|| store.get(self.handles[row])).flatten();

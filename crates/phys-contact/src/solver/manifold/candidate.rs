@@ -77,9 +77,9 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub(super) fn add_pair(&mut self, pair: Pair, store: &Bodies) {
+    pub(super) fn add_pair(&mut self, pair @ [first, second]: Pair, store: &Bodies) {
         let offset = store.starting_offset(pair).as_vec3a();
-        let [a, b] = [0, 1].map(|side| store.delta(pair[side], |delta| delta.extents.wide()));
+        let (a, b) = (store.extents(first), store.extents(second));
         let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
         let limit = gaps.max_element() - CLEAR * least;
         if limit > DISTANT * least {
@@ -88,6 +88,10 @@ impl Candidates {
         } else {
             self.near.push(Candidate::new(pair, limit));
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.near.is_empty() && self.distant.is_empty()
     }
 
     pub(super) fn add_scenery(&mut self, slot: u32) {

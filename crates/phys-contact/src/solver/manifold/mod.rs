@@ -32,9 +32,6 @@ use crate::{
     timing::Softness,
 };
 
-/// A stack sways through friction and the normal impulses together, and one pass barely damps that.
-const RELAXATIONS: usize = 2;
-
 /// The manifolds of one cell.
 #[derive(Debug, Default)]
 pub(crate) struct Manifolds {
@@ -69,6 +66,10 @@ impl Manifolds {
         self.lanes.clear();
         self.sub_shapes.clear();
         self.anchored.clear();
+    }
+
+    pub(super) fn has_candidates(&self) -> bool {
+        !self.candidates.is_empty()
     }
 
     pub(super) fn count(&self) -> usize {
@@ -231,15 +232,26 @@ impl Manifolds {
         });
     }
 
-    pub(super) fn relax(&mut self, window: &mut [SolverBody], reactions: &mut Reactions) {
-        self.for_each_anchored(window, |_, _, _, _| {});
+    pub(super) fn relax(&mut self, window: &mut [SolverBody]) {
         dispatch!(phys_lanes::level(), simd => {
-            for _ in 0..RELAXATIONS {
-                for batch in &mut self.batches {
-                    batch.relax(simd, window);
-                }
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + 1);
+                self.batches[index].relax(simd, window);
             }
         });
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    /// Marks the bodies that bear on things that do not give way.
+    pub(super) fn ground(&self, window: &mut [SolverBody]) {
+        self.for_each_anchored(window, |_, _, _, _| {});
+    }
+
+    /// The same, and counts the impulses on those things.
+    pub(super) fn react(&self, window: &mut [SolverBody], reactions: &mut Reactions) {
         self.for_each_anchored(window, |anchor, batch, lane, inverse_mass| {
             let [load, torque] =
                 batch.wrench(lane).map(|part| part.as_dvec3() * (-1.0 / f64::from(inverse_mass)));

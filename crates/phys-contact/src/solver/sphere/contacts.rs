@@ -4,15 +4,17 @@
 //! long as that list stays the same, and a solver that starts from the table alone has the same ones.
 
 use glam::Vec3;
-use phys_lanes::{LANES, Simd, Vector, dispatch, f64x8, gather_doubles, narrow, prefetch};
+use phys_lanes::{
+    LANES, Simd, Vector, dispatch, f64x8, gather_doubles, narrow, prefetch, prefetch_all,
+};
 
 use super::{
     batch::{Batch, Rolls},
-    watch::{sift, suspect},
+    watch::{quiet, sift, suspect},
 };
 use crate::{
     Collider, Material,
-    bodies::{Bodies, Pair},
+    bodies::{BLOCK, Bodies, Pair},
     pairs::{self, Row, Touching, key},
     report::Reactions,
     schedule::{Colours, Window},
@@ -88,19 +90,29 @@ impl Spheres {
         at: &Surroundings,
         room: &mut Workspace,
     ) {
+        self.prefetch();
         self.truncate(window);
-        if self.pairs == pairs && self.find_material(window, at) == (self.rolls.len() > 0) {
+        if self.pairs == pairs && self.find_material(window, at) == !self.rolls.is_empty() {
             return;
         }
-        self.kept = Kept::default();
-        self.truncate(window);
-        self.add(pairs, rows, window, at, room);
+        // The old batches are written over, which saves clearing them.
+        prefetch_all(&rows.spheres);
+        prefetch_all(&self.batches);
+        let batches = std::mem::take(&mut self.batches);
+        self.clear(window);
+        self.batches = batches;
+        self.add(pairs, 0, rows, window, at, room);
         self.kept = Kept {
             pairs: self.pairs.len(),
             batches: self.batches.len(),
             anchored: self.anchored.len(),
             window: window.len(),
         };
+    }
+
+    pub(in crate::solver) fn clear(&mut self, window: &mut Window) {
+        self.kept = Kept::default();
+        self.truncate(window);
     }
 
     fn truncate(&mut self, window: &mut Window) {
@@ -122,17 +134,18 @@ impl Spheres {
         may_resist && at.materials.any_resist_rolling() && !self.pairs.is_empty()
     }
 
-    /// Colours `pairs` into new batches, with the impulses that `rows` have for them.
+    /// Colours `pairs` into batches from the `first_batch` on, with the impulses that `rows` have for them.
     fn add(
         &mut self,
         pairs: &[Pair],
+        first_batch: usize,
         rows: &Touching,
         window: &mut Window,
         at: &Surroundings,
         room: &mut Workspace,
     ) {
         let Workspace { colours, slots, places } = room;
-        let (store, known, first_batch) = (at.store, self.pairs.len(), self.batches.len());
+        let (store, known) = (at.store, self.pairs.len());
         window.include(pairs.as_flattened().iter().copied(), slots);
         places.clear();
         places.extend(pairs.iter().map(|&[a, b]| [window.place(a), window.place(b)]));
@@ -182,10 +195,11 @@ impl Spheres {
         watched: &mut Vec<Pair>,
     ) {
         let (known, first_watched) = (self.batches.len(), watched.len());
-        self.add(pairs, &Touching::default(), window, at, room);
+        self.add(pairs, known, &Touching::default(), window, at, room);
         dispatch!(phys_lanes::level(), simd => {
             for index in known..self.batches.len() {
-                self.measure(simd, index, window, at, watched);
+                let slots = self.measure(simd, index, window, at);
+                suspect(&self.batches[index], slots, 0, watched);
             }
         });
         sift(watched, first_watched, self.material, at, at.h());
@@ -203,15 +217,17 @@ impl Spheres {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + AHEAD);
-                self.measure(simd, index, window, at, watched);
-                self.batches[index].warm_start(simd, bodies, scale);
+                let slots = self.measure(simd, index, window, at);
+                let batch = &mut self.batches[index];
+                batch.warm_start(simd, bodies, scale);
+                suspect(batch, slots, quiet(batch, slots, bodies, self.material, at), watched);
             }
         });
         sift(watched, 0, self.material, at, at.interval.duration());
         self.roll(bodies, Some(scale));
     }
 
-    /// Finds where the spheres of a batch started, and what they are made of. Adds its suspects to `watched`.
+    /// Finds where the spheres of a batch started, and what they are made of. Returns their slots.
     #[inline(always)]
     fn measure<S: Simd>(
         &mut self,
@@ -219,8 +235,7 @@ impl Spheres {
         index: usize,
         window: &Window,
         at: &Surroundings,
-        watched: &mut Vec<Pair>,
-    ) {
+    ) -> [[u32; LANES]; 2] {
         let (store, batch) = (at.store, &mut self.batches[index]);
         let slots = [window.slots(batch.slots[0]), window.slots(batch.slots[1])];
         let (centre_a, radius_a) = spheres(simd, store, slots[0]);
@@ -242,7 +257,18 @@ impl Spheres {
         if let Some(rolls) = self.rolls.get_mut(index) {
             rolls.coefficient = row(Material::rolling_friction);
         }
-        suspect(batch, slots, self.material, at, watched);
+        slots
+    }
+
+    /// Fetches the first batches, which no loop does.
+    #[inline]
+    pub(in crate::solver) fn prefetch(&self) {
+        prefetch_all(&self.batches[..self.batches.len().min(AHEAD)]);
+    }
+
+    pub(in crate::solver) fn prefetch_pairs(&self) {
+        prefetch_all(&self.pairs);
+        prefetch_all(&self.lanes);
     }
 
     pub(in crate::solver) fn push(&mut self, bodies: &mut [SolverBody], softness: Softness) {
@@ -254,10 +280,15 @@ impl Spheres {
         });
     }
 
-    pub(in crate::solver) fn relax(&mut self, bodies: &mut [SolverBody]) {
+    /// In a block, it fetches the bodies of the next as it goes, since memory is idle by now.
+    pub(in crate::solver) fn relax(&mut self, bodies: &mut [SolverBody], is_block: bool) {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
-                prefetch(&self.batches, index + AHEAD);
+                if is_block {
+                    prefetch(bodies.as_chunks::<4>().0, BLOCK / 4 + index);
+                } else {
+                    prefetch(&self.batches, index + AHEAD);
+                }
                 self.batches[index].relax(simd, bodies);
             }
         });
@@ -300,21 +331,27 @@ impl Spheres {
         }
     }
 
-    /// Fills the sphere rows of `rows`.
-    pub(in crate::solver) fn store(&self, rows: &mut Touching) {
-        rows.spheres.resize(self.pairs.len(), Row::default());
+    /// Fills the sphere rows of `rows`. `room` is for picking them.
+    pub(in crate::solver) fn store(
+        &self,
+        rows: &mut Touching,
+        room: &mut Vec<Row<pairs::Impulse>>,
+    ) {
+        room.resize(room.len().max(self.pairs.len()), Row::default());
         rows.rolling.clear();
         let mut touching = 0;
         for (&pair, &place) in self.pairs.iter().zip(&self.lanes) {
             let (batch, lane) = batch_and_lane(place);
             let state = pairs::Impulse::from(self.batches[batch].impulse(lane));
-            rows.spheres[touching] = Row { pair, state };
+            room[touching] = Row { pair, state };
             touching += usize::from(state.normal > 0.0);
             if let Some(rolls) = self.rolls.get(batch).filter(|_| state.normal > 0.0) {
                 rows.rolling.push(Row { pair, state: rolls.impulse(lane).into() });
             }
         }
-        rows.spheres.truncate(touching);
+        rows.spheres.clear();
+        reserve(&mut rows.spheres, touching);
+        rows.spheres.extend_from_slice(&room[..touching]);
         if self.pairs.len() > self.kept.pairs {
             rows.spheres.sort_unstable_by_key(|row| key(row.pair));
             rows.rolling.sort_unstable_by_key(|row| key(row.pair));

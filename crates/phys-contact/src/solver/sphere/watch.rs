@@ -9,24 +9,43 @@ use crate::{
     Material,
     bodies::{Pair, Resting},
     solver::surroundings::Surroundings,
+    solver_body::SolverBody,
 };
 
-/// Adds the pairs of a batch to `watched`, but for those that have plainly settled. `material` is
-/// that of all the cell's pairs, if they have one.
+/// A bit for each pair of a batch that has plainly settled. `material` is that of all the cell's
+/// pairs, if they have one.
+#[inline(always)]
+pub(super) fn quiet(
+    batch: &Batch,
+    slots: [[u32; LANES]; 2],
+    bodies: &[SolverBody],
+    material: Option<Material>,
+    at: &Surroundings,
+) -> u32 {
+    if at.is_exact || material.is_some_and(|material| material.bounces()) {
+        return 0;
+    }
+    let mut bits = 0;
+    for lane in 0..LANES {
+        let [a, b] = batch.pair(lane);
+        bits |=
+            u32::from(bodies[a as usize].is_settled() & bodies[b as usize].is_settled()) << lane;
+    }
+    for lane in 0..if material.is_none() && at.materials.any_bounce() { LANES } else { 0 } {
+        let bounces = at.store.material(at.materials, [slots[0][lane], slots[1][lane]]).bounces();
+        bits &= !(u32::from(bounces) << lane);
+    }
+    bits
+}
+
+/// Adds the pairs of a batch to `watched`, but for those that are `quiet`.
 #[inline(always)]
 pub(super) fn suspect(
     batch: &Batch,
     slots: [[u32; LANES]; 2],
-    material: Option<Material>,
-    at: &Surroundings,
+    mut quiet: u32,
     watched: &mut Vec<Pair>,
 ) {
-    let mut quiet = 0_u32;
-    if !(at.is_exact || material.map_or(at.materials.any_bounce(), |material| material.bounces())) {
-        for (lane, (&a, &b)) in slots[0].iter().zip(&slots[1]).enumerate() {
-            quiet |= u32::from(at.store.is_settled(a) & at.store.is_settled(b)) << lane;
-        }
-    }
     while let lane @ 0..LANES = quiet.trailing_ones() as usize {
         quiet |= 1 << lane;
         if !batch.is_padding(lane) {
@@ -48,11 +67,10 @@ pub(super) fn sift(
     }
     let (may_bounce, mut kept) = (material.is_none() && at.materials.any_bounce(), first);
     for index in first..watched.len() {
-        let pair @ [a, b] = watched[index];
+        let pair = watched[index];
         watched[kept] = pair;
         let bounces = may_bounce && at.store.material(at.materials, pair).bounces();
-        let is_quiet = may_bounce && at.store.is_settled(a) && at.store.is_settled(b);
-        kept += usize::from(bounces | (!is_quiet && is_heading_for_impact(pair, at, duration)));
+        kept += usize::from(bounces | is_heading_for_impact(pair, at, duration));
     }
     watched.truncate(kept);
 }
