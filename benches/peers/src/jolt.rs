@@ -17,7 +17,7 @@ use phys_scene::{
 };
 
 use crate::{
-    engine::{Job, Run, finish, load, slabs},
+    job::{Job, Run, finish, load, slabs},
     quality,
 };
 

@@ -1,6 +1,7 @@
 //! Times phys beside its peers. Each run is a process of its own, and the engines take turns.
 
 mod engine;
+mod job;
 mod jolt;
 mod lammps;
 mod plain;
@@ -13,10 +14,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::{
-    engine::{Engine, Job},
-    table::Table,
-};
+use crate::{engine::Engine, job::Job, table::Table};
 
 /// The scenes of the manual's table, and whether each takes Jolt in place of its usual peer.
 const MANUAL: [(&str, bool); 12] = [
@@ -72,7 +70,7 @@ fn main() -> Result<()> {
         return plain::run(&arguments.scenes[0], folder);
     }
     if arguments.as_parent {
-        return engine::be_parent(&arguments.scenes);
+        return job::be_parent(&arguments.scenes);
     }
     let phys = Engine::build_phys()?;
     let named: Vec<_> = arguments.scenes.iter().map(|scene| (&**scene, arguments.jolt)).collect();

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use phys_scene::phys_world::{Hair, Keyframes};
 
 use self::plain_hair::{PlainHair, Terms};
-use crate::engine::load;
+use crate::job::load;
 
 pub fn run(name: &str, folder: &Path) -> Result<()> {
     let mut scene = load(name)?;

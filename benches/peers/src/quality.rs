@@ -13,7 +13,7 @@ use phys_scene::phys_world::{
 
 use phys_scene::Scene;
 
-use crate::engine::load;
+use crate::job::load;
 
 /// `folder` has tables that start as phys-sim's do. Those of bodies go as far as the orientation.
 pub fn judge(name: &str, folder: &Path) -> Result<String> {

@@ -12,7 +12,7 @@ use phys_scene::{
 };
 use rapier3d::prelude::*;
 
-use crate::engine::{load, slabs};
+use crate::job::{load, slabs};
 
 pub fn run(name: &str, threads: usize, folder: &Path) -> Result<()> {
     let scene = load(name)?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::engine::Run;
+use crate::job::Run;
 
 const HEAD: &str = "\
 | Scene | Peer | Speed ratio | Its range | ms a step | Peak MB | Quality of phys | Quality of the peer |

@@ -68,3 +68,28 @@ pub enum Motion {
     /// Its own velocities, which nothing changes, or its [`Keyframes`](crate::Keyframes).
     Kinematic,
 }
+
+/// The number of a [`Deformable`](crate::Deformable) or a [`Hair`](crate::Hair). It counts from 0 in order of creation, apart from
+/// the bodies' numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SoftId(pub(crate) u32);
+
+impl SoftId {
+    /// The number.
+    pub fn get(self) -> u64 {
+        u64::from(self.0)
+    }
+}
+
+impl fmt::Display for SoftId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A component that names the body which a [`Deformable`](crate::Deformable)'s pins follow, or a [`Hair`](crate::Hair)'s head.
+///
+/// While that body is gone, pins stay where they are and hair is not stepped. Each step
+/// [counts](crate::StepReport::loose_attachments) both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attachment(pub hecs::Entity);

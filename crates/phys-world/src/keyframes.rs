@@ -57,7 +57,6 @@ impl Keyframes {
     }
 
     /// The same motion, moved by `offset`. The two share their memory.
-    #[doc(hidden)]
     pub fn shifted(&self, offset: DVec3) -> Self {
         Self { frames: Arc::clone(&self.frames), offset: self.offset + offset }
     }

@@ -6,12 +6,12 @@ mod builder;
 mod components;
 mod contacts;
 mod error;
+mod exchange;
 mod flow;
 mod force;
 mod keyframes;
 mod measure;
 mod physics;
-mod plan;
 mod query;
 mod random;
 mod ranks;
@@ -25,13 +25,13 @@ mod solvers;
 mod sources;
 mod spring;
 mod step;
-mod substeps;
-mod support;
 mod sync;
 
 pub use active::Active;
 pub use builder::BodyBuilder;
-pub use components::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Velocity};
+pub use components::{
+    AngularVelocity, Attachment, BodyId, Mass, Motion, Orientation, Position, SoftId, Velocity,
+};
 pub use contacts::Contact;
 pub use error::{SpawnError, StepError};
 pub use flow::{Emission, Emitter, EmitterId, Removal, Sink, Sizes};
@@ -65,7 +65,6 @@ pub use shape::Shape;
 pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use snapshot::stored;
-pub use soft::{Attachment, SoftId};
 pub use spring::Spring;
 
 /// The vector instructions that steps use on this processor, such as `"avx2"`. It is `"off"`

@@ -3,13 +3,14 @@
 use std::fmt;
 
 use hecs::{Entity, World};
+use phys_comm::Communicator;
 use phys_contact::{Materials, Scenery};
+use phys_springs::SoftSolver;
 
 use crate::{
     BodyBuilder, BodyId, Force, Impact, Settings, SpawnError, Wrench,
+    exchange::Exchange,
     flow::Flow,
-    ranks::Ranks,
-    soft::Softs,
     solvers::Solvers,
     sources::AnyForce,
     sync::{Components, Mirror, Rods, Springs},
@@ -40,6 +41,20 @@ pub struct Physics {
     pub(crate) reaction_parts: Vec<(BodyId, usize, Entity, Wrench)>,
     /// Those of the last step, in the order that they were resolved.
     pub(crate) impacts: Vec<Option<Impact>>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ranks {
+    pub(crate) comm: Communicator,
+    /// The count of searches at the last partition. `None` if bodies have been emitted since.
+    pub(crate) partitioned: Option<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Softs {
+    pub(crate) next_id: u32,
+    pub(crate) solver: SoftSolver,
+    pub(crate) exchange: Exchange,
 }
 
 /// A sum of steps that carries its rounding error along, so that time does not drift.

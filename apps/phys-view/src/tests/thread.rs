@@ -44,5 +44,5 @@ fn a_step_is_timed_by_its_stages() {
     simulation.obey(Command::Step);
     let readings = simulation.report().readings;
     assert!(readings.step > 0.0 && readings.energies.len() == 2);
-    assert!(readings.stages.iter().any(|&(name, seconds)| name == "load" && seconds > 0.0));
+    assert!(readings.stages.iter().any(|&(name, seconds)| name == "sync in" && seconds > 0.0));
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use phys_scene::phys_world::ContactModel;
 
 use crate::{
-    engine::{Job, Run, finish, load},
+    job::{Job, Run, finish, load},
     quality,
 };
 

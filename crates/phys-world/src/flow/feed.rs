@@ -59,7 +59,7 @@ impl Feed {
     }
 
     /// How many should have been made by `time`.
-    pub(super) fn due(&self, time: f64) -> u64 {
+    pub(crate) fn due(&self, time: f64) -> u64 {
         let elapsed = time.min(self.active.until) - self.active.from;
         let due = if elapsed > 0.0 {
             self.rate * elapsed * (1.0 + tolerance::CLOSING_NOISE)
@@ -69,7 +69,7 @@ impl Feed {
         (due as u64).min(self.count.unwrap_or(u64::MAX))
     }
 
-    pub(super) fn largest(&self) -> Primitive {
+    pub(crate) fn largest(&self) -> Primitive {
         let shapes = self.rows().filter_map(|row| row.shape.primitive());
         shapes.max_by(|a, b| a.outer_radius().total_cmp(&b.outer_radius())).unwrap_or_default()
     }
@@ -82,7 +82,7 @@ impl Feed {
     }
 
     /// Makes up to `wanted` bodies, with ids from `first` on. Returns those that are this rank's.
-    pub(super) fn fill(
+    pub(crate) fn fill(
         &mut self,
         room: &mut Room,
         (first, wanted): (u32, u64),

@@ -15,10 +15,7 @@ pub use self::{
     sink::{Removal, Sink},
     sizes::Sizes,
 };
-pub(crate) use self::{
-    feed::Feed,
-    sink::{Drain, Sunk},
-};
+pub(crate) use self::{feed::Feed, path::Path, room::Room, sink::Drain};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flow {

@@ -9,12 +9,12 @@ use crate::sync::Row;
 const MOST_PIECES: f64 = 1024.0;
 
 /// Its start, a corner and its end, not wrapped into the cell.
-pub(super) struct Path([DVec3; 3]);
+pub(crate) struct Path([DVec3; 3]);
 
 impl Path {
     /// After free flight or one bounce, the tangents at the ends meet, and that is the corner.
     /// Any other path counts as straight.
-    pub(super) fn of(
+    pub(crate) fn of(
         start: &Row,
         (end, velocity): (DVec3, DVec3),
         dt: f64,
@@ -33,7 +33,7 @@ impl Path {
     }
 
     /// Whether `test` holds for the ends of any straight piece, as it lies in the cell.
-    pub(super) fn any_piece(
+    pub(crate) fn any_piece(
         &self,
         periodic: &Periodic,
         test: impl Fn(DVec3, DVec3) -> bool,

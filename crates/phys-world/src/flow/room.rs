@@ -20,7 +20,7 @@ enum Blocker {
     Facet(Box<Triangle>, f64),
 }
 
-pub(super) struct Room {
+pub(crate) struct Room {
     periodic: Periodic,
     /// The radius of the largest body to be placed.
     reach: f64,
@@ -36,7 +36,7 @@ pub(super) struct Room {
 
 impl Room {
     /// For bodies with this `filter`, whose centres lie between `corners`.
-    pub(super) fn new(
+    pub(crate) fn new(
         world: &World,
         periodic: Periodic,
         [min, max]: [DVec3; 2],
@@ -87,7 +87,7 @@ impl Room {
     }
 
     /// Puts each spot in the cell, with its distance from what was there before, up to the reach.
-    pub(super) fn survey(&self, mut spots: Vec<DVec3>, comm: &Communicator) -> Vec<(DVec3, f64)> {
+    pub(crate) fn survey(&self, mut spots: Vec<DVec3>, comm: &Communicator) -> Vec<(DVec3, f64)> {
         spots.iter_mut().for_each(|spot| *spot = self.periodic.wrap(*spot));
         let mut clearances: Vec<_> =
             spots.par_iter().with_min_len(CHUNK / 8).map(|&spot| self.clearance(spot)).collect();
@@ -117,7 +117,7 @@ impl Room {
     }
 
     /// Takes a surveyed spot for a body of `radius`, if it fits.
-    pub(super) fn take(&mut self, spot: DVec3, clearance: f64, radius: f64) -> bool {
+    pub(crate) fn take(&mut self, spot: DVec3, clearance: f64, radius: f64) -> bool {
         let (ball, width) = (Ball::new(spot, radius), 2.0 * self.reach);
         let cell = |point: DVec3| (point / width).floor().as_i64vec3();
         let mut around = (0..27).map(|near| {

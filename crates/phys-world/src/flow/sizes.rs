@@ -8,7 +8,7 @@ const MAX_SIZES: usize = 1024;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sizes(
     /// Each radius, and its weight by count.
-    pub(super) Vec<(f64, f64)>,
+    pub(crate) Vec<(f64, f64)>,
 );
 
 impl Sizes {

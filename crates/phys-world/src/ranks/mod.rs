@@ -20,13 +20,6 @@ use crate::{
 /// most a few radii. It costs about as much as two of them.
 const SEARCHES_PER_PARTITION: u64 = 16;
 
-#[derive(Debug, Default)]
-pub(crate) struct Ranks {
-    pub(crate) comm: Communicator,
-    /// The count of searches at the last partition. `None` if bodies have been emitted since.
-    pub(crate) partitioned: Option<u64>,
-}
-
 #[doc(hidden)]
 impl Physics {
     /// The ranks that share this engine's world.

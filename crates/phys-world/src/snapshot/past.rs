@@ -5,7 +5,7 @@ use hecs::World;
 use phys_contact::{GrainHistory, SolverState};
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyId, Physics, Wrench, soft::Push, sync::Rods};
+use crate::{BodyId, Physics, Wrench, exchange::Push, sync::Rods};
 
 /// The solvers' memory. A run goes on without it, but not with the same bits.
 #[derive(Clone, Debug)]

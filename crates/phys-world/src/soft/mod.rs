@@ -4,50 +4,16 @@
 //! push. The bodies' step already allows for the steady part of that push, so a body that rests on
 //! cloth can bear others.
 
-mod colliders;
 mod step;
-
-use std::fmt;
 
 use hecs::{Entity, World};
 use phys_contact::{Filter, MaterialId};
 use phys_core::InvalidValue;
 use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
 
-pub(crate) use self::colliders::{Exchange, Push};
-use crate::{Orientation, Physics, Position, Settings, Shape, SpawnError, StepError};
-
-/// The number of a [`Deformable`] or a [`Hair`]. It counts from 0 in order of creation, apart from
-/// the bodies' numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SoftId(pub(crate) u32);
-
-impl SoftId {
-    /// The number.
-    pub fn get(self) -> u64 {
-        u64::from(self.0)
-    }
-}
-
-impl fmt::Display for SoftId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-/// A component that names the body which a [`Deformable`]'s pins follow, or a [`Hair`]'s head.
-///
-/// While that body is gone, pins stay where they are and hair is not stepped. Each step
-/// [counts](crate::StepReport::loose_attachments) both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Attachment(pub Entity);
-
-#[derive(Default)]
-pub(crate) struct Softs {
-    pub(crate) next_id: u32,
-    solver: SoftSolver,
-    pub(crate) exchange: Exchange,
-}
+use crate::{
+    Attachment, Orientation, Physics, Position, Settings, Shape, SoftId, SpawnError, StepError,
+};
 
 impl Physics {
     /// Makes a rope, a cloth or a jelly an entity, with a [`SoftId`] and the default [`MaterialId`]

@@ -7,8 +7,10 @@ use phys_contact::{Filter, MaterialId, Materials};
 use phys_springs::{Deformable, Hair, Partner, SoftError, Ties};
 use tracing::info_span;
 
-use super::{Attachment, SoftId, Softs, colliders::Party};
-use crate::{ContactModel, Physics, StepError, StepReport, sync::Tables};
+use crate::{
+    Attachment, ContactModel, Physics, SoftId, StepError, StepReport, exchange::Party,
+    physics::Softs, sync::Tables,
+};
 
 /// What a deformable or a head of hair has beside its points.
 #[derive(Clone, Copy)]

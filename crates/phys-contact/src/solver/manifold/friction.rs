@@ -8,8 +8,7 @@ use phys_lanes::{Real, Simd, Vector};
 
 use super::{
     batch::Batch,
-    lanes::{Wide, Wide3, spin_from, wide},
-    passes::{blend, sum},
+    lanes::{Wide, Wide3, blend, spin_from, sum, wide},
 };
 use crate::pairs::POINTS;
 

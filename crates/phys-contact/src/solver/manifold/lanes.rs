@@ -3,10 +3,11 @@
 use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, prelude::*, scatter};
 
 use super::batch::{Batch, Row};
-use crate::solver_body::SolverBody;
+use crate::{pairs::POINTS, solver_body::SolverBody};
 
 pub(super) type Wide<S> = f32x8<S>;
 pub(super) type Wide3<S> = Vector<Wide<S>>;
+pub(super) type Each<S> = [Wide<S>; POINTS];
 
 #[inline(always)]
 pub(super) fn wide<S: Simd>(simd: S, row: &Row) -> Wide<S> {
@@ -133,4 +134,14 @@ fn both<S: Simd>(
         gather(simd, |lane| field(&window[batch.slots[0][lane] as usize])),
         gather(simd, |lane| field(&window[batch.slots[1][lane] as usize])),
     ]
+}
+
+#[inline(always)]
+pub(super) fn sum<S: Simd>([a, b, c, d]: &Each<S>) -> Wide<S> {
+    (*a + *b) + (*c + *d)
+}
+
+#[inline(always)]
+pub(super) fn blend<S: Simd>([a, b, c, d]: &[Wide3<S>; POINTS], weights: &Each<S>) -> Wide3<S> {
+    (*a * weights[0] + *b * weights[1]) + (*c * weights[2] + *d * weights[3])
 }

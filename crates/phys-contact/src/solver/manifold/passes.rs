@@ -5,12 +5,9 @@ use phys_lanes::{LANES, Real, Simd, Vector, prelude::*};
 use super::{
     batch::{Batch, FAR},
     friction::Footprint,
-    lanes::{BodyLanes, Wide, Wide3, spin_from, wide},
+    lanes::{BodyLanes, Each, Wide, Wide3, blend, spin_from, sum, wide},
 };
-use crate::pairs::POINTS;
-use crate::{solver::law, solver_body::SolverBody, timing::Softness};
-
-type Each<S> = [Wide<S>; POINTS];
+use crate::{pairs::POINTS, solver::law, solver_body::SolverBody, timing::Softness};
 
 #[inline(always)]
 const fn coupled(first: usize, second: usize) -> usize {
@@ -229,14 +226,4 @@ impl Batch {
 #[inline(always)]
 fn each<S: Simd>(simd: S, [a, b, c, d]: &[super::batch::Row; POINTS]) -> Each<S> {
     [wide(simd, a), wide(simd, b), wide(simd, c), wide(simd, d)]
-}
-
-#[inline(always)]
-pub(super) fn sum<S: Simd>([a, b, c, d]: &Each<S>) -> Wide<S> {
-    (*a + *b) + (*c + *d)
-}
-
-#[inline(always)]
-pub(super) fn blend<S: Simd>([a, b, c, d]: &[Wide3<S>; POINTS], weights: &Each<S>) -> Wide3<S> {
-    (*a * weights[0] + *b * weights[1]) + (*c * weights[2] + *d * weights[3])
 }

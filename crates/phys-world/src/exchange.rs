@@ -17,11 +17,11 @@ const STEADY_GROWTH: f64 = 1.5;
 
 /// A body that deformables may touch in this step.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Party {
-    pub(super) id: BodyId,
-    pub(super) entity: Entity,
-    pub(super) material: MaterialId,
-    pub(super) filter: Filter,
+pub(crate) struct Party {
+    pub(crate) id: BodyId,
+    pub(crate) entity: Entity,
+    pub(crate) material: MaterialId,
+    pub(crate) filter: Filter,
     /// Its mass and inverse moments, if it is dynamic.
     inertia: Option<(f64, DVec3)>,
 }
@@ -41,7 +41,7 @@ pub(crate) struct Exchange {
     /// In order of id.
     pub(crate) pushes: Vec<Push>,
     /// Those of the step in hand. Each has what hair did to it, and then all the rest.
-    pub(super) parties: Vec<(Party, [Reaction; 2])>,
+    pub(crate) parties: Vec<(Party, [Reaction; 2])>,
     /// The mean force of the last step on each party that does not give way.
     pub(crate) forces: Vec<(Entity, Wrench)>,
 }
@@ -69,7 +69,7 @@ impl Exchange {
     }
 
     /// Lists the bodies that `reaches` touch, the `carriers`, those being pushed, and all obstacles.
-    pub(super) fn gather(
+    pub(crate) fn gather(
         &mut self,
         mirror: &Mirror,
         tables: &Tables,

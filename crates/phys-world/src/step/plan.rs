@@ -5,10 +5,10 @@ use phys_contact::Filter;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
+use super::substeps;
 use crate::{
     Physics, StepError,
     solvers::Method,
-    substeps,
     sync::{Borrows, Pushes, Survey, Tables},
 };
 

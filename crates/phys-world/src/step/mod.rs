@@ -1,16 +1,21 @@
 //! One step, as a list of stages.
 
+mod emit;
+mod plan;
+mod sinks;
+mod substeps;
+mod support;
+
 use hecs::World;
 use phys_contact::{Bodies, Step};
 use phys_core::check;
 use tracing::info_span;
 
+use self::{plan::Plan, sinks::Sunk};
 use crate::{
     Active, Physics, StepError, StepReport,
     error::blame,
-    flow::Sunk,
     keyframes::Steered,
-    plan::Plan,
     solvers::{Method, Solvers},
     sources::Sources,
     sync::{self, Borrows, Tables},
