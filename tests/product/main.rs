@@ -30,4 +30,5 @@ mod run;
 mod solids;
 mod springs;
 mod stacks;
+mod store;
 mod threads;

@@ -82,7 +82,7 @@ fn a_hard_sphere_gas_collides_as_often_as_enskog_says() {
 
 #[test]
 fn a_thin_slice_of_a_pile_settles_with_no_overlap_across_its_faces() {
-    let slice = "simulation.duration = 4
+    let slice = "simulation.duration = 7
         material.default = { young = 1e9, restitution = 0.1, rolling_friction = 0.1 }
         periodic = { x = [0, 4.4], z = [0, 2.5] }
         plane.floor.normal = [0, 1, 0]

@@ -92,3 +92,22 @@ fn by_halving(mut half_turn: DVec3) -> DQuat {
     (0..halvings)
         .fold(series(half_turn, half_turn.length_squared()), |turn, _| (turn * turn).normalize())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn several_turn_to_the_same_bits_as_one_at_any_speed() {
+        let start = DQuat::from_xyzw(0.1, -0.7, 0.1, 0.7);
+        for speeds in [[0.0, 1e-200, 0.3, -2.0], [0.0, 1.0, 40.0, 3000.0]] {
+            let mut rows = start.to_array().map(|part| [part; 4]);
+            let spins = [1.0, -0.5, 0.25].map(|share| speeds.map(|speed| speed * share));
+            rotate_each(&mut rows, &spins, 0.01);
+            for lane in 0..4 {
+                let alone = rotate(start, DVec3::from(spins.map(|row| row[lane])), 0.01);
+                assert_eq!(rows.map(|row| row[lane]), alone.to_array());
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Moves each body of a block along its free path, by the way that suits it.
+//! Moves a store along its free paths: the coupled bodies together, and the others block by block.
 
 use std::{
     fmt,
@@ -7,32 +7,20 @@ use std::{
 
 use glam::Vec3;
 use phys_core::{Integrator, InvalidValue};
-use phys_lanes::{LANES, Quad, dispatch, gather};
+use phys_lanes::LANES;
 use rayon::prelude::*;
 
 use super::{
-    lanes::{fall, fall_with_drag},
-    pushed::push,
-    spheres::push_spheres,
+    block::{self, Supports},
     system::System,
 };
 use crate::{
-    bodies::{
-        BLOCK, Block, Bodies, Kind, OCTETS,
-        Quantity::{Spin, Velocity},
-        Rotation, Rows, column, put,
-    },
+    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Velocity, put},
     error::SolverError,
     forces::{Coupling, Field, States},
     step::Step,
     timing::Substep,
 };
-
-/// The acceleration that contact last gave the body in each place of a block.
-///
-/// Forces that depend on the state should see a resting body at rest. So they are integrated with
-/// the support added, and it is then taken back out.
-pub(crate) type Supports<'a> = &'a [Vec3; BLOCK];
 
 const NOT_COUPLED: u32 = u32::MAX;
 
@@ -82,7 +70,7 @@ impl FreeMotion {
             let coupled = self.unload_coupled(number, block, dt);
             if coupled.iter().map(|lanes| lanes.count_ones() as usize).sum::<usize>() < block.len {
                 each().for_each(|substep| {
-                    self.fly_rest(block, coupled, &[Vec3::ZERO; BLOCK], step, substep)
+                    block::fly(block, coupled, &[Vec3::ZERO; BLOCK], step, substep)
                 });
             }
             block.wrap(&periodic);
@@ -158,7 +146,7 @@ impl FreeMotion {
         self.has_coupled.get(block).is_some_and(|flag| flag.load(Relaxed))
     }
 
-    /// Whether the bodies of a block only [fall](fall).
+    /// Whether the bodies of a block only [fall](super::fall).
     #[inline]
     pub(crate) fn only_falls(&self, number: usize, block: &Block, field: &Field) -> bool {
         field.drag == 0.0
@@ -221,7 +209,7 @@ impl FreeMotion {
         substep: Substep,
     ) {
         let coupled = self.unload_coupled(number, block, substep.duration);
-        self.fly_rest(block, coupled, supports, step, substep);
+        block::fly(block, coupled, supports, step, substep);
     }
 
     /// Returns a bit for each of them.
@@ -236,93 +224,6 @@ impl FreeMotion {
             }
         }
         done
-    }
-
-    /// Moves the bodies that have no bit in `done`.
-    fn fly_rest(
-        &self,
-        block: &mut Block,
-        mut done: [u8; OCTETS],
-        supports: Supports,
-        step: &Step,
-        substep: Substep,
-    ) {
-        let is_left =
-            |done: &[u8; OCTETS], place: usize| done[place / LANES] >> (place % LANES) & 1 == 0;
-        let (field, h) = (&step.field, substep.duration);
-        for number in 0..if block.any.is(Kind::PUSHED) { block.len.div_ceil(LANES) } else { 0 } {
-            let (mut spheres, mut own) = (0, Rows::default());
-            for place in number * LANES..(number + 1) * LANES {
-                if !(block.kinds[place].is(Kind::PUSHED) && is_left(&done, place)) {
-                    continue;
-                }
-                done[number] |= 1 << (place % LANES);
-                if block.kinds[place].is(Kind::SOLID) {
-                    push(block, place, supports[place], step, substep);
-                } else {
-                    spheres |= 1 << (place % LANES);
-                    put(&mut own, place, supports[place].as_dvec3());
-                }
-            }
-            let octet = (&mut *block, number);
-            match field.integrator {
-                _ if spheres == 0 => {}
-                // The default has a copy of its own, in which the compiler knows the stages.
-                Integrator::Verlet => dispatch!(phys_lanes::level(), simd => {
-                    push_spheres(simd, Integrator::Verlet, octet, spheres, &own, step, substep)
-                }),
-                other => {
-                    push_spheres(phys_lanes::portable(), other, octet, spheres, &own, step, substep)
-                }
-            }
-        }
-        dispatch!(phys_lanes::level(), simd => {
-            for number in (0..block.len.div_ceil(LANES)).filter(|&number| done[number] != u8::MAX) {
-                let octet = &mut block.octets[number];
-                let Some(accelerations) = block.accelerations.as_mut().filter(|_| field.drag != 0.0) else {
-                    fall(simd, octet, field, h, done[number]);
-                    continue;
-                };
-                let own: [_; LANES] = std::array::from_fn(|lane| Quad::new(supports[number * LANES + lane], 0.0));
-                let support = gather(simd, |lane| own[lane]).0.widen();
-                fall_with_drag(octet, &mut accelerations[number], support, field, h, done[number]);
-            }
-        });
-        for number in 0..if block.any.is(Kind::ORIENTED) { block.len.div_ceil(LANES) } else { 0 } {
-            if done[number] != u8::MAX {
-                tumble(block, number, done[number], h);
-            }
-        }
-    }
-}
-
-/// Turns the bodies of an octet with no torque, but for those that have a bit in `done`.
-#[inline]
-fn tumble(block: &mut Block, number: usize, done: u8, h: f64) {
-    let mut steady = Rows::default();
-    for place in number * LANES..(number + 1) * LANES {
-        let kind = block.kinds[place];
-        if !kind.is(Kind::ORIENTED) || done >> (place % LANES) & 1 != 0 {
-            continue;
-        }
-        let spin = block.octets[number].get(Spin, place);
-        let shapes =
-            block.shapes.as_ref().filter(|_| kind.is(Kind::SOLID) && kind.is(Kind::DYNAMIC));
-        if shapes.is_some_and(|shapes| !shapes[place].1.is_even()) {
-            let mut solid = block.solid(place);
-            block.octets[number].set(Spin, place, solid.tumble(spin, h));
-            column(&mut block.rotations)[place].orientation = solid.orientation;
-        } else {
-            put(&mut steady, place, spin);
-        }
-        column(&mut block.rotations)[place].lead = Vec3::ZERO;
-    }
-    if steady != Rows::default() {
-        Rotation::turn_each(
-            &mut column(&mut block.rotations).as_chunks_mut().0[number],
-            &steady,
-            h,
-        );
     }
 }
 

@@ -73,7 +73,7 @@ pub(crate) fn fall<S: Simd>(simd: S, octet: &mut Octet, field: &Field, h: f64, s
     store(octet, Velocity, velocity + gravity * f64x8::splat(simd, (1.0 - before) * h), skipped);
 }
 
-/// The same with drag. `support` is as in [`Supports`](super::free::Supports).
+/// The same with drag. `support` is as in [`Supports`](super::block::Supports).
 #[inline(always)]
 pub(super) fn fall_with_drag<S: Simd>(
     octet: &mut Octet,

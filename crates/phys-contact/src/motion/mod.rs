@@ -4,6 +4,7 @@
 //! it stays in its lane. One that is pushed goes through the integrator's stages with the other
 //! pushed bodies of its block. Coupled bodies go through them all together.
 
+mod block;
 mod free;
 mod lanes;
 mod pushed;

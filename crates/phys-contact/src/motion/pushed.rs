@@ -88,7 +88,7 @@ pub(super) fn unload(
     }
 }
 
-/// Moves a dynamic body to the end of a substep. `support` is as in [`Supports`](super::free::Supports).
+/// Moves a dynamic body to the end of a substep. `support` is as in [`Supports`](super::block::Supports).
 pub(super) fn push(
     block: &mut Block,
     place: usize,

@@ -90,7 +90,7 @@ impl Coordinates for Orientations {
 }
 
 /// Moves the dynamic spheres of one octet that have a bit in `lanes` to the end of a substep.
-/// `supports` are as in [`Supports`](super::free::Supports).
+/// `supports` are as in [`Supports`](super::block::Supports).
 #[inline(always)]
 pub(super) fn push_spheres<S: Simd>(
     simd: S,

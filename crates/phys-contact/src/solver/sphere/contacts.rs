@@ -92,7 +92,7 @@ impl Spheres {
     ) {
         self.prefetch();
         self.truncate(window);
-        if self.pairs == pairs && self.find_material(window, at) == !self.rolls.is_empty() {
+        if self.pairs == pairs && self.find_material(window, at) != self.rolls.is_empty() {
             return;
         }
         // The old batches are written over, which saves clearing them.

@@ -31,9 +31,10 @@ pub(super) fn quiet(
         bits |=
             u32::from(bodies[a as usize].is_settled() & bodies[b as usize].is_settled()) << lane;
     }
-    for lane in 0..if material.is_none() && at.materials.any_bounce() { LANES } else { 0 } {
-        let bounces = at.store.material(at.materials, [slots[0][lane], slots[1][lane]]).bounces();
-        bits &= !(u32::from(bounces) << lane);
+    if material.is_none() && at.materials.any_bounce() {
+        for (lane, (&a, &b)) in slots[0].iter().zip(&slots[1]).enumerate() {
+            bits &= !(u32::from(at.store.material(at.materials, [a, b]).bounces()) << lane);
+        }
     }
     bits
 }

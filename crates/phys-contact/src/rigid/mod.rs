@@ -1,11 +1,14 @@
 //! A step of rigid bodies, as a list of stages.
 
+mod memory;
+mod on_slices;
+
 use phys_collide::BroadPhase;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use crate::{
-    Counts, Impact, Outcome, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
+    Counts, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
     bodies::Bodies,
     colliders::{ColliderRow, Colliders},
     impact::{Arena, Impacts},
@@ -13,7 +16,7 @@ use crate::{
     islands::Islands,
     motion::FreeMotion,
     report::Reactions,
-    slices::{Slices, UniformField},
+    slices::Slices,
     solver::{Contacts, Ending, Surroundings},
     solver_body::SolverBody,
     state::{SolverState, resting_contacts},
@@ -320,45 +323,6 @@ impl Solver {
         self.islands.gather_bounces();
     }
 
-    /// Panics unless the store, the pairs, the islands and the colours are as they should be
-    /// after a commit. It is slow, and meant for debug builds.
-    pub fn validate(&self, store: &Bodies) {
-        store.validate();
-        self.contacts.validate(store);
-        self.contacts.pages().for_each(|rows| self.islands.validate(store, rows));
-    }
-
-    /// A step changes nothing that lasts until it sorts the store, starts its second collision step, or is committed.
-    fn back_up(&mut self, store: &Bodies) {
-        if !std::mem::replace(&mut self.has_backup, true) {
-            self.backup.take_from(store, &self.contacts, &self.islands);
-        }
-    }
-
-    /// All that it brings to the next step, of the bodies whose ids `is_alive` accepts.
-    pub fn save(&self, bodies: &Bodies, is_alive: &(dyn Fn(u32) -> bool + Sync)) -> SolverState {
-        let mut state = SolverState::default();
-        if self.knows(bodies) {
-            state.take_from(bodies, &self.contacts, &self.islands);
-            state.tidy(is_alive);
-        }
-        state
-    }
-
-    /// Goes back to a saved `state`. It empties `bodies`: insert them again, and each gets its place
-    /// and its contacts back. A state that is not [sound](SolverState::is_sound) is taken as none.
-    pub fn restore(&mut self, bodies: &mut Bodies, state: SolverState) {
-        let (store, contacts, islands) = state.unpack().unwrap_or_default();
-        *bodies = store;
-        *self = Self {
-            rules: self.rules,
-            slices: std::mem::take(&mut self.slices),
-            contacts,
-            islands,
-            ..Self::default()
-        };
-    }
-
     /// The impacts of the last step, in order of time.
     pub fn impacts(&self) -> Vec<Impact> {
         let mut impacts: Vec<_> = self.unsorted_impacts().collect();
@@ -389,64 +353,6 @@ impl Solver {
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
         Ok(Overlaps::find(bodies, scenery, &mut self.broad_phase)?)
-    }
-}
-
-/// The same on slices. Bodies are then known by their indices.
-impl Solver {
-    /// Runs one step of `dt` seconds in equal `substeps`. Read the result with [`Self::outcome`].
-    pub fn step(
-        &mut self,
-        bodies: &mut UniformField,
-        scenery: &Scenery,
-        dt: f64,
-        substeps: u32,
-    ) -> Result<Counts, SolverError> {
-        self.finished = None;
-        let step = bodies.step(scenery, dt, substeps);
-        self.on_slices(bodies, scenery, |solver, store| {
-            let counts = solver.advance(store, &step)?;
-            solver.commit(store, &step);
-            solver.slices.keep_outcomes(store);
-            if cfg!(debug_assertions) {
-                solver.validate(store);
-            }
-            Ok(counts)
-        })
-    }
-
-    /// Measures the overlaps of `bodies`. It changes no later step.
-    pub fn overlaps(
-        &mut self,
-        bodies: &UniformField,
-        scenery: &Scenery,
-    ) -> Result<Overlaps, SolverError> {
-        self.on_slices(bodies, scenery, |solver, store| solver.overlaps_in(store, scenery))
-    }
-
-    fn on_slices<T>(
-        &mut self,
-        bodies: &UniformField,
-        scenery: &Scenery,
-        work: impl FnOnce(&mut Self, &mut Bodies) -> Result<T, SolverError>,
-    ) -> Result<T, SolverError> {
-        let mut store = self.slices.load(bodies, scenery)?;
-        let result = work(self, &mut store);
-        self.slices.store = store;
-        result
-    }
-
-    /// Where the last step left the body of `index`. `None` if there is no such body, or if the
-    /// step failed.
-    #[inline]
-    pub fn outcome(&self, index: usize) -> Option<Outcome> {
-        self.slices.outcome(index).filter(|_| self.finished.is_some())
-    }
-
-    /// Keeps the contacts' impulses when bodies come, go or change their indices. `previous` gives,
-    /// for each index of the next step, the index that its body had in the last one.
-    pub fn renumber(&mut self, previous: impl IntoIterator<Item = Option<usize>>) {
-        self.slices.renumber(previous.into_iter());
     }
 }
 
