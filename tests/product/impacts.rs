@@ -91,7 +91,7 @@ fn an_elastic_ball_keeps_its_energy_at_any_step() {
 fn bounces_shorten_geometrically_and_end_at_rest() {
     let run = run(
         BALL_ON_FLOOR,
-        "simulation.duration=3; material.default.restitution=0.7; body.ball.position=[0,1.5,0]",
+        "simulation.duration=4; material.default.restitution=0.7; body.ball.position=[0,1.5,0]",
     );
     let fall = (2.0 / G).sqrt();
     for (bounce, pair) in (1..).zip(run.impacts.windows(2)) {

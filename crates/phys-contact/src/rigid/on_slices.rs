@@ -64,9 +64,10 @@ impl Solver {
 #[cfg(test)]
 mod tests {
     use glam::DVec3;
+    use phys_collide::{Plane, Surface};
 
     use super::*;
-    use crate::{Body, Material};
+    use crate::{Body, Material, Obstacle};
 
     fn ball_at(position: DVec3) -> Body {
         Body { position, ..Body::sphere(0.5, 1.0).unwrap() }
@@ -96,13 +97,20 @@ mod tests {
     fn islands_merge_on_touch_split_after_parting_and_bounce_each_on_its_own() {
         let mut scenery = Scenery::default();
         let rubber = scenery.materials.add(Material::new(0.0, 0.5).unwrap()).unwrap();
-        let mut bodies = [0.0, 0.99, 1.98, 10.0, 10.99].map(|x| ball_at(DVec3::X * x));
+        scenery.obstacles.push(Obstacle::new(Surface::from_planes([Plane::new(
+            DVec3::ZERO,
+            DVec3::Y,
+        )
+        .unwrap()])));
+        // Two stacks, of three and of two.
+        let mut bodies = [(0.0, 0.5), (0.0, 1.5), (0.0, 2.5), (9.0, 0.5), (9.0, 1.5)]
+            .map(|(x, y)| ball_at(DVec3::new(x, y, 0.0)));
         (bodies[3].material, bodies[4].material) = (rubber, rubber);
         let mut solver = Solver::default();
         let mut islands = |bodies: &[Body], steps: usize| {
             for _ in 0..steps {
                 solver
-                    .step(&mut UniformField::new(bodies, DVec3::ZERO), &scenery, 0.01, 1)
+                    .step(&mut UniformField::new(bodies, DVec3::NEG_Y), &scenery, 0.01, 1)
                     .unwrap();
             }
             let slots = [0, 1, 2, 3, 4].map(|handle| solver.slices.store.slot(handle).unwrap());
@@ -111,13 +119,11 @@ mod tests {
                 slots.map(|slot| solver.islands.bounces(slot)),
             )
         };
-        // Each pair is pressed together afresh in every step.
-        [bodies[0].velocity.x, bodies[2].velocity.x, bodies[3].velocity.x] = [1e-9, -1e-9, 0.0];
-        let ([a, b, c, d, e], bounces) = islands(&bodies, 1);
+        let ([a, b, c, d, e], bounces) = islands(&bodies, 5);
         assert!(a == b && b == c && c != d && d == e, "{:?}", [a, b, c, d, e]);
         assert_eq!(bounces, [false, false, false, true, true]);
 
-        bodies[2].position.x = 5.0;
+        bodies[2].position.y = 5.0;
         let ([a, b, c, ..], _) = islands(&bodies, 40);
         assert!(a == b && b != c);
     }
