@@ -115,13 +115,15 @@ pub(crate) struct Block {
     pub(crate) next_resting: [Resting; BLOCK],
     /// How many places are in use, vacant ones included.
     pub(crate) len: usize,
-    /// Whether the next three are out of date.
+    /// Whether the next four are out of date.
     pub(super) is_edited: bool,
     /// Every bit that any of `kinds` has.
     pub(crate) any: Kind,
     pub(crate) is_all_dynamic: bool,
     /// The material that all its bodies have, if there is one.
     pub(crate) material: Option<MaterialId>,
+    /// The same for their radius.
+    pub(crate) common_radius: Option<f64>,
     /// The mean from everything but contact. It is omitted while that is gravity alone.
     pub(crate) accelerations: Option<Box<[Rows; OCTETS]>>,
     pub(super) filters: Optional<Filter>,
@@ -145,6 +147,7 @@ impl Default for Block {
             any: Kind::default(),
             is_all_dynamic: false,
             material: None,
+            common_radius: None,
             accelerations: None,
             filters: None,
             wrenches: None,
@@ -153,6 +156,11 @@ impl Default for Block {
             deltas: None,
         }
     }
+}
+
+/// The value that all of `values` have, if there is one.
+pub(crate) fn common<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+    values.next().filter(|first| values.all(|value| value == *first))
 }
 
 /// The column, which is added if it was omitted.
@@ -294,9 +302,8 @@ impl Block {
             self.any = self.kinds.iter().fold(Kind::default(), |any, &kind| any.with(kind, true));
             self.is_all_dynamic =
                 self.kinds.iter().all(|kind| kind.is(Kind::DYNAMIC) == kind.is(Kind::LIVE));
-            let first = self.places().next().map(|place| self.tags[place].material);
-            self.material = first
-                .filter(|&first| self.places().all(|place| self.tags[place].material == first));
+            self.material = common(self.places().map(|place| self.tags[place].material));
+            self.common_radius = common(self.places().map(|place| self.radius(place)));
         }
     }
 

@@ -14,7 +14,7 @@ mod store;
 mod totals;
 
 pub(crate) use self::{
-    block::{BLOCK, Block, Kind, OCTETS, Resting, Rotation, Tag, column},
+    block::{BLOCK, Block, Kind, OCTETS, Resting, Rotation, Tag, column, common},
     home::Home,
     octet::{Octet, Quantity, Rows, get, put},
     order::{SavedOrder, SavedSlot},

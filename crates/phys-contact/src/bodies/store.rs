@@ -99,6 +99,10 @@ impl Bodies {
             prefetch(&block.octets[place / LANES].mass, 0);
             prefetch(&block.tags, place);
             block.rotations.iter().for_each(|rotations| prefetch(&rotations[..], place));
+            block
+                .shapes
+                .iter()
+                .for_each(|shapes| prefetch(std::slice::from_ref(&shapes[place].0), 0));
         }
     }
 

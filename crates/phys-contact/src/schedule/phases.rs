@@ -20,8 +20,8 @@ use crate::{
 /// The fewest pairs that are worth a task.
 const GRAIN: usize = 128;
 
-/// With fewer, threads finish far apart. With many more, they take over each other's bodies.
-const TASKS_PER_THREAD: usize = 16;
+/// With fewer, threads finish far apart.
+const TASKS_PER_THREAD: usize = 64;
 
 /// What a cell holds.
 pub(crate) trait Task: Send + Sync {

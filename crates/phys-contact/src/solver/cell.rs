@@ -3,7 +3,7 @@
 use phys_lanes::{prefetch, prefetch_all};
 
 use super::{
-    manifold::Manifolds,
+    manifold::{Manifolds, Recall},
     sphere::{Ballistic, Spheres, Workspace},
     sub_shapes::SubShapeSearch,
     surroundings::Surroundings,
@@ -26,6 +26,7 @@ use crate::{
 pub(super) struct Scratch {
     pub(super) active: Vec<Pair>,
     flying: Vec<Ballistic>,
+    keys: Vec<u64>,
     room: Workspace,
     walls: WallScratch,
     sub_shapes: SubShapeSearch,
@@ -127,7 +128,7 @@ impl Cell {
     ) {
         self.clear_contacts();
         let Self { page, window, spheres, walls, manifolds, watched, ballistic, .. } = self;
-        let Scratch { active, flying, room, sub_shapes, copies, .. } = scratch;
+        let Scratch { active, flying, keys, room, sub_shapes, copies, .. } = scratch;
 
         if let (Some(first), Access::Own(own)) = (window.first(), &access) {
             prefetch_all(&at.store.swept_bounds[first as usize..][..own.len()]);
@@ -160,9 +161,8 @@ impl Cell {
                 }
             });
         }
-        let recall = Some((&page.touching.manifolds[..], scale));
+        let recall = Some(Recall::new(&page.touching.manifolds, scale, keys));
         if let Some(manifolds) = manifolds {
-            prefetch_all(&page.touching.manifolds);
             manifolds.refresh(at, 0.0, recall);
             window.include(manifolds.waiting(), &mut room.slots);
         }

@@ -9,7 +9,7 @@ use super::tables::{CHUNK, archetypes};
 use crate::{AngularVelocity, Motion, Orientation, Position, Velocity};
 
 /// How many rows ahead of their use the store's records are fetched.
-const AHEAD: usize = 8;
+const AHEAD: usize = 20;
 
 pub(crate) fn write(world: &World, store: &Bodies, dt: f64) {
     for archetype in archetypes(world) {

@@ -10,7 +10,7 @@ use super::{survey::Survey, tables::Table};
 use crate::{BodyId, Motion, Settings, StepError};
 
 /// How many rows ahead of their use the store's records are fetched.
-const AHEAD: usize = 8;
+const AHEAD: usize = 20;
 
 /// Room for newcomers past this is given back, since at first every row is one.
 const KEPT: usize = 128;

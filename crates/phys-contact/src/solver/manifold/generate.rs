@@ -12,13 +12,39 @@ use crate::{
     Collider,
     bodies::{Bodies, Pair},
     colliders::SubShape,
-    pairs::{ManifoldState, Row, WORLD},
+    pairs::{ManifoldState, ReducedManifold, Row, WORLD, key},
     solid::rolling_radius,
     solver::surroundings::Surroundings,
 };
 
-/// A page's rows, and what to scale their impulses by.
-pub(in crate::solver) type Recall<'a> = (&'a [Row<ManifoldState>], f32);
+/// The warm start of a page's manifolds.
+#[derive(Clone, Copy)]
+pub(in crate::solver) struct Recall<'a> {
+    rows: &'a [Row<ManifoldState>],
+    /// Those of the rows. They are far quicker to search.
+    keys: &'a [u64],
+    /// What the impulses are multiplied by.
+    pub(super) scale: f32,
+}
+
+impl<'a> Recall<'a> {
+    pub(in crate::solver) fn new(
+        rows: &'a [Row<ManifoldState>],
+        scale: f32,
+        keys: &'a mut Vec<u64>,
+    ) -> Self {
+        keys.clear();
+        keys.extend(rows.iter().map(|row| key(row.pair)));
+        Self { rows, keys, scale }
+    }
+
+    /// What `pair` had in the last collision step.
+    #[inline]
+    pub(super) fn manifolds(&self, pair: Pair) -> impl Iterator<Item = &ReducedManifold> {
+        let rows = self.rows[self.keys.partition_point(|&own| own < key(pair))..].iter();
+        rows.take_while(move |row| row.pair == pair).map(|row| &row.state.manifold)
+    }
+}
 
 /// Points are kept up to this share of the thickness away. A manifold serves until its bodies have
 /// moved half of that.

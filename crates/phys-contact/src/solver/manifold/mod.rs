@@ -15,17 +15,18 @@ mod reduce;
 
 use phys_lanes::{LANES, dispatch, prefetch};
 
+pub(super) use self::generate::Recall;
 use self::{
     batch::Batch,
     boxes::BoxPairs,
     candidate::Candidates,
-    generate::{Anchor, Generator, Recall},
+    generate::{Anchor, Generator},
 };
 use super::{sphere::Workspace, surroundings::Surroundings};
 use crate::{
     bodies::{Bodies, Pair},
     colliders::SubShape,
-    pairs::{ManifoldState, Row, WORLD, key, rows_of},
+    pairs::{ManifoldState, Row, WORLD, key},
     report::Reactions,
     schedule::Window,
     solver_body::SolverBody,
@@ -149,8 +150,8 @@ impl Manifolds {
                 }
                 batches[batch].retiring[lane] = 1.0;
             }
-            if let Some((rows, scale)) = recall.filter(|_| !heirs.is_empty()) {
-                rows_of(rows, pair).iter().for_each(|row| row.state.manifold.pass_on(heirs, scale));
+            if let Some(recall) = recall.filter(|_| !heirs.is_empty()) {
+                recall.manifolds(pair).for_each(|old| old.pass_on(heirs, recall.scale));
             }
             let parts = if pair[0] == WORLD { near(&self.parts, pair[1]) } else { &[] };
             self.sub_shapes.extend(

@@ -4,8 +4,10 @@
 //! long as that list stays the same, and a solver that starts from the table alone has the same ones.
 
 use glam::Vec3;
+use phys_collide::Ball;
 use phys_lanes::{
     LANES, Simd, Vector, dispatch, f64x8, gather_doubles, narrow, prefetch, prefetch_all,
+    prelude::*,
 };
 
 use super::{
@@ -14,7 +16,7 @@ use super::{
 };
 use crate::{
     Collider, Material,
-    bodies::{BLOCK, Bodies, Pair},
+    bodies::{BLOCK, Bodies, Pair, common},
     pairs::{self, Row, Touching, key},
     report::Reactions,
     schedule::{Colours, Window},
@@ -55,6 +57,8 @@ pub(in crate::solver) struct Spheres {
     kept: Kept,
     /// What happens between any two of the window's bodies, if that is one thing.
     material: Option<Material>,
+    /// The radius that they all have, if there is one.
+    radius: Option<f64>,
 }
 
 #[inline(always)]
@@ -92,7 +96,7 @@ impl Spheres {
     ) {
         self.prefetch();
         self.truncate(window);
-        if self.pairs == pairs && self.find_material(window, at) != self.rolls.is_empty() {
+        if self.pairs == pairs && self.survey(window, at) != self.rolls.is_empty() {
             return;
         }
         // The old batches are written over, which saves clearing them.
@@ -124,11 +128,11 @@ impl Spheres {
         window.truncate(self.kept.window);
     }
 
-    /// Tells whether any contact may resist rolling.
-    fn find_material(&mut self, window: &Window, at: &Surroundings) -> bool {
-        let mut materials = window.blocks().map(|slot| at.store.locate(slot).0.material);
-        let only =
-            materials.next().flatten().filter(|&first| materials.all(|other| other == Some(first)));
+    /// Finds what the bodies have in common. Tells whether any contact may resist rolling.
+    fn survey(&mut self, window: &Window, at: &Surroundings) -> bool {
+        let blocks = || window.blocks().map(|slot| at.store.locate(slot).0);
+        self.radius = common(blocks().map(|block| block.common_radius)).flatten();
+        let only = common(blocks().map(|block| block.material)).flatten();
         self.material = only.map(|only| at.materials.between(only, only));
         let may_resist = self.material.is_none_or(|material| material.rolling_friction() > 0.0);
         may_resist && at.materials.any_resist_rolling() && !self.pairs.is_empty()
@@ -175,7 +179,7 @@ impl Spheres {
             self.anchored.extend(anchored.map(|(index, _)| index));
         }
 
-        if self.find_material(window, at) {
+        if self.survey(window, at) {
             self.rolls.resize(batch_count, Rolls::default());
             let (rolls, mut roll_of) = (&mut self.rolls[first_batch..], reader(&rows.rolling));
             for (&pair, (batch, lane)) in pairs.iter().zip(colours.places()) {
@@ -238,9 +242,11 @@ impl Spheres {
     ) -> [[u32; LANES]; 2] {
         let (store, batch) = (at.store, &mut self.batches[index]);
         let slots = [window.slots(batch.slots[0]), window.slots(batch.slots[1])];
-        let (centre_a, radius_a) = spheres(simd, store, slots[0]);
-        let (centre_b, radius_b) = spheres(simd, store, slots[1]);
-        let (mut offset, radii) = (centre_b - centre_a, radius_a + radius_b);
+        let mut offset = origins(simd, store, slots[1]) - origins(simd, store, slots[0]);
+        let radii = match self.radius {
+            Some(radius) => f64x8::splat(simd, 2.0 * radius),
+            None => radii(simd, store, slots[0]) + radii(simd, store, slots[1]),
+        };
         if store.periodic.repeats() {
             offset = offset - Vector::load_doubles(simd, &periods(store, slots));
         }
@@ -376,14 +382,23 @@ impl Spheres {
 /// How many batches ahead of their use they are fetched.
 const AHEAD: usize = 4;
 
-/// The starting centres and the radii.
 #[inline(always)]
-fn spheres<S: Simd>(simd: S, store: &Bodies, slots: [u32; LANES]) -> (Vector<f64x8<S>>, f64x8<S>) {
+fn origins<S: Simd>(simd: S, store: &Bodies, slots: [u32; LANES]) -> Vector<f64x8<S>> {
+    let bounds = &store.swept_bounds[..];
+    let quad = |bound: &Ball| bound.centre.extend(bound.radius).to_array();
     gather_doubles(
         simd,
         #[inline(always)]
-        |lane| store.origin(slots[lane]).extend(store.radius(slots[lane])).to_array(),
+        |lane| quad(&bounds[slots[lane] as usize]),
     )
+    .0
+}
+
+#[inline(always)]
+fn radii<S: Simd>(simd: S, store: &Bodies, slots: [u32; LANES]) -> f64x8<S> {
+    let mut radii = [0.0; LANES];
+    radii.iter_mut().zip(slots).for_each(|(radius, slot)| *radius = store.radius(slot));
+    radii.simd_into(simd)
 }
 
 #[inline(never)]

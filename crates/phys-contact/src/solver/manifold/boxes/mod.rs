@@ -108,10 +108,8 @@ impl BoxPairs {
             octet.set(lane, pair, at.store);
             let [a, b] = pair.map(|slot| at.store.solid_delta(slot).material);
             batch.seat(lane, places, at.materials.between(a, b).friction() as f32);
-            if let Some((rows, scale)) = recall {
-                rows_of(rows, pair)
-                    .iter()
-                    .for_each(|row| batch.recall(lane, &row.state.manifold, scale));
+            if let Some(recall) = recall {
+                recall.manifolds(pair).for_each(|old| batch.recall(lane, old, recall.scale));
             }
         }
         self.joining.clear();
