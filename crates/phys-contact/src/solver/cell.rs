@@ -141,9 +141,8 @@ impl Cell {
         }
         at.store.find_near(&page.near, active);
         take_manifolds(active, manifolds, at.store);
-        if active.first().is_some_and(|pair| {
-            window.first().is_none() || at.store.locate(pair[0]).0.resting.contains(&Resting::Free)
-        }) {
+        let has_free_body = |first| at.store.locate(first).0.resting.contains(&Resting::Free);
+        if window.first().is_none_or(has_free_body) {
             flying.clear();
             active.retain(|&pair| Ballistic::of(pair, at).map(|own| flying.push(own)).is_none());
             reserve(ballistic, flying.len());

@@ -1,5 +1,5 @@
 //! Pairs of spheres in flight. They get a contact only once they may touch, which spares the solver
-//! most of a gas or of a falling crowd.
+//! most of a gas or of a pile that is still falling.
 
 use glam::DVec3;
 

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     bodies::{Bodies, Kind, Pair},
-    pairs::{WORLD, rows_of},
+    pairs::WORLD,
     schedule::Window,
     solver::{sphere::Workspace, surroundings::Surroundings},
     solver_body::SolverBody,
