@@ -2,7 +2,8 @@
 
 use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::{
-    BodyBuilder, BodyId, BodyState, Random, Shape, Velocity, Wrench,
+    BodyBuilder, BodyId, BodyState, ContactModel, Motion, Periodic, Position, Random, Shape,
+    Velocity, Wrench,
     glam::DVec3,
     hecs::{Entity, World},
 };
@@ -146,4 +147,81 @@ fn a_force_on_many_spheres_turns_and_slows_each_as_its_formula_says() {
             );
         }
     }
+}
+
+/// A calm layer of balls on a fixed box, and a paddle that glides just above them.
+const LAYER: &str = "
+    simulation.duration = 10
+    body.floor = { box = [60, 1, 60], position = [25, -0.5, 25], motion = 'fixed' }
+    body.paddle = { box = [9, 0.2, 9], position = [3, 1.11, 20], velocity = [12, 0, 0], motion = 'kinematic' }
+    lattice.balls = { sphere = 0.5, counts = [48, 1, 48], spacing = 1.02, origin = [1, 0.5, 1] }";
+
+fn settled_layer() -> (Scene, Source) {
+    let source = source(LAYER, "");
+    let mut scene = source.build().unwrap();
+    (0..10).for_each(|_| _ = scene.step().unwrap());
+    (scene, source)
+}
+
+/// Both take 24 steps, with the same bits after each.
+fn assert_alike(mut scene: Scene, mut twin: Scene) {
+    for step in 0..24 {
+        scene.step().unwrap();
+        twin.step().unwrap();
+        assert_eq!(hash(&mut scene), hash(&mut twin), "step {step}");
+    }
+}
+
+#[test]
+fn many_blocks_on_a_fixed_box_and_under_a_paddle_resume_with_the_same_bits() {
+    let (scene, source) = settled_layer();
+    let twin = reopened(&scene, &source);
+    assert_alike(scene, twin);
+}
+
+#[test]
+fn a_look_or_a_failed_step_between_an_edit_and_its_undoing_changes_nothing() {
+    let ((mut scene, source), (twin, _)) = (settled_layer(), settled_layer());
+    scene.physics.settings.contact = ContactModel::Hertz;
+    scene.physics.measure(&scene.world).unwrap();
+    scene.physics.settings.contact = twin.physics.settings.contact;
+    scene.physics.measure(&scene.world).unwrap();
+
+    let ball = scene.groups().iter().find(|group| group.name == "balls").unwrap().first;
+    *scene.world.get::<&mut Motion>(ball).unwrap() = Motion::Fixed;
+    let runaway = BodyBuilder::new(Shape::sphere(0.5).unwrap()).position(DVec3::Y * 1e15);
+    let runaway = scene.physics.spawn(&mut scene.world, runaway.velocity(DVec3::Y * 1e15)).unwrap();
+    let before = bytes(&scene, &source);
+    assert!(scene.step().is_err());
+    assert!(bytes(&scene, &source) == before);
+    scene.world.despawn(runaway).unwrap();
+    *scene.world.get::<&mut Motion>(ball).unwrap() = Motion::Dynamic;
+    assert_alike(scene, twin);
+}
+
+#[test]
+fn a_run_resumes_with_the_same_bits_across_a_change_of_model_or_of_period() {
+    let (mut scene, source) = settled_layer();
+    scene.physics.settings.contact = ContactModel::None;
+    scene.step().unwrap();
+    scene.physics.settings.contact = ContactModel::Impulse;
+    let twin = reopened(&scene, &source);
+    assert_alike(scene, twin);
+
+    let (mut scene, source) = settled_layer();
+    scene.physics.settings.periodic = Periodic::default().along(2, 10.0..58.96).unwrap();
+    let twin = reopened(&scene, &source);
+    assert_alike(scene, twin);
+}
+
+#[test]
+fn a_body_that_is_spawned_again_with_its_own_components_is_known_by_its_new_entity() {
+    let (mut scene, _) = settled_layer();
+    let floor = scene.groups().iter().find(|group| group.name == "floor").unwrap().first;
+    let mut elsewhere = World::new();
+    let kept = elsewhere.spawn(scene.world.take(floor).unwrap());
+    let again = scene.world.spawn(elsewhere.take(kept).unwrap());
+    scene.physics.step(&mut scene.world, scene.dt).unwrap();
+    assert!(again != floor && scene.world.get::<&Position>(again).is_ok());
+    assert!(scene.physics.contact_forces().any(|(entity, _)| entity == again));
 }

@@ -89,6 +89,18 @@ impl Slices {
         self.unused.wrapping_sub(1)
     }
 
+    /// [`Self::load`], for a look that changes no later step.
+    pub(crate) fn look(
+        &mut self,
+        field: &UniformField,
+        scenery: &Scenery,
+    ) -> Result<Bodies, InvalidValue> {
+        let ids = (self.next_ids.clone(), self.unused);
+        let store = self.load(field, scenery);
+        (self.next_ids, self.unused) = ids;
+        store
+    }
+
     /// Lends the store, with the bodies of `field` in it.
     pub(crate) fn load(
         &mut self,

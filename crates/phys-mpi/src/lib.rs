@@ -9,7 +9,7 @@ use mpi::{
     environment::Universe,
     request::{LocalScope, WaitGuard, scope},
     topology::SimpleCommunicator,
-    traits::*,
+    traits::{Communicator as _, *},
 };
 use phys_comm::{Communicator, Message, Transport};
 

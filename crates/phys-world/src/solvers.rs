@@ -1,6 +1,8 @@
 //! The three ways to move the bodies of a store, behind one door.
 
-use phys_contact::{Bodies, FreeMotion, GrainSolver, Reaction, Rules, Solver, SolverError, Step};
+use phys_contact::{
+    Bodies, FreeMotion, GrainSolver, Reaction, Rules, Solver, SolverError, SolverState, Step,
+};
 
 use crate::{ContactModel, Settings, StepReport};
 
@@ -27,12 +29,21 @@ pub(crate) struct Solvers {
     pub(crate) free: FreeMotion,
     pub(crate) rigid: Solver,
     pub(crate) grains: GrainSolver,
+    /// The rigid solver's state, from a change to a granular model until its first step. The change may
+    /// yet be undone, and even a look at the grains reorders the store.
+    pub(crate) parked: Option<SolverState>,
+    has_stepped_grains: bool,
     /// The highest at which taut rods shook a body in the last step.
     pub(crate) rod_frequency: f64,
 }
 
 impl Solvers {
-    pub(crate) fn configure(&mut self, settings: &Settings) {
+    pub(crate) fn configure(&mut self, settings: &Settings, store: &mut Bodies) {
+        if settings.grain_law().is_none() {
+            self.parked.take().into_iter().for_each(|state| self.rigid.restore(store, state));
+        } else if self.parked.is_none() && !self.has_stepped_grains {
+            self.parked = Some(self.rigid.save(store, &|_| true));
+        }
         let mut rules = Rules::default();
         rules.exact = settings.contact == ContactModel::Exact;
         rules.angular_time = settings.angular_time;
@@ -65,6 +76,8 @@ impl Solvers {
 
     /// A solver that sits out a step forgets its contacts.
     pub(crate) fn commit(&mut self, method: Method, store: &mut Bodies, step: &Step) {
+        self.parked = None;
+        self.has_stepped_grains = method == Method::Grains;
         if method != Method::Grains {
             let comm = std::mem::take(&mut self.grains).comm;
             self.grains.comm = comm;

@@ -24,6 +24,9 @@ use crate::{Body, Filter, MaterialId, Solid, Wrench, solid::Inertia};
 pub(crate) const BLOCK: usize = 256;
 pub(crate) const OCTETS: usize = BLOCK / LANES;
 
+/// That of a slot whose body has been removed.
+pub(super) const NO_HANDLE: u32 = u32::MAX;
+
 /// A column that a block omits until one of its bodies needs it.
 pub(crate) type Optional<T> = Option<Box<[T; BLOCK]>>;
 
@@ -332,7 +335,6 @@ impl Block {
         put(&mut self.octets[place / LANES].lag, place, from.lag(old));
         self.tags[place] = from.tags[old];
         self.kinds[place] = kind;
-        self.resting[place] = from.resting[old];
         if let Some(rotation) = from.rotation(old) {
             column(&mut self.rotations)[place] = *rotation;
         }
@@ -352,6 +354,7 @@ impl Block {
         self.octets[place / LANES].radius[place % LANES] = f64::NAN;
         self.octets[place / LANES].mass[place % LANES] = f64::INFINITY;
         self.kinds[place] = Kind::default();
+        self.tags[place].handle = NO_HANDLE;
         self.is_edited = true;
     }
 

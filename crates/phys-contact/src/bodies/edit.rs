@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::{
-    block::{BLOCK, Block, Kind, Resting, Tag, column},
+    block::{BLOCK, Block, Kind, NO_HANDLE, Resting, Tag, column},
     store::Bodies,
 };
 use crate::{Body, Filter, Solid, Wrench, scratch::lock};
@@ -109,7 +109,10 @@ impl Bodies {
 
     /// Sets where space repeats. Call it before comparing, since bodies are kept within the cell.
     pub fn set_periodic(&mut self, periodic: Periodic) {
-        self.periodic = periodic;
+        if std::mem::replace(&mut self.periodic, periodic) != periodic {
+            self.blocks.par_iter_mut().for_each(|block| block.wrap(&periodic));
+            self.edits += 1;
+        }
     }
 
     /// The body of `handle`, as it stands.
@@ -162,7 +165,7 @@ impl Bodies {
         let (stepped, len) = (self.stepped, self.len);
         for slot in stepped..len {
             let block = &mut self.blocks[slot / BLOCK];
-            self.count -= usize::from(block.kinds[slot % BLOCK].is(Kind::LIVE));
+            self.count -= usize::from(block.tags[slot % BLOCK].handle != NO_HANDLE);
             block.vacate(slot % BLOCK);
         }
         self.reserved.retain(|&(_, slot)| (slot as usize) < stepped);

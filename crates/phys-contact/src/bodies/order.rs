@@ -90,7 +90,7 @@ impl Bodies {
         move |slot| Some(moves[slot as usize].load(Relaxed)).filter(|&slot| slot != u32::MAX)
     }
 
-    /// Puts the bodies in the first slots, in order of id.
+    /// Puts the bodies in the first slots, in order of id, and forgets what they rested on.
     pub(crate) fn sort_by_id(&mut self) {
         self.lattice = None;
         self.generation += 1;
@@ -130,10 +130,12 @@ impl Bodies {
                 block.copy(place, from, old);
                 if let Some(lattice) = &self.lattice {
                     block.homes[place] = lattice.home(self.position(entry.slot));
+                    block.resting[place] = from.resting[old];
                 }
                 let slot = (number * BLOCK + place) as u32;
                 moves[entry.slot as usize].store(slot, Relaxed);
-                self.slots[block.tags[place].handle as usize].store(slot, Relaxed);
+                let own = self.slots.get(block.tags[place].handle as usize);
+                own.into_iter().for_each(|own| own.store(slot, Relaxed));
             }
             if entries.iter().any(|entry| self.locate(entry.slot).0.accelerations.is_some()) {
                 let column = block.accelerations.insert(Box::default());

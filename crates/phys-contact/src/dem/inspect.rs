@@ -43,7 +43,8 @@ impl GrainSolver {
         bodies: &UniformField,
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
-        self.on_slices(bodies, scenery, |solver, store| solver.overlaps_in(store, scenery))
+        let store = self.slices.look(bodies, scenery)?;
+        self.on_slices(store, |solver, store| solver.overlaps_in(store, scenery))
     }
 
     /// Lists them in the same way, in order of body.
@@ -52,7 +53,8 @@ impl GrainSolver {
         bodies: &UniformField,
         scenery: &Scenery,
     ) -> Result<Vec<GrainContact>, SolverError> {
-        self.on_slices(bodies, scenery, |solver, store| solver.contacts_in(store, scenery))
+        let store = self.slices.look(bodies, scenery)?;
+        self.on_slices(store, |solver, store| solver.contacts_in(store, scenery))
     }
 
     /// [`Self::overlaps`], for a store.

@@ -90,18 +90,17 @@ impl GrainSolver {
     ) -> Result<f64, SolverError> {
         self.has_finished = false;
         let step = bodies.step(scenery, dt, substeps);
-        self.on_slices(bodies, scenery, |solver, store| {
+        let store = self.slices.load(bodies, scenery)?;
+        self.on_slices(store, |solver, store| {
             solver.advance(store, &step).inspect(|_| solver.slices.keep_outcomes(store))
         })
     }
 
     fn on_slices<T>(
         &mut self,
-        bodies: &UniformField,
-        scenery: &Scenery,
+        mut store: Bodies,
         work: impl FnOnce(&mut Self, &mut Bodies) -> Result<T, SolverError>,
     ) -> Result<T, SolverError> {
-        let mut store = self.slices.load(bodies, scenery)?;
         let result = work(self, &mut store);
         self.slices.store = store;
         result

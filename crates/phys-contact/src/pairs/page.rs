@@ -13,6 +13,9 @@ pub(crate) struct Page {
     /// The pairs whose fat bounds overlap, in order. No result depends on which others are among
     /// those that are really near, so this is never saved.
     pub(crate) near: Vec<Pair>,
+    /// The bits in which any of their slots has differed from another, and one of those slots.
+    spread: u32,
+    sample: u32,
     pub(crate) touching: Touching,
 }
 
@@ -26,23 +29,27 @@ impl Page {
     }
 
     /// Takes the pairs that the broad phase has `found`, in place of those that it has outdated.
-    /// There is no `broad_phase` to ask after a new search.
-    /// A page of one `block` gives its first slot. `spare` is room for sorting.
+    /// There is no `broad_phase` to ask after a new search. `spare` is room for sorting.
     pub(crate) fn update_near(
         &mut self,
         found: &mut Vec<Pair>,
         broad_phase: Option<&BroadPhase>,
-        block: Option<u32>,
         spare: &mut Vec<Pair>,
     ) {
-        sort(found, spare);
+        if self.near.is_empty() {
+            (self.sample, self.spread) = (found.first().map_or(0, |pair| pair[0]), 0);
+        }
+        let sample = self.sample;
+        self.spread |= found.as_flattened().iter().fold(0, |bits, slot| bits | (slot ^ sample));
+        let is_in_one_block = self.spread < BLOCK as u32;
+        sort(found, is_in_one_block, spare);
         let Some(broad_phase) = broad_phase else {
             return std::mem::swap(&mut self.near, found);
         };
-        let first = block.unwrap_or_default() as usize;
-        if block.map_or(broad_phase.moved_count() > 0, |_| {
-            broad_phase.any_has_moved(first..first + BLOCK)
-        }) {
+        let first = sample as usize / BLOCK * BLOCK;
+        if broad_phase.moved_count() > 0
+            && (!is_in_one_block || broad_phase.any_has_moved(first..first + BLOCK))
+        {
             self.near.retain(|&[a, b]| !(broad_phase.has_moved(a) | broad_phase.has_moved(b)));
         }
 
@@ -61,11 +68,8 @@ impl Page {
 }
 
 /// The pairs of a block take two passes of counting, one for each slot.
-fn sort(pairs: &mut [Pair], spare: &mut Vec<Pair>) {
-    let is_in_block = |first: u32| {
-        pairs.as_flattened().iter().fold(0, |bits, slot| bits | (slot ^ first)) < BLOCK as u32
-    };
-    if pairs.len() < BLOCK / 4 || !is_in_block(pairs[0][0]) {
+fn sort(pairs: &mut [Pair], is_in_one_block: bool, spare: &mut Vec<Pair>) {
+    if pairs.len() < BLOCK / 4 || !is_in_one_block {
         return pairs.sort_unstable_by_key(|&pair| key(pair));
     }
     spare.resize(spare.len().max(pairs.len()), [0; 2]);

@@ -192,6 +192,7 @@ impl Solver {
         }
         let wanted = Some((store.revision, self.rules.without_contact));
         if needs_sorting || self.filed_for != wanted {
+            self.back_up(store);
             self.contacts.file(store);
             self.broad_phase.invalidate();
             self.filed_for = wanted;

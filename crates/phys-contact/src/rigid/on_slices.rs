@@ -15,7 +15,8 @@ impl Solver {
     ) -> Result<Counts, SolverError> {
         self.finished = None;
         let step = bodies.step(scenery, dt, substeps);
-        self.on_slices(bodies, scenery, |solver, store| {
+        let store = self.slices.load(bodies, scenery)?;
+        self.on_slices(store, |solver, store| {
             let counts = solver.advance(store, &step)?;
             solver.commit(store, &step);
             solver.slices.keep_outcomes(store);
@@ -32,16 +33,15 @@ impl Solver {
         bodies: &UniformField,
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
-        self.on_slices(bodies, scenery, |solver, store| solver.overlaps_in(store, scenery))
+        let store = self.slices.look(bodies, scenery)?;
+        self.on_slices(store, |solver, store| solver.overlaps_in(store, scenery))
     }
 
     fn on_slices<T>(
         &mut self,
-        bodies: &UniformField,
-        scenery: &Scenery,
+        mut store: Bodies,
         work: impl FnOnce(&mut Self, &mut Bodies) -> Result<T, SolverError>,
     ) -> Result<T, SolverError> {
-        let mut store = self.slices.load(bodies, scenery)?;
         let result = work(self, &mut store);
         self.slices.store = store;
         result

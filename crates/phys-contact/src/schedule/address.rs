@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::bodies::{BLOCK, Bodies, Home, Pair};
+use crate::bodies::{BLOCK, Bodies, Home, Kind, Pair};
 
 /// In quarters of a cube. Blocks tend to end where unshifted cubes do, so those come last.
 const SHIFTS: [u32; 4] = [1, 3, 2, 0];
@@ -131,7 +131,7 @@ impl Directory {
             (true, true) => [a, b],
             (is_first, _) => {
                 let dynamic = if is_first { a } else { b };
-                if store.has_manifold([a, b]) {
+                if store.kind(a).with(store.kind(b), true).is(Kind::SOLID) {
                     return Address { phase: 0, cell: dynamic as usize / BLOCK };
                 }
                 [dynamic; 2]

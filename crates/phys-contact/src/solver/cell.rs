@@ -48,7 +48,7 @@ pub(crate) struct Cell {
     next: Touching,
     /// Those of them that the islands may not know of, and whether each bounces.
     edges: Vec<(Pair, bool)>,
-    pub(super) window: Window,
+    window: Window,
     spheres: Spheres,
     /// Only a block's cell has any.
     walls: WallContacts,

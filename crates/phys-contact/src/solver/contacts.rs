@@ -50,7 +50,7 @@ impl Contacts {
         let start = |cell: &mut Cell, mail: &mut Mail, mut access: Access| {
             let _span = trace_span!("warm start").entered();
             self.scratch.with(|scratch| {
-                cell.page.update_near(mail, broad_phase, cell.window.first(), &mut scratch.active);
+                cell.page.update_near(mail, broad_phase, &mut scratch.active);
                 cell.warm_start(&mut access, at, scale, scratch);
             });
         };

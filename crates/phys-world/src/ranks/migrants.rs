@@ -117,7 +117,7 @@ impl Physics {
                 if let Some(emitter) = grain.emitter {
                     parts.add(EmitterId(emitter));
                 }
-                world.spawn(parts.build());
+                self.mirror.introduce(world.spawn(parts.build()));
             }
         }
         self.solvers.grains.restore(pasts);

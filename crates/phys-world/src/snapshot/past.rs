@@ -41,6 +41,7 @@ impl SolverPast {
         // The next step of grains would drop the past of impulses.
         let rigid = match physics.settings.grain_law() {
             Some(_) => SolverState::default(),
+            None if let Some(parked) = &physics.solvers.parked => parked.clone(),
             None => physics
                 .solvers
                 .rigid

@@ -92,7 +92,7 @@ impl Physics {
             for body in
                 feed.fill(&mut room, (self.next_id, wanted), self.clock.steps, &self.ranks.comm)
             {
-                world.spawn(parts.add_bundle(body).add(id).build());
+                self.mirror.introduce(world.spawn(parts.add_bundle(body).add(id).build()));
             }
             self.next_id += (feed.emitted - before) as u32;
         }

@@ -76,7 +76,7 @@ impl Physics {
 
     fn sync_own(&mut self, world: &World, tables: &Tables) -> Result<Survey, StepError> {
         self.settings.check()?;
-        self.solvers.configure(&self.settings);
+        self.solvers.configure(&self.settings, &mut self.mirror.store);
         let survey = self.sync_bodies(world, tables)?;
         // Links are found among the bodies, and then tell which of those must be followed as they turn.
         if self.springs.update(world, &self.mirror)?

@@ -39,10 +39,10 @@ impl Mirror {
         materials: &Materials,
     ) -> Result<Survey, StepError> {
         self.store.set_periodic(settings.periodic);
-        self.scan(tables, pushes, settings, materials)?;
+        self.scan(world, tables, pushes, settings, materials)?;
         if !self.has_same_bodies() && self.store.remove_newcomers() {
             self.census += 1;
-            self.scan(tables, pushes, settings, materials)?;
+            self.scan(world, tables, pushes, settings, materials)?;
         }
         if self.scans.iter().map(|scan| scan.known).sum::<usize>() < self.store.count() {
             self.remove_departed(tables);
@@ -58,6 +58,7 @@ impl Mirror {
 
     fn scan(
         &mut self,
+        world: &World,
         tables: &Tables,
         pushes: &Pushes,
         settings: &Settings,
@@ -71,8 +72,20 @@ impl Mirror {
         scans.with_min_len(if self.store.count() < CHUNK { usize::MAX } else { 1 }).for_each(
             |scan| {
                 scan.run(&tables.0[scan.table], &self.store, pushes, settings, materials);
+                // hecs reuses an index, and a body may have been spawned again with its old id.
+                let is_gone = |&handle: &u32| {
+                    self.entities
+                        .get(handle as usize)
+                        .is_some_and(|&entity| !world.contains(entity))
+                };
+                scan.has_new_entity =
+                    tables.0[scan.table].handles[scan.rows.clone()].iter().any(is_gone);
             },
         );
+        if self.scans.iter().any(|scan| scan.has_new_entity) {
+            self.introduce_all(world);
+            self.census += 1;
+        }
         self.scans.iter_mut().find_map(|scan| scan.fault.take()).map_or(Ok(()), Err)
     }
 
@@ -108,14 +121,14 @@ impl Mirror {
         self.entities[handle] = entity;
     }
 
+    fn introduce_all(&mut self, world: &World) {
+        world.query::<Entity>().with::<&BodyId>().iter().for_each(|entity| self.introduce(entity));
+    }
+
     /// hecs gives a row's entity without its generation.
     fn find_entity(&mut self, world: &World, handle: u32) -> Entity {
-        if !self.entities.get(handle as usize).is_some_and(|&entity| world.contains(entity)) {
-            world
-                .query::<Entity>()
-                .with::<&BodyId>()
-                .iter()
-                .for_each(|entity| self.introduce(entity));
+        if self.entities.len() <= handle as usize {
+            self.introduce_all(world);
         }
         self.entities[handle as usize]
     }

@@ -87,6 +87,8 @@ pub(super) struct Scan {
     pub(super) absent: Vec<u32>,
     /// The planes, containers and meshes.
     pub(super) obstacles: Vec<u32>,
+    /// Whether any of them is on another entity than the mirror has for it.
+    pub(super) has_new_entity: bool,
     pub(super) fault: Option<StepError>,
 }
 
