@@ -107,13 +107,14 @@ impl GrainSolver {
         if self.comm.any(is_stale) {
             return self.search(scenery, 0.0);
         }
-        self.halo.refresh(
-            &self.comm,
-            &mut self.store.records[0],
-            &self.store.slots,
-            self.store.owned,
-        );
+        self.refresh_ghosts();
         Ok(())
+    }
+
+    /// Fetches the ghosts' records from the ranks that own them.
+    pub(super) fn refresh_ghosts(&mut self) {
+        let store = &mut self.store;
+        self.halo.refresh(&self.comm, &mut store.records[0], &store.slots, store.owned);
     }
 
     /// Writes the records for `lead` seconds on, or else tells that neighbours must be found first.

@@ -213,12 +213,7 @@ impl GrainSolver {
             return self.search(scenery, lead);
         }
         let _span = info_span!("ghosts").entered();
-        self.halo.refresh(
-            &self.comm,
-            &mut self.store.records[0],
-            &self.store.slots,
-            self.store.owned,
-        );
+        self.refresh_ghosts();
         Ok(())
     }
 

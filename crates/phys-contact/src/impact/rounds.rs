@@ -56,14 +56,7 @@ pub(crate) struct Arena<'a> {
 impl Arena<'_> {
     fn predictor<'a>(&'a self, clocks: &'a [Clocks]) -> Predictor<'a> {
         let Self { colliders, materials, rules, interval, substep, .. } = *self;
-        let at = Surroundings {
-            store: self.store,
-            colliders,
-            materials,
-            is_exact: rules.exact,
-            interval,
-            time: 0.0,
-        };
+        let at = Surroundings::new(self.store, colliders, materials, rules, interval);
         Predictor {
             at,
             store: self.store,
@@ -128,14 +121,7 @@ impl Impacts {
         span.record("impacts", self.log.len() - logged);
 
         let Arena { colliders, materials, rules, interval, .. } = *arena;
-        let at = Surroundings {
-            store: arena.store,
-            colliders,
-            materials,
-            is_exact: rules.exact,
-            interval,
-            time: 0.0,
-        };
+        let at = Surroundings::new(arena.store, colliders, materials, rules, interval);
         arena.contacts.admit(&mut self.found.late_pairs, &mut self.found.late_parts, &at);
         Ok(())
     }

@@ -34,12 +34,14 @@ impl Solver {
     pub fn restore(&mut self, bodies: &mut Bodies, state: SolverState) {
         let (store, contacts, islands) = state.unpack().unwrap_or_default();
         *bodies = store;
-        *self = Self {
-            rules: self.rules,
-            slices: std::mem::take(&mut self.slices),
-            contacts,
-            islands,
-            ..Self::default()
-        };
+        self.forget();
+        self.contacts = contacts;
+        self.islands = islands;
+    }
+
+    /// Drops all that it knows of a store.
+    pub(super) fn forget(&mut self) {
+        *self =
+            Self { rules: self.rules, slices: std::mem::take(&mut self.slices), ..Self::default() };
     }
 }

@@ -96,7 +96,13 @@ impl Solver {
         }
         self.sort(store, step);
         let is_new = self.broad_phase(store, step, interval)?;
-        let at = surroundings(store, &self.colliders, step, self.rules, interval);
+        let at = Surroundings::new(
+            store,
+            &self.colliders,
+            &step.scenery.materials,
+            self.rules,
+            interval,
+        );
         self.contacts.narrow_phase(
             &mut self.solver_bodies,
             (!is_new).then_some(&self.broad_phase),
@@ -108,7 +114,13 @@ impl Solver {
         while let Some(substep) = substeps.next() {
             self.integrate(store, step, unsettled.replace(substep), substep)?;
             self.resolve_impacts(store, step, interval, substep)?;
-            let at = surroundings(store, &self.colliders, step, self.rules, interval);
+            let at = Surroundings::new(
+                store,
+                &self.colliders,
+                &step.scenery.materials,
+                self.rules,
+                interval,
+            );
             self.contacts.solve(
                 &mut self.solver_bodies,
                 &Surroundings { time: substep.start - interval.start(), ..at },
@@ -149,12 +161,8 @@ impl Solver {
     fn begin(&mut self, store: &mut Bodies, step: &Step) -> Result<(), SolverError> {
         self.roll_back(store);
         if !self.knows(store) {
-            *self = Self {
-                rules: self.rules,
-                slices: std::mem::take(&mut self.slices),
-                generation: store.generation,
-                ..Self::default()
-            };
+            self.forget();
+            self.generation = store.generation;
         }
         self.finished = None;
         self.impacts.clear();
@@ -354,22 +362,5 @@ impl Solver {
         scenery: &Scenery,
     ) -> Result<Overlaps, SolverError> {
         Ok(Overlaps::find(bodies, scenery, &mut self.broad_phase)?)
-    }
-}
-
-fn surroundings<'a>(
-    store: &'a Bodies,
-    colliders: &'a Colliders,
-    step: &Step<'a>,
-    rules: Rules,
-    interval: CollisionStep,
-) -> Surroundings<'a> {
-    Surroundings {
-        store,
-        colliders,
-        materials: &step.scenery.materials,
-        is_exact: rules.exact,
-        interval,
-        time: 0.0,
     }
 }

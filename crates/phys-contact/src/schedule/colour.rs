@@ -74,17 +74,18 @@ impl Colours {
 
     /// The batch and lane of each pair.
     pub(crate) fn places(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.places.iter().map(batch_and_lane)
+        self.places.iter().copied().map(batch_and_lane)
     }
 
     /// Each batch that is not full, and how many of its lanes are used.
     pub(crate) fn partial_batches(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.ends.iter().map(batch_and_lane).filter(|&(_, used)| used > 0)
+        self.ends.iter().copied().map(batch_and_lane).filter(|&(_, used)| used > 0)
     }
 }
 
-#[inline]
-fn batch_and_lane(&place: &u32) -> (usize, usize) {
+/// Splits a place, which is its batch times the lanes, plus its lane.
+#[inline(always)]
+pub(crate) fn batch_and_lane(place: u32) -> (usize, usize) {
     (place as usize / LANES, place as usize % LANES)
 }
 

@@ -11,7 +11,7 @@ mod window;
 
 pub(crate) use self::{
     address::{Address, Directory},
-    colour::Colours,
+    colour::{Colours, batch_and_lane},
     phases::{Mail, Schedule, Task},
     window::{Access, Shared, Window},
 };

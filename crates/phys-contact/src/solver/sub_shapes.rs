@@ -98,8 +98,7 @@ impl SubShapeSearch {
 }
 
 fn enclosing<'a>(balls: impl Iterator<Item = &'a Ball>) -> Option<Ball> {
-    let boxes =
-        balls.map(|ball| Aabb { min: ball.centre - ball.radius, max: ball.centre + ball.radius });
-    let all = boxes.reduce(|a, b| Aabb { min: a.min.min(b.min), max: a.max.max(b.max) })?;
+    let boxes = balls.map(|ball| Aabb::around(ball.centre, DVec3::splat(ball.radius)));
+    let all = boxes.reduce(|a, b| a.union(&b))?;
     Some(Ball::new(all.centre(), 0.5 * all.min.distance(all.max)))
 }

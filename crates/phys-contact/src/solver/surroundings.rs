@@ -3,7 +3,7 @@
 use phys_collide::Ball;
 
 use crate::{
-    Body, Material, Materials,
+    Body, Material, Materials, Rules,
     bodies::Bodies,
     colliders::{Colliders, SubShape},
     timing::CollisionStep,
@@ -21,7 +21,18 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) time: f64,
 }
 
-impl Surroundings<'_> {
+impl<'a> Surroundings<'a> {
+    /// At the start of `interval`.
+    pub(crate) fn new(
+        store: &'a Bodies,
+        colliders: &'a Colliders,
+        materials: &'a Materials,
+        rules: Rules,
+        interval: CollisionStep,
+    ) -> Self {
+        Self { store, colliders, materials, is_exact: rules.exact, interval, time: 0.0 }
+    }
+
     /// The duration of a substep.
     #[inline(always)]
     pub(crate) fn h(&self) -> f64 {

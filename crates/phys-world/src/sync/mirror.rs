@@ -44,7 +44,7 @@ impl Mirror {
             self.census += 1;
             self.scan(world, tables, pushes, settings, materials)?;
         }
-        if self.scans.iter().map(|scan| scan.known).sum::<usize>() < self.store.count() {
+        if self.known() < self.store.count() {
             self.remove_departed(tables);
         }
         self.list_obstacles(world, tables)?;
@@ -89,9 +89,13 @@ impl Mirror {
         self.scans.iter_mut().find_map(|scan| scan.fault.take()).map_or(Ok(()), Err)
     }
 
+    /// How many of the store's bodies the last scan found.
+    fn known(&self) -> usize {
+        self.scans.iter().map(|scan| scan.known).sum()
+    }
+
     fn has_same_bodies(&self) -> bool {
-        self.scans.iter().all(|scan| scan.absent.is_empty())
-            && self.scans.iter().map(|scan| scan.known).sum::<usize>() == self.store.count()
+        self.scans.iter().all(|scan| scan.absent.is_empty()) && self.known() == self.store.count()
     }
 
     fn remove_departed(&mut self, tables: &Tables) {

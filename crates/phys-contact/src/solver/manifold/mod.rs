@@ -28,7 +28,7 @@ use crate::{
     colliders::SubShape,
     pairs::{ManifoldState, Row, WORLD, key},
     report::Reactions,
-    schedule::Window,
+    schedule::{Window, batch_and_lane},
     solver_body::SolverBody,
     timing::Softness,
 };
@@ -51,11 +51,6 @@ pub(crate) struct Manifolds {
     retiring: Vec<usize>,
     /// Room for putting the rows in order.
     touching: Vec<(u64, u32, SubShape)>,
-}
-
-#[inline(always)]
-fn batch_and_lane(place: u32) -> (usize, usize) {
-    (place as usize / LANES, place as usize % LANES)
 }
 
 impl Manifolds {

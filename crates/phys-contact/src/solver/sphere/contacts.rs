@@ -19,7 +19,7 @@ use crate::{
     bodies::{BLOCK, Bodies, Pair, common},
     pairs::{self, Row, Touching, key},
     report::Reactions,
-    schedule::{Colours, Window},
+    schedule::{Colours, Window, batch_and_lane},
     scratch::reserve,
     solver::surroundings::Surroundings,
     solver_body::SolverBody,
@@ -59,11 +59,6 @@ pub(in crate::solver) struct Spheres {
     material: Option<Material>,
     /// The radius that they all have, if there is one.
     radius: Option<f64>,
-}
-
-#[inline(always)]
-fn batch_and_lane(place: u32) -> (usize, usize) {
-    (place as usize / LANES, place as usize % LANES)
 }
 
 /// Finds the state of each of some ascending pairs.
