@@ -64,6 +64,18 @@ impl Islands {
         self.fit(len);
     }
 
+    /// The lowest slot of each slot's island.
+    pub(crate) fn list_roots(&self, roots: &mut Vec<u32>) {
+        let slots = (0..self.len() as u32).into_par_iter().with_min_len(CHUNK);
+        slots.map(|slot| self.of(slot)).collect_into_vec(roots);
+    }
+
+    /// Takes the islands of such a list. It cannot then tell whether they bounce.
+    pub(crate) fn set_roots(&mut self, roots: &[u32]) {
+        let roots = roots.par_iter().with_min_len(CHUNK);
+        roots.map(|&root| AtomicU32::new(root)).collect_into_vec(&mut self.parents);
+    }
+
     /// Counts a step, and tells whether a split is due.
     pub(crate) fn grow_older(&mut self) -> bool {
         self.age += 1;

@@ -50,7 +50,7 @@ pub struct Outcome {
     pub orientation: Option<DQuat>,
 }
 
-/// How many impacts a step had, and how hard its rods pulled.
+/// How many impacts a step had, how hard its rods pulled, and how its contacts converged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Counts {
@@ -61,6 +61,10 @@ pub struct Counts {
     /// The highest frequency, in rad/s, at which taut rods shook a body from side to side. Keep
     /// substeps well below one over it.
     pub rod_frequency: f64,
+    /// The passes over resting contacts that the slowest island took, summed over the substeps.
+    pub passes: usize,
+    /// The index of a body whose island ran out of passes before its contacts converged.
+    pub unconverged: Option<usize>,
 }
 
 /// What contact has done to something that does not give way, on average over a step.

@@ -1,7 +1,7 @@
 //! A body as the contact solver sees it.
 
 use glam::Vec3;
-use phys_lanes::Quad;
+use phys_lanes::{LANES, Quad};
 
 use crate::bodies::Resting;
 
@@ -22,8 +22,8 @@ pub(crate) struct SolverBody {
     pub(crate) turn: Vec3,
     /// What pushed it in the last substep.
     pub(crate) resting: Resting,
-    /// Whether something that does not give way pushes it in this one.
-    pub(crate) grounded: bool,
+    /// Whether something that does not give way pushes it in this one, or an overlap has moved it.
+    pub(crate) is_held: bool,
     /// Whether it has left its swept bound.
     pub(crate) is_fast: bool,
     pub(crate) role: Role,
@@ -82,6 +82,16 @@ impl SolverBody {
     #[inline(always)]
     pub(crate) fn is_constrained(&self) -> bool {
         (self.is_resting() | self.is_jointed()) & self.is_dynamic()
+    }
+
+    /// Notes that contact has moved the pairs of a batch that have a bit in `lanes`.
+    #[inline(always)]
+    pub(crate) fn hold(window: &mut [Self], slots: &[[u32; LANES]; 2], mut lanes: u64) {
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize % LANES;
+            slots.iter().for_each(|side| window[side[lane] as usize].is_held = true);
+            lanes &= lanes - 1;
+        }
     }
 
     /// Runs through a substep of `h` at the velocities that it has now.

@@ -99,3 +99,6 @@ pub const SHARES: f64 = 1e-3;
 /// than this share of the smaller radius in a substep. It solves them all at once, where two-body
 /// impacts would pass the impulse back and forth.
 pub const GENTLE: f64 = 0.1;
+
+/// Bodies that overlap by more than this share of the thickness are moved apart, until half of it is left.
+pub const OVERLAP: f32 = 2e-3;

@@ -6,7 +6,10 @@ use phys_core::tolerance::{self, GENTLE};
 use phys_lanes::Real;
 
 use super::{clocks::MAX_IMPACTS, predictor::Predictor};
-use crate::{Material, bodies::Pair, pairs::WORLD, timing::Softness};
+use crate::{Material, bodies::Pair, pairs::WORLD};
+
+/// Bodies that are squeezed into each other may close by this many times their overlap in a substep.
+const SQUEEZE: f64 = 4.0;
 
 /// One side of an impact, at the moment that it happens.
 #[derive(Clone, Copy, Default)]
@@ -63,7 +66,7 @@ impl Predictor<'_> {
         if a.is_resting || b.is_resting {
             // Only then is an overlap a sign of impulse, and not of impacts taken out of order.
             let squeezed = a.fixed || b.fixed || (a.piled && b.piled);
-            let load = if squeezed { Softness::impulse_at(overlap.max(0.0), h) } else { 0.0 };
+            let load = if squeezed { SQUEEZE * overlap.max(0.0) / h } else { 0.0 };
             return (pull_a.abs() + pull_b.abs()) * h + load + speed * tolerance::SOLVER_NOISE;
         }
         let (pull, lowest) = ((pull_a - pull_b).max(0.0), tolerance::LEAST_BOUNCE * radius);

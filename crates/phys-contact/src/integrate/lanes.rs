@@ -89,7 +89,7 @@ impl<S: Simd> SolverLanes<S> {
         let is_leaned_on = self.pressure.simd_gt(scale * tolerance::LEANING).to_bitmask();
         let is_touched = self.pressure.simd_gt(f32x8::splat(simd, 0.0)).to_bitmask();
         for (lane, body) in bodies.iter_mut().enumerate() {
-            let is_touched = body.grounded | (is_touched >> lane & 1 != 0);
+            let is_touched = body.is_held | (is_touched >> lane & 1 != 0);
             let otherwise = if is_touched { Resting::Light } else { Resting::Free };
             body.resting = if is_leaned_on >> lane & 1 != 0 { Resting::Piled } else { otherwise };
         }
@@ -136,7 +136,7 @@ impl<S: Simd> SolverLanes<S> {
         let is_resting = mask32x8::from_bitmask(simd, bits(bodies, SolverBody::is_resting));
         self.place =
             choose(is_resting, self.place, (shift - velocity * f64x8::splat(simd, h)).narrow());
-        bodies.iter_mut().for_each(|body| body.grounded = false);
+        bodies.iter_mut().for_each(|body| body.is_held = false);
 
         // A parabola bulges between its ends.
         let [x, y, z] = acceleration.0;

@@ -64,6 +64,14 @@ pub(crate) struct ReducedManifold {
 }
 
 impl ReducedManifold {
+    /// That of a sphere.
+    pub(crate) fn at_point(normal: Vec3, point: Vec3, impulse: Impulse, roll: Vec3) -> Self {
+        let mut own = Self { normal, friction: impulse.friction, roll, ..Self::default() };
+        own.points[0] = point;
+        own.normal_impulse[0] = impulse.normal;
+        own
+    }
+
     pub(crate) fn total(&self) -> Impulse {
         Impulse { normal: self.normal_impulse.iter().sum(), friction: self.friction }
     }

@@ -17,7 +17,7 @@ use crate::{
     motion::FreeMotion,
     report::Reactions,
     slices::Slices,
-    solver::{Contacts, Ending, Surroundings},
+    solver::{Contacts, Effort, Ending, Surroundings},
     solver_body::SolverBody,
     state::{SolverState, resting_contacts},
     step::Step,
@@ -80,7 +80,13 @@ impl Solver {
             .misfit()
             .map(|handle| SolverError::RodsMisfit { index: handle as usize });
         advanced.and(misfit.map_or(Ok(()), Err)).inspect_err(|_| self.roll_back(bodies))?;
-        Ok(Counts { rod_frequency: self.contacts.rods.frequency(), ..self.impacts.counts() })
+        let Effort { passes, unconverged } = self.contacts.take_effort();
+        Ok(Counts {
+            rod_frequency: self.contacts.rods.frequency(),
+            passes,
+            unconverged: unconverged.map(|(_, handle)| handle as usize),
+            ..self.impacts.counts()
+        })
     }
 
     fn collision_step(
@@ -124,6 +130,7 @@ impl Solver {
             self.contacts.solve(
                 &mut self.solver_bodies,
                 &Surroundings { time: substep.start - interval.start(), ..at },
+                &self.islands,
                 (substeps.len() == 0)
                     .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
             );

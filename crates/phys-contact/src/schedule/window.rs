@@ -11,7 +11,7 @@ use std::{
 use phys_lanes::{LANES, dispatch, prefetch};
 use smallvec::SmallVec;
 
-use crate::{bodies::BLOCK, scratch::lock, solver_body::SolverBody};
+use crate::{bodies::{BLOCK, Bodies}, scratch::lock, solver_body::SolverBody};
 
 /// All the solver bodies, for tasks that write to different ones. A lock is held only for a copy.
 pub(crate) struct Shared<'a> {
@@ -126,6 +126,13 @@ impl Window {
             None => places.iter_mut().for_each(|place| *place = self.slots[*place as usize]),
         }
         places
+    }
+
+    /// The slot in each of its places.
+    #[inline]
+    pub(crate) fn all_slots(&self, store: &Bodies) -> impl Iterator<Item = u32> + Clone {
+        let own = self.first.map_or(0..0, |first| first..first + store.locate(first).0.len as u32);
+        own.chain(self.slots.iter().copied())
     }
 
     /// One slot of each block that it reaches.

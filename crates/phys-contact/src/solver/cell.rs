@@ -1,12 +1,15 @@
 //! One cell of the schedule: its page of the table, and its contacts while they are solved.
 
+use glam::Vec3A;
 use phys_lanes::{prefetch, prefetch_all};
 
 use super::{
+    direct::Patch,
     manifold::{Manifolds, Recall},
     sphere::{Ballistic, Spheres, Workspace},
     sub_shapes::SubShapeSearch,
     surroundings::Surroundings,
+    tally::Tally,
     wall::{WallContacts, WallPair, WallScratch},
 };
 use crate::{
@@ -18,7 +21,6 @@ use crate::{
     schedule::{Access, Task, Window},
     scratch::reserve,
     solver_body::SolverBody,
-    timing::Softness,
 };
 
 /// Working memory for one task.
@@ -27,11 +29,13 @@ pub(super) struct Scratch {
     pub(super) active: Vec<Pair>,
     flying: Vec<Ballistic>,
     keys: Vec<u64>,
-    room: Workspace,
-    walls: WallScratch,
+    pub(super) room: Workspace,
+    pub(super) walls: WallScratch,
     sub_shapes: SubShapeSearch,
-    copies: Vec<SolverBody>,
+    pub(super) copies: Vec<SolverBody>,
     rows: Vec<Row<Impulse>>,
+    /// Room for sorting places by island.
+    pub(super) roots: Vec<(u32, u32)>,
 }
 
 /// What the last substep of a collision step needs, to make the rows of the table.
@@ -48,20 +52,23 @@ pub(crate) struct Cell {
     next: Touching,
     /// Those of them that the islands may not know of, and whether each bounces.
     edges: Vec<(Pair, bool)>,
-    window: Window,
-    spheres: Spheres,
+    pub(super) window: Window,
+    pub(super) spheres: Spheres,
     /// Only a block's cell has any.
-    walls: WallContacts,
+    pub(super) walls: WallContacts,
     /// `None` until it has had a box or a capsule.
-    manifolds: Option<Box<Manifolds>>,
+    pub(super) manifolds: Option<Box<Manifolds>>,
     /// The pairs of spheres that may have an impact in this collision step.
     watched: Vec<Pair>,
     ballistic: Vec<Ballistic>,
     /// The pairs that joined during it, in order.
     late: Vec<Pair>,
     pub(super) reactions: Reactions,
-    /// Whether rods hold any of its block's bodies.
-    pub(super) has_rods: bool,
+    pub(super) tally: Tally,
+    /// Only a block's cell has any: the velocities of its bodies before the last leap.
+    pub(super) previous: Vec<[Vec3A; 2]>,
+    /// The contacts that are away, to be solved directly.
+    pub(super) patches: Vec<Patch>,
 }
 
 impl Task for Cell {
@@ -110,6 +117,7 @@ impl Cell {
 
     /// All but the batches of spheres, which may serve again.
     fn clear_contacts(&mut self) {
+        self.tally.clear();
         self.late.clear();
         self.watched.clear();
         self.ballistic.clear();
@@ -163,7 +171,7 @@ impl Cell {
         let recall = Some(Recall::new(&page.touching.manifolds, scale, keys));
         if let Some(manifolds) = manifolds {
             manifolds.refresh(at, 0.0, recall);
-            window.include(manifolds.waiting(), &mut room.slots);
+            window.include(manifolds.waiting().flatten(), &mut room.slots);
         }
         window.open(access, copies, |bodies| {
             spheres.warm_start(bodies, window, at, scale, watched);
@@ -208,68 +216,6 @@ impl Cell {
                 self.manifolds.get_or_insert_default().admit(of_kind(true));
             }
         }
-    }
-
-    /// The pass with bias, which pushes overlaps apart.
-    pub(super) fn push(&mut self, access: &mut Access, at: &Surroundings, scratch: &mut Scratch) {
-        let _span = tracing::trace_span!("solve", contacts = self.contact_count()).entered();
-        let Self { window, spheres, walls, manifolds, .. } = self;
-        let softness = Softness::new(at.h());
-        spheres.prefetch();
-        if let Some(manifolds) = manifolds {
-            manifolds.refresh(at, at.time + at.h(), None);
-            window.include(manifolds.waiting(), &mut scratch.room.slots);
-        }
-        window.open(access, &mut scratch.copies, |bodies| {
-            walls.refresh(bodies, at, &mut scratch.walls);
-            if let Some(manifolds) = manifolds {
-                manifolds.start(bodies, window, at, None, &mut scratch.room);
-            }
-            spheres.push(bodies, softness);
-            if let Some(manifolds) = manifolds {
-                manifolds.push(bodies, Softness::of_manifolds(at.h()), at.time);
-            }
-            // Walls have the last word, so that a heavy pile does not press through the floor.
-            walls.push(bodies, softness);
-        });
-    }
-
-    /// The pass with no bias, which takes the push back out of the velocities and applies friction.
-    ///
-    /// A stack sways through friction and the normal impulses together, and one pass barely damps that.
-    /// So manifolds take a second, `again`, once every other cell has had its first. It returns
-    /// whether the substep is then over for this cell.
-    pub(super) fn relax(
-        &mut self,
-        access: &mut Access,
-        at: &Surroundings,
-        again: bool,
-        scratch: &mut Scratch,
-    ) -> bool {
-        let _span = tracing::trace_span!("relax", contacts = self.contact_count()).entered();
-        let manifolds = self.manifolds.as_deref_mut().filter(|manifolds| !manifolds.is_idle());
-        if again && manifolds.is_none() {
-            return false;
-        }
-        let is_last = again || manifolds.is_none();
-        self.spheres.prefetch();
-        self.window.open(access, &mut scratch.copies, |bodies| {
-            if !again {
-                self.spheres.relax(bodies, self.window.first().is_some());
-                self.spheres.react(bodies, at.store, &mut self.reactions);
-            }
-            if let Some(manifolds) = manifolds {
-                manifolds.ground(bodies);
-                manifolds.relax(bodies);
-                if again {
-                    manifolds.react(bodies, &mut self.reactions);
-                }
-            }
-            if is_last {
-                self.walls.relax(bodies, at, &mut self.reactions);
-            }
-        });
-        is_last
     }
 
     /// Fetches what [`Self::finish`] reads and writes.

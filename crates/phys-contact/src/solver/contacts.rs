@@ -1,14 +1,13 @@
-//! The stages that run over all the cells.
-
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+//! The narrow phase and the commit, over all the cells.
 
 use phys_collide::BroadPhase;
-use phys_core::tolerance;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span, trace_span};
 
 use super::{
-    cell::{Cell, Ending, Scratch},
+    cell::{Cell, Scratch},
+    convergence::Convergence,
+    direct::Direct,
     rods::Rods,
     surroundings::Surroundings,
 };
@@ -31,7 +30,9 @@ pub(crate) struct Contacts {
     pub(super) unfiled: Vec<Touching>,
     /// The substep that the table's impulses belong to. Zero before the first.
     pub(crate) h: f64,
-    scratch: PerThread<Scratch>,
+    pub(super) scratch: PerThread<Scratch>,
+    pub(super) convergence: Convergence,
+    pub(super) direct: Direct,
 }
 
 impl Contacts {
@@ -82,86 +83,6 @@ impl Contacts {
         });
         pairs.clear();
         sub_shapes.clear();
-    }
-
-    /// Pushes overlaps apart, moves the solver bodies, then takes the push back out of the
-    /// velocities and applies friction.
-    ///
-    /// The blocks come last in the first pass and first in the second. So one task does both, and
-    /// the moving between them, while its contacts are in cache.
-    pub(crate) fn solve(
-        &mut self,
-        solver_bodies: &mut [SolverBody],
-        at: &Surroundings,
-        ending: Option<Ending>,
-    ) {
-        let _span = info_span!("solve").entered();
-        let finish = |cell: &mut Cell| {
-            ending
-                .into_iter()
-                .for_each(|ending| self.scratch.with(|scratch| cell.finish(at, ending, scratch)))
-        };
-        if at.is_exact && self.is_all_in_flight(solver_bodies, at) {
-            self.schedule.for_each_mut(&|cell, _| finish(cell));
-            return;
-        }
-        let (schedule, rods, scratch) = (&mut self.schedule, &mut self.rods, &self.scratch);
-        let push = |cell: &mut Cell, access: &mut Access| {
-            scratch.with(|scratch| cell.push(access, at, scratch))
-        };
-        let relax = |cell: &mut Cell, access: &mut Access, again: bool| {
-            ending.iter().for_each(|_| cell.prefetch_rows());
-            if scratch.with(|scratch| cell.relax(access, at, again, scratch)) {
-                finish(cell);
-            }
-        };
-
-        rods.push(at.store, solver_bodies, at.h());
-        schedule
-            .for_each_border(solver_bodies, true, &|cell, _, mut access| push(cell, &mut access));
-        let has_rods = !rods.is_empty();
-        schedule.for_each_block(solver_bodies, &|cell, _, mut access| {
-            push(cell, &mut access);
-            if let Access::Own(own) = &mut access {
-                own.iter_mut().for_each(|body| body.run(at.h() as f32));
-                cell.has_rods = has_rods && own.iter().any(SolverBody::is_jointed);
-            }
-            if !cell.has_rods {
-                relax(cell, &mut access, false);
-            }
-        });
-        if has_rods {
-            // Contact has to see what the rods pass on, or it would take their push for a load.
-            rods.arrive(at.store, solver_bodies);
-            schedule.for_each_block(solver_bodies, &|cell, _, mut access| {
-                if cell.has_rods {
-                    relax(cell, &mut access, false);
-                }
-            });
-        }
-        schedule.for_each_border(solver_bodies, false, &|cell, _, mut access| {
-            relax(cell, &mut access, false)
-        });
-        if at.store.has_solids {
-            let again =
-                |cell: &mut Cell, _: &mut Mail, mut access: Access| relax(cell, &mut access, true);
-            schedule.for_each_block(solver_bodies, &again);
-            schedule.for_each_border(solver_bodies, false, &again);
-        }
-        rods.relax(at.store, solver_bodies);
-    }
-
-    /// While everything is in flight, the exact model has no use for the solver's rounding.
-    fn is_all_in_flight(&self, solver_bodies: &[SolverBody], at: &Surroundings) -> bool {
-        let any_rests =
-            solver_bodies.par_iter().with_min_len(16 * BLOCK).any(SolverBody::is_resting);
-        let is_needed = AtomicBool::new(any_rests);
-        self.schedule.for_each(&|cell| {
-            if !is_needed.load(Relaxed) && cell.overlaps(at, tolerance::LEAST_BOUNCE) {
-                is_needed.store(true, Relaxed);
-            }
-        });
-        !is_needed.into_inner()
     }
 
     /// Makes the last collision step's rows those of the table, merges islands, and hands over the

@@ -2,23 +2,36 @@
 //!
 //! Impulses are scaled as [the table](crate::pairs) has them.
 
-use phys_lanes::{Real, Vector};
+use phys_core::tolerance;
+use phys_lanes::{LANES, Real, Simd, Vector, f32x8};
 
-use crate::{body::SPIN_RESPONSE, pairs, timing::Softness};
+use crate::{body::SPIN_RESPONSE, pairs};
 
-/// Overlap past this share of the smaller radius pushes no harder, so bodies that start inside
-/// each other part gently.
-const DEEPEST: f32 = 0.5;
+/// One pass moves a pair apart by at most this share of its thickness.
+const LONGEST_PUSH: f32 = 0.25;
 
-/// A warm-started pass acts on a tall stack like a spring of its own. Unless that is stiffer than
-/// the contacts' springs, the slowest mode grows. Overshooting in the rigid pass stiffens it.
-pub(super) const OVER_RELAXATION: f32 = 1.3;
+/// A driven thing can give its island's heaviest body this many times its own speed, plus its
+/// overlap per substep. Past that the contact yields, since the bodies may have nowhere to go.
+const STRENGTH: f32 = 64.0;
+
+/// A contact that bears this share of its strength is being crushed.
+const CRUSHED: f32 = 0.25;
+
+/// Spread evenly over a square, an impulse lies this share of its corners' distance from the centre.
+pub(super) const EVEN_PRESSURE: f32 = 0.541;
 
 /// The impulse that a contact gives its second body in each substep.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Impulse<R> {
     pub(super) normal: R,
     pub(super) friction: Vector<R>,
+}
+
+impl<R: Real> Impulse<R> {
+    #[inline(always)]
+    pub(super) fn since(self, before: Self) -> Self {
+        Self { normal: self.normal - before.normal, friction: self.friction - before.friction }
+    }
 }
 
 impl From<pairs::Impulse> for Impulse<f32> {
@@ -35,46 +48,64 @@ impl From<Impulse<f32>> for pairs::Impulse {
     }
 }
 
-/// The closing speed that a `gap` has room for.
+/// The closing speed that a `gap` has room for. A gap of rounding error has none, so that the
+/// points of a flat face agree.
 #[inline(always)]
-pub(super) fn speculative_bias<R: Real>(gap: R, softness: Softness) -> R {
-    gap.at_least(gap.constant(0.0)) * gap.constant(softness.per_h)
+pub(super) fn speculative_bias<R: Real>(gap: R, thickness: R, per_h: f32) -> R {
+    let noise = thickness * gap.constant(0.5 * tolerance::TOUCHING as f32);
+    (gap - noise).at_least(gap.constant(0.0)) * gap.constant(per_h)
 }
 
-/// The parting speed that the spring of an overlap asks for.
+/// How much further apart a pair should be put. It is negative if there is room.
 #[inline(always)]
-pub(super) fn opening<R: Real>(gap: R, radius: R, softness: Softness) -> R {
-    let depth = (-gap).at_least(gap.constant(0.0)).at_most(radius * gap.constant(DEEPEST));
-    depth * gap.constant(softness.bias_rate)
+pub(super) fn separation<R: Real>(gap: R, thickness: R) -> R {
+    let kept = thickness * gap.constant(0.5 * tolerance::OVERLAP);
+    (-gap - kept).at_most(thickness * gap.constant(LONGEST_PUSH))
 }
 
-/// The normal impulse that stops a gap from closing past zero, or that springs an overlap open.
-#[inline(always)]
-pub(super) fn push<R: Real>(impulse: R, gap: R, parting: R, radius: R, softness: Softness) -> R {
-    let zero = gap.constant(0.0);
-    let rigid = impulse - parting - gap * gap.constant(softness.per_h);
-    let depth = (-gap).at_most(radius * gap.constant(DEEPEST));
-    let soft = (impulse - parting + depth * gap.constant(softness.bias_rate))
-        * gap.constant(softness.mass_scale);
-    zero.if_below(gap, rigid, soft).at_least(zero)
+/// What a contact with something that does not give way can bear, for each kilogram of its
+/// island's [heaviest](super::convergence::Order::heaviest).
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Strength<R> {
+    /// Its impulse goes no higher. It is infinite unless that thing moves.
+    pub(super) limit: R,
+    /// With more, its overlap is one that nothing can remove.
+    pub(super) crushed: R,
 }
 
-/// The rigid impulse that leaves no speed from the push, with Coulomb friction.
+impl<R: Real> Strength<R> {
+    /// `speed` is that of the thing. An `inverse_mass` of zero is for a pair that has no such thing.
+    #[inline(always)]
+    pub(super) fn new(gap: R, thickness: R, speed: R, inverse_mass: R, per_h: f32) -> Self {
+        let (zero, endless) = (gap.constant(0.0), gap.constant(f32::INFINITY));
+        let depth = (-gap).at_least(zero) + thickness * gap.constant(2.0 * tolerance::OVERLAP);
+        let own = (speed + depth * gap.constant(per_h)) * inverse_mass * gap.constant(STRENGTH);
+        let own = zero.if_below(inverse_mass, own, endless);
+        Self { limit: zero.if_below(speed, own, endless), crushed: own * gap.constant(CRUSHED) }
+    }
+}
+
+impl<S: Simd> Strength<f32x8<S>> {
+    #[inline(always)]
+    pub(super) fn rows(self) -> Strength<[f32; LANES]> {
+        Strength { limit: self.limit.into(), crushed: self.crushed.into() }
+    }
+}
+
+/// The impulse that leaves a contact closing by no more than its bias, with Coulomb friction.
 ///
 /// `velocity` is the second centre's relative to the first. `rim_speed` sums spin times radius.
 #[inline(always)]
-pub(super) fn relax<R: Real>(
+pub(super) fn solve<R: Real>(
     impulse: Impulse<R>,
     normal: Vector<R>,
-    speculative_bias: R,
-    coefficient: R,
+    [speculative_bias, limit, coefficient]: [R; 3],
     velocity: Vector<R>,
     rim_speed: Vector<R>,
 ) -> Impulse<R> {
     let zero = speculative_bias.constant(0.0);
-    let normal_impulse = (impulse.normal
-        - (velocity.dot(normal) + speculative_bias) * zero.constant(OVER_RELAXATION))
-    .at_least(zero);
+    let normal_impulse =
+        (impulse.normal - (velocity.dot(normal) + speculative_bias)).at_least(zero).at_most(limit);
 
     let slip = velocity - rim_speed.cross(normal);
     let sticking = impulse.friction - slip * zero.constant((1.0 / (1.0 + SPIN_RESPONSE)) as f32);
@@ -82,6 +113,13 @@ pub(super) fn relax<R: Real>(
         normal: normal_impulse,
         friction: limited(sticking.across(normal), coefficient * normal_impulse),
     }
+}
+
+/// The square of the speed that a `change` of impulse makes, weighted as energy is.
+#[inline(always)]
+pub(super) fn square<R: Real>(change: Impulse<R>) -> R {
+    let response = change.normal.constant((1.0 + SPIN_RESPONSE) as f32);
+    change.normal * change.normal + change.friction.dot(change.friction) * response
 }
 
 /// The impulse against rolling that follows `impulse`, as a torque over the reduced radius.

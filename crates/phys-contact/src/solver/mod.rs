@@ -1,19 +1,27 @@
-//! The narrow phase, and the solver of resting contacts: soft, warm-started, and run once in each substep.
+//! The narrow phase, and the solver of resting contacts: rigid, warm-started, and iterated until
+//! each island converges.
 
 mod cell;
 mod contacts;
+mod convergence;
+mod direct;
 mod law;
+mod leap;
 mod manifold;
+mod passes;
 mod rods;
+mod solve;
 mod sphere;
 mod sub_shapes;
 mod surroundings;
 mod table;
+mod tally;
 mod wall;
 
 pub(crate) use self::{
     cell::{Cell, Ending},
     contacts::Contacts,
+    convergence::Effort,
     rods::{Misfit, Rods, Sharing},
     sphere::Ballistic,
     surroundings::Surroundings,

@@ -8,19 +8,22 @@ use phys_collide::{Proximity, Seams};
 use phys_lanes::Vector;
 
 use super::{
-    law::{self, Impulse},
+    convergence::Order,
+    direct::{Patch, Source},
+    law::{self, Impulse, Strength},
+    leap::Leap,
+    tally::{Norms, Tally},
     surroundings::Surroundings,
 };
 use crate::{
     Body,
-    bodies::BLOCK,
+    bodies::{BLOCK, Bodies},
     body::SPIN_RESPONSE,
     colliders::SubShape,
-    pairs::{Row, SAME_WAY, WORLD, WallState},
+    pairs::{ReducedManifold, Row, SAME_WAY, WORLD, WallState},
     report::Reactions,
     scratch::reserve,
     solver_body::SolverBody,
-    timing::Softness,
 };
 
 /// A part of an obstacle that a body may touch in this collision step.
@@ -42,6 +45,8 @@ struct WallContact {
     /// For a plane that stands still: the gap and the lever at the body's origin. No more changes.
     at_origin: Option<(f32, Vec3)>,
     speculative_bias: f32,
+    /// The body's place when it had that gap.
+    start: Vec3,
     /// The velocity of the obstacle where it is touched.
     carrier: Vec3,
     /// Its spin, times the body's radius.
@@ -53,6 +58,9 @@ struct WallContact {
     impulse: Impulse<f32>,
     /// The impulse against rolling.
     roll: Vector<f32>,
+    strength: Strength<f32>,
+    /// The impulse, and that against rolling, before the last leap.
+    previous: (Impulse<f32>, Vector<f32>),
 }
 
 impl WallContact {
@@ -72,6 +80,37 @@ impl WallContact {
         body.linear.set_vector(body.linear.vector() + Vec3::from(self.normal * normal + friction));
         body.angular
             .set_vector(body.angular.vector() + Vec3::from(law::twist(friction, self.normal)));
+    }
+
+    /// Its body's, in the block.
+    #[inline(always)]
+    fn place(&self) -> usize {
+        self.slot as usize % BLOCK
+    }
+
+    /// One Gauss-Seidel update.
+    #[inline]
+    fn solve(&mut self, body: &mut SolverBody, leap: Leap, order: Order) -> Norms<f32> {
+        let (impulse, roll) = &mut self.previous;
+        leap.apply(&mut self.impulse.normal, &mut impulse.normal, order.factor);
+        leap.apply(&mut self.impulse.friction, &mut impulse.friction, order.factor);
+        leap.apply(&mut self.roll, roll, order.factor);
+
+        let before = self.impulse;
+        self.impulse = law::solve(
+            before,
+            self.normal,
+            [self.speculative_bias, self.strength.limit * order.heaviest, self.coefficient],
+            (body.linear.vector() - self.carrier).into(),
+            body.angular.vector().into(),
+        );
+        let change = self.impulse.since(before);
+        self.apply(body, change.normal, change.friction);
+        body.is_held |= before.normal != 0.0 || self.impulse.normal > 0.0;
+        if self.rolling_coefficient > 0.0 || self.roll != Vector::default() {
+            self.resist_rolling(body);
+        }
+        Norms::of_change(law::square(change), 1.0 / body.linear.scalar(), 1.0 / body.place.scalar())
     }
 
     /// Resists the rolling that is left after friction.
@@ -215,51 +254,88 @@ impl WallContacts {
         }
     }
 
-    pub(super) fn push(&mut self, window: &mut [SolverBody], softness: Softness) {
+    /// The slot of each contact's sphere.
+    pub(super) fn slots(&self) -> impl Iterator<Item = u32> {
+        self.near.iter().map(|near| near.slot)
+    }
+
+    pub(super) fn prepare(&mut self, window: &[SolverBody], h: f32, tally: &mut Tally) {
         for contact in &mut self.current {
-            let body = &mut window[contact.slot as usize % BLOCK];
-            let (velocity, normal) = (body.linear.vector(), Vec3::from(contact.normal));
-            let after = law::push(
-                contact.impulse.normal,
-                contact.gap,
-                (velocity - contact.carrier).dot(normal),
-                body.place.scalar(),
-                softness,
-            );
-            body.linear.set_vector(velocity + normal * (after - contact.impulse.normal));
-            contact.impulse.normal = after;
-            contact.speculative_bias = law::speculative_bias(contact.gap, softness);
+            let (place, gap) = (contact.place(), contact.gap);
+            let (velocity, inverse_mass) = (window[place].linear.vector(), window[place].linear.scalar());
+            let (radius, load) = (window[place].place.scalar(), contact.impulse.normal);
+            let parting = (velocity - contact.carrier).dot(contact.normal.into());
+            contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h);
+            contact.start = window[place].place.vector();
+            contact.strength = Strength::new(gap, radius, contact.carrier.length(), inverse_mass, 1.0 / h);
+            let norms = Norms {
+                sum: load * (parting + contact.speculative_bias) / inverse_mass,
+                speed: load,
+                share: -gap.max(gap + parting * h) / radius,
+            };
+            tally.add_one(place, norms);
+            if contact.strength.limit.is_finite() {
+                tally.census(place).is_driven = true;
+            }
         }
     }
 
-    pub(super) fn relax(
-        &mut self,
-        window: &mut [SolverBody],
-        at: &Surroundings,
-        reactions: &mut Reactions,
-    ) {
+    pub(super) fn solve(&mut self, window: &mut [SolverBody], leap: Leap, tally: &mut Tally) {
         for contact in &mut self.current {
-            let body = &mut window[contact.slot as usize % BLOCK];
-            let (velocity, rim_speed) =
-                ((body.linear.vector() - contact.carrier).into(), body.angular.vector().into());
-            let before = contact.impulse;
-            let after = law::relax(
-                before,
-                contact.normal,
-                contact.speculative_bias,
-                contact.coefficient,
-                velocity,
-                rim_speed,
-            );
-            contact.apply(body, after.normal - before.normal, after.friction - before.friction);
-            contact.impulse = after;
-            body.grounded |= before.normal + after.normal > 0.0;
-            if contact.rolling_coefficient > 0.0 || contact.roll != Vector::default() {
-                contact.resist_rolling(body);
+            let (place, order) = (contact.place(), tally.order(contact.place()));
+            if order.is_active {
+                tally.add_one(place, contact.solve(&mut window[place], leap, order));
             }
-            let [impulse, moment] = contact.reaction(body);
+        }
+    }
+
+    /// Moves the spheres out of the obstacles, at the end of a substep of `h`.
+    pub(super) fn separate(&self, window: &mut [SolverBody], h: f32, tally: &mut Tally) {
+        for contact in &self.current {
+            let (place, normal) = (contact.place(), Vec3::from(contact.normal));
+            if contact.impulse.normal > contact.strength.crushed * tally.order(place).heaviest {
+                continue;
+            }
+            let body = &mut window[place];
+            let radius = body.place.scalar();
+            let gap = contact.gap + (body.place.vector() - contact.start - contact.carrier * h).dot(normal);
+            let push = law::separation(gap, radius);
+            if push > 0.0 {
+                body.place.set_vector(body.place.vector() + normal * push);
+                body.is_held = true;
+                tally.add_one(place, Norms { share: -gap / radius, ..Norms::default() });
+            }
+        }
+    }
+
+    /// Counts this substep's impulses on the obstacles.
+    pub(super) fn react(&self, window: &[SolverBody], at: &Surroundings, reactions: &mut Reactions) {
+        for contact in self.current.iter().filter(|contact| contact.impulse.normal > 0.0) {
+            let [impulse, moment] = contact.reaction(&window[contact.place()]);
             reactions.add(at.colliders.get(contact.sub_shape.collider).owner, impulse, moment);
         }
+    }
+
+    /// Adds the contacts of the islands that are to be solved directly.
+    pub(super) fn export(&self, store: &Bodies, tally: &Tally, patches: &mut Vec<Patch>) {
+        for (index, contact) in (0..).zip(&self.current) {
+            let Some(island) = tally.direct_island([contact.place() as u32; 2]) else { continue };
+            let (radius, normal) = (store.radius(contact.slot) as f32, Vec3::from(contact.normal));
+            let (point, spin) = (normal * -radius, contact.carrier_rim / radius);
+            let load = ReducedManifold::at_point(normal, point, contact.impulse.into(), Vec3::from(contact.roll) * radius);
+            patches.push(Patch {
+                carrier: [contact.carrier - spin.cross(point), spin],
+                rolling: contact.rolling_coefficient * radius,
+                limit: contact.strength.limit,
+                ..Patch::at_point(island, Source::Wall(index), [WORLD, contact.slot], load, contact.speculative_bias, contact.coefficient)
+            });
+        }
+    }
+
+    pub(super) fn import(&mut self, index: u32, patch: &Patch) {
+        let contact = &mut self.current[index as usize];
+        contact.impulse = patch.load.total().into();
+        contact.roll = (patch.load.roll / patch.load.points[0].length()).into();
     }
 }
 

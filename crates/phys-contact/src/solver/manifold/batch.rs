@@ -10,6 +10,7 @@ use super::reduce::NewManifold;
 use crate::{
     bodies::Pair,
     pairs::{POINTS, ReducedManifold},
+    solver::law::Strength,
 };
 
 pub(super) type Row = [f32; LANES];
@@ -83,6 +84,9 @@ pub(super) struct Batch {
     /// One in each lane whose manifold has been replaced, until its impulse is taken back.
     pub(super) retiring: Row,
     pub(super) used: usize,
+    /// Whether the first side of any lane does not give way. Only then is `strength` set.
+    pub(super) is_anchored: bool,
+    pub(super) strength: Strength<Row>,
     /// Whether any lane has resisted rolling. If not, the rest is zero.
     pub(super) rolls: bool,
     pub(super) rolling: Row,
@@ -91,12 +95,12 @@ pub(super) struct Batch {
 }
 
 #[inline(always)]
-fn put(rows: &mut [Row; 3], lane: usize, vector: Vec3) {
+pub(super) fn put(rows: &mut [Row; 3], lane: usize, vector: Vec3) {
     [rows[0][lane], rows[1][lane], rows[2][lane]] = vector.to_array();
 }
 
 #[inline(always)]
-fn get(rows: &[Row; 3], lane: usize) -> Vec3 {
+pub(super) fn get(rows: &[Row; 3], lane: usize) -> Vec3 {
     Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane])
 }
 
@@ -120,6 +124,7 @@ impl Batch {
         }
         put(&mut self.offset, lane, setting.offset);
         self.thickness[lane] = setting.thickness;
+        self.is_anchored |= setting.sides[0].radius == 0.0;
         if setting.rolling > 0.0 {
             (self.rolls, self.rolling[lane]) = (true, setting.rolling);
             put(&mut self.roll, lane, manifold.roll);

@@ -10,16 +10,13 @@ use super::{
     batch::Batch,
     lanes::{Wide, Wide3, blend, spin_from, sum, wide},
 };
-use crate::pairs::POINTS;
+use crate::{pairs::POINTS, solver::law::EVEN_PRESSURE};
 
 /// A narrow manifold could stop a spin only with a huge twist. Its steps are held to this response.
 const LEAST_TWIST_RESPONSE: f32 = 0.25;
 
 /// The share of a stuck manifold's slip that one pass takes out. With all of it, a wall of bricks flutters.
 const UNDER_RELAXATION: f32 = 0.7;
-
-/// Spread evenly over a square, an impulse lies this share of its corners' distance from the centre.
-const EVEN_PRESSURE: f32 = 0.541;
 
 /// Where a manifold's impulse lies.
 pub(super) struct Footprint<S: Simd> {

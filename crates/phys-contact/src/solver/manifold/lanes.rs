@@ -21,51 +21,68 @@ pub(super) struct BodyLanes<S: Simd> {
     /// One where the first side gives way, and otherwise zero.
     yields: Wide<S>,
     per_radius: [Wide<S>; 2],
+    /// The sums of the impulses and of the torques that it has been given.
+    given: [Wide3<S>; 2],
 }
 
 impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
     pub(super) fn read(simd: S, batch: &Batch, window: &[SolverBody]) -> Self {
+        let linear = both(simd, batch, window, |solver_body| solver_body.linear);
+        Self::new(batch, linear, both(simd, batch, window, |solver_body| solver_body.angular))
+    }
+
+    /// With their shifts and turns for velocities. An impulse then moves them at once.
+    #[inline(always)]
+    pub(super) fn read_poses(simd: S, batch: &Batch, window: &[SolverBody]) -> Self {
+        let places = both(simd, batch, window, |solver_body| solver_body.place);
+        Self::new(batch, places, both(simd, batch, window, |solver_body| Quad::new(solver_body.turn, 0.0)))
+    }
+
+    #[inline(always)]
+    fn new(batch: &Batch, linear: [(Wide3<S>, Wide<S>); 2], angular: [(Wide3<S>, Wide<S>); 2]) -> Self {
+        let simd = linear[0].1.simd;
         let (zero, one) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0));
         let radii = [wide(simd, &batch.radii[0]), wide(simd, &batch.radii[1])];
         Self {
             simd,
-            linear: both(simd, batch, window, |solver_body| solver_body.linear),
-            angular: both(simd, batch, window, |solver_body| solver_body.angular),
+            linear,
+            angular,
             yields: zero.if_below(radii[0], one, zero),
             per_radius: [zero.if_below(radii[0], one / radii[0], zero), one / radii[1]],
+            given: [Vector([zero; 3]); 2],
         }
+    }
+
+    /// The sum of both.
+    #[inline(always)]
+    pub(super) fn inverse_mass(&self) -> Wide<S> {
+        self.linear[0].1 * self.yields + self.linear[1].1
+    }
+
+    /// What it has been given, times the change from the `motion` that it was read with.
+    #[inline(always)]
+    pub(super) fn work_since(&self, batch: &Batch, motion: [Wide3<S>; 2]) -> Wide<S> {
+        let now = self.motion(batch);
+        (self.given[0].dot(now[0] - motion[0]) + self.given[1].dot(now[1] - motion[1])).magnitude()
     }
 
     /// The second body's velocity and spin, as the first sees them.
     #[inline(always)]
     pub(super) fn motion(&self, batch: &Batch) -> [Wide3<S>; 2] {
-        let (linear, angular) =
-            ([self.linear[0].0, self.linear[1].0], [self.angular[0].0, self.angular[1].0]);
-        self.relative(batch, linear, angular, self.yields.constant(1.0))
+        self.relative(batch, self.yields.constant(1.0))
     }
 
-    /// Its shift and turn in the same way, at the start of a substep that is `time` into the collision step.
+    /// Of poses: its shift and turn in the same way, `time` into the collision step.
     #[inline(always)]
-    pub(super) fn moved(&self, batch: &Batch, window: &[SolverBody], time: f32) -> [Wide3<S>; 2] {
-        let places = both(self.simd, batch, window, |solver_body| solver_body.place);
-        let turns = both(self.simd, batch, window, |solver_body| Quad::new(solver_body.turn, 0.0));
-        self.relative(
-            batch,
-            [places[0].0, places[1].0],
-            [turns[0].0, turns[1].0],
-            self.yields.constant(time),
-        )
+    pub(super) fn moved(&self, batch: &Batch, time: f32) -> [Wide3<S>; 2] {
+        self.relative(batch, self.yields.constant(time))
     }
 
     #[inline(always)]
-    fn relative(
-        &self,
-        batch: &Batch,
-        linear: [Wide3<S>; 2],
-        rim: [Wide3<S>; 2],
-        carried: Wide<S>,
-    ) -> [Wide3<S>; 2] {
+    fn relative(&self, batch: &Batch, carried: Wide<S>) -> [Wide3<S>; 2] {
+        let linear = [self.linear[0].0, self.linear[1].0];
+        let rim = [self.angular[0].0, self.angular[1].0];
         let (simd, first_spin) = (self.simd, rim[0] * self.per_radius[0]);
         let first = linear[0] * self.yields + first_spin.cross(Vector::load(simd, &batch.offset));
         [
@@ -80,6 +97,7 @@ impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
     pub(super) fn apply(&mut self, batch: &Batch, impulse: Wide3<S>, torque: Wide3<S>) {
         let simd = self.simd;
+        self.given = [self.given[0] + impulse, self.given[1] + torque];
         let about_first = torque + Vector::load(simd, &batch.offset).cross(impulse);
         self.linear[0].0 = self.linear[0].0 - impulse * wide(simd, &batch.shares[0]);
         self.linear[1].0 = self.linear[1].0 + impulse * wide(simd, &batch.shares[1]);
@@ -96,16 +114,25 @@ impl<S: Simd> BodyLanes<S> {
         self.angular[1].1 += load * self.yields;
     }
 
-    /// The second side goes last, so it overwrites a first side that only borrowed its slot.
     #[inline(always)]
     pub(super) fn write(self, batch: &Batch, window: &mut [SolverBody]) {
+        self.scatter(batch, window, |body, linear, angular| (body.linear, body.angular) = (linear, angular));
+    }
+
+    #[inline(always)]
+    pub(super) fn write_poses(self, batch: &Batch, window: &mut [SolverBody]) {
+        self.scatter(batch, window, |body, place, turn| (body.place, body.turn) = (place, turn.vector()));
+    }
+
+    /// The second side goes last, so it overwrites a first side that only borrowed its slot.
+    #[inline(always)]
+    fn scatter(self, batch: &Batch, window: &mut [SolverBody], put: impl Fn(&mut SolverBody, Quad, Quad)) {
         for (side, slots) in batch.slots.iter().enumerate() {
             let mut angular = [Quad::default(); LANES];
             scatter(self.angular[side].0, self.angular[side].1, |lane, quad| angular[lane] = quad);
             scatter(self.linear[side].0, self.linear[side].1, |lane, quad| {
                 if lane < batch.used {
-                    let solver_body = &mut window[slots[lane] as usize];
-                    (solver_body.linear, solver_body.angular) = (quad, angular[lane]);
+                    put(&mut window[slots[lane] as usize], quad, angular[lane]);
                 }
             });
         }

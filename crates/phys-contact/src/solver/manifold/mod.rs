@@ -12,8 +12,9 @@ mod generate;
 mod lanes;
 mod passes;
 mod reduce;
+mod solve;
 
-use phys_lanes::{LANES, dispatch, prefetch};
+use phys_lanes::{LANES, dispatch};
 
 pub(super) use self::generate::Recall;
 use self::{
@@ -21,6 +22,7 @@ use self::{
     boxes::BoxPairs,
     candidate::Candidates,
     generate::{Anchor, Generator},
+    passes::Previous,
 };
 use super::{sphere::Workspace, surroundings::Surroundings};
 use crate::{
@@ -30,7 +32,6 @@ use crate::{
     report::Reactions,
     schedule::{Window, batch_and_lane},
     solver_body::SolverBody,
-    timing::Softness,
 };
 
 /// The manifolds of one cell.
@@ -41,6 +42,8 @@ pub(crate) struct Manifolds {
     /// The parts near each body, sorted.
     parts: Vec<(u32, SubShape)>,
     batches: Vec<Batch>,
+    /// One for each batch, once a substep has taken several passes.
+    previous: Vec<Previous>,
     /// For each manifold that this collision step has had: its batch times the lanes, plus its lane.
     lanes: Vec<u32>,
     /// For each of those, the sub-shape that it is deepest in, if it is on a wall.
@@ -162,9 +165,9 @@ impl Manifolds {
     }
 
     /// The slots of the manifolds that wait for [`Self::start`].
-    pub(super) fn waiting(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn waiting(&self) -> impl Iterator<Item = Pair> {
         let generated = self.generator.settings.iter().map(|(setting, _)| setting.pair);
-        self.boxes.joining.iter().copied().chain(generated).flatten()
+        self.boxes.joining.iter().copied().chain(generated)
     }
 
     /// Swaps the impulses of old manifolds for those of the new ones.
@@ -219,55 +222,17 @@ impl Manifolds {
         self.retiring.clear();
     }
 
-    pub(super) fn push(&mut self, window: &mut [SolverBody], softness: Softness, time: f64) {
-        dispatch!(phys_lanes::level(), simd => {
-            for index in 0..self.batches.len() {
-                prefetch(&self.batches, index + 1);
-                self.batches[index].push(simd, window, softness, time as f32);
-            }
-        });
-    }
-
-    pub(super) fn relax(&mut self, window: &mut [SolverBody]) {
-        dispatch!(phys_lanes::level(), simd => {
-            for index in 0..self.batches.len() {
-                prefetch(&self.batches, index + 1);
-                self.batches[index].relax(simd, window);
-            }
-        });
-    }
-
-    pub(super) fn is_idle(&self) -> bool {
-        self.batches.is_empty()
-    }
-
-    /// Marks the bodies that bear on things that do not give way.
-    pub(super) fn ground(&self, window: &mut [SolverBody]) {
-        self.for_each_anchored(window, |_, _, _, _| {});
-    }
-
-    /// The same, and counts the impulses on those things.
+    /// Marks the bodies that bear on things that do not give way, and counts the impulses on those things.
     pub(super) fn react(&self, window: &mut [SolverBody], reactions: &mut Reactions) {
-        self.for_each_anchored(window, |anchor, batch, lane, inverse_mass| {
-            let [load, torque] =
-                batch.wrench(lane).map(|part| part.as_dvec3() * (-1.0 / f64::from(inverse_mass)));
-            reactions.add(anchor.collider, load, torque + anchor.offset.cross(load));
-        });
-    }
-
-    /// Marks the body of each loaded manifold on something that does not give way, and visits it.
-    fn for_each_anchored(
-        &self,
-        window: &mut [SolverBody],
-        mut visit: impl FnMut(Anchor, &Batch, usize, f32),
-    ) {
         for &(place, anchor) in &self.anchored {
             let (batch, lane) = batch_and_lane(place);
             let batch = &self.batches[batch];
             if batch.is_touching(lane) {
-                let solver_body = &mut window[batch.slots[1][lane] as usize];
-                solver_body.grounded = true;
-                visit(anchor, batch, lane, solver_body.linear.scalar());
+                let body = &mut window[batch.slots[1][lane] as usize];
+                body.is_held = true;
+                let mass = 1.0 / f64::from(body.linear.scalar());
+                let [load, torque] = batch.wrench(lane).map(|part| part.as_dvec3() * -mass);
+                reactions.add(anchor.collider, load, torque + anchor.offset.cross(load));
             }
         }
     }

@@ -3,11 +3,28 @@
 use phys_lanes::{LANES, Real, Simd, Vector, prelude::*};
 
 use super::{
-    batch::{Batch, FAR},
+    batch::{Batch, FAR, Row},
     friction::Footprint,
     lanes::{BodyLanes, Each, Wide, Wide3, blend, spin_from, sum, wide},
 };
-use crate::{pairs::POINTS, solver::law, solver_body::SolverBody, timing::Softness};
+use crate::{
+    pairs::POINTS,
+    solver::{
+        law::{self, Strength},
+        leap::Leap,
+        tally::{Norms, used_lanes},
+    },
+    solver_body::SolverBody,
+};
+
+/// A batch's impulses before the last leap.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Previous {
+    normal_impulse: [Row; POINTS],
+    friction: [Row; 3],
+    moment: [Row; 3],
+    roll: [Row; 3],
+}
 
 #[inline(always)]
 const fn coupled(first: usize, second: usize) -> usize {
@@ -53,56 +70,102 @@ impl Batch {
         self.retiring = [0.0; LANES];
     }
 
-    /// The soft pass, for a substep that starts `time` into the collision step.
+    /// Finds the gaps for a substep of `h` that starts `time` into the collision step.
     #[inline(always)]
-    pub(super) fn push<S: Simd>(
+    pub(super) fn prepare<S: Simd>(
         &mut self,
         simd: S,
-        window: &mut [SolverBody],
-        softness: Softness,
+        window: &[SolverBody],
         time: f32,
-    ) {
-        let mut bodies = BodyLanes::read(simd, self, window);
+        h: f32,
+    ) -> Norms<Wide<S>> {
+        let bodies = BodyLanes::read(simd, self, window);
         let (arms, thickness) = (self.arms(simd), wide(simd, &self.thickness));
-        let mut parting = self.along_normal(&arms, bodies.motion(self));
-        let mut gaps = self.along_normal(&arms, bodies.moved(self, window, time));
-        for (point, gap) in gaps.iter_mut().enumerate() {
-            *gap += wide(simd, &self.gaps[point]);
-            self.speculative_biases[point] = law::speculative_bias(*gap, softness).into();
+        let parting = self.along_normal(&arms, bodies.motion(self));
+        let gaps = self.gaps_at(&arms, &BodyLanes::read_poses(simd, self, window), time);
+        let (loads, zero) = (each(simd, &self.normal_impulse), Wide::splat(simd, 0.0));
+        let (mut work, mut least) = (zero, zero);
+        for point in 0..POINTS {
+            let bias = law::speculative_bias(gaps[point], thickness, 1.0 / h);
+            self.speculative_biases[point] = bias.into();
+            work += loads[point] * (parting[point] + bias);
+            least = least.at_most(gaps[point].at_least(gaps[point] + parting[point] * h));
         }
-        let mut loads = each(simd, &self.normal_impulse);
-        // The spring gives in proportion to the coupling, so it is as stiff to rock as to press.
-        for (point, (speed, gap)) in parting.iter_mut().zip(gaps).enumerate() {
-            let mut given = loads;
-            for (other, load) in given.iter_mut().enumerate() {
-                *load *= wide(simd, &self.coupling[coupled(point, other)]);
-            }
-            *speed += law::speculative_bias(gap, softness) - law::opening(gap, thickness, softness)
-                + sum(&given) * (1.0 / softness.mass_scale - 1.0);
+        if self.is_anchored {
+            let [velocity, spin] = self.carrier.each_ref().map(|part| Vector::load(simd, part));
+            let speed =
+                velocity.dot(velocity).root() + spin.dot(spin).root() * wide(simd, &self.radii[1]);
+            let inverse_mass = zero.if_below(wide(simd, &self.radii[0]), zero, bodies.inverse_mass());
+            self.strength = Strength::new(least, thickness, speed, inverse_mass, 1.0 / h).rows();
         }
-        self.sweep(&mut loads, parting);
-        self.press(&mut bodies, &arms, &loads);
-        bodies.write(self, window);
+        let norms = Norms { sum: work / bodies.inverse_mass(), speed: sum(&loads), share: -least / thickness };
+        norms.only(used_lanes(simd, self.used))
     }
 
-    /// The rigid pass, with friction.
     #[inline(always)]
-    pub(super) fn relax<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
-        let mut bodies = BodyLanes::read(simd, self, window);
-        let (arms, zero) = (self.arms(simd), Wide::splat(simd, 0.0));
-        let mut parting = self.along_normal(&arms, bodies.motion(self));
+    fn gaps_at<S: Simd>(&self, arms: &[Wide3<S>; POINTS], poses: &BodyLanes<S>, time: f32) -> Each<S> {
+        let mut gaps = self.along_normal(arms, poses.moved(self, time));
+        for (gap, row) in gaps.iter_mut().zip(&self.gaps) {
+            *gap += wide(gap.simd, row);
+        }
+        gaps
+    }
+
+    #[inline(always)]
+    pub(super) fn leap<S: Simd>(&mut self, leap: Leap, previous: &mut Previous, factor: Wide<S>) {
+        leap.rows(&mut self.normal_impulse, &mut previous.normal_impulse, factor);
+        leap.rows(&mut self.friction, &mut previous.friction, factor);
+        leap.rows(&mut self.moment, &mut previous.moment, factor);
+        if self.rolls {
+            leap.rows(&mut self.roll, &mut previous.roll, factor);
+        }
+    }
+
+    /// Moves the bodies that overlap apart, `time` into the collision step, unless their impulse is
+    /// above `crushed`. Returns the overlaps that it found, over the thickness.
+    #[inline(always)]
+    pub(super) fn separate<S: Simd>(
+        &self,
+        window: &mut [SolverBody],
+        time: f32,
+        crushed: Wide<S>,
+    ) -> Wide<S> {
+        let (simd, zero) = (crushed.simd, crushed.constant(0.0));
+        let (mut poses, arms) = (BodyLanes::read_poses(simd, self, window), self.arms(simd));
+        let (thickness, load) = (wide(simd, &self.thickness), sum(&each(simd, &self.normal_impulse)));
+        let (mut room, mut least) = (self.gaps_at(&arms, &poses, time), zero);
+        let is_used = used_lanes(simd, self.used).simd_gt(zero);
+        for gap in &mut room {
+            *gap = is_used.select(crushed.if_below(load, zero.constant(FAR), *gap), zero.constant(FAR));
+            least = least.at_most(*gap);
+            *gap = -law::separation(*gap, thickness);
+        }
+        let is_pushed = law::separation(least, thickness).simd_gt(zero);
+        if is_pushed.any_true() {
+            let mut pushes = [zero; POINTS];
+            self.sweep(&mut pushes, room, zero.constant(f32::INFINITY));
+            poses.apply(self, Vector::load(simd, &self.normal) * sum(&pushes), blend(&arms, &pushes));
+            poses.write_poses(self, window);
+            SolverBody::hold(window, &self.slots, (is_pushed & load.simd_le(zero)).to_bitmask());
+        }
+        is_used.select(-least / thickness, zero)
+    }
+
+    /// One Gauss-Seidel update, with no point's impulse above `limit`.
+    #[inline(always)]
+    pub(super) fn solve<S: Simd>(&mut self, window: &mut [SolverBody], limit: Wide<S>) -> Norms<Wide<S>> {
+        let simd = limit.simd;
+        let (mut bodies, arms) = (BodyLanes::read(simd, self, window), self.arms(simd));
+        let motion = bodies.motion(self);
+        let mut parting = self.along_normal(&arms, motion);
         let mut loads = each(simd, &self.normal_impulse);
         let before = sum(&loads);
         for (speed, speculative_bias) in parting.iter_mut().zip(&self.speculative_biases) {
             *speed += wide(simd, speculative_bias);
         }
-        self.sweep(&mut loads, parting);
-        for (load, old) in loads.iter_mut().zip(&self.normal_impulse) {
-            *load =
-                (*load + (*load - wide(simd, old)) * (law::OVER_RELAXATION - 1.0)).at_least(zero);
-        }
+        self.sweep(&mut loads, parting, limit);
         self.press(&mut bodies, &arms, &loads);
-        bodies.lean(before + sum(&loads));
+        bodies.lean(before.magnitude() + sum(&loads));
 
         let (footprint, old) = (Footprint::of(self, &loads), Vector::load(simd, &self.friction));
         let new = footprint.solve_friction(self, old, bodies.motion(self));
@@ -115,7 +178,10 @@ impl Batch {
         if self.rolls {
             self.resist_rolling(&mut bodies, sum(&loads));
         }
+        let (square, mass) = (bodies.work_since(self, motion), limit.constant(1.0) / bodies.inverse_mass());
         bodies.write(self, window);
+        let per_thickness = limit.constant(1.0) / wide(simd, &self.thickness);
+        Norms::of_change(square, mass, per_thickness).only(used_lanes(simd, self.used))
     }
 
     #[inline(always)]
@@ -164,25 +230,25 @@ impl Batch {
 
     /// Finds the impulses that leave no point closing. `parting` is each one's speed under the old impulses.
     #[inline(always)]
-    fn sweep<S: Simd>(&self, loads: &mut Each<S>, parting: Each<S>) {
+    fn sweep<S: Simd>(&self, loads: &mut Each<S>, parting: Each<S>, limit: Wide<S>) {
         let mut wanted = parting;
         for (wanted, mass) in wanted.iter_mut().zip(&self.masses) {
             *wanted *= -wide(wanted.simd, mass);
         }
         // There and back, so that no point is favoured. Spelled out, it stays in registers.
-        self.settle::<0, S>(loads, &mut wanted);
-        self.settle::<1, S>(loads, &mut wanted);
-        self.settle::<2, S>(loads, &mut wanted);
-        self.settle::<3, S>(loads, &mut wanted);
-        self.settle::<2, S>(loads, &mut wanted);
-        self.settle::<1, S>(loads, &mut wanted);
-        self.settle::<0, S>(loads, &mut wanted);
+        self.settle::<0, S>(loads, &mut wanted, limit);
+        self.settle::<1, S>(loads, &mut wanted, limit);
+        self.settle::<2, S>(loads, &mut wanted, limit);
+        self.settle::<3, S>(loads, &mut wanted, limit);
+        self.settle::<2, S>(loads, &mut wanted, limit);
+        self.settle::<1, S>(loads, &mut wanted, limit);
+        self.settle::<0, S>(loads, &mut wanted, limit);
     }
 
     /// `wanted` is the change in each point's impulse that would stop it.
     #[inline(always)]
-    fn settle<const POINT: usize, S: Simd>(&self, loads: &mut Each<S>, wanted: &mut Each<S>) {
-        let change = wanted[POINT].at_least(-loads[POINT]);
+    fn settle<const POINT: usize, S: Simd>(&self, loads: &mut Each<S>, wanted: &mut Each<S>, limit: Wide<S>) {
+        let change = wanted[POINT].at_least(-loads[POINT]).at_most(limit - loads[POINT]);
         loads[POINT] += change;
         for (other, wanted) in wanted.iter_mut().enumerate() {
             let coupling = wide(change.simd, &self.coupling[coupled(POINT, other)]);
@@ -224,6 +290,6 @@ impl Batch {
 }
 
 #[inline(always)]
-fn each<S: Simd>(simd: S, [a, b, c, d]: &[super::batch::Row; POINTS]) -> Each<S> {
+fn each<S: Simd>(simd: S, [a, b, c, d]: &[Row; POINTS]) -> Each<S> {
     [wide(simd, a), wide(simd, b), wide(simd, c), wide(simd, d)]
 }

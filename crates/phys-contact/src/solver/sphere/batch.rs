@@ -7,9 +7,12 @@ use phys_lanes::{LANES, Quad, Real, Simd, Vector, f32x8, gather, prelude::*, sca
 use crate::{
     bodies::Pair,
     body::SPIN_RESPONSE,
-    solver::law::{self, Impulse},
+    solver::{
+        law::{self, Impulse, Strength},
+        leap::Leap,
+        tally::{Norms, used_lanes},
+    },
     solver_body::SolverBody,
-    timing::Softness,
 };
 
 type Row = [f32; LANES];
@@ -27,19 +30,30 @@ pub(super) struct Batch {
     pub(super) excess: Row,
     pub(super) coefficient: Row,
     normal: [Row; 3],
-    speculative_bias: Row,
+    pub(super) speculative_bias: Row,
+    /// One over the smaller radius. It is zero in the lanes that only repeat the first.
+    per_radius: Row,
     normal_impulse: Row,
     friction: [Row; 3],
 }
+
+/// A batch's impulses before the last leap.
+pub(super) type Previous = [Row; 4];
 
 /// A batch's resistance to rolling. It is kept apart, since most scenes have none.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rolls {
     pub(super) coefficient: Row,
     impulse: [Row; 3],
+    previous: [Row; 3],
 }
 
 impl Rolls {
+    #[inline(always)]
+    pub(super) fn leap<S: Simd>(&mut self, leap: Leap, factor: Wide<S>) {
+        leap.rows(&mut self.impulse, &mut self.previous, factor);
+    }
+
     pub(super) fn set(&mut self, lane: usize, impulse: Vector<f32>) {
         [self.impulse[0][lane], self.impulse[1][lane], self.impulse[2][lane]] = impulse.0;
     }
@@ -111,65 +125,129 @@ impl Batch {
         bodies.turn(angular, shares, law::twist(friction, normal), simd_zero(simd));
     }
 
-    /// The soft pass. It takes each normal where the substep would end, so spheres that only
-    /// brush past each other feel nothing.
+    /// Finds the normals and gaps for a substep of `h`, and if asked the strengths.
+    ///
+    /// A loaded contact takes its normal where the substep starts. Any other takes it where the substep
+    /// would end, so spheres that only brush past each other feel nothing.
     #[inline(always)]
-    pub(super) fn push<S: Simd>(&mut self, simd: S, window: &mut [SolverBody], softness: Softness) {
+    pub(super) fn prepare<S: Simd>(
+        &mut self,
+        simd: S,
+        window: &mut [SolverBody],
+        h: f32,
+        strength: Option<&mut Strength<Row>>,
+    ) -> Norms<Wide<S>> {
         let mut bodies = BodyLanes { window, slots: self.slots };
-        let linear = bodies.linear(simd);
+        let (linear, zero) = (bodies.linear(simd), simd_zero(simd));
         let [(place_a, radius_a), (place_b, radius_b)] = bodies.places(simd);
-        let (h, radii) = (Wide::splat(simd, softness.h), radius_a + radius_b);
-        let velocity = linear[1].0 - linear[0].0;
+        let (velocity, moved) = (linear[1].0 - linear[0].0, place_b - place_a);
+        let load = Wide::simd_from(simd, self.normal_impulse);
 
-        let (start, shift) = (Vector::load(simd, &self.offset), place_b - place_a + velocity * h);
-        let end = start + shift;
-        let (normal, distance) = direction(end, radii * tolerance::COINCIDENT);
-        let end_gap =
-            (shift.dot(start + end) + Wide::simd_from(simd, self.excess)) / (distance + radii);
+        // Nor does the end serve a pair that would be far through each other by then.
+        let start = Vector::load(simd, &self.offset) + moved;
+        let ahead = (start.dot(velocity) * (-2.0 * h)).if_below(start.dot(start), zero + h, zero);
+        let ahead = zero.if_below(load, zero, ahead);
+        let (normal, gap) = self.gap(moved + velocity * ahead, radius_a + radius_b);
         let parting = velocity.dot(normal);
-        let gap = end_gap - parting * h;
+        let (gap, radius) = (gap - parting * ahead, radius_a.at_most(radius_b));
+        let bias = law::speculative_bias(gap, radius, 1.0 / h);
 
-        let before = self.normal_impulse.simd_into(simd);
-        let after = law::push(before, gap, parting, radius_a.at_most(radius_b), softness);
-        bodies.apply_linear(
-            linear,
-            shares(&linear),
-            normal * after - Vector::load(simd, &self.normal) * before,
-        );
+        let (old, turn) = (Vector::load(simd, &self.normal), normal - Vector::load(simd, &self.normal));
+        if (turn.dot(turn) * load).simd_gt(zero).any_true() {
+            let (friction, shares) = (Vector::load(simd, &self.friction), shares(&linear));
+            bodies.apply_linear(linear, shares, turn * load);
+            let twist = law::twist(friction, normal) - law::twist(friction, old);
+            bodies.turn(bodies.angular(simd), shares, twist, zero);
+        }
+        let used = (1..LANES).take_while(|&lane| !self.is_padding(lane)).count() + 1;
+        let per_radius = used_lanes(simd, used) / radius;
         self.normal = normal.rows();
-        self.normal_impulse = after.into();
-        self.speculative_bias = law::speculative_bias(gap, softness).into();
+        self.speculative_bias = bias.into();
+        self.per_radius = per_radius.into();
+
+        let [(velocity_a, inverse_a), (velocity_b, inverse_b)] = linear;
+        if let Some(strength) = strength {
+            let driver = Vector::if_below(zero, inverse_a, velocity_b, velocity_a);
+            let inverse_mass = zero.if_below(inverse_a.at_most(inverse_b), zero, inverse_a + inverse_b);
+            let speed = driver.dot(driver).root();
+            *strength = Strength::new(gap, radius, speed, inverse_mass, 1.0 / h).rows();
+        }
+        Norms {
+            sum: zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero),
+            speed: load,
+            share: -gap.at_least(gap + parting * h) * per_radius,
+        }
     }
 
-    /// The rigid pass, with friction.
+    /// The normal and the gap, once the second sphere has moved by `shift` from the first.
     #[inline(always)]
-    pub(super) fn relax<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
-        let mut bodies = BodyLanes { window, slots: self.slots };
+    fn gap<S: Simd>(&self, shift: Vector<Wide<S>>, radii: Wide<S>) -> (Vector<Wide<S>>, Wide<S>) {
+        let start = Vector::load(radii.simd, &self.offset);
+        let (normal, distance) = direction(start + shift, radii * tolerance::COINCIDENT);
+        let excess = shift.dot(start + start + shift) + Wide::simd_from(radii.simd, self.excess);
+        (normal, excess / (distance + radii))
+    }
+
+    #[inline(always)]
+    pub(super) fn leap<S: Simd>(&mut self, leap: Leap, previous: &mut Previous, factor: Wide<S>) {
+        let (normal, friction) = previous.split_at_mut(1);
+        leap.rows(std::slice::from_mut(&mut self.normal_impulse), normal, factor);
+        leap.rows(&mut self.friction, friction, factor);
+    }
+
+    /// One Gauss-Seidel update, with no impulse above `limit`.
+    #[inline(always)]
+    pub(super) fn solve<S: Simd>(
+        &mut self,
+        window: &mut [SolverBody],
+        limit: Wide<S>,
+    ) -> Norms<Wide<S>> {
+        let (simd, mut bodies) = (limit.simd, BodyLanes { window, slots: self.slots });
         let (linear, angular) = (bodies.linear(simd), bodies.angular(simd));
         let normal = Vector::load(simd, &self.normal);
         let before = Impulse {
             normal: self.normal_impulse.simd_into(simd),
             friction: Vector::load(simd, &self.friction),
         };
-        let (speculative_bias, coefficient) =
-            (self.speculative_bias.simd_into(simd), self.coefficient.simd_into(simd));
-        let after = law::relax(
+        let after = law::solve(
             before,
             normal,
-            speculative_bias,
-            coefficient,
+            [self.speculative_bias.simd_into(simd), limit, self.coefficient.simd_into(simd)],
             linear[1].0 - linear[0].0,
             angular[0].0 + angular[1].0,
         );
 
-        let (friction, shares) = (after.friction - before.friction, shares(&linear));
-        bodies.apply_linear(linear, shares, normal * (after.normal - before.normal) + friction);
-        bodies.turn(angular, shares, law::twist(friction, normal), before.normal + after.normal);
+        let (change, shares) = (after.since(before), shares(&linear));
+        bodies.apply_linear(linear, shares, normal * change.normal + change.friction);
+        let pressure = before.normal.magnitude() + after.normal;
+        bodies.turn(angular, shares, law::twist(change.friction, normal), pressure);
         self.normal_impulse = after.normal.into();
         self.friction = after.friction.rows();
+        let mass = limit.constant(1.0) / (linear[0].1 + linear[1].1);
+        Norms::of_change(law::square(change), mass, self.per_radius.simd_into(simd))
     }
 
-    /// Follows [`Self::relax`], or with a `warm_scale` follows [`Self::warm_start`].
+    /// Moves the spheres that overlap apart, unless their impulse is above `crushed`. Returns the
+    /// overlaps that it found, over the smaller radius.
+    #[inline(always)]
+    pub(super) fn separate<S: Simd>(&self, window: &mut [SolverBody], crushed: Wide<S>) -> Wide<S> {
+        let (simd, mut bodies) = (crushed.simd, BodyLanes { window, slots: self.slots });
+        let ([(place_a, radius_a), (place_b, radius_b)], zero) = (bodies.places(simd), simd_zero(simd));
+        let (normal, gap) = self.gap(place_b - place_a, radius_a + radius_b);
+        let load = Wide::simd_from(simd, self.normal_impulse);
+        let gap = crushed.if_below(load, zero, gap);
+        let push = law::separation(gap, radius_a.at_most(radius_b)).at_least(zero);
+        if push.simd_gt(zero).any_true() {
+            let [share_a, share_b] = shares(&bodies.linear(simd));
+            let [a, b] = [place_a - normal * (push * share_a), place_b + normal * (push * share_b)];
+            scatter(a, radius_a, |lane, quad| bodies.at(0, lane).place = quad);
+            scatter(b, radius_b, |lane, quad| bodies.at(1, lane).place = quad);
+            SolverBody::hold(window, &self.slots, (push.simd_gt(zero) & load.simd_le(zero)).to_bitmask());
+        }
+        -gap * Wide::simd_from(simd, self.per_radius)
+    }
+
+    /// Follows [`Self::solve`], or with a `warm_scale` follows [`Self::warm_start`].
     #[inline(always)]
     pub(super) fn roll<S: Simd>(
         &self,

@@ -11,19 +11,18 @@ use phys_lanes::{
 };
 
 use super::{
-    batch::{Batch, Rolls},
+    batch::{Batch, Previous, Rolls},
     watch::{quiet, sift, suspect},
 };
 use crate::{
     Collider, Material,
-    bodies::{BLOCK, Bodies, Pair, common},
+    bodies::{Bodies, Pair, common},
     pairs::{self, Row, Touching, key},
     report::Reactions,
     schedule::{Colours, Window, batch_and_lane},
     scratch::reserve,
-    solver::surroundings::Surroundings,
+    solver::{law::Strength, surroundings::Surroundings},
     solver_body::SolverBody,
-    timing::Softness,
 };
 
 /// Room for making batches.
@@ -46,14 +45,18 @@ struct Kept {
 #[derive(Debug, Default)]
 pub(in crate::solver) struct Spheres {
     /// In order, and then those that joined during the collision step.
-    pairs: Vec<Pair>,
+    pub(super) pairs: Vec<Pair>,
     /// For each: its batch times the lanes, plus its lane.
-    lanes: Vec<u32>,
-    batches: Vec<Batch>,
+    pub(super) lanes: Vec<u32>,
+    pub(super) batches: Vec<Batch>,
     /// One for each batch, if any of these contacts may resist rolling.
-    rolls: Vec<Rolls>,
+    pub(super) rolls: Vec<Rolls>,
     /// Which of the pairs have a body of infinite mass.
-    anchored: Vec<u32>,
+    pub(super) anchored: Vec<u32>,
+    /// One for each batch, if there are any such pairs.
+    pub(super) strengths: Vec<Strength<[f32; LANES]>>,
+    /// One for each batch, once a substep has taken several passes.
+    pub(super) previous: Vec<Previous>,
     kept: Kept,
     /// What happens between any two of the window's bodies, if that is one thing.
     material: Option<Material>,
@@ -223,7 +226,7 @@ impl Spheres {
             }
         });
         sift(watched, 0, self.material, at, at.interval.duration());
-        self.roll(bodies, Some(scale));
+        self.warm_rolls(bodies, scale);
     }
 
     /// Finds where the spheres of a batch started, and what they are made of. Returns their slots.
@@ -272,34 +275,10 @@ impl Spheres {
         prefetch_all(&self.lanes);
     }
 
-    pub(in crate::solver) fn push(&mut self, bodies: &mut [SolverBody], softness: Softness) {
-        dispatch!(phys_lanes::level(), simd => {
-            for index in 0..self.batches.len() {
-                prefetch(&self.batches, index + AHEAD);
-                self.batches[index].push(simd, bodies, softness);
-            }
-        });
-    }
-
-    /// In a block, it fetches the bodies of the next as it goes, since memory is idle by now.
-    pub(in crate::solver) fn relax(&mut self, bodies: &mut [SolverBody], is_block: bool) {
-        dispatch!(phys_lanes::level(), simd => {
-            for index in 0..self.batches.len() {
-                if is_block {
-                    prefetch(bodies.as_chunks::<4>().0, BLOCK / 4 + index);
-                } else {
-                    prefetch(&self.batches, index + AHEAD);
-                }
-                self.batches[index].relax(simd, bodies);
-            }
-        });
-        self.roll(bodies, None);
-    }
-
-    fn roll(&mut self, bodies: &mut [SolverBody], warm_scale: Option<f32>) {
+    fn warm_rolls(&mut self, bodies: &mut [SolverBody], scale: f32) {
         dispatch!(phys_lanes::level(), simd => {
             for (batch, rolls) in self.batches.iter().zip(&mut self.rolls) {
-                batch.roll(simd, bodies, rolls, warm_scale);
+                batch.roll(simd, bodies, rolls, Some(scale));
             }
         });
     }
@@ -375,7 +354,7 @@ impl Spheres {
 }
 
 /// How many batches ahead of their use they are fetched.
-const AHEAD: usize = 4;
+pub(super) const AHEAD: usize = 4;
 
 #[inline(always)]
 fn origins<S: Simd>(simd: S, store: &Bodies, slots: [u32; LANES]) -> Vector<f64x8<S>> {

@@ -3,6 +3,7 @@
 mod ballistic;
 mod batch;
 mod contacts;
+mod passes;
 mod watch;
 
 pub(crate) use self::ballistic::Ballistic;

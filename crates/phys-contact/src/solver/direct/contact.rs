@@ -1,0 +1,282 @@
+//! One contact's term of the augmented Lagrangian, in `f64` and in SI units.
+//!
+//! With an estimate λ̄ of its impulses and a penalty ρ, speeds r give the impulses λ = P(λ̄ − ρ r). P takes
+//! the nearest that are allowed: normal ones that push, and friction within its limit. The limit
+//! comes from the last estimate, which keeps the problem convex and ends at Coulomb's law.
+
+use std::ops::{Add, Mul, Sub};
+
+use glam::DVec3;
+
+use super::patch::Patch;
+use crate::{pairs::POINTS, solver::law::EVEN_PRESSURE};
+
+/// A velocity and a spin, or an impulse and a torque.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spatial(pub(super) DVec3, pub(super) DVec3);
+
+impl Spatial {
+    #[inline(always)]
+    pub(super) fn dot(self, other: Self) -> f64 {
+        self.0.dot(other.0) + self.1.dot(other.1)
+    }
+
+    #[inline(always)]
+    pub(super) fn to_array(self) -> [f64; 6] {
+        [self.0.x, self.0.y, self.0.z, self.1.x, self.1.y, self.1.z]
+    }
+
+    pub(super) fn from_array([x, y, z, u, v, w]: [f64; 6]) -> Self {
+        Self(DVec3::new(x, y, z), DVec3::new(u, v, w))
+    }
+
+    /// A unit impulse along `direction`, at `point`.
+    #[inline(always)]
+    fn at(point: DVec3, direction: DVec3) -> Self {
+        Self(direction, point.cross(direction))
+    }
+}
+
+impl Add for Spatial {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1)
+    }
+}
+
+impl Sub for Spatial {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0, self.1 - other.1)
+    }
+}
+
+impl Mul<f64> for Spatial {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: f64) -> Self {
+        Self(self.0 * factor, self.1 * factor)
+    }
+}
+
+/// One point's push.
+#[derive(Clone, Copy, Debug, Default)]
+struct Normal {
+    point: DVec3,
+    row: Spatial,
+    bias: f64,
+    estimate: f64,
+}
+
+/// Three impulses that together lie within a ball.
+#[derive(Clone, Copy, Debug, Default)]
+struct Friction {
+    rows: [Spatial; 3],
+    limit: f64,
+    estimate: DVec3,
+}
+
+impl Friction {
+    #[inline(always)]
+    fn speeds(&self, motion: Spatial) -> DVec3 {
+        DVec3::from_array(self.rows.map(|row| row.dot(motion)))
+    }
+
+    #[inline(always)]
+    fn wrench(&self, impulse: DVec3) -> Spatial {
+        self.rows[0] * impulse.x + self.rows[1] * impulse.y + self.rows[2] * impulse.z
+    }
+
+    /// Its impulses, and the share of those that would stop it that they are.
+    #[inline(always)]
+    fn impulse(&self, motion: Spatial, penalty: f64) -> (DVec3, f64) {
+        let stuck = self.estimate - self.speeds(motion) * penalty;
+        let share = (self.limit / stuck.length()).min(1.0);
+        (stuck * share, share)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Contact {
+    /// The numbers of its bodies, for those that are dynamic.
+    pub(super) nodes: [Option<usize>; 2],
+    offset: DVec3,
+    /// The second body's motion as the first sees it.
+    pub(super) motion: Spatial,
+    /// The reduced mass.
+    mass: f64,
+    normal: DVec3,
+    tangents: [DVec3; 2],
+    normals: [Normal; POINTS],
+    count: usize,
+    /// No point bears more.
+    limit: f64,
+    /// Against sliding and twisting, and against rolling.
+    frictions: [Friction; 2],
+    coefficients: [f64; 2],
+    /// The mean distance of the load from its centre.
+    radius: f64,
+    /// What its bodies have been given already.
+    pub(super) applied: Spatial,
+}
+
+impl Contact {
+    /// `motions` are those of the two bodies. `heaviest` is as for the patch's limit.
+    pub(super) fn new(patch: &Patch, nodes: [Option<usize>; 2], motions: [Spatial; 2], mass: f64, heaviest: f32) -> Self {
+        let (load, normal) = (&patch.load, patch.load.normal.as_dvec3());
+        let tangents: [DVec3; 2] = normal.normalize().any_orthonormal_pair().into();
+        let mut own = Self {
+            nodes,
+            offset: patch.offset.as_dvec3(),
+            motion: Spatial::default(),
+            mass,
+            normal,
+            tangents,
+            normals: Default::default(),
+            count: 0,
+            limit: f64::from(patch.limit * heaviest) * mass,
+            frictions: Default::default(),
+            coefficients: [patch.coefficient, patch.rolling].map(f64::from),
+            radius: 0.0,
+            applied: Spatial(load.friction.as_dvec3(), patch.moment.as_dvec3()) * mass,
+        };
+        own.motion = own.relative(motions) - Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
+        for (place, bias) in patch.biases.iter().enumerate() {
+            let (point, estimate) = (load.points[place].as_dvec3(), f64::from(load.normal_impulse[place]) * mass);
+            let row = Spatial::at(point, normal);
+            own.applied = own.applied + row * estimate;
+            if let Some(bias) = bias.map(f64::from) {
+                own.normals[own.count] = Normal { point, row, bias, estimate };
+                own.count += 1;
+            }
+        }
+        let along = |vector: DVec3| tangents.map(|tangent| tangent.dot(vector));
+        let ([u, v], [x, y]) = (along(load.friction.as_dvec3()), along(load.roll.as_dvec3()));
+        own.frictions[0].estimate = DVec3::new(u, v, load.twist.into()) * mass;
+        // Over the length that it has for a coefficient, a torque is an impulse like the others.
+        let length = own.coefficients[1].max(f64::MIN_POSITIVE);
+        own.frictions[1].estimate = DVec3::new(x, y, 0.0) * mass / length;
+        own.frictions[1].rows = [tangents[0], tangents[1], DVec3::ZERO].map(|axis| Spatial(DVec3::ZERO, axis * length));
+        own.place_friction();
+        own
+    }
+
+    #[inline(always)]
+    pub(super) fn relative(&self, [first, second]: [Spatial; 2]) -> Spatial {
+        second - Spatial(first.0 + first.1.cross(self.offset), first.1)
+    }
+
+    /// What the first body gets when the second gets `wrench`.
+    #[inline(always)]
+    pub(super) fn reaction(&self, wrench: Spatial) -> Spatial {
+        Spatial(-wrench.0, -(wrench.1 + self.offset.cross(wrench.0)))
+    }
+
+    /// Puts friction at the centre of pressure, and gives it its limits.
+    fn place_friction(&mut self) {
+        let normals = &self.normals[..self.count];
+        let load: f64 = normals.iter().map(|own| own.estimate).sum();
+        if load > 0.0 {
+            let centre = normals.iter().map(|own| own.point * (own.estimate / load)).sum::<DVec3>();
+            self.radius = normals.iter().map(|own| own.point.distance(centre) * own.estimate / load).sum();
+            let twist = Spatial(DVec3::ZERO, self.normal * (self.radius * f64::from(EVEN_PRESSURE)));
+            self.frictions[0].rows = [Spatial::at(centre, self.tangents[0]), Spatial::at(centre, self.tangents[1]), twist];
+        }
+        self.frictions[0].limit = self.coefficients[0] * load;
+        self.frictions[1].limit = if self.coefficients[1] > 0.0 { load } else { 0.0 };
+    }
+
+    #[inline(always)]
+    fn frictions(&self) -> impl Iterator<Item = &Friction> {
+        self.frictions.iter().filter(|friction| friction.limit > 0.0)
+    }
+
+    /// The impulse and the torque on the second body, if the pair had this `motion`.
+    #[inline]
+    pub(super) fn wrench(&self, motion: Spatial, penalty: f64) -> Spatial {
+        let mut total = Spatial::default();
+        for own in &self.normals[..self.count] {
+            total = total + own.row * own.wanted(motion, penalty).clamp(0.0, self.limit);
+        }
+        self.frictions().fold(total, |total, own| total + own.wrench(own.impulse(motion, penalty).0))
+    }
+
+    /// Visits rows w and weights k such that the wrench falls by Σ k w wᵀ times a change of `motion`.
+    /// A point that parts slower than `margin` is taken to bear.
+    #[inline]
+    pub(super) fn stiffness(&self, motion: Spatial, penalty: f64, margin: f64, mut visit: impl FnMut(Spatial, f64)) {
+        for own in &self.normals[..self.count] {
+            if (-margin * penalty..self.limit).contains(&own.wanted(motion, penalty)) {
+                visit(own.row, penalty);
+            }
+        }
+        for own in self.frictions() {
+            let (impulse, share) = own.impulse(motion, penalty);
+            own.rows.into_iter().for_each(|row| visit(row, penalty * share));
+            if share < 1.0 {
+                visit(own.wrench(impulse / own.limit), -penalty * share);
+            }
+        }
+    }
+
+    /// Makes its impulses the estimates. Returns the greatest change, which is the penalty times the
+    /// speed at which it still gives.
+    pub(super) fn accept(&mut self, penalty: f64) -> f64 {
+        let mut most: f64 = 0.0;
+        for own in &mut self.normals[..self.count] {
+            let impulse = own.wanted(self.motion, penalty).clamp(0.0, self.limit);
+            most = most.max((impulse - std::mem::replace(&mut own.estimate, impulse)).abs());
+        }
+        for own in &mut self.frictions {
+            let impulse = if own.limit > 0.0 { own.impulse(self.motion, penalty).0 } else { DVec3::ZERO };
+            most = most.max(impulse.distance(std::mem::replace(&mut own.estimate, impulse)));
+        }
+        most
+    }
+
+    /// Writes the estimates into its `patch`. Returns what they change in the wrench.
+    pub(super) fn store(&self, patch: &mut Patch) -> Spatial {
+        let mut normals = self.normals.iter();
+        let [sliding, rolling] = self.frictions.map(|own| own.wrench(own.estimate));
+        let mut total = sliding + rolling;
+        for (impulse, bias) in patch.load.normal_impulse.iter_mut().zip(patch.biases) {
+            let own = bias.and_then(|_| normals.next().copied()).unwrap_or_default();
+            *impulse = (own.estimate / self.mass) as f32;
+            total = total + own.row * own.estimate;
+        }
+        patch.load.friction = (sliding.0 / self.mass).as_vec3();
+        patch.load.twist = (self.frictions[0].estimate.z / self.mass) as f32;
+        patch.load.roll = (rolling.1 / self.mass).as_vec3();
+        patch.moment = ((sliding.1 + rolling.1) / self.mass).as_vec3();
+        total - self.applied
+    }
+
+    /// Gives friction the limits of the estimates. Returns by how much the old ones were wrong where that mattered.
+    pub(super) fn follow(&mut self) -> f64 {
+        let before = self.frictions;
+        self.place_friction();
+        let mut most: f64 = 0.0;
+        for (old, new) in before.iter().zip(&self.frictions) {
+            let (size, is_slipping) = (old.estimate.length(), new.speeds(self.motion) != DVec3::ZERO);
+            let was_limited = is_slipping && size >= old.limit * (1.0 - 1e-9);
+            let miss = if was_limited { (new.limit - size).abs() } else { size - new.limit };
+            most = most.max(miss - FRICTION_ERROR * new.limit);
+        }
+        most / self.mass
+    }
+}
+
+/// Friction may miss its limit by this share of it.
+const FRICTION_ERROR: f64 = 1e-3;
+
+impl Normal {
+    #[inline(always)]
+    fn wanted(&self, motion: Spatial, penalty: f64) -> f64 {
+        self.estimate - (self.row.dot(motion) + self.bias) * penalty
+    }
+}

@@ -1,0 +1,200 @@
+//! Solves one island by the method of multipliers, with Newton's method and an exact line search inside.
+//!
+//! The unknowns are the changes in the bodies' velocities. Neither the masses nor the length of a
+//! stack slow it down, since each step factorises the whole island.
+
+use glam::DMat3;
+use phys_core::skyline::Skyline;
+
+use super::contact::{Contact, Spatial};
+
+/// The penalty, over the island's mass. Each round leaves about its inverse of the error, times the
+/// square of any leverage.
+const PENALTY: f64 = 1e4;
+
+const MAX_STEPS: usize = 60;
+const MAX_SEARCH: usize = 40;
+
+/// A line search ends at this share of the slope that it started with.
+const FLAT: f64 = 1e-3;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Node {
+    pub(super) mass: f64,
+    pub(super) inertia: DMat3,
+    pub(super) inverse_inertia: DMat3,
+    pub(super) radius: f64,
+}
+
+impl Node {
+    #[inline(always)]
+    fn momentum(&self, motion: Spatial) -> Spatial {
+        Spatial(motion.0 * self.mass, self.inertia * motion.1)
+    }
+
+    #[inline(always)]
+    pub(super) fn response(&self, wrench: Spatial) -> Spatial {
+        Spatial(wrench.0 / self.mass, self.inverse_inertia * wrench.1)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Newton {
+    pub(super) nodes: Vec<Node>,
+    pub(super) contacts: Vec<Contact>,
+    penalty: f64,
+    /// By node: the change in its motion so far, and the impulse on it that is not yet balanced.
+    changes: Vec<Spatial>,
+    residuals: Vec<Spatial>,
+    /// The step, by node and by contact.
+    step: Vec<[f64; 6]>,
+    strides: Vec<Spatial>,
+    matrix: Skyline,
+}
+
+/// Adds `wrench` to the second body of a contact, and its reaction to the first.
+#[inline(always)]
+pub(super) fn spread(contact: &Contact, wrench: Spatial, totals: &mut [Spatial]) {
+    for (node, own) in contact.nodes.into_iter().zip([contact.reaction(wrench), wrench]) {
+        node.into_iter().for_each(|node| totals[node] = totals[node] + own);
+    }
+}
+
+impl Newton {
+    /// Iterates until no contact gives by more than the speed `enough`, and tells whether it got there.
+    /// Points that part slower than `margin` are first taken to bear. `firsts` is each node's lowest
+    /// neighbour. It calls `keep` with the contacts whenever they have better estimates.
+    pub(super) fn solve(
+        &mut self,
+        firsts: &[u32],
+        mut margin: f64,
+        enough: f64,
+        mut keep: impl FnMut(&[Contact]),
+    ) -> bool {
+        self.penalty = crate::tune("RHO", PENALTY as f32) as f64 * self.nodes.iter().map(|node| node.mass).sum::<f64>();
+        self.changes.clear();
+        self.changes.resize(self.nodes.len(), Spatial::default());
+        let mut rounds = 0;
+        for step in 0..MAX_STEPS {
+            if self.balance() <= enough {
+                let penalty = self.penalty;
+                let give = self.contacts.iter_mut().map(|own| own.accept(penalty)).fold(0.0, f64::max) / penalty;
+                keep(&self.contacts);
+                let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
+                rounds += 1;
+                if give.max(miss) <= enough {
+                    if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct ok n={} steps={step} rounds={rounds}", self.nodes.len()); }
+                    return true;
+                }
+                self.balance();
+            }
+            if !self.find_step(firsts, std::mem::take(&mut margin)) {
+                break;
+            }
+            self.take_step();
+        }
+        if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct FAILED n={} rounds={rounds} err={:e} enough={enough:e}", self.nodes.len(), self.balance()); }
+        false
+    }
+
+    /// Finds the residuals. Returns the greatest speed that one would give a point of its body.
+    fn balance(&mut self) -> f64 {
+        self.residuals.clear();
+        self.residuals.extend(self.nodes.iter().zip(&self.changes).map(|(node, &change)| node.momentum(change) * -1.0));
+        for contact in &self.contacts {
+            spread(contact, contact.wrench(contact.motion, self.penalty) - contact.applied, &mut self.residuals);
+        }
+        let speed = |(node, &residual): (&Node, &Spatial)| {
+            let Spatial(velocity, spin) = node.response(residual);
+            velocity.length() + spin.length() * node.radius
+        };
+        // Not `max`, which would hide a NaN.
+        self.nodes.iter().zip(&self.residuals).map(speed).fold(0.0, |most, own| if own <= most { most } else { own + most * 0.0 })
+    }
+
+    fn find_step(&mut self, firsts: &[u32], margin: f64) -> bool {
+        self.matrix.reset(firsts.iter().flat_map(|&first| [6 * first as usize; 6]));
+        for (index, node) in self.nodes.iter().enumerate() {
+            for axis in 0..3 {
+                self.matrix.add(6 * index + axis, 6 * index + axis, &[node.mass]);
+                self.matrix.add(6 * index + 3 + axis, 6 * index + 3, &node.inertia.col(axis).to_array());
+            }
+        }
+        for contact in &self.contacts {
+            let (mut own, mut bears) = ([[0.0; 6]; 6], false);
+            contact.stiffness(contact.motion, self.penalty, margin, |row, weight| {
+                bears = true;
+                let row = row.to_array();
+                for (sums, entry) in own.iter_mut().zip(row) {
+                    sums.iter_mut().zip(row).for_each(|(sum, other)| *sum += entry * weight * other);
+                }
+            });
+            if bears {
+                add_blocks(&mut self.matrix, contact, &own);
+            }
+        }
+        if !self.matrix.factorise() {
+            return false;
+        }
+        self.step.clear();
+        self.step.extend(self.residuals.iter().map(|residual| residual.to_array()));
+        self.matrix.solve(self.step.as_flattened_mut());
+        true
+    }
+
+    /// Goes along the step to where the cost, which is convex, is least.
+    fn take_step(&mut self) {
+        let step = |node: usize| Spatial::from_array(self.step[node]);
+        self.strides.clear();
+        self.strides.extend(
+            self.contacts.iter().map(|own| own.relative(own.nodes.map(|node| node.map(step).unwrap_or_default()))),
+        );
+        let (mut start, mut momentum, mut inertia) = (0.0, 0.0, 0.0);
+        for (index, node) in self.nodes.iter().enumerate() {
+            start -= step(index).dot(self.residuals[index]);
+            momentum += step(index).dot(node.momentum(self.changes[index]));
+            inertia += step(index).dot(node.momentum(step(index)));
+        }
+
+        let (mut length, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
+        for _ in 0..MAX_SEARCH {
+            let moved = || self.contacts.iter().zip(&self.strides).map(|(own, &stride)| (own, stride, own.motion + stride * length));
+            let work: f64 = moved().map(|(own, stride, motion)| stride.dot(own.wrench(motion, self.penalty) - own.applied)).sum();
+            let slope = momentum + inertia * length - work;
+            if slope.abs() <= FLAT * start.abs() {
+                break;
+            }
+            let mut curvature = inertia;
+            for (own, stride, motion) in moved() {
+                own.stiffness(motion, self.penalty, 0.0, |row, weight| curvature += weight * row.dot(stride).powi(2));
+            }
+            *(if slope < 0.0 { &mut low } else { &mut high }) = length;
+            let guess = length - slope / curvature;
+            length = if low < guess && guess < high { guess } else { 0.5 * (low + high.min(3.0 * length)) };
+        }
+        for (index, change) in self.changes.iter_mut().enumerate() {
+            *change = *change + step(index) * length;
+        }
+        for (contact, &stride) in self.contacts.iter_mut().zip(&self.strides) {
+            contact.motion = contact.motion + stride * length;
+        }
+    }
+}
+
+/// Adds a contact's stiffness, which is symmetric and is about its second body's centre.
+fn add_blocks(matrix: &mut Skyline, contact: &Contact, second: &[[f64; 6]; 6]) {
+    let react = |rows: &[[f64; 6]; 6]| rows.map(|row| contact.reaction(Spatial::from_array(row)).to_array());
+    let transpose = |rows: &[[f64; 6]; 6]| std::array::from_fn(|column| rows.map(|row| row[column]));
+    let mut add = |row: usize, column: usize, block: &[[f64; 6]; 6]| {
+        (6 * row..).zip(block).for_each(|(row, values)| matrix.add(row, 6 * column, values));
+    };
+    contact.nodes[1].into_iter().for_each(|b| add(b, b, second));
+    let Some(a) = contact.nodes[0] else { return };
+    let second_by_first = react(second);
+    let first_by_second = transpose(&second_by_first);
+    add(a, a, &react(&first_by_second));
+    if let Some(b) = contact.nodes[1] {
+        add(a, b, &first_by_second);
+        add(b, a, &second_by_first);
+    }
+}

@@ -1,0 +1,66 @@
+//! A contact of any kind, away from its lane.
+
+use glam::Vec3;
+
+use crate::{
+    bodies::Pair,
+    pairs::{POINTS, ReducedManifold},
+};
+
+/// Where in its cell a contact lives.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::solver) enum Source {
+    Spheres(u32),
+    Wall(u32),
+    Manifold(u32),
+}
+
+/// As for a manifold, all is referred to the second body's centre, and impulses are times the sum of
+/// the inverse masses.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::solver) struct Patch {
+    pub(in crate::solver) island: u32,
+    pub(in crate::solver) source: Source,
+    /// The first may be the world.
+    pub(in crate::solver) pair: Pair,
+    /// From the first centre to the second.
+    pub(in crate::solver) offset: Vec3,
+    /// The velocity and the spin of the world.
+    pub(in crate::solver) carrier: [Vec3; 2],
+    /// The closing speed that each point has room for, if it is in use.
+    pub(in crate::solver) biases: [Option<f32>; POINTS],
+    pub(in crate::solver) coefficient: f32,
+    /// The greatest torque against rolling, over the normal impulse.
+    pub(in crate::solver) rolling: f32,
+    /// As in a [`Strength`](crate::solver::law::Strength).
+    pub(in crate::solver) limit: f32,
+    pub(in crate::solver) load: ReducedManifold,
+    /// The torque of all but the normal impulses.
+    pub(in crate::solver) moment: Vec3,
+}
+
+impl Patch {
+    /// That of a sphere on something that stands still.
+    pub(in crate::solver) fn at_point(
+        island: u32,
+        source: Source,
+        pair: Pair,
+        load: ReducedManifold,
+        bias: f32,
+        coefficient: f32,
+    ) -> Self {
+        Self {
+            island,
+            source,
+            pair,
+            offset: Vec3::ZERO,
+            carrier: [Vec3::ZERO; 2],
+            biases: [Some(bias), None, None, None],
+            coefficient,
+            rolling: 0.0,
+            limit: f32::INFINITY,
+            load,
+            moment: load.points[0].cross(load.friction) + load.roll,
+        }
+    }
+}

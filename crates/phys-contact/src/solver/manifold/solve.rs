@@ -1,0 +1,125 @@
+//! The passes of a substep over the manifolds of one cell.
+
+use glam::Vec3;
+use phys_lanes::{LANES, Simd, dispatch, prefetch, prelude::*};
+
+use super::{
+    Manifolds,
+    batch::{Batch, FAR, Row, get, put},
+    lanes::{Wide, wide},
+};
+use crate::{
+    bodies::Pair,
+    pairs::WORLD,
+    schedule::{Window, batch_and_lane},
+    solver::{
+        direct::{Patch, Source},
+        leap::Leap,
+        tally::Tally,
+    },
+    solver_body::SolverBody,
+};
+
+impl Batch {
+    /// A `row` of its strength, for islands whose heaviest bodies are known.
+    #[inline(always)]
+    fn bound<S: Simd>(&self, row: &Row, heaviest: Wide<S>) -> Wide<S> {
+        let simd = heaviest.simd;
+        if self.is_anchored { wide(simd, row) * heaviest } else { Wide::splat(simd, f32::INFINITY) }
+    }
+
+    fn places(&self, lane: usize) -> Pair {
+        [self.slots[0][lane], self.slots[1][lane]]
+    }
+}
+
+impl Manifolds {
+    /// The slots of each, those that wait for a lane included.
+    pub(in crate::solver) fn pairs(&self, window: &Window) -> impl Iterator<Item = Pair> {
+        let seated = self.batches.iter().flat_map(|batch| (0..batch.used).map(|lane| batch.places(lane)));
+        seated.map(|places| places.map(|place| window.slot(place))).chain(self.waiting())
+    }
+
+    /// For a substep of `h` that starts `time` into the collision step.
+    pub(in crate::solver) fn prepare(&mut self, bodies: &[SolverBody], time: f32, h: f32, tally: &mut Tally) {
+        dispatch!(phys_lanes::level(), simd => {
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + 1);
+                let batch = &mut self.batches[index];
+                let norms = batch.prepare(simd, bodies, time, h);
+                tally.add(&batch.slots, norms);
+                if batch.is_anchored {
+                    tally.note_driven(&batch.slots, &batch.strength.limit, batch.used);
+                }
+            }
+        });
+    }
+
+    pub(in crate::solver) fn solve(&mut self, bodies: &mut [SolverBody], leap: Leap, tally: &mut Tally) {
+        if leap == Leap::Begin && self.previous.len() < self.batches.len() {
+            self.previous.resize(self.batches.len(), Default::default());
+        }
+        let mut unused = Default::default();
+        dispatch!(phys_lanes::level(), simd => {
+            for index in 0..self.batches.len() {
+                prefetch(&self.batches, index + 1);
+                let batch = &mut self.batches[index];
+                let Some([factor, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };
+                batch.leap(leap, previous, factor);
+                let norms = batch.solve(bodies, batch.bound(&batch.strength.limit, heaviest));
+                tally.add(&batch.slots, norms);
+            }
+        });
+    }
+
+    /// `time` into the collision step.
+    pub(in crate::solver) fn separate(&self, bodies: &mut [SolverBody], time: f32, tally: &mut Tally) {
+        dispatch!(phys_lanes::level(), simd => {
+            for batch in &self.batches {
+                let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let crushed = batch.bound(&batch.strength.crushed, heaviest);
+                tally.add_overlaps(&batch.slots, batch.separate(bodies, time, crushed));
+            }
+        });
+    }
+
+    /// Adds the manifolds of the islands that are to be solved directly.
+    pub(in crate::solver) fn export(&self, window: &Window, tally: &Tally, patches: &mut Vec<Patch>) {
+        for (number, batch) in self.batches.iter().enumerate() {
+            for lane in (0..batch.used).filter(|&lane| batch.gaps.iter().any(|row| row[lane] < 0.5 * FAR)) {
+                let Some(island) = tally.direct_island(batch.places(lane)) else { continue };
+                let [a, b] = batch.places(lane).map(|place| window.slot(place));
+                let bias = |point: usize| {
+                    (batch.gaps[point][lane] < 0.5 * FAR).then_some(batch.speculative_biases[point][lane])
+                };
+                patches.push(Patch {
+                    island,
+                    source: Source::Manifold((number * LANES + lane) as u32),
+                    pair: [if a == b { WORLD } else { a }, b],
+                    offset: get(&batch.offset, lane),
+                    carrier: batch.carrier.each_ref().map(|part| get(part, lane)),
+                    biases: std::array::from_fn(bias),
+                    coefficient: batch.coefficient[lane],
+                    rolling: batch.rolling[lane],
+                    limit: if batch.is_anchored { batch.strength.limit[lane] } else { f32::INFINITY },
+                    load: batch.manifold(lane),
+                    moment: get(&batch.moment, lane),
+                });
+            }
+        }
+    }
+
+    pub(in crate::solver) fn import(&mut self, place: u32, Patch { load, moment, .. }: &Patch) {
+        let (batch, lane) = batch_and_lane(place);
+        let batch = &mut self.batches[batch];
+        for (row, impulse) in batch.normal_impulse.iter_mut().zip(load.normal_impulse) {
+            row[lane] = impulse;
+        }
+        let tangent = get(&batch.tangent, lane);
+        let [along, across] = [tangent, load.normal.cross(tangent)].map(|axis| load.friction.dot(axis));
+        put(&mut batch.friction, lane, Vec3::new(along, across, load.twist));
+        put(&mut batch.moment, lane, *moment);
+        put(&mut batch.roll, lane, load.roll);
+    }
+}

@@ -1,0 +1,263 @@
+//! The islands within one cell: what each has been told to do, and what a pass has found of it.
+
+use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
+
+use super::convergence::Order;
+use crate::bodies::Pair;
+
+type Row = [f32; LANES];
+
+/// The places of a batch's first bodies, and of its second.
+type Places = [[u32; LANES]; 2];
+
+/// Measures of some contacts.
+///
+/// | | `sum` | `speed` | `share` |
+/// |---|---|---|---|
+/// | At the start | Impulse times parting speed | Impulse | Overlap over thickness |
+/// | Of a pass | Mass times the squared change | The squared change | That over the squared thickness |
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Norms<R> {
+    pub(super) sum: R,
+    /// The greatest.
+    pub(super) speed: R,
+    /// The greatest.
+    pub(super) share: R,
+}
+
+impl<R: Real> Norms<R> {
+    /// Of a pass that changed speeds by the root of `square`. A `per_thickness` of zero counts for nothing.
+    #[inline(always)]
+    pub(super) fn of_change(square: R, mass: R, per_thickness: R) -> Self {
+        let zero = square.constant(0.0);
+        Self {
+            sum: zero.if_below(per_thickness, square * mass, zero),
+            speed: square,
+            share: square * per_thickness * per_thickness,
+        }
+    }
+
+    /// Zero in the lanes where `mask` is.
+    #[inline(always)]
+    pub(super) fn only(self, mask: R) -> Self {
+        let zero = mask.constant(0.0);
+        Self {
+            sum: zero.if_below(mask, self.sum, zero),
+            speed: zero.if_below(mask, self.speed, zero),
+            share: zero.if_below(mask, self.share, zero),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn join(&mut self, other: Self) {
+        self.sum = self.sum + other.sum;
+        self.speed = self.speed.at_least(other.speed);
+        self.share = self.share.at_least(other.share);
+    }
+}
+
+/// One in each of the first `count` lanes, and otherwise zero.
+#[inline(always)]
+pub(super) fn used_lanes<S: Simd>(simd: S, count: usize) -> f32x8<S> {
+    let lanes = f32x8::simd_from(simd, std::array::from_fn::<_, LANES, _>(|lane| lane as f32));
+    lanes.if_below(lanes.constant(count as f32), lanes.constant(1.0), lanes.constant(0.0))
+}
+
+/// What an island is made of.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Census {
+    pub(super) bodies: u32,
+    pub(super) mass: f32,
+    pub(super) heaviest: f32,
+    /// Twice the kinetic energy of what the warm start gives its bodies.
+    pub(super) warm_energy: f32,
+    /// The greatest squared speed of a body.
+    pub(super) fastest: f32,
+    pub(super) has_rods: bool,
+    pub(super) has_solids: bool,
+    /// Whether it has a contact with something that moves and does not give way.
+    pub(super) is_driven: bool,
+}
+
+impl Census {
+    #[inline(always)]
+    pub(super) fn join(&mut self, other: &Self) {
+        self.bodies += other.bodies;
+        self.mass += other.mass;
+        self.heaviest = self.heaviest.at_least(other.heaviest);
+        self.warm_energy += other.warm_energy;
+        self.fastest = self.fastest.at_least(other.fastest);
+        self.has_rods |= other.has_rods;
+        self.has_solids |= other.has_solids;
+        self.is_driven |= other.is_driven;
+    }
+}
+
+/// A cell's part of one island.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Part {
+    /// The island's lowest slot.
+    pub(super) root: u32,
+    /// Its number in this substep.
+    pub(super) island: u32,
+    pub(super) census: Census,
+    pub(super) norms: Norms<f32>,
+    pub(super) order: Order,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    pub(super) parts: Vec<Part>,
+    /// By place in the window: one more than the index of its part. It is zero for a body that has no
+    /// contact or does not give way.
+    indices: Vec<u32>,
+    /// While there is one part, its norms wait in lanes.
+    lanes: Norms<Row>,
+    /// Whether any of its islands was, when it last asked.
+    pub(super) is_active: bool,
+    /// The deepest overlap at the start of the substep, over the thickness.
+    pub(super) overlap: f32,
+}
+
+impl Tally {
+    pub(super) fn clear(&mut self) {
+        self.parts.clear();
+        self.is_active = false;
+    }
+
+    /// Makes it ask for orders again, with nothing counted.
+    pub(super) fn wake(&mut self) {
+        self.parts.iter_mut().for_each(|part| part.norms = Norms::default());
+        self.is_active = true;
+    }
+
+    /// Starts a substep, with the island of each place in the window. `room` is for sorting them.
+    pub(super) fn begin(
+        &mut self,
+        roots: impl Iterator<Item = Option<u32>>,
+        room: &mut Vec<(u32, u32)>,
+    ) {
+        self.clear();
+        self.indices.clear();
+        room.clear();
+        for (place, root) in (0..).zip(roots) {
+            if let (Some(root), true) = (root, self.parts.is_empty()) {
+                self.parts.push(Part { root, ..Part::default() });
+            }
+            self.indices.push(u32::from(root.is_some()));
+            room.extend(root.filter(|&root| root != self.parts[0].root).map(|root| (root, place)));
+        }
+        room.sort_unstable();
+        for same in room.chunk_by(|a, b| a.0 == b.0) {
+            self.parts.push(Part { root: same[0].0, ..Part::default() });
+            same.iter().for_each(|&(_, place)| self.indices[place as usize] = self.parts.len() as u32);
+        }
+    }
+
+    /// The index of the part that the body in `place` is in, if any.
+    #[inline(always)]
+    pub(super) fn part_of(&self, place: usize) -> Option<usize> {
+        (*self.indices.get(place)? as usize).checked_sub(1)
+    }
+
+    /// That of a contact. A lane that is not in use gets any.
+    #[inline(always)]
+    fn index(&self, [a, b]: Pair) -> usize {
+        (self.indices[a as usize].max(self.indices[b as usize]) as usize).saturating_sub(1)
+    }
+
+    /// For the island of the body in `place`.
+    #[inline(always)]
+    pub(super) fn order(&self, place: usize) -> Order {
+        self.parts[self.index([place as u32; 2])].order
+    }
+
+    #[inline(always)]
+    pub(super) fn census(&mut self, place: usize) -> &mut Census {
+        let index = self.index([place as u32; 2]);
+        &mut self.parts[index].census
+    }
+
+    /// Notes the islands of the lanes of a batch that have a finite `limit`.
+    pub(super) fn note_driven(&mut self, places: &Places, limit: &Row, used: usize) {
+        for lane in (0..used).filter(|&lane| limit[lane].is_finite()) {
+            let index = self.index([places[0][lane], places[1][lane]]);
+            self.parts[index].census.is_driven = true;
+        }
+    }
+
+    /// The number of a contact's island, if that is to be solved directly.
+    #[inline]
+    pub(super) fn direct_island(&self, places: Pair) -> Option<u32> {
+        let part = &self.parts[self.index(places)];
+        part.order.is_direct.then_some(part.island)
+    }
+
+    /// The factors of a batch's leap, and its islands' heaviest. `None` if no lane is active.
+    #[inline(always)]
+    pub(super) fn orders<S: Simd>(&self, simd: S, places: &Places) -> Option<[f32x8<S>; 2]> {
+        if let [Part { order, .. }] = &self.parts[..] {
+            return Some([f32x8::splat(simd, order.factor), f32x8::splat(simd, order.heaviest)]);
+        }
+        let (mut factors, mut heaviest, mut is_active) = (Row::default(), Row::default(), false);
+        for lane in 0..LANES {
+            let order = &self.parts[self.index([places[0][lane], places[1][lane]])].order;
+            factors[lane] = order.factor;
+            heaviest[lane] = order.heaviest;
+            is_active |= order.is_active;
+        }
+        is_active.then(|| [factors.simd_into(simd), heaviest.simd_into(simd)])
+    }
+
+    #[inline(always)]
+    pub(super) fn add<S: Simd>(&mut self, places: &Places, norms: Norms<f32x8<S>>) {
+        let simd = norms.sum.simd;
+        if self.parts.len() == 1 {
+            let Norms { sum, speed, share } = self.lanes;
+            let mut all: Norms<f32x8<S>> =
+                Norms { sum: sum.simd_into(simd), speed: speed.simd_into(simd), share: share.simd_into(simd) };
+            all.join(norms);
+            self.lanes = all.rows();
+            return;
+        }
+        let rows = norms.rows();
+        for lane in 0..LANES {
+            let index = self.index([places[0][lane], places[1][lane]]);
+            self.parts[index].norms.join(rows.lane(lane));
+        }
+    }
+
+    /// The same for the overlaps that a batch has found.
+    #[inline(always)]
+    pub(super) fn add_overlaps<S: Simd>(&mut self, places: &Places, share: f32x8<S>) {
+        self.add(places, Norms { sum: share.constant(0.0), speed: share.constant(0.0), share });
+    }
+
+    #[inline(always)]
+    pub(super) fn add_one(&mut self, place: usize, norms: Norms<f32>) {
+        let index = self.index([place as u32; 2]);
+        self.parts[index].norms.join(norms);
+    }
+
+    /// Ends a pass.
+    pub(super) fn close(&mut self) {
+        if let [only] = &mut self.parts[..] {
+            let lanes = std::mem::take(&mut self.lanes);
+            (0..LANES).for_each(|lane| only.norms.join(lanes.lane(lane)));
+        }
+    }
+}
+
+impl<S: Simd> Norms<f32x8<S>> {
+    #[inline(always)]
+    fn rows(self) -> Norms<Row> {
+        Norms { sum: self.sum.into(), speed: self.speed.into(), share: self.share.into() }
+    }
+}
+
+impl Norms<Row> {
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> Norms<f32> {
+        Norms { sum: self.sum[lane], speed: self.speed[lane], share: self.share[lane] }
+    }
+}
