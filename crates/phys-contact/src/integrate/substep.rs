@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::lanes::SolverLanes;
 use crate::{
-    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Spin, Rotation, Rows, put},
+    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Spin, Rotation, Rows, column, put},
     error::SolverError,
     motion::{FreeMotion, fall, load_accelerations},
     scratch::{lock, unlocked},
@@ -125,23 +125,12 @@ impl Part<'_> {
                 lanes.write(bodies);
             }
         });
-        let Some(rotations) = &mut block.rotations else { return };
-        let octets = rotations
-            .as_chunks_mut::<LANES>()
-            .0
-            .iter_mut()
-            .zip(self.solver_bodies.as_chunks::<LANES>().0);
-        for (rotations, bodies) in octets.filter(|(_, bodies)| bodies.iter().any(SolverBody::turns))
-        {
-            let mut turns = Rows::default();
-            for (lane, (rotation, body)) in rotations.iter_mut().zip(bodies).enumerate() {
-                if body.turns() && body.is_constrained() {
-                    let turn = body.turn * (1.0 / body.place.scalar());
-                    put(&mut turns, lane, (turn - rotation.turn).as_dvec3());
-                    rotation.turn = turn;
+        if block.rotations.is_some() {
+            for (number, bodies) in self.solver_bodies.as_chunks::<LANES>().0.iter().enumerate() {
+                if bodies.iter().any(SolverBody::turns) {
+                    settle_rotations(block, number, bodies);
                 }
             }
-            Rotation::turn_each(rotations, &turns, 1.0);
         }
     }
 
@@ -208,5 +197,28 @@ impl Part<'_> {
             furthest = furthest.max(block.follow_delta(place, self.bounds[place].centre, h));
         }
         furthest
+    }
+}
+
+/// Turns the bodies of an octet by what contact has added to their free turns.
+fn settle_rotations(block: &mut Block, number: usize, bodies: &[SolverBody; LANES]) {
+    let (mut turns, mut momenta) = (Rows::default(), [None; LANES]);
+    for (lane, body) in bodies.iter().enumerate() {
+        if body.turns() && body.is_constrained() {
+            let (place, turn) = (number * LANES + lane, body.turn * (1.0 / body.place.scalar()));
+            let before = std::mem::replace(&mut column(&mut block.rotations)[place].turn, turn);
+            put(&mut turns, lane, (turn - before).as_dvec3());
+            // A body keeps its angular momentum, not its spin, as its inertia turns with it. Rods see to their own.
+            let solid = block.solid(place);
+            momenta[lane] = (!solid.inertia.is_even() && !body.is_jointed())
+                .then(|| solid.rotor().momentum(block.octets[number].get(Spin, place)));
+        }
+    }
+    Rotation::turn_each(&mut column(&mut block.rotations).as_chunks_mut().0[number], &turns, 1.0);
+    for (place, momentum) in (number * LANES..).zip(momenta) {
+        if let Some(momentum) = momentum {
+            let spin = block.solid(place).rotor().spin(momentum);
+            block.octets[number].set(Spin, place, spin);
+        }
     }
 }

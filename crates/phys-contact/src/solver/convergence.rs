@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use phys_core::tolerance;
 
-use super::tally::{Census, Norms, Tally};
+use super::{law::CRUSHED, tally::{Census, Norms, Tally}};
 use crate::{
     bodies::{Bodies, Pair, common},
     islands::Islands,
@@ -46,7 +46,9 @@ pub(super) struct Progress {
     /// The greatest impulse at the start.
     load: f32,
     /// The greatest change of speed in the first pass.
-    pub(super) first: f32,
+    first: f32,
+    /// The same in the last.
+    change: f32,
     /// The [sum](Norms::sum) of the last pass.
     last_sum: f32,
     has_tried_direct: bool,
@@ -59,11 +61,19 @@ impl Progress {
         (self.census.warm_energy / self.census.mass).sqrt()
     }
 
+    /// About the speed by which its contacts are wrong, and the speed that they must give its bodies.
+    pub(super) fn speeds(&self) -> [f32; 2] {
+        let speed = self.first.max(self.support()).max(1e-3 * self.census.preload * self.order.heaviest);
+        [self.change.max(1e-3 * speed), speed]
+    }
+
     fn start(&mut self) {
         let Census { warm_energy, mass, heaviest, has_rods, is_driven, .. } = self.census;
-        let Norms { sum: work, speed: load, share: overlap } = std::mem::take(&mut self.norms);
+        let Norms { sum: work, magnitude, speed: load, share: overlap } = std::mem::take(&mut self.norms);
         // A driven thing may be doing work on a contact that yields, which no larger impulse would stop.
         let best = (-work / warm_energy).clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
+        // Terms that cancel are the noise of an unfinished solve, and tell nothing of the whole.
+        let best = best * (work / magnitude).abs().powf(tune("COH", 2.0));
         let factor = if best.abs() > tune("AMIN", 1e-4) && !has_rods { best } else { 0.0 };
         (self.load, self.overlap) = (load, overlap);
         self.is_cold = !(factor <= 0.1 && warm_energy > 0.0);
@@ -72,8 +82,9 @@ impl Progress {
 
     /// After `passes` of a substep of `h`.
     fn judge(&mut self, passes: u32, h: f32) {
-        let Norms { sum, speed, share } = std::mem::take(&mut self.norms);
+        let Norms { sum, speed, share, .. } = std::mem::take(&mut self.norms);
         let (change, travel, support) = (speed.sqrt(), share.sqrt() * h, self.support());
+        self.change = change;
         if passes == 1 {
             self.first = change;
         }
@@ -88,12 +99,16 @@ impl Progress {
         let is_firm = travel <= tune("CEIL", 0.01);
         let polish = if has_solids { tune("SPOLISH", 8.0) } else { tune("POLISH", 4.0) } as u32;
         let is_small = bodies <= 16 && !has_rods && !self.has_tried_direct;
+        let is_heavy = self.load > tune("HEAVY", 400.0) * support;
+        let (fine, coarse) = if is_heavy && !is_tall { (fine.min(0.5 * support), coarse.min(0.5 * support)) } else { (fine, coarse) };
+        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0 && bodies <= 64 && !self.has_tried_direct;
         let is_done = !(change > noise)
             || is_firm && change <= fine
             || is_firm && change <= coarse && passes >= polish && !is_tall && !is_small;
 
         let patience = if is_tall { 2 } else { bodies.clamp(tune("PAT", 12.0) as u32, 128) };
-        let is_direct = !is_done && passes >= patience && bodies <= 1024 && !has_rods && !self.has_tried_direct && tune("DIRECT", 1.0) > 0.0;
+        let is_done = is_done && !(is_slack && !has_rods);
+        let is_direct = !is_done && (passes >= patience || is_slack) && bodies <= 1024 && !has_rods && !self.has_tried_direct && tune("DIRECT", 1.0) > 0.0;
         self.has_tried_direct |= is_direct;
         let ratio = sum / std::mem::replace(&mut self.last_sum, sum);
         let factor = if passes > 1 && ratio <= tune("RESTART", 1.0) && !is_done { ratio.min(1.0) * tune("BETA", 1.0) } else { 0.0 };

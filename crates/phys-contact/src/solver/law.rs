@@ -3,7 +3,7 @@
 //! Impulses are scaled as [the table](crate::pairs) has them.
 
 use phys_core::tolerance;
-use phys_lanes::{LANES, Real, Simd, Vector, f32x8};
+use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
 
 use crate::{body::SPIN_RESPONSE, pairs};
 
@@ -14,8 +14,8 @@ const LONGEST_PUSH: f32 = 0.25;
 /// overlap per substep. Past that the contact yields, since the bodies may have nowhere to go.
 const STRENGTH: f32 = 64.0;
 
-/// A contact that bears this share of its strength is being crushed.
-const CRUSHED: f32 = 0.25;
+/// A contact that bears this share of its preload is being crushed.
+pub(super) const CRUSHED: f32 = 0.25;
 
 /// Spread evenly over a square, an impulse lies this share of its corners' distance from the centre.
 pub(super) const EVEN_PRESSURE: f32 = 0.541;
@@ -69,8 +69,8 @@ pub(super) fn separation<R: Real>(gap: R, thickness: R) -> R {
 pub(super) struct Strength<R> {
     /// Its impulse goes no higher. It is infinite unless that thing moves.
     pub(super) limit: R,
-    /// With more, its overlap is one that nothing can remove.
-    pub(super) crushed: R,
+    /// What its overlap bears if nothing can remove that. It is zero for one that is slight.
+    pub(super) preload: R,
 }
 
 impl<R: Real> Strength<R> {
@@ -78,17 +78,49 @@ impl<R: Real> Strength<R> {
     #[inline(always)]
     pub(super) fn new(gap: R, thickness: R, speed: R, inverse_mass: R, per_h: f32) -> Self {
         let (zero, endless) = (gap.constant(0.0), gap.constant(f32::INFINITY));
-        let depth = (-gap).at_least(zero) + thickness * gap.constant(2.0 * tolerance::OVERLAP);
-        let own = (speed + depth * gap.constant(per_h)) * inverse_mass * gap.constant(STRENGTH);
-        let own = zero.if_below(inverse_mass, own, endless);
-        Self { limit: zero.if_below(speed, own, endless), crushed: own * gap.constant(CRUSHED) }
+        let (slight, stiffness) = (thickness * gap.constant(tolerance::OVERLAP), inverse_mass * gap.constant(STRENGTH));
+        let depth = (-gap).at_least(zero);
+        let limit = (speed + (depth + slight + slight) * gap.constant(per_h)) * stiffness;
+        Self {
+            limit: zero.if_below(speed.at_most(inverse_mass), limit, endless),
+            preload: slight.if_below(depth, depth * gap.constant(per_h) * stiffness, zero),
+        }
+    }
+
+    /// The impulse above which its overlap is one that nothing can remove.
+    #[inline(always)]
+    pub(super) fn crushing(self, heaviest: R) -> R {
+        let zero = heaviest.constant(0.0);
+        zero.if_below(self.preload, self.preload * heaviest * zero.constant(CRUSHED), zero.constant(f32::INFINITY))
+    }
+
+    /// What to take off the bias, so that a driver that eases a squeeze still grips. It is `parting`
+    /// at the most, and never more than the driver's `speed`, so it throws nothing.
+    #[inline(always)]
+    pub(super) fn easing(self, load: R, inverse_mass: R, parting: R, speed: R) -> R {
+        let zero = load.constant(0.0);
+        self.crushing(load.constant(1.0) / inverse_mass).if_below(load, parting.at_least(zero).at_most(speed), zero)
     }
 }
 
 impl<S: Simd> Strength<f32x8<S>> {
     #[inline(always)]
     pub(super) fn rows(self) -> Strength<[f32; LANES]> {
-        Strength { limit: self.limit.into(), crushed: self.crushed.into() }
+        Strength { limit: self.limit.into(), preload: self.preload.into() }
+    }
+}
+
+impl Strength<[f32; LANES]> {
+    pub(super) const ENDLESS: Self = Self { limit: [f32::INFINITY; LANES], preload: [0.0; LANES] };
+
+    #[inline(always)]
+    pub(super) fn wide<S: Simd>(&self, simd: S) -> Strength<f32x8<S>> {
+        Strength { limit: self.limit.simd_into(simd), preload: self.preload.simd_into(simd) }
+    }
+
+    #[inline(always)]
+    pub(super) fn lane(&self, lane: usize) -> Strength<f32> {
+        Strength { limit: self.limit[lane], preload: self.preload[lane] }
     }
 }
 

@@ -179,6 +179,6 @@ fn census(block: &Block, place: usize, body: &SolverBody) -> Census {
         fastest: velocity.length_squared().at_least(rim.length_squared()),
         has_rods: body.is_jointed(),
         has_solids: block.kinds[place].is(Kind::SOLID),
-        is_driven: false,
+        ..Census::default()
     }
 }

@@ -2,7 +2,7 @@
 
 use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
 
-use super::convergence::Order;
+use super::{convergence::Order, law::Strength};
 use crate::bodies::Pair;
 
 type Row = [f32; LANES];
@@ -19,38 +19,45 @@ type Places = [[u32; LANES]; 2];
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Norms<R> {
     pub(super) sum: R,
+    /// The sum of the magnitudes of the same terms.
+    pub(super) magnitude: R,
     /// The greatest.
     pub(super) speed: R,
     /// The greatest.
     pub(super) share: R,
 }
 
+impl<T> Norms<T> {
+    #[inline(always)]
+    fn map<U>(self, to: impl Fn(T) -> U) -> Norms<U> {
+        Norms { sum: to(self.sum), magnitude: to(self.magnitude), speed: to(self.speed), share: to(self.share) }
+    }
+}
+
 impl<R: Real> Norms<R> {
+    #[inline(always)]
+    pub(super) fn new(sum: R, speed: R, share: R) -> Self {
+        Self { sum, magnitude: sum.magnitude(), speed, share }
+    }
+
     /// Of a pass that changed speeds by the root of `square`. A `per_thickness` of zero counts for nothing.
     #[inline(always)]
     pub(super) fn of_change(square: R, mass: R, per_thickness: R) -> Self {
         let zero = square.constant(0.0);
-        Self {
-            sum: zero.if_below(per_thickness, square * mass, zero),
-            speed: square,
-            share: square * per_thickness * per_thickness,
-        }
+        Self::new(zero.if_below(per_thickness, square * mass, zero), square, square * per_thickness * per_thickness)
     }
 
     /// Zero in the lanes where `mask` is.
     #[inline(always)]
     pub(super) fn only(self, mask: R) -> Self {
         let zero = mask.constant(0.0);
-        Self {
-            sum: zero.if_below(mask, self.sum, zero),
-            speed: zero.if_below(mask, self.speed, zero),
-            share: zero.if_below(mask, self.share, zero),
-        }
+        self.map(#[inline(always)] |own| zero.if_below(mask, own, zero))
     }
 
     #[inline(always)]
     pub(super) fn join(&mut self, other: Self) {
         self.sum = self.sum + other.sum;
+        self.magnitude = self.magnitude + other.magnitude;
         self.speed = self.speed.at_least(other.speed);
         self.share = self.share.at_least(other.share);
     }
@@ -77,6 +84,10 @@ pub(super) struct Census {
     pub(super) has_solids: bool,
     /// Whether it has a contact with something that moves and does not give way.
     pub(super) is_driven: bool,
+    /// The greatest ratio of a contact's preload to its impulse.
+    pub(super) slackness: f32,
+    /// The greatest preload.
+    pub(super) preload: f32,
 }
 
 impl Census {
@@ -90,6 +101,18 @@ impl Census {
         self.has_rods |= other.has_rods;
         self.has_solids |= other.has_solids;
         self.is_driven |= other.is_driven;
+        self.slackness = self.slackness.at_least(other.slackness);
+        self.preload = self.preload.at_least(other.preload);
+    }
+
+    /// Notes a contact that bears `load`.
+    #[inline]
+    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32) {
+        self.is_driven |= strength.limit.is_finite();
+        if strength.preload > 0.0 {
+            self.slackness = self.slackness.at_least(strength.preload / load);
+            self.preload = self.preload.at_least(strength.preload);
+        }
     }
 }
 
@@ -178,11 +201,12 @@ impl Tally {
         &mut self.parts[index].census
     }
 
-    /// Notes the islands of the lanes of a batch that have a finite `limit`.
-    pub(super) fn note_driven(&mut self, places: &Places, limit: &Row, used: usize) {
-        for lane in (0..used).filter(|&lane| limit[lane].is_finite()) {
+    /// Notes the first lanes of a batch, with their `loads`.
+    #[inline]
+    pub(super) fn note(&mut self, places: &Places, strength: &Strength<Row>, loads: &[f32]) {
+        for (lane, &load) in loads.iter().enumerate() {
             let index = self.index([places[0][lane], places[1][lane]]);
-            self.parts[index].census.is_driven = true;
+            self.parts[index].census.note(strength.lane(lane), load);
         }
     }
 
@@ -213,24 +237,22 @@ impl Tally {
     pub(super) fn add<S: Simd>(&mut self, places: &Places, norms: Norms<f32x8<S>>) {
         let simd = norms.sum.simd;
         if self.parts.len() == 1 {
-            let Norms { sum, speed, share } = self.lanes;
-            let mut all: Norms<f32x8<S>> =
-                Norms { sum: sum.simd_into(simd), speed: speed.simd_into(simd), share: share.simd_into(simd) };
+            let mut all = self.lanes.map(#[inline(always)] |row| f32x8::simd_from(simd, row));
             all.join(norms);
-            self.lanes = all.rows();
+            self.lanes = all.map(Row::from);
             return;
         }
-        let rows = norms.rows();
+        let rows = norms.map(Row::from);
         for lane in 0..LANES {
             let index = self.index([places[0][lane], places[1][lane]]);
-            self.parts[index].norms.join(rows.lane(lane));
+            self.parts[index].norms.join(rows.map(|row| row[lane]));
         }
     }
 
     /// The same for the overlaps that a batch has found.
     #[inline(always)]
     pub(super) fn add_overlaps<S: Simd>(&mut self, places: &Places, share: f32x8<S>) {
-        self.add(places, Norms { sum: share.constant(0.0), speed: share.constant(0.0), share });
+        self.add(places, Norms::new(share.constant(0.0), share.constant(0.0), share));
     }
 
     #[inline(always)]
@@ -243,21 +265,7 @@ impl Tally {
     pub(super) fn close(&mut self) {
         if let [only] = &mut self.parts[..] {
             let lanes = std::mem::take(&mut self.lanes);
-            (0..LANES).for_each(|lane| only.norms.join(lanes.lane(lane)));
+            (0..LANES).for_each(|lane| only.norms.join(lanes.map(|row| row[lane])));
         }
-    }
-}
-
-impl<S: Simd> Norms<f32x8<S>> {
-    #[inline(always)]
-    fn rows(self) -> Norms<Row> {
-        Norms { sum: self.sum.into(), speed: self.speed.into(), share: self.share.into() }
-    }
-}
-
-impl Norms<Row> {
-    #[inline(always)]
-    fn lane(&self, lane: usize) -> Norms<f32> {
-        Norms { sum: self.sum[lane], speed: self.speed[lane], share: self.share[lane] }
     }
 }

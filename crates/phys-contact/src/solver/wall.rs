@@ -265,18 +265,14 @@ impl WallContacts {
             let (velocity, inverse_mass) = (window[place].linear.vector(), window[place].linear.scalar());
             let (radius, load) = (window[place].place.scalar(), contact.impulse.normal);
             let parting = (velocity - contact.carrier).dot(contact.normal.into());
-            contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h);
+            let (least, speed) = (gap.max(gap + parting * h), contact.carrier.length());
             contact.start = window[place].place.vector();
-            contact.strength = Strength::new(gap, radius, contact.carrier.length(), inverse_mass, 1.0 / h);
-            let norms = Norms {
-                sum: load * (parting + contact.speculative_bias) / inverse_mass,
-                speed: load,
-                share: -gap.max(gap + parting * h) / radius,
-            };
-            tally.add_one(place, norms);
-            if contact.strength.limit.is_finite() {
-                tally.census(place).is_driven = true;
-            }
+            contact.strength = Strength::new(least, radius, speed, inverse_mass, 1.0 / h);
+            contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h)
+                - contact.strength.easing(load, inverse_mass, parting, speed);
+            let work = load * (parting + contact.speculative_bias) / inverse_mass;
+            tally.add_one(place, Norms::new(work, load, -least / radius));
+            tally.census(place).note(contact.strength, load);
         }
     }
 
@@ -293,7 +289,7 @@ impl WallContacts {
     pub(super) fn separate(&self, window: &mut [SolverBody], h: f32, tally: &mut Tally) {
         for contact in &self.current {
             let (place, normal) = (contact.place(), Vec3::from(contact.normal));
-            if contact.impulse.normal > contact.strength.crushed * tally.order(place).heaviest {
+            if contact.impulse.normal > contact.strength.crushing(tally.order(place).heaviest) {
                 continue;
             }
             let body = &mut window[place];
@@ -326,7 +322,7 @@ impl WallContacts {
             patches.push(Patch {
                 carrier: [contact.carrier - spin.cross(point), spin],
                 rolling: contact.rolling_coefficient * radius,
-                limit: contact.strength.limit,
+                strength: contact.strength,
                 ..Patch::at_point(island, Source::Wall(index), [WORLD, contact.slot], load, contact.speculative_bias, contact.coefficient)
             });
         }

@@ -110,6 +110,7 @@ pub(super) struct Contact {
     pub(super) motion: Spatial,
     /// The reduced mass.
     mass: f64,
+    pub(super) penalty: f64,
     normal: DVec3,
     tangents: [DVec3; 2],
     normals: [Normal; POINTS],
@@ -126,7 +127,7 @@ pub(super) struct Contact {
 }
 
 impl Contact {
-    /// `motions` are those of the two bodies. `heaviest` is as for the patch's limit.
+    /// `motions` are those of the two bodies. `heaviest` is as for the patch's strength.
     pub(super) fn new(patch: &Patch, nodes: [Option<usize>; 2], motions: [Spatial; 2], mass: f64, heaviest: f32) -> Self {
         let (load, normal) = (&patch.load, patch.load.normal.as_dvec3());
         let tangents: [DVec3; 2] = normal.normalize().any_orthonormal_pair().into();
@@ -135,11 +136,12 @@ impl Contact {
             offset: patch.offset.as_dvec3(),
             motion: Spatial::default(),
             mass,
+            penalty: mass,
             normal,
             tangents,
             normals: Default::default(),
             count: 0,
-            limit: f64::from(patch.limit * heaviest) * mass,
+            limit: f64::from(patch.strength.limit * heaviest) * mass,
             frictions: Default::default(),
             coefficients: [patch.coefficient, patch.rolling].map(f64::from),
             radius: 0.0,
@@ -154,6 +156,12 @@ impl Contact {
                 own.normals[own.count] = Normal { point, row, bias, estimate };
                 own.count += 1;
             }
+        }
+        // Of any load, the solve keeps only what others balance. So a preload stays only in a squeeze.
+        let shortfall = f64::from(patch.strength.preload * heaviest - load.total().normal).max(0.0) * mass;
+        let closed = own.normals[..own.count].iter().filter(|own| own.bias <= 0.0).count();
+        for own in own.normals[..own.count].iter_mut().filter(|own| own.bias <= 0.0) {
+            own.estimate += shortfall / closed as f64;
         }
         let along = |vector: DVec3| tangents.map(|tangent| tangent.dot(vector));
         let ([u, v], [x, y]) = (along(load.friction.as_dvec3()), along(load.roll.as_dvec3()));
@@ -177,10 +185,14 @@ impl Contact {
         Spatial(-wrench.0, -(wrench.1 + self.offset.cross(wrench.0)))
     }
 
+    /// The estimate of its whole normal impulse.
+    pub(super) fn load(&self) -> f64 {
+        self.normals.iter().map(|own| own.estimate).sum()
+    }
+
     /// Puts friction at the centre of pressure, and gives it its limits.
     fn place_friction(&mut self) {
-        let normals = &self.normals[..self.count];
-        let load: f64 = normals.iter().map(|own| own.estimate).sum();
+        let (normals, load) = (&self.normals[..self.count], self.load());
         if load > 0.0 {
             let centre = normals.iter().map(|own| own.point * (own.estimate / load)).sum::<DVec3>();
             self.radius = normals.iter().map(|own| own.point.distance(centre) * own.estimate / load).sum();
@@ -198,8 +210,8 @@ impl Contact {
 
     /// The impulse and the torque on the second body, if the pair had this `motion`.
     #[inline]
-    pub(super) fn wrench(&self, motion: Spatial, penalty: f64) -> Spatial {
-        let mut total = Spatial::default();
+    pub(super) fn wrench(&self, motion: Spatial) -> Spatial {
+        let (mut total, penalty) = (Spatial::default(), self.penalty);
         for own in &self.normals[..self.count] {
             total = total + own.row * own.wanted(motion, penalty).clamp(0.0, self.limit);
         }
@@ -209,7 +221,8 @@ impl Contact {
     /// Visits rows w and weights k such that the wrench falls by Σ k w wᵀ times a change of `motion`.
     /// A point that parts slower than `margin` is taken to bear.
     #[inline]
-    pub(super) fn stiffness(&self, motion: Spatial, penalty: f64, margin: f64, mut visit: impl FnMut(Spatial, f64)) {
+    pub(super) fn stiffness(&self, motion: Spatial, margin: f64, mut visit: impl FnMut(Spatial, f64)) {
+        let penalty = self.penalty;
         for own in &self.normals[..self.count] {
             if (-margin * penalty..self.limit).contains(&own.wanted(motion, penalty)) {
                 visit(own.row, penalty);
@@ -224,10 +237,9 @@ impl Contact {
         }
     }
 
-    /// Makes its impulses the estimates. Returns the greatest change, which is the penalty times the
-    /// speed at which it still gives.
-    pub(super) fn accept(&mut self, penalty: f64) -> f64 {
-        let mut most: f64 = 0.0;
+    /// Makes its impulses the estimates. Returns the speed at which it still gives.
+    pub(super) fn accept(&mut self) -> f64 {
+        let (mut most, penalty) = (0.0_f64, self.penalty);
         for own in &mut self.normals[..self.count] {
             let impulse = own.wanted(self.motion, penalty).clamp(0.0, self.limit);
             most = most.max((impulse - std::mem::replace(&mut own.estimate, impulse)).abs());
@@ -236,7 +248,7 @@ impl Contact {
             let impulse = if own.limit > 0.0 { own.impulse(self.motion, penalty).0 } else { DVec3::ZERO };
             most = most.max(impulse.distance(std::mem::replace(&mut own.estimate, impulse)));
         }
-        most
+        most / penalty
     }
 
     /// Writes the estimates into its `patch`. Returns what they change in the wrench.

@@ -26,9 +26,6 @@ use crate::{
 /// An island is narrow while a factorisation takes at most this many products of blocks for each body.
 const WORK_PER_BODY: usize = 100;
 
-/// Contacts may give by this share of the island's speeds.
-const GIVE: f64 = 1e-5;
-
 #[derive(Debug, Default)]
 pub(super) struct Direct {
     /// Each with its place among those that were added.
@@ -97,8 +94,8 @@ impl Room {
         self.load(patches, island, store, bodies);
         let Self { slots, ordering, newton, wrenches, .. } = self;
         wrenches.clear();
-        let scale = f64::from(island.first.max(island.support()));
-        let has_converged = newton.solve(&ordering.firsts, scale, GIVE * scale, |contacts| {
+        let [error, speed] = island.speeds().map(f64::from);
+        let has_converged = newton.solve(&ordering.firsts, error, speed, |contacts| {
             wrenches.clear();
             wrenches.resize(slots.len(), Spatial::default());
             for (contact, (patch, _)) in contacts.iter().zip(&mut *patches) {

@@ -8,11 +8,18 @@ use phys_core::skyline::Skyline;
 
 use super::contact::{Contact, Spatial};
 
-/// The penalty, over the island's mass. Each round leaves about its inverse of the error, times the
+/// The greatest penalty, over the island's mass. Each round leaves about its inverse of the error, times the
 /// square of any leverage.
 const PENALTY: f64 = 1e4;
 
-const MAX_STEPS: usize = 60;
+/// Contacts may give by this share of the island's speeds.
+const GIVE: f64 = 1e-4;
+
+/// Each round allows this share of the last one's give.
+const TIGHTENING: f64 = 0.1;
+
+const MAX_ROUNDS: usize = 24;
+const MAX_STEPS: usize = 80;
 const MAX_SEARCH: usize = 40;
 
 /// A line search ends at this share of the slope that it started with.
@@ -42,7 +49,6 @@ impl Node {
 pub(super) struct Newton {
     pub(super) nodes: Vec<Node>,
     pub(super) contacts: Vec<Contact>,
-    penalty: f64,
     /// By node: the change in its motion so far, and the impulse on it that is not yet balanced.
     changes: Vec<Spatial>,
     residuals: Vec<Spatial>,
@@ -61,39 +67,45 @@ pub(super) fn spread(contact: &Contact, wrench: Spatial, totals: &mut [Spatial])
 }
 
 impl Newton {
-    /// Iterates until no contact gives by more than the speed `enough`, and tells whether it got there.
-    /// Points that part slower than `margin` are first taken to bear. `firsts` is each node's lowest
-    /// neighbour. It calls `keep` with the contacts whenever they have better estimates.
-    pub(super) fn solve(
-        &mut self,
-        firsts: &[u32],
-        mut margin: f64,
-        enough: f64,
-        mut keep: impl FnMut(&[Contact]),
-    ) -> bool {
-        self.penalty = crate::tune("RHO", PENALTY as f32) as f64 * self.nodes.iter().map(|node| node.mass).sum::<f64>();
+    /// Iterates until no contact gives by more than `GIVE` times the island's speeds, and tells whether it
+    /// got there. It calls `keep` with the contacts whenever they have better estimates.
+    ///
+    /// `firsts` is each node's lowest neighbour. `error` is about the speed by which contacts are wrong, and
+    /// `speed` about what they must give the bodies.
+    pub(super) fn solve(&mut self, firsts: &[u32], error: f64, speed: f64, mut keep: impl FnMut(&[Contact])) -> bool {
+        let masses = || self.nodes.iter().map(|node| node.mass);
+        let (greatest, least_load) = (crate::tune("RHO", PENALTY as f32) as f64 * masses().sum::<f64>(), masses().fold(0.0, f64::max) * speed);
+        let (enough, mut give, mut margin, mut steps) = (GIVE * speed, error * crate::tune("G0", 1.0) as f64, error, 0);
         self.changes.clear();
         self.changes.resize(self.nodes.len(), Spatial::default());
-        let mut rounds = 0;
-        for step in 0..MAX_STEPS {
-            if self.balance() <= enough {
-                let penalty = self.penalty;
-                let give = self.contacts.iter_mut().map(|own| own.accept(penalty)).fold(0.0, f64::max) / penalty;
-                keep(&self.contacts);
-                let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
-                rounds += 1;
-                if give.max(miss) <= enough {
-                    if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct ok n={} steps={step} rounds={rounds}", self.nodes.len()); }
-                    return true;
+        for round in 0..MAX_ROUNDS {
+            // Were the penalties so great that the error outweighed the loads, each step would get
+            // only as far as the next contact that opens or sticks.
+            self.contacts.iter_mut().for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
+            let mut imbalance = self.balance();
+            while imbalance > enough.max(0.1 * give) && steps < MAX_STEPS {
+                if !self.find_step(firsts, std::mem::take(&mut margin)) {
+                    return false;
                 }
-                self.balance();
+                self.take_step();
+                (imbalance, steps) = (self.balance(), steps + 1);
             }
-            if !self.find_step(firsts, std::mem::take(&mut margin)) {
+            if !(imbalance <= enough.max(0.1 * give)) {
                 break;
             }
-            self.take_step();
+            let worst = self.contacts.iter_mut().map(Contact::accept).fold(imbalance, f64::max);
+            if worst <= error {
+                keep(&self.contacts);
+            }
+            let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
+            if worst.max(miss) <= enough {
+                if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct ok n={} steps={steps} rounds={round}", self.nodes.len()); }
+                return true;
+            }
+            if crate::tune("DLOG", 0.0) > 1.0 { eprintln!("  round {round} steps={steps} give={give:.1e} worst={worst:.1e} miss={miss:.1e} enough={enough:.1e}"); }
+            give = (give * crate::tune("GF", TIGHTENING as f32) as f64).max(0.01 * enough);
         }
-        if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct FAILED n={} rounds={rounds} err={:e} enough={enough:e}", self.nodes.len(), self.balance()); }
+        if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct FAILED n={} steps={steps} give={give:.1e} err={:.1e} enough={enough:.1e}", self.nodes.len(), self.balance()); }
         false
     }
 
@@ -102,7 +114,7 @@ impl Newton {
         self.residuals.clear();
         self.residuals.extend(self.nodes.iter().zip(&self.changes).map(|(node, &change)| node.momentum(change) * -1.0));
         for contact in &self.contacts {
-            spread(contact, contact.wrench(contact.motion, self.penalty) - contact.applied, &mut self.residuals);
+            spread(contact, contact.wrench(contact.motion) - contact.applied, &mut self.residuals);
         }
         let speed = |(node, &residual): (&Node, &Spatial)| {
             let Spatial(velocity, spin) = node.response(residual);
@@ -122,7 +134,7 @@ impl Newton {
         }
         for contact in &self.contacts {
             let (mut own, mut bears) = ([[0.0; 6]; 6], false);
-            contact.stiffness(contact.motion, self.penalty, margin, |row, weight| {
+            contact.stiffness(contact.motion, margin, |row, weight| {
                 bears = true;
                 let row = row.to_array();
                 for (sums, entry) in own.iter_mut().zip(row) {
@@ -159,14 +171,14 @@ impl Newton {
         let (mut length, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
         for _ in 0..MAX_SEARCH {
             let moved = || self.contacts.iter().zip(&self.strides).map(|(own, &stride)| (own, stride, own.motion + stride * length));
-            let work: f64 = moved().map(|(own, stride, motion)| stride.dot(own.wrench(motion, self.penalty) - own.applied)).sum();
+            let work: f64 = moved().map(|(own, stride, motion)| stride.dot(own.wrench(motion) - own.applied)).sum();
             let slope = momentum + inertia * length - work;
             if slope.abs() <= FLAT * start.abs() {
                 break;
             }
             let mut curvature = inertia;
             for (own, stride, motion) in moved() {
-                own.stiffness(motion, self.penalty, 0.0, |row, weight| curvature += weight * row.dot(stride).powi(2));
+                own.stiffness(motion, 0.0, |row, weight| curvature += weight * row.dot(stride).powi(2));
             }
             *(if slope < 0.0 { &mut low } else { &mut high }) = length;
             let guess = length - slope / curvature;

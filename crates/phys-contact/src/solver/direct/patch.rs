@@ -5,6 +5,7 @@ use glam::Vec3;
 use crate::{
     bodies::Pair,
     pairs::{POINTS, ReducedManifold},
+    solver::law::Strength,
 };
 
 /// Where in its cell a contact lives.
@@ -32,8 +33,7 @@ pub(in crate::solver) struct Patch {
     pub(in crate::solver) coefficient: f32,
     /// The greatest torque against rolling, over the normal impulse.
     pub(in crate::solver) rolling: f32,
-    /// As in a [`Strength`](crate::solver::law::Strength).
-    pub(in crate::solver) limit: f32,
+    pub(in crate::solver) strength: Strength<f32>,
     pub(in crate::solver) load: ReducedManifold,
     /// The torque of all but the normal impulses.
     pub(in crate::solver) moment: Vec3,
@@ -58,7 +58,7 @@ impl Patch {
             biases: [Some(bias), None, None, None],
             coefficient,
             rolling: 0.0,
-            limit: f32::INFINITY,
+            strength: Strength::ENDLESS.lane(0),
             load,
             moment: load.points[0].cross(load.friction) + load.roll,
         }

@@ -84,7 +84,7 @@ pub(super) struct Batch {
     /// One in each lane whose manifold has been replaced, until its impulse is taken back.
     pub(super) retiring: Row,
     pub(super) used: usize,
-    /// Whether the first side of any lane does not give way. Only then is `strength` set.
+    /// Whether the first side of any lane does not give way.
     pub(super) is_anchored: bool,
     pub(super) strength: Strength<Row>,
     /// Whether any lane has resisted rolling. If not, the rest is zero.

@@ -12,7 +12,7 @@ use crate::{
     solver::{
         law::{self, Strength},
         leap::Leap,
-        tally::{Norms, used_lanes},
+        tally::{Norms, Tally, used_lanes},
     },
     solver_body::SolverBody,
 };
@@ -78,28 +78,38 @@ impl Batch {
         window: &[SolverBody],
         time: f32,
         h: f32,
-    ) -> Norms<Wide<S>> {
+        tally: &mut Tally,
+    ) {
         let bodies = BodyLanes::read(simd, self, window);
         let (arms, thickness) = (self.arms(simd), wide(simd, &self.thickness));
         let parting = self.along_normal(&arms, bodies.motion(self));
         let gaps = self.gaps_at(&arms, &BodyLanes::read_poses(simd, self, window), time);
         let (loads, zero) = (each(simd, &self.normal_impulse), Wide::splat(simd, 0.0));
-        let (mut work, mut least) = (zero, zero);
+        let (mut biases, mut least, load) = (gaps, zero, sum(&loads));
         for point in 0..POINTS {
-            let bias = law::speculative_bias(gaps[point], thickness, 1.0 / h);
-            self.speculative_biases[point] = bias.into();
-            work += loads[point] * (parting[point] + bias);
+            biases[point] = law::speculative_bias(gaps[point], thickness, 1.0 / h);
             least = least.at_most(gaps[point].at_least(gaps[point] + parting[point] * h));
         }
+        self.strength = Strength::ENDLESS;
         if self.is_anchored {
             let [velocity, spin] = self.carrier.each_ref().map(|part| Vector::load(simd, part));
             let speed =
                 velocity.dot(velocity).root() + spin.dot(spin).root() * wide(simd, &self.radii[1]);
             let inverse_mass = zero.if_below(wide(simd, &self.radii[0]), zero, bodies.inverse_mass());
-            self.strength = Strength::new(least, thickness, speed, inverse_mass, 1.0 / h).rows();
+            let strength = Strength::new(least, thickness, speed, inverse_mass, 1.0 / h);
+            for (bias, parting) in biases.iter_mut().zip(parting) {
+                *bias -= strength.easing(load, inverse_mass, parting, speed);
+            }
+            self.strength = strength.rows();
+            tally.note(&self.slots, &self.strength, &Row::from(load)[..self.used]);
         }
-        let norms = Norms { sum: work / bodies.inverse_mass(), speed: sum(&loads), share: -least / thickness };
-        norms.only(used_lanes(simd, self.used))
+        let mut work = zero;
+        for point in 0..POINTS {
+            self.speculative_biases[point] = biases[point].into();
+            work += loads[point] * (parting[point] + biases[point]);
+        }
+        let norms = Norms::new(work / bodies.inverse_mass(), load, -least / thickness);
+        tally.add(&self.slots, norms.only(used_lanes(simd, self.used)));
     }
 
     #[inline(always)]

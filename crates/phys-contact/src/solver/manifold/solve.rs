@@ -1,12 +1,11 @@
 //! The passes of a substep over the manifolds of one cell.
 
 use glam::Vec3;
-use phys_lanes::{LANES, Simd, dispatch, prefetch, prelude::*};
+use phys_lanes::{LANES, dispatch, prefetch};
 
 use super::{
     Manifolds,
-    batch::{Batch, FAR, Row, get, put},
-    lanes::{Wide, wide},
+    batch::{Batch, FAR, get, put},
 };
 use crate::{
     bodies::Pair,
@@ -21,13 +20,6 @@ use crate::{
 };
 
 impl Batch {
-    /// A `row` of its strength, for islands whose heaviest bodies are known.
-    #[inline(always)]
-    fn bound<S: Simd>(&self, row: &Row, heaviest: Wide<S>) -> Wide<S> {
-        let simd = heaviest.simd;
-        if self.is_anchored { wide(simd, row) * heaviest } else { Wide::splat(simd, f32::INFINITY) }
-    }
-
     fn places(&self, lane: usize) -> Pair {
         [self.slots[0][lane], self.slots[1][lane]]
     }
@@ -45,12 +37,7 @@ impl Manifolds {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + 1);
-                let batch = &mut self.batches[index];
-                let norms = batch.prepare(simd, bodies, time, h);
-                tally.add(&batch.slots, norms);
-                if batch.is_anchored {
-                    tally.note_driven(&batch.slots, &batch.strength.limit, batch.used);
-                }
+                self.batches[index].prepare(simd, bodies, time, h, tally);
             }
         });
     }
@@ -67,7 +54,7 @@ impl Manifolds {
                 let Some([factor, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
                 let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };
                 batch.leap(leap, previous, factor);
-                let norms = batch.solve(bodies, batch.bound(&batch.strength.limit, heaviest));
+                let norms = batch.solve(bodies, batch.strength.wide(simd).limit * heaviest);
                 tally.add(&batch.slots, norms);
             }
         });
@@ -78,7 +65,7 @@ impl Manifolds {
         dispatch!(phys_lanes::level(), simd => {
             for batch in &self.batches {
                 let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
-                let crushed = batch.bound(&batch.strength.crushed, heaviest);
+                let crushed = batch.strength.wide(simd).crushing(heaviest);
                 tally.add_overlaps(&batch.slots, batch.separate(bodies, time, crushed));
             }
         });
@@ -102,7 +89,7 @@ impl Manifolds {
                     biases: std::array::from_fn(bias),
                     coefficient: batch.coefficient[lane],
                     rolling: batch.rolling[lane],
-                    limit: if batch.is_anchored { batch.strength.limit[lane] } else { f32::INFINITY },
+                    strength: batch.strength.lane(lane),
                     load: batch.manifold(lane),
                     moment: get(&batch.moment, lane),
                 });

@@ -33,7 +33,7 @@ pub(super) struct Batch {
     pub(super) speculative_bias: Row,
     /// One over the smaller radius. It is zero in the lanes that only repeat the first.
     per_radius: Row,
-    normal_impulse: Row,
+    pub(super) normal_impulse: Row,
     friction: [Row; 3],
 }
 
@@ -150,7 +150,7 @@ impl Batch {
         let (normal, gap) = self.gap(moved + velocity * ahead, radius_a + radius_b);
         let parting = velocity.dot(normal);
         let (gap, radius) = (gap - parting * ahead, radius_a.at_most(radius_b));
-        let bias = law::speculative_bias(gap, radius, 1.0 / h);
+        let mut bias = law::speculative_bias(gap, radius, 1.0 / h);
 
         let (old, turn) = (Vector::load(simd, &self.normal), normal - Vector::load(simd, &self.normal));
         if (turn.dot(turn) * load).simd_gt(zero).any_true() {
@@ -162,7 +162,6 @@ impl Batch {
         let used = (1..LANES).take_while(|&lane| !self.is_padding(lane)).count() + 1;
         let per_radius = used_lanes(simd, used) / radius;
         self.normal = normal.rows();
-        self.speculative_bias = bias.into();
         self.per_radius = per_radius.into();
 
         let [(velocity_a, inverse_a), (velocity_b, inverse_b)] = linear;
@@ -170,13 +169,13 @@ impl Batch {
             let driver = Vector::if_below(zero, inverse_a, velocity_b, velocity_a);
             let inverse_mass = zero.if_below(inverse_a.at_most(inverse_b), zero, inverse_a + inverse_b);
             let speed = driver.dot(driver).root();
-            *strength = Strength::new(gap, radius, speed, inverse_mass, 1.0 / h).rows();
+            let own = Strength::new(gap.at_least(gap + parting * h), radius, speed, inverse_mass, 1.0 / h);
+            bias -= own.easing(load, inverse_mass, parting, speed);
+            *strength = own.rows();
         }
-        Norms {
-            sum: zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero),
-            speed: load,
-            share: -gap.at_least(gap + parting * h) * per_radius,
-        }
+        self.speculative_bias = bias.into();
+        let work = zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero);
+        Norms::new(work, load, -gap.at_least(gap + parting * h) * per_radius)
     }
 
     /// The normal and the gap, once the second sphere has moved by `shift` from the first.

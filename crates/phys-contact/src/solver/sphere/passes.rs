@@ -1,7 +1,7 @@
 //! The passes of a substep over the sphere contacts of one cell.
 
 use glam::Vec3;
-use phys_lanes::{LANES, dispatch, f32x8, prefetch, prelude::*};
+use phys_lanes::{LANES, dispatch, prefetch};
 
 use super::contacts::{AHEAD, Spheres};
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
     schedule::batch_and_lane,
     solver::{
         direct::{Patch, Source},
+        law::Strength,
         leap::Leap,
         tally::Tally,
     },
@@ -38,7 +39,7 @@ impl Spheres {
             }
         });
         for (batch, strength) in self.batches.iter().zip(&self.strengths) {
-            tally.note_driven(&batch.slots, &strength.limit, LANES);
+            tally.note(&batch.slots, strength, &batch.normal_impulse);
         }
     }
 
@@ -54,10 +55,7 @@ impl Spheres {
                 let Some([factor, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
                 let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };
                 batch.leap(leap, previous, factor);
-                let limit = match self.strengths.get(index) {
-                    Some(strength) => f32x8::simd_from(simd, strength.limit) * heaviest,
-                    None => f32x8::splat(simd, f32::INFINITY),
-                };
+                let limit = self.strengths.get(index).unwrap_or(&Strength::ENDLESS).wide(simd).limit * heaviest;
                 let norms = batch.solve(bodies, limit);
                 tally.add(&batch.slots, norms);
                 if let Some(rolls) = self.rolls.get_mut(index) {
@@ -73,10 +71,7 @@ impl Spheres {
             for (index, batch) in self.batches.iter().enumerate() {
                 prefetch(&self.batches, index + AHEAD);
                 let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
-                let crushed = match self.strengths.get(index) {
-                    Some(strength) => f32x8::simd_from(simd, strength.crushed) * heaviest,
-                    None => f32x8::splat(simd, f32::INFINITY),
-                };
+                let crushed = self.strengths.get(index).unwrap_or(&Strength::ENDLESS).wide(simd).crushing(heaviest);
                 tally.add_overlaps(&batch.slots, batch.separate(bodies, crushed));
             }
         });
@@ -95,7 +90,7 @@ impl Spheres {
             patches.push(Patch {
                 offset: normal * (a + b),
                 rolling: rolls.map_or(0.0, |rolls| rolls.coefficient[lane] * reduced),
-                limit: self.strengths.get(number).map_or(f32::INFINITY, |own| own.limit[lane]),
+                strength: self.strengths.get(number).unwrap_or(&Strength::ENDLESS).lane(lane),
                 ..Patch::at_point(island, Source::Spheres(index), pair, load, batch.speculative_bias[lane], batch.coefficient[lane])
             });
         }
