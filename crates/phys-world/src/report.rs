@@ -15,6 +15,10 @@ pub struct StepReport {
     pub impacts: usize,
     /// The impacts that were denied their bounce, because a body had had 128 in one substep.
     pub damped_impacts: usize,
+    /// The passes over resting contacts that the slowest island took, summed over the substeps.
+    pub contact_passes: usize,
+    /// A body whose island ran out of passes, so that its contacts may have given.
+    pub unconverged: Option<BodyId>,
     /// The springs that were skipped, because a body of theirs is gone or is a plane or a mesh.
     pub loose_springs: usize,
     /// The rods that were skipped in the same way.

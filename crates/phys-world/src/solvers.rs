@@ -4,7 +4,7 @@ use phys_contact::{
     Bodies, FreeMotion, GrainSolver, Reaction, Rules, Solver, SolverError, SolverState, Step,
 };
 
-use crate::{ContactModel, Settings, StepReport};
+use crate::{BodyId, ContactModel, Settings, StepReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Method {
@@ -68,6 +68,8 @@ impl Solvers {
                 let counts = self.rigid.advance(store, step)?;
                 report.impacts = counts.impacts;
                 report.damped_impacts = counts.damped_impacts;
+                report.contact_passes = counts.passes;
+                report.unconverged = counts.unconverged.and_then(|handle| store.id(handle as u32)).map(BodyId);
                 self.rod_frequency = counts.rod_frequency;
             }
         }

@@ -66,6 +66,8 @@ impl Summary<'_> {
             "contacts": last.contacts,
             "impacts": totals.impacts,
             "damped_impacts": totals.damped_impacts,
+            "contact_passes": mean(totals.contact_passes, self.scene.physics.steps()),
+            "unconverged_steps": totals.unconverged_steps,
             "solver_iterations": self.of_each_solver(|effort| mean(effort.iterations, effort.solves)),
             "newton_iterations": self.of_each_solver(|effort| mean(effort.solves, self.scene.physics.steps())),
             "cut_steps": totals.cut_steps,
@@ -136,6 +138,9 @@ impl Summary<'_> {
                 mean(effort.iterations, effort.solves)
             )
         }));
+        if totals.unconverged_steps > 0 {
+            lines.push(format!("unconverged  {} steps (resting contact ran out of passes)", totals.unconverged_steps));
+        }
         if totals.cut_steps > 0 {
             lines.push(format!(
                 "cut steps    {} (the implicit solver did not converge at first)",

@@ -15,6 +15,9 @@ pub(super) struct Totals {
     pub(super) substeps: u32,
     pub(super) impacts: u64,
     pub(super) damped_impacts: u64,
+    pub(super) contact_passes: u64,
+    /// The steps in which an island ran out of passes.
+    pub(super) unconverged_steps: u64,
     /// Of each implicit deformable, by name.
     pub(super) efforts: BTreeMap<String, Work>,
     /// The steps that the implicit solver had to cut.
@@ -50,6 +53,8 @@ impl Totals {
         self.substeps = self.substeps.max(report.substeps);
         self.impacts += report.impacts as u64;
         self.damped_impacts += report.damped_impacts as u64;
+        self.contact_passes += report.contact_passes as u64;
+        self.unconverged_steps += u64::from(report.unconverged.is_some());
         self.timed = (self.timed.0 + 1, self.timed.1 + took);
     }
 

@@ -20,6 +20,7 @@ pub(super) struct Watch {
     pub(super) told: Vec<String>,
     has_told_of_overlap: bool,
     has_told_of_substep: bool,
+    has_told_of_passes: bool,
     /// The emitters that have been behind.
     blocked: BTreeSet<String>,
 }
@@ -54,6 +55,15 @@ impl Watch {
         {
             warnings.push(format!(
                 "at {time:.6} s the substep is {substep:.2e} s where {advised:.2e} s is advised, so grains may bounce wrongly: raise simulation.substeps, or leave it out"
+            ));
+        }
+        if let Some(id) = report.unconverged
+            && !std::mem::replace(&mut self.has_told_of_passes, true)
+        {
+            warnings.push(format!(
+                "at {time:.6} s the contacts around body {} of {:?} ran out of passes before they converged, and may have given; the summary counts such steps",
+                id.0,
+                scene.name_of(id).unwrap_or_default()
             ));
         }
         for (name, emission) in scene.emitters().filter(|(_, emission)| emission.behind > 0) {

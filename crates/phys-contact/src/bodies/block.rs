@@ -310,19 +310,28 @@ impl Block {
         }
     }
 
-    /// Follows a body that has spun as it does now for `duration`, if the block keeps pose deltas.
-    /// Returns how far any of its points has come.
+    /// A body at the end of a substep of `h`, where its manifolds are found. The free path of one that
+    /// rests sinks into its support and away from what leans on it, so that is taken back.
     #[inline(always)]
-    pub(crate) fn follow_delta(&mut self, place: usize, origin: DVec3, duration: f64) -> f32 {
+    pub(crate) fn supported(&self, place: usize, gravity: DVec3, h: f64) -> Body {
+        let body = self.body(place, gravity);
+        let h = if self.resting[place] == Resting::Free { 0.0 } else { h };
+        Body { position: body.position - body.acceleration * (0.5 * h * h), ..body }
+    }
+
+    /// Follows a [`supported`](Self::supported) `body` that has spun as it does now for `duration`, if
+    /// the block keeps pose deltas. Returns how far any of its points has come.
+    #[inline(always)]
+    pub(crate) fn follow_delta(&mut self, place: usize, body: &Body, origin: DVec3, duration: f64) -> f32 {
         if self.deltas.is_none() {
             return 0.0;
         }
-        let (body, rotation) = (self.body(place, DVec3::ZERO), self.rotation(place).copied());
+        let rotation = self.rotation(place).copied();
         let deltas = column(&mut self.deltas);
         if let Some(Rotation { orientation, turn, .. }) = rotation {
             deltas[place].orient(orientation, turn);
         }
-        deltas[place].follow(&body, origin, duration)
+        deltas[place].follow(body, origin, duration)
     }
 
     /// Copies all that outlasts a collision step.

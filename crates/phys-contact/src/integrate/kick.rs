@@ -57,5 +57,6 @@ pub(crate) fn kick(
     let bulge = body.acceleration.abs().element_sum() * (0.125 * left * left);
     *is_fast |= !bound.contains(&Ball::new(body.position, body.radius + bulge));
     let shift = (body.position - bound.centre).as_vec3().abs().element_sum();
-    shift.max(block.follow_delta(place, bound.centre, left))
+    let supported = block.supported(place, gravity, substep.duration);
+    shift.max(block.follow_delta(place, &supported, bound.centre, left))
 }

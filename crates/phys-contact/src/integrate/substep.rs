@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use phys_collide::Ball;
 use phys_lanes::{LANES, dispatch};
 use rayon::prelude::*;
@@ -177,13 +177,13 @@ impl Part<'_> {
             }
         });
         if block.any.is(Kind::ORIENTED) {
-            furthest = furthest.max(self.follow_rotations(h));
+            furthest = furthest.max(self.follow_rotations(field.gravity, h));
         }
         (escaping, furthest)
     }
 
     /// Returns how far any point has come.
-    fn follow_rotations(&mut self, h: f64) -> f32 {
+    fn follow_rotations(&mut self, gravity: DVec3, h: f64) -> f32 {
         let (block, mut furthest) = (&mut *self.block, 0.0_f32);
         for (place, solver_body) in self.solver_bodies.iter_mut().enumerate() {
             if let Some(rotations) = block.rotations.as_mut().filter(|_| solver_body.turns()) {
@@ -194,7 +194,8 @@ impl Part<'_> {
                 rotation.turn +=
                     (block.octets[place / LANES].get(Spin, place) * h).as_vec3() + rotation.lead;
             }
-            furthest = furthest.max(block.follow_delta(place, self.bounds[place].centre, h));
+            let body = block.supported(place, gravity, h);
+            furthest = furthest.max(block.follow_delta(place, &body, self.bounds[place].centre, h));
         }
         furthest
     }

@@ -71,9 +71,9 @@ impl Progress {
         let Census { warm_energy, mass, heaviest, has_rods, is_driven, .. } = self.census;
         let Norms { sum: work, magnitude, speed: load, share: overlap } = std::mem::take(&mut self.norms);
         // A driven thing may be doing work on a contact that yields, which no larger impulse would stop.
-        let best = (-work / warm_energy).clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
         // Terms that cancel are the noise of an unfinished solve, and tell nothing of the whole.
-        let best = best * (work / magnitude).abs().powf(tune("COH", 2.0));
+        let noise = (magnitude - work.abs()) / warm_energy;
+        let best = (-work / (warm_energy * (1.0 + noise * noise * tune("COH", 0.25)))).clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
         let factor = if best.abs() > tune("AMIN", 1e-4) && !has_rods { best } else { 0.0 };
         (self.load, self.overlap) = (load, overlap);
         self.is_cold = !(factor <= 0.1 && warm_energy > 0.0);
@@ -90,25 +90,24 @@ impl Progress {
         }
         let Census { bodies, has_solids, has_rods, fastest, .. } = self.census;
         let noise = 1e-6 * (fastest.sqrt() + 0.5 * self.load);
-        let height = (0.5 * self.load / support).min(bodies as f32);
-        let is_tall = has_solids && height > tune("TALL", 20.0) && bodies <= 1024 && !self.has_tried_direct && !has_rods;
-
-        let relative = tune("REL", 0.2) * self.first;
-        let fine = if is_tall { tune("TTAU", 1e-3) * support } else { relative.max(tune("TAU", 0.02) * support) };
-        let coarse = relative.max(if self.is_cold { 0.1 } else { tune("CTAU", 8.0) } * support);
-        let is_firm = travel <= tune("CEIL", 0.01);
-        let polish = if has_solids { tune("SPOLISH", 8.0) } else { tune("POLISH", 4.0) } as u32;
-        let is_small = bodies <= 16 && !has_rods && !self.has_tried_direct;
+        let may_go_direct = bodies <= 1024 && !self.has_tried_direct && !has_rods && tune("DIRECT", 1.0) > 0.0;
+        let is_tall = self.is_tall() && may_go_direct;
+        let is_uneven = self.is_uneven() && bodies <= 16 && may_go_direct;
         let is_heavy = self.load > tune("HEAVY", 400.0) * support;
-        let (fine, coarse) = if is_heavy && !is_tall { (fine.min(0.5 * support), coarse.min(0.5 * support)) } else { (fine, coarse) };
-        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0 && bodies <= 64 && !self.has_tried_direct;
+
+        let relative = if is_heavy || is_tall { 0.0 } else { tune("REL", 0.2) * self.first };
+        let fine = (if has_solids { tune("STAU", 0.002) } else { tune("TAU", 0.02) } * support).max(relative * tune("FREL", 1.0));
+        let fine = if is_tall { tune("TTAU", 1e-3) * support } else { fine };
+        let coarse = relative.max(if self.is_cold { 0.1 } else if is_heavy { tune("HTAU", 0.3) } else { tune("CTAU", 8.0) } * support);
+        let is_firm = travel <= tune("CEIL", 0.01);
+        let polish = if has_solids { (tune("SPOLISH", 4.0) + tune("HPOLISH", 0.25) * self.height()).min(tune("MPOLISH", 10.0)) } else { tune("POLISH", 4.0) } as u32;
+        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0 && bodies <= 64 && may_go_direct;
         let is_done = !(change > noise)
             || is_firm && change <= fine
-            || is_firm && change <= coarse && passes >= polish && !is_tall && !is_small;
-
-        let patience = if is_tall { 2 } else { bodies.clamp(tune("PAT", 12.0) as u32, 128) };
-        let is_done = is_done && !(is_slack && !has_rods);
-        let is_direct = !is_done && (passes >= patience || is_slack) && bodies <= 1024 && !has_rods && !self.has_tried_direct && tune("DIRECT", 1.0) > 0.0;
+            || is_firm && change <= coarse && passes >= polish && !is_tall && !is_uneven;
+        let is_done = is_done && !is_slack;
+        let patience = if is_tall { 2 } else if is_uneven { 12 } else { (bodies * 2).clamp(tune("PAT", 32.0) as u32, 128) };
+        let is_direct = !is_done && (passes >= patience || is_slack) && may_go_direct;
         self.has_tried_direct |= is_direct;
         let ratio = sum / std::mem::replace(&mut self.last_sum, sum);
         let factor = if passes > 1 && ratio <= tune("RESTART", 1.0) && !is_done { ratio.min(1.0) * tune("BETA", 1.0) } else { 0.0 };
@@ -278,6 +277,27 @@ impl Convergence {
 impl Progress {
     pub(super) fn has_overlap(&self) -> bool {
         self.overlap > tolerance::OVERLAP
+    }
+
+    /// How many bodies like its own its most loaded contact bears.
+    fn height(&self) -> f32 {
+        (0.5 * self.load / self.support()).min(self.census.bodies as f32)
+    }
+
+    fn is_tall(&self) -> bool {
+        self.census.has_solids && self.height() > tune("TALL", 20.0)
+    }
+
+    fn is_uneven(&self) -> bool {
+        self.census.heaviest * self.census.inverse_lightest > tune("UNEVEN", 30.0)
+    }
+
+    /// Whether it is left with an overlap that passes would be slow to remove.
+    pub(super) fn is_stubborn(&self) -> bool {
+        let Census { bodies, has_rods, slackness, .. } = self.census;
+        let is_squeezed = slackness > 0.0 && slackness * self.order.heaviest * CRUSHED <= 1.0;
+        let is_slow = self.is_tall() && bodies <= 1024 || self.is_uneven() && bodies <= 64;
+        self.overlap > 2.0 * tolerance::OVERLAP && is_slow && !has_rods && !is_squeezed
     }
 
     pub(super) fn is_deep(&self) -> bool {

@@ -8,7 +8,7 @@ use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
 use crate::{body::SPIN_RESPONSE, pairs};
 
 /// One pass moves a pair apart by at most this share of its thickness.
-const LONGEST_PUSH: f32 = 0.25;
+pub(super) const LONGEST_PUSH: f32 = 0.25;
 
 /// A driven thing can give its island's heaviest body this many times its own speed, plus its
 /// overlap per substep. Past that the contact yields, since the bodies may have nowhere to go.

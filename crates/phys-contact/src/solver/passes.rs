@@ -138,6 +138,16 @@ impl Cell {
         }
     }
 
+    /// Readies its contacts for a direct solve of positions. It ends their use in this substep.
+    pub(super) fn measure_room(&mut self, access: &mut Access, at: &Surroundings, scratch: &mut Scratch) {
+        let Self { window, spheres, walls, manifolds, .. } = self;
+        window.open(access, &mut scratch.copies, |bodies| {
+            spheres.measure_room(bodies);
+            manifolds.iter_mut().for_each(|own| own.measure_room(bodies, (at.time + at.h()) as f32));
+            walls.measure_room(bodies, at.h() as f32);
+        });
+    }
+
     /// Lists the contacts of the islands that are to be solved directly.
     pub(super) fn export(&mut self, store: &Bodies) {
         let Self { window, spheres, walls, manifolds, tally, patches, .. } = self;
@@ -175,6 +185,7 @@ fn census(block: &Block, place: usize, body: &SolverBody) -> Census {
         bodies: 1,
         mass,
         heaviest: mass,
+        inverse_lightest: body.linear.scalar(),
         warm_energy: mass * warm,
         fastest: velocity.length_squared().at_least(rim.length_squared()),
         has_rods: body.is_jointed(),

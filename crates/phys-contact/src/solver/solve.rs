@@ -108,7 +108,7 @@ impl Contacts {
     fn solve_directly(&mut self, bodies: &mut [SolverBody], at: &Surroundings) {
         let Self { schedule, convergence, direct, .. } = self;
         schedule.for_each_mut(&|cell, _| {
-            if convergence.brief(&mut cell.tally) && cell.tally.parts.iter().any(|part| part.order.is_direct) {
+            if convergence.brief(&mut cell.tally) && cell.tally.has_direct() {
                 cell.export(at.store);
             }
         });
@@ -118,6 +118,23 @@ impl Contacts {
         let mut solved = direct.patches();
         schedule.for_each_in_turn(|cell| cell.patches.iter_mut().zip(&mut solved).for_each(|(own, new)| *own = *new));
         schedule.for_each_mut(&|cell, _| cell.import(at.store));
+    }
+
+    /// For the islands in which passes are slow to remove an overlap.
+    fn separate_directly(&mut self, bodies: &mut [SolverBody], at: &Surroundings) {
+        self.pass(bodies, &|cell, access, all, room| {
+            cell.tally.wake();
+            if all.brief(&mut cell.tally) {
+                cell.measure_room(access, at, room);
+                cell.export(at.store);
+            }
+        });
+        self.direct.clear();
+        self.schedule.for_each_in_turn(|cell| {
+            self.direct.add(&cell.patches);
+            cell.patches.clear();
+        });
+        self.direct.separate(at.store, bodies);
     }
 
     /// Moves the bodies through the substep and out of their overlaps, and closes the substep.
@@ -168,6 +185,10 @@ impl Contacts {
             });
         }
         self.rods.relax(at.store, bodies);
+        if self.convergence.activate(Progress::is_stubborn) {
+            self.convergence.islands.iter_mut().for_each(|own| own.order.is_direct = own.order.is_active);
+            self.separate_directly(bodies, at);
+        }
     }
 
     /// While everything is in flight, the exact model has no use for the solver's rounding.

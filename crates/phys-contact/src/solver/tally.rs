@@ -76,6 +76,7 @@ pub(super) struct Census {
     pub(super) bodies: u32,
     pub(super) mass: f32,
     pub(super) heaviest: f32,
+    pub(super) inverse_lightest: f32,
     /// Twice the kinetic energy of what the warm start gives its bodies.
     pub(super) warm_energy: f32,
     /// The greatest squared speed of a body.
@@ -96,6 +97,7 @@ impl Census {
         self.bodies += other.bodies;
         self.mass += other.mass;
         self.heaviest = self.heaviest.at_least(other.heaviest);
+        self.inverse_lightest = self.inverse_lightest.at_least(other.inverse_lightest);
         self.warm_energy += other.warm_energy;
         self.fastest = self.fastest.at_least(other.fastest);
         self.has_rods |= other.has_rods;
@@ -208,6 +210,11 @@ impl Tally {
             let index = self.index([places[0][lane], places[1][lane]]);
             self.parts[index].census.note(strength.lane(lane), load);
         }
+    }
+
+    /// Whether any of its islands is to be solved directly.
+    pub(super) fn has_direct(&self) -> bool {
+        self.is_active && self.parts.iter().any(|part| part.order.is_direct)
     }
 
     /// The number of a contact's island, if that is to be solved directly.

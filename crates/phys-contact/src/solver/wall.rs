@@ -88,6 +88,12 @@ impl WallContact {
         self.slot as usize % BLOCK
     }
 
+    /// At the end of a substep of `h`.
+    #[inline]
+    fn gap_after(&self, body: &SolverBody, h: f32) -> f32 {
+        self.gap + (body.place.vector() - self.start - self.carrier * h).dot(self.normal.into())
+    }
+
     /// One Gauss-Seidel update.
     #[inline]
     fn solve(&mut self, body: &mut SolverBody, leap: Leap, order: Order) -> Norms<f32> {
@@ -294,13 +300,21 @@ impl WallContacts {
             }
             let body = &mut window[place];
             let radius = body.place.scalar();
-            let gap = contact.gap + (body.place.vector() - contact.start - contact.carrier * h).dot(normal);
+            let gap = contact.gap_after(body, h);
             let push = law::separation(gap, radius);
             if push > 0.0 {
                 body.place.set_vector(body.place.vector() + normal * push);
                 body.is_held = true;
                 tally.add_one(place, Norms { share: -gap / radius, ..Norms::default() });
             }
+        }
+    }
+
+    /// Replaces the biases by how far each sphere may close, at the end of a substep of `h`.
+    pub(super) fn measure_room(&mut self, window: &[SolverBody], h: f32) {
+        for contact in &mut self.current {
+            let body = &window[contact.place()];
+            contact.speculative_bias = -law::separation(contact.gap_after(body, h), body.place.scalar());
         }
     }
 

@@ -7,6 +7,7 @@ mod newton;
 mod order;
 mod patch;
 
+use glam::Vec3;
 use rayon::prelude::*;
 
 pub(super) use self::patch::{Patch, Source};
@@ -15,7 +16,7 @@ use self::{
     newton::{Newton, Node, spread},
     order::Ordering,
 };
-use super::convergence::Progress;
+use super::{convergence::Progress, law::LONGEST_PUSH};
 use crate::{
     bodies::Bodies,
     pairs::WORLD,
@@ -25,6 +26,8 @@ use crate::{
 
 /// An island is narrow while a factorisation takes at most this many products of blocks for each body.
 const WORK_PER_BODY: usize = 100;
+
+type Patches = [(Patch, usize)];
 
 #[derive(Debug, Default)]
 pub(super) struct Direct {
@@ -43,8 +46,8 @@ struct Room {
     wrenches: Vec<Spatial>,
     /// Each island that has been solved, and whether it converged.
     solved: Vec<(u32, bool)>,
-    /// What those islands' bodies gain.
-    gains: Vec<(u32, Spatial)>,
+    /// What those islands' bodies gain: velocity, and spin times radius.
+    gains: Vec<(u32, [Vec3; 2])>,
 }
 
 impl Direct {
@@ -62,39 +65,73 @@ impl Direct {
         self.patches.iter().map(|(patch, _)| patch)
     }
 
-    /// Solves the islands that are narrow enough, and tells them so.
+    /// Finds the impulses of the islands that are narrow enough, and tells those so.
     pub(super) fn solve(&mut self, store: &Bodies, bodies: &mut [SolverBody], islands: &mut [Progress]) {
-        let _span = tracing::debug_span!("direct", contacts = self.patches.len()).entered();
-        self.rooms.fit();
-        self.patches.par_sort_unstable_by_key(|(patch, place)| (patch.island, *place));
-        self.patches.par_chunk_by_mut(|a, b| a.0.island == b.0.island).for_each(|patches| {
+        self.for_each_island(store, &|room, patches| {
             let island = &islands[patches[0].0.island as usize];
-            self.rooms.with(|room| room.solve(patches, island, store, bodies));
+            room.load(patches, island.order.heaviest, store, bodies);
+            room.solve(patches, island.speeds().map(f64::from));
         });
         self.patches.par_sort_unstable_by_key(|&(_, place)| place);
         for room in self.rooms.iter_mut() {
             for (island, has_converged) in room.solved.drain(..) {
                 islands[island as usize].restart(has_converged);
             }
-            for (slot, Spatial(velocity, spin)) in room.gains.drain(..) {
-                let SolverBody { linear, angular, .. } = &mut bodies[slot as usize];
-                linear.set_vector(linear.vector() + velocity.as_vec3());
-                angular.set_vector(angular.vector() + (spin * store.radius(slot)).as_vec3());
-                bodies[slot as usize].is_held = true;
+            for (slot, [velocity, rim]) in room.gains.drain(..) {
+                let body = &mut bodies[slot as usize];
+                body.linear.set_vector(body.linear.vector() + velocity);
+                body.angular.set_vector(body.angular.vector() + rim);
+                body.is_held = true;
             }
         }
+    }
+
+    /// Moves their bodies out of their overlaps. The patches' biases must be distances.
+    pub(super) fn separate(&mut self, store: &Bodies, bodies: &mut [SolverBody]) {
+        self.for_each_island(store, &|room, patches| {
+            patches.iter_mut().for_each(|(patch, _)| *patch = patch.unloaded());
+            let deepest = -patches.iter().flat_map(|(patch, _)| patch.biases).flatten().fold(0.0, f32::min);
+            let known = room.gains.len();
+            room.load(patches, 1.0, store, &[]);
+            room.solve(patches, [deepest.into(); 2]);
+            // A wedge or a long stack magnifies the move, and the contacts do not reach that far.
+            let reach = |&(slot, [shift, turn]): &(u32, [Vec3; 2])| {
+                (shift.length() + turn.length()) / (LONGEST_PUSH * store.solid(slot).shape.inner_radius() as f32)
+            };
+            let excess = room.gains[known..].iter().map(reach).fold(1.0, f32::max);
+            room.gains[known..].iter_mut().for_each(|(_, gain)| *gain = gain.map(|part| part / excess));
+        });
+        for room in self.rooms.iter_mut() {
+            room.solved.clear();
+            for (slot, [shift, turn]) in room.gains.drain(..) {
+                let body = &mut bodies[slot as usize];
+                body.place.set_vector(body.place.vector() + shift);
+                body.turn += turn;
+                body.is_held = true;
+            }
+        }
+    }
+
+    /// Visits those that are narrow, with their bodies in order.
+    fn for_each_island(&mut self, store: &Bodies, visit: &(dyn Fn(&mut Room, &mut Patches) + Sync)) {
+        let _span = tracing::debug_span!("direct", contacts = self.patches.len()).entered();
+        self.rooms.fit();
+        self.patches.par_sort_unstable_by_key(|(patch, place)| (patch.island, *place));
+        self.patches.par_chunk_by_mut(|a, b| a.0.island == b.0.island).for_each(|patches| {
+            self.rooms.with(|room| {
+                if room.number(patches, store) {
+                    visit(room, patches);
+                }
+            });
+        });
     }
 }
 
 impl Room {
-    fn solve(&mut self, patches: &mut [(Patch, usize)], island: &Progress, store: &Bodies, bodies: &[SolverBody]) {
-        if !self.number(patches, store) {
-            return;
-        }
-        self.load(patches, island, store, bodies);
+    /// The `speeds` are those of [`Newton::solve`].
+    fn solve(&mut self, patches: &mut Patches, [error, speed]: [f64; 2]) {
         let Self { slots, ordering, newton, wrenches, .. } = self;
         wrenches.clear();
-        let [error, speed] = island.speeds().map(f64::from);
         let has_converged = newton.solve(&ordering.firsts, error, speed, |contacts| {
             wrenches.clear();
             wrenches.resize(slots.len(), Spatial::default());
@@ -104,13 +141,16 @@ impl Room {
         });
         if !wrenches.is_empty() {
             self.solved.push((patches[0].0.island, has_converged));
-            let gain = |rank: usize| newton.nodes[rank].response(wrenches[rank]);
-            self.gains.extend(slots.iter().zip(&ordering.ranks).map(|(&slot, &rank)| (slot, gain(rank as usize))));
+            self.gains.extend(slots.iter().zip(&ordering.ranks).map(|(&slot, &rank)| {
+                let node = &newton.nodes[rank as usize];
+                let Spatial(velocity, spin) = node.response(wrenches[rank as usize]);
+                (slot, [velocity.as_vec3(), (spin * node.radius).as_vec3()])
+            }));
         }
     }
 
     /// Orders the bodies, and tells whether the island is narrow.
-    fn number(&mut self, patches: &[(Patch, usize)], store: &Bodies) -> bool {
+    fn number(&mut self, patches: &Patches, store: &Bodies) -> bool {
         let pairs = || patches.iter().map(|(patch, _)| patch.pair);
         self.slots.clear();
         self.slots.extend(pairs().flatten().filter(|&slot| slot != WORLD && store.is_dynamic(slot)));
@@ -121,7 +161,8 @@ impl Room {
         self.ordering.work() <= WORK_PER_BODY * self.slots.len()
     }
 
-    fn load(&mut self, patches: &[(Patch, usize)], island: &Progress, store: &Bodies, bodies: &[SolverBody]) {
+    /// Any body that `bodies` lacks is at rest.
+    fn load(&mut self, patches: &Patches, heaviest: f32, store: &Bodies, bodies: &[SolverBody]) {
         let Self { slots, ordering, newton, .. } = self;
         newton.nodes.resize(slots.len(), Node::default());
         for (&slot, &rank) in slots.iter().zip(&ordering.ranks) {
@@ -143,7 +184,7 @@ impl Room {
             let nodes = patch.pair.map(|slot| Some(ordering.ranks[slots.binary_search(&slot).ok()?] as usize));
             let inverse_mass: f64 = nodes.iter().flatten().map(|&node| 1.0 / newton.nodes[node].mass).sum();
             let motions = patch.pair.map(|slot| motion(slot).unwrap_or_default());
-            Contact::new(patch, nodes, motions, 1.0 / inverse_mass, island.order.heaviest)
+            Contact::new(patch, nodes, motions, 1.0 / inverse_mass, heaviest)
         }));
     }
 }

@@ -40,6 +40,19 @@ pub(in crate::solver) struct Patch {
 }
 
 impl Patch {
+    /// The same for a solve of positions, which has no friction and starts from nothing.
+    pub(super) fn unloaded(&self) -> Self {
+        Self {
+            carrier: [Vec3::ZERO; 2],
+            coefficient: 0.0,
+            rolling: 0.0,
+            strength: Strength::ENDLESS.lane(0),
+            load: ReducedManifold { normal: self.load.normal, points: self.load.points, ..Default::default() },
+            moment: Vec3::ZERO,
+            ..*self
+        }
+    }
+
     /// That of a sphere on something that stands still.
     pub(in crate::solver) fn at_point(
         island: u32,

@@ -9,7 +9,7 @@ use super::{
     reduce::{NewManifold, reduce},
 };
 use crate::{
-    Collider,
+    Body, Collider,
     bodies::{Bodies, Pair},
     colliders::SubShape,
     pairs::{ManifoldState, ReducedManifold, Row, WORLD, key},
@@ -74,12 +74,12 @@ impl Generator {
     pub(super) fn between(&mut self, pair: Pair, at: &Surroundings, time: f64) -> f64 {
         let (store, [first, second]) = (at.store, pair);
         let solids = [store.solid(first), store.solid(second)];
-        let (other, body) = (store.body(first), store.body(second));
+        let (other, body) = (posed(first, at, time), posed(second, at, time));
         let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
         self.pieces.clear();
         let image = store.periodic.beside(other.position, body.position);
         self.pieces.push(Piece::Primitive(solids[0].placed(image)));
-        let slack = self.look(second, thickness, at, |_| 0);
+        let slack = self.look(second, &body, thickness, at, |_| 0);
         if self.new_manifolds.len() == self.settings.len() {
             return slack;
         }
@@ -87,13 +87,13 @@ impl Generator {
         let offset = body.position - image;
         let material = at.materials.between(other.material, body.material);
         let share = body.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
-        let mut setting = setting(second, share, material.friction(), thickness, at);
+        let mut setting = setting(second, &body, share, material.friction(), thickness, at);
         setting.rolling =
             (material.rolling_friction() * rolling_radius(solids.map(|solid| solid.shape))) as f32;
         let mut anchor = None;
         if other.is_dynamic() {
             let share = other.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
-            let ([shift, turn], offset) = (moved(first, store), offset.as_vec3());
+            let ([shift, turn], offset) = (moved(first, &other, store), offset.as_vec3());
             (setting.pair[0], setting.offset) = (pair[0], offset);
             setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor().inverse_inertia());
             setting.moved[0] -= shift + turn.cross(offset);
@@ -115,7 +115,7 @@ impl Generator {
         at: &Surroundings,
         time: f64,
     ) -> f64 {
-        let body = at.store.body(slot);
+        let body = posed(slot, at, time);
         let shape = at.store.solid(slot).shape;
         let thickness = shape.inner_radius();
         self.pieces.clear();
@@ -126,12 +126,12 @@ impl Generator {
                     .at(at.collider(part).position, at.collider(part).orientation),
             )
         }));
-        let slack = self.look(slot, thickness, at, |piece| parts[piece].1.collider);
+        let slack = self.look(slot, &body, thickness, at, |piece| parts[piece].1.collider);
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let (part, owner) =
                 (parts[new_manifold.piece].1, at.collider(parts[new_manifold.piece].1));
             let (material, offset) = (at.material(part, &body), body.position - owner.position);
-            let mut setting = setting(slot, 1.0, material.friction(), thickness, at);
+            let mut setting = setting(slot, &body, 1.0, material.friction(), thickness, at);
             setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
             setting.carry([owner.velocity + chord(owner.spin, offset, at.h()), owner.spin], time);
             let collider = at.colliders.get(part.collider).owner;
@@ -144,11 +144,12 @@ impl Generator {
     fn look(
         &mut self,
         slot: u32,
+        body: &Body,
         thickness: f64,
         at: &Surroundings,
         owner: impl Fn(usize) -> u32,
     ) -> f64 {
-        let (body, reach) = (at.store.body(slot), REACH * thickness);
+        let reach = REACH * thickness;
         self.manifold.find_sliding(
             &self.pieces,
             &at.store.solid(slot).placed(body.position),
@@ -179,21 +180,30 @@ fn chord(spin: DVec3, lever: DVec3, h: f64) -> DVec3 {
     spin.cross(lever - spin.cross(lever) * (0.5 * h))
 }
 
-/// A body's shift and turn in this collision step.
+/// A body as manifolds see it, at the start of the collision step or at the end of a substep.
 #[inline]
-fn moved(slot: u32, store: &Bodies) -> [Vec3; 2] {
-    store.delta(slot, |delta| [delta.shift(), delta.turn.vector()])
+fn posed(slot: u32, at: &Surroundings, time: f64) -> Body {
+    let (block, place) = at.store.locate(slot);
+    block.supported(place, at.store.gravity, time.min(at.h()))
+}
+
+/// The shift and the turn of such a body in this collision step.
+#[inline]
+fn moved(slot: u32, body: &Body, store: &Bodies) -> [Vec3; 2] {
+    let (block, place) = store.locate(slot);
+    let turn = block.rotation(place).map_or(Vec3::ZERO, |rotation| rotation.turn);
+    [(body.position - store.origin(slot)).as_vec3(), turn]
 }
 
 /// A body on something that stands still. Its slots are not yet within the window.
 #[inline]
-fn setting(slot: u32, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
+fn setting(slot: u32, body: &Body, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
     let side =
         Side::new(share, at.store.radius(slot), &at.store.solid(slot).rotor().inverse_inertia());
     Setting {
         pair: [slot; 2],
         sides: [Side::default(), side],
-        moved: moved(slot, at.store),
+        moved: moved(slot, body, at.store),
         coefficient: friction as f32,
         thickness: thickness as f32,
         ..Setting::default()

@@ -131,6 +131,15 @@ impl Batch {
         }
     }
 
+    /// Replaces the biases by how far each point may close from where it is, `time` into the collision step.
+    #[inline(always)]
+    pub(super) fn measure_room<S: Simd>(&mut self, simd: S, window: &[SolverBody], time: f32) {
+        let gaps = self.gaps_at(&self.arms(simd), &BodyLanes::read_poses(simd, self, window), time);
+        for (row, gap) in self.speculative_biases.iter_mut().zip(gaps) {
+            *row = (-law::separation(gap, wide(simd, &self.thickness))).into();
+        }
+    }
+
     /// Moves the bodies that overlap apart, `time` into the collision step, unless their impulse is
     /// above `crushed`. Returns the overlaps that it found, over the thickness.
     #[inline(always)]

@@ -71,6 +71,10 @@ impl Manifolds {
         });
     }
 
+    pub(in crate::solver) fn measure_room(&mut self, bodies: &[SolverBody], time: f32) {
+        self.batches.iter_mut().for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies, time));
+    }
+
     /// Adds the manifolds of the islands that are to be solved directly.
     pub(in crate::solver) fn export(&self, window: &Window, tally: &Tally, patches: &mut Vec<Patch>) {
         for (number, batch) in self.batches.iter().enumerate() {

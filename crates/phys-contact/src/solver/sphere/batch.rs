@@ -226,6 +226,14 @@ impl Batch {
         Norms::of_change(law::square(change), mass, self.per_radius.simd_into(simd))
     }
 
+    /// Replaces the biases by how far each pair may close from where it now is.
+    #[inline(always)]
+    pub(super) fn measure_room<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
+        let [(place_a, radius_a), (place_b, radius_b)] = BodyLanes { window, slots: self.slots }.places(simd);
+        let (_, gap) = self.gap(place_b - place_a, radius_a + radius_b);
+        self.speculative_bias = (-law::separation(gap, radius_a.at_most(radius_b))).into();
+    }
+
     /// Moves the spheres that overlap apart, unless their impulse is above `crushed`. Returns the
     /// overlaps that it found, over the smaller radius.
     #[inline(always)]

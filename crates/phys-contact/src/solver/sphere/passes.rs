@@ -77,6 +77,10 @@ impl Spheres {
         });
     }
 
+    pub(in crate::solver) fn measure_room(&mut self, bodies: &mut [SolverBody]) {
+        self.batches.iter_mut().for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies));
+    }
+
     /// Adds the contacts of the islands that are to be solved directly.
     pub(in crate::solver) fn export(&self, store: &Bodies, tally: &Tally, patches: &mut Vec<Patch>) {
         for (index, (&pair, &place)) in (0..).zip(self.pairs.iter().zip(&self.lanes)) {
