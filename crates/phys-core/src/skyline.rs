@@ -44,14 +44,17 @@ impl Skyline {
     #[must_use]
     pub fn factorise(&mut self) -> bool {
         self.scales.clear();
-        self.scales.extend(self.diagonal.iter().map(|&entry| if entry > 0.0 { 1.0 / entry.sqrt() } else { 0.0 }));
+        self.scales.extend(
+            self.diagonal.iter().map(|&entry| if entry > 0.0 { 1.0 / entry.sqrt() } else { 0.0 }),
+        );
         for row in 0..self.scales.len() {
             let (above, own) = self.lower[..self.starts[row + 1]].split_at_mut(self.starts[row]);
             let first = row - own.len();
             // This leaves the row of L D.
             for (place, column) in (first..row).enumerate() {
                 let other = &above[self.starts[column]..self.starts[column + 1]];
-                own[place] = own[place] * self.scales[column] * self.scales[row] - dot_of_ends(&own[..place], other);
+                own[place] = own[place] * self.scales[column] * self.scales[row]
+                    - dot_of_ends(&own[..place], other);
             }
             let mut pivot = 1.0;
             for (entry, inverse_pivot) in own.iter_mut().zip(&self.diagonal[first..]) {

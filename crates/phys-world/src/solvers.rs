@@ -69,7 +69,8 @@ impl Solvers {
                 report.impacts = counts.impacts;
                 report.damped_impacts = counts.damped_impacts;
                 report.contact_passes = counts.passes;
-                report.unconverged = counts.unconverged.and_then(|handle| store.id(handle as u32)).map(BodyId);
+                report.unconverged =
+                    counts.unconverged.and_then(|handle| store.id(handle as u32)).map(BodyId);
                 self.rod_frequency = counts.rod_frequency;
             }
         }

@@ -139,7 +139,10 @@ impl Summary<'_> {
             )
         }));
         if totals.unconverged_steps > 0 {
-            lines.push(format!("unconverged  {} steps (resting contact ran out of passes)", totals.unconverged_steps));
+            lines.push(format!(
+                "unconverged  {} steps (resting contact ran out of passes)",
+                totals.unconverged_steps
+            ));
         }
         if totals.cut_steps > 0 {
             lines.push(format!(

@@ -61,8 +61,7 @@ impl Watch {
             && !std::mem::replace(&mut self.has_told_of_passes, true)
         {
             warnings.push(format!(
-                "at {time:.6} s the contacts around body {} of {:?} ran out of passes before they converged, and may have given; the summary counts such steps",
-                id.0,
+                "at {time:.6} s the contacts around body {id} of {:?} ran out of passes before they converged, and may have given; the summary counts such steps",
                 scene.name_of(id).unwrap_or_default()
             ));
         }

@@ -322,7 +322,13 @@ impl Block {
     /// Follows a [`supported`](Self::supported) `body` that has spun as it does now for `duration`, if
     /// the block keeps pose deltas. Returns how far any of its points has come.
     #[inline(always)]
-    pub(crate) fn follow_delta(&mut self, place: usize, body: &Body, origin: DVec3, duration: f64) -> f32 {
+    pub(crate) fn follow_delta(
+        &mut self,
+        place: usize,
+        body: &Body,
+        origin: DVec3,
+        duration: f64,
+    ) -> f32 {
         if self.deltas.is_none() {
             return 0.0;
         }

@@ -51,11 +51,6 @@ impl PoseDelta {
         delta
     }
 
-    #[inline(always)]
-    pub(crate) fn shift(&self) -> Vec3 {
-        self.travel.vector()
-    }
-
     /// The radius of the largest sphere inside it.
     #[inline(always)]
     pub(crate) fn thickness(&self) -> f32 {

@@ -11,7 +11,11 @@ use std::{
 use phys_lanes::{LANES, dispatch, prefetch};
 use smallvec::SmallVec;
 
-use crate::{bodies::{BLOCK, Bodies}, scratch::lock, solver_body::SolverBody};
+use crate::{
+    bodies::{BLOCK, Bodies},
+    scratch::lock,
+    solver_body::SolverBody,
+};
 
 /// All the solver bodies, for tasks that write to different ones. A lock is held only for a copy.
 pub(crate) struct Shared<'a> {

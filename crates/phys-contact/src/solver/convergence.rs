@@ -4,7 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use phys_core::tolerance;
 
-use super::{law::CRUSHED, tally::{Census, Norms, Tally}};
+use super::{
+    law::CRUSHED,
+    tally::{Census, Norms, Tally},
+};
 use crate::{
     bodies::{Bodies, Pair, common},
     islands::Islands,
@@ -63,21 +66,25 @@ impl Progress {
 
     /// About the speed by which its contacts are wrong, and the speed that they must give its bodies.
     pub(super) fn speeds(&self) -> [f32; 2] {
-        let speed = self.first.max(self.support()).max(1e-3 * self.census.preload * self.order.heaviest);
+        let speed =
+            self.first.max(self.support()).max(1e-3 * self.census.preload * self.order.heaviest);
         [self.change.max(1e-3 * speed), speed]
     }
 
     fn start(&mut self) {
         let Census { warm_energy, mass, heaviest, has_rods, is_driven, .. } = self.census;
-        let Norms { sum: work, magnitude, speed: load, share: overlap } = std::mem::take(&mut self.norms);
+        let Norms { sum: work, magnitude, speed: load, share: overlap } =
+            std::mem::take(&mut self.norms);
         // A driven thing may be doing work on a contact that yields, which no larger impulse would stop.
         // Terms that cancel are the noise of an unfinished solve, and tell nothing of the whole.
         let noise = (magnitude - work.abs()) / warm_energy;
-        let best = (-work / (warm_energy * (1.0 + noise * noise * tune("COH", 0.25)))).clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
+        let best = (-work / (warm_energy * (1.0 + noise * noise * tune("COH", 0.25))))
+            .clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
         let factor = if best.abs() > tune("AMIN", 1e-4) && !has_rods { best } else { 0.0 };
         (self.load, self.overlap) = (load, overlap);
         self.is_cold = !(factor <= 0.1 && warm_energy > 0.0);
-        self.order = Order { is_active: true, is_direct: false, factor, heaviest: mass.min(8.0 * heaviest) };
+        self.order =
+            Order { is_active: true, is_direct: false, factor, heaviest: mass.min(8.0 * heaviest) };
     }
 
     /// After `passes` of a substep of `h`.
@@ -90,29 +97,62 @@ impl Progress {
         }
         let Census { bodies, has_solids, has_rods, fastest, .. } = self.census;
         let noise = 1e-6 * (fastest.sqrt() + 0.5 * self.load);
-        let may_go_direct = bodies <= 1024 && !self.has_tried_direct && !has_rods && tune("DIRECT", 1.0) > 0.0;
+        let may_go_direct =
+            bodies <= 1024 && !self.has_tried_direct && !has_rods && tune("DIRECT", 1.0) > 0.0;
         let is_tall = self.is_tall() && may_go_direct;
         let is_uneven = self.is_uneven() && bodies <= 16 && may_go_direct;
         let is_heavy = self.load > tune("HEAVY", 400.0) * support;
 
         let relative = if is_heavy || is_tall { 0.0 } else { tune("REL", 0.2) * self.first };
-        let fine = (if has_solids { tune("STAU", 0.002) } else { tune("TAU", 0.02) } * support).max(relative * tune("FREL", 1.0));
+        let fine = (if has_solids { tune("STAU", 0.002) } else { tune("TAU", 0.02) } * support)
+            .max(relative * tune("FREL", 1.0));
         let fine = if is_tall { tune("TTAU", 1e-3) * support } else { fine };
-        let coarse = relative.max(if self.is_cold { 0.1 } else if is_heavy { tune("HTAU", 0.3) } else { tune("CTAU", 8.0) } * support);
+        let coarse = relative.max(
+            if self.is_cold {
+                0.1
+            } else if is_heavy {
+                tune("HTAU", 0.3)
+            } else {
+                tune("CTAU", 8.0)
+            } * support,
+        );
         let is_firm = travel <= tune("CEIL", 0.01);
-        let polish = if has_solids { (tune("SPOLISH", 4.0) + tune("HPOLISH", 0.25) * self.height()).min(tune("MPOLISH", 10.0)) } else { tune("POLISH", 4.0) } as u32;
-        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0 && bodies <= 64 && may_go_direct;
+        let polish = if has_solids {
+            (tune("SPOLISH", 4.0) + tune("HPOLISH", 0.25) * self.height())
+                .min(tune("MPOLISH", 10.0))
+        } else {
+            tune("POLISH", 4.0)
+        } as u32;
+        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0
+            && bodies <= 64
+            && may_go_direct;
         let is_done = !(change > noise)
             || is_firm && change <= fine
             || is_firm && change <= coarse && passes >= polish && !is_tall && !is_uneven;
         let is_done = is_done && !is_slack;
-        let patience = if is_tall { 2 } else if is_uneven { 12 } else { (bodies * 2).clamp(tune("PAT", 32.0) as u32, 128) };
+        let patience = if is_tall {
+            2
+        } else if is_uneven {
+            12
+        } else {
+            (bodies * 2).clamp(tune("PAT", 32.0) as u32, 128)
+        };
         let is_direct = !is_done && (passes >= patience || is_slack) && may_go_direct;
         self.has_tried_direct |= is_direct;
         let ratio = sum / std::mem::replace(&mut self.last_sum, sum);
-        let factor = if passes > 1 && ratio <= tune("RESTART", 1.0) && !is_done { ratio.min(1.0) * tune("BETA", 1.0) } else { 0.0 };
-        if tune("LOG", 0.0) > 0.0 && bodies as f32 >= tune("LOG", 0.0) && (is_done || is_direct || tune("ALL", 0.0) > 0.0) {
-            eprintln!("n={bodies} pass={passes} first={:.2e} change={change:.2e} travel={travel:.2e} support={support:.2e} load={:.2e} ov={:.4} f={:.3} cold={} direct={is_direct}", self.first, self.load, self.overlap, self.order.factor, self.is_cold);
+        let factor = if passes > 1 && ratio <= tune("RESTART", 1.0) && !is_done {
+            ratio.min(1.0) * tune("BETA", 1.0)
+        } else {
+            0.0
+        };
+        if tune("LOG", 0.0) > 0.0
+            && bodies as f32 >= tune("LOG", 0.0)
+            && (is_done || is_direct || tune("ALL", 0.0) > 0.0)
+        {
+            eprintln!(
+                "n={bodies} pass={passes} first={:.2e} change={change:.2e} travel={travel:.2e} support={support:.2e} load={:.2e} ov={:.4} f={:.3} cold={} direct={is_direct}",
+                self.first, self.load, self.overlap, self.order.factor, self.is_cold
+            );
         }
         self.order = Order { is_active: !is_done, is_direct, factor, ..self.order };
     }
@@ -165,7 +205,11 @@ impl Convergence {
     }
 
     /// The same for any contacts among `slots`, if they were all in one island already.
-    pub(super) fn link_at_once(&self, store: &Bodies, slots: impl Iterator<Item = u32> + Clone) -> bool {
+    pub(super) fn link_at_once(
+        &self,
+        store: &Bodies,
+        slots: impl Iterator<Item = u32> + Clone,
+    ) -> bool {
         let is_one = slots.clone().nth(1).is_some()
             && common(slots.clone().map(|slot| self.lasting[slot as usize])).is_some();
         for slot in slots.take_while(|_| is_one) {
@@ -240,7 +284,8 @@ impl Convergence {
             if passes >= MAX_PASSES && island.order.is_active {
                 island.restart(true);
                 let tag = store.tag(island.root);
-                self.effort.unconverged = self.effort.unconverged.into_iter().chain([(tag.id, tag.handle)]).min();
+                self.effort.unconverged =
+                    self.effort.unconverged.into_iter().chain([(tag.id, tag.handle)]).min();
             }
         }
         any_direct

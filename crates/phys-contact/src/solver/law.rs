@@ -78,7 +78,8 @@ impl<R: Real> Strength<R> {
     #[inline(always)]
     pub(super) fn new(gap: R, thickness: R, speed: R, inverse_mass: R, per_h: f32) -> Self {
         let (zero, endless) = (gap.constant(0.0), gap.constant(f32::INFINITY));
-        let (slight, stiffness) = (thickness * gap.constant(tolerance::OVERLAP), inverse_mass * gap.constant(STRENGTH));
+        let (slight, stiffness) =
+            (thickness * gap.constant(tolerance::OVERLAP), inverse_mass * gap.constant(STRENGTH));
         let depth = (-gap).at_least(zero);
         let limit = (speed + (depth + slight + slight) * gap.constant(per_h)) * stiffness;
         Self {
@@ -91,7 +92,11 @@ impl<R: Real> Strength<R> {
     #[inline(always)]
     pub(super) fn crushing(self, heaviest: R) -> R {
         let zero = heaviest.constant(0.0);
-        zero.if_below(self.preload, self.preload * heaviest * zero.constant(CRUSHED), zero.constant(f32::INFINITY))
+        zero.if_below(
+            self.preload,
+            self.preload * heaviest * zero.constant(CRUSHED),
+            zero.constant(f32::INFINITY),
+        )
     }
 
     /// What to take off the bias, so that a driver that eases a squeeze still grips. It is `parting`
@@ -99,7 +104,11 @@ impl<R: Real> Strength<R> {
     #[inline(always)]
     pub(super) fn easing(self, load: R, inverse_mass: R, parting: R, speed: R) -> R {
         let zero = load.constant(0.0);
-        self.crushing(load.constant(1.0) / inverse_mass).if_below(load, parting.at_least(zero).at_most(speed), zero)
+        self.crushing(load.constant(1.0) / inverse_mass).if_below(
+            load,
+            parting.at_least(zero).at_most(speed),
+            zero,
+        )
     }
 }
 

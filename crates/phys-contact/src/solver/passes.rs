@@ -34,7 +34,13 @@ impl Cell {
         }
         let manifolds = manifolds.iter().flat_map(|manifolds| manifolds.pairs(window));
         let walls = walls.slots().map(|slot| [slot; 2]);
-        spheres.pairs().iter().copied().chain(manifolds).chain(walls).for_each(|pair| all.link(at.store, pair));
+        spheres
+            .pairs()
+            .iter()
+            .copied()
+            .chain(manifolds)
+            .chain(walls)
+            .for_each(|pair| all.link(at.store, pair));
     }
 
     /// Measures its contacts, and if it is a block its bodies.
@@ -73,7 +79,13 @@ impl Cell {
     }
 
     /// One pass over the contacts of its active islands.
-    pub(super) fn solve(&mut self, access: &mut Access, store: &Bodies, leap: Leap, scratch: &mut Scratch) {
+    pub(super) fn solve(
+        &mut self,
+        access: &mut Access,
+        store: &Bodies,
+        leap: Leap,
+        scratch: &mut Scratch,
+    ) {
         let _span = tracing::trace_span!("solve", contacts = self.contact_count()).entered();
         self.spheres.prefetch();
         if let (Some(first), Access::Own(bodies)) = (self.window.first(), &mut *access) {
@@ -113,7 +125,12 @@ impl Cell {
     }
 
     /// One pass that moves overlapping bodies apart, at the end of the substep.
-    pub(super) fn separate(&mut self, access: &mut Access, at: &Surroundings, scratch: &mut Scratch) {
+    pub(super) fn separate(
+        &mut self,
+        access: &mut Access,
+        at: &Surroundings,
+        scratch: &mut Scratch,
+    ) {
         let _span = tracing::trace_span!("separate", contacts = self.contact_count()).entered();
         let Self { window, spheres, walls, manifolds, tally, .. } = self;
         window.open(access, &mut scratch.copies, |bodies| {
@@ -139,11 +156,18 @@ impl Cell {
     }
 
     /// Readies its contacts for a direct solve of positions. It ends their use in this substep.
-    pub(super) fn measure_room(&mut self, access: &mut Access, at: &Surroundings, scratch: &mut Scratch) {
+    pub(super) fn measure_room(
+        &mut self,
+        access: &mut Access,
+        at: &Surroundings,
+        scratch: &mut Scratch,
+    ) {
         let Self { window, spheres, walls, manifolds, .. } = self;
         window.open(access, &mut scratch.copies, |bodies| {
             spheres.measure_room(bodies);
-            manifolds.iter_mut().for_each(|own| own.measure_room(bodies, (at.time + at.h()) as f32));
+            manifolds
+                .iter_mut()
+                .for_each(|own| own.measure_room(bodies, (at.time + at.h()) as f32));
             walls.measure_room(bodies, at.h() as f32);
         });
     }
@@ -162,7 +186,9 @@ impl Cell {
             match patch.source {
                 Source::Spheres(index) => self.spheres.import(index, &patch, store),
                 Source::Wall(index) => self.walls.import(index, &patch),
-                Source::Manifold(place) => self.manifolds.iter_mut().for_each(|own| own.import(place, &patch)),
+                Source::Manifold(place) => {
+                    self.manifolds.iter_mut().for_each(|own| own.import(place, &patch))
+                }
             }
         }
     }
@@ -172,7 +198,10 @@ impl Cell {
 #[inline(always)]
 fn free_motion(block: &Block, place: usize) -> [Vec3A; 2] {
     let octet = &block.octets[place / LANES];
-    [octet.get(Velocity, place).as_vec3a(), (octet.get(Spin, place) * block.radius(place)).as_vec3a()]
+    [
+        octet.get(Velocity, place).as_vec3a(),
+        (octet.get(Spin, place) * block.radius(place)).as_vec3a(),
+    ]
 }
 
 #[inline(always)]

@@ -41,7 +41,9 @@ impl Contacts {
         }
         if at.is_exact && self.is_all_in_flight(bodies, at) {
             if let Some(ending) = ending {
-                self.schedule.for_each_mut(&|cell, _| self.scratch.with(|room| cell.finish(at, ending, room)));
+                self.schedule.for_each_mut(&|cell, _| {
+                    self.scratch.with(|room| cell.finish(at, ending, room))
+                });
             }
             return;
         }
@@ -116,7 +118,9 @@ impl Contacts {
         schedule.for_each_in_turn(|cell| direct.add(&cell.patches));
         direct.solve(at.store, bodies, &mut convergence.islands);
         let mut solved = direct.patches();
-        schedule.for_each_in_turn(|cell| cell.patches.iter_mut().zip(&mut solved).for_each(|(own, new)| *own = *new));
+        schedule.for_each_in_turn(|cell| {
+            cell.patches.iter_mut().zip(&mut solved).for_each(|(own, new)| *own = *new)
+        });
         schedule.for_each_mut(&|cell, _| cell.import(at.store));
     }
 
@@ -153,7 +157,8 @@ impl Contacts {
             }
             ending.iter().for_each(|_| cell.prefetch_rows());
             cell.tally.wake();
-            let is_deep = cell.tally.parts.iter().any(|part| all.islands[part.island as usize].is_deep());
+            let is_deep =
+                cell.tally.parts.iter().any(|part| all.islands[part.island as usize].is_deep());
             if all.brief(&mut cell.tally) && (is_deep || cell.tally.overlap > tolerance::OVERLAP) {
                 cell.separate(access, at, room);
             }
@@ -186,7 +191,10 @@ impl Contacts {
         }
         self.rods.relax(at.store, bodies);
         if self.convergence.activate(Progress::is_stubborn) {
-            self.convergence.islands.iter_mut().for_each(|own| own.order.is_direct = own.order.is_active);
+            self.convergence
+                .islands
+                .iter_mut()
+                .for_each(|own| own.order.is_direct = own.order.is_active);
             self.separate_directly(bodies, at);
         }
     }

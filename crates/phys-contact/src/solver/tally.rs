@@ -30,7 +30,12 @@ pub(super) struct Norms<R> {
 impl<T> Norms<T> {
     #[inline(always)]
     fn map<U>(self, to: impl Fn(T) -> U) -> Norms<U> {
-        Norms { sum: to(self.sum), magnitude: to(self.magnitude), speed: to(self.speed), share: to(self.share) }
+        Norms {
+            sum: to(self.sum),
+            magnitude: to(self.magnitude),
+            speed: to(self.speed),
+            share: to(self.share),
+        }
     }
 }
 
@@ -44,14 +49,21 @@ impl<R: Real> Norms<R> {
     #[inline(always)]
     pub(super) fn of_change(square: R, mass: R, per_thickness: R) -> Self {
         let zero = square.constant(0.0);
-        Self::new(zero.if_below(per_thickness, square * mass, zero), square, square * per_thickness * per_thickness)
+        Self::new(
+            zero.if_below(per_thickness, square * mass, zero),
+            square,
+            square * per_thickness * per_thickness,
+        )
     }
 
     /// Zero in the lanes where `mask` is.
     #[inline(always)]
     pub(super) fn only(self, mask: R) -> Self {
         let zero = mask.constant(0.0);
-        self.map(#[inline(always)] |own| zero.if_below(mask, own, zero))
+        self.map(
+            #[inline(always)]
+            |own| zero.if_below(mask, own, zero),
+        )
     }
 
     #[inline(always)]
@@ -175,7 +187,8 @@ impl Tally {
         room.sort_unstable();
         for same in room.chunk_by(|a, b| a.0 == b.0) {
             self.parts.push(Part { root: same[0].0, ..Part::default() });
-            same.iter().for_each(|&(_, place)| self.indices[place as usize] = self.parts.len() as u32);
+            same.iter()
+                .for_each(|&(_, place)| self.indices[place as usize] = self.parts.len() as u32);
         }
     }
 
@@ -244,7 +257,10 @@ impl Tally {
     pub(super) fn add<S: Simd>(&mut self, places: &Places, norms: Norms<f32x8<S>>) {
         let simd = norms.sum.simd;
         if self.parts.len() == 1 {
-            let mut all = self.lanes.map(#[inline(always)] |row| f32x8::simd_from(simd, row));
+            let mut all = self.lanes.map(
+                #[inline(always)]
+                |row| f32x8::simd_from(simd, row),
+            );
             all.join(norms);
             self.lanes = all.map(Row::from);
             return;

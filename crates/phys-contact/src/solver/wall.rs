@@ -12,8 +12,8 @@ use super::{
     direct::{Patch, Source},
     law::{self, Impulse, Strength},
     leap::Leap,
-    tally::{Norms, Tally},
     surroundings::Surroundings,
+    tally::{Norms, Tally},
 };
 use crate::{
     Body,
@@ -268,7 +268,8 @@ impl WallContacts {
     pub(super) fn prepare(&mut self, window: &[SolverBody], h: f32, tally: &mut Tally) {
         for contact in &mut self.current {
             let (place, gap) = (contact.place(), contact.gap);
-            let (velocity, inverse_mass) = (window[place].linear.vector(), window[place].linear.scalar());
+            let (velocity, inverse_mass) =
+                (window[place].linear.vector(), window[place].linear.scalar());
             let (radius, load) = (window[place].place.scalar(), contact.impulse.normal);
             let parting = (velocity - contact.carrier).dot(contact.normal.into());
             let (least, speed) = (gap.max(gap + parting * h), contact.carrier.length());
@@ -314,12 +315,18 @@ impl WallContacts {
     pub(super) fn measure_room(&mut self, window: &[SolverBody], h: f32) {
         for contact in &mut self.current {
             let body = &window[contact.place()];
-            contact.speculative_bias = -law::separation(contact.gap_after(body, h), body.place.scalar());
+            contact.speculative_bias =
+                -law::separation(contact.gap_after(body, h), body.place.scalar());
         }
     }
 
     /// Counts this substep's impulses on the obstacles.
-    pub(super) fn react(&self, window: &[SolverBody], at: &Surroundings, reactions: &mut Reactions) {
+    pub(super) fn react(
+        &self,
+        window: &[SolverBody],
+        at: &Surroundings,
+        reactions: &mut Reactions,
+    ) {
         for contact in self.current.iter().filter(|contact| contact.impulse.normal > 0.0) {
             let [impulse, moment] = contact.reaction(&window[contact.place()]);
             reactions.add(at.colliders.get(contact.sub_shape.collider).owner, impulse, moment);
@@ -332,12 +339,24 @@ impl WallContacts {
             let Some(island) = tally.direct_island([contact.place() as u32; 2]) else { continue };
             let (radius, normal) = (store.radius(contact.slot) as f32, Vec3::from(contact.normal));
             let (point, spin) = (normal * -radius, contact.carrier_rim / radius);
-            let load = ReducedManifold::at_point(normal, point, contact.impulse.into(), Vec3::from(contact.roll) * radius);
+            let load = ReducedManifold::at_point(
+                normal,
+                point,
+                contact.impulse.into(),
+                Vec3::from(contact.roll) * radius,
+            );
             patches.push(Patch {
                 carrier: [contact.carrier - spin.cross(point), spin],
                 rolling: contact.rolling_coefficient * radius,
                 strength: contact.strength,
-                ..Patch::at_point(island, Source::Wall(index), [WORLD, contact.slot], load, contact.speculative_bias, contact.coefficient)
+                ..Patch::at_point(
+                    island,
+                    Source::Wall(index),
+                    [WORLD, contact.slot],
+                    load,
+                    contact.speculative_bias,
+                    contact.coefficient,
+                )
             });
         }
     }

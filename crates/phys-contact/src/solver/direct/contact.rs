@@ -128,7 +128,13 @@ pub(super) struct Contact {
 
 impl Contact {
     /// `motions` are those of the two bodies. `heaviest` is as for the patch's strength.
-    pub(super) fn new(patch: &Patch, nodes: [Option<usize>; 2], motions: [Spatial; 2], mass: f64, heaviest: f32) -> Self {
+    pub(super) fn new(
+        patch: &Patch,
+        nodes: [Option<usize>; 2],
+        motions: [Spatial; 2],
+        mass: f64,
+        heaviest: f32,
+    ) -> Self {
         let (load, normal) = (&patch.load, patch.load.normal.as_dvec3());
         let tangents: [DVec3; 2] = normal.normalize().any_orthonormal_pair().into();
         let mut own = Self {
@@ -147,9 +153,11 @@ impl Contact {
             radius: 0.0,
             applied: Spatial(load.friction.as_dvec3(), patch.moment.as_dvec3()) * mass,
         };
-        own.motion = own.relative(motions) - Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
+        own.motion = own.relative(motions)
+            - Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
         for (place, bias) in patch.biases.iter().enumerate() {
-            let (point, estimate) = (load.points[place].as_dvec3(), f64::from(load.normal_impulse[place]) * mass);
+            let (point, estimate) =
+                (load.points[place].as_dvec3(), f64::from(load.normal_impulse[place]) * mass);
             let row = Spatial::at(point, normal);
             own.applied = own.applied + row * estimate;
             if let Some(bias) = bias.map(f64::from) {
@@ -158,7 +166,8 @@ impl Contact {
             }
         }
         // Of any load, the solve keeps only what others balance. So a preload stays only in a squeeze.
-        let shortfall = f64::from(patch.strength.preload * heaviest - load.total().normal).max(0.0) * mass;
+        let shortfall =
+            f64::from(patch.strength.preload * heaviest - load.total().normal).max(0.0) * mass;
         let closed = own.normals[..own.count].iter().filter(|own| own.bias <= 0.0).count();
         for own in own.normals[..own.count].iter_mut().filter(|own| own.bias <= 0.0) {
             own.estimate += shortfall / closed as f64;
@@ -169,7 +178,8 @@ impl Contact {
         // Over the length that it has for a coefficient, a torque is an impulse like the others.
         let length = own.coefficients[1].max(f64::MIN_POSITIVE);
         own.frictions[1].estimate = DVec3::new(x, y, 0.0) * mass / length;
-        own.frictions[1].rows = [tangents[0], tangents[1], DVec3::ZERO].map(|axis| Spatial(DVec3::ZERO, axis * length));
+        own.frictions[1].rows =
+            [tangents[0], tangents[1], DVec3::ZERO].map(|axis| Spatial(DVec3::ZERO, axis * length));
         own.place_friction();
         own
     }
@@ -195,9 +205,15 @@ impl Contact {
         let (normals, load) = (&self.normals[..self.count], self.load());
         if load > 0.0 {
             let centre = normals.iter().map(|own| own.point * (own.estimate / load)).sum::<DVec3>();
-            self.radius = normals.iter().map(|own| own.point.distance(centre) * own.estimate / load).sum();
-            let twist = Spatial(DVec3::ZERO, self.normal * (self.radius * f64::from(EVEN_PRESSURE)));
-            self.frictions[0].rows = [Spatial::at(centre, self.tangents[0]), Spatial::at(centre, self.tangents[1]), twist];
+            self.radius =
+                normals.iter().map(|own| own.point.distance(centre) * own.estimate / load).sum();
+            let twist =
+                Spatial(DVec3::ZERO, self.normal * (self.radius * f64::from(EVEN_PRESSURE)));
+            self.frictions[0].rows = [
+                Spatial::at(centre, self.tangents[0]),
+                Spatial::at(centre, self.tangents[1]),
+                twist,
+            ];
         }
         self.frictions[0].limit = self.coefficients[0] * load;
         self.frictions[1].limit = if self.coefficients[1] > 0.0 { load } else { 0.0 };
@@ -215,13 +231,19 @@ impl Contact {
         for own in &self.normals[..self.count] {
             total = total + own.row * own.wanted(motion, penalty).clamp(0.0, self.limit);
         }
-        self.frictions().fold(total, |total, own| total + own.wrench(own.impulse(motion, penalty).0))
+        self.frictions()
+            .fold(total, |total, own| total + own.wrench(own.impulse(motion, penalty).0))
     }
 
     /// Visits rows w and weights k such that the wrench falls by Σ k w wᵀ times a change of `motion`.
     /// A point that parts slower than `margin` is taken to bear.
     #[inline]
-    pub(super) fn stiffness(&self, motion: Spatial, margin: f64, mut visit: impl FnMut(Spatial, f64)) {
+    pub(super) fn stiffness(
+        &self,
+        motion: Spatial,
+        margin: f64,
+        mut visit: impl FnMut(Spatial, f64),
+    ) {
         let penalty = self.penalty;
         for own in &self.normals[..self.count] {
             if (-margin * penalty..self.limit).contains(&own.wanted(motion, penalty)) {
@@ -245,7 +267,8 @@ impl Contact {
             most = most.max((impulse - std::mem::replace(&mut own.estimate, impulse)).abs());
         }
         for own in &mut self.frictions {
-            let impulse = if own.limit > 0.0 { own.impulse(self.motion, penalty).0 } else { DVec3::ZERO };
+            let impulse =
+                if own.limit > 0.0 { own.impulse(self.motion, penalty).0 } else { DVec3::ZERO };
             most = most.max(impulse.distance(std::mem::replace(&mut own.estimate, impulse)));
         }
         most / penalty
@@ -274,7 +297,8 @@ impl Contact {
         self.place_friction();
         let mut most: f64 = 0.0;
         for (old, new) in before.iter().zip(&self.frictions) {
-            let (size, is_slipping) = (old.estimate.length(), new.speeds(self.motion) != DVec3::ZERO);
+            let (size, is_slipping) =
+                (old.estimate.length(), new.speeds(self.motion) != DVec3::ZERO);
             let was_limited = is_slipping && size >= old.limit * (1.0 - 1e-9);
             let miss = if was_limited { (new.limit - size).abs() } else { size - new.limit };
             most = most.max(miss - FRICTION_ERROR * new.limit);

@@ -17,12 +17,7 @@ use self::{
     order::Ordering,
 };
 use super::{convergence::Progress, law::LONGEST_PUSH};
-use crate::{
-    bodies::Bodies,
-    pairs::WORLD,
-    scratch::PerThread,
-    solver_body::SolverBody,
-};
+use crate::{bodies::Bodies, pairs::WORLD, scratch::PerThread, solver_body::SolverBody};
 
 /// An island is narrow while a factorisation takes at most this many products of blocks for each body.
 const WORK_PER_BODY: usize = 100;
@@ -66,7 +61,12 @@ impl Direct {
     }
 
     /// Finds the impulses of the islands that are narrow enough, and tells those so.
-    pub(super) fn solve(&mut self, store: &Bodies, bodies: &mut [SolverBody], islands: &mut [Progress]) {
+    pub(super) fn solve(
+        &mut self,
+        store: &Bodies,
+        bodies: &mut [SolverBody],
+        islands: &mut [Progress],
+    ) {
         self.for_each_island(store, &|room, patches| {
             let island = &islands[patches[0].0.island as usize];
             room.load(patches, island.order.heaviest, store, bodies);
@@ -90,16 +90,20 @@ impl Direct {
     pub(super) fn separate(&mut self, store: &Bodies, bodies: &mut [SolverBody]) {
         self.for_each_island(store, &|room, patches| {
             patches.iter_mut().for_each(|(patch, _)| *patch = patch.unloaded());
-            let deepest = -patches.iter().flat_map(|(patch, _)| patch.biases).flatten().fold(0.0, f32::min);
+            let deepest =
+                -patches.iter().flat_map(|(patch, _)| patch.biases).flatten().fold(0.0, f32::min);
             let known = room.gains.len();
             room.load(patches, 1.0, store, &[]);
             room.solve(patches, [deepest.into(); 2]);
             // A wedge or a long stack magnifies the move, and the contacts do not reach that far.
             let reach = |&(slot, [shift, turn]): &(u32, [Vec3; 2])| {
-                (shift.length() + turn.length()) / (LONGEST_PUSH * store.solid(slot).shape.inner_radius() as f32)
+                (shift.length() + turn.length())
+                    / (LONGEST_PUSH * store.solid(slot).shape.inner_radius() as f32)
             };
             let excess = room.gains[known..].iter().map(reach).fold(1.0, f32::max);
-            room.gains[known..].iter_mut().for_each(|(_, gain)| *gain = gain.map(|part| part / excess));
+            room.gains[known..]
+                .iter_mut()
+                .for_each(|(_, gain)| *gain = gain.map(|part| part / excess));
         });
         for room in self.rooms.iter_mut() {
             room.solved.clear();
@@ -113,7 +117,11 @@ impl Direct {
     }
 
     /// Visits those that are narrow, with their bodies in order.
-    fn for_each_island(&mut self, store: &Bodies, visit: &(dyn Fn(&mut Room, &mut Patches) + Sync)) {
+    fn for_each_island(
+        &mut self,
+        store: &Bodies,
+        visit: &(dyn Fn(&mut Room, &mut Patches) + Sync),
+    ) {
         let _span = tracing::debug_span!("direct", contacts = self.patches.len()).entered();
         self.rooms.fit();
         self.patches.par_sort_unstable_by_key(|(patch, place)| (patch.island, *place));
@@ -153,11 +161,13 @@ impl Room {
     fn number(&mut self, patches: &Patches, store: &Bodies) -> bool {
         let pairs = || patches.iter().map(|(patch, _)| patch.pair);
         self.slots.clear();
-        self.slots.extend(pairs().flatten().filter(|&slot| slot != WORLD && store.is_dynamic(slot)));
+        self.slots
+            .extend(pairs().flatten().filter(|&slot| slot != WORLD && store.is_dynamic(slot)));
         self.slots.sort_unstable();
         self.slots.dedup();
         let index = |slot: u32| self.slots.binary_search(&slot).ok().map(|index| index as u32);
-        self.ordering.find(self.slots.len(), pairs().filter_map(|[a, b]| Some([index(a)?, index(b)?])));
+        self.ordering
+            .find(self.slots.len(), pairs().filter_map(|[a, b]| Some([index(a)?, index(b)?])));
         self.ordering.work() <= WORK_PER_BODY * self.slots.len()
     }
 
@@ -177,12 +187,18 @@ impl Room {
         }
         let motion = |slot: u32| {
             let body = bodies.get(slot as usize)?;
-            Some(Spatial(body.linear.vector().as_dvec3(), body.angular.vector().as_dvec3() / store.radius(slot)))
+            Some(Spatial(
+                body.linear.vector().as_dvec3(),
+                body.angular.vector().as_dvec3() / store.radius(slot),
+            ))
         };
         newton.contacts.clear();
         newton.contacts.extend(patches.iter().map(|(patch, _)| {
-            let nodes = patch.pair.map(|slot| Some(ordering.ranks[slots.binary_search(&slot).ok()?] as usize));
-            let inverse_mass: f64 = nodes.iter().flatten().map(|&node| 1.0 / newton.nodes[node].mass).sum();
+            let nodes = patch
+                .pair
+                .map(|slot| Some(ordering.ranks[slots.binary_search(&slot).ok()?] as usize));
+            let inverse_mass: f64 =
+                nodes.iter().flatten().map(|&node| 1.0 / newton.nodes[node].mass).sum();
             let motions = patch.pair.map(|slot| motion(slot).unwrap_or_default());
             Contact::new(patch, nodes, motions, 1.0 / inverse_mass, heaviest)
         }));

@@ -72,16 +72,28 @@ impl Newton {
     ///
     /// `firsts` is each node's lowest neighbour. `error` is about the speed by which contacts are wrong, and
     /// `speed` about what they must give the bodies.
-    pub(super) fn solve(&mut self, firsts: &[u32], error: f64, speed: f64, mut keep: impl FnMut(&[Contact])) -> bool {
+    pub(super) fn solve(
+        &mut self,
+        firsts: &[u32],
+        error: f64,
+        speed: f64,
+        mut keep: impl FnMut(&[Contact]),
+    ) -> bool {
         let masses = || self.nodes.iter().map(|node| node.mass);
-        let (greatest, least_load) = (crate::tune("RHO", PENALTY as f32) as f64 * masses().sum::<f64>(), masses().fold(0.0, f64::max) * speed);
-        let (enough, mut give, mut margin, mut steps) = (GIVE * speed, error * crate::tune("G0", 1.0) as f64, error, 0);
+        let (greatest, least_load) = (
+            crate::tune("RHO", PENALTY as f32) as f64 * masses().sum::<f64>(),
+            masses().fold(0.0, f64::max) * speed,
+        );
+        let (enough, mut give, mut margin, mut steps) =
+            (GIVE * speed, error * crate::tune("G0", 1.0) as f64, error, 0);
         self.changes.clear();
         self.changes.resize(self.nodes.len(), Spatial::default());
         for round in 0..MAX_ROUNDS {
             // Were the penalties so great that the error outweighed the loads, each step would get
             // only as far as the next contact that opens or sticks.
-            self.contacts.iter_mut().for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
+            self.contacts
+                .iter_mut()
+                .for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
             let mut imbalance = self.balance();
             while imbalance > enough.max(0.1 * give) && steps < MAX_STEPS {
                 if !self.find_step(firsts, std::mem::take(&mut margin)) {
@@ -99,20 +111,37 @@ impl Newton {
             }
             let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
             if worst.max(miss) <= enough {
-                if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct ok n={} steps={steps} rounds={round}", self.nodes.len()); }
+                if crate::tune("DLOG", 0.0) > 0.0 {
+                    eprintln!("direct ok n={} steps={steps} rounds={round}", self.nodes.len());
+                }
                 return true;
             }
-            if crate::tune("DLOG", 0.0) > 1.0 { eprintln!("  round {round} steps={steps} give={give:.1e} worst={worst:.1e} miss={miss:.1e} enough={enough:.1e}"); }
+            if crate::tune("DLOG", 0.0) > 1.0 {
+                eprintln!(
+                    "  round {round} steps={steps} give={give:.1e} worst={worst:.1e} miss={miss:.1e} enough={enough:.1e}"
+                );
+            }
             give = (give * crate::tune("GF", TIGHTENING as f32) as f64).max(0.01 * enough);
         }
-        if crate::tune("DLOG", 0.0) > 0.0 { eprintln!("direct FAILED n={} steps={steps} give={give:.1e} err={:.1e} enough={enough:.1e}", self.nodes.len(), self.balance()); }
+        if crate::tune("DLOG", 0.0) > 0.0 {
+            eprintln!(
+                "direct FAILED n={} steps={steps} give={give:.1e} err={:.1e} enough={enough:.1e}",
+                self.nodes.len(),
+                self.balance()
+            );
+        }
         false
     }
 
     /// Finds the residuals. Returns the greatest speed that one would give a point of its body.
     fn balance(&mut self) -> f64 {
         self.residuals.clear();
-        self.residuals.extend(self.nodes.iter().zip(&self.changes).map(|(node, &change)| node.momentum(change) * -1.0));
+        self.residuals.extend(
+            self.nodes
+                .iter()
+                .zip(&self.changes)
+                .map(|(node, &change)| node.momentum(change) * -1.0),
+        );
         for contact in &self.contacts {
             spread(contact, contact.wrench(contact.motion) - contact.applied, &mut self.residuals);
         }
@@ -121,7 +150,11 @@ impl Newton {
             velocity.length() + spin.length() * node.radius
         };
         // Not `max`, which would hide a NaN.
-        self.nodes.iter().zip(&self.residuals).map(speed).fold(0.0, |most, own| if own <= most { most } else { own + most * 0.0 })
+        self.nodes
+            .iter()
+            .zip(&self.residuals)
+            .map(speed)
+            .fold(0.0, |most, own| if own <= most { most } else { own + most * 0.0 })
     }
 
     fn find_step(&mut self, firsts: &[u32], margin: f64) -> bool {
@@ -129,7 +162,11 @@ impl Newton {
         for (index, node) in self.nodes.iter().enumerate() {
             for axis in 0..3 {
                 self.matrix.add(6 * index + axis, 6 * index + axis, &[node.mass]);
-                self.matrix.add(6 * index + 3 + axis, 6 * index + 3, &node.inertia.col(axis).to_array());
+                self.matrix.add(
+                    6 * index + 3 + axis,
+                    6 * index + 3,
+                    &node.inertia.col(axis).to_array(),
+                );
             }
         }
         for contact in &self.contacts {
@@ -138,7 +175,9 @@ impl Newton {
                 bears = true;
                 let row = row.to_array();
                 for (sums, entry) in own.iter_mut().zip(row) {
-                    sums.iter_mut().zip(row).for_each(|(sum, other)| *sum += entry * weight * other);
+                    sums.iter_mut()
+                        .zip(row)
+                        .for_each(|(sum, other)| *sum += entry * weight * other);
                 }
             });
             if bears {
@@ -159,7 +198,9 @@ impl Newton {
         let step = |node: usize| Spatial::from_array(self.step[node]);
         self.strides.clear();
         self.strides.extend(
-            self.contacts.iter().map(|own| own.relative(own.nodes.map(|node| node.map(step).unwrap_or_default()))),
+            self.contacts
+                .iter()
+                .map(|own| own.relative(own.nodes.map(|node| node.map(step).unwrap_or_default()))),
         );
         let (mut start, mut momentum, mut inertia) = (0.0, 0.0, 0.0);
         for (index, node) in self.nodes.iter().enumerate() {
@@ -170,19 +211,32 @@ impl Newton {
 
         let (mut length, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
         for _ in 0..MAX_SEARCH {
-            let moved = || self.contacts.iter().zip(&self.strides).map(|(own, &stride)| (own, stride, own.motion + stride * length));
-            let work: f64 = moved().map(|(own, stride, motion)| stride.dot(own.wrench(motion) - own.applied)).sum();
+            let moved = || {
+                self.contacts
+                    .iter()
+                    .zip(&self.strides)
+                    .map(|(own, &stride)| (own, stride, own.motion + stride * length))
+            };
+            let work: f64 = moved()
+                .map(|(own, stride, motion)| stride.dot(own.wrench(motion) - own.applied))
+                .sum();
             let slope = momentum + inertia * length - work;
             if slope.abs() <= FLAT * start.abs() {
                 break;
             }
             let mut curvature = inertia;
             for (own, stride, motion) in moved() {
-                own.stiffness(motion, 0.0, |row, weight| curvature += weight * row.dot(stride).powi(2));
+                own.stiffness(motion, 0.0, |row, weight| {
+                    curvature += weight * row.dot(stride).powi(2)
+                });
             }
             *(if slope < 0.0 { &mut low } else { &mut high }) = length;
             let guess = length - slope / curvature;
-            length = if low < guess && guess < high { guess } else { 0.5 * (low + high.min(3.0 * length)) };
+            length = if low < guess && guess < high {
+                guess
+            } else {
+                0.5 * (low + high.min(3.0 * length))
+            };
         }
         for (index, change) in self.changes.iter_mut().enumerate() {
             *change = *change + step(index) * length;
@@ -195,8 +249,11 @@ impl Newton {
 
 /// Adds a contact's stiffness, which is symmetric and is about its second body's centre.
 fn add_blocks(matrix: &mut Skyline, contact: &Contact, second: &[[f64; 6]; 6]) {
-    let react = |rows: &[[f64; 6]; 6]| rows.map(|row| contact.reaction(Spatial::from_array(row)).to_array());
-    let transpose = |rows: &[[f64; 6]; 6]| std::array::from_fn(|column| rows.map(|row| row[column]));
+    let react = |rows: &[[f64; 6]; 6]| {
+        rows.map(|row| contact.reaction(Spatial::from_array(row)).to_array())
+    };
+    let transpose =
+        |rows: &[[f64; 6]; 6]| std::array::from_fn(|column| rows.map(|row| row[column]));
     let mut add = |row: usize, column: usize, block: &[[f64; 6]; 6]| {
         (6 * row..).zip(block).for_each(|(row, values)| matrix.add(row, 6 * column, values));
     };

@@ -31,7 +31,9 @@ impl Ordering {
             }
         }
         self.ranks.resize(count, 0);
-        (0..).zip(self.queue.iter().rev()).for_each(|(rank, &node)| self.ranks[node as usize] = rank);
+        (0..)
+            .zip(self.queue.iter().rev())
+            .for_each(|(rank, &node)| self.ranks[node as usize] = rank);
         self.firsts.clear();
         self.firsts.extend(0..count as u32);
         for edge in &self.edges {

@@ -47,7 +47,11 @@ impl Patch {
             coefficient: 0.0,
             rolling: 0.0,
             strength: Strength::ENDLESS.lane(0),
-            load: ReducedManifold { normal: self.load.normal, points: self.load.points, ..Default::default() },
+            load: ReducedManifold {
+                normal: self.load.normal,
+                points: self.load.points,
+                ..Default::default()
+            },
             moment: Vec3::ZERO,
             ..*self
         }

@@ -116,4 +116,5 @@ impl<S: Simd> Footprint<S> {
         Vector::if_below(needed.at_least(eased.dot(eased).root()), limit, eased, slid)
     }
 }
-static UNDER: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::tune("UNDER", UNDER_RELAXATION));
+static UNDER: std::sync::LazyLock<f32> =
+    std::sync::LazyLock::new(|| crate::tune("UNDER", UNDER_RELAXATION));

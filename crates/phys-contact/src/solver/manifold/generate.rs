@@ -197,7 +197,14 @@ fn moved(slot: u32, body: &Body, store: &Bodies) -> [Vec3; 2] {
 
 /// A body on something that stands still. Its slots are not yet within the window.
 #[inline]
-fn setting(slot: u32, body: &Body, share: f64, friction: f64, thickness: f64, at: &Surroundings) -> Setting {
+fn setting(
+    slot: u32,
+    body: &Body,
+    share: f64,
+    friction: f64,
+    thickness: f64,
+    at: &Surroundings,
+) -> Setting {
     let side =
         Side::new(share, at.store.radius(slot), &at.store.solid(slot).rotor().inverse_inertia());
     Setting {

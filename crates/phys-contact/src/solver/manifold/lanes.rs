@@ -36,11 +36,19 @@ impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
     pub(super) fn read_poses(simd: S, batch: &Batch, window: &[SolverBody]) -> Self {
         let places = both(simd, batch, window, |solver_body| solver_body.place);
-        Self::new(batch, places, both(simd, batch, window, |solver_body| Quad::new(solver_body.turn, 0.0)))
+        Self::new(
+            batch,
+            places,
+            both(simd, batch, window, |solver_body| Quad::new(solver_body.turn, 0.0)),
+        )
     }
 
     #[inline(always)]
-    fn new(batch: &Batch, linear: [(Wide3<S>, Wide<S>); 2], angular: [(Wide3<S>, Wide<S>); 2]) -> Self {
+    fn new(
+        batch: &Batch,
+        linear: [(Wide3<S>, Wide<S>); 2],
+        angular: [(Wide3<S>, Wide<S>); 2],
+    ) -> Self {
         let simd = linear[0].1.simd;
         let (zero, one) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0));
         let radii = [wide(simd, &batch.radii[0]), wide(simd, &batch.radii[1])];
@@ -116,17 +124,26 @@ impl<S: Simd> BodyLanes<S> {
 
     #[inline(always)]
     pub(super) fn write(self, batch: &Batch, window: &mut [SolverBody]) {
-        self.scatter(batch, window, |body, linear, angular| (body.linear, body.angular) = (linear, angular));
+        self.scatter(batch, window, |body, linear, angular| {
+            (body.linear, body.angular) = (linear, angular)
+        });
     }
 
     #[inline(always)]
     pub(super) fn write_poses(self, batch: &Batch, window: &mut [SolverBody]) {
-        self.scatter(batch, window, |body, place, turn| (body.place, body.turn) = (place, turn.vector()));
+        self.scatter(batch, window, |body, place, turn| {
+            (body.place, body.turn) = (place, turn.vector())
+        });
     }
 
     /// The second side goes last, so it overwrites a first side that only borrowed its slot.
     #[inline(always)]
-    fn scatter(self, batch: &Batch, window: &mut [SolverBody], put: impl Fn(&mut SolverBody, Quad, Quad)) {
+    fn scatter(
+        self,
+        batch: &Batch,
+        window: &mut [SolverBody],
+        put: impl Fn(&mut SolverBody, Quad, Quad),
+    ) {
         for (side, slots) in batch.slots.iter().enumerate() {
             let mut angular = [Quad::default(); LANES];
             scatter(self.angular[side].0, self.angular[side].1, |lane, quad| angular[lane] = quad);

@@ -95,7 +95,8 @@ impl Batch {
             let [velocity, spin] = self.carrier.each_ref().map(|part| Vector::load(simd, part));
             let speed =
                 velocity.dot(velocity).root() + spin.dot(spin).root() * wide(simd, &self.radii[1]);
-            let inverse_mass = zero.if_below(wide(simd, &self.radii[0]), zero, bodies.inverse_mass());
+            let inverse_mass =
+                zero.if_below(wide(simd, &self.radii[0]), zero, bodies.inverse_mass());
             let strength = Strength::new(least, thickness, speed, inverse_mass, 1.0 / h);
             for (bias, parting) in biases.iter_mut().zip(parting) {
                 *bias -= strength.easing(load, inverse_mass, parting, speed);
@@ -113,7 +114,12 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn gaps_at<S: Simd>(&self, arms: &[Wide3<S>; POINTS], poses: &BodyLanes<S>, time: f32) -> Each<S> {
+    fn gaps_at<S: Simd>(
+        &self,
+        arms: &[Wide3<S>; POINTS],
+        poses: &BodyLanes<S>,
+        time: f32,
+    ) -> Each<S> {
         let mut gaps = self.along_normal(arms, poses.moved(self, time));
         for (gap, row) in gaps.iter_mut().zip(&self.gaps) {
             *gap += wide(gap.simd, row);
@@ -151,11 +157,13 @@ impl Batch {
     ) -> Wide<S> {
         let (simd, zero) = (crushed.simd, crushed.constant(0.0));
         let (mut poses, arms) = (BodyLanes::read_poses(simd, self, window), self.arms(simd));
-        let (thickness, load) = (wide(simd, &self.thickness), sum(&each(simd, &self.normal_impulse)));
+        let (thickness, load) =
+            (wide(simd, &self.thickness), sum(&each(simd, &self.normal_impulse)));
         let (mut room, mut least) = (self.gaps_at(&arms, &poses, time), zero);
         let is_used = used_lanes(simd, self.used).simd_gt(zero);
         for gap in &mut room {
-            *gap = is_used.select(crushed.if_below(load, zero.constant(FAR), *gap), zero.constant(FAR));
+            *gap = is_used
+                .select(crushed.if_below(load, zero.constant(FAR), *gap), zero.constant(FAR));
             least = least.at_most(*gap);
             *gap = -law::separation(*gap, thickness);
         }
@@ -163,7 +171,11 @@ impl Batch {
         if is_pushed.any_true() {
             let mut pushes = [zero; POINTS];
             self.sweep(&mut pushes, room, zero.constant(f32::INFINITY));
-            poses.apply(self, Vector::load(simd, &self.normal) * sum(&pushes), blend(&arms, &pushes));
+            poses.apply(
+                self,
+                Vector::load(simd, &self.normal) * sum(&pushes),
+                blend(&arms, &pushes),
+            );
             poses.write_poses(self, window);
             SolverBody::hold(window, &self.slots, (is_pushed & load.simd_le(zero)).to_bitmask());
         }
@@ -172,7 +184,11 @@ impl Batch {
 
     /// One Gauss-Seidel update, with no point's impulse above `limit`.
     #[inline(always)]
-    pub(super) fn solve<S: Simd>(&mut self, window: &mut [SolverBody], limit: Wide<S>) -> Norms<Wide<S>> {
+    pub(super) fn solve<S: Simd>(
+        &mut self,
+        window: &mut [SolverBody],
+        limit: Wide<S>,
+    ) -> Norms<Wide<S>> {
         let simd = limit.simd;
         let (mut bodies, arms) = (BodyLanes::read(simd, self, window), self.arms(simd));
         let motion = bodies.motion(self);
@@ -197,7 +213,8 @@ impl Batch {
         if self.rolls {
             self.resist_rolling(&mut bodies, sum(&loads));
         }
-        let (square, mass) = (bodies.work_since(self, motion), limit.constant(1.0) / bodies.inverse_mass());
+        let (square, mass) =
+            (bodies.work_since(self, motion), limit.constant(1.0) / bodies.inverse_mass());
         bodies.write(self, window);
         let per_thickness = limit.constant(1.0) / wide(simd, &self.thickness);
         Norms::of_change(square, mass, per_thickness).only(used_lanes(simd, self.used))
@@ -266,7 +283,12 @@ impl Batch {
 
     /// `wanted` is the change in each point's impulse that would stop it.
     #[inline(always)]
-    fn settle<const POINT: usize, S: Simd>(&self, loads: &mut Each<S>, wanted: &mut Each<S>, limit: Wide<S>) {
+    fn settle<const POINT: usize, S: Simd>(
+        &self,
+        loads: &mut Each<S>,
+        wanted: &mut Each<S>,
+        limit: Wide<S>,
+    ) {
         let change = wanted[POINT].at_least(-loads[POINT]).at_most(limit - loads[POINT]);
         loads[POINT] += change;
         for (other, wanted) in wanted.iter_mut().enumerate() {

@@ -28,12 +28,19 @@ impl Batch {
 impl Manifolds {
     /// The slots of each, those that wait for a lane included.
     pub(in crate::solver) fn pairs(&self, window: &Window) -> impl Iterator<Item = Pair> {
-        let seated = self.batches.iter().flat_map(|batch| (0..batch.used).map(|lane| batch.places(lane)));
+        let seated =
+            self.batches.iter().flat_map(|batch| (0..batch.used).map(|lane| batch.places(lane)));
         seated.map(|places| places.map(|place| window.slot(place))).chain(self.waiting())
     }
 
     /// For a substep of `h` that starts `time` into the collision step.
-    pub(in crate::solver) fn prepare(&mut self, bodies: &[SolverBody], time: f32, h: f32, tally: &mut Tally) {
+    pub(in crate::solver) fn prepare(
+        &mut self,
+        bodies: &[SolverBody],
+        time: f32,
+        h: f32,
+        tally: &mut Tally,
+    ) {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + 1);
@@ -42,7 +49,12 @@ impl Manifolds {
         });
     }
 
-    pub(in crate::solver) fn solve(&mut self, bodies: &mut [SolverBody], leap: Leap, tally: &mut Tally) {
+    pub(in crate::solver) fn solve(
+        &mut self,
+        bodies: &mut [SolverBody],
+        leap: Leap,
+        tally: &mut Tally,
+    ) {
         if leap == Leap::Begin && self.previous.len() < self.batches.len() {
             self.previous.resize(self.batches.len(), Default::default());
         }
@@ -61,7 +73,12 @@ impl Manifolds {
     }
 
     /// `time` into the collision step.
-    pub(in crate::solver) fn separate(&self, bodies: &mut [SolverBody], time: f32, tally: &mut Tally) {
+    pub(in crate::solver) fn separate(
+        &self,
+        bodies: &mut [SolverBody],
+        time: f32,
+        tally: &mut Tally,
+    ) {
         dispatch!(phys_lanes::level(), simd => {
             for batch in &self.batches {
                 let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
@@ -72,17 +89,27 @@ impl Manifolds {
     }
 
     pub(in crate::solver) fn measure_room(&mut self, bodies: &[SolverBody], time: f32) {
-        self.batches.iter_mut().for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies, time));
+        self.batches
+            .iter_mut()
+            .for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies, time));
     }
 
     /// Adds the manifolds of the islands that are to be solved directly.
-    pub(in crate::solver) fn export(&self, window: &Window, tally: &Tally, patches: &mut Vec<Patch>) {
+    pub(in crate::solver) fn export(
+        &self,
+        window: &Window,
+        tally: &Tally,
+        patches: &mut Vec<Patch>,
+    ) {
         for (number, batch) in self.batches.iter().enumerate() {
-            for lane in (0..batch.used).filter(|&lane| batch.gaps.iter().any(|row| row[lane] < 0.5 * FAR)) {
+            for lane in
+                (0..batch.used).filter(|&lane| batch.gaps.iter().any(|row| row[lane] < 0.5 * FAR))
+            {
                 let Some(island) = tally.direct_island(batch.places(lane)) else { continue };
                 let [a, b] = batch.places(lane).map(|place| window.slot(place));
                 let bias = |point: usize| {
-                    (batch.gaps[point][lane] < 0.5 * FAR).then_some(batch.speculative_biases[point][lane])
+                    (batch.gaps[point][lane] < 0.5 * FAR)
+                        .then_some(batch.speculative_biases[point][lane])
                 };
                 patches.push(Patch {
                     island,
@@ -108,7 +135,8 @@ impl Manifolds {
             row[lane] = impulse;
         }
         let tangent = get(&batch.tangent, lane);
-        let [along, across] = [tangent, load.normal.cross(tangent)].map(|axis| load.friction.dot(axis));
+        let [along, across] =
+            [tangent, load.normal.cross(tangent)].map(|axis| load.friction.dot(axis));
         put(&mut batch.friction, lane, Vec3::new(along, across, load.twist));
         put(&mut batch.moment, lane, *moment);
         put(&mut batch.roll, lane, load.roll);

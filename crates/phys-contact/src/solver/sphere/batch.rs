@@ -152,7 +152,8 @@ impl Batch {
         let (gap, radius) = (gap - parting * ahead, radius_a.at_most(radius_b));
         let mut bias = law::speculative_bias(gap, radius, 1.0 / h);
 
-        let (old, turn) = (Vector::load(simd, &self.normal), normal - Vector::load(simd, &self.normal));
+        let (old, turn) =
+            (Vector::load(simd, &self.normal), normal - Vector::load(simd, &self.normal));
         if (turn.dot(turn) * load).simd_gt(zero).any_true() {
             let (friction, shares) = (Vector::load(simd, &self.friction), shares(&linear));
             bodies.apply_linear(linear, shares, turn * load);
@@ -167,14 +168,22 @@ impl Batch {
         let [(velocity_a, inverse_a), (velocity_b, inverse_b)] = linear;
         if let Some(strength) = strength {
             let driver = Vector::if_below(zero, inverse_a, velocity_b, velocity_a);
-            let inverse_mass = zero.if_below(inverse_a.at_most(inverse_b), zero, inverse_a + inverse_b);
+            let inverse_mass =
+                zero.if_below(inverse_a.at_most(inverse_b), zero, inverse_a + inverse_b);
             let speed = driver.dot(driver).root();
-            let own = Strength::new(gap.at_least(gap + parting * h), radius, speed, inverse_mass, 1.0 / h);
+            let own = Strength::new(
+                gap.at_least(gap + parting * h),
+                radius,
+                speed,
+                inverse_mass,
+                1.0 / h,
+            );
             bias -= own.easing(load, inverse_mass, parting, speed);
             *strength = own.rows();
         }
         self.speculative_bias = bias.into();
-        let work = zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero);
+        let work =
+            zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero);
         Norms::new(work, load, -gap.at_least(gap + parting * h) * per_radius)
     }
 
@@ -229,7 +238,8 @@ impl Batch {
     /// Replaces the biases by how far each pair may close from where it now is.
     #[inline(always)]
     pub(super) fn measure_room<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
-        let [(place_a, radius_a), (place_b, radius_b)] = BodyLanes { window, slots: self.slots }.places(simd);
+        let [(place_a, radius_a), (place_b, radius_b)] =
+            BodyLanes { window, slots: self.slots }.places(simd);
         let (_, gap) = self.gap(place_b - place_a, radius_a + radius_b);
         self.speculative_bias = (-law::separation(gap, radius_a.at_most(radius_b))).into();
     }
@@ -239,7 +249,8 @@ impl Batch {
     #[inline(always)]
     pub(super) fn separate<S: Simd>(&self, window: &mut [SolverBody], crushed: Wide<S>) -> Wide<S> {
         let (simd, mut bodies) = (crushed.simd, BodyLanes { window, slots: self.slots });
-        let ([(place_a, radius_a), (place_b, radius_b)], zero) = (bodies.places(simd), simd_zero(simd));
+        let ([(place_a, radius_a), (place_b, radius_b)], zero) =
+            (bodies.places(simd), simd_zero(simd));
         let (normal, gap) = self.gap(place_b - place_a, radius_a + radius_b);
         let load = Wide::simd_from(simd, self.normal_impulse);
         let gap = crushed.if_below(load, zero, gap);
@@ -249,7 +260,11 @@ impl Batch {
             let [a, b] = [place_a - normal * (push * share_a), place_b + normal * (push * share_b)];
             scatter(a, radius_a, |lane, quad| bodies.at(0, lane).place = quad);
             scatter(b, radius_b, |lane, quad| bodies.at(1, lane).place = quad);
-            SolverBody::hold(window, &self.slots, (push.simd_gt(zero) & load.simd_le(zero)).to_bitmask());
+            SolverBody::hold(
+                window,
+                &self.slots,
+                (push.simd_gt(zero) & load.simd_le(zero)).to_bitmask(),
+            );
         }
         -gap * Wide::simd_from(simd, self.per_radius)
     }

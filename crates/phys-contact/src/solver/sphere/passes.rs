@@ -27,7 +27,12 @@ impl Spheres {
         !self.anchored.is_empty()
     }
 
-    pub(in crate::solver) fn prepare(&mut self, bodies: &mut [SolverBody], h: f32, tally: &mut Tally) {
+    pub(in crate::solver) fn prepare(
+        &mut self,
+        bodies: &mut [SolverBody],
+        h: f32,
+        tally: &mut Tally,
+    ) {
         let count = if self.anchored.is_empty() { 0 } else { self.batches.len() };
         self.strengths.resize(count, Default::default());
         dispatch!(phys_lanes::level(), simd => {
@@ -43,7 +48,12 @@ impl Spheres {
         }
     }
 
-    pub(in crate::solver) fn solve(&mut self, bodies: &mut [SolverBody], leap: Leap, tally: &mut Tally) {
+    pub(in crate::solver) fn solve(
+        &mut self,
+        bodies: &mut [SolverBody],
+        leap: Leap,
+        tally: &mut Tally,
+    ) {
         if leap == Leap::Begin && self.previous.len() < self.batches.len() {
             self.previous.resize(self.batches.len(), Default::default());
         }
@@ -78,11 +88,18 @@ impl Spheres {
     }
 
     pub(in crate::solver) fn measure_room(&mut self, bodies: &mut [SolverBody]) {
-        self.batches.iter_mut().for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies));
+        self.batches
+            .iter_mut()
+            .for_each(|batch| batch.measure_room(phys_lanes::portable(), bodies));
     }
 
     /// Adds the contacts of the islands that are to be solved directly.
-    pub(in crate::solver) fn export(&self, store: &Bodies, tally: &Tally, patches: &mut Vec<Patch>) {
+    pub(in crate::solver) fn export(
+        &self,
+        store: &Bodies,
+        tally: &Tally,
+        patches: &mut Vec<Patch>,
+    ) {
         for (index, (&pair, &place)) in (0..).zip(self.pairs.iter().zip(&self.lanes)) {
             let (number, lane) = batch_and_lane(place);
             let (batch, rolls) = (&self.batches[number], self.rolls.get(number));
@@ -90,12 +107,24 @@ impl Spheres {
             let ([a, b], normal) = (pair.map(|slot| store.radius(slot) as f32), batch.normal(lane));
             let reduced = a * b / (a + b);
             let roll = rolls.map_or(Vec3::ZERO, |rolls| Vec3::from(rolls.impulse(lane)) * reduced);
-            let load = ReducedManifold::at_point(normal, normal * -b, pairs::Impulse::from(batch.impulse(lane)), roll);
+            let load = ReducedManifold::at_point(
+                normal,
+                normal * -b,
+                pairs::Impulse::from(batch.impulse(lane)),
+                roll,
+            );
             patches.push(Patch {
                 offset: normal * (a + b),
                 rolling: rolls.map_or(0.0, |rolls| rolls.coefficient[lane] * reduced),
                 strength: self.strengths.get(number).unwrap_or(&Strength::ENDLESS).lane(lane),
-                ..Patch::at_point(island, Source::Spheres(index), pair, load, batch.speculative_bias[lane], batch.coefficient[lane])
+                ..Patch::at_point(
+                    island,
+                    Source::Spheres(index),
+                    pair,
+                    load,
+                    batch.speculative_bias[lane],
+                    batch.coefficient[lane],
+                )
             });
         }
     }
