@@ -1,7 +1,7 @@
 //! The three ways to move the bodies of a store, behind one door.
 
 use phys_contact::{
-    Bodies, FreeMotion, GrainSolver, Reaction, Rules, Solver, SolverError, SolverState, Step,
+    Bodies, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError, SolverState, Step,
 };
 
 use crate::{ContactModel, Settings, StepReport};
@@ -29,6 +29,8 @@ pub(crate) struct Solvers {
     pub(crate) free: FreeMotion,
     pub(crate) rigid: Solver,
     pub(crate) grains: GrainSolver,
+    /// Those of the step in hand.
+    pub(crate) needs: Needs,
     /// The rigid solver's state, from a change to a granular model until its first step. The change may
     /// yet be undone, and even a look at the grains reorders the store.
     pub(crate) parked: Option<SolverState>,

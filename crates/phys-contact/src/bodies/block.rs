@@ -118,7 +118,7 @@ pub(crate) struct Block {
     pub(crate) next_resting: [Resting; BLOCK],
     /// How many places are in use, vacant ones included.
     pub(crate) len: usize,
-    /// Whether the next four are out of date.
+    /// Whether the next five are out of date.
     pub(super) is_edited: bool,
     /// Every bit that any of `kinds` has.
     pub(crate) any: Kind,
@@ -127,6 +127,8 @@ pub(crate) struct Block {
     pub(crate) material: Option<MaterialId>,
     /// The same for their radius.
     pub(crate) common_radius: Option<f64>,
+    /// The least thickness of its dynamic bodies.
+    pub(crate) thinnest: f64,
     /// The mean from everything but contact. It is omitted while that is gravity alone.
     pub(crate) accelerations: Option<Box<[Rows; OCTETS]>>,
     pub(super) filters: Optional<Filter>,
@@ -151,6 +153,7 @@ impl Default for Block {
             is_all_dynamic: false,
             material: None,
             common_radius: None,
+            thinnest: f64::INFINITY,
             accelerations: None,
             filters: None,
             wrenches: None,
@@ -181,6 +184,13 @@ impl Block {
     #[inline(always)]
     pub(crate) fn radius(&self, place: usize) -> f64 {
         self.octets[place / LANES].radius[place % LANES]
+    }
+
+    /// The radius of the largest sphere inside a body.
+    #[inline]
+    pub(crate) fn thickness(&self, place: usize) -> f64 {
+        let shapes = self.shapes.as_ref().filter(|_| self.kinds[place].is(Kind::SOLID));
+        shapes.map_or_else(|| self.radius(place), |shapes| shapes[place].0.inner_radius())
     }
 
     #[inline(always)]
@@ -307,6 +317,9 @@ impl Block {
                 self.kinds.iter().all(|kind| kind.is(Kind::DYNAMIC) == kind.is(Kind::LIVE));
             self.material = common(self.places().map(|place| self.tags[place].material));
             self.common_radius = common(self.places().map(|place| self.radius(place)));
+            let dynamic = self.places().filter(|&place| self.kinds[place].is(Kind::DYNAMIC));
+            self.thinnest =
+                dynamic.map(|place| self.thickness(place)).fold(f64::INFINITY, f64::min);
         }
     }
 

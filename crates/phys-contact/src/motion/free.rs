@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use phys_core::{Integrator, InvalidValue};
 use phys_lanes::LANES;
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ use super::{
 use crate::{
     bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Velocity, put},
     error::SolverError,
-    forces::{Coupling, Field, States},
+    forces::{Coupling, Field, Forces, States},
     step::Step,
     timing::Substep,
 };
@@ -95,6 +95,21 @@ impl FreeMotion {
         self.has_forces &= self.coupled.load(bodies, handles, |_| Vec3::ZERO);
         self.loaded = Some((bodies.edits, coupling.revision));
         Ok(self.coupled.states())
+    }
+
+    /// The force on each coupled body as it stands, apart from gravity and drag.
+    pub(crate) fn coupled_forces(
+        &mut self,
+        store: &Bodies,
+        forces: &dyn Forces,
+    ) -> Result<&[DVec3], InvalidValue> {
+        let coupling = forces.coupling();
+        if coupling.bodies.is_empty() {
+            return Ok(&[]);
+        }
+        self.states(store, &coupling)?;
+        self.has_forces = false;
+        Ok(self.coupled.first_forces(store, forces))
     }
 
     /// Readies a step. Each block must then be [started](Self::start_block).

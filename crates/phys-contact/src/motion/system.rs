@@ -98,6 +98,13 @@ impl System {
         !self.tops.is_empty()
     }
 
+    /// The force on each at the start of the step, apart from gravity and drag.
+    pub(super) fn first_forces(&mut self, store: &Bodies, forces: &dyn Forces) -> &[DVec3] {
+        self.push(store, forces, 0.0);
+        forces.accumulate(&self.columns.states(0.0), &mut self.forces, &mut self.torques);
+        &self.forces
+    }
+
     pub(super) fn substep(
         &mut self,
         store: &Bodies,

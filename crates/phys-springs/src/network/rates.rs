@@ -26,6 +26,16 @@ impl Network {
         bodies: &Bodies,
         mobility: impl Fn(usize) -> (f64, DVec3) + Sync,
     ) -> Result<Rates, NetworkError> {
+        self.visit_rates(bodies, mobility, &|_, _| ())
+    }
+
+    /// The same. It also shows `visit` each body's own share of the bound, from many threads.
+    pub fn visit_rates(
+        &self,
+        bodies: &Bodies,
+        mobility: impl Fn(usize) -> (f64, DVec3) + Sync,
+        visit: &(impl Fn(usize, Rates) + Sync),
+    ) -> Result<Rates, NetworkError> {
         self.check_bodies(bodies)?;
         let greater = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0]), a[1].max(b[1])];
         let blocks = self
@@ -38,8 +48,12 @@ impl Network {
             let plain = (first..)
                 .zip(sums)
                 .map(|(body, sums)| sums.map(|sum| 2.0 * sum * mobility(body).0));
+            let show = |(place, own @ [square, decay]): (usize, [f64; 2])| {
+                visit(first + place, Rates { frequency: square.sqrt(), decay });
+                own
+            };
             if block.anchored.is_empty() {
-                return plain.fold([0.0; 2], greater);
+                return plain.enumerate().map(show).fold([0.0; 2], greater);
             }
             let mut rates: Vec<_> = plain.collect();
             for link in &block.anchored {
@@ -65,7 +79,7 @@ impl Network {
                     *decay += law.damping() * response;
                 }
             }
-            rates.into_iter().fold([0.0; 2], greater)
+            rates.into_iter().enumerate().map(show).fold([0.0; 2], greater)
         });
         let [square, decay] = fastest.reduce(|| [0.0; 2], greater);
         Ok(Rates { frequency: square.sqrt(), decay })

@@ -5,7 +5,6 @@ use phys_contact::Filter;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
-use super::substeps;
 use crate::{
     Physics, StepError,
     solvers::Method,
@@ -48,9 +47,7 @@ impl Physics {
         span.record("bodies", self.mirror.store.count());
 
         let pace = self.grain_pace(dt)?;
-        let longest = pace.map_or_else(|| self.longest_substep(&survey, dt), |pace| pace.advised);
-        let rates = self.springs.rates(&self.mirror.store, &mut self.solvers.free)?;
-        let substeps = substeps::choose(&self.settings, dt, longest, rates)?;
+        let substeps = self.choose_substeps(world, &survey, pace, dt)?;
         if let Some(pace) = pace.filter(|pace| dt / f64::from(substeps) > pace.limit) {
             return Err(StepError::GrainsTooStiff { dt, substeps, advised_substep: pace.advised });
         }

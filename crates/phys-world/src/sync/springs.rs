@@ -1,5 +1,7 @@
 //! Keeps a spring network in step with the world's spring components.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use glam::DVec3;
 use hecs::World;
 use phys_contact::{Bodies, Coupling, FreeMotion, States};
@@ -28,6 +30,8 @@ pub(crate) struct Springs {
     loose: usize,
     /// How often the network has been built.
     builds: u64,
+    /// For each of `handles`: the bits of the longest substep that suits it.
+    substeps: Vec<AtomicU64>,
 }
 
 impl Springs {
@@ -68,11 +72,12 @@ impl Springs {
         self.network.energy(&columns(&motion.states(store, &self.coupling())?)).map_err(fault)
     }
 
-    /// How fast they act.
+    /// How fast the fastest acts. For each body it notes the substep that `suits` its own rates.
     pub(crate) fn rates(
         &self,
         store: &Bodies,
         motion: &mut FreeMotion,
+        suits: impl Fn(Rates) -> f64 + Sync,
     ) -> Result<Rates, StepError> {
         if !self.act() {
             return Ok(Rates::default());
@@ -83,7 +88,14 @@ impl Springs {
                 self.network.turns_bodies().then(|| store.get(self.handles[row])).flatten();
             (1.0 / states.masses[row], turning.map_or(DVec3::ZERO, |def| def.inverse_moments()))
         };
-        self.network.rates(&columns(&states), mobility).map_err(fault)
+        let note = |row: usize, rates| self.substeps[row].store(suits(rates).to_bits(), Relaxed);
+        self.network.visit_rates(&columns(&states), mobility, &note).map_err(fault)
+    }
+
+    /// The handle of each body, and what [`Self::rates`] noted for it.
+    pub(crate) fn substeps(&self) -> impl Iterator<Item = (u32, f64)> {
+        let substeps = self.substeps.iter().map(|bits| f64::from_bits(bits.load(Relaxed)));
+        self.handles.iter().copied().zip(substeps)
     }
 
     /// Tells whether the bodies that they turn have changed.
@@ -148,6 +160,7 @@ impl Springs {
         self.links =
             whole.iter().filter_map(|(.., spring)| Some([spring.a.id(), spring.b?.id()])).collect();
         self.loose = springs.len() - whole.len();
+        self.substeps.resize_with(handles.len(), AtomicU64::default);
         self.handles = handles;
         Ok(())
     }
