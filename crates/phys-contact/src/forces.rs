@@ -1,5 +1,7 @@
 //! What moves bodies when nothing is in their way.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
 use phys_core::Integrator;
 use phys_lanes::LANES;
@@ -144,6 +146,12 @@ pub trait Forces: Sync {
 
     /// Adds to the force and the torque on each of those, at each stage.
     fn accumulate(&self, _bodies: &States, _forces: &mut [DVec3], _torques: &mut [DVec3]) {}
+
+    /// The coupling and the sums among only some of the coupled `bodies`, which keep their order.
+    /// Its revision must be its own. Without one, coupled bodies all take the same substeps.
+    fn part(&self, _bodies: &[u32]) -> Option<Arc<dyn Forces + Send>> {
+        None
+    }
 }
 
 /// No forces beside the [`Field`] and the steady wrenches.

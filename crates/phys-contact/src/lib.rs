@@ -4,6 +4,7 @@
 mod bodies;
 mod body;
 mod colliders;
+mod course;
 mod dem;
 mod error;
 mod filter;
@@ -23,6 +24,7 @@ mod rod;
 mod rules;
 mod schedule;
 mod scratch;
+mod share;
 mod slices;
 mod solid;
 mod solver;
@@ -34,6 +36,7 @@ mod wrench;
 
 pub use bodies::{Bodies, BodyDef, BodyRef, Editor, Totals};
 pub use body::Body;
+pub use course::{Course, Twist};
 pub use dem::{GrainContact, GrainHistory, GrainLaw, GrainSolver, Pace, Traffic};
 pub use error::SolverError;
 pub use filter::Filter;

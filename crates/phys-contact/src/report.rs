@@ -61,6 +61,20 @@ pub struct Counts {
     /// The highest frequency, in rad/s, at which taut rods shook a body from side to side. Keep
     /// substeps well below one over it.
     pub rod_frequency: f64,
+    /// The most substeps that any body took.
+    pub substeps: u32,
+}
+
+impl Counts {
+    /// Those of two groups, or of two segments but for the substeps.
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self {
+            impacts: self.impacts + other.impacts,
+            damped_impacts: self.damped_impacts + other.damped_impacts,
+            rod_frequency: self.rod_frequency.max(other.rod_frequency),
+            substeps: self.substeps.max(other.substeps),
+        }
+    }
 }
 
 /// What contact has done to something that does not give way, on average over a step.

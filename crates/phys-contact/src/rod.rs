@@ -29,6 +29,12 @@ impl Rod {
         })
     }
 
+    /// Those of its two bodies, unless it ends on the world.
+    pub(crate) fn handles(&self) -> Option<[u32; 2]> {
+        let [a, b] = self.bodies.map(|body| u32::try_from(body?).ok());
+        Some([a?, b?])
+    }
+
     /// The bodies that it holds off their centres, and so can turn.
     pub fn turned_bodies(&self) -> impl Iterator<Item = usize> + use<> {
         let ends = self.bodies.into_iter().zip(self.anchors);

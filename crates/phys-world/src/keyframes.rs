@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
-use hecs::{Entity, World};
 use phys_core::{InvalidValue, check, rotate, tolerance};
-
-use crate::{AngularVelocity, BodyId, Motion, Orientation, Position, StepError, Velocity};
 
 /// Where a body is at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +28,7 @@ impl Keyframe {
     }
 }
 
-/// A component that steers a [kinematic](Motion::Kinematic) body, in place of its velocities.
+/// A component that steers a [kinematic](crate::Motion::Kinematic) body, in place of its velocities.
 ///
 /// Between keyframes the body moves and turns steadily. About one axis it turns through the whole
 /// difference of the angles, and otherwise the shortest way. The first and last poses are held.
@@ -85,61 +82,11 @@ impl Keyframes {
 }
 
 /// The shortest turn, as its axis times its angle.
-fn turn_between(from: DQuat, to: DQuat) -> DVec3 {
+pub(crate) fn turn_between(from: DQuat, to: DQuat) -> DVec3 {
     if from == to {
         return DVec3::ZERO;
     }
     let turn = to * from.conjugate();
     turn.xyz().normalize_or_zero()
         * (2.0 * libm::atan2(turn.xyz().length(), turn.w.abs()) * turn.w.signum())
-}
-
-/// The velocities that steering replaced, in case the step fails.
-#[must_use]
-pub(crate) struct Steered {
-    end: f64,
-    replaced: Vec<(Entity, DVec3, DVec3)>,
-}
-
-impl Steered {
-    /// Gives each body with keyframes the velocities that take it to its pose at `end`, in `dt`.
-    pub(crate) fn towards(world: &World, end: f64, dt: f64) -> Result<Self, StepError> {
-        let mut motions = world.query::<(&BodyId, &Motion)>().with::<&Keyframes>();
-        if let Some((&id, motion)) = motions
-            .iter()
-            .filter(|(_, motion)| **motion != Motion::Kinematic)
-            .min_by_key(|(id, _)| **id)
-        {
-            let reason = InvalidValue::new("motion", "kinematic for a body with keyframes", motion);
-            return Err(StepError::InvalidBody { id, reason });
-        }
-        let mut query = world.query::<(Entity, &Keyframes, &Position, &Orientation, &mut Velocity, &mut AngularVelocity)>().with::<&BodyId>();
-        let replaced =
-            query.iter().map(|(entity, keyframes, position, orientation, velocity, spin)| {
-                let (before, goal) = ((entity, velocity.0, spin.0), keyframes.pose(end));
-                (velocity.0, spin.0) =
-                    ((goal.0 - position.0) / dt, turn_between(orientation.0, goal.1) / dt);
-                before
-            });
-        Ok(Self { end, replaced: replaced.collect() })
-    }
-
-    /// Removes the rounding that the step has added to the poses.
-    pub(crate) fn arrive(self, world: &World) {
-        for (keyframes, position, orientation) in
-            world.query::<(&Keyframes, &mut Position, &mut Orientation)>().with::<&BodyId>().iter()
-        {
-            (position.0, orientation.0) = keyframes.pose(self.end);
-        }
-    }
-
-    pub(crate) fn undo(&self, world: &World) {
-        for &(entity, velocity, spin) in &self.replaced {
-            if let Ok(parts) =
-                world.query_one::<(&mut Velocity, &mut AngularVelocity)>(entity).get()
-            {
-                (parts.0.0, parts.1.0) = (velocity, spin);
-            }
-        }
-    }
 }

@@ -1,7 +1,8 @@
 //! The three ways to move the bodies of a store, behind one door.
 
 use phys_contact::{
-    Bodies, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError, SolverState, Step,
+    Bodies, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError,
+    SolverState, Step,
 };
 
 use crate::{ContactModel, Settings, StepReport};
@@ -31,6 +32,7 @@ pub(crate) struct Solvers {
     pub(crate) grains: GrainSolver,
     /// Those of the step in hand.
     pub(crate) needs: Needs,
+    pub(crate) course: Course,
     /// The rigid solver's state, from a change to a granular model until its first step. The change may
     /// yet be undone, and even a look at the grains reorders the store.
     pub(crate) parked: Option<SolverState>,
@@ -54,26 +56,34 @@ impl Solvers {
         self.grains.law = settings.grain_law().unwrap_or_default();
     }
 
-    /// Moves the bodies in `store`, and fills in what it knows of `report`.
+    /// Moves the bodies in `store`, and fills in what it knows of `report`. False if groups have met,
+    /// and the step has been rolled back.
     pub(crate) fn advance(
         &mut self,
         method: Method,
         store: &mut Bodies,
         step: &Step,
         report: &mut StepReport,
-    ) -> Result<(), SolverError> {
+    ) -> Result<bool, SolverError> {
         self.rod_frequency = 0.0;
+        report.substeps = self.course.substeps(step.substeps);
         match method {
-            Method::Free => self.free.advance(store, step)?,
-            Method::Grains => report.grain_overlap = self.grains.advance(store, step)?,
+            Method::Free => self
+                .course
+                .follow(store, step, &mut |store, segment, _| self.free.advance(store, segment))?,
+            Method::Grains => {
+                report.grain_overlap = self.grains.advance_along(store, step, &self.course)?;
+            }
             Method::Rigid => {
-                let counts = self.rigid.advance(store, step)?;
+                let counts = self.rigid.advance_groups(store, step, &self.needs, &self.course)?;
+                let Some(counts) = counts else { return Ok(false) };
+                report.substeps = counts.substeps;
                 report.impacts = counts.impacts;
                 report.damped_impacts = counts.damped_impacts;
                 self.rod_frequency = counts.rod_frequency;
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// A solver that sits out a step forgets its contacts.

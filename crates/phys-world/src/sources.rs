@@ -1,5 +1,7 @@
 //! The forces of a step beside gravity, drag and steady pushes: the user's own, and the springs'.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use hecs::{Entity, World};
 use phys_contact::{BodyStage, Coupling, Forces, Stages, States, Wrench};
@@ -67,5 +69,9 @@ impl Forces for Sources<'_> {
 
     fn accumulate(&self, bodies: &States, forces: &mut [DVec3], torques: &mut [DVec3]) {
         self.springs.accumulate(bodies, forces, torques);
+    }
+
+    fn part(&self, bodies: &[u32]) -> Option<Arc<dyn Forces + Send>> {
+        self.springs.part(bodies, self.entities)
     }
 }

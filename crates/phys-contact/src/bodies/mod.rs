@@ -7,9 +7,11 @@
 mod block;
 mod edit;
 mod home;
+mod lend;
 mod octet;
 mod order;
 mod pose_delta;
+mod segments;
 mod store;
 mod totals;
 

@@ -36,7 +36,7 @@ pub use self::{
     halo::Traffic, history::GrainHistory, inspect::GrainContact, law::GrainLaw, time_step::Pace,
 };
 use crate::{
-    Body, Outcome, Reaction, Scenery, SolverError,
+    Body, Course, Outcome, Reaction, Scenery, SolverError,
     bodies::{BLOCK, Bodies, column, put},
     motion::FreeMotion,
     slices::{Slices, UniformField},
@@ -109,19 +109,38 @@ impl GrainSolver {
     /// [`Self::step`], for a store, which it keeps in order of id. Read the result with
     /// [`Bodies::outcome`]. An error leaves the contact history as it was.
     pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<f64, SolverError> {
+        self.advance_along(bodies, step, &Course::default())
+    }
+
+    /// The same, in the segments of `course`.
+    pub fn advance_along(
+        &mut self,
+        bodies: &mut Bodies,
+        step: &Step,
+        course: &Course,
+    ) -> Result<f64, SolverError> {
         self.has_finished = false;
         self.collect_reactions();
         self.deepest = 0.0;
-        self.totals.clear();
         self.reactions.clear();
         bodies.sort_by_id();
-        self.motion.begin(bodies, step)?;
+        step.check()?;
 
         let (last_substep, ParticleStore { tiles, ids, slots, owned, history, .. }) =
             (self.setting.h, &self.store);
         self.backup.copy(tiles, ids, &slots[..*owned]);
         self.backup.migrants.clone_from(&history.migrants);
-        let deepest = self.run(bodies, step).map_err(|error| {
+        let mut deepest = 0.0;
+        let advanced = course.follow(bodies, step, &mut |bodies, segment, _| {
+            self.motion.begin(bodies, segment)?;
+            self.totals.clear();
+            deepest = self.run(bodies, segment)?;
+            self.add_reactions(bodies, segment, segment.dt / step.dt);
+            self.unload(bodies, segment);
+            Ok(())
+        });
+        advanced.map_err(|error| {
+            self.reactions.clear();
             self.store = ParticleStore::default();
             self.store.history = std::mem::take(&mut self.backup).into_migrants();
             (self.setting.h, self.is_current) = (last_substep, false);
@@ -132,7 +151,6 @@ impl GrainSolver {
                 other => other,
             }
         })?;
-        self.unload(bodies, step);
         self.has_finished = true;
         Ok(deepest)
     }
@@ -187,14 +205,25 @@ impl GrainSolver {
         span.exit();
         self.check_bounds()?;
         self.collect_reactions();
-        self.reactions.extend(self.totals.iter().map(|&(on, ref sums)| {
-            let [force, torque] = sums.totals().map(|sum| sum / f64::from(substeps));
-            Reaction { on: by_handle(on, bodies), force, torque }
-        }));
-        self.reactions.sort_unstable_by_key(|reaction| reaction.on);
         let mut shallowest = [-f64::from(self.deepest)];
         self.comm.all_reduce_min(&mut shallowest);
         Ok(-shallowest[0])
+    }
+
+    /// Adds the mean loads of a `segment` that is this `share` of the step.
+    fn add_reactions(&mut self, bodies: &Bodies, segment: &Step, share: f64) {
+        for &(on, ref sums) in self.totals.iter() {
+            let [force, torque] =
+                sums.totals().map(|sum| sum / f64::from(segment.substeps) * share);
+            let on = by_handle(on, bodies);
+            match self.reactions.binary_search_by_key(&on, |reaction| reaction.on) {
+                Ok(place) => {
+                    self.reactions[place].force += force;
+                    self.reactions[place].torque += torque;
+                }
+                Err(place) => self.reactions.insert(place, Reaction { on, force, torque }),
+            }
+        }
     }
 
     /// Rebuilds the neighbour list if it is stale on any rank, and otherwise updates the ghosts.

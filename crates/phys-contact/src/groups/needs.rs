@@ -41,6 +41,8 @@ pub struct Needs {
     pub(super) bodies: Vec<Need>,
     /// The index of an obstacle, and what the bodies near it must take.
     pub(super) obstacles: Vec<(usize, u32)>,
+    /// Whether all the bodies are to run as one group.
+    pub(super) is_undivided: bool,
     /// Room for what each block adds.
     by_block: Vec<Vec<Need>>,
 }
@@ -49,6 +51,7 @@ impl Needs {
     /// Starts afresh, for a step of `dt` in which every body takes at least `base` substeps.
     pub fn reset(&mut self, dt: f64, base: u32) {
         (self.dt, self.base) = (dt, base);
+        self.is_undivided = false;
         self.bodies.clear();
         self.obstacles.clear();
     }
@@ -64,7 +67,10 @@ impl Needs {
     /// The same for every body that may meet the obstacle of `index`.
     pub fn limit_near(&mut self, index: usize, longest: f64) {
         let substeps = substeps_for(self.dt, longest);
-        self.obstacles.extend((substeps > self.base).then_some((index, substeps)));
+        match self.obstacles.last_mut() {
+            Some(last) if last.0 == index => last.1 = last.1.max(substeps),
+            _ => self.obstacles.extend((substeps > self.base).then_some((index, substeps))),
+        }
     }
 
     /// Adds what contact needs, from each body's thickness and the forces on it now. `motion` is
@@ -138,6 +144,16 @@ impl Needs {
         let (required, preferred) =
             (above(required, self.base), above(preferred, UNLIKE * self.base));
         (required > 0 || preferred > 0).then_some(Need { handle, required, preferred })
+    }
+
+    /// Has every body take what any must.
+    pub fn join_groups(&mut self) {
+        self.is_undivided = true;
+    }
+
+    /// Whether the base serves every body.
+    pub(crate) fn are_even(&self) -> bool {
+        self.bodies.is_empty() && self.obstacles.is_empty()
     }
 
     /// The most substeps that any body must take.

@@ -100,7 +100,7 @@ impl Impacts {
     }
 
     pub(crate) fn counts(&self) -> Counts {
-        Counts { impacts: self.log.len(), damped_impacts: self.damped, rod_frequency: 0.0 }
+        Counts { impacts: self.log.len(), damped_impacts: self.damped, ..Counts::default() }
     }
 
     pub(crate) fn resolve(&mut self, arena: &mut Arena) -> Result<(), SolverError> {

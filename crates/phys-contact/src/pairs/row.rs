@@ -141,6 +141,34 @@ impl Touching {
         self.manifolds.extend(&other.manifolds);
     }
 
+    /// Adds the rows of `other` whose pairs are wanted.
+    pub(crate) fn append_some(&mut self, other: &Self, is_wanted: impl Fn(Pair) -> bool) {
+        self.spheres.extend(other.spheres.iter().filter(|row| is_wanted(row.pair)));
+        self.rolling.extend(other.rolling.iter().filter(|row| is_wanted(row.pair)));
+        self.walls.extend(other.walls.iter().filter(|row| is_wanted(row.pair)));
+        self.manifolds.extend(other.manifolds.iter().filter(|row| is_wanted(row.pair)));
+    }
+
+    /// Makes the impulses those of the same forces in a substep that is `factor` times as long.
+    pub(crate) fn scale(&mut self, factor: f32) {
+        let scale = |impulse: &mut Impulse| {
+            impulse.normal *= factor;
+            impulse.friction *= factor;
+        };
+        self.spheres.iter_mut().for_each(|row| scale(&mut row.state));
+        self.rolling.iter_mut().for_each(|row| row.state *= factor);
+        for Row { state, .. } in &mut self.walls {
+            scale(&mut state.impulse);
+            state.rolling *= factor;
+        }
+        for manifold in self.manifolds.iter_mut().map(|row| &mut row.state.manifold) {
+            manifold.normal_impulse.iter_mut().for_each(|impulse| *impulse *= factor);
+            manifold.friction *= factor;
+            manifold.twist *= factor;
+            manifold.roll *= factor;
+        }
+    }
+
     /// The rows of one pair keep their order.
     pub(crate) fn sort(&mut self) {
         self.spheres.sort_by_key(|row| row.pair);

@@ -1,16 +1,20 @@
 //! A step of rigid bodies, as a list of stages.
 
+mod grouped;
 mod memory;
 mod on_slices;
+mod side;
 
 use phys_collide::BroadPhase;
 use rayon::prelude::*;
 use tracing::{field::Empty, info_span};
 
+use self::grouped::Returned;
 use crate::{
-    Counts, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
+    Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
     bodies::Bodies,
     colliders::{ColliderRow, Colliders},
+    groups::Partition,
     impact::{Arena, Impacts},
     integrate,
     islands::Islands,
@@ -52,6 +56,12 @@ pub struct Solver {
     /// The bodies that have left their swept bounds in this collision step.
     fast: Vec<u32>,
     reactions: Reactions,
+    /// Those of the step's groups, and of all its segments if it has several.
+    earlier_impacts: Vec<Impact>,
+    partition: Partition,
+    /// Whether groups have bodies of the store, whose slots must wait for them.
+    has_lent: bool,
+    returned: Returned,
     /// The store's revision and the rules that the cells were made for.
     filed_for: Option<(u64, bool)>,
     /// The revisions of the store and of the coupling whose links are in the islands.
@@ -71,16 +81,40 @@ impl Solver {
     /// Moves `bodies` through a step. Read the result with [`Bodies::outcome`], and then either
     /// [commit](Self::commit) it or [roll it back](Self::roll_back). An error has rolled it back.
     pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<Counts, SolverError> {
-        self.begin(bodies, step)?;
-        let advanced = CollisionStep::all(step.dt, step.substeps)
-            .try_for_each(|interval| self.collision_step(bodies, step, interval));
-        let misfit = self
-            .contacts
-            .rods
-            .misfit()
-            .map(|handle| SolverError::RodsMisfit { index: handle as usize });
-        advanced.and(misfit.map_or(Ok(()), Err)).inspect_err(|_| self.roll_back(bodies))?;
-        Ok(Counts { rod_frequency: self.contacts.rods.frequency(), ..self.impacts.counts() })
+        self.open(bodies, step)?;
+        self.expect_rows(|_| false);
+        let counts = self.run(bodies, step, &Course::default(), &mut |_| ());
+        counts.inspect_err(|_| self.roll_back(bodies))
+    }
+
+    /// Takes each collision step of each segment, and then shows the store to `watch`.
+    fn run(
+        &mut self,
+        store: &mut Bodies,
+        step: &Step,
+        course: &Course,
+        watch: &mut dyn FnMut(&Bodies),
+    ) -> Result<Counts, SolverError> {
+        let mut counts = Counts { substeps: course.substeps(step.substeps), ..Counts::default() };
+        self.contacts.rods.update(&step.scenery.rods, store)?;
+        course.follow(store, step, &mut |store, segment, start| {
+            self.begin_segment(store, segment)?;
+            for interval in CollisionStep::all(segment.dt, segment.substeps) {
+                self.collision_step(store, segment, interval)?;
+                watch(store);
+            }
+            counts = counts.join(self.impacts.counts());
+            if !course.is_steady() {
+                let log = self.impacts.log().map(|own| Impact { time: start + own.time, ..own });
+                self.earlier_impacts.par_extend(log);
+                self.impacts.clear();
+            }
+            Ok(())
+        })?;
+        if let Some(handle) = self.contacts.rods.misfit() {
+            return Err(SolverError::RodsMisfit { index: handle as usize });
+        }
+        Ok(Counts { rod_frequency: self.contacts.rods.frequency(), ..counts })
     }
 
     fn collision_step(
@@ -138,11 +172,14 @@ impl Solver {
     pub fn commit(&mut self, bodies: &mut Bodies, step: &Step) {
         let Some(interval) = self.uncommitted.take() else { return };
         let span = info_span!("islands", touching = Empty).entered();
+        self.adopt_rows(bodies, step);
         span.record("touching", self.store_impulses(bodies, step, interval));
         if self.islands.grow_older() {
             self.split_islands(bodies, step);
         }
         self.contacts.rods.commit(bodies);
+        self.contacts.rods.misfits.append(&mut self.returned.misfits);
+        self.contacts.rods.misfits.sort_unstable();
         bodies.close_step();
         self.has_backup = false;
         self.finished = Some(step.dt);
@@ -151,14 +188,15 @@ impl Solver {
     /// Forgets the step that was [advanced](Self::advance), as if it had never been tried. It empties
     /// `bodies`: insert them again as they were, and each gets its place and its contacts back.
     pub fn roll_back(&mut self, bodies: &mut Bodies) {
-        if self.uncommitted.is_some() {
+        if self.uncommitted.is_some() || self.has_backup {
             self.back_up(bodies);
             let state = std::mem::take(&mut self.backup);
             self.restore(bodies, state);
         }
     }
 
-    fn begin(&mut self, store: &mut Bodies, step: &Step) -> Result<(), SolverError> {
+    /// Readies a step.
+    fn open(&mut self, store: &mut Bodies, step: &Step) -> Result<(), SolverError> {
         self.roll_back(store);
         if !self.knows(store) {
             self.forget();
@@ -167,16 +205,21 @@ impl Solver {
         self.finished = None;
         self.impacts.clear();
         self.reactions.clear();
+        self.earlier_impacts.clear();
+        step.check()?;
+        self.broad_phase.set_periodic(store.periodic);
+        store.house_newcomers();
+        Ok(())
+    }
+
+    fn begin_segment(&mut self, store: &mut Bodies, step: &Step) -> Result<(), SolverError> {
         self.motion.begin(store, step)?;
-        self.contacts.rods.update(&step.scenery.rods, store)?;
         let obstacles =
             step.scenery.obstacles.iter().enumerate().filter(|_| !self.rules.without_contact);
         self.colliders.update(
             obstacles.map(|(index, obstacle)| ColliderRow::of_obstacle(index, obstacle)),
             step.dt,
         );
-        self.broad_phase.set_periodic(store.periodic);
-        store.house_newcomers();
         Ok(())
     }
 
@@ -188,7 +231,7 @@ impl Solver {
     /// Sorts the store if many bodies are out of place, and sees that each pair has its cell.
     fn sort(&mut self, store: &mut Bodies, step: &Step) {
         let _span = info_span!("sort").entered();
-        let needs_sorting = store.needs_sorting();
+        let needs_sorting = !self.has_lent && store.needs_sorting();
         if needs_sorting {
             self.back_up(store);
             let pages = self.contacts.unfile();
@@ -322,11 +365,14 @@ impl Solver {
     /// Joins the islands that rods and springs tie together.
     fn join_links(&mut self, store: &Bodies, step: &Step) {
         let coupling = step.forces.coupling();
-        self.contacts.rods.edges(store).for_each(|pair| self.islands.join(store, pair));
+        let slots = |[a, b]: [u32; 2]| Some([store.slot(a)?, store.slot(b)?]);
+        let rods = step.scenery.rods.par_iter().with_min_len(1024);
+        rods.filter_map(|rod| slots(rod.handles()?))
+            .for_each(|pair| self.islands.join(store, pair));
         let revisions = Some([store.revision, coupling.revision]);
         if std::mem::replace(&mut self.linked_for, revisions) != revisions {
             let links = coupling.links.par_iter().with_min_len(4096);
-            let pairs = links.filter_map(|&[a, b]| Some([store.slot(a)?, store.slot(b)?]));
+            let pairs = links.filter_map(|&link| slots(link));
             pairs.for_each(|pair| self.islands.join(store, pair));
         }
         self.islands.gather_bounces();
@@ -339,9 +385,10 @@ impl Solver {
         impacts
     }
 
-    /// The same, in the order that they were resolved.
+    /// The same, in an order that does not depend on the threads.
     pub fn unsorted_impacts(&self) -> impl IndexedParallelIterator<Item = Impact> {
-        self.impacts.log().take(if self.finished.is_some() { usize::MAX } else { 0 })
+        let all = self.earlier_impacts.par_iter().copied().chain(self.impacts.log());
+        all.take(if self.finished.is_some() { usize::MAX } else { 0 })
     }
 
     /// What the last step did to each obstacle and each body of infinite mass that anything pushed.

@@ -28,7 +28,7 @@ pub(crate) struct Contacts {
     pub(crate) schedule: Schedule<Cell>,
     pub(crate) rods: Rods,
     /// The rows that are in no cell, until the cells are [made anew](Self::file).
-    pub(super) unfiled: Vec<Touching>,
+    pub(crate) unfiled: Vec<Touching>,
     /// The substep that the table's impulses belong to. Zero before the first.
     pub(crate) h: f64,
     scratch: PerThread<Scratch>,

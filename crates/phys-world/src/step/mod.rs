@@ -1,8 +1,10 @@
 //! One step, as a list of stages.
 
+mod corners;
 mod emit;
 mod plan;
 mod sinks;
+mod steer;
 mod substeps;
 mod support;
 
@@ -11,11 +13,10 @@ use phys_contact::{Bodies, Step};
 use phys_core::check;
 use tracing::info_span;
 
-use self::{plan::Plan, sinks::Sunk};
+use self::{plan::Plan, sinks::Sunk, steer::Steered};
 use crate::{
     Active, Physics, StepError, StepReport,
     error::blame,
-    keyframes::Steered,
     solvers::{Method, Solvers},
     sources::Sources,
     sync::{self, Borrows, Tables},
@@ -61,26 +62,43 @@ impl Physics {
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
         let plan = self.plan(world, &tables, dt)?;
-        let mut report = self.move_bodies(world, plan)?;
+        let mut report = self.move_bodies(world, &tables, plan)?;
         self.move_deformables(world, &tables, dt, &mut report).inspect_err(|_| self.roll_back())?;
         self.commit(world, plan);
         Ok((report, self.find_sunk(&tables, dt)))
     }
 
     /// Broad phase, narrow phase, and then each substep's forces, impacts and contacts.
-    fn move_bodies(&mut self, world: &World, plan: Plan) -> Result<StepReport, StepError> {
+    fn move_bodies(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+        plan: Plan,
+    ) -> Result<StepReport, StepError> {
         let mut report = StepReport {
-            substeps: plan.most_substeps(),
             advised_substep: plan.advised_substep,
             loose_springs: self.springs.loose(),
             loose_rods: self.rods.loose(),
             ..StepReport::default()
         };
+        while !self.advance(world, plan, &mut report)? {
+            // As one group, the bodies have no other to meet.
+            self.solvers.needs.join_groups();
+            self.sync_in(world, tables)?;
+        }
+        Ok(StepReport { substeps: report.substeps.max(plan.soft_substeps), ..report })
+    }
+
+    fn advance(
+        &mut self,
+        world: &World,
+        plan: Plan,
+        report: &mut StepReport,
+    ) -> Result<bool, StepError> {
         let moved = self.with_step(world, plan, |solvers, store, step| {
-            solvers.advance(plan.method, store, step, &mut report)
+            solvers.advance(plan.method, store, step, report)
         });
         self.agree(moved.map_err(|error| blame(error, world, &self.mirror.entities)))
-            .map(|()| report)
     }
 
     /// Writes the table of pairs and the islands, and keeps the impacts.

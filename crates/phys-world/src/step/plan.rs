@@ -5,6 +5,7 @@ use phys_contact::Filter;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
+use super::corners;
 use crate::{
     Physics, StepError,
     solvers::Method,
@@ -15,24 +16,26 @@ use crate::{
 pub(crate) struct Plan {
     pub(crate) dt: f64,
     pub(crate) method: Method,
+    /// Those that would serve every body. In the rigid solver most may take fewer.
     pub(crate) substeps: u32,
-    soft_substeps: u32,
+    pub(crate) soft_substeps: u32,
     /// For grains.
     pub(crate) advised_substep: Option<f64>,
 }
 
-impl Plan {
-    pub(crate) fn most_substeps(&self) -> u32 {
-        self.substeps.max(self.soft_substeps)
-    }
-}
-
 impl Physics {
-    /// How many substeps a step of `dt` would have, or the error that would stop it at its start.
+    /// The most substeps that any body would take in a step of `dt`, or the error that would stop it at its start.
     ///
     /// A deformable may take more once it finds a dynamic body near it.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
-        Ok(self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?.most_substeps())
+        let plan = self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?;
+        let of_bodies = self.with_step(world, plan, |solvers, store, step| match plan.method {
+            Method::Rigid => {
+                solvers.rigid.most_substeps(store, step, &solvers.needs, &solvers.course)
+            }
+            _ => solvers.course.substeps(plan.substeps),
+        });
+        Ok(of_bodies.max(plan.soft_substeps))
     }
 
     pub(crate) fn plan(
@@ -46,6 +49,7 @@ impl Physics {
         let survey = self.sync_in(world, tables)?;
         span.record("bodies", self.mirror.store.count());
 
+        self.solvers.course = corners::course(world, &self.mirror, self.time(), dt)?;
         let pace = self.grain_pace(dt)?;
         let substeps = self.choose_substeps(world, &survey, pace, dt)?;
         if let Some(pace) = pace.filter(|pace| dt / f64::from(substeps) > pace.limit) {

@@ -1,7 +1,7 @@
 //! How many substeps a step needs.
 
 use hecs::World;
-use phys_contact::{Pace, longest_substep, substeps_for};
+use phys_contact::{Collider, Pace, longest_substep, substeps_for};
 use phys_core::Integrator;
 use phys_springs::Rates;
 
@@ -28,7 +28,8 @@ impl Physics {
             return Ok(None);
         }
         let coming: Vec<_> = self.coming().map(|row| row.body()).collect::<Result<_, _>>()?;
-        let gain = self.settings.pull().length() * dt;
+        let driven = self.solvers.course.twists().map(|(_, twist)| twist.velocity.length());
+        let gain = self.settings.pull().length() * dt + driven.fold(0.0, f64::max);
         Ok(Some(self.solvers.grains.pace(&self.mirror.store, &coming, &self.scenery, gain)?))
     }
 
@@ -97,6 +98,11 @@ impl Physics {
         let (time, solvers) = (self.time(), &mut self.solvers);
         for (index, obstacle) in self.scenery.obstacles.iter().enumerate() {
             solvers.needs.limit_near(index, substep_at(obstacle.spin.length() / TURN, dt));
+        }
+        for (what, twist) in solvers.course.twists() {
+            if let Collider::Obstacle(index) = what {
+                solvers.needs.limit_near(index, substep_at(twist.spin.length() / TURN, dt));
+            }
         }
         let forces = Sources {
             world,

@@ -9,6 +9,7 @@ mod scan;
 mod springs;
 mod survey;
 mod tables;
+mod web;
 
 pub(crate) use self::{
     mirror::Mirror,

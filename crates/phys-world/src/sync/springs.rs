@@ -1,47 +1,51 @@
 //! Keeps a spring network in step with the world's spring components.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use glam::DVec3;
-use hecs::World;
-use phys_contact::{Bodies, Coupling, FreeMotion, States};
+use hecs::{Entity, World};
+use phys_contact::{Bodies, Coupling, Forces, FreeMotion, States};
 use phys_core::InvalidValue;
 use phys_lanes::prefetch;
-use phys_springs::{End, Link, Network, NetworkError, Rates};
+use phys_springs::{NetworkError, Rates};
 use rayon::prelude::*;
 
 use super::{
     ends::{Ends, ends_of},
     mirror::Mirror,
     tables::{CHUNK, PerArchetype},
+    web::{Web, columns},
 };
 use crate::{Spring, StepError};
+
+/// How many parts of the network are kept for the groups of later steps.
+const KEPT_PARTS: usize = 16;
 
 #[derive(Debug, Default)]
 pub(crate) struct Springs {
     /// The components and the bodies that the network was built from.
     copy: Vec<Spring>,
     ends: Ends,
-    network: Network,
-    /// The handle of each body in the network, in order of id.
-    handles: Vec<u32>,
-    /// Those at the two ends of each spring between bodies.
-    links: Vec<[u32; 2]>,
-    loose: usize,
-    /// How often the network has been built.
-    builds: u64,
-    /// For each of `handles`: the bits of the longest substep that suits it.
+    whole: Web,
+    /// The latest used comes last.
+    parts: Mutex<Vec<Arc<Web>>>,
+    /// How many networks have been built, parts included.
+    builds: AtomicU64,
+    /// For each body of the network: the bits of the longest substep that suits it.
     substeps: Vec<AtomicU64>,
 }
 
 impl Springs {
     /// Whether any spring acts.
     pub(crate) fn act(&self) -> bool {
-        !self.handles.is_empty()
+        !self.whole.handles.is_empty()
     }
 
     pub(crate) fn loose(&self) -> usize {
-        self.loose
+        self.copy.len() - self.whole.count
     }
 
     /// By handle: whether a spring holds the body off its centre.
@@ -50,26 +54,44 @@ impl Springs {
     }
 
     pub(crate) fn coupling(&self) -> Coupling<'_> {
-        let is_conservative = self.act() && !self.network.is_damped();
-        Coupling {
-            bodies: &self.handles,
-            links: &self.links,
-            revision: self.builds,
-            is_conservative,
-        }
+        self.whole.coupling()
     }
 
     /// `bodies` are those of the coupling.
     pub(crate) fn accumulate(&self, bodies: &States, forces: &mut [DVec3], torques: &mut [DVec3]) {
-        let summed = self.network.accumulate(&columns(bodies), forces, torques);
-        debug_assert!(summed.is_ok(), "the network was built for these bodies");
+        self.whole.accumulate(bodies, forces, torques);
+    }
+
+    /// The springs among only these of its `bodies`. `entities` are by handle.
+    pub(crate) fn part(
+        &self,
+        bodies: &[u32],
+        entities: &[Entity],
+    ) -> Option<Arc<dyn Forces + Send>> {
+        let known = {
+            let mut parts = self.parts.lock().ok()?;
+            parts.iter().position(|part| part.handles == bodies).map(|place| parts.remove(place))
+        };
+        let is_body = |entity: Entity| entities.get(entity.id() as usize) == Some(&entity);
+        let build = || Web::new(&self.copy, bodies.to_vec(), is_body, self.next_revision());
+        let part = known.or_else(|| build().ok().map(Arc::new))?;
+        let mut parts = self.parts.lock().ok()?;
+        if parts.len() == KEPT_PARTS {
+            parts.remove(0);
+        }
+        parts.push(Arc::clone(&part));
+        Some(part)
+    }
+
+    fn next_revision(&self) -> u64 {
+        self.builds.fetch_add(1, Relaxed) + 1
     }
 
     pub(crate) fn energy(&self, store: &Bodies, motion: &mut FreeMotion) -> Result<f64, StepError> {
         if !self.act() {
             return Ok(0.0);
         }
-        self.network.energy(&columns(&motion.states(store, &self.coupling())?)).map_err(fault)
+        self.whole.network.energy(&columns(&motion.states(store, &self.coupling())?)).map_err(fault)
     }
 
     /// How fast the fastest acts. For each body it notes the substep that `suits` its own rates.
@@ -84,18 +106,22 @@ impl Springs {
         }
         let states = motion.states(store, &self.coupling())?;
         let mobility = |row: usize| {
-            let turning =
-                self.network.turns_bodies().then(|| store.get(self.handles[row])).flatten();
+            let turning = self
+                .whole
+                .network
+                .turns_bodies()
+                .then(|| store.get(self.whole.handles[row]))
+                .flatten();
             (1.0 / states.masses[row], turning.map_or(DVec3::ZERO, |def| def.inverse_moments()))
         };
         let note = |row: usize, rates| self.substeps[row].store(suits(rates).to_bits(), Relaxed);
-        self.network.visit_rates(&columns(&states), mobility, &note).map_err(fault)
+        self.whole.network.visit_rates(&columns(&states), mobility, &note).map_err(fault)
     }
 
     /// The handle of each body, and what [`Self::rates`] noted for it.
     pub(crate) fn substeps(&self) -> impl Iterator<Item = (u32, f64)> {
         let substeps = self.substeps.iter().map(|bits| f64::from_bits(bits.load(Relaxed)));
-        self.handles.iter().copied().zip(substeps)
+        self.whole.handles.iter().copied().zip(substeps)
     }
 
     /// Tells whether the bodies that they turn have changed.
@@ -107,7 +133,7 @@ impl Springs {
             return Ok(false);
         }
         let turned = std::mem::take(&mut self.ends.turned);
-        *self = Self { builds: self.builds + 1, ..Self::default() };
+        *self = Self { builds: std::mem::take(&mut self.builds), ..Self::default() };
         let copy = columns.concat();
         self.build(&copy, mirror)?;
         self.ends = Ends::of(
@@ -120,48 +146,18 @@ impl Springs {
     }
 
     fn build(&mut self, springs: &[Spring], mirror: &Mirror) -> Result<(), StepError> {
-        let resolve = |spring| {
-            let (a, b) = Spring::bodies(spring);
-            Some((
-                mirror.id_of(a)?,
-                if let Some(b) = b { Some(mirror.id_of(b)?) } else { None },
-                spring,
-            ))
-        };
-        // Sorted by content, the springs give the same sums wherever hecs keeps them.
-        let mut whole: Vec<_> = springs.par_iter().filter_map(resolve).collect();
-        whole.par_sort_unstable_by(|x, y| {
-            (x.0, x.1).cmp(&(y.0, y.1)).then_with(|| content(x.2).cmp(&content(y.2)))
-        });
-
-        let mut rows = vec![None; if whole.is_empty() { 0 } else { mirror.entities.len() }];
-        for entity in
-            whole.iter().flat_map(|(.., spring)| std::iter::once(spring.a).chain(spring.b))
-        {
-            rows[entity.id() as usize] = Some(0);
+        let is_body = |entity| mirror.id_of(entity).is_some();
+        let mut is_tied = vec![false; if springs.is_empty() { 0 } else { mirror.entities.len() }];
+        for ends in springs.iter().map(|spring| std::iter::once(spring.a).chain(spring.b)) {
+            if ends.clone().all(is_body) {
+                ends.for_each(|entity| is_tied[entity.id() as usize] = true);
+            }
         }
         let mut handles: Vec<_> =
-            (0..).zip(&rows).filter_map(|(handle, row)| row.map(|_| handle)).collect();
+            (0..).zip(is_tied).filter_map(|(handle, is_tied)| is_tied.then_some(handle)).collect();
         handles.par_sort_by_cached_key(|&handle| mirror.store.id(handle));
-        (0_u32..).zip(&handles).for_each(|(row, &handle)| rows[handle as usize] = Some(row));
-
-        let end = |entity: hecs::Entity, anchor| {
-            End::anchored(rows[entity.id() as usize].unwrap_or_default() as usize, anchor)
-        };
-        let links = whole.iter().map(|(.., spring)| {
-            let [anchor_a, anchor_b] = spring.anchors();
-            Link::new(
-                end(spring.a, anchor_a),
-                spring.b.map_or(End::world(anchor_b), |b| end(b, anchor_b)),
-                spring.law(),
-            )
-        });
-        self.network = Network::new(handles.len(), links).map_err(fault)?;
-        self.links =
-            whole.iter().filter_map(|(.., spring)| Some([spring.a.id(), spring.b?.id()])).collect();
-        self.loose = springs.len() - whole.len();
         self.substeps.resize_with(handles.len(), AtomicU64::default);
-        self.handles = handles;
+        self.whole = Web::new(springs, handles, is_body, self.next_revision()).map_err(fault)?;
         Ok(())
     }
 
@@ -188,18 +184,7 @@ fn are_equal(own: &[Spring], theirs: &[Spring]) -> bool {
     })
 }
 
-fn columns<'a>(states: &States<'a>) -> phys_springs::Bodies<'a> {
-    phys_springs::Bodies::new(states.positions, states.velocities)
-        .with_rotation(states.orientations, states.spins)
-}
-
 /// The network is built from checked springs, so this only carries a message along.
 fn fault(error: NetworkError) -> StepError {
     InvalidValue::new("springs", "tied to the bodies of this world", error).into()
-}
-
-fn content(spring: &Spring) -> [[u64; 3]; 3] {
-    let (law, [a, b]) = (spring.law(), spring.anchors());
-    [[law.stiffness(), law.damping(), law.rest_length()], a.to_array(), b.to_array()]
-        .map(|row| row.map(f64::to_bits))
 }
