@@ -50,7 +50,7 @@ pub struct Outcome {
     pub orientation: Option<DQuat>,
 }
 
-/// How many impacts a step had, and how hard its rods pulled.
+/// How many impacts a step had, how hard its rods pulled, and how its contacts converged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Counts {
@@ -61,17 +61,23 @@ pub struct Counts {
     /// The highest frequency, in rad/s, at which taut rods shook a body from side to side. Keep
     /// substeps well below one over it.
     pub rod_frequency: f64,
+    /// The passes over resting contacts that the slowest island took, summed over the substeps.
+    pub passes: usize,
+    /// The index of a body whose island ran out of passes before its contacts converged.
+    pub unconverged: Option<usize>,
     /// The most substeps that any body took.
     pub substeps: u32,
 }
 
 impl Counts {
-    /// Those of two groups, or of two segments but for the substeps.
+    /// Those of two groups together, or the impacts of two segments.
     pub(crate) fn join(self, other: Self) -> Self {
         Self {
             impacts: self.impacts + other.impacts,
             damped_impacts: self.damped_impacts + other.damped_impacts,
             rod_frequency: self.rod_frequency.max(other.rod_frequency),
+            passes: self.passes.max(other.passes),
+            unconverged: self.unconverged.or(other.unconverged),
             substeps: self.substeps.max(other.substeps),
         }
     }

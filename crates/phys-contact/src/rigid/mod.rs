@@ -21,7 +21,7 @@ use crate::{
     motion::FreeMotion,
     report::Reactions,
     slices::Slices,
-    solver::{Contacts, Ending, Surroundings},
+    solver::{Contacts, Effort, Ending, Surroundings},
     solver_body::SolverBody,
     state::{SolverState, resting_contacts},
     step::Step,
@@ -114,7 +114,13 @@ impl Solver {
         if let Some(handle) = self.contacts.rods.misfit() {
             return Err(SolverError::RodsMisfit { index: handle as usize });
         }
-        Ok(Counts { rod_frequency: self.contacts.rods.frequency(), ..counts })
+        let Effort { passes, unconverged } = self.contacts.take_effort();
+        Ok(Counts {
+            rod_frequency: self.contacts.rods.frequency(),
+            passes,
+            unconverged: unconverged.map(|(_, handle)| handle as usize),
+            ..counts
+        })
     }
 
     fn collision_step(
@@ -158,6 +164,7 @@ impl Solver {
             self.contacts.solve(
                 &mut self.solver_bodies,
                 &Surroundings { time: substep.start - interval.start(), ..at },
+                &self.islands,
                 (substeps.len() == 0)
                     .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
             );
