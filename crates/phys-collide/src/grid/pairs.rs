@@ -23,7 +23,7 @@ pub type PairSink<'a> = &'a (dyn Fn(&mut [[u32; 2]]) + Sync);
 impl Grid {
     /// Gives `found` each pair that touches, once, and a few that nearly do. `balls` are those that
     /// the grid was built from.
-    pub(crate) fn for_each_pair(
+    pub fn for_each_pair(
         &self,
         balls: &[Ball],
         periodic: &Periodic,

@@ -20,6 +20,9 @@ const SLOTS_PER_MISPLACED: usize = 8;
 /// One body in this many is asked whether it is away.
 const STRIDE: usize = 64;
 
+/// A body that moves this many radii in a substep would be away again at once, so it asks for no sort.
+const FLEETING: f64 = 8.0;
+
 const DIAMETER_SAMPLES: usize = 255;
 
 /// A body's place in an order, and its present slot.
@@ -55,14 +58,15 @@ impl SavedOrder {
 }
 
 impl Bodies {
-    /// Whether so many bodies are out of place that a sort would pay.
-    pub(crate) fn needs_sorting(&self) -> bool {
+    /// Whether so many bodies are out of place that a sort would pay, with substeps of `h`.
+    pub(crate) fn needs_sorting(&self, h: f64) -> bool {
         let Some(lattice) = &self.lattice else { return true };
         let mut misplaced = (self.len - self.count) + (self.len - self.sorted);
         if self.blocks.len() > 1 {
             let is_away = |&slot: &u32| {
                 self.kind(slot).is(Kind::LIVE)
                     && lattice.is_away(self.position(slot), self.home(slot))
+                    && self.body(slot).velocity.length() * h < FLEETING * self.radius(slot)
             };
             let sample = (0..self.len as u32).into_par_iter().step_by(STRIDE).with_min_len(BLOCK);
             misplaced += STRIDE * sample.filter(is_away).count();

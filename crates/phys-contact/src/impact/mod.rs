@@ -8,6 +8,7 @@ mod clocks;
 mod event;
 mod kicks;
 mod linked;
+mod lone;
 mod manifold;
 mod multi_point;
 mod predict;

@@ -109,6 +109,7 @@ impl Impacts {
         self.begin(arena.store);
         self.found.predict(arena.contacts, &arena.predictor(&self.clocks));
         self.seekers.clone_from(arena.fast);
+        self.swept.lone.sift(&mut self.seekers, &arena.predictor(&self.clocks), arena.broad_phase);
         self.seek(arena)?;
         if arena.rules.exact {
             self.resolve_in_order(arena)?;

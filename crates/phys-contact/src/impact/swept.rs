@@ -3,7 +3,7 @@
 use phys_collide::{Ball, Grid, Periodic};
 use rayon::prelude::*;
 
-use super::predictor::Predictor;
+use super::{lone::Lone, predictor::Predictor};
 use crate::integrate::MARGIN;
 
 /// A long path is covered by a chain of balls, each about a diameter long, up to this many.
@@ -31,6 +31,8 @@ pub(super) fn chain(slot: u32, predictor: &Predictor) -> impl Iterator<Item = Ba
 /// A path that an impact has outdated merely offers a spare candidate, until its run is sorted again.
 #[derive(Debug, Default)]
 pub(super) struct Swept {
+    /// Those that were sifted out before any was added.
+    pub(super) lone: Lone,
     balls: Vec<Ball>,
     /// For each ball, its body and how many impacts that had had.
     owners: Vec<(u32, u32)>,
@@ -45,6 +47,7 @@ pub(super) struct Swept {
 
 impl Swept {
     pub(super) fn clear(&mut self) {
+        self.lone.clear();
         self.balls.clear();
         self.owners.clear();
         self.starts.clear();
@@ -113,6 +116,7 @@ impl Swept {
         periodic: &Periodic,
         mut found: impl FnMut(u32),
     ) {
+        self.lone.for_each_near(ball, &mut found);
         for (grid, start) in self.grids.iter().zip(&self.starts) {
             let owner = |slot: usize| self.owners[start + grid.order()[slot] as usize].0;
             grid.for_each_slot_around(ball, periodic, |slot| found(owner(slot)));

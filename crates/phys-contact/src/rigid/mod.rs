@@ -238,7 +238,8 @@ impl Solver {
     /// Sorts the store if many bodies are out of place, and sees that each pair has its cell.
     fn sort(&mut self, store: &mut Bodies, step: &Step) {
         let _span = info_span!("sort").entered();
-        let needs_sorting = !self.has_lent && store.needs_sorting();
+        let needs_sorting =
+            !self.has_lent && store.needs_sorting(step.dt / f64::from(step.substeps));
         if needs_sorting {
             self.back_up(store);
             let pages = self.contacts.unfile();

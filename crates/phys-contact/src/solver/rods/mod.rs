@@ -15,7 +15,12 @@ use serde::{Deserialize, Serialize};
 
 use self::linkage::Linkage;
 pub(crate) use self::linkage::Sharing;
-use crate::{Rod, bodies::Bodies, schedule::Shared, solver_body::SolverBody};
+use crate::{
+    Rod,
+    bodies::{Bodies, Pair},
+    schedule::Shared,
+    solver_body::SolverBody,
+};
 
 /// The fewest linkages that are worth a task.
 const CHUNK: usize = 32;
@@ -99,6 +104,14 @@ impl Rods {
             missing.map(|linkage| Misfit { id: linkage.id(store), substeps: linkage.misfits }),
         );
         self.misfits.sort_unstable();
+    }
+
+    /// The slots of each two bodies that a rod joins.
+    pub(crate) fn edges(&self, store: &Bodies) -> impl ParallelIterator<Item = Pair> {
+        self.copy.par_iter().with_min_len(CHUNK * CHUNK).filter_map(|rod| {
+            let [a, b] = rod.bodies.map(|body| store.slot(body? as u32));
+            Some([a?, b?])
+        })
     }
 
     /// Readies a collision step, while the bodies are at its start.
