@@ -65,6 +65,22 @@ pub struct Counts {
     pub passes: usize,
     /// The index of a body whose island ran out of passes before its contacts converged.
     pub unconverged: Option<usize>,
+    /// The most substeps that any body took.
+    pub substeps: u32,
+}
+
+impl Counts {
+    /// Those of two groups together, or the impacts of two segments.
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self {
+            impacts: self.impacts + other.impacts,
+            damped_impacts: self.damped_impacts + other.damped_impacts,
+            rod_frequency: self.rod_frequency.max(other.rod_frequency),
+            passes: self.passes.max(other.passes),
+            unconverged: self.unconverged.or(other.unconverged),
+            substeps: self.substeps.max(other.substeps),
+        }
+    }
 }
 
 /// What contact has done to something that does not give way, on average over a step.
