@@ -2,6 +2,7 @@
 
 mod box_box;
 mod box_triangle;
+mod neighbours;
 mod polygon;
 mod round;
 mod seam;
@@ -9,6 +10,7 @@ mod segment;
 
 use glam::DVec3;
 
+use self::neighbours::Neighbours;
 use crate::{Piece, Placed, Plane};
 
 /// A point at which a body touches a piece, or nearly does.
@@ -40,6 +42,8 @@ pub struct Manifold {
     pub(crate) separations: Vec<Separation>,
     /// The pieces that have contacts.
     touched: Vec<usize>,
+    /// A tree over those.
+    neighbours: Neighbours,
     margin: f64,
     slop: f64,
 }
@@ -48,7 +52,8 @@ impl Manifold {
     /// Finds the points where `body` is within `margin` of `pieces`.
     ///
     /// Triangles and planes count as one surface, so the edges where they join give no contacts
-    /// that a body could catch on.
+    /// that a body could catch on. The cost is in proportion to the triangles, if they are in the
+    /// order of their [mesh](crate::Mesh::triangles).
     pub fn find(&mut self, pieces: &[Piece], body: &Placed, margin: f64) {
         self.find_sliding(pieces, body, margin, 0.0);
     }

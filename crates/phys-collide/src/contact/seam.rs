@@ -7,18 +7,29 @@
 use glam::DVec3;
 use phys_core::tolerance;
 
-use super::{Contact, Manifold, Piece, box_triangle};
-use crate::{Placed, Triangle};
+use super::{Contact, Manifold, Piece, box_triangle, neighbours::Neighbours};
+use crate::{Aabb, Ball, Placed, Triangle};
 
 pub(super) fn smooth(manifold: &mut Manifold, pieces: &[Piece], body: &Placed) {
     let touched = std::mem::take(&mut manifold.touched);
-    let seams = Seams { pieces, touched: &touched, body, margin: manifold.margin };
+    let mut neighbours = std::mem::take(&mut manifold.neighbours);
+    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]));
+    let seams = Seams {
+        pieces,
+        touched: &touched,
+        neighbours: &neighbours,
+        body,
+        outer_radius: body.shape.outer_radius(),
+        margin: manifold.margin,
+        depth: (-manifold.clearance()).max(0.0),
+    };
     if !body.shape.is_box() {
         manifold.contacts.retain(|contact| seams.is_real(contact));
     } else if touched.iter().any(|&piece| matches!(pieces[piece], Piece::Triangle(_))) {
         smooth_box(manifold, &seams);
     }
     manifold.touched = touched;
+    manifold.neighbours = neighbours;
 }
 
 /// A box's points on one triangle stand or fall with the deepest. Those that fall are found again
@@ -27,7 +38,8 @@ fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
     let (found, mut start) = (manifold.contacts.len(), 0);
     while start < found {
         let piece = manifold.contacts[start].piece;
-        let count = manifold.contacts[start..found].partition_point(|other| other.piece == piece);
+        let rest = manifold.contacts[start..found].iter();
+        let count = rest.take_while(|other| other.piece == piece).count();
         let (own, known) = (start..start + count, manifold.contacts.len());
         start = own.end;
         if seams.is_deepest_real(&manifold.contacts[own.clone()]) {
@@ -49,8 +61,12 @@ fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
 struct Seams<'a> {
     pieces: &'a [Piece],
     touched: &'a [usize],
+    neighbours: &'a Neighbours,
     body: &'a Placed,
+    outer_radius: f64,
     margin: f64,
+    /// How far the body has sunk into any piece.
+    depth: f64,
 }
 
 impl Seams<'_> {
@@ -66,20 +82,31 @@ impl Seams<'_> {
         let shape = &self.body.shape;
         let slope = if shape.is_box() { tolerance::SEAM_SLOPE } else { tolerance::TOUCHING };
         let on_face = contact.normal == own.normal() || contact.normal == -own.normal();
-        let joined = tolerance::TOUCHING * shape.outer_radius();
-        let noise = tolerance::SOLID_IMPACT_GAP * shape.outer_radius();
-        !self.touched.iter().any(|&piece| {
-            let neighbour = &self.pieces[piece];
-            if on_face {
-                // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
-                rises(neighbour, contact, slope, noise)
-                    && self.covers(neighbour, own, joined)
-                    && distance(neighbour, contact.point) <= self.margin.max(joined)
-            } else {
-                rises(neighbour, contact, slope, noise)
-                    && distance(neighbour, contact.point) <= joined
-            }
+        let joined = tolerance::TOUCHING * self.outer_radius;
+        let noise = tolerance::SOLID_IMPACT_GAP * self.outer_radius;
+        let reach = if on_face { self.cover_reach(own).max(joined) } else { joined };
+        let may_rise = |aabb: &Aabb| {
+            let highest = DVec3::select(contact.normal.cmpgt(DVec3::ZERO), aabb.max, aabb.min);
+            let is_below = (highest - contact.point).dot(contact.normal) <= noise;
+            !is_below
+        };
+        !self.neighbours.any(&Ball::new(contact.point, reach), may_rise, |index| {
+            let neighbour = &self.pieces[self.touched[index]];
+            // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
+            rises(neighbour, contact, slope, noise)
+                && (!on_face || self.covers(neighbour, own, joined))
+                && distance(neighbour, contact.point) <= reach
         })
+    }
+
+    /// How far from a contact on the face of `own` a neighbour may cover it.
+    ///
+    /// A body reaches a covered face only by sinking through the cover. So on a fine mesh only the
+    /// next few triangles need be asked, and not all those within the margin.
+    fn cover_reach(&self, own: &Triangle) -> f64 {
+        let squares = own.edges().map(|[from, to]| from.distance_squared(to));
+        let shortest_edge = DVec3::from_array(squares).min_element().sqrt();
+        self.margin.min(2.0 * self.depth + shortest_edge)
     }
 
     /// Whether all of `own` lies on or behind the plane of `neighbour`, as the body sees it.
