@@ -4,6 +4,7 @@
 //! of its bodies, resolves those in parallel, and then predicts afresh for the bodies that were
 //! struck. The exact model takes them one by one instead.
 
+mod block;
 mod clocks;
 mod event;
 mod kicks;

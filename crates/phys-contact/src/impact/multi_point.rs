@@ -2,14 +2,21 @@
 //!
 //! The points are first brought to rest together, with friction. Each then gives its restitution
 //! times that impulse again (Poisson's law), which for one point without friction is Newton's law.
+//!
+//! Sweeps over the points (Gauss-Seidel) are the quickest way for a few that lie well apart. They
+//! converge slowly where the points are close, and favour the first. The block solver does neither.
 
 use glam::{DMat2, DMat3, DVec2, DVec3};
 use phys_core::{laws, tolerance};
 
+use super::block::BlockSolver;
 use crate::Material;
 
 const MAX_SWEEPS: usize = 64;
 const ROUGH_SWEEPS: usize = 3;
+
+/// The most points of a dead impact for which sweeps are tried first.
+const FEW_POINTS: usize = 8;
 
 /// One side of an impact. The default does not give way.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +91,7 @@ pub(super) struct MultiPointImpact {
     pub(super) points: Vec<Point>,
     /// What each party's velocity and spin gain.
     pub(super) gains: [[DVec3; 2]; 2],
+    block: BlockSolver,
 }
 
 impl MultiPointImpact {
@@ -134,17 +142,21 @@ impl MultiPointImpact {
         let restitution = |point: &Point| if bounces { point.material.restitution() } else { 0.0 };
         let is_dead = self.points.iter().all(|point| restitution(point) == 0.0);
         let enough = if is_dead { tolerance::SOLVER_NOISE } else { tolerance::IMPULSE };
-        self.converge(
-            if absorbed { ROUGH_SWEEPS } else { MAX_SWEEPS },
-            enough,
-            |multi_point, index| multi_point.press(index) + multi_point.solve_friction(index),
-        );
-        if !is_dead {
-            for index in 0..self.points.len() {
-                let point = &self.points[index];
-                self.set(index, point.normal_impulse * (1.0 + restitution(point)), point.friction);
+        if absorbed || self.points.len() <= 1 {
+            self.sweep(if absorbed { ROUGH_SWEEPS } else { MAX_SWEEPS }, enough, !is_dead);
+        } else {
+            // Sweeps may leave friction to bear what the normals could, and that does not rebound.
+            let suits_sweeps = match &self.points[..] {
+                [a, b] if a.normal == b.normal => true,
+                points => is_dead && points.len() <= FEW_POINTS,
+            };
+            if !(suits_sweeps && self.sweep(MAX_SWEEPS, enough, !is_dead)) {
+                self.reset();
+                if !self.solve_together(enough, !is_dead) {
+                    self.reset();
+                    self.sweep(MAX_SWEEPS, enough, !is_dead);
+                }
             }
-            self.converge(MAX_SWEEPS, enough, Self::solve_friction);
         }
 
         // With impulses scaled by s, the energy gained is s·work + s²·stiffness/2. Friction off
@@ -185,15 +197,132 @@ impl MultiPointImpact {
         }
     }
 
+    /// Stops the points, and then gives them their restitution if it `rebounds`. Tells whether
+    /// that converged.
+    fn sweep(&mut self, sweeps: usize, enough: f64, rebounds: bool) -> bool {
+        let has_stopped = self.converge(sweeps, enough, |multi_point, index| {
+            multi_point.press(index) + multi_point.solve_friction(index)
+        });
+        if !rebounds {
+            return has_stopped;
+        }
+        self.rebound();
+        self.converge(MAX_SWEEPS, enough, Self::solve_friction) && has_stopped
+    }
+
+    /// The same with the block solver, which takes turns at the normal impulses and the friction.
+    /// Tells whether the points can be stopped at all.
+    #[inline(never)]
+    fn solve_together(&mut self, enough: f64, rebounds: bool) -> bool {
+        let middle = self.points.iter().map(|point| point.position).sum::<DVec3>()
+            / self.points.len() as f64;
+        self.block.begin(
+            self.sides.map(|side| (side.inverse_mass, side.inverse_inertia, middle - side.centre)),
+        );
+        for point in &self.points {
+            self.block.add(point.position - middle, point.normal, point.tangents);
+        }
+        for turn in 0..MAX_SWEEPS {
+            let before = self.gains;
+            if !self.press_together() {
+                return false;
+            }
+            let (is_pressed, before) = (turn == 0 || self.is_near(before, enough), self.gains);
+            self.rub_together(turn == 0);
+            if is_pressed && self.is_near(before, enough) {
+                break;
+            }
+        }
+        if rebounds {
+            self.rebound();
+            for turn in 0..MAX_SWEEPS {
+                let before = self.gains;
+                self.rub_together(turn == 0);
+                if self.is_near(before, enough) {
+                    break;
+                }
+            }
+        }
+        true
+    }
+
+    fn press_together(&mut self) -> bool {
+        for (index, point) in self.points.iter().enumerate() {
+            self.block.rows[index].parting = self.velocity(point).dot(point.normal);
+            self.block.rows[index].impulse = point.normal_impulse;
+        }
+        let can_stop = self.block.press();
+        for index in 0..self.points.len() {
+            self.set(index, self.block.rows[index].impulse, self.points[index].friction);
+        }
+        can_stop
+    }
+
+    /// Makes the points stick if they can. Otherwise it sweeps once, and if it `is_first` it starts
+    /// from as much of the friction that would stick as each can bear.
+    fn rub_together(&mut self, is_first: bool) {
+        for (index, point) in self.points.iter().enumerate() {
+            let slip = self.slip(point);
+            let row = &mut self.block.rows[index];
+            row.slip = slip;
+            row.friction = point.friction;
+            row.limit = point.material.friction() * point.normal_impulse;
+        }
+        let sticks = self.block.stick();
+        if sticks || is_first {
+            for index in 0..self.points.len() {
+                let row = &self.block.rows[index];
+                let friction = row.friction.clamp_length_max(row.limit);
+                self.set(index, self.points[index].normal_impulse, friction);
+            }
+        }
+        if !sticks {
+            for index in 0..self.points.len() {
+                self.solve_friction(index);
+            }
+        }
+    }
+
+    /// Whether the gains differ from those `before` by no more than this `share`.
+    fn is_near(&self, before: [[DVec3; 2]; 2], share: f64) -> bool {
+        let (mut change, mut size) = (0.0, 0.0);
+        for (side, ([velocity, spin], old)) in self.gains.into_iter().zip(before).enumerate() {
+            let lever = self.points[0].levers[side].length();
+            change += velocity.distance(old[0]) + spin.distance(old[1]) * lever;
+            size += velocity.length() + spin.length() * lever;
+        }
+        change <= share * size
+    }
+
+    fn rebound(&mut self) {
+        for index in 0..self.points.len() {
+            let Point { normal_impulse, friction, material, .. } = self.points[index];
+            self.set(index, normal_impulse * (1.0 + material.restitution()), friction);
+        }
+    }
+
+    fn reset(&mut self) {
+        self.gains = Default::default();
+        for point in &mut self.points {
+            (point.normal_impulse, point.friction) = (0.0, DVec2::ZERO);
+        }
+    }
+
     /// `visit` returns how much it has changed a point's impulse.
-    fn converge(&mut self, sweeps: usize, enough: f64, visit: impl Fn(&mut Self, usize) -> f64) {
+    fn converge(
+        &mut self,
+        sweeps: usize,
+        enough: f64,
+        visit: impl Fn(&mut Self, usize) -> f64,
+    ) -> bool {
         for _ in 0..sweeps {
             let change: f64 = (0..self.points.len()).map(|index| visit(self, index)).sum();
             if change <= enough * self.points.iter().map(|point| point.normal_impulse).sum::<f64>()
             {
-                return;
+                return true;
             }
         }
+        false
     }
 
     fn press(&mut self, index: usize) -> f64 {
@@ -205,12 +334,11 @@ impl MultiPointImpact {
 
     fn solve_friction(&mut self, index: usize) -> f64 {
         let point = &self.points[index];
-        let (velocity, limit) =
-            (self.velocity(point), point.material.friction() * point.normal_impulse);
+        let limit = point.material.friction() * point.normal_impulse;
         if limit == 0.0 && point.friction == DVec2::ZERO {
             return 0.0;
         }
-        let slip = DVec2::from_array(point.tangents.map(|tangent| velocity.dot(tangent)));
+        let slip = self.slip(point);
         let reduce = point.sliding.x_axis.x + point.sliding.y_axis.y;
         let mut friction = point.friction - point.sliding.inverse() * slip;
         if friction.length() > limit {
@@ -231,6 +359,11 @@ impl MultiPointImpact {
                 self.sides[side].inverse_inertia * point.levers[side].cross(impulse);
         }
         change.abs().element_sum()
+    }
+
+    fn slip(&self, point: &Point) -> DVec2 {
+        let velocity = self.velocity(point);
+        DVec2::from_array(point.tangents.map(|tangent| velocity.dot(tangent)))
     }
 
     fn velocity(&self, point: &Point) -> DVec3 {
