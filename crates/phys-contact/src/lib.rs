@@ -12,6 +12,7 @@ mod impact;
 mod integrate;
 mod islands;
 mod material;
+mod mesh_guard;
 mod motion;
 mod obstacle;
 mod overlap;

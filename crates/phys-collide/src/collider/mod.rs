@@ -106,6 +106,15 @@ impl Collider {
         self.geometry.for_each_touching(&Ball::new(self.local(ball.centre), ball.radius), found);
     }
 
+    /// The distance from the centre of `ball` to the nearest part, or its radius if it reaches none.
+    #[inline]
+    pub fn distance_within(&self, ball: &Ball) -> f64 {
+        let mut least = ball.radius;
+        let local = Ball::new(self.local(ball.centre), ball.radius);
+        self.geometry.for_each_distance(&local, |_, distance| least = least.min(distance));
+        least
+    }
+
     /// Where `point` is, seen from `part`. A part that does not exist is infinitely far away.
     #[inline(always)]
     pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Counts, Impact, Materials, Rules, SolverError,
-    bodies::Bodies,
+    bodies::{BLOCK, Bodies},
     colliders::Colliders,
     islands::Islands,
     report::Reactions,
@@ -101,6 +101,11 @@ impl Impacts {
 
     pub(crate) fn counts(&self) -> Counts {
         Counts { impacts: self.log.len(), damped_impacts: self.damped, rod_frequency: 0.0 }
+    }
+
+    /// When a body was last struck in the substep that was resolved, or zero.
+    pub(crate) fn last_time(&self, slot: u32) -> f64 {
+        self.clocks[slot as usize / BLOCK].get(slot as usize % BLOCK).time
     }
 
     pub(crate) fn resolve(&mut self, arena: &mut Arena) -> Result<(), SolverError> {

@@ -14,6 +14,7 @@ use crate::{
     impact::{Arena, Impacts},
     integrate,
     islands::Islands,
+    mesh_guard::MeshGuard,
     motion::FreeMotion,
     report::Reactions,
     slices::Slices,
@@ -47,6 +48,7 @@ pub struct Solver {
     contacts: Contacts,
     islands: Islands,
     impacts: Impacts,
+    mesh_guard: MeshGuard,
     /// By slot.
     solver_bodies: Vec<SolverBody>,
     /// The bodies that have left their swept bounds in this collision step.
@@ -109,11 +111,19 @@ impl Solver {
             &at,
         );
 
+        self.mesh_guard.begin(store, &self.colliders);
         let mut unsettled = None;
         let mut substeps = interval.substeps();
         while let Some(substep) = substeps.next() {
             self.integrate(store, step, unsettled.replace(substep), substep)?;
             self.resolve_impacts(store, step, interval, substep)?;
+            self.mesh_guard.check_paths(
+                store,
+                &mut self.solver_bodies,
+                &self.colliders,
+                substep.duration,
+                &|slot| self.impacts.last_time(slot),
+            );
             let at = Surroundings::new(
                 store,
                 &self.colliders,
@@ -127,6 +137,7 @@ impl Solver {
                 (substeps.len() == 0)
                     .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
             );
+            self.mesh_guard.check_pushes(store, &mut self.solver_bodies, &self.colliders);
         }
         let _span = info_span!("integrate").entered();
         unsettled
