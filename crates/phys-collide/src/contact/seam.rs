@@ -7,13 +7,20 @@
 use glam::DVec3;
 use phys_core::tolerance;
 
-use super::{Contact, Manifold, Piece, box_triangle, neighbours::Neighbours};
+use super::{
+    Contact, Manifold, Piece, box_triangle,
+    neighbours::{Bounds, Neighbours},
+};
 use crate::{Aabb, Ball, Placed, Triangle};
+
+/// On a fine mesh, a neighbour covers a face only if the cosine between their normals is below this.
+/// One that faces the same way pushes the same way, and a smooth mesh then needs no search.
+const COVER_COSINE: f64 = 0.7;
 
 pub(super) fn smooth(manifold: &mut Manifold, pieces: &[Piece], body: &Placed) {
     let touched = std::mem::take(&mut manifold.touched);
     let mut neighbours = std::mem::take(&mut manifold.neighbours);
-    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]));
+    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]), body.position);
     let seams = Seams {
         pieces,
         touched: &touched,
@@ -84,33 +91,47 @@ impl Seams<'_> {
         let on_face = contact.normal == own.normal() || contact.normal == -own.normal();
         let joined = tolerance::TOUCHING * self.outer_radius;
         let noise = tolerance::SOLID_IMPACT_GAP * self.outer_radius;
-        let reach = if on_face { self.cover_reach(own).max(joined) } else { joined };
-        let may_rise = |aabb: &Aabb| {
-            let highest = DVec3::select(contact.normal.cmpgt(DVec3::ZERO), aabb.max, aabb.min);
-            let is_below = (highest - contact.point).dot(contact.normal) <= noise;
-            !is_below
+        let (reach, cosine) = if on_face { self.cover_limits(own) } else { (0.0, f64::INFINITY) };
+        let reach = reach.max(joined);
+        let may_hide = |Bounds { points, normals }: &Bounds| {
+            let normal = contact.normal;
+            // A plane's height is not a number, and passes.
+            let is_below = (furthest(points, normal) - contact.point).dot(normal) <= noise;
+            !is_below && furthest(normals, -normal).dot(normal) < cosine
         };
-        !self.neighbours.any(&Ball::new(contact.point, reach), may_rise, |index| {
+        !self.neighbours.any(&Ball::new(contact.point, reach), may_hide, |index| {
             let neighbour = &self.pieces[self.touched[index]];
             // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
             rises(neighbour, contact, slope, noise)
-                && (!on_face || self.covers(neighbour, own, joined))
+                && (!on_face || self.covers(neighbour, own, contact.normal, cosine, joined))
                 && distance(neighbour, contact.point) <= reach
         })
     }
 
-    /// How far from a contact on the face of `own` a neighbour may cover it.
+    /// How near a neighbour must be to cover a contact on the face of `own`, and the greatest cosine
+    /// between their normals.
     ///
-    /// A body reaches a covered face only by sinking through the cover. So on a fine mesh only the
-    /// next few triangles need be asked, and not all those within the margin.
-    fn cover_reach(&self, own: &Triangle) -> f64 {
+    /// A fine mesh has many triangles within the margin. But a body reaches a covered face only by
+    /// sinking through the cover, so few of them need be asked.
+    fn cover_limits(&self, own: &Triangle) -> (f64, f64) {
         let squares = own.edges().map(|[from, to]| from.distance_squared(to));
         let shortest_edge = DVec3::from_array(squares).min_element().sqrt();
-        self.margin.min(2.0 * self.depth + shortest_edge)
+        if shortest_edge >= self.margin {
+            return (self.margin, f64::INFINITY);
+        }
+        (self.margin.min(2.0 * self.depth + shortest_edge), COVER_COSINE)
     }
 
-    /// Whether all of `own` lies on or behind the plane of `neighbour`, as the body sees it.
-    fn covers(&self, neighbour: &Piece, own: &Triangle, slack: f64) -> bool {
+    /// Whether all of `own` lies on or behind the plane of `neighbour`, as the body sees it, and
+    /// that plane is turned from `facing` to below this `cosine`.
+    fn covers(
+        &self,
+        neighbour: &Piece,
+        own: &Triangle,
+        facing: DVec3,
+        cosine: f64,
+        slack: f64,
+    ) -> bool {
         let (point, normal) = match neighbour {
             Piece::Triangle(triangle) => {
                 (triangle.corners()[0], triangle.facing(self.body.position))
@@ -118,8 +139,15 @@ impl Seams<'_> {
             Piece::Plane(plane) => (plane.point(), plane.normal()),
             Piece::Primitive(_) => return false,
         };
-        own.corners().iter().all(|&corner| (corner - point).dot(normal) <= slack)
+        normal.dot(facing) < cosine
+            && own.corners().iter().all(|&corner| (corner - point).dot(normal) <= slack)
     }
+}
+
+/// The corner of `aabb` that is furthest along `direction`.
+#[inline]
+fn furthest(aabb: &Aabb, direction: DVec3) -> DVec3 {
+    DVec3::select(direction.cmpgt(DVec3::ZERO), aabb.max, aabb.min)
 }
 
 /// Whether any of `piece` lies in front of the contact's tangent plane, at more than this slope.
