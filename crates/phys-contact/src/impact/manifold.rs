@@ -9,24 +9,44 @@ use super::{
     multi_point::{ImpactBody, resultant},
     predictor::Predictor,
     resolver::{Effect, Logged, Resolver, react},
+    supports::Support,
     toi::slop,
 };
 use crate::{Body, Collider, Impact, Material, integrate::MARGIN, solid::rolling_radius};
 
 impl Resolver {
+    /// Works out one impact on all the `supports` of the dynamic body of `event`.
+    #[cold]
+    pub(super) fn on_supports(
+        &mut self,
+        event: &Event,
+        supports: &[Support],
+        predictor: &Predictor,
+    ) -> Effect {
+        let on_all = Event { slot: supports[0].slot, target: Target::Scenery, ..*event };
+        let mut effect = self.at_manifold(&on_all, supports, predictor, false);
+        if on_all.slot != event.slot {
+            effect.gains.reverse();
+        }
+        effect
+    }
+
+    /// If there are `supports`, they stand for the scenery that is the target.
     #[inline(never)]
     pub(super) fn at_manifold(
         &mut self,
         event: &Event,
+        supports: &[Support],
         predictor: &Predictor,
         absorbed: bool,
     ) -> Effect {
         let Predictor { at, store, rules, substep, .. } = predictor;
-        let flights = self.load_points(event, predictor);
+        let flights = self.load_points(event, supports, predictor);
         let (body, bounces) = (&store.body(event.slot), !predictor.is_exhausted(event));
         self.multi_point.solve(bounces, absorbed);
         if at.materials.any_resist_rolling() {
-            let shapes = event.slots().map(|slot| store.solid(slot).shape);
+            let support = supports.first().and_then(Support::body);
+            let shapes = event.slots().chain(support).map(|slot| store.solid(slot).shape);
             let spin_of = |piece| self.query.encounter.flight_of(piece).spin();
             self.multi_point
                 .resist_rolling(rolling_radius(shapes), |piece| flights[1].spin() - spin_of(piece));
@@ -34,14 +54,20 @@ impl Resolver {
 
         let points = std::mem::take(&mut self.multi_point.points);
         let (parts, mut gains) = (std::mem::take(&mut self.query.parts), self.multi_point.gains);
-        let owner = |piece: usize| parts.get(piece).map(|part| part.collider);
+        // The pieces are the sub-shapes, and then the bodies among the supports.
+        let target_of = |piece: usize| match parts.get(piece) {
+            Some(&part) => Target::SubShape(part),
+            None => supports.get(piece - parts.len()).map_or(event.target, |own| own.target),
+        };
+        let owner = |piece: usize| parts.get(piece).map(|part| part.collider).ok_or(piece);
         for own in points.chunk_by(|a, b| owner(a.piece) == owner(b.piece)) {
             let Some((point, normal, normal_impulse, impulse)) = resultant(own) else { continue };
             let hardest = own
                 .iter()
                 .max_by(|a, b| a.normal_impulse.total_cmp(&b.normal_impulse))
                 .map_or(0, |point| point.piece);
-            let (other, collider, part) = match event.target {
+            let target = target_of(hardest);
+            let (other, collider, part) = match target {
                 Target::Body(slot) => {
                     (&store.body(slot), Collider::Body(predictor.handle(slot)), 0)
                 }
@@ -63,9 +89,7 @@ impl Resolver {
             };
             let is_dead = own[0].material.restitution() == 0.0;
             self.damped += usize::from(!bounces && !is_dead);
-            let anchor = parts.get(hardest).map_or(flights[0].path.position, |&part| {
-                at.collider(part).flight().at(event.time - substep.duration).path.position
-            });
+            let anchor = self.query.encounter.flight_of(hardest).path.position;
             let couple = own.iter().map(|point| point.couple).sum::<DVec3>();
             let about = |centre: DVec3| {
                 own.iter()
@@ -80,7 +104,6 @@ impl Resolver {
                 || [about(flights[1].path.position), about(anchor)],
                 &mut self.reactions,
             );
-            let target = parts.get(hardest).map_or(event.target, |&part| Target::SubShape(part));
             self.log.push(Logged { impact, pair: is_dead.then_some((event.slot, target)) });
         }
         if let Some((point, _, _, impulse)) =
@@ -100,7 +123,12 @@ impl Resolver {
     }
 
     /// Finds the points that touch. Returns the flights of the target and the body from then on.
-    fn load_points(&mut self, event: &Event, predictor: &Predictor) -> [Flight; 2] {
+    fn load_points(
+        &mut self,
+        event: &Event,
+        supports: &[Support],
+        predictor: &Predictor,
+    ) -> [Flight; 2] {
         let Predictor { at, store, substep, .. } = predictor;
         let (slot, left, query) = (event.slot, substep.duration - event.time, &mut self.query);
         let (body, solid) = (&store.body(slot), store.solid(slot));
@@ -127,8 +155,17 @@ impl Resolver {
             query.load_solid(&other_solid, flights[0]);
         } else {
             let ball = Ball::new(flights[1].path.position, body.radius * (1.0 + MARGIN));
-            at.find_sub_shapes(body, &ball, left, &mut query.parts);
+            if supports.last().is_none_or(|last| last.body().is_none()) {
+                at.find_sub_shapes(body, &ball, left, &mut query.parts);
+            }
             query.load_parts(at.colliders, left);
+            for other in supports.iter().map_while(Support::body) {
+                let other_solid = store.solid(other);
+                let mut flight = store.flight(other, &other_solid).at(-left);
+                flight.path.position = store.periodic.beside(flight.path.position, ball.centre);
+                thickness = thickness.min(other_solid.shape.inner_radius());
+                query.add_solid(&other_solid, flight);
+            }
         }
         let is_resting = event
             .slots()
@@ -148,8 +185,13 @@ impl Resolver {
             .iter()
             .filter(|contact| contact.gap <= tolerance::TOGETHER * thickness)
         {
-            let material =
-                query.parts.get(contact.piece).map_or(pair, |&part| at.material(part, body));
+            let material = match query.parts.get(contact.piece) {
+                Some(&part) => at.material(part, body),
+                None => supports
+                    .get(contact.piece - query.parts.len())
+                    .and_then(Support::body)
+                    .map_or(pair, |other| store.material(at.materials, [other, slot])),
+            };
             let point = contact.point + contact.normal * contact.gap;
             let velocity = flights[1].velocity_at(point)
                 - query.encounter.flight_of(contact.piece).velocity_at(point);

@@ -18,6 +18,7 @@ mod resolver;
 mod rounds;
 mod search;
 mod sphere;
+mod supports;
 mod swept;
 mod threshold;
 mod toi;

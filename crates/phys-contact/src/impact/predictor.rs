@@ -2,7 +2,10 @@
 
 use phys_collide::Path;
 
-use super::clocks::{Clock, Clocks};
+use super::{
+    clocks::{Clock, Clocks},
+    supports::Support,
+};
 use crate::{
     Rules,
     bodies::{BLOCK, Bodies},
@@ -17,6 +20,8 @@ pub(super) struct Predictor<'a> {
     pub(super) solver_bodies: &'a [SolverBody],
     /// By block.
     pub(super) clocks: &'a [Clocks],
+    /// Those that are struck together, while a round is resolved.
+    pub(super) supports: &'a [Support],
     pub(super) rules: Rules,
     pub(super) substep: Substep,
 }

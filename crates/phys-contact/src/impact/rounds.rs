@@ -12,6 +12,7 @@ use super::{
     queue::Queue,
     resolver::Logged,
     search::Findings,
+    supports::Supports,
     swept::Swept,
     winners::Auction,
 };
@@ -62,6 +63,7 @@ impl Arena<'_> {
             store: self.store,
             solver_bodies: self.solver_bodies,
             clocks,
+            supports: &[],
             rules,
             substep,
         }
@@ -75,6 +77,7 @@ pub(crate) struct Impacts {
     /// How many this substep has had.
     round: u32,
     auction: Auction,
+    supports: Supports,
     /// One for each chunk of a round's events, kept for their memory.
     workers: Vec<Worker>,
     kicks: Vec<Pending>,
@@ -180,7 +183,10 @@ impl Impacts {
 
     /// Leaves in the list the events that waited and whose bodies were not struck.
     fn resolve_earliest(&mut self, arena: &mut Arena) {
-        let (events, predictor) = (&mut self.found.events, arena.predictor(&self.clocks));
+        let events = &mut self.found.events;
+        self.supports.find(events, arena.store);
+        let predictor =
+            Predictor { supports: &self.supports.shared, ..arena.predictor(&self.clocks) };
         let (islands, rods) = (arena.islands, &arena.contacts.rods);
         let due = if arena.store.count() <= STRICTLY_ORDERED {
             events.sort_unstable_by(Event::order);

@@ -7,6 +7,7 @@ use super::{
     event::{Event, Target},
     predictor::Predictor,
     resolver::{Effect, Logged, Resolver, react},
+    supports,
 };
 use crate::{Body, Collider, Impact, body::SPIN_RESPONSE};
 
@@ -19,9 +20,14 @@ impl Resolver {
         predictor: &Predictor,
         absorbed: bool,
     ) -> Effect {
+        if !absorbed
+            && let Some(all) = supports::struck_in(event, predictor.supports, predictor.store)
+        {
+            return self.on_supports(event, all, predictor);
+        }
         let (Predictor { at, store, rules, substep, .. }, Some(normal)) = (predictor, event.normal)
         else {
-            return self.at_manifold(event, predictor, absorbed);
+            return self.at_manifold(event, &[], predictor, absorbed);
         };
         let body = &store.body(event.slot);
         let (other, collider, part, material) = match event.target {
@@ -37,7 +43,7 @@ impl Resolver {
                 part.part,
                 at.material(part, body),
             ),
-            Target::Scenery => return self.at_manifold(event, predictor, absorbed),
+            Target::Scenery => return self.at_manifold(event, &[], predictor, absorbed),
         };
         let is_tireless = rules.exact && material.restitution() == 1.0;
         let restitution = if predictor.is_exhausted(event) && !is_tireless {

@@ -34,8 +34,13 @@ impl ToiQuery {
 
     /// Fills it with a body that follows `flight`.
     pub(super) fn load_solid(&mut self, solid: &Solid, flight: Flight) {
-        let (offset, rotation) = solid.inertia.shape_pose();
         self.encounter.clear();
+        self.add_solid(solid, flight);
+    }
+
+    /// Adds one to what it has.
+    pub(super) fn add_solid(&mut self, solid: &Solid, flight: Flight) {
+        let (offset, rotation) = solid.inertia.shape_pose();
         self.encounter.add_placed(flight, &solid.shape.at(offset, rotation));
     }
 
