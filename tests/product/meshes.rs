@@ -100,3 +100,66 @@ fn a_fast_gas_never_leaks_from_a_closed_mesh() {
     near(run.energy_error(), 0.0, 1e-3);
     assert!(run.impacts.len() > 5000);
 }
+
+/// A coarse floor, and a crate above whatever is put on it.
+const PRESS: &str = "
+    simulation.duration = 0.6
+    mesh.floor = { waves = { size = [80, 80], cell = 8, amplitude = 0, wavelength = 5 }, position = [-39.3, 0, -39.6] }
+    body.crate = { box = [1, 1, 1], mass = 200, position = [0, 0.6, 0] }";
+
+#[test]
+fn a_crushed_body_stays_on_its_side_of_a_mesh() {
+    let bodies = [
+        "box=[0.15,0.02,0.08],position=[0,0.01,0]",
+        "box=[0.15,0.002,0.08],position=[0,0.001,0]",
+        "sphere=0.001,position=[0,0.001,0]",
+        "capsule={radius=0.01,length=0.1},position=[0,0.01,0],rotation={axis=[1,0,0],angle_degrees=90}",
+    ];
+    let driven = "body.crate={box=[1,1,1],position=[0,0.6,0],motion='kinematic'}";
+    let loads = [
+        (0.0, "body.crate.velocity=[0,-4,0]".to_owned()),
+        (0.0, format!("{driven}; body.crate.velocity=[0,-1,0]")),
+        (0.0, format!("{driven}; body.crate.velocity=[0,-10,0]; material.default.restitution=1")),
+        (1.2, format!("{driven}; mesh.floor.motion='kinematic'; mesh.floor.velocity=[0.1,2,0]")),
+    ];
+    for (floor, load) in &loads {
+        for (body, substeps) in bodies.into_iter().flat_map(|body| [(body, 1), (body, 6)]) {
+            let changes =
+                format!("body.thing={{mass=0.1,{body}}}; {load}; simulation.substeps={substeps}");
+            assert!(run(PRESS, &changes).body("thing").position.y > *floor, "{changes}");
+        }
+    }
+}
+
+#[test]
+fn a_ball_that_bounces_around_an_edge_within_a_substep_goes_on() {
+    // The straight line from its start to its end passes through the screen.
+    let scene = "
+        simulation = { duration = 0.1, dt = 0.1, substeps = 1, gravity = [0, 0, 0] }
+        material.default = { restitution = 1, friction = 0 }
+        plane.floor = { normal = [0, 1, 0] }
+        mesh.screen = { vertices = [[0, 0.5, -1], [0, 0.5, 1], [0, 5, 0]], triangles = [[0, 1, 2]] }
+        body.ball = { sphere = 0.05, position = [-1, 1.05, 0], velocity = [20, -20, 0] }";
+    let ball = run(scene, "").body("ball");
+    near_vector(ball.position, [1.0, 1.05, 0.0], 1e-9);
+    near_vector(ball.velocity, [20.0, 20.0, 0.0], 1e-9);
+}
+
+#[test]
+fn seams_of_a_fine_mesh_do_not_disturb_any_shape() {
+    let bodies = [
+        "box=[0.5,0.5,0.5]",
+        "sphere=0.25",
+        "capsule={radius=0.25,length=0.3},rotation={axis=[1,0,0],angle_degrees=90}",
+    ];
+    for body in bodies {
+        let changes = format!(
+            "mesh.floor.waves={{size=[1.5,1.5],cell=0.02,amplitude=0,wavelength=1}}; simulation.duration=0.2;
+            body.ball={{{body},position=[0.6,0.25,0.6],velocity=[1,0,0.7]}}"
+        );
+        let run = run(FLAT, &changes);
+        near_vector(run.body("ball").position, [0.8, 0.25, 0.74], 5e-4);
+        near_vector(run.body("ball").velocity, [1.0, 0.0, 0.7], 1e-3);
+        assert!(run.impacts.is_empty(), "{body}");
+    }
+}

@@ -97,3 +97,34 @@ fn a_flat_mesh_pushes_only_along_its_normal() {
         }
     }
 }
+
+/// A square of triangles from `origin`, with `cells` along each of `sides`.
+fn sheet(origin: DVec3, sides: [DVec3; 2], cells: i32) -> impl Iterator<Item = Piece> {
+    let corner = move |u: i32, v: i32| {
+        origin + (sides[0] * f64::from(u) + sides[1] * f64::from(v)) / f64::from(cells)
+    };
+    (0..cells * cells).map(move |cell| (cell / cells, cell % cells)).flat_map(move |(u, v)| {
+        [corner(u, v), corner(u + 1, v + 1)].map(|tip| {
+            Piece::Triangle(Triangle::new([tip, corner(u + 1, v), corner(u, v + 1)]).unwrap())
+        })
+    })
+}
+
+#[test]
+fn a_fine_mesh_keeps_a_wall_and_hides_a_cliff() {
+    let (cube, mut manifold) = (Primitive::cuboid(DVec3::splat(0.5)).unwrap(), Manifold::default());
+    for (cells, side) in [1, 10, 80].into_iter().flat_map(|cells| [(cells, 1.0), (cells, -1.0)]) {
+        let floor = sheet(DVec3::ZERO, [DVec3::X, DVec3::Z], cells);
+        let pieces: Vec<_> =
+            floor.chain(sheet(DVec3::ZERO, [DVec3::Y * side, DVec3::Z], cells)).collect();
+        // It is sunk in the floor, and touches the wall or hangs over the cliff.
+        let centre = DVec3::new(if side > 0.0 { 0.249 } else { 0.2 }, 0.249, 0.5);
+        manifold.find(&pieces, &cube.at(centre, DQuat::IDENTITY), 0.02);
+        let count = |normal: DVec3| {
+            manifold.contacts().iter().filter(|contact| contact.normal.dot(normal) > 0.999).count()
+        };
+        assert!(count(DVec3::Y) > 0);
+        assert_eq!(count(DVec3::X) > 0, side > 0.0, "{cells} cells");
+        assert_eq!(count(DVec3::X) + count(DVec3::Y), manifold.contacts().len(), "{cells} cells");
+    }
+}

@@ -1,4 +1,4 @@
-//! Balls of space that no triangle enters. While a centre stays in one, it needs no test.
+//! A *clearance* is a ball that no triangle enters. While a centre stays in one, it needs no test.
 
 use glam::DVec3;
 use phys_collide::{Ball, Collider};
@@ -16,42 +16,21 @@ const MAX_THICKNESSES: f64 = 8.0;
 /// The share of a clearance that is relied on. The rest covers rounding.
 const SAFE_SHARE: f64 = 0.99;
 
-/// It is a fact about space, so it holds for whichever body has the slot. The default is empty.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Clearance {
-    centre: DVec3,
-    radius: f32,
-}
-
-impl Clearance {
-    /// That about the `end` of a body's move.
-    pub(super) fn measure([start, end]: [DVec3; 2], thickness: f64, colliders: &Colliders) -> Self {
-        let travel = start.distance(end);
-        let sought = (THICKNESSES * thickness + MOVES * travel).min(MAX_THICKNESSES * thickness);
-        if travel >= sought {
-            return Self::default();
+/// A clearance about the `end` of a body's move. It may be empty.
+pub(super) fn measure([start, end]: [DVec3; 2], thickness: f64, colliders: &Colliders) -> Ball {
+    let travel = start.distance(end);
+    let sought = (THICKNESSES * thickness + MOVES * travel).min(MAX_THICKNESSES * thickness);
+    if travel >= sought {
+        return Ball::new(end, 0.0);
+    }
+    let mut radius = sought;
+    colliders.for_each_near(&Ball::new(end, sought), |collider| {
+        let shape = &colliders.get(collider).shape;
+        if shape.is_mesh() {
+            radius = shape.distance_within(&Ball::new(end, radius));
         }
-        let mut radius = sought;
-        colliders.for_each_near(&Ball::new(end, sought), |collider| {
-            let shape = &colliders.get(collider).shape;
-            if shape.is_mesh() {
-                radius = shape.distance_within(&Ball::new(end, radius));
-            }
-        });
-        Self { centre: end, radius: (SAFE_SHARE * radius - OVERRUN * thickness).max(0.0) as f32 }
-    }
-
-    #[inline(always)]
-    pub(super) fn shrink(&mut self, by: f32) {
-        self.radius = (self.radius - by).max(0.0);
-    }
-
-    #[inline(always)]
-    pub(super) fn holds(&self, [start, end]: [DVec3; 2]) -> bool {
-        let square = f64::from(self.radius) * f64::from(self.radius);
-        (start.distance_squared(self.centre) < square)
-            & (end.distance_squared(self.centre) < square)
-    }
+    });
+    Ball::new(end, (SAFE_SHARE * radius - OVERRUN * thickness).max(0.0))
 }
 
 /// The meshes, as they stood when the clearances were last brought up to date.
@@ -80,7 +59,7 @@ impl MeshPoses {
 
     /// Takes their poses after a substep of `h`. Returns a bound on how far any triangle has moved
     /// since the last call, or within that substep.
-    pub(super) fn follow(&mut self, colliders: &Colliders, h: f64) -> f32 {
+    pub(super) fn follow(&mut self, colliders: &Colliders, h: f64) -> f64 {
         let mut drift = 0.0_f64;
         for (old, now) in self.0.iter_mut().zip(meshes(colliders)) {
             let shift = old.position.distance(now.position).max(now.velocity.length() * h);
@@ -90,6 +69,6 @@ impl MeshPoses {
             drift = drift.max(shift + swing);
             (old.position, old.orientation) = (now.position, now.orientation);
         }
-        drift as f32
+        drift
     }
 }

@@ -30,6 +30,7 @@ pub(super) struct Passage {
     pub(super) last_impact: f64,
     /// The radius of the largest sphere inside the body.
     pub(super) thickness: f64,
+    pub(super) is_resting: bool,
     pub(super) filter: Filter,
 }
 
@@ -108,12 +109,16 @@ impl Passage {
         // The straight line crosses, but the body may have bounced or curved around an edge.
         let at = |time| self.carried(group[0], self.path.at(time - self.duration).position, time);
         if self.last_impact > 0.0 {
-            // Its earlier legs are not known. They can have missed a triangle only if it was sunk in it.
+            // Its earlier legs are not known. But impacts let a free body sink only a little way.
             let to = at(self.last_impact);
-            let is_sunk_in = |(_, hit): (_, Hit)| {
-                hit.point.distance(from).min(hit.point.distance(to)) < 0.5 * self.thickness
+            let sinking = 2.0 * self.path.acceleration.length() * self.duration.powi(2);
+            let is_sunk = |centre: DVec3| {
+                let core = Ball::new(centre, 0.5 * self.thickness + sinking);
+                group.iter().any(|mesh| mesh.distance_within(&core) < core.radius)
             };
-            if self.hit(group, from, to).is_some_and(is_sunk_in) {
+            if self.hit(group, from, to).is_some()
+                && (self.is_resting || is_sunk(from) || is_sunk(to))
+            {
                 return Some(from);
             }
             from = to;

@@ -7,18 +7,21 @@
 
 mod clearance;
 mod crossing;
+mod suspect;
+mod tracks;
 
-use glam::{DVec3, Vec3};
-use phys_lanes::LANES;
+use phys_collide::Ball;
+use phys_lanes::{LANES, Simd, dispatch};
 use rayon::prelude::*;
 use tracing::info_span;
 
 use self::{
-    clearance::{Clearance, MeshPoses},
-    crossing::{Passage, Stop},
+    clearance::MeshPoses,
+    suspect::Suspect,
+    tracks::{Points, Tracks},
 };
 use crate::{
-    bodies::{BLOCK, Block, Bodies, Kind, Quantity::Position},
+    bodies::{BLOCK, Block, Bodies, Kind, OCTETS, Quantity::Position, Rows, get, put},
     colliders::Colliders,
     solver_body::SolverBody,
 };
@@ -27,58 +30,43 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct MeshGuard {
     meshes: MeshPoses,
-    /// By slot.
-    tracks: Vec<Track>,
-    /// By block: whether any shape's centre is not its centre of mass.
-    is_off_centre: Vec<bool>,
+    blocks: Vec<BlockTracks>,
 }
 
-/// Where the centre of a body's shape was last seen.
-#[derive(Clone, Copy, Debug, Default)]
-struct Track {
-    /// The end of its free path.
-    end: DVec3,
-    /// From there to where the solver put it. That holds only if it turns out to be constrained.
-    push: Vec3,
-    clearance: Clearance,
-}
-
-/// A dynamic body, and all that is kept of it.
-struct Guarded<'a> {
-    slot: u32,
-    block: &'a mut Block,
-    place: usize,
-    solver_body: &'a mut SolverBody,
-    track: &'a mut Track,
-    /// Where its centre of mass started the collision step.
-    origin: &'a DVec3,
+#[derive(Debug, Default)]
+struct BlockTracks {
+    octets: [Tracks; OCTETS],
+    /// Whether any shape's centre is not its centre of mass.
     is_off_centre: bool,
 }
+
+/// A block, and what is kept beside it.
+type Part<'a> = (&'a mut Block, &'a mut BlockTracks, &'a mut [SolverBody], &'a [Ball]);
 
 impl MeshGuard {
     /// Notes where the bodies start a collision step.
     pub(crate) fn begin(&mut self, store: &Bodies, colliders: &Colliders) {
         if !self.meshes.take_stock(colliders) {
-            self.tracks.clear();
+            self.blocks.clear();
         }
         if self.meshes.is_empty() {
             return;
         }
         let _span = info_span!("mesh guard").entered();
-        self.tracks.resize(store.len, Track::default());
-        self.is_off_centre.resize(store.blocks.len(), false);
-        let blocks = (&store.blocks, self.tracks.par_chunks_mut(BLOCK), &mut self.is_off_centre);
-        blocks.into_par_iter().for_each(|(block, tracks, is_off_centre)| {
-            *is_off_centre = block.any.is(Kind::SOLID)
-                && block.places().any(|place| block.solid(place).inertia.centre != DVec3::ZERO);
-            for (place, track) in tracks.iter_mut().enumerate() {
-                track.end = centre(block, place, *is_off_centre);
-                track.push = Vec3::ZERO;
-                // Only the clearances of dynamic bodies follow the meshes.
-                if !block.kinds[place].is(Kind::DYNAMIC) {
-                    track.clearance = Clearance::default();
+        self.blocks.resize_with(store.len.div_ceil(BLOCK), BlockTracks::default);
+        (&store.blocks, &mut self.blocks).into_par_iter().for_each(|(block, own)| {
+            own.is_off_centre = block.any.is(Kind::SOLID)
+                && block
+                    .places()
+                    .any(|place| block.solid(place).inertia.centre.length_squared() > 0.0);
+            let (used, spare) = own.octets.split_at_mut(block.len.div_ceil(LANES));
+            // These will not follow the meshes.
+            spare.fill(Tracks::default());
+            dispatch!(phys_lanes::level(), simd => {
+                for (octet, tracks) in used.iter_mut().enumerate() {
+                    tracks.begin(centres(simd, block, octet, own.is_off_centre));
                 }
-            }
+            });
         });
     }
 
@@ -92,24 +80,34 @@ impl MeshGuard {
         h: f64,
         last_impact: &(dyn Fn(u32) -> f64 + Sync),
     ) {
+        if self.meshes.is_empty() {
+            return;
+        }
+        let _span = info_span!("mesh guard").entered();
         let (drift, gravity) = (self.meshes.follow(colliders, h), store.gravity);
-        self.for_each(store, solver_bodies, |mut body| {
-            let Track { end: mut start, push, .. } = *body.track;
-            if body.solver_body.is_constrained() {
-                start += push.as_dvec3();
-            }
-            let end = centre(body.block, body.place, body.is_off_centre);
-            (body.track.end, body.track.push) = (end, Vec3::ZERO);
-            body.track.clearance.shrink(drift);
-            if body.track.clearance.holds([start, end]) {
-                return 0.0;
-            }
-            let Some(mut passage) = body.passage([start, end], colliders, drift, gravity) else {
-                return 0.0;
-            };
-            (passage.duration, passage.last_impact) = (h, last_impact(body.slot));
-            passage.stop(colliders).map_or(0.0, |stop| body.end_path(&stop, h, gravity))
+        let each = self.parts(store, solver_bodies).map(|(number, (block, own, bodies, bounds))| {
+            let (used, mut furthest) = (&mut own.octets[..block.len.div_ceil(LANES)], 0.0_f32);
+            dispatch!(phys_lanes::level(), simd => {
+                for (octet, tracks) in used.iter_mut().enumerate() {
+                    let ends = centres(simd, block, octet, own.is_off_centre);
+                    let suspects = tracks.test_paths(simd, &block.octets[octet], ends, drift);
+                    let mut ends = ends.doubles();
+                    for place in places(octet, suspects) {
+                        let (solver_body, end) = (&mut bodies[place], get(&ends, place));
+                        let time = last_impact((number * BLOCK + place) as u32);
+                        let mut suspect = Suspect { block, place, solver_body, tracks, colliders, gravity };
+                        if let Some(shift) = suspect.check_path(end, h, time, drift) {
+                            put(&mut ends, place, end + shift);
+                            furthest = furthest.max(block.follow_delta(place, bounds[place].centre, 0.0));
+                        }
+                    }
+                    tracks.ends = ends;
+                }
+            });
+            furthest
         });
+        let furthest = each.reduce(|| 0.0, f32::max);
+        store.furthest = store.furthest.max(furthest);
     }
 
     /// Follows the solve of a substep.
@@ -119,128 +117,65 @@ impl MeshGuard {
         solver_bodies: &mut [SolverBody],
         colliders: &Colliders,
     ) {
-        let gravity = store.gravity;
-        self.for_each(store, solver_bodies, |mut body| {
-            if !may_be_constrained(body.solver_body) {
-                return 0.0;
-            }
-            let pushed_to = *body.origin + body.solver_body.place.vector().as_dvec3();
-            let push = pushed_to - centre(body.block, body.place, false);
-            let ends = [body.track.end, body.track.end + push];
-            body.track.push = push.as_vec3();
-            if !body.track.clearance.holds(ends)
-                && let Some(mut passage) = body.passage(ends, colliders, 0.0, gravity)
-            {
-                passage.path.velocity = body.solver_body.linear.vector().as_dvec3();
-                passage.stop(colliders).inspect(|stop| body.end_push(stop));
-            }
-            0.0
-        });
-    }
-
-    /// `visit` returns how far any point of the body has come, if it has moved the body.
-    fn for_each(
-        &mut self,
-        store: &mut Bodies,
-        solver_bodies: &mut [SolverBody],
-        visit: impl Fn(Guarded) -> f32 + Sync,
-    ) {
         if self.meshes.is_empty() {
             return;
         }
         let _span = info_span!("mesh guard").entered();
-        let columns = (
-            &mut store.blocks,
-            solver_bodies.par_chunks_mut(BLOCK),
-            self.tracks.par_chunks_mut(BLOCK),
-            store.swept_bounds.par_chunks(BLOCK),
-        );
-        let each = columns.into_par_iter().enumerate().map(|(number, columns)| {
-            let (block, solver_bodies, tracks, bounds) = columns;
-            let (is_off_centre, mut furthest) = (self.is_off_centre[number], 0.0_f32);
-            let rows = solver_bodies.iter_mut().zip(tracks).zip(bounds);
-            for (place, ((solver_body, track), bound)) in rows.enumerate() {
-                if solver_body.is_dynamic() {
-                    let (slot, origin) = ((number * BLOCK + place) as u32, &bound.centre);
-                    let body =
-                        Guarded { slot, block, place, solver_body, track, origin, is_off_centre };
-                    furthest = furthest.max(visit(body));
+        let gravity = store.gravity;
+        self.parts(store, solver_bodies).for_each(|(_, (block, own, bodies, bounds))| {
+            let columns = bodies.as_chunks_mut().0.iter_mut().zip(bounds.as_chunks().0);
+            dispatch!(phys_lanes::level(), simd => {
+                for (octet, (tracks, (bodies, bounds))) in own.octets.iter_mut().zip(columns).enumerate() {
+                    let suspects = tracks.test_pushes(simd, &block.octets[octet], bodies, bounds);
+                    for place in places(octet, suspects) {
+                        let solver_body = &mut bodies[place % LANES];
+                        Suspect { block, place, solver_body, tracks, colliders, gravity }.check_push();
+                    }
                 }
-            }
-            furthest
+            });
         });
-        store.furthest = store.furthest.max(each.reduce(|| 0.0, f32::max));
+    }
+
+    fn parts<'a>(
+        &'a mut self,
+        store: &'a mut Bodies,
+        solver_bodies: &'a mut [SolverBody],
+    ) -> impl ParallelIterator<Item = (usize, Part<'a>)> {
+        let bounds = store.swept_bounds.par_chunks(BLOCK);
+        let columns =
+            (&mut store.blocks, &mut self.blocks, solver_bodies.par_chunks_mut(BLOCK), bounds);
+        columns.into_par_iter().enumerate()
     }
 }
 
-/// Whether a body that has just been solved may go where the solver has put it.
+/// The places of the lanes of an `octet` that have a bit.
 #[inline(always)]
-fn may_be_constrained(body: &SolverBody) -> bool {
-    body.is_constrained() | body.grounded | (body.angular.scalar() > 0.0)
+fn places(octet: usize, mut bits: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = bits.trailing_zeros() as usize;
+        bits &= bits.wrapping_sub(1);
+        (lane < LANES).then_some(octet * LANES + lane)
+    })
 }
 
-/// The centre of a body's shape, which decides the side of a triangle that it is on.
+/// The centres of an octet's shapes, which decide the side of a triangle that each is on.
 #[inline(always)]
-fn centre(block: &Block, place: usize, is_off_centre: bool) -> DVec3 {
-    let position = block.octets[place / LANES].get(Position, place);
-    if is_off_centre { block.solid(place).placed(position).bounds().centre } else { position }
+fn centres<S: Simd>(simd: S, block: &Block, octet: usize, is_off_centre: bool) -> Points<S> {
+    if is_off_centre {
+        return tracks::load(simd, &shape_centres(block, octet));
+    }
+    block.octets[octet].load(simd, Position)
 }
 
-impl Guarded<'_> {
-    /// Measures the clearance anew, and returns a passage of no duration unless that holds both `ends`.
-    #[inline(never)]
-    fn passage(
-        &mut self,
-        ends @ [start, end]: [DVec3; 2],
-        colliders: &Colliders,
-        drift: f32,
-        gravity: DVec3,
-    ) -> Option<Passage> {
-        let thickness = self.block.solid(self.place).shape.inner_radius();
-        self.track.clearance = Clearance::measure(ends, thickness, colliders);
-        self.track.clearance.shrink(drift);
-        if self.track.clearance.holds(ends) {
-            return None;
+#[inline(never)]
+fn shape_centres(block: &Block, octet: usize) -> Rows {
+    let mut centres = Rows::default();
+    for place in places(octet, u8::MAX) {
+        let mut centre = block.octets[octet].get(Position, place);
+        if block.kinds[place].is(Kind::SOLID) {
+            centre = block.solid(place).placed(centre).bounds().centre;
         }
-        let mut path = self.block.path(self.place, gravity);
-        path.position = end;
-        let filter = self.block.filter(self.place);
-        Some(Passage { start, path, duration: 0.0, last_impact: 0.0, thickness, filter })
+        put(&mut centres, place, centre);
     }
-
-    /// Ends the free path at `stop`. Returns how far any point of the body has come.
-    #[cold]
-    fn end_path(&mut self, stop: &Stop, h: f64, gravity: DVec3) -> f32 {
-        let mut body = self.block.body(self.place, gravity);
-        body.position += stop.shift;
-        self.track.end += stop.shift;
-        // The solver starts a resting body from where it was, and stops it with a true impulse. Any
-        // other is left the speed that one substep builds, so that it comes to rest in the same way.
-        if !self.solver_body.is_resting() {
-            let normal = stop.velocity_gain.normalize_or_zero();
-            let built = (-body.acceleration.dot(normal) * h).max(0.0);
-            let left = normal * built.min(stop.velocity_gain.length());
-            let gain = stop.velocity_gain - left;
-            body.velocity += gain;
-            let SolverBody { linear, place, .. } = self.solver_body;
-            linear.set_vector(linear.vector() + gain.as_vec3());
-            place.set_vector(place.vector() + (stop.shift - stop.velocity_gain * h).as_vec3());
-        }
-        self.block.set_motion(self.place, &body);
-        let shift = (body.position - *self.origin).as_vec3().abs().element_sum();
-        shift.max(self.block.follow_delta(self.place, *self.origin, 0.0))
-    }
-
-    /// Ends the solver's push at `stop`.
-    #[cold]
-    fn end_push(&mut self, stop: &Stop) {
-        let SolverBody { linear, place, .. } = self.solver_body;
-        place.set_vector(place.vector() + stop.shift.as_vec3());
-        linear.set_vector(linear.vector() + stop.velocity_gain.as_vec3());
-        self.track.push += stop.shift.as_vec3();
-        // The free velocity gains as much. What differs is the warm start, which only contacts may give.
-        let mut body = self.block.body(self.place, DVec3::ZERO);
-        body.velocity += stop.velocity_gain;
-        self.block.set_motion(self.place, &body);
-    }
+    centres
 }
