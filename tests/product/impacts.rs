@@ -160,3 +160,47 @@ fn an_inelastic_blow_carries_a_whole_row_along_at_one_speed() {
         assert!(spacing > 1.0 || run.impacts.len() < 12);
     }
 }
+
+#[test]
+fn points_that_touch_at_once_strike_symmetrically() {
+    let scene = "simulation = { duration = 0.2, gravity = [0, 0, 0] }";
+    let block = |name: &str, [width, depth]: [f64; 2], x: f64| {
+        format!("body.{name}={{box=[{width},1,{depth}],position=[{x},-0.5,0],motion='fixed'}}")
+    };
+    let supports = [
+        block("pedestal", [0.1, 0.1], 0.0),
+        block("pedestal", [0.002, 0.002], 0.0),
+        block("ridge", [0.05, 3.0], 0.01),
+        format!("{}; {}", block("left", [0.02, 2.0], -0.1), block("right", [0.02, 2.0], 0.1)),
+        "mesh.top={waves={size=[0.1,0.1],cell=0.02,amplitude=0,wavelength=1},position=[-0.05,0,-0.05]}".into(),
+    ];
+    let bodies =
+        ["box=[1,1,1]", "capsule={radius=0.5,length=2},rotation={axis=[0,0,1],angle_degrees=90}"];
+    for (support, body) in supports.iter().flat_map(|support| bodies.map(|body| (support, body))) {
+        for (e, friction) in [(1.0, 0.0), (1.0, 0.5), (0.5, 0.5), (0.0, 0.5)] {
+            let changes = format!(
+                "{support}; material.default={{restitution={e},friction={friction}}};
+                body.it={{{body},mass=1,position=[0,0.7,0],velocity=[0,-2,0]}}"
+            );
+            let run = run(scene, &changes);
+            near_vector(run.body("it").velocity, [0.0, 2.0 * e, 0.0], 1e-4);
+            near_vector(run.body("it").spin, [0.0; 3], 1e-4);
+            near(run.impacts.iter().map(|impact| impact.impulse).sum(), 2.0 * (1.0 + e), 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_ball_rebounds_straight_out_of_a_groove() {
+    let scene = "
+        simulation = { duration = 0.5, gravity = [0, 0, 0] }
+        plane.left = { normal = [1, 2, 0] }
+        plane.right = { normal = [-1, 2, 0] }
+        body.ball = { sphere = 0.5, position = [0, 1, 0], velocity = [0, -2, 0] }";
+    for friction in [0.0, 0.5] {
+        let run = run(scene, &format!("material.default={{restitution=1,friction={friction}}}"));
+        // It slides up each side, whose slope is a half.
+        near_vector(run.body("ball").velocity, [0.0, 2.0 * (1.0 - 0.5 * friction), 0.0], 1e-8);
+        near_vector(run.body("ball").spin, [0.0; 3], 1e-8);
+    }
+}

@@ -49,6 +49,8 @@ pub(super) struct Point {
     sliding: DMat2,
     pub(super) normal_impulse: f64,
     friction: DVec2,
+    /// Friction that the compression did not use, and that the rebound may not.
+    forgone: f64,
     /// The angular impulse against rolling, on the second party.
     pub(super) couple: DVec3,
 }
@@ -57,6 +59,10 @@ impl Point {
     /// The impulse on the second party.
     pub(super) fn impulse(&self) -> DVec3 {
         self.normal * self.normal_impulse + self.along_surface(self.friction)
+    }
+
+    fn friction_limit(&self) -> f64 {
+        self.material.friction() * self.normal_impulse - self.forgone
     }
 
     fn along_surface(&self, vector: DVec2) -> DVec3 {
@@ -132,6 +138,7 @@ impl MultiPointImpact {
             sliding,
             normal_impulse,
             friction,
+            forgone: 0.0,
             couple: DVec3::ZERO,
         });
     }
@@ -234,6 +241,17 @@ impl MultiPointImpact {
             }
         }
         if rebounds {
+            // In a groove the rebound itself slides. With the friction of the whole impact against
+            // it, an elastic body would stay where it struck.
+            if self
+                .points
+                .iter()
+                .any(|point| point.normal.dot(self.points[0].normal) < tolerance::NEARLY_FLAT)
+            {
+                for point in &mut self.points {
+                    point.forgone = (point.friction_limit() - point.friction.length()).max(0.0);
+                }
+            }
             self.rebound();
             for turn in 0..MAX_SWEEPS {
                 let before = self.gains;
@@ -266,7 +284,7 @@ impl MultiPointImpact {
             let row = &mut self.block.rows[index];
             row.slip = slip;
             row.friction = point.friction;
-            row.limit = point.material.friction() * point.normal_impulse;
+            row.limit = point.friction_limit();
         }
         let sticks = self.block.stick();
         if sticks || is_first {
@@ -334,7 +352,7 @@ impl MultiPointImpact {
 
     fn solve_friction(&mut self, index: usize) -> f64 {
         let point = &self.points[index];
-        let limit = point.material.friction() * point.normal_impulse;
+        let limit = point.friction_limit();
         if limit == 0.0 && point.friction == DVec2::ZERO {
             return 0.0;
         }
