@@ -69,6 +69,18 @@ impl Seams {
             is_nearer && own.distance * own.normal.dot(other.normal) >= other.distance - slack
         })
     }
+
+    /// Whether any of `all` hides the one at the index `own`. Of equals, the first stays.
+    ///
+    /// It asks outwards from `own`. If they are in the order of their mesh, a hider is soon found,
+    /// and to ask about each costs in proportion to their number.
+    #[inline]
+    pub fn is_hidden(self, all: &[Proximity], own: usize) -> bool {
+        let Some(proximity) = all.get(own) else { return false };
+        let outwards = (1..all.len()).flat_map(|step| [own.wrapping_sub(step), own + step]);
+        let others = outwards.filter_map(|other| Some((other, *all.get(other)?)));
+        self.hider(proximity, others, |&other| other < own).is_some()
+    }
 }
 
 impl Proximity {

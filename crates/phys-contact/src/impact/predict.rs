@@ -19,6 +19,10 @@ use crate::{
 /// How many pairs ahead of their use bodies are fetched.
 const AHEAD: usize = 4;
 
+/// Among more parts than this, a sphere is followed as a solid is. One by one, each part that it
+/// would strike asks all the others whether they hide it.
+const MANY_PARTS: usize = 64;
+
 impl Predictor<'_> {
     /// Adds the impacts among the pairs and sub-shapes that the narrow phase marked in `cell`, and
     /// the ballistic pairs that need a contact after all.
@@ -95,7 +99,8 @@ impl Predictor<'_> {
         events: &mut Vec<Event>,
     ) {
         let is_solid = self.store.kind(slot).is(Kind::SOLID);
-        if is_solid || watched.clone().any(|part| self.at.collider(part).moves()) {
+        let has_many = !self.rules.exact && near.clone().nth(MANY_PARTS).is_some();
+        if is_solid || has_many || watched.clone().any(|part| self.at.collider(part).moves()) {
             events.extend(self.solid_on_parts(slot, near, query));
         } else {
             events.extend(watched.filter_map(|part| self.part(slot, part, near.clone())));

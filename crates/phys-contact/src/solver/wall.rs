@@ -296,14 +296,10 @@ fn choose(
         if proximities[index].distance < proximities[best].distance { index } else { best }
     });
     for (index, (near, proximity)) in near.iter().zip(proximities.iter()).enumerate() {
-        // The nearest hides most, so it is asked first.
-        let others = std::iter::once(nearest)
-            .chain(0..proximities.len())
-            .map(|other| (other, proximities[other]));
         // A plane is solid, so a sphere behind it must be pushed out whatever else is near.
         if index != nearest
             && at.colliders.is_triangle(near.part)
-            && Seams::TIGHT.hider(proximity, others, |&other| other < index).is_some()
+            && (proximities[nearest].hides(proximity) || Seams::TIGHT.is_hidden(proximities, index))
         {
             continue;
         }
