@@ -168,7 +168,7 @@ impl BlockSolver {
                 row.parting += dot(&row.normal, &gained);
                 error = error.max(if row.impulse > 0.0 { row.parting.abs() } else { -row.parting });
             }
-            if error <= tolerance::ROUNDING * speed.max(total * greatest) {
+            if error <= tolerance::CLOSING_NOISE * speed.max(total * greatest) {
                 return true;
             }
         }
@@ -261,5 +261,50 @@ impl BlockSolver {
             self.rows.iter_mut().for_each(|row| row.slip += row.along_tangents(&gained));
         }
         self.rows.iter().all(|row| row.friction.length_squared() <= row.limit * row.limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Points that fill a cube about the origin evenly.
+    fn scattered(index: u32) -> DVec3 {
+        (DVec3::new(0.819_172_513, 0.671_043_607, 0.549_700_478) * f64::from(index)).fract() - 0.5
+    }
+
+    #[test]
+    fn no_point_closes_and_only_those_that_stop_push() {
+        let mut block = BlockSolver::default();
+        for round in 0..2000 {
+            let count = [2, 3, 4, 9, 200][round as usize % 5];
+            let (width, bend) = ([1.0, 0.1, 0.003][round as usize % 3], f64::from(round % 4) * 0.3);
+            let cube = (1.0, DMat3::IDENTITY * 6.0, scattered(round) * width - DVec3::Y * 0.5);
+            block.begin([(0.0, DMat3::ZERO, DVec3::ZERO), cube]);
+            let (velocity, spin) = (scattered(7 * round) - DVec3::Y, scattered(11 * round));
+            for point in round..round + count {
+                let offset = scattered(13 * point).with_y(0.0) * width;
+                let normal = (DVec3::Y + scattered(17 * point) * bend).normalize();
+                block.add(offset, normal, normal.any_orthonormal_pair().into());
+                block.rows.last_mut().unwrap().parting =
+                    (velocity + spin.cross(offset)).dot(normal);
+            }
+            assert!(block.press(), "round {round}");
+            for row in &block.rows {
+                assert!(row.impulse >= 0.0 && row.parting > -1e-7, "round {round}: {row:?}");
+                assert!(row.impulse == 0.0 || row.parting < 1e-7, "round {round}: {row:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn walls_that_close_from_both_sides_allow_no_impulses() {
+        let mut block = BlockSolver::default();
+        block.begin([(0.0, DMat3::ZERO, DVec3::ZERO), (1.0, DMat3::IDENTITY, DVec3::ZERO)]);
+        for normal in [DVec3::Y, DVec3::NEG_Y] {
+            block.add(normal * -0.5, normal, [DVec3::X, DVec3::Z]);
+        }
+        block.rows[0].parting = -1.0;
+        assert!(!block.press());
     }
 }

@@ -15,6 +15,9 @@ use crate::Material;
 const MAX_SWEEPS: usize = 64;
 const ROUGH_SWEEPS: usize = 3;
 
+/// Impulses that still change by this share are not worth a new start, or another turn of the block solver.
+const NEARLY_CONVERGED: f64 = 1e-7;
+
 /// The most points of a dead impact for which sweeps are tried first.
 const FEW_POINTS: usize = 8;
 
@@ -159,7 +162,7 @@ impl MultiPointImpact {
             };
             if !(suits_sweeps && self.sweep(MAX_SWEEPS, enough, !is_dead)) {
                 self.reset();
-                if !self.solve_together(enough, !is_dead) {
+                if !self.solve_together(enough.max(NEARLY_CONVERGED), !is_dead) {
                     self.reset();
                     self.sweep(MAX_SWEEPS, enough, !is_dead);
                 }
@@ -326,21 +329,22 @@ impl MultiPointImpact {
         }
     }
 
-    /// `visit` returns how much it has changed a point's impulse.
+    /// `visit` returns how much it has changed a point's impulse. Tells whether that has died away.
     fn converge(
         &mut self,
         sweeps: usize,
         enough: f64,
         visit: impl Fn(&mut Self, usize) -> f64,
     ) -> bool {
+        let (mut change, mut total) = (0.0, 0.0);
         for _ in 0..sweeps {
-            let change: f64 = (0..self.points.len()).map(|index| visit(self, index)).sum();
-            if change <= enough * self.points.iter().map(|point| point.normal_impulse).sum::<f64>()
-            {
+            change = (0..self.points.len()).map(|index| visit(self, index)).sum();
+            total = self.points.iter().map(|point| point.normal_impulse).sum();
+            if change <= enough * total {
                 return true;
             }
         }
-        false
+        change <= NEARLY_CONVERGED * total
     }
 
     fn press(&mut self, index: usize) -> f64 {
