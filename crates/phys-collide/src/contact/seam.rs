@@ -7,18 +7,36 @@
 use glam::DVec3;
 use phys_core::tolerance;
 
-use super::{Contact, Manifold, Piece, box_triangle};
-use crate::{Placed, Triangle};
+use super::{
+    Contact, Manifold, Piece, box_triangle,
+    neighbours::{Bounds, Neighbours},
+};
+use crate::{Aabb, Ball, Placed, Triangle};
+
+/// On a fine mesh, a neighbour covers a face only if the cosine between their normals is below this.
+/// One that faces the same way pushes the same way, and a smooth mesh then needs no search.
+const COVER_COSINE: f64 = 0.7;
 
 pub(super) fn smooth(manifold: &mut Manifold, pieces: &[Piece], body: &Placed) {
     let touched = std::mem::take(&mut manifold.touched);
-    let seams = Seams { pieces, touched: &touched, body, margin: manifold.margin };
+    let mut neighbours = std::mem::take(&mut manifold.neighbours);
+    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]), body.position);
+    let seams = Seams {
+        pieces,
+        touched: &touched,
+        neighbours: &neighbours,
+        body,
+        outer_radius: body.shape.outer_radius(),
+        margin: manifold.margin,
+        depth: (-manifold.clearance()).max(0.0),
+    };
     if !body.shape.is_box() {
         manifold.contacts.retain(|contact| seams.is_real(contact));
     } else if touched.iter().any(|&piece| matches!(pieces[piece], Piece::Triangle(_))) {
         smooth_box(manifold, &seams);
     }
     manifold.touched = touched;
+    manifold.neighbours = neighbours;
 }
 
 /// A box's points on one triangle stand or fall with the deepest. Those that fall are found again
@@ -27,7 +45,8 @@ fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
     let (found, mut start) = (manifold.contacts.len(), 0);
     while start < found {
         let piece = manifold.contacts[start].piece;
-        let count = manifold.contacts[start..found].partition_point(|other| other.piece == piece);
+        let rest = manifold.contacts[start..found].iter();
+        let count = rest.take_while(|other| other.piece == piece).count();
         let (own, known) = (start..start + count, manifold.contacts.len());
         start = own.end;
         if seams.is_deepest_real(&manifold.contacts[own.clone()]) {
@@ -49,8 +68,12 @@ fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
 struct Seams<'a> {
     pieces: &'a [Piece],
     touched: &'a [usize],
+    neighbours: &'a Neighbours,
     body: &'a Placed,
+    outer_radius: f64,
     margin: f64,
+    /// How far the body has sunk into any piece.
+    depth: f64,
 }
 
 impl Seams<'_> {
@@ -66,24 +89,49 @@ impl Seams<'_> {
         let shape = &self.body.shape;
         let slope = if shape.is_box() { tolerance::SEAM_SLOPE } else { tolerance::TOUCHING };
         let on_face = contact.normal == own.normal() || contact.normal == -own.normal();
-        let joined = tolerance::TOUCHING * shape.outer_radius();
-        let noise = tolerance::SOLID_IMPACT_GAP * shape.outer_radius();
-        !self.touched.iter().any(|&piece| {
-            let neighbour = &self.pieces[piece];
-            if on_face {
-                // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
-                rises(neighbour, contact, slope, noise)
-                    && self.covers(neighbour, own, joined)
-                    && distance(neighbour, contact.point) <= self.margin.max(joined)
-            } else {
-                rises(neighbour, contact, slope, noise)
-                    && distance(neighbour, contact.point) <= joined
-            }
+        let joined = tolerance::TOUCHING * self.outer_radius;
+        let noise = tolerance::SOLID_IMPACT_GAP * self.outer_radius;
+        let (reach, cosine) = if on_face { self.cover_limits(own) } else { (0.0, f64::INFINITY) };
+        let reach = reach.max(joined);
+        let may_hide = |Bounds { points, normals }: &Bounds| {
+            let normal = contact.normal;
+            // A plane's height is not a number, and passes.
+            let is_below = (furthest(points, normal) - contact.point).dot(normal) <= noise;
+            !is_below && furthest(normals, -normal).dot(normal) < cosine
+        };
+        !self.neighbours.any(&Ball::new(contact.point, reach), may_hide, |index| {
+            let neighbour = &self.pieces[self.touched[index]];
+            // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
+            rises(neighbour, contact, slope, noise)
+                && (!on_face || self.covers(neighbour, own, contact.normal, cosine, joined))
+                && distance(neighbour, contact.point) <= reach
         })
     }
 
-    /// Whether all of `own` lies on or behind the plane of `neighbour`, as the body sees it.
-    fn covers(&self, neighbour: &Piece, own: &Triangle, slack: f64) -> bool {
+    /// How near a neighbour must be to cover a contact on the face of `own`, and the greatest cosine
+    /// between their normals.
+    ///
+    /// A fine mesh has many triangles within the margin. But a body reaches a covered face only by
+    /// sinking through the cover, so few of them need be asked.
+    fn cover_limits(&self, own: &Triangle) -> (f64, f64) {
+        let squares = own.edges().map(|[from, to]| from.distance_squared(to));
+        let shortest_edge = DVec3::from_array(squares).min_element().sqrt();
+        if shortest_edge >= self.margin {
+            return (self.margin, f64::INFINITY);
+        }
+        (self.margin.min(2.0 * self.depth + shortest_edge), COVER_COSINE)
+    }
+
+    /// Whether all of `own` lies on or behind the plane of `neighbour`, as the body sees it, and
+    /// that plane is turned from `facing` to below this `cosine`.
+    fn covers(
+        &self,
+        neighbour: &Piece,
+        own: &Triangle,
+        facing: DVec3,
+        cosine: f64,
+        slack: f64,
+    ) -> bool {
         let (point, normal) = match neighbour {
             Piece::Triangle(triangle) => {
                 (triangle.corners()[0], triangle.facing(self.body.position))
@@ -91,8 +139,15 @@ impl Seams<'_> {
             Piece::Plane(plane) => (plane.point(), plane.normal()),
             Piece::Primitive(_) => return false,
         };
-        own.corners().iter().all(|&corner| (corner - point).dot(normal) <= slack)
+        normal.dot(facing) < cosine
+            && own.corners().iter().all(|&corner| (corner - point).dot(normal) <= slack)
     }
+}
+
+/// The corner of `aabb` that is furthest along `direction`.
+#[inline]
+fn furthest(aabb: &Aabb, direction: DVec3) -> DVec3 {
+    DVec3::select(direction.cmpgt(DVec3::ZERO), aabb.max, aabb.min)
 }
 
 /// Whether any of `piece` lies in front of the contact's tangent plane, at more than this slope.
