@@ -98,7 +98,8 @@ impl MeshGuard {
                         let mut suspect = Suspect { block, place, solver_body, tracks, colliders, gravity };
                         if let Some(shift) = suspect.check_path(end, h, time, drift) {
                             put(&mut ends, place, end + shift);
-                            furthest = furthest.max(block.follow_delta(place, bounds[place].centre, 0.0));
+                            let body = block.supported(place, gravity, h);
+                            furthest = furthest.max(block.follow_delta(place, &body, bounds[place].centre, 0.0));
                         }
                     }
                     tracks.ends = ends;

@@ -80,7 +80,7 @@ impl Suspect<'_> {
     /// Whether, having just been solved, it may go where the solver has put it.
     fn may_be_constrained(&self) -> bool {
         let body = &self.solver_body;
-        body.is_constrained() || body.grounded || body.angular.scalar() > 0.0
+        body.is_constrained() || body.is_held || body.angular.scalar() > 0.0
     }
 
     /// Measures its clearance anew. Unless that holds both `ends`, returns a passage of no duration.
