@@ -123,7 +123,7 @@ impl Progress {
         } else {
             tune("POLISH", 4.0)
         } as u32;
-        let is_slack = self.census.slackness * self.order.heaviest * CRUSHED > 1.0
+        let is_slack = self.census.is_enclosed() && self.census.slackness * self.order.heaviest * CRUSHED > 1.0
             && bodies <= 64
             && may_go_direct;
         let is_done = !(change > noise)
@@ -172,7 +172,7 @@ pub(super) struct Convergence {
     joined: Islands,
     /// By slot: whether it is a dynamic body that has a contact.
     has_contact: Vec<AtomicBool>,
-    /// By lowest slot: one more than the number of its island, while they are being numbered.
+    /// By lowest slot: one more than the number of its island.
     numbers: Vec<u32>,
     pub(super) islands: Vec<Progress>,
     /// The numbers of those that are.
@@ -183,6 +183,7 @@ pub(super) struct Convergence {
 impl Convergence {
     /// Starts a collision step from the islands that last.
     pub(super) fn begin(&mut self, lasting: &Islands) {
+        self.clear();
         lasting.list_roots(&mut self.lasting);
         self.joined.set_roots(&self.lasting);
         self.has_contact.clear();
@@ -224,6 +225,26 @@ impl Convergence {
         self.has_contact[slot as usize].load(Relaxed).then(|| self.joined.of(slot))
     }
 
+    /// Drops those of the last substep.
+    pub(super) fn clear(&mut self) {
+        self.islands.drain(..).for_each(|island| self.numbers[island.root as usize] = 0);
+    }
+
+    fn number(&self, slot: u32) -> Option<usize> {
+        (self.numbers[self.root(slot)? as usize] as usize).checked_sub(1)
+    }
+
+    /// The factor of the last leap of the island of `slot`, if a pass has just changed that island.
+    pub(super) fn factor(&self, slot: u32) -> Option<f32> {
+        let island = &self.islands[self.number(slot)?];
+        (island.order.is_active && (island.norms.sum > 0.0 || island.last_sum > 0.0)).then_some(island.order.factor)
+    }
+
+    /// Adds to what a pass has found of the island of `slot`.
+    pub(super) fn add(&mut self, slot: u32, norms: Norms<f32>) {
+        self.number(slot).into_iter().for_each(|number| self.islands[number].norms.join(norms));
+    }
+
     /// Adds a cell's parts to their islands, which it numbers.
     pub(super) fn enrol(&mut self, tally: &mut Tally) {
         for part in &mut tally.parts {
@@ -242,10 +263,7 @@ impl Convergence {
 
     /// Orders the first pass, once every cell is enrolled.
     pub(super) fn start(&mut self) {
-        for island in &mut self.islands {
-            self.numbers[island.root as usize] = 0;
-            island.start();
-        }
+        self.islands.iter_mut().for_each(Progress::start);
         self.active.clear();
         self.active.extend(0..self.islands.len() as u32);
     }

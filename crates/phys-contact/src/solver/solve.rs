@@ -63,7 +63,7 @@ impl Contacts {
     /// Finds the islands, and measures their contacts.
     fn prepare(&mut self, bodies: &mut [SolverBody], at: &Surroundings) {
         let Self { schedule, scratch, convergence, rods, .. } = self;
-        rods.edges(at.store).for_each(|pair| convergence.link(at.store, pair));
+        rods.for_each_link(&|pair| convergence.link(at.store, pair));
         schedule.for_each_mut(&|cell, _| scratch.with(|room| cell.link(at, convergence, room)));
         // The blocks come last, since they count what the warm start gives their bodies.
         let prepare = |cell: &mut Cell, _: &mut Mail, mut access: Access| {
@@ -71,7 +71,7 @@ impl Contacts {
         };
         schedule.for_each_border(bodies, true, &prepare);
         schedule.for_each_block(bodies, &prepare);
-        convergence.islands.clear();
+        convergence.clear();
         schedule.for_each_in_turn(|cell| convergence.enrol(&mut cell.tally));
         convergence.start();
     }
@@ -100,6 +100,7 @@ impl Contacts {
                 }
             });
             self.collect();
+            self.rods.hold(at.store, bodies, Leap::before(passes), &mut self.convergence);
             passes += 1;
             if self.convergence.judge(passes, at.store, at.h() as f32) {
                 self.solve_directly(bodies, at);
@@ -189,7 +190,6 @@ impl Contacts {
                 }
             });
         }
-        self.rods.relax(at.store, bodies);
         if self.convergence.activate(Progress::is_stubborn) {
             self.convergence
                 .islands

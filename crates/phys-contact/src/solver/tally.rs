@@ -1,9 +1,13 @@
 //! The islands within one cell: what each has been told to do, and what a pass has found of it.
 
+use glam::{BVec3, Vec3};
 use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
 
 use super::{convergence::Order, law::Strength};
 use crate::bodies::Pair;
+
+/// A normal pushes along an axis if it has this much of it. Each jaw of a three-jaw chuck has more.
+const SIDEWAYS: f32 = 0.4;
 
 type Row = [f32; LANES];
 
@@ -99,6 +103,8 @@ pub(super) struct Census {
     pub(super) is_driven: bool,
     /// The greatest ratio of a contact's preload to its impulse.
     pub(super) slackness: f32,
+    /// The axes along which things that do not give way push it forwards, and backwards.
+    pub(super) sides: [BVec3; 2],
     /// The greatest preload.
     pub(super) preload: f32,
 }
@@ -115,18 +121,28 @@ impl Census {
         self.has_rods |= other.has_rods;
         self.has_solids |= other.has_solids;
         self.is_driven |= other.is_driven;
+        self.sides = [self.sides[0] | other.sides[0], self.sides[1] | other.sides[1]];
         self.slackness = self.slackness.at_least(other.slackness);
         self.preload = self.preload.at_least(other.preload);
     }
 
-    /// Notes a contact that bears `load`.
+    /// Notes a contact with something that does not give way. If it is closed, it has a `normal` towards the body.
     #[inline]
-    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32) {
+    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32, normal: Option<Vec3>) {
         self.is_driven |= strength.limit.is_finite();
         if strength.preload > 0.0 {
             self.slackness = self.slackness.at_least(strength.preload / load);
             self.preload = self.preload.at_least(strength.preload);
         }
+        if let Some(normal) = normal {
+            self.sides[0] |= normal.cmpgt(Vec3::splat(SIDEWAYS));
+            self.sides[1] |= normal.cmplt(Vec3::splat(-SIDEWAYS));
+        }
+    }
+
+    /// Whether things that do not give way close on it from opposite sides.
+    pub(super) fn is_enclosed(&self) -> bool {
+        (self.sides[0] & self.sides[1]).any()
     }
 }
 
@@ -211,18 +227,9 @@ impl Tally {
     }
 
     #[inline(always)]
-    pub(super) fn census(&mut self, place: usize) -> &mut Census {
-        let index = self.index([place as u32; 2]);
+    pub(super) fn census(&mut self, places: Pair) -> &mut Census {
+        let index = self.index(places);
         &mut self.parts[index].census
-    }
-
-    /// Notes the first lanes of a batch, with their `loads`.
-    #[inline]
-    pub(super) fn note(&mut self, places: &Places, strength: &Strength<Row>, loads: &[f32]) {
-        for (lane, &load) in loads.iter().enumerate() {
-            let index = self.index([places[0][lane], places[1][lane]]);
-            self.parts[index].census.note(strength.lane(lane), load);
-        }
     }
 
     /// Whether any of its islands is to be solved directly.

@@ -279,7 +279,8 @@ impl WallContacts {
                 - contact.strength.easing(load, inverse_mass, parting, speed);
             let work = load * (parting + contact.speculative_bias) / inverse_mass;
             tally.add_one(place, Norms::new(work, load, -least / radius));
-            tally.census(place).note(contact.strength, load);
+            let normal = (contact.speculative_bias <= 0.0).then_some(contact.normal.into());
+            tally.census([place as u32; 2]).note(contact.strength, load, normal);
         }
     }
 

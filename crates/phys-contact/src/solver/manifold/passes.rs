@@ -12,7 +12,7 @@ use crate::{
     solver::{
         law::{self, Strength},
         leap::Leap,
-        tally::{Norms, Tally, used_lanes},
+        tally::{Norms, used_lanes},
     },
     solver_body::SolverBody,
 };
@@ -78,8 +78,7 @@ impl Batch {
         window: &[SolverBody],
         time: f32,
         h: f32,
-        tally: &mut Tally,
-    ) {
+    ) -> Norms<Wide<S>> {
         let bodies = BodyLanes::read(simd, self, window);
         let (arms, thickness) = (self.arms(simd), wide(simd, &self.thickness));
         let parting = self.along_normal(&arms, bodies.motion(self));
@@ -102,7 +101,6 @@ impl Batch {
                 *bias -= strength.easing(load, inverse_mass, parting, speed);
             }
             self.strength = strength.rows();
-            tally.note(&self.slots, &self.strength, &Row::from(load)[..self.used]);
         }
         let mut work = zero;
         for point in 0..POINTS {
@@ -110,7 +108,7 @@ impl Batch {
             work += loads[point] * (parting[point] + biases[point]);
         }
         let norms = Norms::new(work / bodies.inverse_mass(), load, -least / thickness);
-        tally.add(&self.slots, norms.only(used_lanes(simd, self.used)));
+        norms.only(used_lanes(simd, self.used))
     }
 
     #[inline(always)]

@@ -44,9 +44,18 @@ impl Manifolds {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + 1);
-                self.batches[index].prepare(simd, bodies, time, h, tally);
+                let norms = self.batches[index].prepare(simd, bodies, time, h);
+                tally.add(&self.batches[index].slots, norms);
             }
         });
+        for &(place, _) in &self.anchored {
+            let (batch, lane) = batch_and_lane(place);
+            let batch = &self.batches[batch];
+            let is_closed = batch.speculative_biases.iter().any(|row| row[lane] <= 0.0);
+            let load = batch.normal_impulse.iter().map(|row| row[lane]).sum();
+            let normal = is_closed.then(|| get(&batch.normal, lane));
+            tally.census(batch.places(lane)).note(batch.strength.lane(lane), load, normal);
+        }
     }
 
     pub(in crate::solver) fn solve(

@@ -11,6 +11,7 @@ use crate::{
     Rod,
     bodies::{BLOCK, Bodies},
     schedule::Shared,
+    solver::{leap::Leap, tally::Norms},
     solver_body::{Role, SolverBody},
 };
 
@@ -41,6 +42,8 @@ struct Node {
     start: DQuat,
     /// What rods gave it in this substep. Its solver body repeats that in the next, as it does for contact.
     given: Motion,
+    /// The same before the last leap.
+    previous: Motion,
     /// What it turns in this substep beyond what its solver body's spin tells.
     skew: DVec3,
     /// Its squared frequency across its rods.
@@ -53,6 +56,8 @@ struct DistanceJoint {
     length: f64,
     /// The distance between its ends when its Jacobian was found.
     span: f64,
+    /// How fast they should part.
+    stretching: f64,
 }
 
 #[derive(Debug, Default)]
@@ -68,6 +73,8 @@ pub(super) struct Linkage {
     pub(super) shaking: f64,
     /// The substeps on end for which a rod has missed its length.
     pub(super) misfits: u32,
+    /// What it did in the last pass over the contacts, if it took part.
+    pub(super) change: Option<Norms<f32>>,
 }
 
 /// Room for passing an impulse along a linkage.
@@ -90,7 +97,7 @@ impl Linkage {
         for (node, anchor) in nodes.into_iter().zip(rod.anchors) {
             self.nodes[node].is_turned |= anchor != DVec3::ZERO;
         }
-        self.joints.push(DistanceJoint { anchors: rod.anchors, length: rod.length, span: 0.0 });
+        self.joints.push(DistanceJoint { anchors: rod.anchors, length: rod.length, span: 0.0, stretching: 0.0 });
         self.system.jacobians.push(Jacobian { nodes, ..Jacobian::default() });
     }
 
@@ -157,6 +164,9 @@ impl Linkage {
             last = worst;
             self.system.cancel(&self.excess, &mut self.motions);
         }
+        for (joint, jacobian) in self.joints.iter_mut().zip(&self.system.jacobians) {
+            joint.stretching = jacobian.stretching(&self.motions);
+        }
         self.count_given(1.0);
         self.note_shaking(store, h);
     }
@@ -181,7 +191,8 @@ impl Linkage {
         }
         let before = self.worst_miss();
         self.update_jacobians(store);
-        self.stop_stretching();
+        self.joints.iter_mut().for_each(|joint| joint.stretching = 0.0);
+        self.restore_stretching();
         let after = self.worst_miss();
         let is_mending = after < (1.0 - 0.25 * EASING) * before;
         self.misfits =
@@ -196,9 +207,24 @@ impl Linkage {
             .fold(0.0, f64::max)
     }
 
-    pub(super) fn relax(&mut self, store: &Bodies, solver_bodies: &[SolverBody]) {
+    /// Those of its dynamic bodies.
+    pub(super) fn slots(&self) -> impl Iterator<Item = u32> {
+        let nodes = self.nodes.iter().zip(&self.system.mobilities);
+        nodes.filter(|(_, mobility)| mobility.0 > 0.0).map(|(node, _)| node.slot)
+    }
+
+    /// Gives each rod the stretching that it was last solved for. The bodies have made the `leap` already.
+    pub(super) fn hold(&mut self, store: &Bodies, solver_bodies: &[SolverBody], leap: Leap, factor: f32) -> Norms<f32> {
         self.load(store, solver_bodies);
-        self.stop_stretching();
+        for Node { given, previous, .. } in &mut self.nodes {
+            given.iter_mut().zip(previous).for_each(|(own, old)| leap.apply(own, old, f64::from(factor)));
+        }
+        self.restore_stretching();
+        let mut norms = Norms::default();
+        for ((joint, excess), mass) in self.joints.iter().zip(&self.excess).zip(self.system.masses()) {
+            norms.join(Norms::of_change((excess * excess) as f32, mass as f32, (1.0 / joint.length) as f32));
+        }
+        norms
     }
 
     /// Adds what the rods make of the `gains` of some slots, for each of the linkage's dynamic bodies.
@@ -271,11 +297,10 @@ impl Linkage {
         }
     }
 
-    fn stop_stretching(&mut self) {
+    fn restore_stretching(&mut self) {
+        let rods = self.joints.iter().zip(&self.system.jacobians);
         self.excess.clear();
-        self.excess.extend(
-            self.system.jacobians.iter().map(|jacobian| jacobian.stretching(&self.motions)),
-        );
+        self.excess.extend(rods.map(|(joint, jacobian)| jacobian.stretching(&self.motions) - joint.stretching));
         self.count_given(-1.0);
         self.system.cancel(&self.excess, &mut self.motions);
         self.count_given(1.0);

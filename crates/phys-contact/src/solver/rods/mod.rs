@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::linkage::Linkage;
 pub(crate) use self::linkage::Sharing;
+use super::{convergence::Convergence, leap::Leap};
 use crate::{
     Rod,
     bodies::{Bodies, Pair},
@@ -131,8 +132,27 @@ impl Rods {
         self.run(solver_bodies, |linkage, bodies| linkage.arrive(store, bodies), Linkage::store);
     }
 
-    pub(crate) fn relax(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody]) {
-        self.run(solver_bodies, |linkage, bodies| linkage.relax(store, bodies), Linkage::store);
+    /// The rods' part in a pass over the contacts. They undo what it has done to their stretching.
+    pub(super) fn hold(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody], leap: Leap, all: &mut Convergence) {
+        let hold = |linkage: &mut Linkage, bodies: &[SolverBody]| {
+            let factor = linkage.slots().next().and_then(|slot| all.factor(slot));
+            linkage.change = factor.map(|factor| linkage.hold(store, bodies, leap, factor));
+        };
+        self.run(solver_bodies, hold, |linkage, shared| {
+            if linkage.change.is_some() {
+                linkage.store(shared);
+            }
+        });
+        for linkage in &self.linkages {
+            linkage.slots().zip(linkage.change).for_each(|(slot, norms)| all.add(slot, norms));
+        }
+    }
+
+    /// Visits pairs that join the dynamic bodies of each linkage.
+    pub(super) fn for_each_link(&self, visit: &(dyn Fn(Pair) + Sync)) {
+        self.linkages.par_iter().with_min_len(8 * CHUNK).for_each(|linkage| {
+            linkage.slots().zip(linkage.slots().skip(1)).for_each(|pair| visit(pair.into()));
+        });
     }
 
     fn run(

@@ -87,6 +87,11 @@ impl System {
         }
     }
 
+    /// After a [`Self::cancel`]: the impulse that changes each rod's stretching by one, if it is alone.
+    pub(super) fn masses(&self) -> impl Iterator<Item = f64> {
+        self.unknowns.iter().map(|unknown| unknown.mass)
+    }
+
     /// Applies the search direction as impulses. Returns twice the energy that they hold.
     fn respond(&mut self) -> f64 {
         self.response.clear();

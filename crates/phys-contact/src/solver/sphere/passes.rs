@@ -43,8 +43,12 @@ impl Spheres {
                 tally.add(&batch.slots, norms);
             }
         });
-        for (batch, strength) in self.batches.iter().zip(&self.strengths) {
-            tally.note(&batch.slots, strength, &batch.normal_impulse);
+        for &index in &self.anchored {
+            let (number, lane) = batch_and_lane(self.lanes[index as usize]);
+            let (batch, strength) = (&self.batches[number], self.strengths[number].lane(lane));
+            let sign = if bodies[batch.slots[1][lane] as usize].is_dynamic() { 1.0 } else { -1.0 };
+            let normal = (batch.speculative_bias[lane] <= 0.0).then(|| batch.normal(lane) * sign);
+            tally.census(batch.pair(lane)).note(strength, batch.normal_impulse[lane], normal);
         }
     }
 
