@@ -90,3 +90,59 @@ fn a_drum_lifts_its_load_and_loses_none() {
     assert!(centres.iter().all(|centre| centre.x.hypot(centre.y) < 4.9 && centre.z.abs() < 1.9));
     assert!(centres.iter().sum::<DVec3>().x / centres.len() as f64 > 1.0);
 }
+
+/// Keyframes for `name`, at these times and places along an axis.
+fn keyframes(name: &str, axis: DVec3, frames: impl IntoIterator<Item = (f64, f64)>) -> String {
+    let frame = |(time, along): (f64, f64)| format!("{{time={time},position={}}}", axis * along);
+    let frames: Vec<_> = frames.into_iter().map(frame).collect();
+    format!("{name}.motion=kinematic; {name}.keyframes=[{}]", frames.join(","))
+}
+
+#[test]
+fn a_paddle_that_darts_out_and_back_within_a_step_strikes_a_ball() {
+    let paddles = [
+        "body.paddle={box=[0.2,0.2,0.2]}",
+        "plane.paddle={point=[0.1,0,0],normal=[1,0,0]}",
+        "mesh.paddle={vertices=[[0.1,-1,-1],[0.1,-1,1],[0.1,1,0]],triangles=[[0,1,2]]}",
+    ];
+    let settings = ["", "simulation.substeps=1", "simulation.substeps=7", "contact.model=hertz"];
+    for (paddle, setting) in paddles.into_iter().flat_map(|own| settings.map(|other| (own, other))) {
+        let (name, _) = paddle.split_once('=').unwrap();
+        let dart = keyframes(name, DVec3::X, [(0.101, 0.0), (0.108, 0.05), (0.115, 0.0)]);
+        let ball = "body.ball={sphere=0.05,mass=1,position=[0.17,0,0]}; simulation.duration=0.11666";
+        let run = run(ELASTIC_SPACE, &format!("{paddle}; {dart}; {ball}; {setting}"));
+        let speed = 2.0 * 0.05 / 0.007;
+        near_vector(run.body("ball").velocity, [speed, 0.0, 0.0], 0.01 * speed);
+        near(run.force("paddle").x / 60.0, -speed, 0.01 * speed);
+        run.impacts.iter().for_each(|impact| near(impact.time, 0.1038, 1e-8));
+        assert_eq!(run.scene.physics.steps(), 7);
+    }
+}
+
+#[test]
+fn a_floor_that_shakes_once_in_each_step_throws_a_ball_as_with_short_steps() {
+    let wave = (0..=96).map(|n| (f64::from(n) / 960.0, 1e-3 * (1.0 - (f64::from(n) * PI / 8.0).cos())));
+    let shaken = format!("{}; simulation.duration=0.05", keyframes("plane.floor", DVec3::Y, wave));
+    let height = |dt: f64| run(BALL_ON_FLOOR, &format!("{shaken}; simulation.dt={dt}")).body("ball").position.y - 0.5;
+    let fine = height(1.0 / 960.0);
+    assert!(fine > 0.005, "{fine}");
+    near(height(1.0 / 60.0), fine, 0.05 * fine);
+}
+
+#[test]
+fn a_ball_rolls_as_far_in_a_step_that_is_cut() {
+    let jiggle = keyframes("body.post", DVec3::Y, (0..40).map(|n| (0.007 * f64::from(n), 50.0 + f64::from(n % 2))));
+    let slide = "body.ball.velocity=[3,0,0]; simulation.duration=0.25; simulation.substeps=16";
+    let [cut, whole] = [format!("body.post={{sphere=1}}; {jiggle}"), String::new()]
+        .map(|post| run(BALL_ON_FLOOR, &format!("{slide}; {post}")).body("ball"));
+    near_vector(cut.position, whole.position, 1e-3);
+    near(cut.orientation.angle_between(whole.orientation), 0.0, 2e-3);
+}
+
+#[test]
+fn an_arm_that_makes_a_whole_turn_in_a_step_strikes_a_ball() {
+    let arm = "body.arm={box=[2,0.1,0.1], motion='kinematic', keyframes=[{time=0}, {time=0.1, rotation={axis=[0,1,0], angle_degrees=2160}}]}";
+    let ball = "body.ball={sphere=0.05, position=[0,0,-0.8]}; simulation.duration=0.05";
+    let speed = run(ELASTIC_SPACE, &format!("{arm}; {ball}")).body("ball").velocity.length();
+    assert!(speed > 0.8 * 120.0 * PI, "{speed}");
+}

@@ -11,6 +11,7 @@ mod flow;
 mod friction;
 mod grain_beds;
 mod grain_impacts;
+mod groups;
 mod hair;
 mod impacts;
 mod implicit;
