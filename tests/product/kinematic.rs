@@ -105,11 +105,18 @@ fn a_paddle_that_darts_out_and_back_within_a_step_strikes_a_ball() {
         "plane.paddle={point=[0.1,0,0],normal=[1,0,0]}",
         "mesh.paddle={vertices=[[0.1,-1,-1],[0.1,-1,1],[0.1,1,0]],triangles=[[0,1,2]]}",
     ];
-    let settings = ["", "simulation.substeps=1", "simulation.substeps=7", "contact.model=hertz"];
-    for (paddle, setting) in paddles.into_iter().flat_map(|own| settings.map(|other| (own, other))) {
+    let settings = [
+        "",
+        "simulation.substeps=1",
+        "simulation.substeps=7",
+        "contact.model=hertz; material.default.young=1e10",
+    ];
+    for (paddle, setting) in paddles.into_iter().flat_map(|own| settings.map(|other| (own, other)))
+    {
         let (name, _) = paddle.split_once('=').unwrap();
         let dart = keyframes(name, DVec3::X, [(0.101, 0.0), (0.108, 0.05), (0.115, 0.0)]);
-        let ball = "body.ball={sphere=0.05,mass=1,position=[0.17,0,0]}; simulation.duration=0.11666";
+        let ball =
+            "body.ball={sphere=0.05,mass=1,position=[0.17,0,0]}; simulation.duration=0.11666";
         let run = run(ELASTIC_SPACE, &format!("{paddle}; {dart}; {ball}; {setting}"));
         let speed = 2.0 * 0.05 / 0.007;
         near_vector(run.body("ball").velocity, [speed, 0.0, 0.0], 0.01 * speed);
@@ -121,9 +128,12 @@ fn a_paddle_that_darts_out_and_back_within_a_step_strikes_a_ball() {
 
 #[test]
 fn a_floor_that_shakes_once_in_each_step_throws_a_ball_as_with_short_steps() {
-    let wave = (0..=96).map(|n| (f64::from(n) / 960.0, 1e-3 * (1.0 - (f64::from(n) * PI / 8.0).cos())));
+    let wave =
+        (0..=96).map(|n| (f64::from(n) / 960.0, 1e-3 * (1.0 - (f64::from(n) * PI / 8.0).cos())));
     let shaken = format!("{}; simulation.duration=0.05", keyframes("plane.floor", DVec3::Y, wave));
-    let height = |dt: f64| run(BALL_ON_FLOOR, &format!("{shaken}; simulation.dt={dt}")).body("ball").position.y - 0.5;
+    let height = |dt: f64| {
+        run(BALL_ON_FLOOR, &format!("{shaken}; simulation.dt={dt}")).body("ball").position.y - 0.5
+    };
     let fine = height(1.0 / 960.0);
     assert!(fine > 0.005, "{fine}");
     near(height(1.0 / 60.0), fine, 0.05 * fine);
@@ -131,7 +141,11 @@ fn a_floor_that_shakes_once_in_each_step_throws_a_ball_as_with_short_steps() {
 
 #[test]
 fn a_ball_rolls_as_far_in_a_step_that_is_cut() {
-    let jiggle = keyframes("body.post", DVec3::Y, (0..40).map(|n| (0.007 * f64::from(n), 50.0 + f64::from(n % 2))));
+    let jiggle = keyframes(
+        "body.post",
+        DVec3::Y,
+        (0..40).map(|n| (0.007 * f64::from(n), 50.0 + f64::from(n % 2))),
+    );
     let slide = "body.ball.velocity=[3,0,0]; simulation.duration=0.25; simulation.substeps=16";
     let [cut, whole] = [format!("body.post={{sphere=1}}; {jiggle}"), String::new()]
         .map(|post| run(BALL_ON_FLOOR, &format!("{slide}; {post}")).body("ball"));

@@ -32,7 +32,8 @@ pub struct BodyState {
 /// A force that acts beside gravity and springs. Add one with
 /// [`Physics::add_force`](crate::Physics::add_force). A closure of the same signature serves.
 pub trait Force: Send + Sync {
-    /// The force on `body`. It is asked for each dynamic body at each stage, in parallel.
+    /// The force on `body`. It is asked for each dynamic body at each stage, in parallel, and
+    /// once more in each step to choose the substeps.
     ///
     /// Read your own components from `world`. Its positions and velocities are those at the start
     /// of the step; `body` has the present ones.

@@ -9,7 +9,7 @@ use crate::BodyId;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct StepReport {
-    /// The most substeps that the bodies, or any deformable, had.
+    /// The most substeps that any group of bodies, or any deformable, had.
     pub substeps: u32,
     /// How many impacts it had. [`Physics::impacts`](crate::Physics::impacts) lists them.
     pub impacts: usize,

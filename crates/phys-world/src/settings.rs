@@ -38,7 +38,8 @@ pub struct Settings {
     pub air_density: f64,
     /// The method for free motion.
     pub integrator: Integrator,
-    /// How many equal parts a step has. `None` takes as many as sizes, speeds and stiffnesses need.
+    /// How many equal parts a step has. With `None`, each group of bodies takes as many as its
+    /// sizes, speeds and stiffnesses need.
     pub substeps: Option<u32>,
     /// How bodies meet.
     pub contact: ContactModel,

@@ -26,6 +26,10 @@ use crate::Ball;
 
 const CHUNK: usize = 2048;
 
+/// The centres of a quarter of the balls are sampled, but at least so many. Sorting them all would
+/// cost more than the rest of a small grid.
+const LEAST_SAMPLES: usize = 128;
+
 /// How many slots ahead of their use balls are fetched.
 const AHEAD: usize = 24;
 
@@ -69,7 +73,7 @@ impl Grid {
             }
             population.max_radius *= growth;
             let level = Level::new(population, self.levels.last(), || {
-                let drawn = sample(balls, CENTRE_SAMPLES);
+                let drawn = sample(balls, (balls.len() / 4).clamp(LEAST_SAMPLES, CENTRE_SAMPLES));
                 drawn
                     .filter(|ball| classes.of(ball) == population.class)
                     .map(|ball| ball.centre)

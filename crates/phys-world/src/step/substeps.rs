@@ -5,7 +5,7 @@ use phys_contact::{Collider, Pace, longest_substep, substeps_for};
 use phys_core::Integrator;
 use phys_springs::Rates;
 
-use crate::{Physics, Settings, StepError, sources::Sources, sync::Survey};
+use crate::{Physics, Settings, StepError, solvers::Method, sources::Sources, sync::Survey};
 
 /// By default the fastest motion turns through this many radians in a substep. Verlet then has
 /// its frequency right to 0.3%, and that of slower motions better still.
@@ -48,6 +48,8 @@ impl Physics {
             self.solvers.needs.reset(dt, substeps);
         } else if let Some(pace) = pace {
             self.solvers.needs.reset(dt, substeps_for(dt, pace.advised.min(suits(springs))));
+        } else if self.method() == Method::Free {
+            self.solvers.needs.reset(dt, substeps_for(dt, suits(springs)));
         } else {
             let base = substeps_for(dt, self.base_substep(survey, dt).min(suits(Rates::default())));
             self.solvers.needs.reset(dt, base);
