@@ -1,9 +1,12 @@
 //! The table of colliders that a step takes place among, for the rigid solver and for the DEM.
 
 use glam::DVec3;
-use phys_collide::{Ball, ColliderTree, Flight, Geometry, Piece, Proximity};
+use phys_collide::{Aabb, Ball, ColliderTree, Flight, Geometry, Piece, Proximity};
 
 use crate::{Collider, Filter, MaterialId, Obstacle};
+
+/// Bounds grow by this share of their size, for a rotation that is not quite of unit length.
+const MARGIN: f64 = 1e-5;
 
 /// One plane, triangle or primitive of a collider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +45,9 @@ pub(crate) struct Colliders {
     rows: Vec<ColliderRow>,
     moving: Vec<Moving>,
     tree: ColliderTree,
+    /// For each that spins and is finite, a box that holds it all through the step. Seen from such
+    /// a one, far bodies move so fast that they would all seem near.
+    spun_bounds: Vec<Option<Aabb>>,
 }
 
 impl Colliders {
@@ -54,6 +60,16 @@ impl Colliders {
             self.moving.push(Moving { collider, flight: row.shape.flight() });
         }
         self.tree.update(self.rows.iter().map(|row| row.shape.swept_bounds(dt)));
+        self.spun_bounds.clear();
+        self.spun_bounds.extend(self.rows.iter().map(|ColliderRow { shape, .. }| {
+            let aabb = (shape.spin != DVec3::ZERO).then(|| shape.swept_bounds(dt).aabb);
+            aabb.filter(Aabb::is_finite).map(|own| own.grown(MARGIN * own.min.distance(own.max)))
+        }));
+    }
+
+    #[inline]
+    fn may_reach(&self, collider: u32, ball: &Ball) -> bool {
+        self.spun_bounds[collider as usize].is_none_or(|aabb| aabb.touches(ball))
     }
 
     /// Puts those that move where they are `time` into the step.
@@ -92,8 +108,12 @@ impl Colliders {
 
     /// Calls `found` once with each collider that may reach `ball` at any time of the step.
     #[inline]
-    pub(crate) fn for_each_near(&self, ball: &Ball, found: impl FnMut(u32)) {
-        self.tree.for_each_near(ball, found);
+    pub(crate) fn for_each_near(&self, ball: &Ball, mut found: impl FnMut(u32)) {
+        self.tree.for_each_near(ball, |collider| {
+            if self.may_reach(collider, ball) {
+                found(collider);
+            }
+        });
     }
 
     /// Calls `found` with each part of `collider` that `ball` reaches within `duration`, before or
@@ -108,7 +128,7 @@ impl Colliders {
         mut found: impl FnMut(SubShape),
     ) {
         let row = self.get(collider);
-        if row.filter.collides(filter) {
+        if row.filter.collides(filter) && self.may_reach(collider, ball) {
             let radius = ball.radius + row.shape.travel(ball.centre, duration);
             row.shape.for_each_touching(&Ball::new(ball.centre, radius), |part| {
                 found(SubShape { collider, part: part as u32 });
@@ -159,6 +179,17 @@ mod tests {
             colliders.for_each_sub_shape(collider, filter, &ball, duration, |at| found.push(at));
         });
         found
+    }
+
+    #[test]
+    fn a_mesh_that_spins_fast_is_not_near_what_is_far_from_it() {
+        let mesh = Mesh::new(&[DVec3::X, DVec3::Z, DVec3::NEG_Z], &[[0, 1, 2]]).unwrap();
+        let fan = Obstacle { spin: DVec3::Y * 300.0, ..Obstacle::new(Surface::from_mesh(mesh)) };
+        let mut colliders = Colliders::default();
+        colliders.update(std::iter::once(ColliderRow::of_obstacle(0, &fan)), 0.02);
+        let count =
+            |x| touched(&colliders, Filter::default(), Ball::new(DVec3::X * x, 0.1), 0.02).len();
+        assert_eq!([count(-0.9), count(5.0)], [1, 0]);
     }
 
     #[test]
