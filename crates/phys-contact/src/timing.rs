@@ -6,12 +6,13 @@ pub const MAX_SUBSTEPS: u32 = 1 << 20;
 /// Contacts are found afresh after this many substeps, so a finer step is finer throughout.
 const SUBSTEPS_PER_COLLISION_STEP: u32 = 4;
 
-/// In a substep of this share of `sqrt(radius / acceleration)`, a body falls 0.3% of its radius from rest.
-const SUBSTEP_OVER_FALL_TIME: f64 = 0.08;
+/// In a substep of this share of `sqrt(radius / acceleration)`, a body falls 0.035% of its radius from rest.
+const SUBSTEP_OVER_FALL_TIME: f64 = 0.0265;
 
-/// The longest substep that follows bodies of `radius` well as they tumble and settle under `acceleration`.
+/// The longest substep that follows bodies of `radius` closely as they slide, bounce and settle under
+/// `acceleration`. Contact is as firm with longer ones.
 pub fn longest_substep(radius: f64, acceleration: f64) -> f64 {
-    crate::tune("C", SUBSTEP_OVER_FALL_TIME as f32) as f64 * (radius / acceleration).sqrt()
+    SUBSTEP_OVER_FALL_TIME * (radius / acceleration).sqrt()
 }
 
 /// One slice of a step.

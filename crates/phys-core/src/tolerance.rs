@@ -100,5 +100,5 @@ pub const SHARES: f64 = 1e-3;
 /// impacts would pass the impulse back and forth.
 pub const GENTLE: f64 = 0.1;
 
-/// Bodies that overlap by more than this share of the thickness are moved apart, until half of it is left.
+/// Bodies that overlap by more than this share of the thickness are moved apart.
 pub const OVERLAP: f32 = 2e-3;

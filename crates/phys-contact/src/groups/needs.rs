@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 use phys_core::{InvalidValue, tolerance};
 use rayon::prelude::*;
 
-use super::typical::{is_projectile, steady_acceleration};
+use super::typical::{CROWD_COARSENING, is_projectile, steady_acceleration};
 use crate::{
     BodyStage, Field, Forces, FreeMotion, MAX_SUBSTEPS,
     bodies::{Block, Bodies, Kind},
@@ -115,7 +115,11 @@ impl Needs {
     ) {
         block.survey();
         let need = |handle, thickness, now, steady| {
-            self.need(handle, sag_substep(thickness, now), longest_substep(thickness, steady))
+            self.need(
+                handle,
+                sag_substep(thickness, now),
+                CROWD_COARSENING * longest_substep(thickness, steady),
+            )
         };
         let weight = pull.length();
         if !block.any.is(Kind::PUSHED) && need(0, block.thinnest, weight, weight).is_none() {

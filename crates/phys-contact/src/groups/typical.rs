@@ -11,6 +11,11 @@ use crate::{
 
 const SAMPLES: usize = 31;
 
+/// Among more bodies than this, substeps are so many times longer. Few are watched one by one, and
+/// cost little. Of a crowd it is the bulk that matters.
+const FEW: usize = 256;
+pub(super) const CROWD_COARSENING: f64 = 3.0;
+
 /// A typical body moves this share of its thickness past the others in a substep. Much further, and
 /// many impacts would come out of order.
 const TRAVEL_OVER_THICKNESS: f64 = 0.25;
@@ -63,7 +68,9 @@ impl Bodies {
             if self.kind(slot).is(Kind::SOLID) { self.body(slot).spin.length() } else { 0.0 }
         };
         let turning = median(sample.iter().map(spin)).unwrap_or_default() / TURN;
-        let known = self.pressing_rate(&sample, field, dt).max(turning.min(MAX_FOR_SPEED / dt));
+        let coarsening = if self.count() > FEW { CROWD_COARSENING } else { 1.0 };
+        let known = (self.pressing_rate(&sample, field, dt) / coarsening)
+            .max(turning.min(MAX_FOR_SPEED / dt));
         let passing = self.passing_rate(&sample, known.max(1.0 / dt));
         1.0 / known.max(passing.min(MAX_FOR_SPEED / dt))
     }

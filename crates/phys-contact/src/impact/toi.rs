@@ -219,8 +219,8 @@ impl Predictor<'_> {
     }
 }
 
-/// The step that a body slides over: as far as it has sunk by resting, or can within a substep.
+/// The step that a body slides over: as far as it has sunk by resting, and can within a substep.
 pub(super) fn slop(is_resting: bool, acceleration: DVec3, h: f64, thickness: f64) -> f64 {
     let (resting, falling) = (tolerance::SLOP * thickness, acceleration.length() * h * h);
-    if is_resting { resting } else { resting.min(falling + tolerance::TOUCHING * thickness) }
+    falling + if is_resting { resting } else { tolerance::TOUCHING * thickness }
 }

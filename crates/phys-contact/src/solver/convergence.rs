@@ -103,32 +103,40 @@ impl Progress {
         let is_uneven = self.is_uneven() && bodies <= 16 && may_go_direct;
         let is_heavy = self.load > tune("HEAVY", 400.0) * support;
 
-        let relative = if is_heavy || is_tall { 0.0 } else { tune("REL", 0.2) * self.first };
-        let fine = (if has_solids { tune("STAU", 0.002) } else { tune("TAU", 0.02) } * support)
-            .max(relative * tune("FREL", 1.0));
-        let fine = if is_tall { tune("TTAU", 1e-3) * support } else { fine };
-        let coarse = relative.max(
-            if self.is_cold {
-                0.1
-            } else if is_heavy {
-                tune("HTAU", 0.3)
-            } else {
-                tune("CTAU", 8.0)
-            } * support,
+        let still = noise.max(
+            support
+                * if is_tall {
+                    tune("TTAU", 1e-3)
+                } else if has_solids {
+                    tune("STAU", 1e-4)
+                } else {
+                    tune("TAU", 1e-3)
+                },
         );
-        let is_firm = travel <= tune("CEIL", 0.01);
-        let polish = if has_solids {
-            (tune("SPOLISH", 4.0) + tune("HPOLISH", 0.25) * self.height())
-                .min(tune("MPOLISH", 10.0))
+        let height = self.height();
+        let least = if has_solids && change > 0.0 {
+            (tune("HP", 1.5) * height * (height * support * travel / change).sqrt())
+                .clamp(tune("SP", 4.0), tune("MP", 16.0))
         } else {
-            tune("POLISH", 4.0)
-        } as u32;
-        let is_slack = self.census.is_enclosed() && self.census.slackness * self.order.heaviest * CRUSHED > 1.0
+            tune("P", 3.0)
+        };
+        let rough = if is_tall {
+            0.0
+        } else if is_uneven {
+            0.02 * self.first
+        } else if is_heavy {
+            tune("HTAU", 0.3) * support
+        } else {
+            (tune("REL", 0.2) * self.first)
+                .max(support * if self.is_cold { 0.1 } else { tune("CTAU", 8.0) })
+        };
+        let is_slack = self.census.is_enclosed()
+            && self.census.slackness * self.order.heaviest * CRUSHED > 1.0
             && bodies <= 64
             && may_go_direct;
+        let is_firm = travel <= tune("CEIL", 0.02);
         let is_done = !(change > noise)
-            || is_firm && change <= fine
-            || is_firm && change <= coarse && passes >= polish && !is_tall && !is_uneven;
+            || is_firm && (change <= still || passes as f32 >= least && change <= rough);
         let is_done = is_done && !is_slack;
         let patience = if is_tall {
             2
@@ -237,7 +245,8 @@ impl Convergence {
     /// The factor of the last leap of the island of `slot`, if a pass has just changed that island.
     pub(super) fn factor(&self, slot: u32) -> Option<f32> {
         let island = &self.islands[self.number(slot)?];
-        (island.order.is_active && (island.norms.sum > 0.0 || island.last_sum > 0.0)).then_some(island.order.factor)
+        (island.order.is_active && (island.norms.sum > 0.0 || island.last_sum > 0.0))
+            .then_some(island.order.factor)
     }
 
     /// Adds to what a pass has found of the island of `slot`.

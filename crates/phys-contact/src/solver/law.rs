@@ -7,6 +7,9 @@ use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
 
 use crate::{body::SPIN_RESPONSE, pairs};
 
+/// A pair is left overlapping by this share of its thickness, so that it stays in touch.
+const KEPT: f32 = 3e-4;
+
 /// One pass moves a pair apart by at most this share of its thickness.
 pub(super) const LONGEST_PUSH: f32 = 0.25;
 
@@ -53,13 +56,13 @@ impl From<Impulse<f32>> for pairs::Impulse {
 #[inline(always)]
 pub(super) fn speculative_bias<R: Real>(gap: R, thickness: R, per_h: f32) -> R {
     let noise = thickness * gap.constant(0.5 * tolerance::TOUCHING as f32);
-    (gap - noise).at_least(gap.constant(0.0)) * gap.constant(per_h)
+    noise.if_below(gap, gap * gap.constant(per_h), gap.constant(0.0))
 }
 
 /// How much further apart a pair should be put. It is negative if there is room.
 #[inline(always)]
 pub(super) fn separation<R: Real>(gap: R, thickness: R) -> R {
-    let kept = thickness * gap.constant(0.5 * tolerance::OVERLAP);
+    let kept = thickness * gap.constant(KEPT);
     (-gap - kept).at_most(thickness * gap.constant(LONGEST_PUSH))
 }
 

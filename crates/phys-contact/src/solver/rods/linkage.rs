@@ -97,7 +97,12 @@ impl Linkage {
         for (node, anchor) in nodes.into_iter().zip(rod.anchors) {
             self.nodes[node].is_turned |= anchor != DVec3::ZERO;
         }
-        self.joints.push(DistanceJoint { anchors: rod.anchors, length: rod.length, span: 0.0, stretching: 0.0 });
+        self.joints.push(DistanceJoint {
+            anchors: rod.anchors,
+            length: rod.length,
+            span: 0.0,
+            stretching: 0.0,
+        });
         self.system.jacobians.push(Jacobian { nodes, ..Jacobian::default() });
     }
 
@@ -214,15 +219,30 @@ impl Linkage {
     }
 
     /// Gives each rod the stretching that it was last solved for. The bodies have made the `leap` already.
-    pub(super) fn hold(&mut self, store: &Bodies, solver_bodies: &[SolverBody], leap: Leap, factor: f32) -> Norms<f32> {
+    pub(super) fn hold(
+        &mut self,
+        store: &Bodies,
+        solver_bodies: &[SolverBody],
+        leap: Leap,
+        factor: f32,
+    ) -> Norms<f32> {
         self.load(store, solver_bodies);
         for Node { given, previous, .. } in &mut self.nodes {
-            given.iter_mut().zip(previous).for_each(|(own, old)| leap.apply(own, old, f64::from(factor)));
+            given
+                .iter_mut()
+                .zip(previous)
+                .for_each(|(own, old)| leap.apply(own, old, f64::from(factor)));
         }
         self.restore_stretching();
         let mut norms = Norms::default();
-        for ((joint, excess), mass) in self.joints.iter().zip(&self.excess).zip(self.system.masses()) {
-            norms.join(Norms::of_change((excess * excess) as f32, mass as f32, (1.0 / joint.length) as f32));
+        for ((joint, excess), mass) in
+            self.joints.iter().zip(&self.excess).zip(self.system.masses())
+        {
+            norms.join(Norms::of_change(
+                (excess * excess) as f32,
+                mass as f32,
+                (1.0 / joint.length) as f32,
+            ));
         }
         norms
     }
@@ -300,7 +320,9 @@ impl Linkage {
     fn restore_stretching(&mut self) {
         let rods = self.joints.iter().zip(&self.system.jacobians);
         self.excess.clear();
-        self.excess.extend(rods.map(|(joint, jacobian)| jacobian.stretching(&self.motions) - joint.stretching));
+        self.excess.extend(
+            rods.map(|(joint, jacobian)| jacobian.stretching(&self.motions) - joint.stretching),
+        );
         self.count_given(-1.0);
         self.system.cancel(&self.excess, &mut self.motions);
         self.count_given(1.0);

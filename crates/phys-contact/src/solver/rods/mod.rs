@@ -133,7 +133,13 @@ impl Rods {
     }
 
     /// The rods' part in a pass over the contacts. They undo what it has done to their stretching.
-    pub(super) fn hold(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody], leap: Leap, all: &mut Convergence) {
+    pub(super) fn hold(
+        &mut self,
+        store: &Bodies,
+        solver_bodies: &mut [SolverBody],
+        leap: Leap,
+        all: &mut Convergence,
+    ) {
         let hold = |linkage: &mut Linkage, bodies: &[SolverBody]| {
             let factor = linkage.slots().next().and_then(|slot| all.factor(slot));
             linkage.change = factor.map(|factor| linkage.hold(store, bodies, leap, factor));

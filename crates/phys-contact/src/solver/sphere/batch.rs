@@ -143,10 +143,7 @@ impl Batch {
         let (velocity, moved) = (linear[1].0 - linear[0].0, place_b - place_a);
         let load = Wide::simd_from(simd, self.normal_impulse);
 
-        // Nor does the end serve a pair that would be far through each other by then.
-        let start = Vector::load(simd, &self.offset) + moved;
-        let ahead = (start.dot(velocity) * (-2.0 * h)).if_below(start.dot(start), zero + h, zero);
-        let ahead = zero.if_below(load, zero, ahead);
+        let ahead = zero.if_below(load, zero, zero + h);
         let (normal, gap) = self.gap(moved + velocity * ahead, radius_a + radius_b);
         let parting = velocity.dot(normal);
         let (gap, radius) = (gap - parting * ahead, radius_a.at_most(radius_b));
