@@ -222,5 +222,5 @@ impl Predictor<'_> {
 /// The step that a body slides over: as far as it has sunk by resting, and can within a substep.
 pub(super) fn slop(is_resting: bool, acceleration: DVec3, h: f64, thickness: f64) -> f64 {
     let (resting, falling) = (tolerance::SLOP * thickness, acceleration.length() * h * h);
-    falling + if is_resting { resting } else { tolerance::TOUCHING * thickness }
+    2.0 * falling + if is_resting { resting } else { tolerance::TOUCHING * thickness }
 }

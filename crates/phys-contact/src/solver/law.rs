@@ -62,12 +62,12 @@ pub(super) fn speculative_bias<R: Real>(gap: R, thickness: R, per_h: f32) -> R {
 /// How much further apart a pair should be put. It is negative if there is room.
 #[inline(always)]
 pub(super) fn separation<R: Real>(gap: R, thickness: R) -> R {
-    let kept = thickness * gap.constant(KEPT);
+    let kept = thickness * gap.constant(*KEPT2);
     (-gap - kept).at_most(thickness * gap.constant(LONGEST_PUSH))
 }
 
 /// What a contact with something that does not give way can bear, for each kilogram of its
-/// island's [heaviest](super::convergence::Order::heaviest).
+/// island's [heaviest](super::tally::Order::heaviest).
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Strength<R> {
     /// Its impulse goes no higher. It is infinite unless that thing moves.
@@ -192,3 +192,4 @@ fn limited<R: Real>(impulse: Vector<R>, limit: R) -> Vector<R> {
 pub(super) fn twist<R: Real>(friction: Vector<R>, normal: Vector<R>) -> Vector<R> {
     friction.cross(normal) * normal.0[0].constant(SPIN_RESPONSE as f32)
 }
+static KEPT2: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::tune("KEPT", KEPT));

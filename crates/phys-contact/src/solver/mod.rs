@@ -9,6 +9,7 @@ mod law;
 mod leap;
 mod manifold;
 mod passes;
+mod progress;
 mod rods;
 mod solve;
 mod sphere;

@@ -9,8 +9,9 @@ use tracing::{field::Empty, info_span};
 use super::{
     cell::{Cell, Ending, Scratch},
     contacts::Contacts,
-    convergence::{Convergence, Effort, Progress},
+    convergence::{Convergence, DEEP, Effort},
     leap::Leap,
+    progress::Progress,
     surroundings::Surroundings,
 };
 use crate::{
@@ -51,6 +52,7 @@ impl Contacts {
         self.rods.push(at.store, bodies, at.h());
         self.prepare(bodies, at);
         self.converge(bodies, at);
+        self.convergence.may_settle = false;
         self.advance(bodies, at, ending);
         span.record("passes", self.convergence.effort.passes - before);
     }
@@ -118,7 +120,7 @@ impl Contacts {
         direct.clear();
         schedule.for_each_in_turn(|cell| direct.add(&cell.patches));
         direct.solve(at.store, bodies, &mut convergence.islands);
-        let mut solved = direct.patches();
+        let mut solved = direct.patches().iter();
         schedule.for_each_in_turn(|cell| {
             cell.patches.iter_mut().zip(&mut solved).for_each(|(own, new)| *own = *new)
         });
@@ -151,16 +153,21 @@ impl Contacts {
         let has_rods = |cell: &Cell, all: &Convergence| {
             cell.tally.parts.iter().any(|part| all.islands[part.island as usize].census.has_rods)
         };
-        self.convergence.activate(Progress::has_overlap);
+        self.convergence.activate(|island| island.overlap > crate::tune("OV", tolerance::OVERLAP));
         self.pass(bodies, &|cell, access, all, room| {
             if let Access::Own(own) = access {
                 own.iter_mut().for_each(|body| body.run(at.h() as f32));
             }
             ending.iter().for_each(|_| cell.prefetch_rows());
             cell.tally.wake();
-            let is_deep =
-                cell.tally.parts.iter().any(|part| all.islands[part.island as usize].is_deep());
-            if all.brief(&mut cell.tally) && (is_deep || cell.tally.overlap > tolerance::OVERLAP) {
+            let is_deep = cell
+                .tally
+                .parts
+                .iter()
+                .any(|part| all.islands[part.island as usize].overlap > DEEP);
+            if all.brief(&mut cell.tally)
+                && (is_deep || cell.tally.overlap > crate::tune("OV", tolerance::OVERLAP))
+            {
                 cell.separate(access, at, room);
             }
             if !has_rods(cell, all) {

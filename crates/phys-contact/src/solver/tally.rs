@@ -3,7 +3,7 @@
 use glam::{BVec3, Vec3};
 use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
 
-use super::{convergence::Order, law::Strength};
+use super::law::Strength;
 use crate::bodies::Pair;
 
 /// A normal pushes along an axis if it has this much of it. Each jaw of a three-jaw chuck has more.
@@ -144,6 +144,18 @@ impl Census {
     pub(super) fn is_enclosed(&self) -> bool {
         (self.sides[0] & self.sides[1]).any()
     }
+}
+
+/// What an island's contacts and bodies are to do in the next pass.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Order {
+    pub(super) is_active: bool,
+    /// Whether it is to be solved directly first.
+    pub(super) is_direct: bool,
+    /// Of the [leap](super::leap).
+    pub(super) factor: f32,
+    /// The mass that driven things must be able to move.
+    pub(super) heaviest: f32,
 }
 
 /// A cell's part of one island.

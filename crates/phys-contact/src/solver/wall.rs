@@ -8,12 +8,11 @@ use phys_collide::{Proximity, Seams};
 use phys_lanes::Vector;
 
 use super::{
-    convergence::Order,
     direct::{Patch, Source},
     law::{self, Impulse, Strength},
     leap::Leap,
     surroundings::Surroundings,
-    tally::{Norms, Tally},
+    tally::{Norms, Order, Tally},
 };
 use crate::{
     Body,

@@ -19,7 +19,6 @@ const GIVE: f64 = 1e-4;
 const TIGHTENING: f64 = 0.1;
 
 const MAX_ROUNDS: usize = 24;
-const MAX_STEPS: usize = 80;
 const MAX_SEARCH: usize = 40;
 
 /// A line search ends at this share of the slope that it started with.
@@ -75,8 +74,8 @@ impl Newton {
     pub(super) fn solve(
         &mut self,
         firsts: &[u32],
-        error: f64,
-        speed: f64,
+        [error, speed]: [f64; 2],
+        max_steps: usize,
         mut keep: impl FnMut(&[Contact]),
     ) -> bool {
         let masses = || self.nodes.iter().map(|node| node.mass);
@@ -95,7 +94,7 @@ impl Newton {
                 .iter_mut()
                 .for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
             let mut imbalance = self.balance();
-            while imbalance > enough.max(0.1 * give) && steps < MAX_STEPS {
+            while imbalance > enough.max(0.1 * give) && steps < max_steps {
                 if !self.find_step(firsts, std::mem::take(&mut margin)) {
                     return false;
                 }

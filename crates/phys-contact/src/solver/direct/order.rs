@@ -59,13 +59,15 @@ impl Ordering {
         self.queue[next - 1]
     }
 
-    /// About how many products of two bodies' blocks a factorisation takes.
-    pub(super) fn work(&self) -> usize {
+    /// Whether a factorisation takes at most about `allowance` products of two bodies' blocks.
+    pub(super) fn is_within(&self, allowance: usize) -> bool {
         let width = |rank: usize| rank - self.firsts[rank] as usize;
         let of_row = |rank: usize| {
             let first = self.firsts[rank] as usize;
             (first..=rank).map(|column| 1 + width(column).min(column - first)).sum::<usize>()
         };
-        (0..self.firsts.len()).map(of_row).sum()
+        (0..self.firsts.len())
+            .try_fold(allowance, |left, rank| left.checked_sub(of_row(rank)))
+            .is_some()
     }
 }

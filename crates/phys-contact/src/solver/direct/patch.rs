@@ -21,6 +21,8 @@ pub(in crate::solver) enum Source {
 #[derive(Clone, Copy, Debug)]
 pub(in crate::solver) struct Patch {
     pub(in crate::solver) island: u32,
+    /// Its place among all that have left their lanes.
+    pub(in crate::solver) number: u32,
     pub(in crate::solver) source: Source,
     /// The first may be the world.
     pub(in crate::solver) pair: Pair,
@@ -68,6 +70,7 @@ impl Patch {
     ) -> Self {
         Self {
             island,
+            number: 0,
             source,
             pair,
             offset: Vec3::ZERO,

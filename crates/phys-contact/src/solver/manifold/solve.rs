@@ -122,6 +122,7 @@ impl Manifolds {
                 };
                 patches.push(Patch {
                     island,
+                    number: 0,
                     source: Source::Manifold((number * LANES + lane) as u32),
                     pair: [if a == b { WORLD } else { a }, b],
                     offset: get(&batch.offset, lane),

@@ -107,14 +107,6 @@ impl Rods {
         self.misfits.sort_unstable();
     }
 
-    /// The slots of each two bodies that a rod joins.
-    pub(crate) fn edges(&self, store: &Bodies) -> impl ParallelIterator<Item = Pair> {
-        self.copy.par_iter().with_min_len(CHUNK * CHUNK).filter_map(|rod| {
-            let [a, b] = rod.bodies.map(|body| store.slot(body? as u32));
-            Some([a?, b?])
-        })
-    }
-
     /// Readies a collision step, while the bodies are at its start.
     pub(crate) fn begin(&mut self, store: &Bodies, solver_bodies: &mut [SolverBody]) {
         self.run(

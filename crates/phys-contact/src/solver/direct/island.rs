@@ -1,0 +1,159 @@
+//! Turns one island's patches into a system of equations, and its solution into what the bodies gain.
+
+use glam::Vec3;
+
+use super::{
+    contact::{Contact, Spatial},
+    newton::{Newton, Node, spread},
+    order::Ordering,
+    patch::Patch,
+    select,
+};
+use crate::{
+    bodies::Bodies,
+    pairs::WORLD,
+    solver::{law::LONGEST_PUSH, progress::Progress},
+    solver_body::SolverBody,
+};
+
+/// An island is narrow while a factorisation takes at most this many products of blocks for each body.
+const WORK_PER_BODY: usize = 100;
+
+/// The most steps of Newton's method, and the most for an island that could do without.
+const MAX_STEPS: usize = 80;
+const SETTLING_STEPS: usize = 16;
+
+/// Working memory for one task, and what it has found.
+#[derive(Debug, Default)]
+pub(super) struct Room {
+    /// Those of the dynamic bodies, in order.
+    slots: Vec<u32>,
+    ordering: Ordering,
+    newton: Newton,
+    /// By node: the change in what contact gives it.
+    wrenches: Vec<Spatial>,
+    /// Each island whose impulses have changed, and whether it has converged.
+    pub(super) solved: Vec<(u32, bool)>,
+    /// What bodies gain: velocity, and spin times radius.
+    pub(super) gains: Vec<(u32, [Vec3; 2])>,
+}
+
+impl Room {
+    pub(super) fn solve(
+        &mut self,
+        all: &mut [Patch],
+        island: &Progress,
+        store: &Bodies,
+        bodies: &[SolverBody],
+    ) {
+        let is_whole = self.number(all, store);
+        let count = match (is_whole, island.is_settling) {
+            (true, _) => all.len(),
+            (false, true) if island.is_tall() => select::forest(all, &self.slots),
+            (false, true) => 0,
+            (false, false) => select::hot_spots(all, store, &mut self.slots),
+        };
+        let patches = &mut all[..count];
+        if !is_whole && (count == 0 || !self.number(patches, store)) {
+            return;
+        }
+        self.load(patches, island.order.heaviest, store, bodies);
+        let steps = if island.is_settling {
+            crate::tune("SS", SETTLING_STEPS as f32) as usize
+        } else {
+            MAX_STEPS
+        };
+        if let Some(has_converged) = self.run(patches, island.speeds(), steps) {
+            self.solved.push((patches[0].island, has_converged && is_whole));
+        }
+    }
+
+    /// The same for positions, whose gains are shifts and turns.
+    pub(super) fn separate(&mut self, patches: &mut [Patch], store: &Bodies) {
+        let deepest = -patches.iter().flat_map(|patch| patch.biases).flatten().fold(0.0, f32::min);
+        if deepest == 0.0 || !self.number(patches, store) {
+            return;
+        }
+        patches.iter_mut().for_each(|patch| *patch = patch.unloaded());
+        let known = self.gains.len();
+        self.load(patches, 1.0, store, &[]);
+        self.run(patches, [deepest; 2], MAX_STEPS);
+        // A wedge or a long stack magnifies the move, and the contacts do not reach that far.
+        let reach = |&(slot, [shift, turn]): &(u32, [Vec3; 2])| {
+            let thickness = store.solid(slot).shape.inner_radius() as f32;
+            (shift.length() + turn.length()) / (LONGEST_PUSH * thickness)
+        };
+        let excess = self.gains[known..].iter().map(reach).fold(1.0, f32::max);
+        self.gains[known..].iter_mut().for_each(|(_, gain)| *gain = gain.map(|part| part / excess));
+    }
+
+    /// `None` if it has changed nothing. Otherwise it tells whether it converged.
+    fn run(&mut self, patches: &mut [Patch], speeds: [f32; 2], steps: usize) -> Option<bool> {
+        let Self { slots, ordering, newton, wrenches, gains, .. } = self;
+        wrenches.clear();
+        let has_converged =
+            newton.solve(&ordering.firsts, speeds.map(f64::from), steps, |contacts| {
+                wrenches.clear();
+                wrenches.resize(slots.len(), Spatial::default());
+                for (contact, patch) in contacts.iter().zip(&mut *patches) {
+                    spread(contact, contact.store(patch), wrenches);
+                }
+            });
+        if wrenches.is_empty() {
+            return None;
+        }
+        gains.extend(slots.iter().zip(&ordering.ranks).map(|(&slot, &rank)| {
+            let node = &newton.nodes[rank as usize];
+            let Spatial(velocity, spin) = node.response(wrenches[rank as usize]);
+            (slot, [velocity.as_vec3(), (spin * node.radius).as_vec3()])
+        }));
+        Some(has_converged)
+    }
+
+    /// Orders the bodies, and tells whether the island is narrow.
+    fn number(&mut self, patches: &[Patch], store: &Bodies) -> bool {
+        let pairs = || patches.iter().map(|patch| patch.pair);
+        self.slots.clear();
+        self.slots
+            .extend(pairs().flatten().filter(|&slot| slot != WORLD && store.is_dynamic(slot)));
+        self.slots.sort_unstable();
+        self.slots.dedup();
+        let index = |slot: u32| self.slots.binary_search(&slot).ok().map(|index| index as u32);
+        self.ordering
+            .find(self.slots.len(), pairs().filter_map(|[a, b]| Some([index(a)?, index(b)?])));
+        self.ordering.is_within(WORK_PER_BODY * self.slots.len())
+    }
+
+    /// Any body that `bodies` lacks is at rest.
+    fn load(&mut self, patches: &[Patch], heaviest: f32, store: &Bodies, bodies: &[SolverBody]) {
+        let Self { slots, ordering, newton, .. } = self;
+        newton.nodes.resize(slots.len(), Node::default());
+        for (&slot, &rank) in slots.iter().zip(&ordering.ranks) {
+            let mass = store.body(slot).mass;
+            let inverse_inertia = store.solid(slot).rotor().inverse_inertia();
+            newton.nodes[rank as usize] = Node {
+                mass,
+                inertia: inverse_inertia.inverse() * mass,
+                inverse_inertia: inverse_inertia / mass,
+                radius: store.radius(slot),
+            };
+        }
+        let motion = |slot: u32| {
+            let body = bodies.get(slot as usize)?;
+            Some(Spatial(
+                body.linear.vector().as_dvec3(),
+                body.angular.vector().as_dvec3() / store.radius(slot),
+            ))
+        };
+        newton.contacts.clear();
+        newton.contacts.extend(patches.iter().map(|patch| {
+            let nodes = patch
+                .pair
+                .map(|slot| Some(ordering.ranks[slots.binary_search(&slot).ok()?] as usize));
+            let inverse_mass: f64 =
+                nodes.iter().flatten().map(|&node| 1.0 / newton.nodes[node].mass).sum();
+            let motions = patch.pair.map(|slot| motion(slot).unwrap_or_default());
+            Contact::new(patch, nodes, motions, 1.0 / inverse_mass, heaviest)
+        }));
+    }
+}
