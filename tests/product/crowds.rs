@@ -38,12 +38,12 @@ fn a_pile_comes_to_rest_and_the_box_bears_its_weight() {
         let run = run(
             "pile",
             &format!(
-                "{SMALL_PILE}; simulation.duration=7; material.default.restitution={restitution}"
+                "{SMALL_PILE}; simulation.duration=30; material.default.restitution={restitution}"
             ),
         );
         near(run.force("box").y / (1400.0 * 1000.0 * PI / 6.0 * G), -1.0, 0.01);
-        assert!(run.last.max_overlap < 0.05 * 0.5, "{}", run.last.max_overlap);
-        assert!(run.last.energy.kinetic < 1400.0, "{}", run.last.energy.kinetic);
+        assert!(run.last.max_overlap < 0.006 * 0.5, "{}", run.last.max_overlap);
+        assert!(run.fastest() < 1e-3, "{}", run.fastest());
     }
 }
 
@@ -57,8 +57,7 @@ fn mixed_sizes_pour_without_sinking_into_each_other() {
             "{SMALL_PILE}; lattice.balls.counts=[10,4,10]; {grit}; body.rock={{sphere=1.5,position=[5,9,5]}}; simulation.duration=4"
         ),
     );
-    // At worst one grain bears the rock, which is a thousand weights at 0.032% of its radius each.
-    assert!(run.last.max_overlap < 1.25 * 1000.0 * 0.00032 * 0.15, "{}", run.last.max_overlap);
+    assert!(run.last.max_overlap < 0.04 * 0.15, "{}", run.last.max_overlap);
     assert!(run.last.energy.kinetic < 1e-2 * run.first.energy.total());
 }
 

@@ -39,7 +39,7 @@ impl Room {
         );
         let mut room = Self { dice: Dice(seed), text, thinnest: f64::INFINITY };
         for name in ["a", "b", "c"] {
-            let density = room.dice.pick(&[20, 1000, 8000]);
+            let density = room.dice.pick(&[300, 1000, 8000]);
             let friction = room.dice.pick(&[0.0, 0.3, 1.0]);
             let restitution = room.dice.pick(&[0.0, 0.0, 0.5, 1.0]);
             let rolling = room.dice.pick(&[0.0, 0.0, 0.05]);

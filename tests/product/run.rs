@@ -110,6 +110,12 @@ impl Run {
             .collect()
     }
 
+    /// The greatest speed of any body.
+    pub(crate) fn fastest(&self) -> f64 {
+        let mut query = self.scene.world.query::<&Velocity>();
+        query.iter().map(|velocity| velocity.0.length()).fold(0.0, f64::max)
+    }
+
     pub(crate) fn force(&self, name: &str) -> DVec3 {
         self.load(name).force
     }

@@ -76,11 +76,6 @@ impl Islands {
         roots.map(|&root| AtomicU32::new(root)).collect_into_vec(&mut self.parents);
     }
 
-    /// The steps since the last split.
-    pub(crate) fn age(&self) -> u32 {
-        self.age
-    }
-
     /// Counts a step, and tells whether a split is due.
     pub(crate) fn grow_older(&mut self) -> bool {
         self.age += 1;

@@ -67,7 +67,12 @@ impl Bodies {
         let spin = |&slot: &u32| {
             if self.kind(slot).is(Kind::SOLID) { self.body(slot).spin.length() } else { 0.0 }
         };
-        let turning = median(sample.iter().map(spin)).unwrap_or_default() / TURN;
+        let pull = field.acceleration(DVec3::ZERO);
+        let may_bear = |&&slot: &&u32| {
+            let (block, place) = self.locate(slot);
+            self.len <= SAMPLES || !is_projectile(block, place, steady_acceleration(block, place, pull), dt)
+        };
+        let turning = median(sample.iter().filter(may_bear).map(spin)).unwrap_or_default() / TURN;
         let coarsening = if self.count() > FEW { CROWD_COARSENING } else { 1.0 };
         let known = (self.pressing_rate(&sample, field, dt) / coarsening)
             .max(turning.min(MAX_FOR_SPEED / dt));

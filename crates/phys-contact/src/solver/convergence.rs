@@ -14,8 +14,8 @@ use crate::{
 /// The most passes that an island has in a substep.
 const MAX_PASSES: u32 = 2000;
 
-/// Stacks are brought to rest once in so many steps. That is cheap, and their sway is slow to grow.
-const STEPS_PER_SETTLING: u32 = 8;
+/// Stacks are solved directly until they rest, while they have at most this many bodies in all.
+const SETTLING_BODIES: u32 = 256;
 
 /// An overlap of this share of the thickness gets more than one pass in a substep.
 pub(super) const DEEP: f32 = 0.03;
@@ -42,16 +42,14 @@ pub(super) struct Convergence {
     /// The numbers of those that are.
     pub(super) active: Vec<u32>,
     pub(super) effort: Effort,
-    /// Whether it is the turn of stacks to be brought to rest.
-    pub(super) may_settle: bool,
+    /// Whether few enough stacks sway.
+    few_sway: bool,
 }
 
 impl Convergence {
     /// Starts a collision step from the islands that last.
     pub(super) fn begin(&mut self, lasting: &Islands) {
         self.clear();
-        self.may_settle =
-            lasting.age().is_multiple_of(crate::tune("EVERY", STEPS_PER_SETTLING as f32) as u32);
         lasting.list_roots(&mut self.lasting);
         self.joined.set_roots(&self.lasting);
         self.has_contact.clear();
@@ -162,10 +160,16 @@ impl Convergence {
     /// Orders the next pass, after so many `passes`. Tells whether any island is to be solved directly.
     pub(super) fn judge(&mut self, passes: u32, store: &Bodies, h: f32) -> bool {
         self.effort.passes += 1;
+        self.active.iter().for_each(|&number| self.islands[number as usize].measure(passes, h));
+        if passes == 1 {
+            let active = self.active.iter().map(|&number| &self.islands[number as usize]);
+            let swaying = active.filter(|island| island.sways()).map(|island| island.census.bodies);
+            self.few_sway = swaying.sum::<u32>() <= SETTLING_BODIES;
+        }
         let mut any_direct = false;
         for &number in &self.active {
             let island = &mut self.islands[number as usize];
-            island.judge(passes, h, self.may_settle);
+            island.judge(passes, self.few_sway);
             if passes >= MAX_PASSES && island.order.is_active {
                 island.restart(false);
                 let tag = store.tag(island.root);
@@ -198,7 +202,7 @@ impl Convergence {
         for &number in &self.active {
             let island = &mut self.islands[number as usize];
             island.overlap = std::mem::take(&mut island.norms).share;
-            island.order.is_active = island.overlap > crate::tune("DEEP", DEEP);
+            island.order.is_active = island.overlap > DEEP;
         }
         self.retire()
     }

@@ -7,8 +7,9 @@ use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
 
 use crate::{body::SPIN_RESPONSE, pairs};
 
-/// A pair is left overlapping by this share of its thickness, so that it stays in touch.
-const KEPT: f32 = 3e-4;
+/// Shares of the thickness: see [`slop`].
+const SLOP: f32 = 3e-4;
+const LOADED_SLOP: f32 = 3e-3;
 
 /// One pass moves a pair apart by at most this share of its thickness.
 pub(super) const LONGEST_PUSH: f32 = 0.25;
@@ -59,11 +60,17 @@ pub(super) fn speculative_bias<R: Real>(gap: R, thickness: R, per_h: f32) -> R {
     noise.if_below(gap, gap * gap.constant(per_h), gap.constant(0.0))
 }
 
+/// The overlap that a pair is left with, so that it stays in touch. Moving bodies has no friction and
+/// would shake a pile down, so a `load` between two that both give way is disturbed less.
+#[inline(always)]
+pub(super) fn slop<R: Real>(thickness: R, load: R) -> R {
+    thickness * load.constant(0.0).if_below(load, load.constant(LOADED_SLOP), load.constant(SLOP))
+}
+
 /// How much further apart a pair should be put. It is negative if there is room.
 #[inline(always)]
-pub(super) fn separation<R: Real>(gap: R, thickness: R) -> R {
-    let kept = thickness * gap.constant(*KEPT2);
-    (-gap - kept).at_most(thickness * gap.constant(LONGEST_PUSH))
+pub(super) fn separation<R: Real>(gap: R, thickness: R, load: R) -> R {
+    (-gap - slop(thickness, load)).at_most(thickness * gap.constant(LONGEST_PUSH))
 }
 
 /// What a contact with something that does not give way can bear, for each kilogram of its
@@ -99,18 +106,6 @@ impl<R: Real> Strength<R> {
             self.preload,
             self.preload * heaviest * zero.constant(CRUSHED),
             zero.constant(f32::INFINITY),
-        )
-    }
-
-    /// What to take off the bias, so that a driver that eases a squeeze still grips. It is `parting`
-    /// at the most, and never more than the driver's `speed`, so it throws nothing.
-    #[inline(always)]
-    pub(super) fn easing(self, load: R, inverse_mass: R, parting: R, speed: R) -> R {
-        let zero = load.constant(0.0);
-        self.crushing(load.constant(1.0) / inverse_mass).if_below(
-            load,
-            parting.at_least(zero).at_most(speed),
-            zero,
         )
     }
 }
@@ -192,4 +187,3 @@ fn limited<R: Real>(impulse: Vector<R>, limit: R) -> Vector<R> {
 pub(super) fn twist<R: Real>(friction: Vector<R>, normal: Vector<R>) -> Vector<R> {
     friction.cross(normal) * normal.0[0].constant(SPIN_RESPONSE as f32)
 }
-static KEPT2: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::tune("KEPT", KEPT));

@@ -12,10 +12,10 @@ use super::{
 use crate::tune;
 
 /// No island stops while a change would carry a contact this share of its thickness in the substep.
-const TRAVEL: f32 = 0.01;
+const TRAVEL: f32 = 0.015;
 
 /// The same under a heavy load, where an overlap would be slow to go.
-const HEAVY_TRAVEL: f32 = 1e-3;
+const HEAVY_TRAVEL: f32 = 3e-3;
 
 /// A load is heavy if it would carry a body this many times its thickness in a substep.
 const HEAVY: f32 = 10.0;
@@ -33,27 +33,42 @@ const FEWEST_PASSES: u32 = 4;
 const REDUCTION: f32 = 0.2;
 const ROUGH: f32 = 8.0;
 
-/// The latter, while its load is far from what it will be.
+/// The latter, while its load is still growing.
 const ROUGH_WHILE_COLD: f32 = 0.1;
+
+/// The reduction where a small change may hide a large error.
+const FINE_REDUCTION: f32 = 0.02;
 
 /// A change below this share of the speeds and loads is rounding error.
 const NOISE: f32 = 1e-6;
+
+/// The warm start is rescaled by a factor of at most this much more than one.
+const GREATEST_RESCALING: f32 = 3.0;
+
+/// Smaller rescalings are left out. They calm a pile of spheres, but they pump the sway of a stack.
+const LEAST_RESCALING: f32 = 1e-4;
+const LEAST_RESCALING_OF_SOLIDS: f32 = 0.2;
 
 /// A contact that bears this many bodies like its own is in a stack, or in a tall one.
 const STACKED: f32 = 4.0;
 const TALL: f32 = 20.0;
 
+/// Passes hold a stack as springs would, with a stiffness that grows as their number squared. It buckles
+/// under its own weight unless that is above height³·g·h²/thickness. This is the margin, and the most.
+const STIFFENING: f32 = 3.0;
+const MOST_STIFFENING_PASSES: f32 = 32.0;
+
+/// The most passes that solids are given to take up their weight, when they start at rest.
+const STARTING_PASSES: u32 = 1000;
+
 /// An island is uneven if its masses differ by more than this factor.
 const UNEVEN: f32 = 30.0;
 
-/// A direct solve of so few bodies costs about as much as a dozen passes.
-const FEW: u32 = 16;
+/// The most bodies of an island that is small, and so quick to solve directly.
+const SMALL: u32 = 64;
 
-/// The most bodies among which a squeeze or a stubborn overlap is looked for.
-const SOME: u32 = 64;
-
-/// An island of more bodies is seldom narrow, and costs much to examine.
-const MANY: u32 = 1024;
+/// An island of more is seldom narrow, and costs much to examine.
+const LARGE: u32 = 1024;
 
 /// A driven thing must be able to move its island, or this many of the heaviest body.
 const MOVED_BODIES: f32 = 8.0;
@@ -68,11 +83,16 @@ pub(super) struct Progress {
     pub(super) norms: Norms<f32>,
     /// The deepest overlap, over the thickness.
     pub(super) overlap: f32,
+    support: f32,
     /// The greatest impulse at the start.
     load: f32,
+    /// How many bodies like its own that impulse bears.
+    height: f32,
     /// The change of the first pass, and of the last.
     first: f32,
     change: f32,
+    /// The latter times the substep, over the thickness.
+    travel: f32,
     /// The [sum](Norms::sum) of the last pass.
     last_sum: f32,
     /// The pass after which it was last solved directly, or zero.
@@ -89,93 +109,54 @@ impl Progress {
 
     /// Orders the first pass. It rescales the warm start by the factor that leaves the least energy.
     pub(super) fn start(&mut self) {
-        let Census { warm_energy, mass, heaviest, has_rods, has_solids, is_driven, .. } =
-            self.census;
-        let Norms { sum: work, magnitude, speed: load, share: overlap } =
-            std::mem::take(&mut self.norms);
+        let Census { bodies, warm_energy, mass, heaviest, has_rods, has_solids, .. } = self.census;
+        let Norms { sum: work, magnitude, speed: load, share } = std::mem::take(&mut self.norms);
         // Terms that cancel are the noise of an unfinished solve, and tell nothing of the whole.
         let noise = 0.5 * (magnitude - work.abs()) / warm_energy;
         let best = -work / (warm_energy * (1.0 + noise * noise));
-        // A driven thing may be working on a contact that yields, which no larger impulse would stop.
-        let best = best.clamp(-1.0, if is_driven { 0.0 } else { 1.0 });
-        // Small rescalings calm a pile of spheres, but they pump the sway of a stack.
-        let least = if has_solids { tune("SAMIN", 0.05) } else { tune("AMIN", 1e-4) };
-        let factor = if best.abs() > least && !has_rods { best } else { 0.0 };
+        let may_be_crushed = self.census.is_enclosed() || has_rods;
+        // No larger impulse would stop a driver whose contact yields.
+        let most = if self.census.is_driven && may_be_crushed { 0.0 } else { GREATEST_RESCALING };
+        let least = if has_solids { LEAST_RESCALING_OF_SOLIDS } else { LEAST_RESCALING };
+        let factor = if best.abs() > least && !has_rods { best.clamp(-1.0, most) } else { 0.0 };
 
+        self.support = (warm_energy / mass).sqrt();
         self.load = load;
-        self.overlap = overlap;
+        self.height = if load > 0.0 { (0.5 * load / self.support).min(bodies as f32) } else { 0.0 };
+        self.overlap = share;
         self.is_cold = factor > 0.1 || warm_energy == 0.0;
         let heaviest = mass.min(MOVED_BODIES * heaviest);
-        self.order = Order { is_active: true, is_direct: false, factor, heaviest };
+        let driven_mass = if may_be_crushed { heaviest } else { f32::INFINITY };
+        self.order = Order { is_active: true, is_direct: false, factor, heaviest, driven_mass };
     }
 
-    /// Orders what follows so many `passes` of a substep of `h`. A stack is brought to rest only if it `may_settle`.
-    pub(super) fn judge(&mut self, passes: u32, h: f32, may_settle: bool) {
-        let Norms { sum, speed, share, .. } = std::mem::take(&mut self.norms);
-        let (change, travel) = (speed.sqrt(), share.sqrt() * h);
-        self.change = change;
-        if passes == 1 {
-            self.first = change;
+    /// Takes the norms of the pass of this number, from one, in a substep of `h`.
+    pub(super) fn measure(&mut self, pass: u32, h: f32) {
+        self.change = self.norms.speed.sqrt();
+        self.travel = self.norms.share.sqrt() * h;
+        if pass == 1 {
+            self.first = self.change;
         }
-        let Census { bodies, has_solids, has_rods, fastest, .. } = self.census;
-        let support = self.support();
-        let is_heavy = self.load * travel > tune("HEAVY", HEAVY) * change;
-        let is_firm = travel <= if is_heavy { HEAVY_TRAVEL } else { tune("CEIL", TRAVEL) };
-        let is_noise = change <= NOISE * (fastest.sqrt() + 0.5 * self.load) || change.is_nan();
-        let is_still = is_noise
-            || is_firm
-                && change
-                    <= support
-                        * if has_solids { tune("STAU", STILL_SOLIDS) } else { tune("TAU", STILL) };
-        let rough = (tune("REL", REDUCTION) * self.first)
-            .max(support * if self.is_cold { ROUGH_WHILE_COLD } else { tune("CTAU", ROUGH) });
-        let is_rough =
-            is_firm && passes >= tune("P", FEWEST_PASSES as f32) as u32 && change <= rough;
+    }
 
-        // Where passes hide a large error behind a small change, they are not trusted.
-        let is_untried = self.last_direct == 0 && !has_rods;
-        let is_fragile =
-            self.is_slender() || bodies <= FEW && self.is_uneven() && change > 0.02 * self.first;
-        let must = is_untried && (is_heavy && bodies <= FEW || self.is_slack());
-        let is_calm = self.first <= tune("CALM", 0.3) * support
-            && has_solids
-            && self.height() > tune("STACKED", STACKED);
-        let settles = is_untried
-            && may_settle
-            && is_calm
-            && is_rough
-            && !is_still
-            && (bodies <= MANY || self.is_tall());
-        let is_done = !must
-            && !settles
-            && (is_still
-                || is_rough
-                    && !(is_untried && is_fragile)
-                    && !(has_rods && bodies <= FEW && passes < 24));
+    /// Orders what follows so many `passes`. Unless `few_sway`, a stack is brought to rest only if that is near.
+    pub(super) fn judge(&mut self, passes: u32, few_sway: bool) {
+        let is_untried = self.last_direct == 0;
+        let must = is_untried && self.must_be_direct();
+        let calm = if few_sway { 1.0 } else { STILL };
+        let settles = is_untried && passes > 1 && self.sways() && self.first <= calm * self.support;
+        let is_done = !must && !settles && (self.is_still() || self.is_near_enough(passes));
 
-        let patience = match self.last_direct {
-            0 if self.is_slender() => 2,
-            0 if self.is_uneven() && (bodies <= SOME || is_heavy) => 12,
-            0 if bodies <= MANY => 32,
-            0 => 256,
-            last => last + (last / 2).max(8),
-        };
-        let is_direct = !is_done && !has_rods && (must || settles || passes >= patience);
+        let is_direct = !is_done && (must || settles || self.patience().is_some_and(|due| passes >= due));
         if is_direct {
             self.last_direct = passes;
-            self.is_settling = settles && !must && !is_fragile;
+            self.is_settling = settles && !must && !self.is_fragile();
         }
-        if tune("LOG", 0.0) > 0.0
-            && bodies as f32 >= tune("LOG", 0.0)
-            && (is_done || is_direct || tune("ALL", 0.0) > 0.0)
-        {
-            eprintln!(
-                "n={bodies} pass={passes} first={:.2e} change={change:.2e} travel={travel:.2e} support={support:.2e} load={:.2e} ov={:.4} f={:.3} cold={} direct={is_direct}",
-                self.first, self.load, self.overlap, self.order.factor, self.is_cold
-            );
+        if tune("LOG", 0.0) > 0.0 && self.census.bodies as f32 >= tune("LOG", 0.0) && (is_done || is_direct || tune("ALL", 0.0) > 0.0) {
+            eprintln!("n={} pass={passes} first={:.2e} change={:.2e} travel={:.2e} support={:.2e} load={:.2e} ov={:.4} f={:.3} cold={} direct={is_direct}", self.census.bodies, self.first, self.change, self.travel, self.support, self.load, self.overlap, self.order.factor, self.is_cold);
         }
-
         // As in conjugate gradients, the leap is the ratio of the last two residuals. One that grows restarts it.
+        let sum = std::mem::take(&mut self.norms).sum;
         let ratio = sum / std::mem::replace(&mut self.last_sum, sum);
         let factor = if ratio <= 1.0 && !is_done { ratio } else { 0.0 };
         self.order = Order { is_active: !is_done, is_direct, factor, ..self.order };
@@ -188,43 +169,101 @@ impl Progress {
         self.last_sum = 0.0;
     }
 
-    /// Whether any pass has changed it since it started.
+    /// Whether any solve has changed it since it started.
     pub(super) fn has_changed(&self) -> bool {
-        self.norms.sum > 0.0 || self.last_sum > 0.0
-    }
-
-    fn support(&self) -> f32 {
-        (self.census.warm_energy / self.census.mass).sqrt()
+        self.norms.sum > 0.0 || self.last_sum > 0.0 || self.last_direct > 0
     }
 
     /// About the speed by which its contacts are wrong, and the speed that they must give its bodies.
     pub(super) fn speeds(&self) -> [f32; 2] {
         let preload = self.census.preload * self.order.heaviest;
-        let speed = self.first.max(self.support()).max(1e-3 * preload);
+        let speed = self.first.max(self.support).max(1e-3 * preload);
         [self.change.max(1e-3 * speed), speed]
     }
 
-    /// How many bodies like its own its most loaded contact bears.
-    fn height(&self) -> f32 {
-        if self.load > 0.0 {
-            (0.5 * self.load / self.support()).min(self.census.bodies as f32)
-        } else {
+    fn is_heavy(&self) -> bool {
+        self.load * self.travel > HEAVY * self.change
+    }
+
+    fn is_firm(&self) -> bool {
+        self.travel <= if self.is_heavy() { tune("HT", HEAVY_TRAVEL) } else { tune("CEIL", TRAVEL) }
+    }
+
+    fn is_still(&self) -> bool {
+        let still = if self.census.has_solids { STILL_SOLIDS } else { STILL };
+        let noise = NOISE * (self.census.fastest.sqrt() + 0.5 * self.load);
+        self.change <= noise || self.change.is_nan() || self.is_firm() && self.change <= still * self.support
+    }
+
+    fn is_near_enough(&self, passes: u32) -> bool {
+        let allowed = if self.last_direct == 0 && self.is_slender() {
             0.0
+        } else if self.is_fragile() && (self.last_direct == 0 || self.census.has_rods) {
+            FINE_REDUCTION * self.first
+        } else {
+            let rough = if self.is_cold { ROUGH_WHILE_COLD } else { ROUGH };
+            (REDUCTION * self.first).max(rough * self.support)
+        };
+        self.change <= allowed && self.is_firm() && passes >= self.fewest_passes()
+    }
+
+    fn fewest_passes(&self) -> u32 {
+        let Census { bodies, has_solids, fastest, .. } = self.census;
+        // What the start leaves unsolved would keep a stack rocking.
+        let starts_at_rest = has_solids && self.support == 0.0 && self.first * self.first > 0.1 * fastest;
+        if starts_at_rest && self.change > STILL * self.first {
+            return STARTING_PASSES;
+        }
+        let stands = self.first <= self.support || bodies as f32 <= 2.0 * self.height;
+        if self.is_stack() && stands && self.change > (STILL * self.support).max(FINE_REDUCTION * self.first) {
+            let sag = self.support * self.travel / self.change;
+            let passes = STIFFENING * self.height * (self.height * sag).sqrt();
+            return FEWEST_PASSES.max(passes.min(MOST_STIFFENING_PASSES) as u32);
+        }
+        FEWEST_PASSES
+    }
+
+    /// The passes after which it is solved directly, if they have not sufficed.
+    fn patience(&self) -> Option<u32> {
+        let bodies = self.census.bodies;
+        match self.last_direct {
+            0 if self.is_slender() => Some(2),
+            0 if self.is_uneven() && (bodies <= SMALL || self.is_heavy()) => Some(12),
+            0 => Some(if bodies <= LARGE { 48 } else { 256 }),
+            // Rods take no part in it, and it would only spoil their leaps.
+            last => (!self.census.has_rods).then(|| last + (last / 2).max(8)),
         }
     }
 
-    pub(super) fn is_tall(&self) -> bool {
-        self.height() > TALL
+    /// Passes would lose a heavy load in rounding, and cannot tell a squeeze from any other overlap.
+    fn must_be_direct(&self) -> bool {
+        let Census { bodies, preload, is_driven, .. } = self.census;
+        let may_be_squeezed = self.census.is_enclosed() && (self.lacks_preload() || is_driven && preload > 0.0);
+        bodies <= SMALL && (self.is_heavy() || may_be_squeezed)
+    }
+
+    fn is_stack(&self) -> bool {
+        self.census.has_solids && self.height > STACKED
+    }
+
+    /// Whether it is a stack that is not still, and that may be narrow.
+    pub(super) fn sways(&self) -> bool {
+        self.is_stack() && self.census.bodies <= LARGE && !self.is_still()
     }
 
     /// Whether it is a tall stack or a long row, only a few bodies wide.
     fn is_slender(&self) -> bool {
         let width = if self.census.has_solids { 8.0 } else { 3.0 };
-        self.is_tall() && self.census.bodies as f32 <= width * self.height()
+        self.height > TALL && self.census.bodies as f32 <= width * self.height
     }
 
     fn is_uneven(&self) -> bool {
         self.census.heaviest * self.census.inverse_lightest > UNEVEN
+    }
+
+    /// Whether a small change may hide a large error.
+    fn is_fragile(&self) -> bool {
+        self.is_slender() || self.census.bodies <= SMALL && self.is_uneven()
     }
 
     /// Whether it overlaps something that does not give way, with less load than a squeeze would bear.
@@ -232,16 +271,11 @@ impl Progress {
         self.census.slackness * self.order.heaviest * CRUSHED > 1.0
     }
 
-    /// Whether it may be in a squeeze that does not yet bear its load.
-    fn is_slack(&self) -> bool {
-        self.census.bodies <= SOME && self.census.is_enclosed() && self.lacks_preload()
-    }
-
     /// Whether it is left with an overlap that passes would be slow to remove.
     pub(super) fn is_stubborn(&self) -> bool {
         let Census { bodies, has_rods, preload, .. } = self.census;
         let is_squeezed = preload > 0.0 && !self.lacks_preload();
-        let is_slow = self.is_slender() || self.is_uneven() && bodies <= SOME;
+        let is_slow = self.is_slender() || self.is_uneven() && bodies <= LARGE;
         self.overlap > 2.0 * tolerance::OVERLAP && is_slow && !has_rods && !is_squeezed
     }
 }

@@ -52,7 +52,6 @@ impl Contacts {
         self.rods.push(at.store, bodies, at.h());
         self.prepare(bodies, at);
         self.converge(bodies, at);
-        self.convergence.may_settle = false;
         self.advance(bodies, at, ending);
         span.record("passes", self.convergence.effort.passes - before);
     }
@@ -141,7 +140,7 @@ impl Contacts {
             self.direct.add(&cell.patches);
             cell.patches.clear();
         });
-        self.direct.separate(at.store, bodies);
+        self.direct.separate(at.store, bodies, &self.convergence.islands);
     }
 
     /// Moves the bodies through the substep and out of their overlaps, and closes the substep.
@@ -153,7 +152,7 @@ impl Contacts {
         let has_rods = |cell: &Cell, all: &Convergence| {
             cell.tally.parts.iter().any(|part| all.islands[part.island as usize].census.has_rods)
         };
-        self.convergence.activate(|island| island.overlap > crate::tune("OV", tolerance::OVERLAP));
+        self.convergence.activate(|island| island.overlap > tolerance::OVERLAP);
         self.pass(bodies, &|cell, access, all, room| {
             if let Access::Own(own) = access {
                 own.iter_mut().for_each(|body| body.run(at.h() as f32));
@@ -166,7 +165,7 @@ impl Contacts {
                 .iter()
                 .any(|part| all.islands[part.island as usize].overlap > DEEP);
             if all.brief(&mut cell.tally)
-                && (is_deep || cell.tally.overlap > crate::tune("OV", tolerance::OVERLAP))
+                && (is_deep || cell.tally.overlap > tolerance::OVERLAP)
             {
                 cell.separate(access, at, room);
             }
@@ -174,7 +173,7 @@ impl Contacts {
                 close(cell, access, room);
             }
         });
-        for _ in 1..crate::tune("SEP", MAX_SEPARATIONS as f32) as u32 {
+        for _ in 1..MAX_SEPARATIONS {
             self.collect();
             if !self.convergence.judge_overlaps() {
                 break;

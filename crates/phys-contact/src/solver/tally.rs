@@ -126,18 +126,16 @@ impl Census {
         self.preload = self.preload.at_least(other.preload);
     }
 
-    /// Notes a contact with something that does not give way. If it is closed, it has a `normal` towards the body.
+    /// Notes a contact with something that does not give way. `normal` is towards the body.
     #[inline]
-    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32, normal: Option<Vec3>) {
+    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32, normal: Vec3) {
         self.is_driven |= strength.limit.is_finite();
         if strength.preload > 0.0 {
             self.slackness = self.slackness.at_least(strength.preload / load);
             self.preload = self.preload.at_least(strength.preload);
         }
-        if let Some(normal) = normal {
-            self.sides[0] |= normal.cmpgt(Vec3::splat(SIDEWAYS));
-            self.sides[1] |= normal.cmplt(Vec3::splat(-SIDEWAYS));
-        }
+        self.sides[0] |= normal.cmpgt(Vec3::splat(SIDEWAYS));
+        self.sides[1] |= normal.cmplt(Vec3::splat(-SIDEWAYS));
     }
 
     /// Whether things that do not give way close on it from opposite sides.
@@ -154,8 +152,10 @@ pub(super) struct Order {
     pub(super) is_direct: bool,
     /// Of the [leap](super::leap).
     pub(super) factor: f32,
-    /// The mass that driven things must be able to move.
+    /// The mass that a [strength](Strength) is for.
     pub(super) heaviest: f32,
+    /// The same for its limit. It is infinite where the bodies have a way out.
+    pub(super) driven_mass: f32,
 }
 
 /// A cell's part of one island.
@@ -256,20 +256,20 @@ impl Tally {
         part.order.is_direct.then_some(part.island)
     }
 
-    /// The factors of a batch's leap, and its islands' heaviest. `None` if no lane is active.
+    /// The factors of a batch's leap, and a `mass` of its islands. `None` if no lane is active.
     #[inline(always)]
-    pub(super) fn orders<S: Simd>(&self, simd: S, places: &Places) -> Option<[f32x8<S>; 2]> {
+    pub(super) fn orders<S: Simd>(&self, simd: S, places: &Places, mass: impl Fn(&Order) -> f32) -> Option<[f32x8<S>; 2]> {
         if let [Part { order, .. }] = &self.parts[..] {
-            return Some([f32x8::splat(simd, order.factor), f32x8::splat(simd, order.heaviest)]);
+            return Some([f32x8::splat(simd, order.factor), f32x8::splat(simd, mass(order))]);
         }
-        let (mut factors, mut heaviest, mut is_active) = (Row::default(), Row::default(), false);
+        let (mut factors, mut masses, mut is_active) = (Row::default(), Row::default(), false);
         for lane in 0..LANES {
             let order = &self.parts[self.index([places[0][lane], places[1][lane]])].order;
             factors[lane] = order.factor;
-            heaviest[lane] = order.heaviest;
+            masses[lane] = mass(order);
             is_active |= order.is_active;
         }
-        is_active.then(|| [factors.simd_into(simd), heaviest.simd_into(simd)])
+        is_active.then(|| [factors.simd_into(simd), masses.simd_into(simd)])
     }
 
     #[inline(always)]

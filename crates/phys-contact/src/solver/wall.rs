@@ -105,7 +105,7 @@ impl WallContact {
         self.impulse = law::solve(
             before,
             self.normal,
-            [self.speculative_bias, self.strength.limit * order.heaviest, self.coefficient],
+            [self.speculative_bias, self.strength.limit * order.driven_mass, self.coefficient],
             (body.linear.vector() - self.carrier).into(),
             body.angular.vector().into(),
         );
@@ -274,12 +274,11 @@ impl WallContacts {
             let (least, speed) = (gap.max(gap + parting * h), contact.carrier.length());
             contact.start = window[place].place.vector();
             contact.strength = Strength::new(least, radius, speed, inverse_mass, 1.0 / h);
-            contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h)
-                - contact.strength.easing(load, inverse_mass, parting, speed);
+            contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h);
             let work = load * (parting + contact.speculative_bias) / inverse_mass;
             tally.add_one(place, Norms::new(work, load, -least / radius));
-            let normal = (contact.speculative_bias <= 0.0).then_some(contact.normal.into());
-            tally.census([place as u32; 2]).note(contact.strength, load, normal);
+            
+            tally.census([place as u32; 2]).note(contact.strength, load, contact.normal.into());
         }
     }
 
@@ -302,7 +301,7 @@ impl WallContacts {
             let body = &mut window[place];
             let radius = body.place.scalar();
             let gap = contact.gap_after(body, h);
-            let push = law::separation(gap, radius);
+            let push = law::separation(gap, radius, 0.0);
             if push > 0.0 {
                 body.place.set_vector(body.place.vector() + normal * push);
                 body.is_held = true;
@@ -316,7 +315,7 @@ impl WallContacts {
         for contact in &mut self.current {
             let body = &window[contact.place()];
             contact.speculative_bias =
-                -law::separation(contact.gap_after(body, h), body.place.scalar());
+                -law::separation(contact.gap_after(body, h), body.place.scalar(), 0.0);
         }
     }
 

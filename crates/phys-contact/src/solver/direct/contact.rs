@@ -9,7 +9,13 @@ use std::ops::{Add, Mul, Sub};
 use glam::DVec3;
 
 use super::patch::Patch;
-use crate::{pairs::POINTS, solver::law::EVEN_PRESSURE};
+use crate::{pairs::POINTS, solver::{law::EVEN_PRESSURE, tally::Order}};
+
+/// Friction may miss its limit by this share of it.
+const FRICTION_ERROR: f64 = 1e-3;
+
+/// A squeezed contact bears nothing once it parts at this many times its driver's speed.
+const RELEASE: f64 = 4.0;
 
 /// A velocity and a spin, or an impulse and a torque.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,6 +77,14 @@ struct Normal {
     row: Spatial,
     bias: f64,
     estimate: f64,
+    dashpot: Option<Dashpot>,
+}
+
+/// A point whose impulse is `load` less `damping` times its parting speed.
+#[derive(Clone, Copy, Debug)]
+struct Dashpot {
+    load: f64,
+    damping: f64,
 }
 
 /// Three impulses that together lie within a ball.
@@ -127,13 +141,13 @@ pub(super) struct Contact {
 }
 
 impl Contact {
-    /// `motions` are those of the two bodies. `heaviest` is as for the patch's strength.
+    /// `motions` are those of the two bodies, and `order` is their island's.
     pub(super) fn new(
         patch: &Patch,
         nodes: [Option<usize>; 2],
         motions: [Spatial; 2],
         mass: f64,
-        heaviest: f32,
+        order: Order,
     ) -> Self {
         let (load, normal) = (&patch.load, patch.load.normal.as_dvec3());
         let tangents: [DVec3; 2] = normal.normalize().any_orthonormal_pair().into();
@@ -147,30 +161,27 @@ impl Contact {
             tangents,
             normals: Default::default(),
             count: 0,
-            limit: f64::from(patch.strength.limit * heaviest) * mass,
+            limit: f64::from(patch.strength.limit * order.driven_mass) * mass,
             frictions: Default::default(),
             coefficients: [patch.coefficient, patch.rolling].map(f64::from),
             radius: 0.0,
             applied: Spatial(load.friction.as_dvec3(), patch.moment.as_dvec3()) * mass,
         };
-        own.motion = own.relative(motions)
-            - Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
+        let carrier = Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
+        own.motion = own.relative(motions) - carrier;
         for (place, bias) in patch.biases.iter().enumerate() {
             let (point, estimate) =
                 (load.points[place].as_dvec3(), f64::from(load.normal_impulse[place]) * mass);
             let row = Spatial::at(point, normal);
             own.applied = own.applied + row * estimate;
             if let Some(bias) = bias.map(f64::from) {
-                own.normals[own.count] = Normal { point, row, bias, estimate };
+                own.normals[own.count] = Normal { point, row, bias, estimate, dashpot: None };
                 own.count += 1;
             }
         }
-        // Of any load, the solve keeps only what others balance. So a preload stays only in a squeeze.
-        let shortfall =
-            f64::from(patch.strength.preload * heaviest - load.total().normal).max(0.0) * mass;
-        let closed = own.normals[..own.count].iter().filter(|own| own.bias <= 0.0).count();
-        for own in own.normals[..own.count].iter_mut().filter(|own| own.bias <= 0.0) {
-            own.estimate += shortfall / closed as f64;
+        if patch.strength.preload > 0.0 && order.driven_mass.is_finite() {
+            let driven = [0, 1].map(|side| if nodes[side].is_none() { motions[side] } else { Spatial::default() });
+            own.squeeze(f64::from(patch.strength.preload * order.heaviest) * mass, own.relative(driven) - carrier);
         }
         let along = |vector: DVec3| tangents.map(|tangent| tangent.dot(vector));
         let ([u, v], [x, y]) = (along(load.friction.as_dvec3()), along(load.roll.as_dvec3()));
@@ -182,6 +193,18 @@ impl Contact {
             [tangents[0], tangents[1], DVec3::ZERO].map(|axis| Spatial(DVec3::ZERO, axis * length));
         own.place_friction();
         own
+    }
+
+    /// Gives an overlap its `preload`. Of any load the solve keeps only what others balance, so that stays
+    /// only in a squeeze. Where a `driver` closes or opens the squeeze, the contact yields like a dashpot.
+    fn squeeze(&mut self, preload: f64, driver: Spatial) {
+        let (shortfall, normals) = ((preload - self.load()).max(0.0), &mut self.normals[..self.count]);
+        let speed = normals.iter().map(|own| own.row.dot(driver).abs()).fold(0.0, f64::max);
+        let closed = normals.iter().filter(|own| own.bias <= 0.0).count() as f64;
+        for own in normals.iter_mut().filter(|own| own.bias <= 0.0) {
+            own.estimate += shortfall / closed;
+            own.dashpot = (speed > 0.0).then(|| Dashpot { load: preload / closed, damping: preload / (closed * RELEASE * speed) });
+        }
     }
 
     #[inline(always)]
@@ -246,8 +269,8 @@ impl Contact {
     ) {
         let penalty = self.penalty;
         for own in &self.normals[..self.count] {
-            if (-margin * penalty..self.limit).contains(&own.wanted(motion, penalty)) {
-                visit(own.row, penalty);
+            if (-margin * own.slope(penalty)..self.limit).contains(&own.wanted(motion, penalty)) {
+                visit(own.row, own.slope(penalty));
             }
         }
         for own in self.frictions() {
@@ -307,12 +330,16 @@ impl Contact {
     }
 }
 
-/// Friction may miss its limit by this share of it.
-const FRICTION_ERROR: f64 = 1e-3;
-
 impl Normal {
+    /// How much its impulse falls for each unit of parting speed.
+    #[inline(always)]
+    fn slope(&self, penalty: f64) -> f64 {
+        self.dashpot.map_or(penalty, |own| own.damping.min(penalty))
+    }
+
     #[inline(always)]
     fn wanted(&self, motion: Spatial, penalty: f64) -> f64 {
-        self.estimate - (self.row.dot(motion) + self.bias) * penalty
+        let base = self.dashpot.map_or(self.estimate, |own| own.load);
+        base - (self.row.dot(motion) + self.bias) * self.slope(penalty)
     }
 }

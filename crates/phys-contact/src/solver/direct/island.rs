@@ -4,15 +4,15 @@ use glam::Vec3;
 
 use super::{
     contact::{Contact, Spatial},
+    hot_spots::hot_spots,
     newton::{Newton, Node, spread},
     order::Ordering,
     patch::Patch,
-    select,
 };
 use crate::{
     bodies::Bodies,
     pairs::WORLD,
-    solver::{law::LONGEST_PUSH, progress::Progress},
+    solver::{law::LONGEST_PUSH, progress::Progress, tally::Order},
     solver_body::SolverBody,
 };
 
@@ -21,7 +21,7 @@ const WORK_PER_BODY: usize = 100;
 
 /// The most steps of Newton's method, and the most for an island that could do without.
 const MAX_STEPS: usize = 80;
-const SETTLING_STEPS: usize = 16;
+const SETTLING_STEPS: usize = 40;
 
 /// Working memory for one task, and what it has found.
 #[derive(Debug, Default)]
@@ -49,34 +49,33 @@ impl Room {
         let is_whole = self.number(all, store);
         let count = match (is_whole, island.is_settling) {
             (true, _) => all.len(),
-            (false, true) if island.is_tall() => select::forest(all, &self.slots),
             (false, true) => 0,
-            (false, false) => select::hot_spots(all, store, &mut self.slots),
+            (false, false) => hot_spots(all, store, &mut self.slots),
         };
         let patches = &mut all[..count];
         if !is_whole && (count == 0 || !self.number(patches, store)) {
             return;
         }
-        self.load(patches, island.order.heaviest, store, bodies);
+        self.load(patches, island.order, store, bodies);
         let steps = if island.is_settling {
-            crate::tune("SS", SETTLING_STEPS as f32) as usize
+            SETTLING_STEPS
         } else {
             MAX_STEPS
         };
         if let Some(has_converged) = self.run(patches, island.speeds(), steps) {
-            self.solved.push((patches[0].island, has_converged && is_whole));
+            self.solved.push((patches[0].island, has_converged && is_whole && !island.census.has_rods));
         }
     }
 
     /// The same for positions, whose gains are shifts and turns.
-    pub(super) fn separate(&mut self, patches: &mut [Patch], store: &Bodies) {
+    pub(super) fn separate(&mut self, patches: &mut [Patch], island: &Progress, store: &Bodies) {
         let deepest = -patches.iter().flat_map(|patch| patch.biases).flatten().fold(0.0, f32::min);
         if deepest == 0.0 || !self.number(patches, store) {
             return;
         }
         patches.iter_mut().for_each(|patch| *patch = patch.unloaded());
         let known = self.gains.len();
-        self.load(patches, 1.0, store, &[]);
+        self.load(patches, island.order, store, &[]);
         self.run(patches, [deepest; 2], MAX_STEPS);
         // A wedge or a long stack magnifies the move, and the contacts do not reach that far.
         let reach = |&(slot, [shift, turn]): &(u32, [Vec3; 2])| {
@@ -125,7 +124,7 @@ impl Room {
     }
 
     /// Any body that `bodies` lacks is at rest.
-    fn load(&mut self, patches: &[Patch], heaviest: f32, store: &Bodies, bodies: &[SolverBody]) {
+    fn load(&mut self, patches: &[Patch], order: Order, store: &Bodies, bodies: &[SolverBody]) {
         let Self { slots, ordering, newton, .. } = self;
         newton.nodes.resize(slots.len(), Node::default());
         for (&slot, &rank) in slots.iter().zip(&ordering.ranks) {
@@ -153,7 +152,7 @@ impl Room {
             let inverse_mass: f64 =
                 nodes.iter().flatten().map(|&node| 1.0 / newton.nodes[node].mass).sum();
             let motions = patch.pair.map(|slot| motion(slot).unwrap_or_default());
-            Contact::new(patch, nodes, motions, 1.0 / inverse_mass, heaviest)
+            Contact::new(patch, nodes, motions, 1.0 / inverse_mass, order)
         }));
     }
 }

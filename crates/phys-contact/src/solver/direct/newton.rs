@@ -18,6 +18,9 @@ const GIVE: f64 = 1e-4;
 /// Each round allows this share of the last one's give.
 const TIGHTENING: f64 = 0.1;
 
+/// A solve that is not finished is of use once it has cut the error to this share.
+const WORTH_KEEPING: f64 = 0.01;
+
 const MAX_ROUNDS: usize = 24;
 const MAX_SEARCH: usize = 40;
 
@@ -79,55 +82,38 @@ impl Newton {
         mut keep: impl FnMut(&[Contact]),
     ) -> bool {
         let masses = || self.nodes.iter().map(|node| node.mass);
-        let (greatest, least_load) = (
-            crate::tune("RHO", PENALTY as f32) as f64 * masses().sum::<f64>(),
-            masses().fold(0.0, f64::max) * speed,
-        );
-        let (enough, mut give, mut margin, mut steps) =
-            (GIVE * speed, error * crate::tune("G0", 1.0) as f64, error, 0);
+        let greatest = PENALTY * masses().sum::<f64>();
+        let least_load = masses().fold(0.0, f64::max) * speed;
+        let enough = GIVE * speed;
+        let (mut give, mut margin, mut steps) = (error, error, 0);
         self.changes.clear();
         self.changes.resize(self.nodes.len(), Spatial::default());
-        for round in 0..MAX_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             // Were the penalties so great that the error outweighed the loads, each step would get
             // only as far as the next contact that opens or sticks.
             self.contacts
                 .iter_mut()
                 .for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
-            let mut imbalance = self.balance();
-            while imbalance > enough.max(0.1 * give) && steps < max_steps {
+            let (mut imbalance, balanced) = (self.balance(), enough.max(TIGHTENING * give));
+            while imbalance > balanced && steps < max_steps {
                 if !self.find_step(firsts, std::mem::take(&mut margin)) {
                     return false;
                 }
                 self.take_step();
                 (imbalance, steps) = (self.balance(), steps + 1);
             }
-            if !(imbalance <= enough.max(0.1 * give)) {
+            if imbalance > balanced || imbalance.is_nan() {
                 break;
             }
             let worst = self.contacts.iter_mut().map(Contact::accept).fold(imbalance, f64::max);
-            if worst <= error {
+            if worst <= enough.max(WORTH_KEEPING * error) {
                 keep(&self.contacts);
             }
             let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
             if worst.max(miss) <= enough {
-                if crate::tune("DLOG", 0.0) > 0.0 {
-                    eprintln!("direct ok n={} steps={steps} rounds={round}", self.nodes.len());
-                }
                 return true;
             }
-            if crate::tune("DLOG", 0.0) > 1.0 {
-                eprintln!(
-                    "  round {round} steps={steps} give={give:.1e} worst={worst:.1e} miss={miss:.1e} enough={enough:.1e}"
-                );
-            }
-            give = (give * crate::tune("GF", TIGHTENING as f32) as f64).max(0.01 * enough);
-        }
-        if crate::tune("DLOG", 0.0) > 0.0 {
-            eprintln!(
-                "direct FAILED n={} steps={steps} give={give:.1e} err={:.1e} enough={enough:.1e}",
-                self.nodes.len(),
-                self.balance()
-            );
+            give = (give * TIGHTENING).max(0.01 * enough);
         }
         false
     }

@@ -112,9 +112,7 @@ impl<S: Simd> Footprint<S> {
         let (limit, needed) = (wide(simd, &batch.coefficient) * self.load, slid.dot(slid).root());
         let slid = slid * limit.if_below(needed, limit / needed, zero.if_below(limit, one, zero));
         let needed = stuck.dot(stuck).root();
-        let eased = old + (stuck - old) * one.constant(*UNDER);
+        let eased = old + (stuck - old) * one.constant(UNDER_RELAXATION);
         Vector::if_below(needed.at_least(eased.dot(eased).root()), limit, eased, slid)
     }
 }
-static UNDER: std::sync::LazyLock<f32> =
-    std::sync::LazyLock::new(|| crate::tune("UNDER", UNDER_RELAXATION));

@@ -62,6 +62,12 @@ impl<S: Simd> BodyLanes<S> {
         }
     }
 
+    /// Zero where the first side does not give way.
+    #[inline(always)]
+    pub(super) fn between_bodies(&self, load: Wide<S>) -> Wide<S> {
+        load * self.yields
+    }
+
     /// The sum of both.
     #[inline(always)]
     pub(super) fn inverse_mass(&self) -> Wide<S> {

@@ -97,9 +97,6 @@ impl Batch {
             let inverse_mass =
                 zero.if_below(wide(simd, &self.radii[0]), zero, bodies.inverse_mass());
             let strength = Strength::new(least, thickness, speed, inverse_mass, 1.0 / h);
-            for (bias, parting) in biases.iter_mut().zip(parting) {
-                *bias -= strength.easing(load, inverse_mass, parting, speed);
-            }
             self.strength = strength.rows();
         }
         let mut work = zero;
@@ -107,7 +104,8 @@ impl Batch {
             self.speculative_biases[point] = biases[point].into();
             work += loads[point] * (parting[point] + biases[point]);
         }
-        let norms = Norms::new(work / bodies.inverse_mass(), load, -least / thickness);
+        let depth = -least - law::slop(thickness, bodies.between_bodies(load));
+        let norms = Norms::new(work / bodies.inverse_mass(), load, depth / thickness);
         norms.only(used_lanes(simd, self.used))
     }
 
@@ -140,7 +138,7 @@ impl Batch {
     pub(super) fn measure_room<S: Simd>(&mut self, simd: S, window: &[SolverBody], time: f32) {
         let gaps = self.gaps_at(&self.arms(simd), &BodyLanes::read_poses(simd, self, window), time);
         for (row, gap) in self.speculative_biases.iter_mut().zip(gaps) {
-            *row = (-law::separation(gap, wide(simd, &self.thickness))).into();
+            *row = (-law::separation(gap, wide(simd, &self.thickness), gap.constant(0.0))).into();
         }
     }
 
@@ -158,14 +156,15 @@ impl Batch {
         let (thickness, load) =
             (wide(simd, &self.thickness), sum(&each(simd, &self.normal_impulse)));
         let (mut room, mut least) = (self.gaps_at(&arms, &poses, time), zero);
+        let between = poses.between_bodies(load);
         let is_used = used_lanes(simd, self.used).simd_gt(zero);
         for gap in &mut room {
             *gap = is_used
                 .select(crushed.if_below(load, zero.constant(FAR), *gap), zero.constant(FAR));
             least = least.at_most(*gap);
-            *gap = -law::separation(*gap, thickness);
+            *gap = -law::separation(*gap, thickness, between);
         }
-        let is_pushed = law::separation(least, thickness).simd_gt(zero);
+        let is_pushed = law::separation(least, thickness, between).simd_gt(zero);
         if is_pushed.any_true() {
             let mut pushes = [zero; POINTS];
             self.sweep(&mut pushes, room, zero.constant(f32::INFINITY));

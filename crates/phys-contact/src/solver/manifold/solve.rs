@@ -51,9 +51,9 @@ impl Manifolds {
         for &(place, _) in &self.anchored {
             let (batch, lane) = batch_and_lane(place);
             let batch = &self.batches[batch];
-            let is_closed = batch.speculative_biases.iter().any(|row| row[lane] <= 0.0);
+            if batch.gaps.iter().all(|row| row[lane] >= 0.5 * FAR) { continue; }
             let load = batch.normal_impulse.iter().map(|row| row[lane]).sum();
-            let normal = is_closed.then(|| get(&batch.normal, lane));
+            let normal = get(&batch.normal, lane);
             tally.census(batch.places(lane)).note(batch.strength.lane(lane), load, normal);
         }
     }
@@ -72,10 +72,10 @@ impl Manifolds {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + 1);
                 let batch = &mut self.batches[index];
-                let Some([factor, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let Some([factor, mass]) = tally.orders(simd, &batch.slots, |order| order.driven_mass) else { continue };
                 let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };
                 batch.leap(leap, previous, factor);
-                let norms = batch.solve(bodies, batch.strength.wide(simd).limit * heaviest);
+                let norms = batch.solve(bodies, batch.strength.wide(simd).limit * mass);
                 tally.add(&batch.slots, norms);
             }
         });
@@ -90,7 +90,7 @@ impl Manifolds {
     ) {
         dispatch!(phys_lanes::level(), simd => {
             for batch in &self.batches {
-                let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let Some([_, heaviest]) = tally.orders(simd, &batch.slots, |order| order.heaviest) else { continue };
                 let crushed = batch.strength.wide(simd).crushing(heaviest);
                 tally.add_overlaps(&batch.slots, batch.separate(bodies, time, crushed));
             }

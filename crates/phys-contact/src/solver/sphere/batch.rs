@@ -147,7 +147,7 @@ impl Batch {
         let (normal, gap) = self.gap(moved + velocity * ahead, radius_a + radius_b);
         let parting = velocity.dot(normal);
         let (gap, radius) = (gap - parting * ahead, radius_a.at_most(radius_b));
-        let mut bias = law::speculative_bias(gap, radius, 1.0 / h);
+        let bias = law::speculative_bias(gap, radius, 1.0 / h);
 
         let (old, turn) =
             (Vector::load(simd, &self.normal), normal - Vector::load(simd, &self.normal));
@@ -175,13 +175,14 @@ impl Batch {
                 inverse_mass,
                 1.0 / h,
             );
-            bias -= own.easing(load, inverse_mass, parting, speed);
             *strength = own.rows();
         }
         self.speculative_bias = bias.into();
         let work =
             zero.if_below(per_radius, load * (parting + bias) / (inverse_a + inverse_b), zero);
-        Norms::new(work, load, -gap.at_least(gap + parting * h) * per_radius)
+        let depth = -gap.at_least(gap + parting * h)
+            - law::slop(radius, load * inverse_a.at_most(inverse_b));
+        Norms::new(work, load, depth * per_radius)
     }
 
     /// The normal and the gap, once the second sphere has moved by `shift` from the first.
@@ -238,7 +239,8 @@ impl Batch {
         let [(place_a, radius_a), (place_b, radius_b)] =
             BodyLanes { window, slots: self.slots }.places(simd);
         let (_, gap) = self.gap(place_b - place_a, radius_a + radius_b);
-        self.speculative_bias = (-law::separation(gap, radius_a.at_most(radius_b))).into();
+        self.speculative_bias =
+            (-law::separation(gap, radius_a.at_most(radius_b), simd_zero(simd))).into();
     }
 
     /// Moves the spheres that overlap apart, unless their impulse is above `crushed`. Returns the
@@ -251,7 +253,9 @@ impl Batch {
         let (normal, gap) = self.gap(place_b - place_a, radius_a + radius_b);
         let load = Wide::simd_from(simd, self.normal_impulse);
         let gap = crushed.if_below(load, zero, gap);
-        let push = law::separation(gap, radius_a.at_most(radius_b)).at_least(zero);
+        // A body that does not give way has a strength, which is finite once the overlap matters.
+        let between = crushed.if_below(crushed.constant(f32::INFINITY), zero, load);
+        let push = law::separation(gap, radius_a.at_most(radius_b), between).at_least(zero);
         if push.simd_gt(zero).any_true() {
             let [share_a, share_b] = shares(&bodies.linear(simd));
             let [a, b] = [place_a - normal * (push * share_a), place_b + normal * (push * share_b)];

@@ -47,7 +47,7 @@ impl Spheres {
             let (number, lane) = batch_and_lane(self.lanes[index as usize]);
             let (batch, strength) = (&self.batches[number], self.strengths[number].lane(lane));
             let sign = if bodies[batch.slots[1][lane] as usize].is_dynamic() { 1.0 } else { -1.0 };
-            let normal = (batch.speculative_bias[lane] <= 0.0).then(|| batch.normal(lane) * sign);
+            let normal = batch.normal(lane) * sign;
             tally.census(batch.pair(lane)).note(strength, batch.normal_impulse[lane], normal);
         }
     }
@@ -66,10 +66,10 @@ impl Spheres {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + AHEAD);
                 let batch = &mut self.batches[index];
-                let Some([factor, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let Some([factor, mass]) = tally.orders(simd, &batch.slots, |order| order.driven_mass) else { continue };
                 let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };
                 batch.leap(leap, previous, factor);
-                let limit = self.strengths.get(index).unwrap_or(&Strength::ENDLESS).wide(simd).limit * heaviest;
+                let limit = self.strengths.get(index).unwrap_or(&Strength::ENDLESS).wide(simd).limit * mass;
                 let norms = batch.solve(bodies, limit);
                 tally.add(&batch.slots, norms);
                 if let Some(rolls) = self.rolls.get_mut(index) {
@@ -84,7 +84,7 @@ impl Spheres {
         dispatch!(phys_lanes::level(), simd => {
             for (index, batch) in self.batches.iter().enumerate() {
                 prefetch(&self.batches, index + AHEAD);
-                let Some([_, heaviest]) = tally.orders(simd, &batch.slots) else { continue };
+                let Some([_, heaviest]) = tally.orders(simd, &batch.slots, |order| order.heaviest) else { continue };
                 let crushed = self.strengths.get(index).unwrap_or(&Strength::ENDLESS).wide(simd).crushing(heaviest);
                 tally.add_overlaps(&batch.slots, batch.separate(bodies, crushed));
             }
