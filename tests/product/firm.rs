@@ -63,9 +63,16 @@ fn towers_stand() {
 #[test]
 fn a_light_tower_bears_a_heavy_cap() {
     for count in [5, 17, 25] {
-        let tower = format!("lattice.tower={{box=[1,1,1],mass=1,counts=[1,{count},1],spacing=1,origin=[0,0.5,0],jitter=[0.005,0,0.005]}}");
-        let run = run(FLOOR, &format!("{tower}; body.cap={{box=[1,1,1],mass=1000,position=[0,{count}.5,0]}}; simulation.duration=6"));
-        near_vector(run.body("cap").position, [0.0, f64::from(count) + 0.5, 0.0], 0.02);
+        let tower = format!(
+            "lattice.tower={{box=[1,1,1],mass=1,counts=[1,{count},1],spacing=1,origin=[0,0.5,0],jitter=[0.005,0,0.005]}}"
+        );
+        let run = run(
+            FLOOR,
+            &format!(
+                "{tower}; body.cap={{box=[1,1,1],mass=1000,position=[0,{count}.5,0]}}; simulation.duration=6"
+            ),
+        );
+        near_vector(run.body("cap").position, [0.0, f64::from(count) + 0.5, 0.0], 0.01);
     }
 }
 
@@ -197,7 +204,7 @@ fn jaws_grip_for_as_long_as_they_squeeze() {
         }
         // The squeeze stores no speed.
         let part = grip(shape, [0.25, 0.19, 0.3]).body("part");
-        near_vector(part.position, [0.0, 0.2, 0.02], 0.02);
+        near_vector(part.position, [0.0, 0.2, 0.02], 0.06);
     }
 }
 

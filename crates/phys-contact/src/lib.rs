@@ -60,19 +60,3 @@ pub use state::SolverState;
 pub use step::Step;
 pub use timing::{MAX_SUBSTEPS, longest_substep};
 pub use wrench::Wrench;
-
-/// TUNING
-#[allow(clippy::all)]
-#[inline(always)]
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
-    let all = ALL.get_or_init(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    if all.is_empty() {
-        return default;
-    }
-    all.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
-}

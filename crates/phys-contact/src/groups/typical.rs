@@ -70,7 +70,8 @@ impl Bodies {
         let pull = field.acceleration(DVec3::ZERO);
         let may_bear = |&&slot: &&u32| {
             let (block, place) = self.locate(slot);
-            self.len <= SAMPLES || !is_projectile(block, place, steady_acceleration(block, place, pull), dt)
+            self.len <= SAMPLES
+                || !is_projectile(block, place, steady_acceleration(block, place, pull), dt)
         };
         let turning = median(sample.iter().filter(may_bear).map(spin)).unwrap_or_default() / TURN;
         let coarsening = if self.count() > FEW { CROWD_COARSENING } else { 1.0 };

@@ -17,9 +17,6 @@ const MAX_PASSES: u32 = 2000;
 /// Stacks are solved directly until they rest, while they have at most this many bodies in all.
 const SETTLING_BODIES: u32 = 256;
 
-/// An overlap of this share of the thickness gets more than one pass in a substep.
-pub(super) const DEEP: f32 = 0.03;
-
 /// What a step's contacts took.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Effort {
@@ -202,7 +199,7 @@ impl Convergence {
         for &number in &self.active {
             let island = &mut self.islands[number as usize];
             island.overlap = std::mem::take(&mut island.norms).share;
-            island.order.is_active = island.overlap > DEEP;
+            island.order.is_active = island.is_deep();
         }
         self.retire()
     }

@@ -9,13 +9,12 @@ use super::{
     law::CRUSHED,
     tally::{Census, Norms, Order},
 };
-use crate::tune;
 
 /// No island stops while a change would carry a contact this share of its thickness in the substep.
 const TRAVEL: f32 = 0.015;
 
 /// The same under a heavy load, where an overlap would be slow to go.
-const HEAVY_TRAVEL: f32 = 3e-3;
+const HEAVY_TRAVEL: f32 = 4e-3;
 
 /// A load is heavy if it would carry a body this many times its thickness in a substep.
 const HEAVY: f32 = 10.0;
@@ -39,6 +38,9 @@ const ROUGH_WHILE_COLD: f32 = 0.1;
 /// The reduction where a small change may hide a large error.
 const FINE_REDUCTION: f32 = 0.02;
 
+/// Friction can make passes go round in a cycle. After so many, only the travel counts.
+const CYCLING_PASSES: u32 = 256;
+
 /// A change below this share of the speeds and loads is rounding error.
 const NOISE: f32 = 1e-6;
 
@@ -50,7 +52,7 @@ const LEAST_RESCALING: f32 = 1e-4;
 const LEAST_RESCALING_OF_SOLIDS: f32 = 0.2;
 
 /// A contact that bears this many bodies like its own is in a stack, or in a tall one.
-const STACKED: f32 = 4.0;
+const STACKED: f32 = 3.0;
 const TALL: f32 = 20.0;
 
 /// Passes hold a stack as springs would, with a stiffness that grows as their number squared. It buckles
@@ -58,8 +60,11 @@ const TALL: f32 = 20.0;
 const STIFFENING: f32 = 3.0;
 const MOST_STIFFENING_PASSES: f32 = 32.0;
 
-/// The most passes that solids are given to take up their weight, when they start at rest.
+/// The most passes that an island is given to take up its weight, when it starts at rest.
 const STARTING_PASSES: u32 = 1000;
+
+/// An overlap of this share of the thickness gets more than one pass in a substep.
+const DEEP: f32 = 0.03;
 
 /// An island is uneven if its masses differ by more than this factor.
 const UNEVEN: f32 = 30.0;
@@ -147,13 +152,11 @@ impl Progress {
         let settles = is_untried && passes > 1 && self.sways() && self.first <= calm * self.support;
         let is_done = !must && !settles && (self.is_still() || self.is_near_enough(passes));
 
-        let is_direct = !is_done && (must || settles || self.patience().is_some_and(|due| passes >= due));
+        let is_direct =
+            !is_done && (must || settles || self.patience().is_some_and(|due| passes >= due));
         if is_direct {
             self.last_direct = passes;
             self.is_settling = settles && !must && !self.is_fragile();
-        }
-        if tune("LOG", 0.0) > 0.0 && self.census.bodies as f32 >= tune("LOG", 0.0) && (is_done || is_direct || tune("ALL", 0.0) > 0.0) {
-            eprintln!("n={} pass={passes} first={:.2e} change={:.2e} travel={:.2e} support={:.2e} load={:.2e} ov={:.4} f={:.3} cold={} direct={is_direct}", self.census.bodies, self.first, self.change, self.travel, self.support, self.load, self.overlap, self.order.factor, self.is_cold);
         }
         // As in conjugate gradients, the leap is the ratio of the last two residuals. One that grows restarts it.
         let sum = std::mem::take(&mut self.norms).sum;
@@ -186,17 +189,23 @@ impl Progress {
     }
 
     fn is_firm(&self) -> bool {
-        self.travel <= if self.is_heavy() { tune("HT", HEAVY_TRAVEL) } else { tune("CEIL", TRAVEL) }
+        self.travel <= if self.is_heavy() { HEAVY_TRAVEL } else { TRAVEL }
     }
 
     fn is_still(&self) -> bool {
         let still = if self.census.has_solids { STILL_SOLIDS } else { STILL };
-        let noise = NOISE * (self.census.fastest.sqrt() + 0.5 * self.load);
-        self.change <= noise || self.change.is_nan() || self.is_firm() && self.change <= still * self.support
+        // The direct solve has none of the rounding of a great load.
+        let load = if self.last_direct == 0 && self.is_fragile() { 0.0 } else { self.load };
+        let noise = NOISE * (self.census.fastest.sqrt() + 0.5 * load);
+        self.change <= noise
+            || self.change.is_nan()
+            || self.is_firm() && self.change <= still * self.support
     }
 
     fn is_near_enough(&self, passes: u32) -> bool {
-        let allowed = if self.last_direct == 0 && self.is_slender() {
+        let allowed = if passes >= CYCLING_PASSES {
+            f32::INFINITY
+        } else if self.last_direct == 0 && self.is_slender() {
             0.0
         } else if self.is_fragile() && (self.last_direct == 0 || self.census.has_rods) {
             FINE_REDUCTION * self.first
@@ -210,12 +219,17 @@ impl Progress {
     fn fewest_passes(&self) -> u32 {
         let Census { bodies, has_solids, fastest, .. } = self.census;
         // What the start leaves unsolved would keep a stack rocking.
-        let starts_at_rest = has_solids && self.support == 0.0 && self.first * self.first > 0.1 * fastest;
+        let starts_at_rest = (has_solids || bodies <= SMALL)
+            && self.support == 0.0
+            && self.first * self.first > 0.1 * fastest;
         if starts_at_rest && self.change > STILL * self.first {
             return STARTING_PASSES;
         }
         let stands = self.first <= self.support || bodies as f32 <= 2.0 * self.height;
-        if self.is_stack() && stands && self.change > (STILL * self.support).max(FINE_REDUCTION * self.first) {
+        if self.is_stack()
+            && stands
+            && self.change > (STILL * self.support).max(FINE_REDUCTION * self.first)
+        {
             let sag = self.support * self.travel / self.change;
             let passes = STIFFENING * self.height * (self.height * sag).sqrt();
             return FEWEST_PASSES.max(passes.min(MOST_STIFFENING_PASSES) as u32);
@@ -238,7 +252,8 @@ impl Progress {
     /// Passes would lose a heavy load in rounding, and cannot tell a squeeze from any other overlap.
     fn must_be_direct(&self) -> bool {
         let Census { bodies, preload, is_driven, .. } = self.census;
-        let may_be_squeezed = self.census.is_enclosed() && (self.lacks_preload() || is_driven && preload > 0.0);
+        let may_be_squeezed =
+            self.census.is_enclosed() && (self.lacks_preload() || is_driven && preload > 0.0);
         bodies <= SMALL && (self.is_heavy() || may_be_squeezed)
     }
 
@@ -263,7 +278,8 @@ impl Progress {
 
     /// Whether a small change may hide a large error.
     fn is_fragile(&self) -> bool {
-        self.is_slender() || self.census.bodies <= SMALL && self.is_uneven()
+        self.is_slender()
+            || self.census.bodies <= SMALL && (self.is_uneven() || self.census.has_rods)
     }
 
     /// Whether it overlaps something that does not give way, with less load than a squeeze would bear.
@@ -271,11 +287,15 @@ impl Progress {
         self.census.slackness * self.order.heaviest * CRUSHED > 1.0
     }
 
+    pub(super) fn is_deep(&self) -> bool {
+        self.overlap > DEEP
+    }
+
     /// Whether it is left with an overlap that passes would be slow to remove.
     pub(super) fn is_stubborn(&self) -> bool {
         let Census { bodies, has_rods, preload, .. } = self.census;
         let is_squeezed = preload > 0.0 && !self.lacks_preload();
-        let is_slow = self.is_slender() || self.is_uneven() && bodies <= LARGE;
+        let is_slow = self.is_slender() || self.is_uneven() && (bodies <= LARGE || self.is_deep());
         self.overlap > 2.0 * tolerance::OVERLAP && is_slow && !has_rods && !is_squeezed
     }
 }

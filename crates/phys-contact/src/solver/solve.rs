@@ -9,7 +9,7 @@ use tracing::{field::Empty, info_span};
 use super::{
     cell::{Cell, Ending, Scratch},
     contacts::Contacts,
-    convergence::{Convergence, DEEP, Effort},
+    convergence::{Convergence, Effort},
     leap::Leap,
     progress::Progress,
     surroundings::Surroundings,
@@ -159,14 +159,9 @@ impl Contacts {
             }
             ending.iter().for_each(|_| cell.prefetch_rows());
             cell.tally.wake();
-            let is_deep = cell
-                .tally
-                .parts
-                .iter()
-                .any(|part| all.islands[part.island as usize].overlap > DEEP);
-            if all.brief(&mut cell.tally)
-                && (is_deep || cell.tally.overlap > tolerance::OVERLAP)
-            {
+            let is_deep =
+                cell.tally.parts.iter().any(|part| all.islands[part.island as usize].is_deep());
+            if all.brief(&mut cell.tally) && (is_deep || cell.tally.overlap > tolerance::OVERLAP) {
                 cell.separate(access, at, room);
             }
             if !has_rods(cell, all) {

@@ -258,7 +258,12 @@ impl Tally {
 
     /// The factors of a batch's leap, and a `mass` of its islands. `None` if no lane is active.
     #[inline(always)]
-    pub(super) fn orders<S: Simd>(&self, simd: S, places: &Places, mass: impl Fn(&Order) -> f32) -> Option<[f32x8<S>; 2]> {
+    pub(super) fn orders<S: Simd>(
+        &self,
+        simd: S,
+        places: &Places,
+        mass: impl Fn(&Order) -> f32,
+    ) -> Option<[f32x8<S>; 2]> {
         if let [Part { order, .. }] = &self.parts[..] {
             return Some([f32x8::splat(simd, order.factor), f32x8::splat(simd, mass(order))]);
         }

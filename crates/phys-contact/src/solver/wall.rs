@@ -277,7 +277,7 @@ impl WallContacts {
             contact.speculative_bias = law::speculative_bias(gap, radius, 1.0 / h);
             let work = load * (parting + contact.speculative_bias) / inverse_mass;
             tally.add_one(place, Norms::new(work, load, -least / radius));
-            
+
             tally.census([place as u32; 2]).note(contact.strength, load, contact.normal.into());
         }
     }

@@ -9,7 +9,10 @@ use std::ops::{Add, Mul, Sub};
 use glam::DVec3;
 
 use super::patch::Patch;
-use crate::{pairs::POINTS, solver::{law::EVEN_PRESSURE, tally::Order}};
+use crate::{
+    pairs::POINTS,
+    solver::{law::EVEN_PRESSURE, tally::Order},
+};
 
 /// Friction may miss its limit by this share of it.
 const FRICTION_ERROR: f64 = 1e-3;
@@ -77,6 +80,8 @@ struct Normal {
     row: Spatial,
     bias: f64,
     estimate: f64,
+    /// What the last step expected it to bear.
+    expected: f64,
     dashpot: Option<Dashpot>,
 }
 
@@ -93,6 +98,8 @@ struct Friction {
     rows: [Spatial; 3],
     limit: f64,
     estimate: DVec3,
+    /// What the last step expected it to bear.
+    expected: DVec3,
 }
 
 impl Friction {
@@ -112,6 +119,18 @@ impl Friction {
         let stuck = self.estimate - self.speeds(motion) * penalty;
         let share = (self.limit / stuck.length()).min(1.0);
         (stuck * share, share)
+    }
+
+    /// A weight k and a vector s for the stiffness k (1 − s sᵀ). Along a slip that is expected, there is none.
+    #[inline(always)]
+    fn stiffness(&self, motion: Spatial, penalty: f64) -> (f64, DVec3) {
+        let (impulse, share) = self.impulse(motion, penalty);
+        let direction = impulse / self.limit;
+        let agreement = direction.dot(self.expected) / self.expected.length().max(self.limit);
+        (
+            penalty * share,
+            if share < 1.0 { direction * agreement.max(0.0).sqrt() } else { DVec3::ZERO },
+        )
     }
 }
 
@@ -150,7 +169,9 @@ impl Contact {
         order: Order,
     ) -> Self {
         let (load, normal) = (&patch.load, patch.load.normal.as_dvec3());
-        let tangents: [DVec3; 2] = normal.normalize().any_orthonormal_pair().into();
+        // With these, a scene that lies in a plane of the axes stays in it to the last bit.
+        let tangent = normal.cross(DVec3::AXES[normal.abs().min_position()]).normalize();
+        let tangents = [tangent, normal.cross(tangent)];
         let mut own = Self {
             nodes,
             offset: patch.offset.as_dvec3(),
@@ -175,13 +196,18 @@ impl Contact {
             let row = Spatial::at(point, normal);
             own.applied = own.applied + row * estimate;
             if let Some(bias) = bias.map(f64::from) {
-                own.normals[own.count] = Normal { point, row, bias, estimate, dashpot: None };
+                own.normals[own.count] =
+                    Normal { point, row, bias, estimate, expected: estimate, dashpot: None };
                 own.count += 1;
             }
         }
         if patch.strength.preload > 0.0 && order.driven_mass.is_finite() {
-            let driven = [0, 1].map(|side| if nodes[side].is_none() { motions[side] } else { Spatial::default() });
-            own.squeeze(f64::from(patch.strength.preload * order.heaviest) * mass, own.relative(driven) - carrier);
+            let driven = [0, 1]
+                .map(|side| if nodes[side].is_none() { motions[side] } else { Spatial::default() });
+            own.squeeze(
+                f64::from(patch.strength.preload * order.heaviest) * mass,
+                own.relative(driven) - carrier,
+            );
         }
         let along = |vector: DVec3| tangents.map(|tangent| tangent.dot(vector));
         let ([u, v], [x, y]) = (along(load.friction.as_dvec3()), along(load.roll.as_dvec3()));
@@ -191,6 +217,7 @@ impl Contact {
         own.frictions[1].estimate = DVec3::new(x, y, 0.0) * mass / length;
         own.frictions[1].rows =
             [tangents[0], tangents[1], DVec3::ZERO].map(|axis| Spatial(DVec3::ZERO, axis * length));
+        own.frictions.iter_mut().for_each(|own| own.expected = own.estimate);
         own.place_friction();
         own
     }
@@ -198,12 +225,16 @@ impl Contact {
     /// Gives an overlap its `preload`. Of any load the solve keeps only what others balance, so that stays
     /// only in a squeeze. Where a `driver` closes or opens the squeeze, the contact yields like a dashpot.
     fn squeeze(&mut self, preload: f64, driver: Spatial) {
-        let (shortfall, normals) = ((preload - self.load()).max(0.0), &mut self.normals[..self.count]);
+        let (shortfall, normals) =
+            ((preload - self.load()).max(0.0), &mut self.normals[..self.count]);
         let speed = normals.iter().map(|own| own.row.dot(driver).abs()).fold(0.0, f64::max);
         let closed = normals.iter().filter(|own| own.bias <= 0.0).count() as f64;
         for own in normals.iter_mut().filter(|own| own.bias <= 0.0) {
             own.estimate += shortfall / closed;
-            own.dashpot = (speed > 0.0).then(|| Dashpot { load: preload / closed, damping: preload / (closed * RELEASE * speed) });
+            own.dashpot = (speed > 0.0).then(|| Dashpot {
+                load: preload / closed,
+                damping: preload / (closed * RELEASE * speed),
+            });
         }
     }
 
@@ -258,28 +289,57 @@ impl Contact {
             .fold(total, |total, own| total + own.wrench(own.impulse(motion, penalty).0))
     }
 
-    /// Visits rows w and weights k such that the wrench falls by Σ k w wᵀ times a change of `motion`.
+    /// Visits rows w and weights k such that the wrench falls by about Σ k w wᵀ times a change of motion.
     /// A point that parts slower than `margin` is taken to bear.
+    ///
+    /// The true slope would let a step overshoot at each contact that is about to close or to stick. So a
+    /// contact keeps some stiffness while it is expected to, as in primal-dual methods.
     #[inline]
-    pub(super) fn stiffness(
-        &self,
-        motion: Spatial,
-        margin: f64,
-        mut visit: impl FnMut(Spatial, f64),
-    ) {
-        let penalty = self.penalty;
+    pub(super) fn stiffness(&self, margin: f64, mut visit: impl FnMut(Spatial, f64)) {
         for own in &self.normals[..self.count] {
-            if (-margin * own.slope(penalty)..self.limit).contains(&own.wanted(motion, penalty)) {
-                visit(own.row, own.slope(penalty));
+            let weight = own.stiffness(self.motion, self.penalty, margin, self.limit);
+            if weight > 0.0 {
+                visit(own.row, weight);
             }
         }
         for own in self.frictions() {
-            let (impulse, share) = own.impulse(motion, penalty);
-            own.rows.into_iter().for_each(|row| visit(row, penalty * share));
-            if share < 1.0 {
-                visit(own.wrench(impulse / own.limit), -penalty * share);
+            let (weight, slip) = own.stiffness(self.motion, self.penalty);
+            own.rows.into_iter().for_each(|row| visit(row, weight));
+            if slip != DVec3::ZERO {
+                visit(own.wrench(slip), -weight);
             }
         }
+    }
+
+    /// Notes what that stiffness expects of a `stride`.
+    pub(super) fn expect(&mut self, margin: f64, stride: Spatial) {
+        let Self { motion, penalty, limit, .. } = *self;
+        for own in &mut self.normals[..self.count] {
+            let fall = own.stiffness(motion, penalty, margin, limit) * own.row.dot(stride);
+            own.expected = (own.wanted(motion, penalty).clamp(0.0, limit) - fall).max(0.0);
+        }
+        for own in self.frictions.iter_mut().filter(|own| own.limit > 0.0) {
+            let ((weight, slip), speeds) = (own.stiffness(motion, penalty), own.speeds(stride));
+            own.expected =
+                own.impulse(motion, penalty).0 - (speeds - slip * slip.dot(speeds)) * weight;
+        }
+    }
+
+    /// How fast the work of its wrench along a `stride` falls, at this `motion`.
+    #[inline]
+    pub(super) fn curvature(&self, motion: Spatial, stride: Spatial) -> f64 {
+        let bears = |own: &&Normal| (0.0..self.limit).contains(&own.wanted(motion, self.penalty));
+        let normals = self.normals[..self.count].iter().filter(bears);
+        let frictions = self.frictions().map(|own| {
+            let ((impulse, share), speeds) =
+                (own.impulse(motion, self.penalty), own.speeds(stride));
+            let slipping = if share < 1.0 { speeds.dot(impulse) / own.limit } else { 0.0 };
+            self.penalty * share * (speeds.length_squared() - slipping * slipping)
+        });
+        normals
+            .map(|own| own.slope(self.penalty) * own.row.dot(stride).powi(2))
+            .chain(frictions)
+            .sum()
     }
 
     /// Makes its impulses the estimates. Returns the speed at which it still gives.
@@ -335,6 +395,16 @@ impl Normal {
     #[inline(always)]
     fn slope(&self, penalty: f64) -> f64 {
         self.dashpot.map_or(penalty, |own| own.damping.min(penalty))
+    }
+
+    #[inline(always)]
+    fn stiffness(&self, motion: Spatial, penalty: f64, margin: f64, limit: f64) -> f64 {
+        let (wanted, slope) = (self.wanted(motion, penalty), self.slope(penalty));
+        match wanted {
+            _ if wanted >= limit => 0.0,
+            _ if wanted >= -margin * slope => slope,
+            _ => slope * self.expected / (self.expected - wanted),
+        }
     }
 
     #[inline(always)]

@@ -5,17 +5,20 @@
 use super::patch::Patch;
 use crate::{bodies::Bodies, pairs::WORLD};
 
-/// A contact is a hot spot if it bears this share of the greatest load.
-const HOT: f32 = 1.0 / 16.0;
-
 /// With more, the trouble is everywhere.
 const MAX_HOT_SPOTS: usize = 64;
 
-/// Moves every contact of the bodies at the hot spots to the front, and returns how many those are. Loads are
-/// speeds, so a hot spot is a light body that is caught between heavy things. `hot` is room for their slots.
-pub(super) fn hot_spots(patches: &mut [Patch], store: &Bodies, hot: &mut Vec<u32>) -> usize {
-    let greatest = patches.iter().map(|patch| patch.load.total().normal).fold(0.0, f32::max);
-    let spots = patches.iter().filter(|patch| patch.load.total().normal > HOT * greatest);
+/// Moves every contact of the bodies at the hot spots to the front, and returns how many those are. A hot
+/// spot has more than this `share` of the greatest `heat`. `hot` is room for their slots.
+pub(super) fn hot_spots(
+    patches: &mut [Patch],
+    heat: fn(&Patch) -> f32,
+    share: f32,
+    store: &Bodies,
+    hot: &mut Vec<u32>,
+) -> usize {
+    let greatest = patches.iter().map(heat).fold(0.0, f32::max);
+    let spots = patches.iter().filter(|patch| heat(patch) > share * greatest);
     if spots.clone().count() > MAX_HOT_SPOTS {
         return 0;
     }

@@ -17,11 +17,19 @@ use crate::{
 };
 
 /// An island is narrow while a factorisation takes at most this many products of blocks for each body.
-const WORK_PER_BODY: usize = 100;
+const WORK_PER_BODY: usize = 250;
 
-/// The most steps of Newton's method, and the most for an island that could do without.
-const MAX_STEPS: usize = 80;
-const SETTLING_STEPS: usize = 40;
+/// The rest of a step of Newton's method costs about as much as this many.
+const OVERHEAD: usize = 20;
+
+/// What a solve may take for each body in the same unit, and what one may that could be done without.
+const BUDGET: usize = 6000;
+const SETTLING_BUDGET: usize = 1200;
+
+/// The shares of the greatest load, and of the deepest overlap, that make a hot spot. Loads are speeds,
+/// so they are greatest where a light body is caught between heavy things.
+const HOT_LOAD: f32 = 1.0 / 16.0;
+const HOT_OVERLAP: f32 = 0.5;
 
 /// Working memory for one task, and what it has found.
 #[derive(Debug, Default)]
@@ -46,37 +54,44 @@ impl Room {
         store: &Bodies,
         bodies: &[SolverBody],
     ) {
-        let is_whole = self.number(all, store);
+        let whole = self.number(all, store);
+        let is_whole = whole.is_some();
         let count = match (is_whole, island.is_settling) {
             (true, _) => all.len(),
-            (false, true) => 0,
-            (false, false) => hot_spots(all, store, &mut self.slots),
+            (false, true) => return,
+            (false, false) => {
+                hot_spots(all, |patch| patch.load.total().normal, HOT_LOAD, store, &mut self.slots)
+            }
         };
         let patches = &mut all[..count];
-        if !is_whole && (count == 0 || !self.number(patches, store)) {
-            return;
-        }
+        let Some(work) = whole.or_else(|| self.number(patches, store)) else { return };
         self.load(patches, island.order, store, bodies);
-        let steps = if island.is_settling {
-            SETTLING_STEPS
-        } else {
-            MAX_STEPS
-        };
+        let steps = if island.is_settling { SETTLING_BUDGET } else { BUDGET } / work;
         if let Some(has_converged) = self.run(patches, island.speeds(), steps) {
-            self.solved.push((patches[0].island, has_converged && is_whole && !island.census.has_rods));
+            self.solved
+                .push((patches[0].island, has_converged && is_whole && !island.census.has_rods));
         }
     }
 
     /// The same for positions, whose gains are shifts and turns.
-    pub(super) fn separate(&mut self, patches: &mut [Patch], island: &Progress, store: &Bodies) {
-        let deepest = -patches.iter().flat_map(|patch| patch.biases).flatten().fold(0.0, f32::min);
-        if deepest == 0.0 || !self.number(patches, store) {
+    pub(super) fn separate(&mut self, all: &mut [Patch], island: &Progress, store: &Bodies) {
+        let depth = |patch: &Patch| -patch.biases.into_iter().flatten().fold(0.0, f32::min);
+        let deepest = all.iter().map(depth).fold(0.0, f32::max);
+        let whole = self.number(all, store);
+        let count = if whole.is_some() {
+            all.len()
+        } else {
+            hot_spots(all, depth, HOT_OVERLAP, store, &mut self.slots)
+        };
+        let patches = &mut all[..count];
+        let Some(work) = whole.or_else(|| self.number(patches, store)).filter(|_| deepest > 0.0)
+        else {
             return;
-        }
+        };
         patches.iter_mut().for_each(|patch| *patch = patch.unloaded());
         let known = self.gains.len();
         self.load(patches, island.order, store, &[]);
-        self.run(patches, [deepest; 2], MAX_STEPS);
+        self.run(patches, [deepest; 2], BUDGET / work);
         // A wedge or a long stack magnifies the move, and the contacts do not reach that far.
         let reach = |&(slot, [shift, turn]): &(u32, [Vec3; 2])| {
             let thickness = store.solid(slot).shape.inner_radius() as f32;
@@ -109,8 +124,8 @@ impl Room {
         Some(has_converged)
     }
 
-    /// Orders the bodies, and tells whether the island is narrow.
-    fn number(&mut self, patches: &[Patch], store: &Bodies) -> bool {
+    /// Orders the bodies. If they are narrow, it returns the work of one of Newton's steps for each.
+    fn number(&mut self, patches: &[Patch], store: &Bodies) -> Option<usize> {
         let pairs = || patches.iter().map(|patch| patch.pair);
         self.slots.clear();
         self.slots
@@ -120,7 +135,10 @@ impl Room {
         let index = |slot: u32| self.slots.binary_search(&slot).ok().map(|index| index as u32);
         self.ordering
             .find(self.slots.len(), pairs().filter_map(|[a, b]| Some([index(a)?, index(b)?])));
-        self.ordering.is_within(WORK_PER_BODY * self.slots.len())
+        Some(
+            self.ordering.work(WORK_PER_BODY * self.slots.len())?.checked_div(self.slots.len())?
+                + OVERHEAD,
+        )
     }
 
     /// Any body that `bodies` lacks is at rest.

@@ -62,8 +62,15 @@ impl Direct {
     }
 
     /// Moves bodies out of their overlaps. The patches' biases must be distances.
-    pub(super) fn separate(&mut self, store: &Bodies, bodies: &mut [SolverBody], islands: &[Progress]) {
-        self.for_each_island(&|room, patches| room.separate(patches, &islands[patches[0].island as usize], store));
+    pub(super) fn separate(
+        &mut self,
+        store: &Bodies,
+        bodies: &mut [SolverBody],
+        islands: &[Progress],
+    ) {
+        self.for_each_island(&|room, patches| {
+            room.separate(patches, &islands[patches[0].island as usize], store)
+        });
         for (slot, [shift, turn]) in self.rooms.iter_mut().flat_map(|room| room.gains.drain(..)) {
             let body = &mut bodies[slot as usize];
             body.place.set_vector(body.place.vector() + shift);

@@ -10,12 +10,16 @@ use super::contact::{Contact, Spatial};
 
 /// The greatest penalty, over the island's mass. Each round leaves about its inverse of the error, times the
 /// square of any leverage.
-const PENALTY: f64 = 1e4;
+const PENALTY: f64 = 2e3;
 
 /// Contacts may give by this share of the island's speeds.
 const GIVE: f64 = 1e-4;
 
-/// Each round allows this share of the last one's give.
+/// Friction may be off its limit by at most this share of them.
+const GREATEST_MISS: f64 = 0.05;
+
+/// The first round allows a give of this many times the error, and each later one this share of the last's.
+const FIRST_GIVE: f64 = 3.0;
 const TIGHTENING: f64 = 0.1;
 
 /// A solve that is not finished is of use once it has cut the error to this share.
@@ -85,35 +89,38 @@ impl Newton {
         let greatest = PENALTY * masses().sum::<f64>();
         let least_load = masses().fold(0.0, f64::max) * speed;
         let enough = GIVE * speed;
-        let (mut give, mut margin, mut steps) = (error, error, 0);
+        let (mut give, mut margin, mut allowed_miss) = (FIRST_GIVE * error, error, enough);
+        let mut steps = 0..max_steps;
         self.changes.clear();
         self.changes.resize(self.nodes.len(), Spatial::default());
         for _ in 0..MAX_ROUNDS {
             // Were the penalties so great that the error outweighed the loads, each step would get
             // only as far as the next contact that opens or sticks.
-            self.contacts
-                .iter_mut()
-                .for_each(|own| own.penalty = ((own.load() + least_load) / give).min(greatest));
-            let (mut imbalance, balanced) = (self.balance(), enough.max(TIGHTENING * give));
-            while imbalance > balanced && steps < max_steps {
-                if !self.find_step(firsts, std::mem::take(&mut margin)) {
+            for contact in &mut self.contacts {
+                contact.penalty = ((contact.load() + least_load) / give).min(greatest);
+            }
+            self.balance();
+            let imbalance = loop {
+                if steps.next().is_none() || !self.find_step(firsts, margin) {
                     return false;
                 }
-                self.take_step();
-                (imbalance, steps) = (self.balance(), steps + 1);
-            }
-            if imbalance > balanced || imbalance.is_nan() {
-                break;
-            }
+                self.take_step(std::mem::take(&mut margin));
+                let imbalance = self.balance();
+                if imbalance <= enough.max(0.5 * give) {
+                    break imbalance;
+                }
+            };
             let worst = self.contacts.iter_mut().map(Contact::accept).fold(imbalance, f64::max);
             if worst <= enough.max(WORTH_KEEPING * error) {
                 keep(&self.contacts);
             }
             let miss = self.contacts.iter_mut().map(Contact::follow).fold(0.0, f64::max);
-            if worst.max(miss) <= enough {
+            if worst <= enough && miss <= allowed_miss {
                 return true;
             }
             give = (give * TIGHTENING).max(0.01 * enough);
+            // Coulomb's law need not have a solution that the rounds can settle on.
+            allowed_miss = (2.0 * allowed_miss).min(GREATEST_MISS * speed);
         }
         false
     }
@@ -156,7 +163,7 @@ impl Newton {
         }
         for contact in &self.contacts {
             let (mut own, mut bears) = ([[0.0; 6]; 6], false);
-            contact.stiffness(contact.motion, margin, |row, weight| {
+            contact.stiffness(margin, |row, weight| {
                 bears = true;
                 let row = row.to_array();
                 for (sums, entry) in own.iter_mut().zip(row) {
@@ -179,7 +186,7 @@ impl Newton {
     }
 
     /// Goes along the step to where the cost, which is convex, is least.
-    fn take_step(&mut self) {
+    fn take_step(&mut self, margin: f64) {
         let step = |node: usize| Spatial::from_array(self.step[node]);
         self.strides.clear();
         self.strides.extend(
@@ -209,12 +216,8 @@ impl Newton {
             if slope.abs() <= FLAT * start.abs() {
                 break;
             }
-            let mut curvature = inertia;
-            for (own, stride, motion) in moved() {
-                own.stiffness(motion, 0.0, |row, weight| {
-                    curvature += weight * row.dot(stride).powi(2)
-                });
-            }
+            let curvature = inertia
+                + moved().map(|(own, stride, motion)| own.curvature(motion, stride)).sum::<f64>();
             *(if slope < 0.0 { &mut low } else { &mut high }) = length;
             let guess = length - slope / curvature;
             length = if low < guess && guess < high {
@@ -227,6 +230,7 @@ impl Newton {
             *change = *change + step(index) * length;
         }
         for (contact, &stride) in self.contacts.iter_mut().zip(&self.strides) {
+            contact.expect(margin, stride);
             contact.motion = contact.motion + stride * length;
         }
     }

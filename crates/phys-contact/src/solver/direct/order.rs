@@ -59,15 +59,14 @@ impl Ordering {
         self.queue[next - 1]
     }
 
-    /// Whether a factorisation takes at most about `allowance` products of two bodies' blocks.
-    pub(super) fn is_within(&self, allowance: usize) -> bool {
+    /// About how many products of two bodies' blocks a factorisation takes, unless that is above `most`.
+    pub(super) fn work(&self, most: usize) -> Option<usize> {
         let width = |rank: usize| rank - self.firsts[rank] as usize;
         let of_row = |rank: usize| {
             let first = self.firsts[rank] as usize;
             (first..=rank).map(|column| 1 + width(column).min(column - first)).sum::<usize>()
         };
         (0..self.firsts.len())
-            .try_fold(allowance, |left, rank| left.checked_sub(of_row(rank)))
-            .is_some()
+            .try_fold(0, |sum, rank| Some(sum + of_row(rank)).filter(|&sum| sum <= most))
     }
 }

@@ -51,7 +51,9 @@ impl Manifolds {
         for &(place, _) in &self.anchored {
             let (batch, lane) = batch_and_lane(place);
             let batch = &self.batches[batch];
-            if batch.gaps.iter().all(|row| row[lane] >= 0.5 * FAR) { continue; }
+            if batch.gaps.iter().all(|row| row[lane] >= 0.5 * FAR) {
+                continue;
+            }
             let load = batch.normal_impulse.iter().map(|row| row[lane]).sum();
             let normal = get(&batch.normal, lane);
             tally.census(batch.places(lane)).note(batch.strength.lane(lane), load, normal);
