@@ -2,6 +2,7 @@
 //! each island converges.
 
 mod cell;
+mod census;
 mod contacts;
 mod convergence;
 mod direct;

@@ -5,11 +5,11 @@ use phys_lanes::{LANES, Real};
 
 use super::{
     cell::{Cell, Scratch},
+    census::Census,
     convergence::Convergence,
     direct::Source,
     leap::Leap,
     surroundings::Surroundings,
-    tally::Census,
 };
 use crate::{
     bodies::{

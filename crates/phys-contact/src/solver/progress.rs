@@ -6,8 +6,9 @@
 use phys_core::tolerance;
 
 use super::{
+    census::Census,
     law::CRUSHED,
-    tally::{Census, Norms, Order},
+    tally::{Norms, Order},
 };
 
 /// No island stops while a change would carry a contact this share of its thickness in the substep.

@@ -1,13 +1,9 @@
 //! The islands within one cell: what each has been told to do, and what a pass has found of it.
 
-use glam::{BVec3, Vec3};
 use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
 
-use super::law::Strength;
+use super::census::Census;
 use crate::bodies::Pair;
-
-/// A normal pushes along an axis if it has this much of it. Each jaw of a three-jaw chuck has more.
-const SIDEWAYS: f32 = 0.4;
 
 type Row = [f32; LANES];
 
@@ -86,64 +82,6 @@ pub(super) fn used_lanes<S: Simd>(simd: S, count: usize) -> f32x8<S> {
     lanes.if_below(lanes.constant(count as f32), lanes.constant(1.0), lanes.constant(0.0))
 }
 
-/// What an island is made of.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Census {
-    pub(super) bodies: u32,
-    pub(super) mass: f32,
-    pub(super) heaviest: f32,
-    pub(super) inverse_lightest: f32,
-    /// Twice the kinetic energy of what the warm start gives its bodies.
-    pub(super) warm_energy: f32,
-    /// The greatest squared speed of a body.
-    pub(super) fastest: f32,
-    pub(super) has_rods: bool,
-    pub(super) has_solids: bool,
-    /// Whether it has a contact with something that moves and does not give way.
-    pub(super) is_driven: bool,
-    /// The greatest ratio of a contact's preload to its impulse.
-    pub(super) slackness: f32,
-    /// The axes along which things that do not give way push it forwards, and backwards.
-    pub(super) sides: [BVec3; 2],
-    /// The greatest preload.
-    pub(super) preload: f32,
-}
-
-impl Census {
-    #[inline(always)]
-    pub(super) fn join(&mut self, other: &Self) {
-        self.bodies += other.bodies;
-        self.mass += other.mass;
-        self.heaviest = self.heaviest.at_least(other.heaviest);
-        self.inverse_lightest = self.inverse_lightest.at_least(other.inverse_lightest);
-        self.warm_energy += other.warm_energy;
-        self.fastest = self.fastest.at_least(other.fastest);
-        self.has_rods |= other.has_rods;
-        self.has_solids |= other.has_solids;
-        self.is_driven |= other.is_driven;
-        self.sides = [self.sides[0] | other.sides[0], self.sides[1] | other.sides[1]];
-        self.slackness = self.slackness.at_least(other.slackness);
-        self.preload = self.preload.at_least(other.preload);
-    }
-
-    /// Notes a contact with something that does not give way. `normal` is towards the body.
-    #[inline]
-    pub(super) fn note(&mut self, strength: Strength<f32>, load: f32, normal: Vec3) {
-        self.is_driven |= strength.limit.is_finite();
-        if strength.preload > 0.0 {
-            self.slackness = self.slackness.at_least(strength.preload / load);
-            self.preload = self.preload.at_least(strength.preload);
-        }
-        self.sides[0] |= normal.cmpgt(Vec3::splat(SIDEWAYS));
-        self.sides[1] |= normal.cmplt(Vec3::splat(-SIDEWAYS));
-    }
-
-    /// Whether things that do not give way close on it from opposite sides.
-    pub(super) fn is_enclosed(&self) -> bool {
-        (self.sides[0] & self.sides[1]).any()
-    }
-}
-
 /// What an island's contacts and bodies are to do in the next pass.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Order {
@@ -152,7 +90,7 @@ pub(super) struct Order {
     pub(super) is_direct: bool,
     /// Of the [leap](super::leap).
     pub(super) factor: f32,
-    /// The mass that a [strength](Strength) is for.
+    /// The mass that a [strength](super::law::Strength) is for.
     pub(super) heaviest: f32,
     /// The same for its limit. It is infinite where the bodies have a way out.
     pub(super) driven_mass: f32,

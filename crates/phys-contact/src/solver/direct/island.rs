@@ -3,11 +3,12 @@
 use glam::Vec3;
 
 use super::{
-    contact::{Contact, Spatial},
+    contact::Contact,
     hot_spots::hot_spots,
     newton::{Newton, Node, spread},
     order::Ordering,
     patch::Patch,
+    spatial::Spatial,
 };
 use crate::{
     bodies::Bodies,

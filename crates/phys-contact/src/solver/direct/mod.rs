@@ -8,6 +8,7 @@ mod island;
 mod newton;
 mod order;
 mod patch;
+mod spatial;
 
 use rayon::prelude::*;
 

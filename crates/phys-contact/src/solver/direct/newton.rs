@@ -6,7 +6,7 @@
 use glam::DMat3;
 use phys_core::skyline::Skyline;
 
-use super::contact::{Contact, Spatial};
+use super::{contact::Contact, spatial::Spatial};
 
 /// The greatest penalty, over the island's mass. Each round leaves about its inverse of the error, times the
 /// square of any leverage.
