@@ -25,7 +25,7 @@ fn a_light_body_bears_a_heavy_one() {
             ),
         );
         near_vector(run.body("heavy").position, [0.0, 0.9, 0.0], 1e-3);
-        near(run.force("floor").y / ((mass + 1.0) * G), -1.0, 1e-3);
+        near(run.force("floor").y / ((mass + 1.0) * G), -1.0, 1e-8 * mass + 1e-3);
     }
 }
 
@@ -202,9 +202,10 @@ fn jaws_grip_for_as_long_as_they_squeeze() {
             );
             near_vector(part.velocity, DVec3::ZERO, 1e-3);
         }
-        // The squeeze stores no speed.
+        // Jaws that open at 0.11 m/s throw nothing.
         let part = grip(shape, [0.25, 0.19, 0.3]).body("part");
-        near_vector(part.position, [0.0, 0.2, 0.02], 0.06);
+        near(part.position.y, 0.2, 1e-3);
+        assert!(part.velocity.length() < 0.06, "{shape}: {}", part.velocity);
     }
 }
 

@@ -110,10 +110,13 @@ impl Run {
             .collect()
     }
 
-    /// The greatest speed of any body.
+    /// That of each body.
+    pub(crate) fn speeds(&self) -> Vec<f64> {
+        self.scene.world.query::<&Velocity>().iter().map(|velocity| velocity.0.length()).collect()
+    }
+
     pub(crate) fn fastest(&self) -> f64 {
-        let mut query = self.scene.world.query::<&Velocity>();
-        query.iter().map(|velocity| velocity.0.length()).fold(0.0, f64::max)
+        self.speeds().into_iter().fold(0.0, f64::max)
     }
 
     pub(crate) fn force(&self, name: &str) -> DVec3 {

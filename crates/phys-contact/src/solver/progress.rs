@@ -262,15 +262,20 @@ impl Progress {
         self.census.has_solids && self.height > STACKED
     }
 
-    /// Whether it is a stack that is not still, and that may be narrow.
+    /// Whether it is a thin stack that is not still.
     pub(super) fn sways(&self) -> bool {
-        self.is_stack() && self.census.bodies <= LARGE && !self.is_still()
+        self.is_stack() && self.is_thin() && !self.is_still()
     }
 
-    /// Whether it is a tall stack or a long row, only a few bodies wide.
-    fn is_slender(&self) -> bool {
+    /// Whether it is only a few bodies wide.
+    fn is_thin(&self) -> bool {
         let width = if self.census.has_solids { 8.0 } else { 3.0 };
-        self.height > TALL && self.census.bodies as f32 <= width * self.height
+        self.census.bodies as f32 <= width * self.height
+    }
+
+    /// Whether it is a tall stack or a long row.
+    fn is_slender(&self) -> bool {
+        self.height > TALL && self.is_thin()
     }
 
     fn is_uneven(&self) -> bool {

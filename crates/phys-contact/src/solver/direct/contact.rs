@@ -16,7 +16,7 @@ use crate::{
 const FRICTION_ERROR: f64 = 1e-3;
 
 /// A squeezed contact bears nothing once it parts at this many times its driver's speed.
-const RELEASE: f64 = 4.0;
+const RELEASE: f64 = 1.5;
 
 /// One point's push.
 #[derive(Clone, Copy, Debug, Default)]

@@ -23,9 +23,11 @@ const WORK_PER_BODY: usize = 250;
 /// The rest of a step of Newton's method costs about as much as this many.
 const OVERHEAD: usize = 20;
 
-/// What a solve may take for each body in the same unit, and what one may that could be done without.
+/// What a solve may take for each body, in the same unit.
 const BUDGET: usize = 6000;
-const SETTLING_BUDGET: usize = 1200;
+
+/// A stack is brought to rest only if a step takes at most this. It may need a solve in every substep.
+const SETTLING_WORK: usize = 60;
 
 /// The shares of the greatest load, and of the deepest overlap, that make a hot spot. Loads are speeds,
 /// so they are greatest where a light body is caught between heavy things.
@@ -57,18 +59,19 @@ impl Room {
     ) {
         let whole = self.number(all, store);
         let is_whole = whole.is_some();
-        let count = match (is_whole, island.is_settling) {
-            (true, _) => all.len(),
-            (false, true) => return,
-            (false, false) => {
-                hot_spots(all, |patch| patch.load.total().normal, HOT_LOAD, store, &mut self.slots)
-            }
+        if island.is_settling && whole.is_none_or(|work| work > SETTLING_WORK) {
+            return;
+        }
+        let load = |patch: &Patch| patch.load.total().normal;
+        let count = if is_whole {
+            all.len()
+        } else {
+            hot_spots(all, load, HOT_LOAD, store, &mut self.slots)
         };
         let patches = &mut all[..count];
         let Some(work) = whole.or_else(|| self.number(patches, store)) else { return };
         self.load(patches, island.order, store, bodies);
-        let steps = if island.is_settling { SETTLING_BUDGET } else { BUDGET } / work;
-        if let Some(has_converged) = self.run(patches, island.speeds(), steps) {
+        if let Some(has_converged) = self.run(patches, island.speeds(), BUDGET / work) {
             self.solved
                 .push((patches[0].island, has_converged && is_whole && !island.census.has_rods));
         }
