@@ -67,6 +67,10 @@ const STARTING_PASSES: u32 = 1000;
 /// An overlap of this share of the thickness gets more than one pass in a substep.
 const DEEP: f32 = 0.03;
 
+/// A direct solve costs about as much as this many passes, and two more for each body, up to the most.
+const PATIENCE: u32 = 12;
+const MOST_PATIENCE: u32 = 200;
+
 /// An island is uneven if its masses differ by more than this factor.
 const UNEVEN: f32 = 30.0;
 
@@ -103,7 +107,7 @@ pub(super) struct Progress {
     last_sum: f32,
     /// The pass after which it was last solved directly, or zero.
     last_direct: u32,
-    /// Whether that was only to bring it to rest.
+    /// Whether that was only because it may be a stack.
     pub(super) is_settling: bool,
     is_cold: bool,
 }
@@ -157,7 +161,9 @@ impl Progress {
             !is_done && (must || settles || self.patience().is_some_and(|due| passes >= due));
         if is_direct {
             self.last_direct = passes;
-            self.is_settling = settles && !must && !self.is_fragile();
+            // Heaps can pass for stacks, but the direct solve can tell them apart.
+            let is_early = passes < PATIENCE;
+            self.is_settling = !must && is_untried && is_early && self.census.has_solids;
         }
         // As in conjugate gradients, the leap is the ratio of the last two residuals. One that grows restarts it.
         let sum = std::mem::take(&mut self.norms).sum;
@@ -208,8 +214,11 @@ impl Progress {
             f32::INFINITY
         } else if self.last_direct == 0 && self.is_slender() {
             0.0
-        } else if self.is_fragile() && (self.last_direct == 0 || self.census.has_rods) {
-            FINE_REDUCTION * self.first
+        } else if self.is_fragile()
+            && (self.last_direct == 0 || self.is_settling || self.census.has_rods)
+        {
+            (FINE_REDUCTION * self.first)
+                .max(STILL_SOLIDS * self.support * self.census.bodies as f32)
         } else {
             let rough = if self.is_cold { ROUGH_WHILE_COLD } else { ROUGH };
             (REDUCTION * self.first).max(rough * self.support)
@@ -226,13 +235,17 @@ impl Progress {
         if starts_at_rest && self.change > STILL * self.first {
             return STARTING_PASSES;
         }
-        let stands = self.first <= self.support || bodies as f32 <= 2.0 * self.height;
+        let is_column = bodies as f32 <= 2.0 * self.height;
+        let stands = is_column || self.first <= self.support;
+        let fine = if is_column { STILL } else { 0.1 * STILL };
         if self.is_stack()
             && stands
-            && self.change > (STILL * self.support).max(FINE_REDUCTION * self.first)
+            && self.change > (fine * self.support).max(FINE_REDUCTION * self.first)
         {
+            // In a wall each body has two supports, and so twice the height that their loads show.
+            let height = if is_column { self.height } else { 2.0 * self.height };
             let sag = self.support * self.travel / self.change;
-            let passes = STIFFENING * self.height * (self.height * sag).sqrt();
+            let passes = STIFFENING * height * (height * sag).sqrt();
             return FEWEST_PASSES.max(passes.min(MOST_STIFFENING_PASSES) as u32);
         }
         FEWEST_PASSES
@@ -243,10 +256,14 @@ impl Progress {
         let bodies = self.census.bodies;
         match self.last_direct {
             0 if self.is_slender() => Some(2),
-            0 if self.is_uneven() && (bodies <= SMALL || self.is_heavy()) => Some(12),
-            0 => Some(if bodies <= LARGE { 48 } else { 256 }),
+            0 if self.is_uneven() && self.is_heavy() => Some(PATIENCE),
+            0 => Some((PATIENCE + 2 * bodies).min(MOST_PATIENCE)),
             // Rods take no part in it, and it would only spoil their leaps.
-            last => (!self.census.has_rods).then(|| last + (last / 2).max(8)),
+            last => (!self.census.has_rods).then(|| {
+                last + (last / 2)
+                    .max(if self.is_settling { PATIENCE + 2 * bodies } else { 8 })
+                    .min(MOST_PATIENCE)
+            }),
         }
     }
 
@@ -274,7 +291,7 @@ impl Progress {
     }
 
     /// Whether it is a tall stack or a long row.
-    fn is_slender(&self) -> bool {
+    pub(super) fn is_slender(&self) -> bool {
         self.height > TALL && self.is_thin()
     }
 

@@ -26,7 +26,7 @@ const OVERHEAD: usize = 20;
 /// What a solve may take for each body, in the same unit.
 const BUDGET: usize = 6000;
 
-/// A stack is brought to rest only if a step takes at most this. It may need a solve in every substep.
+/// A short stack is brought to rest only if a step takes at most this. It may need a solve in every substep.
 const SETTLING_WORK: usize = 60;
 
 /// The shares of the greatest load, and of the deepest overlap, that make a hot spot. Loads are speeds,
@@ -57,9 +57,13 @@ impl Room {
         store: &Bodies,
         bodies: &[SolverBody],
     ) {
+        if island.is_settling && !is_stack(all) {
+            return;
+        }
         let whole = self.number(all, store);
         let is_whole = whole.is_some();
-        if island.is_settling && whole.is_none_or(|work| work > SETTLING_WORK) {
+        let most = if island.is_slender() { usize::MAX } else { SETTLING_WORK };
+        if island.is_settling && whole.is_none_or(|work| work > most) {
             return;
         }
         let load = |patch: &Patch| patch.load.total().normal;
@@ -177,4 +181,11 @@ impl Room {
             Contact::new(patch, nodes, motions, 1.0 / inverse_mass, order)
         }));
     }
+}
+
+/// Whether four in five of the loaded contacts are between flat faces. In a heap few are.
+fn is_stack(patches: &[Patch]) -> bool {
+    let loaded = patches.iter().filter(|patch| patch.load.total().normal > 0.0);
+    let flat = loaded.clone().filter(|patch| patch.biases.iter().flatten().count() > 2);
+    5 * flat.count() >= 4 * loaded.count()
 }
