@@ -42,6 +42,10 @@ const FINE_REDUCTION: f32 = 0.02;
 /// Friction can make passes go round in a cycle. After so many, only the travel counts.
 const CYCLING_PASSES: u32 = 256;
 
+/// The same among more than a few bodies, where a direct solve is dear.
+const HEAP_PASSES: u32 = 40;
+const FEW: u32 = 16;
+
 /// A change below this share of the speeds and loads is rounding error.
 const NOISE: f32 = 1e-6;
 
@@ -210,7 +214,8 @@ impl Progress {
     }
 
     fn is_near_enough(&self, passes: u32) -> bool {
-        let allowed = if passes >= CYCLING_PASSES {
+        let is_heap = self.census.bodies > FEW && self.support > 0.0 && !self.is_heavy();
+        let allowed = if passes >= if is_heap { HEAP_PASSES } else { CYCLING_PASSES } {
             f32::INFINITY
         } else if self.last_direct == 0 && self.is_slender() {
             0.0

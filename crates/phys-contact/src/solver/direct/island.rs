@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// An island is narrow while a factorisation takes at most this many products of blocks for each body.
-const WORK_PER_BODY: usize = 250;
+const WORK_PER_BODY: usize = 100;
 
 /// The rest of a step of Newton's method costs about as much as this many.
 const OVERHEAD: usize = 20;
