@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The most passes that an island has in a substep.
-const MAX_PASSES: u32 = 2000;
+const MAX_PASSES: u32 = 5000;
 
 /// Stacks are solved directly until they rest, while they have at most this many bodies in all.
 const SETTLING_BODIES: u32 = 256;

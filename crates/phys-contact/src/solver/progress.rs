@@ -15,7 +15,7 @@ use super::{
 const TRAVEL: f32 = 0.015;
 
 /// The same under a heavy load, where an overlap would be slow to go.
-const HEAVY_TRAVEL: f32 = 4e-3;
+const HEAVY_TRAVEL: f32 = 1.5e-3;
 
 /// A load is heavy if it would carry a body this many times its thickness in a substep.
 const HEAVY: f32 = 10.0;

@@ -23,10 +23,7 @@ impl Contacts {
 
     /// Contacts that have only these rows.
     pub(crate) fn with_rows(pages: Vec<Touching>, h: f64) -> Self {
-        let mut contacts = Self::default();
-        contacts.unfiled = pages;
-        contacts.h = h;
-        contacts
+        Self { unfiled: pages, h, ..Self::default() }
     }
 
     /// Takes every row out of its cell. They must then be [filed](Self::file).
