@@ -15,7 +15,7 @@ use super::{
 const TRAVEL: f32 = 0.015;
 
 /// The same under a heavy load, where an overlap would be slow to go.
-const HEAVY_TRAVEL: f32 = 1.5e-3;
+const HEAVY_TRAVEL: f32 = 4e-3;
 
 /// A load is heavy if it would carry a body this many times its thickness in a substep.
 const HEAVY: f32 = 10.0;
@@ -132,7 +132,8 @@ impl Progress {
         // No larger impulse would stop a driver whose contact yields.
         let most = if self.census.is_driven && may_be_crushed { 0.0 } else { GREATEST_RESCALING };
         let least = if has_solids { LEAST_RESCALING_OF_SOLIDS } else { LEAST_RESCALING };
-        let factor = if best.abs() > least && !has_rods { best.clamp(-1.0, most) } else { 0.0 };
+        let is_trusted = best.abs() > least && !has_rods && !self.is_loaded_bed();
+        let factor = if is_trusted { best.clamp(-1.0, most) } else { 0.0 };
 
         self.support = (warm_energy / mass).sqrt();
         self.load = load;
@@ -302,6 +303,12 @@ impl Progress {
 
     fn is_uneven(&self) -> bool {
         self.census.heaviest * self.census.inverse_lightest > UNEVEN
+    }
+
+    /// Whether many bodies bear one that outweighs them all. Its chains of force take long to find, and
+    /// a rescaling or a solve of a few contacts would break them.
+    pub(super) fn is_loaded_bed(&self) -> bool {
+        self.census.bodies > SMALL && self.census.heaviest > 0.5 * self.census.mass
     }
 
     /// Whether a small change may hide a large error.

@@ -3,7 +3,7 @@
 //! The others keep their impulses meanwhile, so the solve is one large step of block Gauss-Seidel.
 
 use super::patch::Patch;
-use crate::{bodies::Bodies, pairs::WORLD};
+use crate::{bodies::Bodies, pairs::WORLD, solver::progress::Progress};
 
 /// With more, the trouble is everywhere.
 const MAX_HOT_SPOTS: usize = 64;
@@ -12,6 +12,7 @@ const MAX_HOT_SPOTS: usize = 64;
 /// spot has more than this `share` of the greatest `heat`. `hot` is room for their slots.
 pub(super) fn hot_spots(
     patches: &mut [Patch],
+    island: &Progress,
     heat: fn(&Patch) -> f32,
     share: f32,
     store: &Bodies,
@@ -19,7 +20,7 @@ pub(super) fn hot_spots(
 ) -> usize {
     let greatest = patches.iter().map(heat).fold(0.0, f32::max);
     let spots = patches.iter().filter(|patch| heat(patch) > share * greatest);
-    if spots.clone().count() > MAX_HOT_SPOTS {
+    if island.is_loaded_bed() || spots.clone().count() > MAX_HOT_SPOTS {
         return 0;
     }
     hot.clear();

@@ -70,7 +70,7 @@ impl Room {
         let count = if is_whole {
             all.len()
         } else {
-            hot_spots(all, load, HOT_LOAD, store, &mut self.slots)
+            hot_spots(all, island, load, HOT_LOAD, store, &mut self.slots)
         };
         let patches = &mut all[..count];
         let Some(work) = whole.or_else(|| self.number(patches, store)) else { return };
@@ -89,7 +89,7 @@ impl Room {
         let count = if whole.is_some() {
             all.len()
         } else {
-            hot_spots(all, depth, HOT_OVERLAP, store, &mut self.slots)
+            hot_spots(all, island, depth, HOT_OVERLAP, store, &mut self.slots)
         };
         let patches = &mut all[..count];
         let Some(work) = whole.or_else(|| self.number(patches, store)).filter(|_| deepest > 0.0)
