@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 use phys_core::{InvalidValue, tolerance};
 use rayon::prelude::*;
 
-use super::typical::{CROWD_COARSENING, is_projectile, steady_acceleration};
+use super::typical::{CROWD_COARSENING, MAX_FOR_MOTION, is_projectile, steady_acceleration};
 use crate::{
     BodyStage, Field, Forces, FreeMotion, MAX_SUBSTEPS,
     bodies::{Block, Bodies, Kind},
@@ -96,7 +96,7 @@ impl Needs {
                 continue;
             };
             let acceleration = (pull + force / block.body(place, DVec3::ZERO).mass).length();
-            let longest = sag_substep(block.thickness(place), acceleration);
+            let longest = self.sag_substep(block.thickness(place), acceleration);
             if block.kinds[place].is(Kind::DYNAMIC)
                 && !is_projectile(block, place, acceleration, self.dt)
             {
@@ -117,7 +117,7 @@ impl Needs {
         let need = |handle, thickness, now, steady| {
             self.need(
                 handle,
-                sag_substep(thickness, now),
+                self.sag_substep(thickness, now),
                 CROWD_COARSENING * longest_substep(thickness, steady),
             )
         };
@@ -135,6 +135,12 @@ impl Needs {
                 needs.extend(need(block.tags[place].handle, block.thickness(place), now, steady));
             }
         }
+    }
+
+    /// The `h` at which `a·h²/2` is the most sag. A force that is not finite is left for the step to refuse.
+    fn sag_substep(&self, thickness: f64, acceleration: f64) -> f64 {
+        let acceleration = if acceleration.is_finite() { acceleration } else { 0.0 };
+        (2.0 * MAX_SAG * thickness / acceleration).sqrt().max(self.dt / MAX_FOR_MOTION)
     }
 
     /// `None` if the base serves.
@@ -165,12 +171,6 @@ impl Needs {
         let of_bodies = self.bodies.iter().map(|need| need.required);
         of_bodies.chain(self.obstacles.iter().map(|near| near.1)).fold(self.base, u32::max)
     }
-}
-
-/// The `h` at which `a·h²/2` is the most sag. A force that is not finite is left for the step to refuse.
-fn sag_substep(thickness: f64, acceleration: f64) -> f64 {
-    let acceleration = if acceleration.is_finite() { acceleration } else { 0.0 };
-    (2.0 * MAX_SAG * thickness / acceleration).sqrt()
 }
 
 /// The acceleration that a body's own forces give it at the start of the step.

@@ -28,7 +28,7 @@ const TRAVEL_OVER_FREE_PATH: f64 = 0.02;
 const TURN: f64 = 0.1;
 
 /// The most substeps that speed or spin may ask for.
-const MAX_FOR_SPEED: f64 = 1024.0;
+pub(super) const MAX_FOR_MOTION: f64 = 1024.0;
 
 /// A projectile crosses this many times its thickness in a step,
 const PROJECTILE_TRAVEL: f64 = 4.0;
@@ -76,9 +76,9 @@ impl Bodies {
         let turning = median(sample.iter().filter(may_bear).map(spin)).unwrap_or_default() / TURN;
         let coarsening = if self.count() > FEW { CROWD_COARSENING } else { 1.0 };
         let known = (self.pressing_rate(&sample, field, dt) / coarsening)
-            .max(turning.min(MAX_FOR_SPEED / dt));
+            .max(turning.min(MAX_FOR_MOTION / dt));
         let passing = self.passing_rate(&sample, known.max(1.0 / dt));
-        1.0 / known.max(passing.min(MAX_FOR_SPEED / dt))
+        1.0 / known.max(passing.min(MAX_FOR_MOTION / dt))
     }
 
     /// The substeps in a second that suit the typical thickness and acceleration.
