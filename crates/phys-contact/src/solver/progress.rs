@@ -75,6 +75,9 @@ const DEEP: f32 = 0.03;
 const PATIENCE: u32 = 12;
 const MOST_PATIENCE: u32 = 200;
 
+/// A direct solve of a wide heap costs about as much as this many.
+const STUCK_PASSES: u32 = 1000;
+
 /// An island is uneven if its masses differ by more than this factor.
 const UNEVEN: f32 = 30.0;
 
@@ -235,7 +238,7 @@ impl Progress {
     fn fewest_passes(&self) -> u32 {
         let Census { bodies, has_solids, fastest, .. } = self.census;
         // What the start leaves unsolved would keep a stack rocking.
-        let starts_at_rest = (has_solids || bodies <= SMALL)
+        let starts_at_rest = (has_solids || self.is_small())
             && self.support == 0.0
             && self.first * self.first > 0.1 * fastest;
         if starts_at_rest && self.change > STILL * self.first {
@@ -275,10 +278,10 @@ impl Progress {
 
     /// Passes would lose a heavy load in rounding, and cannot tell a squeeze from any other overlap.
     fn must_be_direct(&self) -> bool {
-        let Census { bodies, preload, is_driven, .. } = self.census;
+        let Census { preload, is_driven, .. } = self.census;
         let may_be_squeezed =
             self.census.is_enclosed() && (self.lacks_preload() || is_driven && preload > 0.0);
-        bodies <= SMALL && (self.is_heavy() || may_be_squeezed)
+        self.is_small() && (self.is_heavy() || may_be_squeezed)
     }
 
     fn is_stack(&self) -> bool {
@@ -301,6 +304,15 @@ impl Progress {
         self.height > TALL && self.is_thin()
     }
 
+    pub(super) fn is_small(&self) -> bool {
+        self.census.bodies <= SMALL
+    }
+
+    /// Whether so many passes have failed that a direct solve is worth any price.
+    pub(super) fn is_stuck(&self) -> bool {
+        self.last_direct >= STUCK_PASSES
+    }
+
     fn is_uneven(&self) -> bool {
         self.census.heaviest * self.census.inverse_lightest > UNEVEN
     }
@@ -308,13 +320,12 @@ impl Progress {
     /// Whether many bodies bear one that outweighs them all. Its chains of force take long to find, and
     /// a rescaling or a solve of a few contacts would break them.
     pub(super) fn is_loaded_bed(&self) -> bool {
-        self.census.bodies > SMALL && self.census.heaviest > 0.5 * self.census.mass
+        !self.is_small() && self.census.heaviest > 0.5 * self.census.mass
     }
 
     /// Whether a small change may hide a large error.
     fn is_fragile(&self) -> bool {
-        self.is_slender()
-            || self.census.bodies <= SMALL && (self.is_uneven() || self.census.has_rods)
+        self.is_slender() || self.is_small() && (self.is_uneven() || self.census.has_rods)
     }
 
     /// Whether it overlaps something that does not give way, with less load than a squeeze would bear.

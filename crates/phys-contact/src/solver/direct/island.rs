@@ -29,6 +29,9 @@ const BUDGET: usize = 6000;
 /// A short stack is brought to rest only if a step takes at most this. It may need a solve in every substep.
 const SETTLING_WORK: usize = 60;
 
+/// A heap is solved whole only if a step takes at most this. Otherwise passes and hot spots are far quicker.
+const HEAP_WORK: usize = 26;
+
 /// The shares of the greatest load, and of the deepest overlap, that make a hot spot. Loads are speeds,
 /// so they are greatest where a light body is caught between heavy things.
 const HOT_LOAD: f32 = 1.0 / 16.0;
@@ -60,7 +63,8 @@ impl Room {
         if island.is_settling && !is_stack(all) {
             return;
         }
-        let whole = self.number(all, store);
+        let whole =
+            self.number(all, store).filter(|&work| pays(all, island, work) || island.is_stuck());
         let is_whole = whole.is_some();
         let most = if island.is_slender() { usize::MAX } else { SETTLING_WORK };
         if island.is_settling && whole.is_none_or(|work| work > most) {
@@ -85,7 +89,7 @@ impl Room {
     pub(super) fn separate(&mut self, all: &mut [Patch], island: &Progress, store: &Bodies) {
         let depth = |patch: &Patch| -patch.biases.into_iter().flatten().fold(0.0, f32::min);
         let deepest = all.iter().map(depth).fold(0.0, f32::max);
-        let whole = self.number(all, store);
+        let whole = self.number(all, store).filter(|&work| pays(all, island, work));
         let count = if whole.is_some() {
             all.len()
         } else {
@@ -181,6 +185,11 @@ impl Room {
             Contact::new(patch, nodes, motions, 1.0 / inverse_mass, order)
         }));
     }
+}
+
+/// Whether a solve of a whole island is worth its `work`.
+fn pays(patches: &[Patch], island: &Progress, work: usize) -> bool {
+    island.is_small() || work <= HEAP_WORK || is_stack(patches)
 }
 
 /// Whether four in five of the loaded contacts are between flat faces. In a heap few are.
