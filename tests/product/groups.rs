@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-use phys_scene::{Checkpoint, Scene};
+use phys_scene::{Checkpoint, Scene, Source};
 use phys_world::{BodyId, BodyState, Wrench, glam::DVec3, hecs::World};
 
 use crate::run::{BALL_ON_FLOOR, G, near, near_vector, run, source};
@@ -179,15 +179,51 @@ fn busy() -> String {
     [BEAD, TINY_BOX, STIFF_SPRING, PENDULUM, FAN, SHAKER, marble, soft].join(";")
 }
 
+/// In a corner, 800 kg lands on bricks of 230 g.
+const BLOW: &str = "
+    simulation.duration = 0.8
+    container.room = { min = [0, 0, 0], max = [2.9, 5, 2.9] }
+    material.wood = { density = 300, friction = 1 }
+    lattice.bricks = { box = [0.11, 0.07, 0.1], material = 'wood', counts = [14, 2, 14], spacing = 0.2, origin = [0.15, 0.12, 0.15], random_rotation = true }
+    body.anvil = { box = [0.5, 0.4, 0.5], mass = 800, position = [0.5, 1.5, 0.5], rotation = { axis = [0.1, 0.3, 0.7], angle_degrees = 70 } }";
+
+#[test]
+fn a_heavy_blow_drives_no_light_body_into_another() {
+    for (changes, most) in [("", 0.4), ("lattice.bricks.counts=[5,2,5]", 0.1)] {
+        let mut scene = build(BLOW, changes);
+        while !scene.is_finished() {
+            scene.step().unwrap();
+            let overlap = scene.physics.measure(&scene.world).unwrap().max_overlap / 0.035;
+            assert!(overlap < most, "{changes}: {overlap} of a thickness at {} s", scene.time());
+        }
+    }
+}
+
+#[test]
+fn a_heavy_blow_leaves_set_substeps_alone() {
+    let mut scene = build(BLOW, "lattice.bricks.counts=[5,2,5]; simulation.substeps=2");
+    while !scene.is_finished() {
+        assert_eq!(scene.step().unwrap().substeps, 2);
+    }
+}
+
 #[test]
 fn groups_give_the_same_bits_on_any_threads_and_across_checkpoints() {
-    let source = source(BED, &format!("{}; simulation.duration=1", busy()));
+    same_bits(&source(BED, &format!("{}; simulation.duration=1", busy())));
+}
+
+#[test]
+fn so_do_steps_that_are_taken_again() {
+    same_bits(&source(BLOW, ""));
+}
+
+fn same_bits(source: &Source) {
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let (one, three) = (on(1), on(3));
     let (mut unbroken, mut resumed) = (source.build().unwrap(), source.build().unwrap());
     for step in 0..40 {
         let mut bytes = Vec::new();
-        Checkpoint::write(&resumed, &source, "", &mut bytes).unwrap();
+        Checkpoint::write(&resumed, source, "", &mut bytes).unwrap();
         resumed = Checkpoint::from_bytes(&bytes).unwrap().scene;
         one.install(|| unbroken.step()).unwrap();
         three.install(|| resumed.step()).unwrap();

@@ -123,7 +123,7 @@ fn nothing_escapes_sinks_in_or_gains_energy() {
             let (gain, overlap) =
                 (now.energy.total() / first.energy.total() - 1.0, now.max_overlap / thinnest);
             assert!(
-                gain < 0.01 && overlap < 0.25 && report.unconverged.is_none(),
+                gain < 0.01 && overlap < 0.1 && report.unconverged.is_none(),
                 "seed {seed} at {} s: gain {gain}, overlap {overlap}, {report:?}\n{text}",
                 scene.time()
             );

@@ -75,7 +75,8 @@ impl Solvers {
                 report.grain_overlap = self.grains.advance_along(store, step, &self.course)?;
             }
             Method::Rigid => {
-                let counts = self.rigid.advance_groups(store, step, &self.needs, &self.course)?;
+                let counts =
+                    self.rigid.advance_groups(store, step, &mut self.needs, &self.course)?;
                 let Some(counts) = counts else { return Ok(false) };
                 report.substeps = counts.substeps;
                 report.impacts = counts.impacts;

@@ -8,7 +8,9 @@ mod flood;
 mod needs;
 mod partition;
 mod seeds;
+mod throws;
 mod typical;
 
 pub use self::needs::{Needs, substeps_for};
 pub(crate) use self::partition::{Partition, Problem};
+pub(crate) use self::throws::{Throw, find_throws};

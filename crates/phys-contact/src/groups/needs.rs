@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3};
 use phys_core::{InvalidValue, tolerance};
 use rayon::prelude::*;
 
+use super::throws::{REPEATS, Throw};
 use super::typical::{CROWD_COARSENING, MAX_FOR_MOTION, is_projectile, steady_acceleration};
 use crate::{
     BodyStage, Field, Forces, FreeMotion, MAX_SUBSTEPS,
@@ -43,6 +44,8 @@ pub struct Needs {
     pub(super) obstacles: Vec<(usize, u32)>,
     /// Whether all the bodies are to run as one group.
     pub(super) is_undivided: bool,
+    /// How often the step may yet be taken again because bodies were [thrown](super::throws).
+    pub(crate) repeats: u32,
     /// Room for what each block adds.
     by_block: Vec<Vec<Need>>,
 }
@@ -51,7 +54,7 @@ impl Needs {
     /// Starts afresh, for a step of `dt` in which every body takes at least `base` substeps.
     pub fn reset(&mut self, dt: f64, base: u32) {
         (self.dt, self.base) = (dt, base);
-        self.is_undivided = false;
+        (self.is_undivided, self.repeats) = (false, 0);
         self.bodies.clear();
         self.obstacles.clear();
     }
@@ -82,6 +85,7 @@ impl Needs {
         forces: &dyn Forces,
         motion: &mut FreeMotion,
     ) -> Result<(), InvalidValue> {
+        self.repeats = REPEATS;
         let pull = field.acceleration(DVec3::ZERO);
         let mut by_block = std::mem::take(&mut self.by_block);
         by_block.resize_with(bodies.blocks.len(), Vec::new);
@@ -156,9 +160,13 @@ impl Needs {
         (required > 0 || preferred > 0).then_some(Need { handle, required, preferred })
     }
 
-    /// Has every body take what any must.
-    pub fn join_groups(&mut self) {
-        self.is_undivided = true;
+    /// Readies another try at the step. If no body was thrown, it is because groups have met.
+    pub(crate) fn revise(&mut self, throws: &[Throw]) {
+        self.is_undivided |= throws.is_empty();
+        self.repeats -= u32::from(!throws.is_empty());
+        for &(handle, longest) in throws {
+            self.limit(handle, longest.max(self.dt / MAX_FOR_MOTION));
+        }
     }
 
     /// Whether the base serves every body.

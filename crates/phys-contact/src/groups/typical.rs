@@ -13,7 +13,7 @@ const SAMPLES: usize = 31;
 
 /// Among more bodies than this, substeps are so many times longer. Few are watched one by one, and
 /// cost little. Of a crowd it is the bulk that matters.
-const FEW: usize = 256;
+pub(super) const FEW: usize = 256;
 pub(super) const CROWD_COARSENING: f64 = 3.0;
 
 /// A typical body moves this share of its thickness past the others in a substep. Much further, and

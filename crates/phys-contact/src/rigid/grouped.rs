@@ -28,19 +28,24 @@ impl Solver {
     /// As [`Self::advance`], but each body takes the substeps that it `needs`, in place of those of
     /// `step`, and so do all that it may meet. Those near what the `course` drives take its segments.
     ///
-    /// `None` means that groups have met after all, and that the step has been rolled back. Insert
-    /// the bodies again, [join](Needs::join_groups) the groups, and repeat the call.
+    /// `None` means that the step has been rolled back and its `needs` revised, because groups have met
+    /// after all, or a blow has thrown a body too far in one substep. Insert the bodies again, and
+    /// repeat the call.
     pub fn advance_groups(
         &mut self,
         bodies: &mut Bodies,
         step: &Step,
-        needs: &Needs,
+        needs: &mut Needs,
         course: &Course,
     ) -> Result<Option<Counts>, SolverError> {
         self.open(bodies, step)?;
+        self.throws = (needs.repeats > 0 && !self.rules.exact).then(Vec::new);
         let mut partition = std::mem::take(&mut self.partition);
         let advanced = self.run_groups(bodies, step, needs, course, &mut partition);
+        let throws = self.throws.take().unwrap_or_default();
+        let advanced = advanced.map(|counts| counts.filter(|_| throws.is_empty()));
         if !matches!(advanced, Ok(Some(_))) {
+            needs.revise(&throws);
             self.roll_back(bodies);
         }
         self.partition = partition;
@@ -129,6 +134,7 @@ impl Solver {
         let h = self.uncommitted.map_or(step.dt, |interval| interval.h);
         for Side { store: theirs, solver, counts: own, .. } in &mut sides {
             counts = counts.join(*own);
+            self.throws.iter_mut().for_each(|all| all.extend(solver.throws.iter().flatten()));
             self.earlier_impacts.extend(solver.impacts());
             self.reactions.take_from(&mut solver.reactions, 1.0);
             self.returned.misfits.extend(&solver.contacts.rods.misfits);

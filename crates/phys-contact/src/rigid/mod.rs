@@ -15,7 +15,7 @@ use crate::{
     Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
     bodies::Bodies,
     colliders::{ColliderRow, Colliders},
-    groups::Partition,
+    groups::{Partition, Throw},
     impact::Impacts,
     islands::Islands,
     mesh_guard::MeshGuard,
@@ -59,6 +59,8 @@ pub struct Solver {
     /// Whether groups have bodies of the store, whose slots must wait for them.
     has_lent: bool,
     returned: Returned,
+    /// `None` unless the step in hand may be taken again for them.
+    throws: Option<Vec<Throw>>,
     /// The store's revision and the rules that the cells were made for.
     filed_for: Option<(u64, bool)>,
     /// The revisions of the store and of the coupling whose links are in the islands.
@@ -155,7 +157,7 @@ impl Solver {
             self.forget();
             self.generation = store.generation;
         }
-        self.finished = None;
+        (self.finished, self.throws) = (None, None);
         self.impacts.clear();
         self.reactions.clear();
         self.earlier_impacts.clear();

@@ -70,6 +70,7 @@ impl Solver {
         solver.contacts.rods.misfits.clone_from(&self.contacts.rods.misfits);
 
         solver.open(&mut store, &step)?;
+        solver.throws = self.throws.as_ref().map(|_| Vec::new());
         let course = if group.rate.is_cut { course } else { &Course::default() };
         let counts = solver.run(&mut store, &step, course, &mut |store| {
             for &slot in &group.members {

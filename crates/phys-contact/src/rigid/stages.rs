@@ -7,6 +7,7 @@ use super::Solver;
 use crate::{
     SolverError,
     bodies::Bodies,
+    groups::find_throws,
     impact::Arena,
     integrate,
     solver::{Ending, Surroundings},
@@ -73,6 +74,9 @@ impl Solver {
                 (substeps.len() == 0)
                     .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
             );
+            if let Some(throws) = &mut self.throws {
+                find_throws(store, &self.solver_bodies, substep.duration, throws);
+            }
             self.mesh_guard.check_pushes(store, &mut self.solver_bodies, &self.colliders);
         }
         let _span = info_span!("integrate").entered();

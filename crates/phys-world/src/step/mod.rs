@@ -82,8 +82,6 @@ impl Physics {
             ..StepReport::default()
         };
         while !self.advance(world, plan, &mut report)? {
-            // As one group, the bodies have no other to meet.
-            self.solvers.needs.join_groups();
             self.sync_in(world, tables)?;
         }
         Ok(StepReport { substeps: report.substeps.max(plan.soft_substeps), ..report })
