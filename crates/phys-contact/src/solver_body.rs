@@ -1,7 +1,7 @@
 //! A body as the contact solver sees it.
 
 use glam::Vec3;
-use phys_lanes::{LANES, Quad};
+use phys_lanes::{LANES, Quad, Simd, f32x8};
 
 use crate::bodies::Resting;
 
@@ -48,6 +48,17 @@ impl Role {
 }
 
 impl SolverBody {
+    /// `linear` and `angular`, in one register.
+    #[inline(always)]
+    pub(crate) fn motion<S: Simd>(&self, simd: S) -> f32x8<S> {
+        self.linear.join(simd, self.angular)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_motion<S: Simd>(&mut self, motion: f32x8<S>) {
+        [self.linear, self.angular] = Quad::split(motion);
+    }
+
     #[inline(always)]
     pub(crate) fn turns(&self) -> bool {
         self.role.0 & Role::TURNS.0 != 0

@@ -40,6 +40,19 @@ impl Quad {
     pub fn set_vector(&mut self, vector: Vec3) {
         *self = Self::new(vector, self.scalar());
     }
+
+    /// This and the `next`, in one register.
+    #[inline(always)]
+    pub fn join<S: Simd>(self, simd: S, next: Self) -> f32x8<S> {
+        f32x4::simd_from(simd, self.0).combine(f32x4::simd_from(simd, next.0))
+    }
+
+    /// The inverse of [`Self::join`].
+    #[inline(always)]
+    pub fn split<S: Simd>(both: f32x8<S>) -> [Self; 2] {
+        let (low, high) = both.split();
+        [Self(low.into()), Self(high.into())]
+    }
 }
 
 /// Puts `quad(lane)` in each lane.
@@ -48,10 +61,10 @@ pub fn gather<S: Simd>(simd: S, quad: impl Fn(usize) -> Quad) -> (Vector<f32x8<S
     let [x, y, z, scalar] = transpose_halves(
         simd,
         [
-            join(simd, quad(0), quad(4)),
-            join(simd, quad(1), quad(5)),
-            join(simd, quad(2), quad(6)),
-            join(simd, quad(3), quad(7)),
+            quad(0).join(simd, quad(4)),
+            quad(1).join(simd, quad(5)),
+            quad(2).join(simd, quad(6)),
+            quad(3).join(simd, quad(7)),
         ],
     );
     (Vector([x, y, z]), scalar)
@@ -107,15 +120,10 @@ pub fn scatter<S: Simd>(
 ) {
     let rows = transpose_halves(x.simd, [x, y, z, scalar]);
     for (lane, row) in rows.into_iter().enumerate() {
-        let (low, high) = row.split();
-        store(lane, Quad(low.into()));
-        store(lane + LANES / 2, Quad(high.into()));
+        let [low, high] = Quad::split(row);
+        store(lane, low);
+        store(lane + LANES / 2, high);
     }
-}
-
-#[inline(always)]
-fn join<S: Simd>(simd: S, low: Quad, high: Quad) -> f32x8<S> {
-    f32x4::simd_from(simd, low.0).combine(f32x4::simd_from(simd, high.0))
 }
 
 /// Transposes the 4x4 block of low halves, and that of high halves.

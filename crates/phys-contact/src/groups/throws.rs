@@ -41,7 +41,13 @@ pub(crate) fn find_throws(
     let share = if store.count() > FEW { STRAY_IN_A_CROWD } else { STRAY };
     let blocks = store.blocks.par_iter().zip(solver_bodies.par_chunks(BLOCK)).with_min_len(8);
     throws.par_extend(blocks.flat_map_iter(|(block, bodies)| {
-        block.places().filter_map(move |place| {
+        // No body strays faster than it moves, which spares reading the free paths of most.
+        let least = (f64::from(share) * block.thinnest / h).powi(2) as f32;
+        let is_quick = move |&place: &usize| {
+            let SolverBody { linear, angular, .. } = bodies[place];
+            2.0 * (linear.wide().length_squared() + angular.wide().length_squared()) > least
+        };
+        block.places().filter(is_quick).filter_map(move |place| {
             let limit = share * block.thickness(place) as f32;
             let excess = stray(block, place, &bodies[place]) * h as f32 / limit;
             let shortening = f64::from((MARGIN * excess).min(MOST_SHORTENING));

@@ -1,7 +1,6 @@
 //! One cell of the schedule: its page of the table, and its contacts while they are solved.
 
-use glam::Vec3A;
-use phys_lanes::{prefetch, prefetch_all};
+use phys_lanes::{Quad, prefetch, prefetch_all};
 
 use super::{
     direct::Patch,
@@ -65,8 +64,8 @@ pub(crate) struct Cell {
     late: Vec<Pair>,
     pub(super) reactions: Reactions,
     pub(super) tally: Tally,
-    /// Only a block's cell has any: the velocities of its bodies before the last leap.
-    pub(super) previous: Vec<[Vec3A; 2]>,
+    /// Only a block's cell has any: the velocities of its bodies before the last leap, and at first the free ones.
+    pub(super) previous: Vec<[Quad; 2]>,
     /// The contacts that are away, to be solved directly.
     pub(super) patches: Vec<Patch>,
 }

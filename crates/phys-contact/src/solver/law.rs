@@ -9,7 +9,7 @@ use crate::{body::SPIN_RESPONSE, pairs};
 
 /// Shares of the thickness: see [`slop`].
 const SLOP: f32 = 3e-4;
-const LOADED_SLOP: f32 = 3e-3;
+const LOADED_SLOP: f32 = 2e-3;
 
 /// One pass moves a pair apart by at most this share of its thickness.
 pub(super) const LONGEST_PUSH: f32 = 0.25;

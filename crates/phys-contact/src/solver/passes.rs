@@ -1,7 +1,7 @@
 //! What one cell does in a substep.
 
 use glam::Vec3A;
-use phys_lanes::{LANES, Real};
+use phys_lanes::{LANES, Quad, Real, dispatch, f32x8, prelude::*};
 
 use super::{
     cell::{Cell, Scratch},
@@ -51,7 +51,7 @@ impl Cell {
         all: &Convergence,
         scratch: &mut Scratch,
     ) {
-        let Self { window, spheres, walls, manifolds, tally, .. } = self;
+        let Self { window, spheres, walls, manifolds, tally, previous, .. } = self;
         spheres.prefetch();
         tally.begin(window.all_slots(at.store).map(|slot| all.root(slot)), &mut scratch.roots);
         if tally.parts.is_empty() {
@@ -68,9 +68,12 @@ impl Cell {
             walls.prepare(bodies, h, tally);
             let Some(first) = window.first() else { return };
             let block = at.store.locate(first).0;
-            for (place, body) in bodies.iter().enumerate() {
+            previous.resize(bodies.len(), Default::default());
+            for (place, (body, previous)) in bodies.iter().zip(previous).enumerate() {
                 if let Some(part) = tally.part_of(place) {
-                    tally.parts[part].census.join(&census(block, place, body));
+                    let free = free_motion(block, place);
+                    *previous = free.map(|own| Quad::new(own.into(), 0.0));
+                    tally.parts[part].census.join(&census(body, free, block.kinds[place]));
                 }
             }
         });
@@ -79,17 +82,12 @@ impl Cell {
     }
 
     /// One pass over the contacts of its active islands.
-    pub(super) fn solve(
-        &mut self,
-        access: &mut Access,
-        store: &Bodies,
-        leap: Leap,
-        scratch: &mut Scratch,
-    ) {
+    pub(super) fn solve(&mut self, access: &mut Access, leap: Leap, scratch: &mut Scratch) {
         let _span = tracing::trace_span!("solve", contacts = self.contact_count()).entered();
+        self.walls.prefetch();
         self.spheres.prefetch();
-        if let (Some(first), Access::Own(bodies)) = (self.window.first(), &mut *access) {
-            self.leap(bodies, store.locate(first).0, leap);
+        if let Access::Own(bodies) = access {
+            self.leap(bodies, leap);
         }
         let Self { window, spheres, walls, manifolds, tally, .. } = self;
         window.open(access, &mut scratch.copies, |bodies| {
@@ -103,25 +101,22 @@ impl Cell {
     }
 
     /// The bodies' share of a leap. The blocks come first in a pass, so no contact has seen them yet.
-    fn leap(&mut self, bodies: &mut [SolverBody], block: &Block, leap: Leap) {
-        match leap {
-            Leap::Rescale if self.tally.parts.iter().all(|part| part.order.factor == 0.0) => return,
-            Leap::Begin => self.previous.resize(bodies.len(), Default::default()),
-            _ => {}
+    fn leap(&mut self, bodies: &mut [SolverBody], leap: Leap) {
+        let Self { tally, previous, .. } = self;
+        if leap == Leap::Rescale && tally.parts.iter().all(|part| part.order.factor == 0.0) {
+            return;
         }
-        for (place, body) in bodies.iter_mut().enumerate() {
-            let Some(part) = self.tally.part_of(place) else { continue };
-            let factor = self.tally.parts[part].order.factor;
-            let now = [body.linear.wide(), body.angular.wide()];
-            let from = match leap {
-                Leap::Rescale => free_motion(block, place),
-                _ => std::mem::replace(&mut self.previous[place], now),
-            };
-            if factor != 0.0 {
-                body.linear.set_vector((now[0] + (now[0] - from[0]) * factor).into());
-                body.angular.set_vector((now[1] + (now[1] - from[1]) * factor).into());
+        dispatch!(phys_lanes::level(), simd => {
+            let vectors = f32x8::simd_from(simd, [1.0, 1.0, 1.0, 0.0, 1.0, 1.0, 1.0, 0.0]);
+            for (place, (body, previous)) in bodies.iter_mut().zip(previous).enumerate() {
+                let Some(part) = tally.part_of(place) else { continue };
+                let (factor, now) = (tally.parts[part].order.factor, body.motion(simd));
+                let [linear, angular] = std::mem::replace(previous, Quad::split(now));
+                if factor != 0.0 {
+                    body.set_motion(now + (now - linear.join(simd, angular)) * (vectors * factor));
+                }
             }
-        }
+        });
     }
 
     /// One pass that moves overlapping bodies apart, at the end of the substep.
@@ -205,8 +200,8 @@ fn free_motion(block: &Block, place: usize) -> [Vec3A; 2] {
 }
 
 #[inline(always)]
-fn census(block: &Block, place: usize, body: &SolverBody) -> Census {
-    let ([velocity, rim], mass) = (free_motion(block, place), 1.0 / body.linear.scalar());
+fn census(body: &SolverBody, [velocity, rim]: [Vec3A; 2], kind: Kind) -> Census {
+    let mass = 1.0 / body.linear.scalar();
     let given = [body.linear.wide() - velocity, body.angular.wide() - rim];
     // No shape has much more inertia than the ball around it, and too much only shortens the rescaling.
     let warm = given[0].length_squared() + given[1].length_squared() / SPIN_RESPONSE as f32;
@@ -218,7 +213,7 @@ fn census(block: &Block, place: usize, body: &SolverBody) -> Census {
         warm_energy: mass * warm,
         fastest: velocity.length_squared().at_least(rim.length_squared()),
         has_rods: body.is_jointed(),
-        has_solids: block.kinds[place].is(Kind::SOLID),
+        has_solids: kind.is(Kind::SOLID),
         ..Census::default()
     }
 }

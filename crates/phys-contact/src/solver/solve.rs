@@ -97,7 +97,7 @@ impl Contacts {
         while self.convergence.retire() {
             self.pass(bodies, &|cell, access, all, room| {
                 if all.brief(&mut cell.tally) {
-                    cell.solve(access, at.store, Leap::before(passes), room);
+                    cell.solve(access, Leap::before(passes), room);
                 }
             });
             self.collect();

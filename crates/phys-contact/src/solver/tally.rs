@@ -1,6 +1,7 @@
 //! The islands within one cell: what each has been told to do, and what a pass has found of it.
 
 use phys_lanes::{LANES, Real, Simd, f32x8, prelude::*};
+use smallvec::SmallVec;
 
 use super::census::Census;
 use crate::bodies::Pair;
@@ -110,7 +111,7 @@ pub(super) struct Part {
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: SmallVec<[Part; 1]>,
     /// By place in the window: one more than the index of its part. It is zero for a body that has no
     /// contact or does not give way.
     indices: Vec<u32>,

@@ -268,6 +268,7 @@ impl Spheres {
     #[inline]
     pub(in crate::solver) fn prefetch(&self) {
         prefetch_all(&self.batches[..self.batches.len().min(AHEAD)]);
+        prefetch_all(&self.previous[..self.previous.len().min(AHEAD)]);
     }
 
     pub(in crate::solver) fn prefetch_pairs(&self) {

@@ -65,6 +65,7 @@ impl Spheres {
         dispatch!(phys_lanes::level(), simd => {
             for index in 0..self.batches.len() {
                 prefetch(&self.batches, index + AHEAD);
+                prefetch(&self.previous, index + AHEAD);
                 let batch = &mut self.batches[index];
                 let Some([factor, mass]) = tally.orders(simd, &batch.slots, |order| order.driven_mass) else { continue };
                 let previous = if leap == Leap::Rescale { &mut unused } else { &mut self.previous[index] };

@@ -1,6 +1,7 @@
 //! The passes of a substep over the obstacle contacts of one block.
 
 use glam::Vec3;
+use phys_lanes::prefetch_all;
 
 use super::WallContacts;
 use crate::{
@@ -21,6 +22,12 @@ impl WallContacts {
     /// The slot of each contact's sphere.
     pub(in crate::solver) fn slots(&self) -> impl Iterator<Item = u32> {
         self.near.iter().map(|near| near.slot)
+    }
+
+    /// Fetches what a pass reads.
+    #[inline]
+    pub(in crate::solver) fn prefetch(&self) {
+        prefetch_all(&self.current);
     }
 
     pub(in crate::solver) fn prepare(&mut self, window: &[SolverBody], h: f32, tally: &mut Tally) {
