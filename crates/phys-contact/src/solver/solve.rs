@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The most passes that move bodies apart in a substep.
-const MAX_SEPARATIONS: u32 = 8;
+const MAX_SEPARATIONS: u32 = 24;
 
 type Visit<'a> = &'a (dyn Fn(&mut Cell, &mut Access, &Convergence, &mut Scratch) + Sync);
 
