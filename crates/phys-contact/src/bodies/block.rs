@@ -1,6 +1,6 @@
 //! The columns of 256 bodies that lie together in space.
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3, Vec3A};
 use phys_collide::{Path, Periodic, Primitive};
 use phys_core::{
     check::{COORDINATE, is_bounded},
@@ -206,6 +206,14 @@ impl Block {
             velocity: octet.get(Velocity, place),
             acceleration,
         }
+    }
+
+    /// A body's velocity and its spin times its radius, without what contact gives it.
+    #[inline(always)]
+    pub(crate) fn free_motion(&self, place: usize) -> [Vec3A; 2] {
+        let octet = &self.octets[place / LANES];
+        [octet.get(Velocity, place), octet.get(Spin, place) * self.radius(place)]
+            .map(|own| own.as_vec3a())
     }
 
     /// The compiler fetches only the columns that the caller goes on to read.

@@ -4,15 +4,11 @@
 //! things that the solver has not seen. The step is then taken again, with shorter substeps there.
 
 use glam::Vec3A;
-use phys_lanes::LANES;
 use rayon::prelude::*;
 
 use super::typical::FEW;
 use crate::{
-    bodies::{
-        BLOCK, Block, Bodies,
-        Quantity::{Spin, Velocity},
-    },
+    bodies::{BLOCK, Block, Bodies},
     solver_body::SolverBody,
 };
 
@@ -58,12 +54,11 @@ pub(crate) fn find_throws(
 
 /// The speed at which a point of a body leaves its free path. To be held back on it is no matter.
 fn stray(block: &Block, place: usize, body: &SolverBody) -> f32 {
-    let octet = &block.octets[place / LANES];
     let off = |solved: Vec3A, free: Vec3A| {
         let along = solved.dot(free) / free.length_squared().max(f32::MIN_POSITIVE);
         solved.distance(free * along.clamp(0.0, 1.0))
     };
-    let rim = (octet.get(Spin, place) * block.radius(place)).as_vec3a();
+    let [velocity, rim] = block.free_motion(place);
     let turning = if body.turns() { off(body.angular.wide(), rim) } else { 0.0 };
-    off(body.linear.wide(), octet.get(Velocity, place).as_vec3a()) + turning
+    off(body.linear.wide(), velocity) + turning
 }

@@ -1,7 +1,7 @@
 //! What one cell does in a substep.
 
 use glam::Vec3A;
-use phys_lanes::{LANES, Quad, Real, dispatch, f32x8, prelude::*};
+use phys_lanes::{Quad, Real, dispatch, f32x8, prelude::*};
 
 use super::{
     cell::{Cell, Scratch},
@@ -12,10 +12,7 @@ use super::{
     surroundings::Surroundings,
 };
 use crate::{
-    bodies::{
-        Block, Bodies, Kind,
-        Quantity::{Spin, Velocity},
-    },
+    bodies::{Bodies, Kind},
     body::SPIN_RESPONSE,
     schedule::Access,
     solver_body::SolverBody,
@@ -71,7 +68,7 @@ impl Cell {
             previous.resize(bodies.len(), Default::default());
             for (place, (body, previous)) in bodies.iter().zip(previous).enumerate() {
                 if let Some(part) = tally.part_of(place) {
-                    let free = free_motion(block, place);
+                    let free = block.free_motion(place);
                     *previous = free.map(|own| Quad::new(own.into(), 0.0));
                     tally.parts[part].census.join(&census(body, free, block.kinds[place]));
                 }
@@ -187,16 +184,6 @@ impl Cell {
             }
         }
     }
-}
-
-/// A body's velocity and its spin times its radius, without what contact gives it.
-#[inline(always)]
-fn free_motion(block: &Block, place: usize) -> [Vec3A; 2] {
-    let octet = &block.octets[place / LANES];
-    [
-        octet.get(Velocity, place).as_vec3a(),
-        (octet.get(Spin, place) * block.radius(place)).as_vec3a(),
-    ]
 }
 
 #[inline(always)]
