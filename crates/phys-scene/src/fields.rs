@@ -117,6 +117,12 @@ impl<'a> Fields<'a> {
         self.table.get(key).map(read).transpose()
     }
 
+    /// Replaces `value` if the table has `key`.
+    pub(crate) fn read<T: Field<'a>>(&self, key: &str, value: &mut T) -> Result<(), Fault> {
+        self.get(key)?.into_iter().for_each(|found| *value = found);
+        Ok(())
+    }
+
     pub(crate) fn require<T: Field<'a>>(&self, key: &str) -> Result<T, Fault> {
         self.get(key)?
             .ok_or_else(|| self.fault_here(format!("{key} is missing: give {}", T::expected())))

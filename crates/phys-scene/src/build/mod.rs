@@ -2,6 +2,7 @@
 
 mod body;
 mod flow;
+mod hair;
 mod import;
 mod lattice;
 mod limit;

@@ -2,11 +2,11 @@
 
 use phys_core::{InvalidValue, check};
 use phys_world::{
-    Attachment, Cloth, Curl, Deformable, Hair, HairStyle, Jelly, MAX_POINTS, Rope, SpawnError,
-    glam::DVec3, hecs::Entity,
+    Attachment, Cloth, Deformable, Hair, Jelly, MAX_POINTS, Rope, SpawnError, glam::DVec3,
+    hecs::Entity,
 };
 
-use super::{Builder, body::read_filter};
+use super::{Builder, body::read_filter, hair::read_hair};
 use crate::{
     error::Fault,
     fields::{Fields, PerAxis},
@@ -18,16 +18,6 @@ pub(super) const SOFT_TABLES: &[&str] = &["rope", "cloth", "jelly", "hair"];
 
 /// A point this close to a `pin_box`, as a share of its coordinates, is in it.
 const PIN_SLACK: f64 = 1e-9;
-
-/// Replaces `value` if the table has `key`.
-fn read<'a, T: crate::fields::Field<'a>>(
-    fields: &Fields<'a>,
-    key: &str,
-    value: &mut T,
-) -> Result<(), Fault> {
-    fields.get(key)?.into_iter().for_each(|found| *value = found);
-    Ok(())
-}
 
 /// How many points a table would make, as far as its keys tell. They are within the limit.
 pub(super) fn size(kind: &str, fields: &Fields) -> Result<f64, Fault> {
@@ -102,8 +92,8 @@ impl Builder<'_> {
         }
         let (mut cloth, origin) =
             (Cloth::new(fields.require("mass")?), fields.get("origin")?.unwrap_or_default());
-        read(fields, "stiffness", &mut cloth.stiffness)?;
-        read(fields, "bending", &mut cloth.bending)?;
+        fields.read("stiffness", &mut cloth.stiffness)?;
+        fields.read("bending", &mut cloth.bending)?;
         cloth.shear = fields.get("shear")?;
         if !fields.has("file") {
             let points = fields.require::<[u32; 2]>("points")?.map(|count| count as usize);
@@ -129,7 +119,7 @@ impl Builder<'_> {
             mass,
             fields.require("young")?,
         );
-        read(fields, "poisson", &mut jelly.poisson)?;
+        fields.read("poisson", &mut jelly.poisson)?;
         Ok(jelly.build())
     }
 }
@@ -143,38 +133,11 @@ fn read_rope(fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault>
         segments,
         fields.require("mass")?,
     );
-    read(fields, "length", &mut rope.length)?;
-    read(fields, "stiffness", &mut rope.stiffness)?;
-    read(fields, "bending", &mut rope.bending)?;
-    read(fields, "clamp", &mut rope.clamp)?;
+    fields.read("length", &mut rope.length)?;
+    fields.read("stiffness", &mut rope.stiffness)?;
+    fields.read("bending", &mut rope.bending)?;
+    fields.read("clamp", &mut rope.clamp)?;
     Ok(rope.build())
-}
-
-fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
-    fields.allow(keys::HAIR)?;
-    let (strands, segments) =
-        (fields.require::<u32>("strands")? as usize, fields.require::<u32>("segments")? as usize);
-    let mut style = HairStyle::new(
-        strands,
-        segments,
-        fields.require("segment_length")?,
-        fields.require("mass")?,
-    );
-    read(fields, "drag", &mut style.drag)?;
-    read(fields, "iterations", &mut style.iterations)?;
-    read(fields, "bending", &mut style.bending)?;
-    read(fields, "thickness", &mut style.thickness)?;
-    read(fields, "crown", &mut style.crown)?;
-    if let Some(degrees) = fields.get("scalp_degrees")? {
-        style.scalp = check::within("scalp_degrees", degrees, 0.0..=180.0)
-            .map_err(|error| fields.blame(error))?
-            .to_radians();
-    }
-    if let Some(curl) = fields.child("curl")? {
-        curl.allow(keys::CURL)?;
-        style.curl = Some(Curl::new(curl.require("radius")?, curl.require("pitch")?));
-    }
-    Ok(style)
 }
 
 fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformable, Fault> {
@@ -182,10 +145,10 @@ fn read_handling(fields: &Fields, mut deformable: Deformable) -> Result<Deformab
     handling.method = fields.choice("solver", keys::SOLVERS)?.unwrap_or_default();
     handling.convergence.preconditioner =
         fields.choice("preconditioner", keys::PRECONDITIONERS)?.unwrap_or_default();
-    read(fields, "tolerance", &mut handling.convergence.tolerance)?;
-    read(fields, "damping_time", &mut handling.damping_time)?;
-    read(fields, "thickness", &mut handling.thickness)?;
-    read(fields, "self_collision", &mut handling.self_collision)?;
+    fields.read("tolerance", &mut handling.convergence.tolerance)?;
+    fields.read("damping_time", &mut handling.damping_time)?;
+    fields.read("thickness", &mut handling.thickness)?;
+    fields.read("self_collision", &mut handling.self_collision)?;
 
     let mut pins: Vec<_> =
         fields.list::<u32>("pin")?.into_iter().flatten().map(|pin| pin as usize).collect();

@@ -10,13 +10,14 @@ macro_rules! keys {
 }
 
 mod flow;
+mod hair;
 mod rigid;
 mod soft;
 
 use phys_world::{AngularTime, ContactModel, Integrator};
 
 use self::Kind::*;
-pub(crate) use self::{flow::*, rigid::*, soft::*};
+pub(crate) use self::{flow::*, hair::*, rigid::*, soft::*};
 
 pub(crate) struct Key {
     pub(crate) name: &'static str,

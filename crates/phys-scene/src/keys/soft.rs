@@ -1,4 +1,4 @@
-//! The keys of ropes, cloth, jelly and hair.
+//! The keys of ropes, cloth and jelly.
 
 use phys_world::{Method, Preconditioner};
 
@@ -17,7 +17,7 @@ pub(crate) const SOLVERS: &[(&str, Method)] = &[
 pub(crate) const PRECONDITIONERS: &[(&str, Preconditioner)] =
     &[("multigrid", Preconditioner::Multigrid), ("jacobi", Preconditioner::Jacobi)];
 
-const SHARED: &[Key] = keys! {
+pub(super) const SHARED: &[Key] = keys! {
     "mass": Number, "The total, in kilograms. Only jelly has a default, from its density";
     "velocity": VECTOR, "In m/s";
     "thickness": Number, "Points keep half of this from what they touch";
@@ -69,22 +69,3 @@ const BLOCK: &[Key] = keys! {
     "poisson": Number, "From 0 to 0.49. The default is 0.25";
 };
 pub(crate) const JELLY: Keys = &[BLOCK, SHARED, HANDLING, SURFACE];
-
-pub(crate) const CURL: Keys = &[keys! {
-    "radius" required: Number, "From the helix's axis";
-    "pitch" required: Number, "The rise of one turn";
-}];
-
-const STYLE: &[Key] = keys! {
-    "head" required: Text, "The name of a sphere";
-    "strands" required: Count, "How many";
-    "segments" required: Count, "How many in a strand";
-    "segment_length" required: Number, "The rest length of one";
-    "drag": Number, "In 1/s. The default is 2";
-    "iterations": Count, "Relaxations in each substep";
-    "bending": Number, "EI, in N·m²";
-    "curl": Table(CURL), "A helix to rest in. It needs bending";
-    "crown": VECTOR, "The middle of the scalp, in the head's frame";
-    "scalp_degrees": Number, "The angle from the crown to the hairline";
-};
-pub(crate) const HAIR: Keys = &[STYLE, SHARED, SURFACE];

@@ -1,0 +1,33 @@
+//! The style of a `[hair.NAME]`.
+
+use phys_core::check;
+use phys_world::{Curl, HairStyle};
+
+use crate::{error::Fault, fields::Fields, keys};
+
+pub(super) fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
+    fields.allow(keys::HAIR)?;
+    let (strands, segments) =
+        (fields.require::<u32>("strands")? as usize, fields.require::<u32>("segments")? as usize);
+    let mut style = HairStyle::new(
+        strands,
+        segments,
+        fields.require("segment_length")?,
+        fields.require("mass")?,
+    );
+    fields.read("drag", &mut style.drag)?;
+    fields.read("iterations", &mut style.iterations)?;
+    fields.read("bending", &mut style.bending)?;
+    fields.read("thickness", &mut style.thickness)?;
+    fields.read("crown", &mut style.crown)?;
+    if let Some(degrees) = fields.get("scalp_degrees")? {
+        style.scalp = check::within("scalp_degrees", degrees, 0.0..=180.0)
+            .map_err(|error| fields.blame(error))?
+            .to_radians();
+    }
+    if let Some(curl) = fields.child("curl")? {
+        curl.allow(keys::CURL)?;
+        style.curl = Some(Curl::new(curl.require("radius")?, curl.require("pitch")?));
+    }
+    Ok(style)
+}
