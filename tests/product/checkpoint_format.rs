@@ -254,7 +254,7 @@ fn version_1_brings_the_solvers_past() {
     assert!(opened.is_exact);
     let mut migrated = sections_in(&bytes_of(&opened));
     let mut expected = sections_in(BUSY_FILES[1]);
-    for name in ["rod_frequency", "soft_pushes", "contact_forces"] {
+    for name in ["rod_frequency", "contact_forces"] {
         assert_eq!(named(&mut migrated, name), named(&mut expected, name));
     }
     let Scene { world, physics, .. } = &mut opened.scene;

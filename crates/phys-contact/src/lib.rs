@@ -4,6 +4,7 @@
 mod bodies;
 mod body;
 mod colliders;
+mod companion;
 mod course;
 mod dem;
 mod error;
@@ -37,6 +38,7 @@ mod wrench;
 
 pub use bodies::{Bodies, BodyDef, BodyRef, Editor, Totals};
 pub use body::Body;
+pub use companion::Companion;
 pub use course::{Course, Twist};
 pub use dem::{GrainContact, GrainHistory, GrainLaw, GrainSolver, Pace, Traffic};
 pub use error::SolverError;

@@ -9,7 +9,7 @@ use crate::{
     RestingContact,
     bodies::{Bodies, Kind, Pair, SavedOrder, SavedSlot},
     islands::{Islands, SavedIslands},
-    pairs::{Impulse, Touching, WORLD},
+    pairs::{Impulse, SAME_WAY, Touching, WORLD},
     solver::{Contacts, Misfit},
 };
 
@@ -127,5 +127,27 @@ pub(crate) fn resting_contacts(store: &Bodies, contacts: &Contacts) -> Vec<Resti
         }));
     }
     all.par_sort_by_key(|contact| (contact.body, contact.other));
+    add_loads(&mut all, &contacts.sharing.loads);
     all
+}
+
+/// Adds what a companion has put on some contacts to `all`, which stay in order.
+fn add_loads(all: &mut Vec<RestingContact>, loads: &[RestingContact]) {
+    let (key, known) = (|own: &RestingContact| (own.body, own.other), all.len());
+    for load in loads {
+        let first = all[..known].partition_point(|own| key(own) < key(load));
+        let mut pair = all[first..known].iter_mut().take_while(|own| key(own) == key(load));
+        match pair.find(|own| own.normal.dot(load.normal) > f64::from(SAME_WAY)) {
+            Some(own) => {
+                let [old, added] = [own.force, load.force].map(|force| force.length());
+                own.point = own.point.lerp(load.point, added / (old + added));
+                own.force += load.force;
+            }
+            None => all.push(*load),
+        }
+    }
+    if !loads.is_empty() {
+        all.retain(|own| own.force.dot(own.normal) > 0.0);
+        all.sort_by_key(key);
+    }
 }

@@ -33,8 +33,11 @@ pub(crate) struct CollisionStep {
 }
 
 impl CollisionStep {
-    pub(crate) fn all(dt: f64, substeps: u32) -> impl Iterator<Item = Self> {
-        let intervals = u64::from(substeps.div_ceil(SUBSTEPS_PER_COLLISION_STEP));
+    /// Each substep that `is_shared` with a companion is one, since the warm start that passes from
+    /// one substep to the next must be that of contact alone.
+    pub(crate) fn all(dt: f64, substeps: u32, is_shared: bool) -> impl Iterator<Item = Self> {
+        let longest = if is_shared { 1 } else { SUBSTEPS_PER_COLLISION_STEP };
+        let intervals = u64::from(substeps.div_ceil(longest));
         let start = move |interval: u64| (interval * u64::from(substeps) / intervals) as u32;
         let h = dt / f64::from(substeps);
         (0..intervals).map(move |interval| Self {

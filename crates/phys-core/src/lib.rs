@@ -13,6 +13,8 @@ mod pendulum;
 mod rotation;
 mod rotor;
 #[doc(hidden)]
+pub mod shared;
+#[doc(hidden)]
 pub mod skyline;
 #[doc(hidden)]
 pub mod tolerance;

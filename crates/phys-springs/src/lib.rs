@@ -39,4 +39,4 @@ pub use phys_collide;
 pub use phys_core;
 pub use recipe::{Cloth, Jelly, Rope};
 pub use shapes::MAX_POINTS;
-pub use soft::{Partner, SoftSolver, Ties};
+pub use soft::{Partner, SoftSolver, SoftStep, Ties};

@@ -122,7 +122,7 @@ impl Physics {
             self.solvers.reactions().filter_map(|Reaction { on, force, torque, .. }| {
                 Some((self.mirror.identify(on)?, Wrench { force, torque }))
             });
-        let of_softs = self.softs.exchange.forces.iter().filter_map(|&(entity, wrench)| {
+        let of_softs = self.softs.forces.iter().filter_map(|&(entity, wrench)| {
             Some(((*world.get::<&BodyId>(entity).ok()?, entity), wrench))
         });
         let parts = &mut self.reaction_parts;

@@ -6,7 +6,6 @@ mod builder;
 mod components;
 mod contacts;
 mod error;
-mod exchange;
 mod flow;
 mod force;
 mod keyframes;

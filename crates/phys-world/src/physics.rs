@@ -9,7 +9,6 @@ use phys_springs::SoftSolver;
 
 use crate::{
     BodyBuilder, BodyId, Force, Impact, Settings, SpawnError, Wrench,
-    exchange::Exchange,
     flow::Flow,
     solvers::Solvers,
     sources::AnyForce,
@@ -54,7 +53,10 @@ pub(crate) struct Ranks {
 pub(crate) struct Softs {
     pub(crate) next_id: u32,
     pub(crate) solver: SoftSolver,
-    pub(crate) exchange: Exchange,
+    /// By handle: whether a dynamic body carries pins or hair. Empty if none does.
+    pub(crate) carriers: Vec<bool>,
+    /// The mean force of the last step on each body that does not give way.
+    pub(crate) forces: Vec<(Entity, Wrench)>,
 }
 
 /// A sum of steps that carries its rounding error along, so that time does not drift.

@@ -1,7 +1,7 @@
 //! The three ways to move the bodies of a store, behind one door.
 
 use phys_contact::{
-    Bodies, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError,
+    Bodies, Companion, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError,
     SolverState, Step,
 };
 
@@ -9,17 +9,17 @@ use crate::{BodyId, ContactModel, Settings, StepReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Method {
-    /// No contact, and no rods.
+    /// No contact, and no rods or pins on bodies.
     Free,
     Rigid,
     Grains,
 }
 
 impl Method {
-    pub(crate) fn of(settings: &Settings, has_rods: bool) -> Self {
+    pub(crate) fn of(settings: &Settings, has_joints: bool) -> Self {
         match settings.contact {
             ContactModel::Hertz | ContactModel::Hooke => Self::Grains,
-            ContactModel::None if !has_rods => Self::Free,
+            ContactModel::None if !has_joints => Self::Free,
             _ => Self::Rigid,
         }
     }
@@ -63,6 +63,7 @@ impl Solvers {
         method: Method,
         store: &mut Bodies,
         step: &Step,
+        companion: &mut dyn Companion,
         report: &mut StepReport,
     ) -> Result<bool, SolverError> {
         self.rod_frequency = 0.0;
@@ -76,7 +77,7 @@ impl Solvers {
             }
             Method::Rigid => {
                 let counts =
-                    self.rigid.advance_groups(store, step, &mut self.needs, &self.course)?;
+                    self.rigid.advance_groups(store, step, &mut self.needs, &self.course, companion)?;
                 let Some(counts) = counts else { return Ok(false) };
                 report.substeps = counts.substeps;
                 report.impacts = counts.impacts;

@@ -30,6 +30,7 @@ pub(super) struct Node {
     pub(super) preferred: u32,
     /// Whether it may meet something that changes its velocity within the step.
     pub(super) is_cut: bool,
+    pub(super) is_shared: bool,
     pub(super) mark: Mark,
 }
 

@@ -42,6 +42,8 @@ pub struct Needs {
     pub(super) bodies: Vec<Need>,
     /// The index of an obstacle, and what the bodies near it must take.
     pub(super) obstacles: Vec<(usize, u32)>,
+    /// The handles of those that take their substeps with a companion.
+    pub(super) shared: Vec<u32>,
     /// Whether all the bodies are to run as one group.
     pub(super) is_undivided: bool,
     /// How often the step may yet be taken again because bodies were [thrown](super::throws).
@@ -57,6 +59,7 @@ impl Needs {
         (self.is_undivided, self.repeats) = (false, 0);
         self.bodies.clear();
         self.obstacles.clear();
+        self.shared.clear();
     }
 
     /// Keeps the substeps of the body of `handle` to at most `longest`.
@@ -67,7 +70,13 @@ impl Needs {
         }
     }
 
-    /// The same for every body that may meet the obstacle of `index`.
+    /// Has the body of `handle`, and all that it may meet, take their substeps with the companion.
+    #[doc(hidden)]
+    pub fn share(&mut self, handle: u32) {
+        self.shared.push(handle);
+    }
+
+    /// As [`Self::limit`], for every body that may meet the obstacle of `index`.
     pub fn limit_near(&mut self, index: usize, longest: f64) {
         let substeps = substeps_for(self.dt, longest);
         match self.obstacles.last_mut() {
@@ -171,7 +180,7 @@ impl Needs {
 
     /// Whether the base serves every body.
     pub(crate) fn are_even(&self) -> bool {
-        self.bodies.is_empty() && self.obstacles.is_empty()
+        self.bodies.is_empty() && self.obstacles.is_empty() && self.shared.is_empty()
     }
 
     /// The most substeps that any body must take.

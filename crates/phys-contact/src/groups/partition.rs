@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    flood::{Census, Flood, Graph, Mark},
+    flood::{Census, Flood, Graph, Mark, Node},
     needs::Needs,
     seeds,
 };
@@ -19,17 +19,26 @@ const COST_OF_SUBSTEP: f64 = 32.0;
 /// To bound each body of the world.
 const COST_OF_BOUND: f64 = 0.25;
 
+impl Node {
+    /// What it requires.
+    pub(super) fn rate(self) -> Rate {
+        Rate { substeps: self.required, is_cut: self.is_cut, is_shared: self.is_shared }
+    }
+}
+
 /// How some bodies take a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rate {
     pub(crate) substeps: u32,
     /// Whether they take it in the segments of the [`Course`].
     pub(crate) is_cut: bool,
+    /// Whether they take it with the companion. All that do must run as one.
+    pub(crate) is_shared: bool,
 }
 
 impl Rate {
     fn join(self, other: Self) -> Self {
-        Self { substeps: self.substeps.max(other.substeps), is_cut: self.is_cut | other.is_cut }
+        Self { substeps: self.substeps.max(other.substeps), is_cut: self.is_cut | other.is_cut, is_shared: self.is_shared | other.is_shared }
     }
 
     /// With at least the substeps of `base`.
@@ -43,7 +52,7 @@ impl Rate {
 
     /// Groups of one class run as one.
     fn class(self) -> (u32, bool) {
-        (self.substeps.next_power_of_two(), self.is_cut)
+        if self.is_shared { (u32::MAX, true) } else { (self.substeps.next_power_of_two(), self.is_cut) }
     }
 
     /// How many substeps that makes.
@@ -119,12 +128,12 @@ impl Partition {
     /// Leaves no group, and a base that serves every body.
     pub(crate) fn join_all(&mut self, needs: &Needs, course: &Course) {
         self.groups.clear();
-        self.base = Rate { substeps: needs.most_required(), is_cut: !course.is_steady() };
+        self.base = Rate { substeps: needs.most_required(), is_cut: !course.is_steady(), is_shared: !needs.shared.is_empty() };
     }
 
     /// Another, with the bounds as they have grown.
     pub(crate) fn find_again(&mut self, problem: &Problem) {
-        self.base = Rate { substeps: problem.needs.base, is_cut: false };
+        self.base = Rate { substeps: problem.needs.base, ..Rate::default() };
         self.groups.clear();
         self.fills.clear();
         self.flood.members.clear();
@@ -158,7 +167,7 @@ impl Partition {
     /// Fills from `seed`, or else raises the base to what that requires.
     fn grow(&mut self, problem: &Problem, seed: u32) {
         let node = self.flood.nodes[seed as usize];
-        let required = Rate { substeps: node.required, is_cut: node.is_cut };
+        let required = node.rate();
         if matches!(node.mark, Mark::Filled(_)) {
             return;
         }
@@ -184,7 +193,7 @@ impl Partition {
         let rates = self.flood.members[members.clone()].iter().map(|&slot| {
             let node = self.flood.nodes[slot as usize];
             let preferred = if census.is_pile() { 0 } else { node.preferred };
-            Rate { substeps: node.required.max(preferred), is_cut: node.is_cut }
+            Rate { substeps: node.required.max(preferred), ..node.rate() }
         });
         self.fills.push(Fill {
             rate: rates.fold(Rate::default(), Rate::join),
@@ -208,7 +217,7 @@ impl Partition {
             last = Some(classes.filter(|&class| Some(class) > last).min()?);
             let fills = self.above_base().filter(|(rate, _)| Some(rate.class()) == last);
             let (rate, count) = fills.reduce(|a, b| (a.0.join(b.0), a.1 + b.1))?;
-            if count as f64 > problem.most_apart(rate, self.base) {
+            if rate.is_shared && self.base.is_shared || count as f64 > problem.most_apart(rate, self.base) {
                 return Some(rate);
             }
         }

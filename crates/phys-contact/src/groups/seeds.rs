@@ -16,11 +16,13 @@ pub(super) fn find(problem: &Problem, graph: &Graph, flood: &mut Flood, seeds: &
     flood.nodes.clear();
     flood.nodes.resize(store.len, Node::default());
     seeds.clear();
+    seeds.extend(needs.shared.iter().filter_map(|&handle| store.slot(handle)));
+    seeds.iter().for_each(|&slot| flood.nodes[slot as usize].is_shared = true);
     let mut raise = |slot: u32, required: u32, preferred: u32, is_cut: bool| {
         let node = &mut flood.nodes[slot as usize];
         if store.is_dynamic(slot) {
             seeds.extend(
-                (node.required == 0 && node.preferred == 0 && !node.is_cut).then_some(slot),
+                (node.rate() == Rate::default() && node.preferred == 0).then_some(slot),
             );
             node.required = node.required.max(required);
             node.preferred = node.preferred.max(preferred);
@@ -74,7 +76,7 @@ pub(super) fn rank(problem: &Problem, flood: &mut Flood, seeds: &mut Vec<u32>, b
     flood.take_census(problem.islands, small);
     seeds.retain(|&slot| {
         let node = flood.nodes[slot as usize];
-        !base.serves(Rate { substeps: node.required, is_cut: node.is_cut })
+        !base.serves(node.rate())
             || (prefers(node) && !flood.island(problem.islands, slot).is_pile())
     });
     seeds.sort_unstable_by_key(|&slot| {

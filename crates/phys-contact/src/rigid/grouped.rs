@@ -5,7 +5,7 @@ use super::{
     side::{Side, scenery_of},
 };
 use crate::{
-    Bodies, Counts, Course, Needs, SolverError, Step,
+    Bodies, Companion, Counts, Course, Needs, SolverError, Step,
     groups::{Partition, Problem},
     pairs::Touching,
     share::Share,
@@ -27,6 +27,7 @@ pub(super) struct Returned {
 impl Solver {
     /// As [`Self::advance`], but each body takes the substeps that it `needs`, in place of those of
     /// `step`, and so do all that it may meet. Those near what the `course` drives take its segments.
+    /// The bodies that are [shared](Needs::share) take all of their substeps with the `companion`.
     ///
     /// `None` means that the step has been rolled back and its `needs` revised, because groups have met
     /// after all, or a blow has thrown a body too far in one substep. Insert the bodies again, and
@@ -37,11 +38,12 @@ impl Solver {
         step: &Step,
         needs: &mut Needs,
         course: &Course,
+        companion: &mut dyn Companion,
     ) -> Result<Option<Counts>, SolverError> {
         self.open(bodies, step)?;
         self.throws = (needs.repeats > 0 && !self.rules.exact).then(Vec::new);
         let mut partition = std::mem::take(&mut self.partition);
-        let advanced = self.run_groups(bodies, step, needs, course, &mut partition);
+        let advanced = self.run_groups(bodies, step, needs, course, &mut partition, companion);
         let throws = self.throws.take().unwrap_or_default();
         let advanced = advanced.map(|counts| counts.filter(|_| throws.is_empty()));
         if !matches!(advanced, Ok(Some(_))) {
@@ -84,6 +86,7 @@ impl Solver {
         needs: &Needs,
         course: &Course,
         partition: &mut Partition,
+        companion: &mut dyn Companion,
     ) -> Result<Option<Counts>, SolverError> {
         if !(needs.are_even() && course.is_steady()) {
             // Groups name their bodies by slot, and search the store as a tree.
@@ -99,12 +102,12 @@ impl Solver {
                 |handle| store.slot(handle).and_then(|own| partition.group_of(own)).is_none();
             let Some(forces) = Share::among(step.forces, is_main) else { break };
             let sides = (0..partition.groups.len())
-                .map(|number| self.run_side(store, step, course, partition, number));
+                .map(|number| self.run_side(store, step, course, partition, number, companion));
             let Some(sides) = sides.collect::<Result<Option<Vec<_>>, _>>()? else { break };
             if partition.holds(store) {
                 let scenery = scenery_of(None, store, step, partition);
                 let step = Step { scenery: &scenery, forces: &forces, ..*step };
-                let counts = self.run_around(sides, store, &step, course, partition)?;
+                let counts = self.run_around(sides, store, &step, course, partition, companion)?;
                 return Ok(partition.holds(store).then_some(counts));
             }
             partition.find_again(&self.problem(store, step, needs, course));
@@ -112,7 +115,7 @@ impl Solver {
         if !partition.groups.is_empty() {
             partition.join_all(needs, course);
         }
-        self.run_base(store, step, course, partition).map(Some)
+        self.run_base(store, step, course, partition, companion).map(Some)
     }
 
     /// Runs the bodies that are in none of `sides`, and then takes those back.
@@ -123,10 +126,11 @@ impl Solver {
         step: &Step,
         course: &Course,
         partition: &mut Partition,
+        companion: &mut dyn Companion,
     ) -> Result<Counts, SolverError> {
         partition.groups.iter().for_each(|group| store.lend(&group.members));
         self.has_lent = true;
-        let counts = self.run_base(store, step, course, partition);
+        let counts = self.run_base(store, step, course, partition, companion);
         self.has_lent = false;
         sides.iter().rev().for_each(|side| store.take_back(&side.store, &side.members));
         let mut counts = counts?;
@@ -137,6 +141,7 @@ impl Solver {
             self.throws.iter_mut().for_each(|all| all.extend(solver.throws.iter().flatten()));
             self.earlier_impacts.extend(solver.impacts());
             self.reactions.take_from(&mut solver.reactions, 1.0);
+            self.contacts.sharing.loads.append(&mut solver.contacts.sharing.loads);
             self.returned.misfits.extend(&solver.contacts.rods.misfits);
             let mut rows = Touching::default();
             solver.contacts.pages().for_each(|page| rows.append(page));
@@ -153,11 +158,12 @@ impl Solver {
         step: &Step,
         course: &Course,
         partition: &mut Partition,
+        companion: &mut dyn Companion,
     ) -> Result<Counts, SolverError> {
         self.expect_rows(|slot| partition.group_of(slot).is_some());
         let step = Step { substeps: partition.base.substeps, ..*step };
         let course = if partition.base.is_cut { course } else { &Course::default() };
-        self.run(store, &step, course, &mut |store| {
+        self.run(store, &step, course, partition.base.is_shared.then_some(companion as _), &mut |store| {
             if !partition.groups.is_empty() {
                 partition.graph.bounds.follow_all(store);
             }

@@ -12,7 +12,7 @@ use tracing::{field::Empty, info_span};
 
 use self::grouped::Returned;
 use crate::{
-    Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
+    Companion, Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
     bodies::Bodies,
     colliders::{ColliderRow, Colliders},
     groups::{Partition, Throw},
@@ -22,7 +22,7 @@ use crate::{
     motion::FreeMotion,
     report::Reactions,
     slices::Slices,
-    solver::{Contacts, Effort},
+    solver::{Contacts, Effort, Guest},
     solver_body::SolverBody,
     state::{SolverState, resting_contacts},
     step::Step,
@@ -82,7 +82,7 @@ impl Solver {
     pub fn advance(&mut self, bodies: &mut Bodies, step: &Step) -> Result<Counts, SolverError> {
         self.open(bodies, step)?;
         self.expect_rows(|_| false);
-        let counts = self.run(bodies, step, &Course::default(), &mut |_| ());
+        let counts = self.run(bodies, step, &Course::default(), None, &mut |_| ());
         counts.inspect_err(|_| self.roll_back(bodies))
     }
 
@@ -92,14 +92,17 @@ impl Solver {
         store: &mut Bodies,
         step: &Step,
         course: &Course,
+        mut companion: Option<&mut dyn Companion>,
         watch: &mut dyn FnMut(&Bodies),
     ) -> Result<Counts, SolverError> {
+        companion.iter_mut().for_each(|own| own.restart());
         let mut counts = Counts { substeps: course.substeps(step.substeps), ..Counts::default() };
         self.contacts.rods.update(&step.scenery.rods, store)?;
         course.follow(store, step, &mut |store, segment, start| {
             self.begin_segment(store, segment)?;
-            for interval in CollisionStep::all(segment.dt, segment.substeps) {
-                self.collision_step(store, segment, interval)?;
+            for interval in CollisionStep::all(segment.dt, segment.substeps, companion.is_some()) {
+                let guest = companion.as_mut().map(|own| Guest { companion: *own, start });
+                self.collision_step(store, segment, interval, guest)?;
                 watch(store);
             }
             counts = counts.join(self.impacts.counts());
@@ -161,6 +164,7 @@ impl Solver {
         self.impacts.clear();
         self.reactions.clear();
         self.earlier_impacts.clear();
+        self.contacts.sharing.loads.clear();
         step.check()?;
         self.broad_phase.set_periodic(store.periodic);
         store.house_newcomers();

@@ -2,7 +2,7 @@
 
 use super::Solver;
 use crate::{
-    Bodies, Counts, Course, Rod, Scenery, SolverError, Step,
+    Bodies, Companion, Counts, Course, Rod, Scenery, SolverError, Step,
     groups::Partition,
     pairs::{Touching, WORLD},
     share::Share,
@@ -46,6 +46,7 @@ impl Solver {
         course: &Course,
         partition: &mut Partition,
         number: usize,
+        companion: &mut dyn Companion,
     ) -> Result<Option<Side>, SolverError> {
         let group = &partition.groups[number];
         let _span = tracing::info_span!("group", bodies = group.members.len()).entered();
@@ -72,7 +73,8 @@ impl Solver {
         solver.open(&mut store, &step)?;
         solver.throws = self.throws.as_ref().map(|_| Vec::new());
         let course = if group.rate.is_cut { course } else { &Course::default() };
-        let counts = solver.run(&mut store, &step, course, &mut |store| {
+        let companion = group.rate.is_shared.then_some(companion as _);
+        let counts = solver.run(&mut store, &step, course, companion, &mut |store| {
             for &slot in &group.members {
                 let Some(body) = own_slot(store, slot).map(|own| store.body(own)) else { continue };
                 partition.graph.bounds.follow(slot, body.radius, body.position);

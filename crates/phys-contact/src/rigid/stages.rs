@@ -10,7 +10,7 @@ use crate::{
     groups::find_throws,
     impact::Arena,
     integrate,
-    solver::{Ending, Surroundings},
+    solver::{Ending, Guest, Surroundings, enlist},
     step::Step,
     timing::{CollisionStep, Substep},
 };
@@ -26,6 +26,7 @@ impl Solver {
         store: &mut Bodies,
         step: &Step,
         interval: CollisionStep,
+        mut guest: Option<Guest>,
     ) -> Result<(), SolverError> {
         if let Some(before) = self.uncommitted.replace(interval) {
             let _span = info_span!("islands").entered();
@@ -46,6 +47,7 @@ impl Solver {
             (!is_new).then_some(&self.broad_phase),
             &at,
         );
+        guest.iter().for_each(|guest| enlist(guest.companion, store, &mut self.solver_bodies));
 
         self.mesh_guard.begin(store, &self.colliders);
         let mut unsettled = None;
@@ -73,7 +75,9 @@ impl Solver {
                 &self.islands,
                 (substeps.len() == 0)
                     .then_some(Ending { obstacle_ids: step.obstacle_ids, islands: &self.islands }),
+                guest.as_mut(),
             );
+            self.reactions.take_from(&mut self.contacts.sharing.reactions, 1.0);
             if let Some(throws) = &mut self.throws {
                 find_throws(store, &self.solver_bodies, substep.duration, throws);
             }

@@ -9,6 +9,7 @@ use super::{
     convergence::Convergence,
     direct::Direct,
     rods::Rods,
+    sharing::Exchange,
     surroundings::Surroundings,
 };
 use crate::{
@@ -33,6 +34,7 @@ pub(crate) struct Contacts {
     pub(super) scratch: PerThread<Scratch>,
     pub(super) convergence: Convergence,
     pub(super) direct: Direct,
+    pub(crate) sharing: Exchange,
 }
 
 impl Contacts {

@@ -194,6 +194,11 @@ impl Convergence {
         !self.active.is_empty()
     }
 
+    /// Has the cells export the contacts of every active island.
+    pub(super) fn order_direct(&mut self) {
+        self.islands.iter_mut().for_each(|own| own.order.is_direct = own.order.is_active);
+    }
+
     /// Keeps active the islands in which a pass has found a deep overlap.
     pub(super) fn judge_overlaps(&mut self) -> bool {
         for &number in &self.active {

@@ -12,6 +12,7 @@ mod manifold;
 mod passes;
 mod progress;
 mod rods;
+mod sharing;
 mod solve;
 mod sphere;
 mod sub_shapes;
@@ -25,6 +26,7 @@ pub(crate) use self::{
     contacts::Contacts,
     convergence::Effort,
     rods::{Misfit, Rods, Sharing},
+    sharing::{Guest, enlist},
     sphere::Ballistic,
     surroundings::Surroundings,
 };

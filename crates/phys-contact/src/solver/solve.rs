@@ -12,6 +12,7 @@ use super::{
     convergence::{Convergence, Effort},
     leap::Leap,
     progress::Progress,
+    sharing::Guest,
     surroundings::Surroundings,
 };
 use crate::{
@@ -35,6 +36,7 @@ impl Contacts {
         at: &Surroundings,
         lasting: &Islands,
         ending: Option<Ending>,
+        guest: Option<&mut Guest>,
     ) {
         let span = info_span!("solve", passes = Empty).entered();
         if at.time == 0.0 {
@@ -52,6 +54,7 @@ impl Contacts {
         self.rods.push(at.store, bodies, at.h());
         self.prepare(bodies, at);
         self.converge(bodies, at);
+        guest.into_iter().for_each(|guest| self.share(bodies, at, guest));
         self.advance(bodies, at, ending);
         span.record("passes", self.convergence.effort.passes - before);
     }
@@ -192,10 +195,7 @@ impl Contacts {
             });
         }
         if self.convergence.activate(Progress::is_stubborn) {
-            self.convergence
-                .islands
-                .iter_mut()
-                .for_each(|own| own.order.is_direct = own.order.is_active);
+            self.convergence.order_direct();
             self.separate_directly(bodies, at);
         }
     }

@@ -2,16 +2,17 @@
 
 mod contact;
 mod reaction;
+mod recoil;
 mod state;
 mod wall;
 
-use glam::DVec3;
 use phys_collide::{Flight, Geometry, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
 pub use self::reaction::Reaction;
 pub(crate) use self::{
-    contact::{Candidate, OPENING, Terms, collide, ease_speed, resolve, side},
+    contact::{Candidate, OPENING, Terms, collide, ease_speed, in_sight, resolve},
+    recoil::Recoil,
     state::ColliderState,
     wall::Wall,
 };
@@ -24,10 +25,8 @@ pub struct Collider {
     pub(crate) flight: Flight,
     pub(crate) friction: f64,
     pub(crate) inverse_mass: f64,
-    /// The force and torque from the deformables that `flight` already allows for.
-    foreseen: [DVec3; 2],
-    /// `flight` has the mean spin of the step. These are the starting spin less that, and its rate of change.
-    spin_up: [DVec3; 2],
+    /// Bodies with the same number may push each other.
+    pub(crate) cluster: Option<u32>,
 }
 
 impl From<phys_collide::Collider> for Collider {
@@ -50,8 +49,7 @@ impl Collider {
     }
 
     fn of(geometry: Geometry, flight: Flight) -> Self {
-        let (foreseen, spin_up) = Default::default();
-        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, foreseen, spin_up }
+        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, cluster: None }
     }
 
     /// Replaces the default friction of 0.5. A pair takes the geometric mean.
@@ -67,13 +65,11 @@ impl Collider {
         Ok(Self { inverse_mass: 1.0 / check::within("mass", mass, check::MASS)?, ..self })
     }
 
-    /// Tells that the flight already allows for a `foreseen` force and torque from the deformables,
-    /// and that the body's spin gains `spin_gain` in the step of `dt`. A body that is stepped before
-    /// the deformables then rests on them without bouncing.
+    /// Tells which bodies may push each other within the step: those with the same number.
+    #[doc(hidden)]
     #[must_use]
-    pub fn foreseeing(self, foreseen: [DVec3; 2], spin_gain: DVec3, dt: f64) -> Self {
-        let gain = if foreseen[1] == DVec3::ZERO { DVec3::ZERO } else { spin_gain };
-        Self { foreseen, spin_up: [-0.5 * gain, gain / dt], ..self }
+    pub fn in_cluster(self, cluster: u32) -> Self {
+        Self { cluster: Some(cluster), ..self }
     }
 
     pub(crate) fn check(&self) -> Result<(), InvalidValue> {

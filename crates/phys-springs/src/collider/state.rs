@@ -2,9 +2,9 @@
 
 use glam::{DMat3, DQuat, DVec3};
 use phys_collide::{Aabb, Ball, Flight, Proximity, SweptBounds};
-use phys_core::{Rotor, laws, rotate};
+use phys_core::{Rotor, rotate, shared::SharedBody};
 
-use super::{Collider, Reaction};
+use super::{Collider, Recoil};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ColliderState<'a> {
@@ -16,74 +16,72 @@ pub(crate) struct ColliderState<'a> {
     /// Over the substep.
     pub(crate) shift: DVec3,
     pub(crate) turn: DVec3,
-    /// Its velocity and spin beyond those of its flight.
-    gains: [DVec3; 2],
-    inverse_inertia: DMat3,
-    pub(crate) reaction: Reaction,
+    pub(crate) recoil: Recoil,
+    /// `None` while it follows its flight.
+    run: Option<Run>,
+}
+
+/// How a body goes through a substep of its own solver, if nothing here pushes it.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    body: SharedBody,
+    /// The time at which that substep ends.
+    end: f64,
+    /// Its shift and its turn so far.
+    moves: [DVec3; 2],
 }
 
 impl<'a> ColliderState<'a> {
     pub(crate) fn new(source: &'a Collider) -> Self {
         let (position, orientation) =
             (source.flight.path.position, source.flight.rotor.orientation);
-        let (shift, turn, gains, reaction) = Default::default();
-        let (axes, inverse_inertia) = (DMat3::from_quat(orientation), DMat3::ZERO);
-        Self { source, position, orientation, axes, shift, turn, gains, inverse_inertia, reaction }
+        let (shift, turn, run) = Default::default();
+        let (axes, recoil) = (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
+        Self { source, position, orientation, axes, shift, turn, recoil, run }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
         self.source.inverse_mass > 0.0
     }
 
+    /// Leaves its flight, to move as `body` does for `duration` from `start`.
+    pub(crate) fn follow(&mut self, body: &SharedBody, start: f64, duration: f64) {
+        self.run = Some(Run { body: *body, end: start + duration, moves: Default::default() });
+        self.recoil = Recoil::new(body.inverse_mass, body.inverse_inertia);
+        self.place(body.position, body.orientation);
+    }
+
+    fn place(&mut self, position: DVec3, orientation: DQuat) {
+        (self.position, self.orientation) = (position, orientation);
+        self.axes = DMat3::from_quat(orientation);
+    }
+
     /// Moves on to the substep that starts at `time`.
     pub(crate) fn begin(&mut self, time: f64, h: f64) {
-        let (Collider { inverse_mass, foreseen, spin_up, .. }, now) =
-            (self.source, self.source.flight.at(time));
-        self.position = now.path.position + self.reaction.shift;
-        self.orientation = rotate(now.rotor.orientation, self.reaction.turn, 1.0);
-        self.axes = DMat3::from_quat(self.orientation);
-        if let Some(shape) = self.source.primitive().filter(|_| self.is_dynamic()) {
-            let rotor = Rotor {
-                orientation: self.orientation,
-                inverse_moments: shape.gyration().recip() * inverse_mass,
-            };
-            self.inverse_inertia = rotor.inverse_inertia();
-            self.gains[0] -= foreseen[0] * (inverse_mass * h);
-            self.gains[1] += (spin_up[1] - self.inverse_inertia * foreseen[1]) * h;
-            if time == 0.0 {
-                self.gains[1] += spin_up[0];
+        let [shift, turn] = self.recoil.moves();
+        let velocities = if let Some(Run { body, end, moves }) = self.run {
+            self.place(body.position + moves[0] + shift, rotate(body.orientation, moves[1] + turn, 1.0));
+            let velocities = [0, 1].map(|part| body.velocities[part] + body.accelerations[part] * (time + h - end));
+            self.run = Some(Run { body, end, moves: [0, 1].map(|part| moves[part] + velocities[part] * h) });
+            velocities
+        } else {
+            let now = self.source.flight.at(time);
+            self.place(now.path.position + shift, rotate(now.rotor.orientation, turn, 1.0));
+            if let Some(shape) = self.source.primitive().filter(|_| self.is_dynamic()) {
+                let inverse_moments = shape.gyration().recip() * self.source.inverse_mass;
+                self.recoil.inverse_inertia = Rotor { orientation: self.orientation, inverse_moments }.inverse_inertia();
             }
-            self.reaction.shift += self.gains[0] * h;
-            self.reaction.turn += self.gains[1] * h;
-        }
-        self.shift = (now.path.velocity + now.path.acceleration * (0.5 * h) + self.gains[0]) * h;
-        self.turn = (now.spin() + self.gains[1]) * h;
+            [now.path.velocity + now.path.acceleration * (0.5 * h), now.spin()]
+        };
+        self.recoil.coast(h);
+        [self.shift, self.turn] = [0, 1].map(|part| (velocities[part] + self.recoil.gains[part]) * h);
     }
 
-    /// Takes an impulse in a substep of `h`.
+    /// Takes an impulse and an angular impulse in a substep of `h`.
     #[inline]
-    pub(crate) fn strike(&mut self, impulse: DVec3, lever: DVec3, h: f64) {
-        let angular_impulse = lever.cross(impulse);
-        let [kick, twist] =
-            [impulse * self.source.inverse_mass, self.inverse_inertia * angular_impulse];
-        self.gains = [self.gains[0] + kick, self.gains[1] + twist];
-        (self.shift, self.turn) = (self.shift + kick * h, self.turn + twist * h);
-        self.reaction.add(&Reaction { impulse, angular_impulse, shift: kick * h, turn: twist * h });
-    }
-
-    /// The speed along the unit vector `direction` that a unit impulse at `lever` gives there.
-    #[inline]
-    pub(crate) fn response(&self, lever: DVec3, direction: DVec3) -> f64 {
-        laws::inverse_mass_at(lever, direction, self.source.inverse_mass, &self.inverse_inertia)
-    }
-
-    /// The velocity at `lever` that a unit impulse there gives, for each axis.
-    pub(crate) fn responses(&self, lever: DVec3) -> DMat3 {
-        let [x, y, z] = DVec3::AXES.map(|axis| {
-            axis * self.source.inverse_mass
-                + (self.inverse_inertia * lever.cross(axis)).cross(lever)
-        });
-        DMat3::from_cols(x, y, z)
+    pub(crate) fn take(&mut self, impulses: [DVec3; 2], h: f64) {
+        let [shift, turn] = self.recoil.take(impulses, h);
+        (self.shift, self.turn) = (self.shift + shift, self.turn + turn);
     }
 
     /// Whether it stays where it is through the step, whatever strikes it.
@@ -124,26 +122,17 @@ impl<'a> ColliderState<'a> {
         self.source.geometry.is_planes()
     }
 
-    /// Its mass and its inertia tensor, if it gives way.
-    pub(crate) fn inertia(&self) -> Option<(f64, DMat3)> {
-        let (shape, mass) = (self.source.primitive()?, 1.0 / self.source.inverse_mass);
-        self.is_dynamic().then(|| {
-            (
-                mass,
-                self.axes * DMat3::from_diagonal(shape.gyration() * mass) * self.axes.transpose(),
-            )
-        })
-    }
-
     /// How far it may move in `duration`, near `ball`.
     pub(crate) fn travel(&self, ball: &Ball, duration: f64) -> f64 {
-        let (flight, lever) =
-            (&self.source.flight, self.position.distance(ball.centre) + ball.radius);
-        let speed = flight.path.velocity.length()
-            + flight.path.acceleration.length() * duration
-            + self.gains[0].length();
+        let flight = &self.source.flight;
+        let ([velocity, spin], acceleration) = match &self.run {
+            Some(run) => (run.body.velocities, run.body.accelerations[0]),
+            None => ([flight.path.velocity, flight.spin()], flight.path.acceleration),
+        };
+        let speed = velocity.length() + acceleration.length() * duration + self.recoil.gains[0].length();
+        let lever = self.position.distance(ball.centre) + ball.radius;
         let lever = self.source.primitive().map_or(lever, |shape| shape.outer_radius());
-        (speed + (flight.spin() + self.gains[1]).length() * lever) * duration
+        (speed + (spin + self.recoil.gains[1]).length() * lever) * duration
     }
 
     pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
@@ -172,6 +161,13 @@ impl Collider {
         let travel = ColliderState::new(self).travel(&Ball::new(path.position, 0.0), dt);
         let aabb = self.geometry.bounds_at(path.position, rotor.orientation).grown(travel);
         SweptBounds { aabb, moves: travel > 0.0 }
+    }
+
+    /// A ball that should hold a solid for `dt`.
+    pub(crate) fn swept_ball(&self, dt: f64) -> Ball {
+        let path = self.flight.path;
+        let travel = (path.velocity.length() + path.acceleration.length() * dt) * dt;
+        Ball::new(path.position, self.geometry.outer_radius() + travel)
     }
 
     /// Whether it may reach `ball` within `dt`.

@@ -65,10 +65,6 @@ impl Columns {
         (0..count).for_each(|slot| self.set(slot, vector(slot)));
     }
 
-    pub(crate) fn all(&mut self) -> Columns<&mut [f64]> {
-        Columns(self.0.each_mut().map(|column| &mut column[..]))
-    }
-
     fn chunks(
         &mut self,
         first: usize,

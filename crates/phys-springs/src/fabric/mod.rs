@@ -98,7 +98,7 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
     }
 
     #[inline(always)]
-    fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
+    pub(crate) fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
         for run in &self.0 {
             let mut step = 0;
             // An element is one long chain of waits. Eight at once keep the processor busy, if the registers hold them.

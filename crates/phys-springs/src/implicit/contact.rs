@@ -18,8 +18,8 @@ pub(super) const FIRMNESS: f64 = 10.0;
 pub(crate) struct Contact {
     /// Nodes and their weights. The first is the point, and a weight of zero is no node.
     pub(crate) nodes: [(usize, f64); 4],
-    /// The node that turns a body, and the lever from the body's centre.
-    pub(crate) turn: Option<(usize, DVec3)>,
+    /// The nodes that turn bodies, and their levers. The second's counts against the motion.
+    pub(crate) turns: [Option<(usize, DVec3)>; 2],
     /// The part of the other side's move that is known beforehand.
     pub(crate) carry: DVec3,
     /// Towards the point. `None` for a joint, which holds in every direction.
@@ -27,6 +27,12 @@ pub(crate) struct Contact {
     /// How far the two may close.
     pub(crate) gap: f64,
     pub(crate) friction: f64,
+    /// Whether it pulls along its normal too, as a rod does.
+    pub(crate) pulls: bool,
+    /// The force that the nodes' aims already include. It starts from that, if there is one.
+    pub(crate) given: Option<DVec3>,
+    /// Its spring is no softer than this, since it may have to stop something heavier than it ties.
+    pub(crate) least_stiffness: f64,
     /// On the point.
     pub(crate) force: DVec3,
     pub(crate) hold: Hold,
@@ -48,13 +54,20 @@ impl Contact {
     /// Each node, with the motion that its move gives.
     pub(super) fn jacobians(&self) -> impl Iterator<Item = (usize, DMat3)> {
         let shifts = self.nodes.into_iter().filter(|node| node.1 != 0.0);
-        let turn = self.turn.map(|(node, lever)| (node, -swing(lever)));
-        shifts.map(|(node, weight)| (node, DMat3::IDENTITY * weight)).chain(turn)
+        let turns = self.turns.into_iter().zip([1.0, -1.0]);
+        let turns = turns.filter_map(|(turn, sign)| turn.map(|(node, lever)| (node, swing(lever) * sign)));
+        shifts.map(|(node, weight)| (node, DMat3::IDENTITY * weight)).chain(turns)
     }
 
     fn motion(&self, moves: &[DVec3]) -> DVec3 {
-        let turned = self.turn.map_or(DVec3::ZERO, |(node, lever)| moves[node].cross(lever));
-        self.nodes.iter().map(|&(node, weight)| moves[node] * weight).sum::<DVec3>() - turned
+        let [own, other] =
+            self.turns.map(|turn| turn.map_or(DVec3::ZERO, |(node, lever)| moves[node].cross(lever)));
+        self.nodes.iter().map(|&(node, weight)| moves[node] * weight).sum::<DVec3>() + own - other
+    }
+
+    /// The force that it adds to what was given.
+    pub(crate) fn added(&self) -> DVec3 {
+        self.force - self.given.unwrap_or_default()
     }
 
     /// Guesses the load from what is `unbalanced` on the point at rest, and takes that from it.
@@ -86,7 +99,7 @@ impl Contact {
         let give = self
             .normal
             .map_or_else(|| DVec3::AXES.map(give).into_iter().fold(f64::INFINITY, f64::min), give);
-        let (stiffness, load) = (FIRMNESS / give.max(LEAST_SQUARE), self.force);
+        let (stiffness, load) = ((FIRMNESS / give.max(LEAST_SQUARE)).max(self.least_stiffness), self.force);
         self.hold = Hold { stiffness, load, trial: load, expected: load };
     }
 
@@ -102,21 +115,22 @@ impl Contact {
     /// Finds the force, and returns the energy.
     pub(super) fn strain(&mut self, moves: &[DVec3]) -> f64 {
         let Hold { stiffness, load, .. } = self.hold;
-        let closing = self.carry - self.motion(moves) - self.normal.unwrap_or_default() * self.gap;
+        let motion = self.motion(moves);
+        let closing = self.carry - motion - self.normal.unwrap_or_default() * self.gap;
         let trial = load + closing * stiffness;
         self.hold.trial = trial;
         self.force = self.normal.map_or(trial, |normal| {
-            normal * trial.dot(normal).max(0.0)
+            normal * trial.dot(normal).max(if self.pulls { f64::NEG_INFINITY } else { 0.0 })
                 + trial.reject_from_normalized(normal).clamp_length_max(self.limit(normal))
         });
-        self.force.dot(trial - 0.5 * self.force) / stiffness
+        self.force.dot(trial - 0.5 * self.force) / stiffness + self.given.unwrap_or_default().dot(motion)
     }
 
     /// How the force falls with the motion. `None` if it does not.
     pub(super) fn tangent(&self) -> Option<DMat3> {
         let Hold { stiffness, trial, expected, .. } = self.hold;
         let Some(normal) = self.normal else { return Some(DMat3::IDENTITY * stiffness) };
-        let (limit, presses) = (self.limit(normal), trial.dot(normal) >= 0.0);
+        let (limit, presses) = (self.limit(normal), self.pulls || trial.dot(normal) >= 0.0);
         let along = outer(normal, normal);
         if limit == 0.0 {
             return presses.then(|| along * stiffness);

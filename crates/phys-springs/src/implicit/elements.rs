@@ -22,8 +22,9 @@ pub(super) struct Pose<'a> {
 
 /// Elements of one law. Nodes count from the first of their part.
 pub(super) trait Family: Send + Sync {
-    /// Starts a step, in which each element has the `damping_time` besides its own damper.
-    fn begin(&mut self, starts: &[DVec3], damping_time: f64, h: f64);
+    /// Starts a step, in which each element has the `damping_time` besides its own damper, and one
+    /// that cannot stretch has `firmness` times its stiffness.
+    fn begin(&mut self, starts: &[DVec3], damping_time: f64, firmness: f64, h: f64);
 
     /// Finds each element's strain, and returns their energy.
     fn strain(&mut self, pose: Pose) -> f64;
@@ -99,17 +100,18 @@ impl<L: Law<N>, const N: usize> Element<L, N> {
 }
 
 impl<L: Law<N>, const N: usize> Family for Group<L, N> {
-    fn begin(&mut self, starts: &[DVec3], damping_time: f64, h: f64) {
+    fn begin(&mut self, starts: &[DVec3], damping_time: f64, firmness: f64, h: f64) {
         let tangents = self.elements.par_iter().with_min_len(CHUNK).map(|element| {
             let strain = element.law.strain(&element.offsets(starts).map(Into::into)).value;
             let damper = (element.damping + damping_time * element.stiffness) / h;
-            let stiffness = element.stiffness + damper;
+            let spring = element.stiffness * if element.law.compliance() == 0.0 { firmness } else { 1.0 };
+            let stiffness = spring + damper;
             Tangent {
                 stiffness,
                 neutral: strain * (damper / stiffness),
                 strain,
                 gradient: [DVec3::ZERO; N],
-                expected_tension: element.stiffness * strain,
+                expected_tension: spring * strain,
                 curvature: Curvature::NONE,
             }
         });
@@ -209,7 +211,7 @@ mod tests {
                 damping: 0.1,
             };
             let mut group = Group::new(N, vec![element]);
-            group.begin(&starts, 0.02, 0.1);
+            group.begin(&starts, 0.02, 1.0, 0.1);
             let [behind, ahead, here] = [-NUDGE, NUDGE, 0.0].map(|nudge| {
                 let moves: Vec<_> =
                     moves.iter().zip(way).map(|(own, way)| own + way * nudge).collect();

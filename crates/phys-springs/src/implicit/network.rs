@@ -68,6 +68,7 @@ impl ImplicitNetwork {
             structure: Structure::Loose,
             spacing: 0.0,
             damping_time: 0.0,
+            firmness: 1.0,
         });
         let (convergence, newton) = Default::default();
         Ok(Self { convergence, masses: masses.to_vec(), hooks, pairs, system, newton })

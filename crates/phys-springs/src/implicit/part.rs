@@ -15,6 +15,8 @@ pub(crate) struct Part {
     /// The size of an element.
     pub(super) spacing: f64,
     pub(crate) damping_time: f64,
+    /// The factor on the stiffness of what cannot stretch.
+    pub(crate) firmness: f64,
 }
 
 impl Part {
@@ -32,6 +34,7 @@ impl Part {
             structure: pattern.structure.clone(),
             spacing: pattern.spacing,
             damping_time: 0.0,
+            firmness: 1.0,
         }
     }
 }

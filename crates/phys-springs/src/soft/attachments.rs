@@ -3,13 +3,13 @@
 //! One that does not give way just moves them. One that does *bears* them: they fly with their own
 //! mass, and then a ball joint takes each back. Pins of infinite mass would overshoot a light carrier.
 
-use glam::DMat3;
+use glam::DVec3;
 
-use super::member::{Attachment, Member};
+use super::{
+    member::{Attachment, Member},
+    substep::Substep,
+};
 use crate::collider::ColliderState;
-
-/// Each joint moves the carrier, and so undoes a little of the others.
-const PASSES: usize = 4;
 
 impl Member<'_> {
     pub(super) fn attach_pins(&mut self, carrier: &ColliderState) {
@@ -34,44 +34,37 @@ impl Member<'_> {
         })
     }
 
-    /// Finds where each pin should end the substep.
-    pub(super) fn aim_pins(&mut self, carrier: &ColliderState, substep: u32) {
-        let ((position, orientation), left) = (carrier.ending(), self.left_after(substep));
-        for (pin, attachment) in self.work.pins.iter_mut().zip(&self.attachments) {
-            *pin = position + orientation * attachment.local + attachment.lag * left;
+    /// A carrier's own solver may have put it elsewhere. The pins catch up in the `rest` of the step.
+    pub(super) fn renew_lags(&mut self, carrier: &ColliderState, rest: f64) {
+        for (&slot, attachment) in self.tethers.pins.iter().zip(&mut self.attachments) {
+            let anchor = carrier.position + carrier.orientation * attachment.local;
+            attachment.lag = (self.work.positions.get(slot as usize) - anchor) / rest;
         }
     }
 
-    /// The same with no carrier, for the pins that are led.
-    pub(super) fn lead_pins(&mut self, substep: u32) {
-        let left = self.left_after(substep);
+    /// Finds where each pin should end the substep.
+    pub(super) fn aim_pins(&mut self, colliders: &[ColliderState], Substep { rest, .. }: Substep) {
+        if let Some(carrier) = self.carrier {
+            let (position, orientation) = colliders[carrier].ending();
+            for (pin, attachment) in self.work.pins.iter_mut().zip(&self.attachments) {
+                *pin = position + orientation * attachment.local + attachment.lag * rest;
+            }
+            return;
+        }
         for (&slot, &target) in &self.body.leads {
             if let Ok(pin) = self.tethers.pins.binary_search(&(slot as u32)) {
-                self.work.pins[pin] = target + (self.body.positions[slot] - target) * left;
+                self.work.pins[pin] = target + (self.body.positions[slot] - target) * rest;
             }
         }
     }
 
-    pub(super) fn bear_pins(&mut self, carrier: &mut ColliderState, substep: u32) {
-        let left = self.left_after(substep);
-        for (&slot, attachment) in
-            (0..PASSES).flat_map(|_| self.tethers.pins.iter().zip(&self.attachments))
-        {
-            let (slot, (position, orientation)) = (slot as usize, carrier.ending());
-            let (inverse_mass, lever) = (
-                self.work.inverse_masses[slot],
-                orientation * attachment.local + attachment.lag * left,
-            );
-            if inverse_mass > 0.0 {
-                let response = carrier.responses(lever) + DMat3::IDENTITY * inverse_mass;
-                let push = response.inverse() * (position + lever - self.work.positions.get(slot));
-                self.work.positions.add(slot, push * inverse_mass);
-                carrier.strike(push / -self.h, lever, self.h);
-            }
+    /// The velocity at which each pin will be driven through a step of `dt`.
+    pub(super) fn pin_velocity(&self, pin: usize, colliders: &[ColliderState], dt: f64) -> DVec3 {
+        let slot = self.tethers.pins[pin] as usize;
+        let position = self.body.positions[slot];
+        match self.carrier {
+            Some(carrier) => colliders[carrier].source.flight.velocity_at(position) - self.attachments[pin].lag / dt,
+            None => self.body.leads.get(&slot).map_or(DVec3::ZERO, |&target| (target - position) / dt),
         }
-    }
-
-    fn left_after(&self, substep: u32) -> f64 {
-        1.0 - f64::from(substep + 1) / f64::from(self.substeps)
     }
 }

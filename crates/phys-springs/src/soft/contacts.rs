@@ -1,12 +1,12 @@
 //! Finds the contacts and the joints of an implicit substep.
 
 use glam::DVec3;
-use phys_collide::{Ball, Proximity, Seams};
+use phys_collide::Ball;
 use rayon::prelude::*;
 
-use super::{member::Member, self_collision::SelfCollision};
+use super::{member::Member, rigids::Rigids, self_collision::SelfCollision};
 use crate::{
-    collider::{ColliderState, OPENING, Terms, resolve, side},
+    collider::{ColliderState, OPENING, Terms, in_sight, resolve},
     implicit::{Contact, System},
     linear::vectors::spread,
 };
@@ -16,12 +16,15 @@ use crate::{
 const SURPRISE: f64 = 1.5;
 const MARGIN: f64 = 0.25;
 
+/// A contact's spring is at least this many times as stiff as the inertia that it may have to stop.
+const HOLD: f64 = 4.0;
+
 const CHUNK: usize = 256;
 
 pub(super) struct ContactSearch<'a> {
     /// Each implicit member, and its first node.
     places: &'a [[usize; 2]],
-    /// The first node of each collider that gives way.
+    /// The first node of each rigid thing that gives way.
     bodies: &'a [Option<usize>],
     /// How far points may move past their colliders' flights, and past each other, and miss nothing.
     room: [f64; 2],
@@ -42,10 +45,11 @@ impl<'a> ContactSearch<'a> {
         &mut self,
         system: &mut System,
         members: &[Member],
-        colliders: &[ColliderState],
+        rigids: &Rigids,
         self_collision: &mut SelfCollision,
         is_solved: bool,
     ) -> bool {
+        let (colliders, h) = (&rigids.colliders, members[0].h);
         let travel = self.travel(system, colliders, is_solved);
         if travel[0] <= self.room[0] && travel[1] <= self.room[1] {
             return false;
@@ -60,6 +64,12 @@ impl<'a> ContactSearch<'a> {
             self.add_contacts(&members[member], first, colliders, &mut found);
         }
         let (mut contacts, levers): (Vec<_>, _) = found.into_iter().unzip();
+        let hold = |mass: f64| HOLD * mass / (h * h);
+        let heaviest = rigids.masses().fold(0.0, f64::max);
+        contacts.iter_mut().for_each(|own: &mut Contact| own.least_stiffness = hold(heaviest));
+        let masses = self.places.iter().map(|&[member, _]| members[member].body.pattern.mass);
+        let least_stiffness = hold(masses.chain(rigids.masses()).sum());
+        contacts.extend(self.supports(rigids, h).map(|own| Contact { least_stiffness, ..own }));
         self_collision.add_contacts(members, self.places, self.room[1], &mut contacts);
         let is_news = !is_solved || contacts.len() != system.contacts.len();
         if is_news {
@@ -84,7 +94,26 @@ impl<'a> ContactSearch<'a> {
     fn tie(&self, node: usize, collider: usize, lever: DVec3, contact: Contact) -> RigidContact {
         let (body, mut nodes) = (self.bodies[collider], contact.nodes);
         (nodes[0], nodes[1]) = ((node, 1.0), body.map_or((0, 0.0), |body| (body, -1.0)));
-        (Contact { nodes, turn: body.map(|body| (body + 1, lever)), ..contact }, (collider, lever))
+        (Contact { nodes, turns: [None, body.map(|body| (body + 1, lever))], ..contact }, (collider, lever))
+    }
+
+    fn supports(&self, rigids: &Rigids, h: f64) -> impl Iterator<Item = Contact> {
+        rigids.ties.iter().map(move |tie| {
+            let (support, (motion, gap)) = (&tie.support, rigids.motion(tie, h));
+            let node = |end: usize| self.bodies[support.bodies[end]?];
+            let shift = |end, weight| node(end).map_or((0, 0.0), |node| (node, weight));
+            Contact {
+                nodes: [shift(1, 1.0), shift(0, -1.0), (0, 0.0), (0, 0.0)],
+                turns: [1, 0].map(|end| Some((node(end)? + 1, support.levers[end]))),
+                carry: -motion,
+                normal: Some(support.normal),
+                gap,
+                friction: support.friction.unwrap_or_default(),
+                pulls: support.friction.is_none(),
+                given: Some(tie.load),
+                ..Contact::default()
+            }
+        })
     }
 
     fn add_joints(
@@ -158,28 +187,23 @@ impl<'a> ContactSearch<'a> {
         found.par_extend((0..count.div_ceil(CHUNK)).into_par_iter().flat_map_iter(of_chunk));
     }
 
-    /// Hands the colliders the forces that the solver has found.
-    pub(super) fn strike(&self, system: &System, colliders: &mut [ColliderState], h: f64) {
-        for (contact, &(collider, lever)) in system.contacts.iter().zip(&self.levers) {
-            colliders[collider].strike(contact.force * -h, lever, h);
+    /// Hands the rigid things the forces that the solver has found.
+    pub(super) fn strike(&self, system: &System, rigids: &mut Rigids, h: f64) {
+        let (of_points, rest) = system.contacts.split_at(self.levers.len());
+        for (contact, &(collider, lever)) in of_points.iter().zip(&self.levers) {
+            let impulse = contact.force * -h;
+            rigids.take(collider, [impulse, lever.cross(impulse)], h);
+        }
+        for (tie, contact) in rest[..rigids.ties.len()].iter().enumerate() {
+            let (support, impulse) = (rigids.ties[tie].support, contact.added() * h);
+            for (end, impulse) in [(0, -impulse), (1, impulse)] {
+                if let Some(body) = support.bodies[end] {
+                    rigids.take(body, [impulse, support.levers[end].cross(impulse)], h);
+                }
+            }
+            rigids.add_load(tie, impulse, h);
         }
     }
-}
-
-/// The parts of a collider within `reach` of a point, nearest first, but for triangles that others hide.
-fn in_sight(collider: &ColliderState, point: DVec3, reach: f64, terms: &Terms) -> Vec<Proximity> {
-    let (mut near, mut seen) = (Vec::new(), Vec::<Proximity>::new());
-    collider.for_each_near(point, reach, |part, _| near.push(side(collider, part, point, terms)));
-    near.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-    if !collider.is_mesh() {
-        return near;
-    }
-    for proximity in near {
-        if Seams::TIGHT.hider(&proximity, seen.iter().copied().enumerate(), |_| true).is_none() {
-            seen.push(proximity);
-        }
-    }
-    seen
 }
 
 impl Terms {

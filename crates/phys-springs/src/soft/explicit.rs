@@ -35,9 +35,9 @@ impl Member<'_> {
             }
         }
         if explicit.leaps {
-            let lags = std::mem::replace(&mut explicit.lags, true);
+            let lag = explicit.lag.replace(0.5 * h);
             self.accelerate(|state, _, acceleration, touched| {
-                state.velocity += acceleration * if lags || touched { h } else { 0.5 * h };
+                state.velocity += acceleration * (0.5 * h + lag.unwrap_or(if touched { 0.5 * h } else { 0.0 }));
                 state.position += state.velocity * h;
             });
         } else {
@@ -53,8 +53,7 @@ impl Member<'_> {
 
     /// Brings velocities to the end of the step. A touched point keeps its own, so one at rest shows none.
     pub(super) fn catch_up(&mut self) {
-        let half = 0.5 * self.h;
-        if self.work.explicit.lags {
+        if let Some(half) = self.work.explicit.lag {
             self.accelerate(|state, _, acceleration, touched| {
                 state.velocity += acceleration * if touched { 0.0 } else { half }
             });
@@ -63,8 +62,9 @@ impl Member<'_> {
 
     /// Sums the elements' forces. It is not generic, so that its kernels are compiled once.
     fn pull(&mut self) {
+        let firmness = self.firmness();
         let Work { positions, inverse_masses, explicit, .. } = &mut *self.work;
-        let (Explicit { velocities, forces, .. }, body) = (explicit, &*self.body);
+        let (Explicit { velocities, forces, .. }, body) = (explicit, self.body);
         let (damping_time, rigid_compliance) =
             (body.handling.damping_time, body.rigid_compliance());
         forces.0.iter_mut().for_each(|column| column.fill(0.0));
@@ -74,7 +74,7 @@ impl Member<'_> {
                 let (elements, start) = (window.elements, window.start);
                 let velocities = Columns(velocities.0.each_ref().map(|column| &column[start..]));
                 dispatch!(phys_lanes::level(), simd => {
-                    let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance };
+                    let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance, firmness };
                     elements.visit(simd, start, &mut pull);
                 });
             });
@@ -119,6 +119,7 @@ struct Pull<'a> {
     velocities: Columns<&'a [f64]>,
     damping_time: f64,
     rigid_compliance: f64,
+    firmness: f64,
 }
 
 impl Visitor for Pull<'_> {
@@ -126,6 +127,9 @@ impl Visitor for Pull<'_> {
     fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R) {
         let strain = law.strain(&self.window.positions.read_each(slots, lanes));
         let mut value = strain.value;
+        if law.compliance() == 0.0 && self.firmness > 1.0 {
+            value = value + value.at_least(lanes.filled(0.0)) * lanes.filled(self.firmness - 1.0);
+        }
         if self.damping_time > 0.0 {
             for (gradient, slot) in strain.gradient.iter().zip(slots) {
                 value = value

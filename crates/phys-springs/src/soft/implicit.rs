@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use super::{
     contacts::ContactSearch,
     member::Member,
+    rigids::Rigids,
     self_collision::SelfCollision,
+    substep::Substep,
     work::{Implicit, Work},
 };
 use crate::{
@@ -74,7 +76,7 @@ impl Implicit {
         let mut order: Vec<_> =
             (0..members.len()).filter(|&index| members[index].is_implicit()).collect();
         order.sort_by_key(|&index| members[index].body.pattern.structure.rank());
-        let bodies = || order.iter().map(|&index| &*members[index].body);
+        let bodies = || order.iter().map(|&index| members[index].body);
         if !bodies()
             .map(|body| Arc::as_ptr(&body.pattern))
             .eq(self.patterns.iter().map(Arc::as_ptr))
@@ -102,46 +104,48 @@ impl Implicit {
     pub(super) fn advance(
         &mut self,
         members: &mut [Member],
-        colliders: &mut [ColliderState],
+        rigids: &mut Rigids,
         self_collision: &mut SelfCollision,
-        substep: u32,
+        substep: Substep,
     ) -> Result<(), Stalled> {
         let (system, h) = (&mut self.system, members[0].h);
         system.nodes.clear();
         system.starts.clear();
-        for &[member, _] in &self.places {
-            members[member].prepare(colliders, substep);
+        for (part, &[member, _]) in self.places.iter().enumerate() {
+            system.parts[part].firmness = members[member].firmness();
+            members[member].prepare(&rigids.colliders, substep);
             members[member].add_nodes(system);
         }
         let bodies: Vec<_> =
-            colliders.iter().map(|collider| add_body(collider, system, h)).collect();
+            (0..rigids.len()).map(|number| add_body(rigids, number, system, h)).collect();
         let mut search = ContactSearch::new(&self.places, &bodies);
-        search.run(system, members, colliders, self_collision, false);
+        search.run(system, members, rigids, self_collision, false);
         loop {
             system.begin(h);
             self.newton.solve(system, self.convergence, &mut self.effort)?;
-            if !search.run(system, members, colliders, self_collision, true) {
+            if !search.run(system, members, rigids, self_collision, true) {
                 break;
             }
         }
-        search.strike(system, colliders, h);
+        search.strike(system, rigids, h);
         for &[member, first] in &self.places {
             let positions = &mut members[member].work.positions;
             (0..positions.0[0].len())
                 .for_each(|slot| positions.add(slot, system.moves[first + slot]));
-            members[member].find_candidates(colliders);
+            members[member].find_candidates(&rigids.colliders);
         }
         Ok(())
     }
 }
 
 /// Adds the moves by which a body leaves its flight, if it can. Returns the first of the two nodes.
-fn add_body(collider: &ColliderState, system: &mut System, h: f64) -> Option<usize> {
-    let (mass, inertia) = collider.inertia()?;
+fn add_body(rigids: &Rigids, number: usize, system: &mut System, h: f64) -> Option<usize> {
+    let recoil = Some(rigids.recoil(number)).filter(|own| own.inverse_mass > 0.0)?;
+    let (mass, inertia) = (1.0 / recoil.inverse_mass, recoil.inverse_inertia.inverse());
     let shift = Node::point([mass; 2], DVec3::ZERO, DVec3::ZERO, h);
     let weight = 3.0 / (mass * inertia.diagonal().element_sum());
     system.nodes.extend([shift, Node { inertia: inertia / (h * h), weight, ..shift }]);
-    system.starts.extend([collider.position, DVec3::ZERO]);
+    system.starts.extend([rigids.position(number), DVec3::ZERO]);
     Some(system.nodes.len() - 2)
 }
 

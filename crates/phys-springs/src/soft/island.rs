@@ -1,199 +1,178 @@
 //! Deformables that take their substeps together.
 
-use phys_collide::{Ball, ColliderTree, Grid};
-use phys_core::{InvalidValue, groups::Groups};
+use phys_core::tolerance;
 use rayon::prelude::*;
 
 use super::{
-    Partner, Ties, implicit, member::Member, self_collision::SelfCollision, work::Implicit,
+    coupling::Coupling, implicit, member::Member, rigids::Rigids, self_collision::SelfCollision,
+    substep::Substep, work::Implicit,
 };
 use crate::{
-    Collider, Effort, Reaction, SoftError,
+    Effort, Reaction, SoftError,
     collider::ColliderState,
+    environment::MAX_DEFAULT_SUBSTEPS,
     implicit::{MOST_CUTS, Stalled},
 };
 
+/// Substeps that have become shorter than this share of what would do are lengthened.
+const NEEDLESSLY_SHORT: f64 = 0.7;
+
 pub(super) struct Island<'a> {
-    members: Vec<Member<'a>>,
-    colliders: Vec<ColliderState<'a>>,
+    pub(super) members: Vec<Member<'a>>,
+    pub(super) rigids: Rigids<'a>,
     /// Where each collider is in the caller's list.
-    indices: Vec<usize>,
-    self_collision: SelfCollision,
-    effort: Effort,
+    pub(super) indices: Vec<usize>,
+    pub(super) self_collision: SelfCollision,
+    coupling: Coupling,
+    /// The memory of the implicit solver, which its first such member lends.
+    implicit: Option<Box<Implicit>>,
+    dt: f64,
+    /// The longest substep that its contacts allow.
+    longest: f64,
+    /// How many it has taken.
+    substeps: u32,
+    /// Whether the implicit solver has failed. Nothing is then stepped until a restart.
+    is_stalled: bool,
 }
 
 impl<'a> Island<'a> {
-    pub(super) fn all(
-        members: Vec<Member<'a>>,
-        colliders: &'a [Collider],
-        tree: &ColliderTree,
-        ties: &impl Ties,
+    /// The members have been given their terms with the colliders.
+    pub(super) fn new(
+        mut members: Vec<Member<'a>>,
+        colliders: Vec<ColliderState<'a>>,
+        indices: Vec<usize>,
+        self_collision: SelfCollision,
         dt: f64,
-    ) -> Result<Vec<Self>, SoftError> {
-        let mut groups = Groups::new(members.len());
-        let (mut owners, mut nears) = (vec![None; colliders.len()], Vec::new());
-        for (index, member) in members.iter().enumerate() {
-            let carrier = ties.carrier(index);
-            if let Some(missing) = carrier.filter(|&carrier| carrier >= colliders.len()) {
-                return Err(InvalidValue::new(
-                    "a carrier",
-                    format!("below {}", colliders.len()),
-                    missing,
-                )
-                .into());
-            }
-            let mut near = Vec::from_iter(carrier);
-            tree.for_each_near(&member.reach, |other| {
-                if colliders[other as usize].may_reach(&member.reach, dt) {
-                    near.push(other as usize);
-                }
-            });
-            for &other in near.iter().filter(|&&other| colliders[other].inverse_mass > 0.0) {
-                groups.join(index, *owners[other].get_or_insert(index));
-            }
-            nears.push(near);
+    ) -> Self {
+        let host = members.iter_mut().find(|member| member.is_implicit());
+        let mut implicit = host.map(|host| host.work.implicit.take().unwrap_or_default());
+        implicit.iter_mut().for_each(|implicit| implicit.enlist(&members));
+        let least = members[0].environment.substeps.unwrap_or_else(|| {
+            implicit::substeps(&members, &colliders, self_collision.has_pairs(), dt)
+        });
+        Self {
+            members,
+            rigids: Rigids::new(colliders),
+            indices,
+            self_collision,
+            coupling: Coupling::default(),
+            implicit,
+            dt,
+            longest: dt / f64::from(least),
+            substeps: 0,
+            is_stalled: false,
         }
-        let member_pairs = member_pairs(&members, ties);
-        member_pairs.iter().for_each(|&([a, b], _)| groups.join(a, b));
-
-        let (mut islands, mut places) = (Vec::<Self>::new(), Vec::<[usize; 2]>::new());
-        for (index, member) in members.into_iter().enumerate() {
-            let island = places.get(groups.leader(index)).map_or(islands.len(), |place| place[0]);
-            if island == islands.len() {
-                islands.push(Self {
-                    members: Vec::new(),
-                    colliders: Vec::new(),
-                    indices: Vec::new(),
-                    self_collision: SelfCollision::default(),
-                    effort: Effort::default(),
-                });
-            }
-            places.push([island, islands[island].members.len()]);
-            islands[island].members.push(member);
-            islands[island].indices.extend(&nears[index]);
-        }
-        for ([a, b], friction) in member_pairs {
-            islands[places[a][0]].self_collision.allow([places[a][1], places[b][1]], friction);
-        }
-        islands.iter_mut().try_for_each(|island| island.introduce(colliders, ties, dt))?;
-        Ok(islands)
     }
 
-    fn introduce(
-        &mut self,
-        colliders: &'a [Collider],
-        ties: &impl Ties,
-        dt: f64,
-    ) -> Result<(), SoftError> {
-        self.indices.sort_unstable();
-        self.indices.dedup();
-        self.colliders
-            .extend(self.indices.iter().map(|&index| ColliderState::new(&colliders[index])));
-        let bodies = self.colliders.iter().filter(|collider| collider.is_dynamic());
-        let burden = bodies.map(|collider| 1.0 / collider.source.inverse_mass).sum();
-        let least = self.members[0].environment.substeps.unwrap_or_else(|| {
-            implicit::substeps(&self.members, &self.colliders, self.self_collision.has_pairs(), dt)
-        });
-        let substeps = self.members.iter().try_fold(least, |most, member| {
-            member.substeps_under(burden).map(|count| count.max(most))
-        })?;
-        for member in &mut self.members {
-            let (index, own) = (member.index, member.body.handling.friction);
-            let frictions = self.indices.iter().map(|&other| {
-                ties.friction(
-                    index,
-                    Partner::Collider(other),
-                    (own * colliders[other].friction).sqrt(),
-                )
-            });
-            let carrier =
-                ties.carrier(index).and_then(|carrier| self.indices.binary_search(&carrier).ok());
-            member.join(substeps, &self.colliders, frictions, carrier);
+    pub(super) fn has_bodies(&self) -> bool {
+        self.rigids.colliders.iter().any(ColliderState::is_dynamic)
+    }
+
+    /// Goes to the start of the step.
+    pub(super) fn restart(&mut self) {
+        let colliders = self.rigids.colliders.iter().map(|own| ColliderState::new(own.source));
+        self.rigids = Rigids::new(colliders.collect());
+        self.self_collision.forget();
+        self.coupling.forget();
+        (self.substeps, self.is_stalled) = (0, false);
+        let longest = self.members.iter().map(|member| member.longest).fold(self.longest, f64::min);
+        let colliders = &self.rigids.colliders;
+        self.members.par_iter_mut().for_each(|member| member.load(colliders, longest));
+    }
+
+    /// Halves the substeps if the implicit solver has stalled, and tells whether that is worth a restart.
+    pub(super) fn cut(&mut self) -> bool {
+        let Some(implicit) = self.implicit.as_mut().filter(|_| self.is_stalled) else { return false };
+        let may_cut = implicit.effort.cuts < MOST_CUTS.into();
+        if may_cut {
+            implicit.effort.cuts += 1;
+            self.longest = 0.5 * self.members.iter().map(|own| own.h).fold(self.longest, f64::min);
         }
+        may_cut
+    }
+
+    /// Takes the whole step, with colliders that follow their flights.
+    pub(super) fn run_alone(&mut self) {
+        loop {
+            self.restart();
+            self.run(0.0, self.dt);
+            if !self.cut() {
+                return;
+            }
+        }
+    }
+
+    /// Takes the substeps that fill `duration` seconds from `start`.
+    pub(super) fn run(&mut self, start: f64, duration: f64) {
+        let (mut left, mut remaining, mut h) = (0, duration, f64::INFINITY);
+        for member in &mut self.members {
+            member.resume(&self.rigids.colliders, 1.0 - start / self.dt);
+        }
+        while !self.is_stalled {
+            let wanted = self.members.iter_mut().map(Member::harden).fold(self.longest, f64::min);
+            let wanted = wanted.max(self.longest.min(self.dt / f64::from(MAX_DEFAULT_SUBSTEPS)));
+            let count = (remaining / wanted - tolerance::WHOLE_STEPS).ceil().max(1.0) as u32;
+            if count > left || f64::from(count) < NEEDLESSLY_SHORT * f64::from(left) {
+                (left, h) = (count, remaining / f64::from(count));
+                self.members.iter_mut().for_each(|member| member.retime(h));
+            }
+            let time = start + duration - remaining;
+            remaining = h * f64::from(left - 1);
+            let rest = (1.0 - (start + duration - remaining) / self.dt).max(0.0);
+            self.rigids.begin(time, h, remaining);
+            self.is_stalled = self.take(Substep { number: self.substeps, h, left, rest }).is_err();
+            self.substeps += 1;
+            left -= 1;
+            if left == 0 {
+                return;
+            }
+        }
+    }
+
+    fn take(&mut self, substep: Substep) -> Result<(), Stalled> {
+        let has_bodies = self.has_bodies();
+        let Self { members, rigids, self_collision, .. } = self;
+        members.par_iter_mut().for_each(|member| member.advance(&rigids.colliders, substep));
+        if has_bodies && !members.iter().all(Member::is_implicit) {
+            self.coupling.solve(members, rigids, substep.h);
+        }
+        if let Some(implicit) = &mut self.implicit {
+            implicit.advance(members, rigids, self_collision, substep)?;
+        }
+        self_collision.solve(members);
+        members.par_iter_mut().for_each(|member| member.finish_substep(&rigids.colliders));
         Ok(())
     }
 
-    pub(super) fn run(&mut self) -> Result<u32, SoftError> {
-        let outcome = match self.members.iter().position(Member::is_implicit) {
-            Some(host) => self.run_until_converged(host),
-            None => self.take_substeps(None).map_err(|Stalled| 0),
-        };
-        let substeps = self.members[0].substeps;
-        outcome.map_err(|index| SoftError::NotConverged { index, substeps })?;
+    /// How many substeps it took, or why its step cannot stand.
+    pub(super) fn outcome(&self) -> Result<u32, SoftError> {
+        if let Some(host) = self.members.iter().find(|own| self.is_stalled && own.is_implicit()) {
+            let substeps = (self.dt / host.h).round() as u32;
+            return Err(SoftError::NotConverged { index: host.index, substeps });
+        }
         match self.members.iter().find(|member| !member.is_bounded()) {
             Some(member) => Err(SoftError::Diverged { index: member.index }),
-            None => Ok(substeps),
+            None => Ok(self.substeps),
         }
     }
 
-    /// Takes the step again in shorter substeps while the implicit solver stalls. An error is the
-    /// index of the `host`, the member that keeps the solver's memory.
-    fn run_until_converged(&mut self, host: usize) -> Result<(), usize> {
-        let mut implicit = self.members[host].work.implicit.take().unwrap_or_default();
-        implicit.enlist(&self.members);
-        while self.take_substeps(Some(&mut implicit)).is_err() {
-            if implicit.effort.cuts == MOST_CUTS.into() {
-                return Err(self.members[host].index);
-            }
-            implicit.effort.cuts += 1;
-            self.members.iter_mut().for_each(Member::cut);
-            self.colliders
-                .iter_mut()
-                .for_each(|collider| *collider = ColliderState::new(collider.source));
-            self.self_collision.forget();
-        }
-        self.effort = implicit.effort;
-        self.members[host].work.implicit = Some(implicit);
-        Ok(())
-    }
-
-    fn take_substeps(&mut self, mut implicit: Option<&mut Implicit>) -> Result<(), Stalled> {
-        let Self { members, colliders, self_collision, .. } = self;
-        let (substeps, h) = (members[0].substeps, members[0].h);
-        members.par_iter_mut().for_each(Member::load);
-        for substep in 0..substeps {
-            colliders.iter_mut().for_each(|collider| collider.begin(f64::from(substep) * h, h));
-            members.par_iter_mut().for_each(|member| member.advance(colliders, substep));
-            for member in members.iter_mut().filter(|member| !member.is_implicit()) {
-                member.push_colliders(colliders, substep);
-            }
-            if let Some(implicit) = &mut implicit {
-                implicit.advance(members, colliders, self_collision, substep)?;
-            }
-            self_collision.solve(members);
-            members.par_iter_mut().for_each(|member| member.finish_substep(colliders));
-        }
-        Ok(())
-    }
-
-    pub(super) fn commit(mut self, reactions: &mut [Reaction]) {
+    /// Adds to the colliders' `reactions`, and leaves each member's end in its memory.
+    pub(super) fn close(mut self, reactions: &mut [Reaction]) {
         for (place, &index) in self.indices.iter().enumerate() {
-            reactions[index].add(&self.colliders[place].reaction);
+            reactions[index].add(&self.rigids.colliders[place].recoil.reaction);
             self.members
                 .iter()
                 .for_each(|member| member.work.regions.credit(place, &mut reactions[index]));
         }
-        self.members.par_iter_mut().for_each(|member| member.store(self.effort));
+        let effort = self.implicit.as_ref().map_or(Effort::default(), |own| own.effort);
+        self.members.par_iter_mut().for_each(|member| member.close(effort));
     }
 }
 
-/// The pairs of members that may touch, each with its friction.
-fn member_pairs(members: &[Member], ties: &impl Ties) -> Vec<([usize; 2], f64)> {
-    let reaches: Vec<Ball> = members.iter().map(|member| member.reach).collect();
-    let (grid, mut pairs) = (Grid::new(&reaches), Vec::new());
-    for (a, reach) in reaches.iter().enumerate() {
-        grid.for_each_near(reach, |b| {
-            let [first, second] = [a, b].map(|index| &members[index].body.handling);
-            if a < b || a == b && first.self_collision {
-                let friction = ties.friction(
-                    a,
-                    Partner::Deformable(b),
-                    (first.friction * second.friction).sqrt(),
-                );
-                pairs.extend(friction.map(|friction| ([a, b], friction)));
-            }
-        });
+impl Drop for Island<'_> {
+    fn drop(&mut self) {
+        if let Some(host) = self.members.iter_mut().find(|member| member.is_implicit()) {
+            host.work.implicit = self.implicit.take();
+        }
     }
-    pairs.sort_unstable_by_key(|pair| pair.0);
-    pairs
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use phys_collide::Ball;
-use phys_core::check;
+use phys_core::{check, tolerance};
 use rayon::prelude::*;
 
-use super::{substeps, work::Work};
+use super::{hardening::Hardening, pace, substep::Substep, work::{Ending, Work}};
 use crate::{
     Deformable, Effort, Environment, Method, SoftError,
     collider::{ColliderState, Terms, ease_speed},
@@ -28,14 +28,21 @@ pub(super) struct Attachment {
 
 pub(super) struct Member<'a> {
     pub(super) index: usize,
-    pub(super) body: &'a mut Deformable,
+    pub(super) body: &'a Deformable,
     pub(super) work: &'a mut Work,
     pub(super) environment: &'a Environment,
     pub(super) tethers: Arc<Tethers>,
     /// The space that it should stay in.
     pub(super) reach: Ball,
-    pub(super) substeps: u32,
+    /// How far from where it starts a point may touch something.
+    pub(super) travel: f64,
+    /// The substep that it would take on its own, and the one in hand.
+    pub(super) longest: f64,
     pub(super) h: f64,
+    /// `None` unless it cannot stretch, and something may pull on it.
+    pub(super) hardening: Option<Hardening>,
+    /// What that starts each try at the step from.
+    unstrained: Option<Hardening>,
     dt: f64,
     /// For each of the island's colliders. `None` if the two do not collide.
     pub(super) terms: Vec<Option<Terms>>,
@@ -48,19 +55,19 @@ pub(super) struct Member<'a> {
 impl<'a> Member<'a> {
     pub(super) fn new(
         index: usize,
-        body: &'a mut Deformable,
+        body: &'a Deformable,
         work: &'a mut Work,
         environment: &'a Environment,
+        is_borne: bool,
         dt: f64,
     ) -> Result<Self, SoftError> {
-        let substeps = substeps::count(index, body, environment, 0.0, dt)?;
+        let longest = dt / f64::from(pace::substeps(index, body, environment, is_borne, dt)?);
         let tethers = body
             .tethers
             .clone()
             .unwrap_or_else(|| Arc::new(Tethers::of(&body.pattern, &body.inverse_masses)));
-        body.tethers = Some(Arc::clone(&tethers));
-        let reach = body.reach(dt);
-        let (terms, carrier, is_borne, attachments) = Default::default();
+        let (reach, travel) = body.reach_and_travel(dt);
+        let (terms, carrier, attachments, hardening, unstrained) = Default::default();
         Ok(Self {
             index,
             body,
@@ -68,8 +75,11 @@ impl<'a> Member<'a> {
             environment,
             tethers,
             reach,
-            substeps,
-            h: dt,
+            travel,
+            longest,
+            h: longest,
+            hardening,
+            unstrained,
             dt,
             terms,
             carrier,
@@ -82,31 +92,15 @@ impl<'a> Member<'a> {
         self.body.handling.method == Method::Implicit
     }
 
-    pub(super) fn substeps_under(&self, burden: f64) -> Result<u32, SoftError> {
-        if burden > 0.0 {
-            substeps::count(self.index, self.body, self.environment, burden, self.dt)
-        } else {
-            Ok(self.substeps)
-        }
-    }
-
-    /// Doubles the substeps.
-    pub(super) fn cut(&mut self) {
-        (self.substeps, self.h) = (self.substeps.saturating_mul(2), 0.5 * self.h);
-        self.terms.iter_mut().flatten().for_each(|terms| terms.ease *= 0.5);
-    }
-
-    /// Takes the island's substeps, and the friction with each of its colliders.
+    /// Takes the friction with each of the island's colliders.
     pub(super) fn join(
         &mut self,
-        substeps: u32,
         colliders: &[ColliderState],
-        frictions: impl Iterator<Item = Option<f64>>,
+        frictions: Vec<Option<f64>>,
         carrier: Option<usize>,
     ) {
-        (self.substeps, self.h, self.carrier) = (substeps, self.dt / f64::from(substeps), carrier);
+        self.carrier = carrier;
         if let Some(carrier) = carrier.map(|carrier| &colliders[carrier]) {
-            self.is_borne = carrier.is_dynamic();
             self.attach_pins(carrier);
         }
         let terms = colliders.iter().zip(frictions).enumerate();
@@ -117,9 +111,22 @@ impl<'a> Member<'a> {
             .collect();
     }
 
-    pub(super) fn load(&mut self) {
+    /// Tells that things of this `mass` may pull on it, or something driven.
+    pub(super) fn expect_load(&mut self, mass: f64) {
+        let pattern = &self.body.pattern;
+        if pattern.is_inextensible && self.environment.substeps.is_none() {
+            let onset = pace::onset(self.body, self.environment, self.longest);
+            self.unstrained = Some(Hardening::new(onset, mass / pattern.mass));
+        }
+    }
+
+    /// Goes to the start of the step, with substeps of `h`.
+    pub(super) fn load(&mut self, colliders: &[ColliderState], h: f64) {
+        self.set_substep(h);
+        self.hardening = self.unstrained;
+        self.carrier.into_iter().for_each(|carrier| self.attach_pins(&colliders[carrier]));
         let (Deformable { positions, velocities, pattern, .. }, work) =
-            (&*self.body, &mut *self.work);
+            (self.body, &mut *self.work);
         work.inverse_masses.clone_from(&self.body.inverse_masses);
         for &slot in self.tethers.pins.iter().filter(|_| self.is_borne) {
             let mass = pattern.borne_mass(slot as usize);
@@ -138,21 +145,47 @@ impl<'a> Member<'a> {
         if self.body.handling.method == Method::Explicit {
             work.explicit.load(positions, velocity, &self.body.touched, self.is_borne);
         }
+        for (pin, &slot) in self.tethers.pins.iter().enumerate().filter(|_| !self.is_borne) {
+            let behind = self.pin_velocity(pin, colliders, self.dt) * -h;
+            self.work.starts.add(slot as usize, behind);
+        }
+    }
+
+    /// Goes on with bodies that their own solver has moved, for the `rest` of the step.
+    pub(super) fn resume(&mut self, colliders: &[ColliderState], rest: f64) {
+        self.work.regions.expire();
+        if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
+            self.renew_lags(&colliders[carrier], rest);
+        }
+    }
+
+    fn set_substep(&mut self, h: f64) {
+        self.terms.iter_mut().flatten().for_each(|terms| terms.ease *= h / self.h);
+        self.h = h;
+    }
+
+    /// Changes the length of the substeps, and keeps the velocities.
+    pub(super) fn retime(&mut self, h: f64) {
+        let ratio = h / self.h;
+        if (ratio - 1.0).abs() > tolerance::CLOSING_NOISE {
+            let Work { positions, starts, .. } = &mut *self.work;
+            for (start, position) in starts.0.iter_mut().flatten().zip(positions.0.iter().flatten()) {
+                *start = position + (*start - position) * ratio;
+            }
+        }
+        self.set_substep(h);
     }
 
     /// Finds where the pins go in a substep, and the air.
-    pub(super) fn prepare(&mut self, colliders: &[ColliderState], substep: u32) {
-        match self.carrier {
-            Some(carrier) => self.aim_pins(&colliders[carrier], substep),
-            None => self.lead_pins(substep),
-        }
-        self.work.air.update(self.body, &self.work.positions, self.environment, substep);
-        self.work.regions.plan(self.substeps - substep, self.h, self.body.pattern.spacing);
+    pub(super) fn prepare(&mut self, colliders: &[ColliderState], substep: Substep) {
+        self.aim_pins(colliders, substep);
+        self.work.air.update(self.body, &self.work.positions, self.environment, substep.number);
+        self.work.regions.plan(substep.left, self.h, self.body.pattern.spacing);
     }
 
     /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
     /// Implicit members wait, to move together.
-    pub(super) fn advance(&mut self, colliders: &[ColliderState], substep: u32) {
+    pub(super) fn advance(&mut self, colliders: &[ColliderState], substep: Substep) {
         let advance = match self.body.handling.method {
             Method::Relaxation => Self::relax,
             Method::Explicit => Self::integrate,
@@ -181,25 +214,6 @@ impl<'a> Member<'a> {
                 &self.terms,
             );
         });
-    }
-
-    /// Meets the colliders that give way, one contact after another.
-    pub(super) fn push_colliders(&mut self, colliders: &mut [ColliderState], substep: u32) {
-        let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
-        let is_attached = |slot: usize, collider| {
-            self.carrier == Some(collider) && self.body.inverse_masses[slot] == 0.0
-        };
-        regions.push_colliders(
-            [positions.all(), starts.all()],
-            inverse_masses,
-            is_attached,
-            colliders,
-            &self.terms,
-            self.h,
-        );
-        if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
-            self.bear_pins(&mut colliders[carrier], substep);
-        }
     }
 
     /// What does not give way has the last word.
@@ -236,36 +250,29 @@ impl<'a> Member<'a> {
         })
     }
 
-    pub(super) fn store(&mut self, effort: Effort) {
-        self.body.effort = if self.is_implicit() { effort } else { Effort::default() };
+    /// Leaves in its memory all that the step changes.
+    pub(super) fn close(&mut self, effort: Effort) {
         if self.body.handling.method == Method::Explicit {
             self.catch_up();
         }
-        let (Work { positions, starts, explicit, .. }, body) = (&*self.work, &mut *self.body);
-        let (is_explicit, per_h) = (body.handling.method == Method::Explicit, 1.0 / self.h);
-        let points = (&mut body.positions, &mut body.velocities).into_par_iter().enumerate();
-        points.with_min_len(CHUNK).for_each(|(slot, (position, velocity))| {
-            *position = positions.get(slot);
-            *velocity = if is_explicit {
-                explicit.velocity(slot)
-            } else {
-                (*position - starts.get(slot)) * per_h
-            };
-        });
-        body.touched.clear();
-        if is_explicit {
-            body.touched.extend(&explicit.touched);
-        }
-        body.may_be_sunk = self.terms.iter().flatten().any(|terms| terms.exit.is_some());
-        body.leads.clear();
-        body.attachments.clear();
-        body.attachments.extend(self.attachments.iter().map(|attachment| attachment.local));
+        self.work.ending = Ending {
+            h: self.h,
+            effort: if self.is_implicit() { effort } else { Effort::default() },
+            may_be_sunk: self.terms.iter().flatten().any(|terms| terms.exit.is_some()),
+            attachments: self.attachments.iter().map(|attachment| attachment.local).collect(),
+            tethers: Some(Arc::clone(&self.tethers)),
+        };
     }
 }
 
 impl Deformable {
     /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
     pub fn reach(&self, dt: f64) -> Ball {
+        self.reach_and_travel(dt).0
+    }
+
+    /// That, and the same about each point.
+    fn reach_and_travel(&self, dt: f64) -> (Ball, f64) {
         let (mut min, mut max, mut speed) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
         for (&position, velocity) in self.positions.iter().zip(&self.velocities) {
             (min, max, speed) = (min.min(position), max.max(position), speed.max(velocity.abs()));
@@ -273,10 +280,9 @@ impl Deformable {
         for (&slot, &target) in &self.leads {
             speed = speed.max((target - self.positions[slot]).abs() / dt);
         }
-        let travel = (2.0 * speed.length() + 10.0 * ease_speed(self.pattern.length)) * dt;
-        Ball::new(
-            min.midpoint(max),
-            0.5 * min.distance(max) + travel + self.pattern.spacing + self.handling.thickness,
-        )
+        let travel = (2.0 * speed.length() + 10.0 * ease_speed(self.pattern.length)) * dt
+            + self.pattern.spacing
+            + self.handling.thickness;
+        (Ball::new(min.midpoint(max), 0.5 * min.distance(max) + travel), travel)
     }
 }

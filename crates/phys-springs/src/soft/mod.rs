@@ -6,24 +6,30 @@
 mod air;
 mod attachments;
 mod contacts;
+mod coupling;
 mod explicit;
+mod hardening;
 mod implicit;
 mod island;
+mod islands;
 mod member;
+mod pace;
 mod regions;
 mod relax;
+mod rigids;
 mod self_collision;
-mod substeps;
+mod step;
+mod substep;
 mod terms;
 mod work;
 
 use std::borrow::{Borrow, BorrowMut};
 
 use phys_collide::ColliderTree;
-use rayon::prelude::*;
 
-pub(crate) use self::{air::DRAG_COEFFICIENT, substeps::STIFFEST_SQUARED};
-use self::{island::Island, member::Member, work::Work};
+pub(crate) use self::{air::DRAG_COEFFICIENT, pace::STIFFEST_SQUARED};
+pub use self::step::SoftStep;
+use self::{island::Island, islands::Surroundings, member::Member, work::Work};
 use crate::{Collider, Deformable, Environment, Reaction, SoftError};
 
 /// Something that a deformable meets, by its index.
@@ -88,26 +94,45 @@ impl SoftSolver {
         environment: &Environment,
         dt: f64,
     ) -> Result<u32, SoftError> {
+        let seen: Vec<_> = deformables.iter().map(Borrow::<Deformable>::borrow).collect();
+        let substeps = self.begin(&seen, ties, colliders, environment, dt)?.finish()?;
+        self.commit(deformables.iter_mut().map(BorrowMut::borrow_mut));
+        Ok(substeps)
+    }
+
+    /// Starts that step, which changes nothing until it is [committed](Self::commit).
+    #[doc(hidden)]
+    pub fn begin<'a>(
+        &'a mut self,
+        deformables: &[&'a Deformable],
+        ties: &dyn Ties,
+        colliders: &'a [Collider],
+        environment: &'a Environment,
+        dt: f64,
+    ) -> Result<SoftStep<'a>, SoftError> {
         self.reactions.clear();
         environment.check(dt)?;
         colliders.iter().try_for_each(Collider::check)?;
         self.works.resize_with(deformables.len(), Work::default);
-        let members =
-            deformables.iter_mut().zip(&mut self.works).enumerate().map(|(index, (body, work))| {
-                Member::new(index, body.borrow_mut(), work, environment, dt)
-            });
+        let members = deformables.iter().zip(&mut self.works).enumerate().map(|(index, (body, work))| {
+            let carrier = ties.carrier(index).and_then(|carrier| colliders.get(carrier));
+            Member::new(index, body, work, environment, carrier.is_some_and(|own| own.inverse_mass > 0.0), dt)
+        });
         let members = members.collect::<Result<_, _>>()?;
         self.tree.update(colliders.iter().map(|collider| collider.swept_bounds(dt)));
-        let mut islands = Island::all(members, colliders, &self.tree, ties, dt)?;
-        let results: Vec<_> = rayon::scope(|_| {
-            islands.par_iter_mut().with_max_len(1).map(|island| island.run()).collect()
-        });
-        let substeps =
-            results.into_iter().try_fold(0, |most, result| result.map(|count| count.max(most)))?;
+        let islands = Surroundings { colliders, tree: &self.tree, ties, dt }.islands(members)?;
+        let (coupled, alone): (Vec<_>, _) = islands.into_iter().partition(Island::has_bodies);
+        let near = coupled.iter().flat_map(|island| island.indices.iter().copied());
+        let mut bodies: Vec<_> = near.filter(|&index| colliders[index].inverse_mass > 0.0).collect();
+        bodies.sort_unstable();
+        let (reactions, colliders) = (&mut self.reactions, colliders.len());
+        Ok(SoftStep { alone, coupled, bodies, reactions, colliders, is_shared: false })
+    }
 
-        self.reactions.resize(colliders.len(), Reaction::default());
-        islands.into_iter().for_each(|island| island.commit(&mut self.reactions));
-        Ok(substeps)
+    /// Makes a step that has [finished](SoftStep::finish) final, for the deformables that it began with.
+    #[doc(hidden)]
+    pub fn commit<'a>(&mut self, deformables: impl Iterator<Item = &'a mut Deformable>) {
+        self.works.iter_mut().zip(deformables).for_each(|(work, body)| work.store(body));
     }
 
     /// The most substeps that any of `deformables` would take, or the error that would stop a step.
@@ -118,7 +143,7 @@ impl SoftSolver {
     ) -> Result<u32, SoftError> {
         environment.check(dt)?;
         deformables.iter().enumerate().try_fold(0, |most, (index, body)| {
-            Ok(substeps::count(index, body.borrow(), environment, 0.0, dt)?.max(most))
+            Ok(pace::substeps(index, body.borrow(), environment, false, dt)?.max(most))
         })
     }
 

@@ -7,7 +7,7 @@ use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 use crate::{
     Reaction,
     collider::{Candidate, ColliderState, Terms, Wall, collide},
-    fabric::columns::{Columns, Window},
+    fabric::columns::Window,
 };
 
 /// A list of near parts lasts until the points may have moved this many spacings, at most.
@@ -56,10 +56,14 @@ impl Regions {
     pub(super) fn reset(&mut self, count: usize, colliders: usize) {
         self.list.resize_with(count, Region::default);
         for region in &mut self.list {
-            region.room = -1.0;
             region.reactions.clear();
             region.reactions.resize(colliders, Reaction::default());
         }
+    }
+
+    /// Has the next substep make the lists anew.
+    pub(super) fn expire(&mut self) {
+        self.list.iter_mut().for_each(|region| region.room = -1.0);
     }
 
     pub(super) fn plan(&mut self, left: u32, h: f64, spacing: f64) {
@@ -73,45 +77,14 @@ impl Regions {
     pub(super) fn credit(&self, collider: usize, reaction: &mut Reaction) {
         self.list.iter().for_each(|region| reaction.add(&region.reactions[collider]));
     }
-
-    pub(super) fn push_colliders(
-        &mut self,
-        [mut positions, mut starts]: [Columns<&mut [f64]>; 2],
-        inverse_masses: &[f64],
-        is_attached: impl Fn(usize, usize) -> bool,
-        colliders: &mut [ColliderState],
-        terms: &[Option<Terms>],
-        h: f64,
-    ) {
-        for near in self.list.iter_mut().map(|region| &mut region.bodies) {
-            for index in 0..near.len() {
-                let (slot, collider) = (near[index].slot as usize, near[index].collider as usize);
-                if is_attached(slot, collider) {
-                    continue;
-                }
-                let (Some(terms), collider, start) =
-                    (&terms[collider], &mut colliders[collider], starts.get(slot))
-                else {
-                    continue;
-                };
-                let Some(correction) =
-                    collide(near, index, collider, [start, positions.get(slot)], terms)
-                else {
-                    continue;
-                };
-                let lever = start - collider.position;
-                let response = inverse_masses[slot]
-                    + collider.response(lever, correction.push.normalize_or(DVec3::Y));
-                collider.strike(correction.push * (-1.0 / (response * h)), lever, h);
-                let lift = if inverse_masses[slot] > 0.0 { correction.lift } else { DVec3::ZERO };
-                positions.add(slot, correction.push * (inverse_masses[slot] / response) + lift);
-                starts.add(slot, lift);
-            }
-        }
-    }
 }
 
 impl Region {
+    /// The solids near each slot that give way, and all the colliders that may reach the region.
+    pub(super) fn bodies(&mut self) -> (&mut [Candidate], &[(u32, f64)]) {
+        (&mut self.bodies, &self.close[0])
+    }
+
     /// Renews the lists if they need it. `travel` is the longest flight of this substep.
     #[inline]
     pub(super) fn find_candidates(

@@ -2,7 +2,7 @@
 //! Steps in Physics Simulation", 2019).
 
 use glam::DVec3;
-use phys_core::tolerance::LEAST_SQUARE;
+use phys_core::tolerance::{self, LEAST_SQUARE};
 use phys_lanes::{Double, Real, Vector, dispatch, f64x4, prelude::*};
 use rayon::prelude::*;
 
@@ -16,9 +16,18 @@ use crate::{
     },
 };
 
+/// What a sweep needs of its substep.
+#[derive(Clone, Copy)]
+struct Sweep {
+    per_square: f64,
+    /// One over the share of its error that an element which cannot stretch takes out, when squeezed
+    /// and when stretched. This keeps it as firm in a shorter substep. `None` takes out all.
+    gives: Option<[f64; 2]>,
+}
+
 impl Member<'_> {
     pub(super) fn relax(&mut self, colliders: &[ColliderState]) {
-        let (h, damping) = (self.h, self.body.handling.damping_time * self.h);
+        let damping = self.body.handling.damping_time * self.h;
         for parity in [EVEN, ODD].into_iter().filter(|_| damping > 0.0) {
             self.windows(parity).for_each(|mut window| {
                 let (elements, start) = (window.elements, window.start);
@@ -32,17 +41,25 @@ impl Member<'_> {
                 positions.set(slot as usize, pin);
             }
         }
-        self.fly_and_sweep_even(colliders);
-        self.windows(ODD).for_each(|mut window| project(&mut window, h));
+        let sweep = self.sweep();
+        self.fly_and_sweep_even(colliders, sweep);
+        self.windows(ODD).for_each(|mut window| project(&mut window, sweep));
     }
 
-    fn windows(&mut self, parity: usize) -> impl IndexedParallelIterator<Item = Window<'_>> {
+    fn sweep(&self) -> Sweep {
+        let slackness = (self.longest / self.h).powi(2);
+        let gives = [1.0, self.firmness()].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
+        let is_full = gives[0] < 1.0 + tolerance::WHOLE_STEPS;
+        Sweep { per_square: 1.0 / (self.h * self.h), gives: (!is_full).then_some(gives) }
+    }
+
+    pub(super) fn windows(&mut self, parity: usize) -> impl IndexedParallelIterator<Item = Window<'_>> {
         let Work { positions, starts, inverse_masses, .. } = &mut *self.work;
         self.body.pattern.fabric.windows(parity, [positions, starts], inverse_masses)
     }
 
     /// One pass does both, which halves the traffic to memory.
-    fn fly_and_sweep_even(&mut self, colliders: &[ColliderState]) {
+    fn fly_and_sweep_even(&mut self, colliders: &[ColliderState], sweep: Sweep) {
         let (Work { positions, starts, inverse_masses, regions, air, pins, .. }, h) =
             (&mut *self.work, self.h);
         let ((kept, per_acceleration), plan) = (self.environment.coasting(h), regions.plan);
@@ -56,7 +73,7 @@ impl Member<'_> {
             if !self.is_borne {
                 self.tethers.hold(&mut window, pins);
             }
-            project(&mut window, h);
+            project(&mut window, sweep);
         });
     }
 }
@@ -85,10 +102,10 @@ fn fly(window: &mut Window, kept: f64, gain: DVec3) -> f64 {
     })
 }
 
-fn project(window: &mut Window, h: f64) {
+fn project(window: &mut Window, sweep: Sweep) {
     let (elements, start) = (window.elements, window.start);
     dispatch!(phys_lanes::level(), simd => {
-        elements.visit(simd, start, &mut Project { window: window.evened(), per_square: 1.0 / (h * h) });
+        elements.visit(simd, start, &mut Project { window: window.evened(), sweep });
     });
 }
 
@@ -110,7 +127,7 @@ fn response<const N: usize, R: Double>(
 
 struct Project<'a> {
     window: Window<'a>,
-    per_square: f64,
+    sweep: Sweep,
 }
 
 impl Visitor for Project<'_> {
@@ -121,8 +138,13 @@ impl Visitor for Project<'_> {
         let (inverse_masses, response) = response(&self.window, law, slots, &strain);
         // Under a steady load, one sweep yields as if the compliance were greater by half the
         // response. Taking that off makes the stiffness right to second order.
-        let give = lanes.filled(law.compliance() * self.per_square) + response * lanes.filled(0.5);
-        let multiplier = strain.value / give.at_least(response);
+        let give = lanes.filled(law.compliance() * self.sweep.per_square) + response * lanes.filled(0.5);
+        let mut least = response;
+        if let Some([squeezed, stretched]) = self.sweep.gives.filter(|_| law.compliance() == 0.0) {
+            let zero = lanes.filled(0.0);
+            least = response * zero.if_below(strain.value, zero.filled(stretched), zero.filled(squeezed));
+        }
+        let multiplier = strain.value / give.at_least(least);
         for point in 0..N {
             self.window.positions.write(
                 slots[point],

@@ -5,13 +5,18 @@ use std::sync::Arc;
 use glam::DVec3;
 use phys_core::integrate::{Scratch, State};
 
+use rayon::prelude::*;
+
 use super::{air::Air, regions::Regions};
 use crate::{
-    Convergence, Effort,
+    Convergence, Deformable, Effort, Method,
+    tethers::Tethers,
     fabric::columns::Columns,
     implicit::{Newton, System},
     pattern::Pattern,
 };
+
+const CHUNK: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Work {
@@ -27,6 +32,43 @@ pub(super) struct Work {
     pub(super) implicit: Option<Box<Implicit>>,
     /// Where each pin is at the end of the substep.
     pub(super) pins: Vec<DVec3>,
+    pub(super) ending: Ending,
+}
+
+/// What a step leaves for its deformable, beside the moves of the points.
+#[derive(Default)]
+pub(super) struct Ending {
+    /// The last substep.
+    pub(super) h: f64,
+    pub(super) effort: Effort,
+    pub(super) may_be_sunk: bool,
+    pub(super) attachments: Vec<DVec3>,
+    pub(super) tethers: Option<Arc<Tethers>>,
+}
+
+impl Work {
+    /// Makes the step that has been taken final.
+    pub(super) fn store(&mut self, body: &mut Deformable) {
+        let Ending { h, effort, may_be_sunk, attachments, tethers } = std::mem::take(&mut self.ending);
+        let Self { positions, starts, explicit, .. } = &*self;
+        let (is_explicit, per_h) = (body.handling.method == Method::Explicit, 1.0 / h);
+        let points = (&mut body.positions, &mut body.velocities).into_par_iter().enumerate();
+        points.with_min_len(CHUNK).for_each(|(slot, (position, velocity))| {
+            *position = positions.get(slot);
+            *velocity = if is_explicit {
+                explicit.states[slot].0.velocity
+            } else {
+                (*position - starts.get(slot)) * per_h
+            };
+        });
+        body.touched.clear();
+        if is_explicit {
+            body.touched.extend(&explicit.touched);
+        }
+        body.leads.clear();
+        (body.effort, body.may_be_sunk) = (effort, may_be_sunk);
+        (body.attachments, body.tethers) = (attachments, tethers);
+    }
 }
 
 /// The implicit members of an island, and its bodies, as one system of equations.
@@ -51,8 +93,8 @@ pub(super) struct Explicit {
     /// Whether contact moved each slot in the last substep.
     pub(super) touched: Vec<bool>,
     pub(super) leaps: bool,
-    /// Whether every velocity is that of the middle of the last substep, and not just the touched ones.
-    pub(super) lags: bool,
+    /// Half of the last substep, if every velocity is that of its middle, and not just the touched ones.
+    pub(super) lag: Option<f64>,
 }
 
 impl Explicit {
@@ -65,7 +107,7 @@ impl Explicit {
     ) {
         touched.clone_into(&mut self.touched);
         self.touched.resize(positions.len(), false);
-        (self.leaps, self.lags) = (is_borne || touched.contains(&true), false);
+        (self.leaps, self.lag) = (is_borne || touched.contains(&true), None);
         self.velocities.fill(positions.len(), &velocity);
         self.forces.fill(positions.len(), |_| DVec3::ZERO);
         self.states.clear();
@@ -88,9 +130,5 @@ impl Explicit {
                 self.leaps = true;
             }
         }
-    }
-
-    pub(super) fn velocity(&self, slot: usize) -> DVec3 {
-        self.states[slot].0.velocity
     }
 }

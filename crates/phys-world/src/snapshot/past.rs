@@ -5,7 +5,7 @@ use hecs::World;
 use phys_contact::{GrainHistory, SolverState};
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyId, Physics, Wrench, exchange::Push, sync::Rods};
+use crate::{BodyId, Physics, Wrench, sync::Rods};
 
 /// The solvers' memory. A run goes on without it, but not with the same bits.
 #[derive(Clone, Debug)]
@@ -13,18 +13,7 @@ pub(super) struct SolverPast {
     pub(super) rigid: SolverState,
     pub(super) grains: GrainHistory,
     pub(super) rod_frequency: Option<f64>,
-    pub(super) pushes: Vec<SoftPush>,
     pub(super) forces: Vec<ContactForce>,
-}
-
-/// What deformables did to a body.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct SoftPush {
-    id: u32,
-    /// The size of the force.
-    size: f64,
-    steady_force: DVec3,
-    steady_torque: DVec3,
 }
 
 /// The last step's load on a body that does not give way.
@@ -47,12 +36,6 @@ impl SolverPast {
                 .rigid
                 .save(&physics.mirror.store, &|id| ids.binary_search(&id).is_ok()),
         };
-        let push = |push: &Push| SoftPush {
-            id: push.id.0,
-            size: push.force,
-            steady_force: push.steady.force,
-            steady_torque: push.steady.torque,
-        };
         let force = |(entity, Wrench { force, torque })| {
             Some(ContactForce { id: world.get::<&BodyId>(entity).ok()?.0, force, torque })
         };
@@ -60,7 +43,6 @@ impl SolverPast {
             rigid,
             grains: physics.solvers.grains.save(ids),
             rod_frequency: physics.rods.frequency_in(world),
-            pushes: physics.softs.exchange.pushes.iter().map(push).collect(),
             forces: physics.contact_forces().filter_map(force).collect(),
         }
     }
@@ -75,15 +57,9 @@ impl SolverPast {
         physics.solvers.rigid.restore(&mut physics.mirror.store, self.rigid);
         physics.solvers.grains.restore(vec![self.grains]);
         physics.rods = Rods::starting_from(world, self.rod_frequency);
-        let push = |push: &SoftPush| Push {
-            id: BodyId(push.id),
-            force: push.size,
-            steady: Wrench { force: push.steady_force, torque: push.steady_torque },
-        };
         let force = |&ContactForce { id, force, torque }: &ContactForce| {
             Some((entity_of(BodyId(id))?, Wrench { force, torque }))
         };
-        physics.softs.exchange.pushes = self.pushes.iter().map(push).collect();
         physics.reactions = self.forces.iter().filter_map(force).collect();
     }
 }

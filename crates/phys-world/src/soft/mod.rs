@@ -1,9 +1,9 @@
 //! Ropes, cloth, jelly and hair as entities.
 //!
-//! They take their step after the bodies have taken theirs, and correct the dynamic ones that they
-//! push. The bodies' step already allows for the steady part of that push, so a body that rests on
-//! cloth can bear others.
+//! Those that may touch a dynamic body take their substeps with it, and the rest step on their own.
 
+mod parties;
+mod roster;
 mod step;
 
 use hecs::{Entity, World};
@@ -12,7 +12,7 @@ use phys_core::InvalidValue;
 use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
 
 use crate::{
-    Attachment, Orientation, Physics, Position, Settings, Shape, SoftId, SpawnError, StepError,
+    Attachment, Motion, Orientation, Physics, Position, Settings, Shape, SoftId, SpawnError, StepError,
 };
 
 impl Physics {
@@ -57,6 +57,18 @@ impl Physics {
             MaterialId::default(),
             Filter::default(),
         )))
+    }
+
+    /// Notes the dynamic bodies that carry pins or hair, since their orientations must be followed.
+    pub(crate) fn find_carriers(&mut self, world: &World) {
+        let carriers = &mut self.softs.carriers;
+        carriers.clear();
+        for &Attachment(body) in world.query::<&Attachment>().with::<&SoftId>().iter() {
+            if world.get::<&Motion>(body).is_ok_and(|motion| *motion == Motion::Dynamic) {
+                carriers.resize(carriers.len().max(body.id() as usize + 1), false);
+                carriers[body.id() as usize] = true;
+            }
+        }
     }
 
     fn next_soft_id(&mut self) -> Result<SoftId, SpawnError> {

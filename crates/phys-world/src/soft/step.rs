@@ -1,154 +1,179 @@
-//! The deformables' part of a step.
+//! A step of a world that has deformables. Those near dynamic bodies move with them, substep by substep.
 
-use std::collections::HashMap;
-
-use hecs::{Entity, World};
-use phys_contact::{Filter, MaterialId, Materials};
-use phys_springs::{Deformable, Hair, Partner, SoftError, Ties};
+use glam::DVec3;
+use hecs::World;
+use phys_contact::Companion;
+use phys_core::shared::SharedSubstep;
+use phys_springs::{Collider, Deformable, Hair, Partner, SoftError, SoftSolver, SoftStep, Ties};
 use tracing::info_span;
 
-use crate::{
-    Attachment, ContactModel, Physics, SoftId, StepError, StepReport, exchange::Party,
-    physics::Softs, sync::Tables,
+use super::{
+    parties::{Party, Search},
+    roster::{Pairing, Tag, Tagged, in_order},
 };
+use crate::{ContactModel, Physics, StepError, StepReport, Wrench, step::Plan, sync::Tables};
 
-/// What a deformable or a head of hair has beside its points.
-#[derive(Clone, Copy)]
-struct Tag {
-    id: SoftId,
-    attachment: Option<Entity>,
-    material: MaterialId,
-    filter: Filter,
+/// The bodies near a deformable take at least this many substeps in a second. Within one, their own
+/// contacts keep their directions.
+const LEAST_RATE: f64 = 480.0;
+
+/// How often a step may be taken again for bodies that a blow has sent towards a deformable.
+const REPEATS: u32 = 2;
+
+/// The deformables, as the bodies' solver sees them.
+struct Deformables<'a> {
+    step: SoftStep<'a>,
+    handles: Vec<u32>,
 }
 
-type Tagged<'a, T> =
-    (&'a SoftId, &'a mut T, Option<&'a Attachment>, Option<&'a MaterialId>, Option<&'a Filter>);
-
-fn in_order<'a, T>(rows: impl Iterator<Item = Tagged<'a, T>>) -> (Vec<Tag>, Vec<&'a mut T>) {
-    let tagged = rows.map(|(&id, soft, attachment, material, filter)| {
-        let (material, filter) =
-            (material.copied().unwrap_or_default(), filter.copied().unwrap_or_default());
-        (Tag { id, attachment: attachment.map(|attachment| attachment.0), material, filter }, soft)
-    });
-    let mut tagged: Vec<_> = tagged.collect();
-    tagged.sort_by_key(|(tag, _)| tag.id);
-    tagged.into_iter().unzip()
+impl Deformables<'_> {
+    fn finish(self) -> Result<u32, SoftError> {
+        self.step.finish()
+    }
 }
 
-struct Pairing<'a> {
-    tags: &'a [Tag],
-    parties: &'a [Party],
-    places: &'a HashMap<Entity, usize>,
-    /// `None` if nothing collides.
-    materials: Option<&'a Materials>,
+/// A step that has been taken, but is not yet final.
+struct Moved {
+    report: StepReport,
+    pairing: Pairing,
+    colliders: Vec<Collider>,
 }
 
-impl Ties for Pairing<'_> {
-    fn carrier(&self, deformable: usize) -> Option<usize> {
-        self.places.get(&self.tags[deformable].attachment?).copied()
+impl Companion for Deformables<'_> {
+    fn bodies(&self) -> &[u32] {
+        &self.handles
     }
 
-    fn friction(&self, deformable: usize, partner: Partner, _: f64) -> Option<f64> {
-        let (own, (material, filter)) = (
-            self.tags[deformable],
-            match partner {
-                Partner::Collider(other) => {
-                    (self.parties[other].material, self.parties[other].filter)
-                }
-                Partner::Deformable(other) => (self.tags[other].material, self.tags[other].filter),
-            },
-        );
-        let is_itself = matches!(partner, Partner::Deformable(other) if other == deformable);
-        let pair = self
-            .materials
-            .filter(|_| is_itself || own.filter.collides(filter))?
-            .pair(own.material, material)?;
-        Some(pair.friction())
+    fn restart(&mut self) {
+        info_span!("deformables").in_scope(|| self.step.restart());
+    }
+
+    fn advance(&mut self, substep: &mut SharedSubstep) {
+        info_span!("deformables").in_scope(|| self.step.advance(substep));
     }
 }
 
 impl Physics {
-    /// Steps them among the bodies, which have moved in the store but not yet in the world.
-    pub(crate) fn move_deformables(
+    /// Moves the bodies in the store, and the deformables in the world.
+    pub(crate) fn move_with_deformables(
         &mut self,
         world: &World,
         tables: &Tables,
+        plan: Plan,
+    ) -> Result<StepReport, StepError> {
+        let mut solver = std::mem::take(&mut self.softs.solver);
+        let moved = self.move_together(&mut solver, world, tables, plan);
+        let report = moved.and_then(|moved| self.commit_softs(&mut solver, world, moved, plan.dt));
+        self.softs.solver = solver;
+        report.inspect_err(|_| self.roll_back())
+    }
+
+    /// It only reads the deformables, as a user's force may too.
+    fn move_together(
+        &mut self,
+        solver: &mut SoftSolver,
+        world: &World,
+        tables: &Tables,
+        plan: Plan,
+    ) -> Result<Moved, StepError> {
+        let (environment, dt, mut tags) = (self.settings.environment(), plan.dt, Vec::new());
+        let mut queries = (world.query::<Tagged<&Deformable>>(), world.query::<Tagged<&Hair>>());
+        let deformables = in_order(queries.0.iter(), &mut tags);
+        let hairs = in_order(queries.1.iter(), &mut tags);
+        let mut search = self.search(&deformables, &hairs, &tags, dt);
+        let mut repeats = 0..REPEATS;
+        loop {
+            let span = info_span!("deformables").entered();
+            let (parties, colliders) = search.gather(self, tables)?;
+            let pairing = self.pairing(tags.clone(), parties);
+            let step = solver.begin(&deformables, &pairing, &colliders, &environment, dt);
+            let step = step.map_err(|reason| pairing.blame(reason))?;
+            let handles = step.bodies().iter().map(|&party| pairing.parties[party].entity.id()).collect();
+            let mut companion = Deformables { step, handles };
+            span.exit();
+
+            let report = self.move_shared(world, tables, plan, &mut companion)?;
+            let _span = info_span!("deformables").entered();
+            if repeats.next().is_some() && search.find_strays(self, tables, &companion.handles) {
+                self.go_back(world, tables)?;
+                continue;
+            }
+            let substeps = companion.finish().map_err(|reason| pairing.blame(reason))?;
+            let (substeps, loose_attachments) = (report.substeps.max(substeps), pairing.loose());
+            return Ok(Moved { report: StepReport { substeps, loose_attachments, ..report }, pairing, colliders });
+        }
+    }
+
+    /// Makes the deformables' step final, and moves the hair that is near no dynamic body.
+    fn commit_softs(
+        &mut self,
+        solver: &mut SoftSolver,
+        world: &World,
+        Moved { report, pairing, colliders }: Moved,
         dt: f64,
-        report: &mut StepReport,
-    ) -> Result<(), StepError> {
-        let (mut deformables, mut hairs) =
-            (world.query::<Tagged<Deformable>>(), world.query::<Tagged<Hair>>());
-        let ((tags, mut deformables), (hair_tags, mut hairs)) =
-            (in_order(deformables.iter()), in_order(hairs.iter()));
-        let (environment, Softs { solver, exchange, .. }) =
-            (self.settings.environment(), &mut self.softs);
-        if tags.is_empty() && hair_tags.is_empty() && !exchange.is_pushing() {
-            exchange.parties.clear();
-            return Ok(());
-        }
-
-        let span = info_span!("deformables").entered();
-        let reaches = deformables
-            .iter()
-            .map(|deformable| deformable.reach(dt))
-            .chain(hairs.iter().map(|hair| hair.reach(dt).grown(2.0)));
-        let mut carriers: Vec<_> =
-            tags.iter().chain(&hair_tags).filter_map(|tag| tag.attachment).collect();
-        carriers.sort_unstable();
-        let colliders =
-            exchange.gather(&self.mirror, tables, &reaches.collect::<Vec<_>>(), &carriers, dt)?;
-        let parties: Vec<_> = exchange.parties.iter().map(|party| party.0).collect();
-        let places: HashMap<_, _> = parties
-            .iter()
-            .map(|party| party.entity)
-            .zip(0..)
-            .filter(|(entity, _)| carriers.binary_search(entity).is_ok())
-            .collect();
-        let materials =
-            (self.settings.contact != ContactModel::None).then_some(&self.scenery.materials);
-        let (pairing, hair_pairing) = (
-            Pairing { tags: &tags, parties: &parties, places: &places, materials },
-            Pairing { tags: &hair_tags, parties: &parties, places: &places, materials },
-        );
-
-        // Hair moves in place, so all that could stop it is checked before anything has moved.
-        let heads: Vec<_> =
-            (0..hairs.len()).filter_map(|hair| Some((hair, hair_pairing.carrier(hair)?))).collect();
-        let blame_hair =
-            |hair: usize, reason: SoftError| StepError::Soft { id: hair_tags[hair].id, reason };
-        for &(hair, head) in &heads {
-            hairs[hair]
-                .check_head(colliders.get(head))
-                .map_err(|error| blame_hair(hair, error.into()))?;
-        }
-        let substeps = solver
-            .step_tied(&mut deformables, &pairing, &colliders, &environment, dt)
-            .map_err(|reason| match reason {
-            SoftError::Invalid(invalid) => invalid.into(),
-            reason => StepError::Soft { id: tags[reason.index().unwrap_or_default()].id, reason },
-        })?;
-        exchange
-            .parties
-            .iter_mut()
-            .zip(solver.reactions())
-            .for_each(|(party, &reaction)| party.1[1] = reaction);
-        span.exit();
-
-        for &(hair, head) in &heads {
+    ) -> Result<StepReport, StepError> {
+        let mut queries = (world.query::<Tagged<&mut Deformable>>(), world.query::<Tagged<&mut Hair>>());
+        let deformables = in_order(queries.0.iter(), &mut Vec::new());
+        let (first_hair, environment) = (deformables.len(), self.settings.environment());
+        info_span!("deformables").in_scope(|| solver.commit(deformables.into_iter()));
+        let mut impulses: Vec<_> = solver.reactions().iter().map(|own| [own.impulse, own.angular_impulse]).collect();
+        for (index, hair) in (first_hair..).zip(in_order(queries.1.iter(), &mut Vec::new())) {
+            let Some(head) = pairing.carrier(index) else { continue };
             let _span = info_span!("hair").entered();
-            let friction = |other| hair_pairing.friction(hair, Partner::Collider(other), 0.0);
-            let reactions = hairs[hair]
-                .step_tied(head, &colliders, &friction, &environment, dt)
-                .map_err(|reason| blame_hair(hair, reason))?;
-            for ((_, [total, _]), reaction) in exchange.parties.iter_mut().zip(reactions) {
-                total.impulse += reaction.impulse;
-                total.angular_impulse += reaction.angular_impulse;
+            let friction = |other| pairing.friction(index, Partner::Collider(other), 0.0);
+            let reactions = hair.step_tied(head, &colliders, &friction, &environment, dt);
+            for (sum, own) in impulses.iter_mut().zip(reactions.map_err(|reason| pairing.blame_on(index, reason))?) {
+                *sum = [sum[0] + own.impulse, sum[1] + own.angular_impulse];
             }
         }
-        let loose_pins = (0..tags.len())
-            .filter(|&index| tags[index].attachment.is_some() && pairing.carrier(index).is_none());
-        report.loose_attachments = loose_pins.count() + hairs.len() - heads.len();
-        report.substeps = report.substeps.max(substeps);
-        Ok(())
+        self.note_forces(&pairing.parties, impulses, dt);
+        Ok(report)
+    }
+
+    /// Moves the bodies, and the deformables that may push them.
+    fn move_shared(
+        &mut self,
+        world: &World,
+        tables: &Tables,
+        plan: Plan,
+        companion: &mut Deformables,
+    ) -> Result<StepReport, StepError> {
+        let longest = if self.settings.substeps.is_some() { plan.dt } else { 1.0 / LEAST_RATE };
+        for &handle in &companion.handles {
+            self.solvers.needs.share(handle);
+            self.solvers.needs.limit(handle, longest);
+        }
+        loop {
+            let report = self.move_bodies(world, tables, plan, companion)?;
+            if !companion.step.cut() {
+                return Ok(report);
+            }
+            self.go_back(world, tables)?;
+        }
+    }
+
+    fn go_back(&mut self, world: &World, tables: &Tables) -> Result<(), StepError> {
+        self.roll_back();
+        self.sync_in(world, tables).map(drop)
+    }
+
+    fn search(&self, deformables: &[&Deformable], hairs: &[&Hair], tags: &[Tag], dt: f64) -> Search {
+        let of_hairs = hairs.iter().map(|hair| hair.reach(dt).grown(2.0));
+        let reaches: Vec<_> = deformables.iter().map(|own| own.reach(dt)).chain(of_hairs).collect();
+        let carriers = tags.iter().filter_map(|tag| tag.attachment).collect();
+        Search::new(&reaches, carriers, self.settings.gravity, dt)
+    }
+
+    fn pairing(&self, tags: Vec<Tag>, parties: Vec<Party>) -> Pairing {
+        let collides = self.settings.contact != ContactModel::None;
+        Pairing::new(tags, parties, collides.then(|| self.scenery.materials.clone()))
+    }
+
+    /// Keeps the mean force on each party that does not give way.
+    fn note_forces(&mut self, parties: &[Party], impulses: Vec<[DVec3; 2]>, dt: f64) {
+        let loaded = parties.iter().zip(impulses).filter(|(party, own)| !party.is_dynamic && own[0] != DVec3::ZERO);
+        self.softs.forces = loaded
+            .map(|(party, [impulse, moment])| (party.entity, Wrench { force: impulse / dt, torque: moment / dt }))
+            .collect();
     }
 }

@@ -9,11 +9,12 @@ mod substeps;
 mod support;
 
 use hecs::World;
-use phys_contact::{Bodies, Step};
+use phys_contact::{Bodies, Companion, Step};
 use phys_core::check;
 use tracing::info_span;
 
-use self::{plan::Plan, sinks::Sunk, steer::Steered};
+pub(crate) use self::plan::Plan;
+use self::{sinks::Sunk, steer::Steered};
 use crate::{
     Active, Physics, StepError, StepReport,
     error::blame,
@@ -62,18 +63,23 @@ impl Physics {
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
         let plan = self.plan(world, &tables, dt)?;
-        let mut report = self.move_bodies(world, &tables, plan)?;
-        self.move_deformables(world, &tables, dt, &mut report).inspect_err(|_| self.roll_back())?;
+        self.softs.forces.clear();
+        let report = if plan.soft_substeps > 0 {
+            self.move_with_deformables(world, &tables, plan)?
+        } else {
+            self.move_bodies(world, &tables, plan, &mut ())?
+        };
         self.commit(world, plan);
         Ok((report, self.find_sunk(&tables, dt)))
     }
 
     /// Broad phase, narrow phase, and then each substep's forces, impacts and contacts.
-    fn move_bodies(
+    pub(crate) fn move_bodies(
         &mut self,
         world: &World,
         tables: &Tables,
         plan: Plan,
+        companion: &mut dyn Companion,
     ) -> Result<StepReport, StepError> {
         let mut report = StepReport {
             advised_substep: plan.advised_substep,
@@ -81,7 +87,7 @@ impl Physics {
             loose_rods: self.rods.loose(),
             ..StepReport::default()
         };
-        while !self.advance(world, plan, &mut report)? {
+        while !self.advance(world, plan, companion, &mut report)? {
             self.sync_in(world, tables)?;
         }
         Ok(StepReport { substeps: report.substeps.max(plan.soft_substeps), ..report })
@@ -91,10 +97,11 @@ impl Physics {
         &mut self,
         world: &World,
         plan: Plan,
+        companion: &mut dyn Companion,
         report: &mut StepReport,
     ) -> Result<bool, StepError> {
         let moved = self.with_step(world, plan, |solvers, store, step| {
-            solvers.advance(plan.method, store, step, report)
+            solvers.advance(plan.method, store, step, companion, report)
         });
         self.agree(moved.map_err(|error| blame(error, world, &self.mirror.entities)))
     }
@@ -113,14 +120,13 @@ impl Physics {
         }
     }
 
-    fn roll_back(&mut self) {
+    pub(crate) fn roll_back(&mut self) {
         self.solvers.rigid.roll_back(&mut self.mirror.store);
     }
 
     fn sync_out(&mut self, world: &World, dt: f64) {
         let _span = info_span!("sync out").entered();
         sync::write(world, &self.mirror.store, dt);
-        self.softs.exchange.settle(world, dt);
         self.collect_impacts();
         self.collect_reactions(world);
     }

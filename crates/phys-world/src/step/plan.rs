@@ -26,7 +26,7 @@ pub(crate) struct Plan {
 impl Physics {
     /// The most substeps that any body would take in a step of `dt`, or the error that would stop it at its start.
     ///
-    /// A deformable may take more once it finds a dynamic body near it.
+    /// A deformable may take more while a load stretches it.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
         let plan = self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?;
         let of_bodies = self.with_step(world, plan, |solvers, store, step| match plan.method {
@@ -65,7 +65,7 @@ impl Physics {
     }
 
     pub(crate) fn method(&self) -> Method {
-        Method::of(&self.settings, !self.rods.joined.is_empty())
+        Method::of(&self.settings, !(self.rods.joined.is_empty() && self.softs.carriers.is_empty()))
     }
 
     /// Checks the world, and brings the store, the obstacles and the links up to date with it. It
@@ -103,11 +103,10 @@ impl Physics {
         world: &World,
         tables: &Tables,
     ) -> Result<Survey, StepError> {
-        let steady: Vec<_> = self.softs.exchange.steady_pushes().collect();
+        self.find_carriers(world);
         let pushes = Pushes {
             on_all: !self.forces.is_empty(),
-            steady: &steady,
-            turned: [self.springs.turned(), self.rods.turned()],
+            turned: [self.springs.turned(), self.rods.turned(), &self.softs.carriers],
         };
         self.mirror.update(world, tables, &pushes, &self.settings, &self.scenery.materials)
     }

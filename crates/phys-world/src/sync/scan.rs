@@ -7,7 +7,7 @@ use phys_contact::{Bodies, BodyDef, BodyRef, Materials, Wrench};
 use phys_core::InvalidValue;
 
 use super::{survey::Survey, tables::Table};
-use crate::{BodyId, Motion, Settings, StepError};
+use crate::{Motion, Settings, StepError};
 
 /// How many rows ahead of their use the store's records are fetched.
 const AHEAD: usize = 20;
@@ -20,23 +20,18 @@ const KEPT: usize = 128;
 pub(crate) struct Pushes<'a> {
     /// Whether a user's force acts on every dynamic body.
     pub(crate) on_all: bool,
-    /// What deformables do to some, in order of id.
-    pub(crate) steady: &'a [(BodyId, Wrench)],
-    /// By handle: whether a spring or a rod holds the body off its centre.
-    pub(crate) turned: [&'a [bool]; 2],
+    /// By handle: whether a spring, a rod or a deformable holds the body off its centre.
+    pub(crate) turned: [&'a [bool]; 3],
 }
 
 impl Pushes<'_> {
     /// The steady push on the body in a row, and whether its orientation must be followed.
     #[inline(always)]
     fn on(&self, table: &Table, index: usize) -> (Option<Wrench>, bool) {
-        let mut wrench = table.pushes.get(index).copied().or(self.on_all.then(Wrench::default));
-        if let Ok(place) = self.steady.binary_search_by_key(&table.ids[index], |push| push.0) {
-            *wrench.get_or_insert_default() += self.steady[place].1;
-        }
+        let wrench = table.pushes.get(index).copied().or(self.on_all.then(Wrench::default));
         let wrench = wrench.filter(|_| table.motions[index] == Motion::Dynamic);
         let is_held = |turned: &[bool]| turned.get(table.handles[index] as usize) == Some(&true);
-        (wrench, wrench.is_some() || is_held(self.turned[0]) || is_held(self.turned[1]))
+        (wrench, wrench.is_some() || self.turned.into_iter().any(is_held))
     }
 
     /// The body in a row, as the store takes it.

@@ -42,6 +42,22 @@ pub(in crate::solver) struct Patch {
 }
 
 impl Patch {
+    /// Each point's impulse, with its share of the friction against sliding and twisting.
+    pub(in crate::solver) fn impulses(&self) -> [Vec3; POINTS] {
+        let ReducedManifold { normal, points, normal_impulse, friction, roll, .. } = self.load;
+        let total = self.load.total().normal;
+        if total <= 0.0 {
+            return [Vec3::ZERO; POINTS];
+        }
+        let (centre, shares) = (self.load.centre_of_pressure(), normal_impulse.map(|own| own / total));
+        let swirls = points.map(|point| normal.cross(point - centre));
+        let spread: f32 = swirls.iter().zip(shares).map(|(own, share)| own.length_squared() * share).sum();
+        let twist = (self.moment - roll - centre.cross(friction)).dot(normal);
+        let is_flat = normal_impulse.iter().filter(|&&own| own > 0.0).count() > 1 && spread > 0.0;
+        let swirl = if is_flat { twist / spread } else { 0.0 };
+        std::array::from_fn(|own| (normal * total + friction + swirls[own] * swirl) * shares[own])
+    }
+
     /// The same for a solve of positions, which has no friction and starts from nothing.
     pub(super) fn unloaded(&self) -> Self {
         Self {

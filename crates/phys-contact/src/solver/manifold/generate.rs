@@ -52,10 +52,10 @@ pub(super) const REACH: f64 = 0.04;
 
 /// The side of a manifold that does not give way.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Anchor {
-    pub(super) collider: Collider,
+pub(in crate::solver) struct Anchor {
+    pub(in crate::solver) collider: Collider,
     /// From its position to the body's centre.
-    pub(super) offset: DVec3,
+    pub(in crate::solver) offset: DVec3,
 }
 
 #[derive(Debug, Default)]

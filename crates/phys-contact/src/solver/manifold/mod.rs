@@ -16,12 +16,12 @@ mod solve;
 
 use phys_lanes::{LANES, dispatch};
 
-pub(super) use self::generate::Recall;
+pub(super) use self::generate::{Anchor, Recall};
 use self::{
     batch::Batch,
     boxes::BoxPairs,
     candidate::Candidates,
-    generate::{Anchor, Generator},
+    generate::Generator,
     passes::Previous,
 };
 use super::{sphere::Workspace, surroundings::Surroundings};
@@ -220,6 +220,11 @@ impl Manifolds {
             }
         });
         self.retiring.clear();
+    }
+
+    /// What the manifold in `place` bears on, if that does not give way.
+    pub(super) fn anchor(&self, place: u32) -> Option<Anchor> {
+        self.anchored.iter().find(|own| own.0 == place).map(|own| own.1)
     }
 
     /// Marks the bodies that bear on things that do not give way, and counts the impulses on those things.

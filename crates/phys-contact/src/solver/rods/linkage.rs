@@ -3,7 +3,7 @@
 use glam::{DMat3, DQuat, DVec3};
 use phys_core::{
     laws::{self, COINCIDENT_NORMAL},
-    rotate, tolerance,
+    rotate, shared::Support, tolerance,
 };
 
 use super::system::{Jacobian, Motion, System};
@@ -216,6 +216,14 @@ impl Linkage {
     pub(super) fn slots(&self) -> impl Iterator<Item = u32> {
         let nodes = self.nodes.iter().zip(&self.system.mobilities);
         nodes.filter(|(_, mobility)| mobility.0 > 0.0).map(|(node, _)| node.slot)
+    }
+
+    /// Each rod, and the slots of its ends.
+    pub(super) fn supports(&self) -> impl Iterator<Item = ([Option<u32>; 2], Support)> {
+        self.system.jacobians.iter().map(|&Jacobian { nodes, direction, levers, .. }| {
+            let slots = nodes.map(|node| self.nodes[node].handle.map(|_| self.nodes[node].slot));
+            (slots, Support { levers, normal: direction, ..Support::default() })
+        })
     }
 
     /// Gives each rod the stretching that it was last solved for. The bodies have made the `leap` already.

@@ -9,7 +9,7 @@ mod system;
 use std::collections::HashMap;
 
 use glam::DVec3;
-use phys_core::{InvalidValue, groups::Groups};
+use phys_core::{InvalidValue, groups::Groups, shared::Support};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -151,6 +151,15 @@ impl Rods {
         self.linkages.par_iter().with_min_len(8 * CHUNK).for_each(|linkage| {
             linkage.slots().zip(linkage.slots().skip(1)).for_each(|pair| visit(pair.into()));
         });
+    }
+
+    /// Visits each rod as a support, with the slots of its ends in place of its bodies.
+    pub(super) fn for_each_support(&self, visit: &mut dyn FnMut([Option<u32>; 2], Support)) {
+        for (number, linkage) in (0..).zip(&self.linkages) {
+            for (rod, (slots, support)) in (0..).zip(linkage.supports()) {
+                visit(slots, Support { key: [number, rod, u32::MAX], ..support });
+            }
+        }
     }
 
     fn run(

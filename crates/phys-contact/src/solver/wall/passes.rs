@@ -6,6 +6,7 @@ use phys_lanes::prefetch_all;
 use super::WallContacts;
 use crate::{
     bodies::Bodies,
+    colliders::SubShape,
     pairs::{ReducedManifold, WORLD},
     report::Reactions,
     solver::{
@@ -22,6 +23,10 @@ impl WallContacts {
     /// The slot of each contact's sphere.
     pub(in crate::solver) fn slots(&self) -> impl Iterator<Item = u32> {
         self.near.iter().map(|near| near.slot)
+    }
+
+    pub(in crate::solver) fn sub_shape(&self, index: u32) -> SubShape {
+        self.current[index as usize].sub_shape
     }
 
     /// Fetches what a pass reads.

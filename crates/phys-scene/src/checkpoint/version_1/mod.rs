@@ -115,7 +115,6 @@ fn migrate_past(past: Past, sections: &mut Sections) -> Result<(), SectionError>
     if let Some(frequency) = past.rod_frequency {
         sections.put(Tag::cache("rod_frequency", 1), &frequency)?;
     }
-    sections.put_list(Tag::cache("soft_pushes", 1), past.pushes)?;
     sections.put_list(Tag::cache("contact_forces", 1), past.forces)
 }
 

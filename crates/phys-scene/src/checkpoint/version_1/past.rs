@@ -10,7 +10,8 @@ pub(super) struct Past {
     pub(super) rigid: RigidPast,
     pub(super) grains: GrainContacts,
     pub(super) rod_frequency: Option<f64>,
-    pub(super) pushes: Vec<SoftPush>,
+    /// An id, a size, a force and a torque. No solver needs them.
+    _soft_pushes: Vec<(u32, f64, Vector, Vector)>,
     pub(super) forces: Vec<ContactForce>,
 }
 
@@ -117,14 +118,6 @@ struct WallSpring {
     normal: ShortVector,
     slip: ShortVector,
     roll: ShortVector,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct SoftPush {
-    id: u32,
-    size: f64,
-    steady_force: Vector,
-    steady_torque: Vector,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -15,11 +15,13 @@ pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
 /// cloth hangs by only a part of its length.
 const CLOTH_STRAIN: f64 = 0.033;
 
-/// Wind and bodies raise the substeps by at most this factor. A body that is near may not be borne.
+/// Wind raises the substeps by at most this factor.
 const MOST_HASTE: f64 = 12.0;
 
-/// A sheet pulls nearly across the weight that it bears, and so much harder.
-const SAG_LEVERAGE: f64 = 4.0;
+/// What cannot stretch [hardens](super::hardening) from this root mean square stretch on, or from this
+/// share of what its own weight gives at the top.
+const LEAST_ONSET: f64 = 0.004;
+const ONSET_SHARE: f64 = 0.5;
 
 /// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
 const EXPOSURE: f64 = 0.5;
@@ -31,52 +33,54 @@ const DEFAULT_ANGLE: f64 = 1.2;
 /// The default for integrators in which every undamped mode grows.
 const WARY_ANGLE: f64 = 0.15;
 
-/// `burden` is the mass of the bodies that may weigh on it.
-pub(super) fn count(
-    index: usize,
-    body: &Deformable,
-    environment: &Environment,
-    burden: f64,
-    dt: f64,
-) -> Result<u32, SoftError> {
+/// It `is_borne` if its pins follow a body that gives way.
+pub(super) fn substeps(index: usize, body: &Deformable, environment: &Environment, is_borne: bool, dt: f64) -> Result<u32, SoftError> {
     body.handling.check()?;
     match body.handling.method {
         Method::Relaxation => {
-            environment.substeps(index, dt, longest_relaxation(body, environment, burden))
+            environment.substeps(index, dt, (STIFFEST_SQUARED / body.pattern.stiffest).sqrt().min(firm_substep(body, environment)))
         }
-        Method::Explicit => count_explicit(index, body, environment, burden > 0.0, dt),
+        Method::Explicit => count_explicit(index, body, environment, is_borne, dt),
         Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
     }
 }
 
-fn longest_relaxation(body: &Deformable, environment: &Environment, burden: f64) -> f64 {
+/// The stretch at which it starts to harden, if its own substep is `h`.
+pub(super) fn onset(body: &Deformable, environment: &Environment, h: f64) -> f64 {
+    if body.handling.method != Method::Relaxation || body.pattern.kind != Kind::Cloth {
+        return LEAST_ONSET;
+    }
+    (ONSET_SHARE * CLOTH_STRAIN * (h / firm_substep(body, environment)).powi(2)).max(LEAST_ONSET)
+}
+
+/// The longest substep in which one sweep holds what cannot stretch, under its weight and the wind.
+fn firm_substep(body: &Deformable, environment: &Environment) -> f64 {
     let pattern = &*body.pattern;
-    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
     if !pattern.is_inextensible {
-        return resolved;
+        return f64::INFINITY;
     }
     let pressure =
         0.5 * DRAG_COEFFICIENT * environment.air_density * environment.wind.length_squared();
-    let added = SAG_LEVERAGE * burden + EXPOSURE * pressure * pattern.area / environment.load();
+    let added = EXPOSURE * pressure * pattern.area / environment.load();
     // Without pins it would be carried along, not stretched.
     let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
     let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
     let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
     let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
-    (firm / haste).min(resolved)
+    firm / haste
 }
 
 fn count_explicit(
     index: usize,
     body: &Deformable,
     environment: &Environment,
-    is_near_bodies: bool,
+    is_borne: bool,
     dt: f64,
 ) -> Result<u32, SoftError> {
     // A clamp that a body bears has light points of its own.
     let fastest =
-        body.pattern.fastest * if is_near_bodies && body.pattern.is_clamped() { 4.0 } else { 1.0 };
+        body.pattern.fastest * if is_borne && body.pattern.is_clamped() { 4.0 } else { 1.0 };
     let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
     let rate = decay + (decay * decay + fastest).sqrt();
     let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]

@@ -1,0 +1,161 @@
+//! The rigid things of an island: its colliders, and the bodies that those lean on.
+//!
+//! The bodies' own solver has found their contacts, and loaded them as if there were no deformables.
+//! Each such *support* is solved again with the points, so a body between a jelly and a floor feels both at once.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::DVec3;
+use phys_core::shared::{Deflection, SharedSubstep, Support};
+
+use crate::collider::{ColliderState, Recoil};
+
+/// A push is followed from body to body until this many supports are found. It reaches any further
+/// ones in the bodies' next substep.
+const MOST_SUPPORTS: usize = 2048;
+
+/// A support within one of the island's substeps.
+pub(super) struct Tie {
+    /// Its bodies are numbered as [`Rigids`] has them.
+    pub(super) support: Support,
+    /// Its place in the shared substep.
+    place: usize,
+    /// The force on its second body.
+    pub(super) load: DVec3,
+    /// The same, as the bodies' own solver found it.
+    steady: DVec3,
+}
+
+/// The colliders are numbered first, and then the other bodies.
+pub(super) struct Rigids<'a> {
+    pub(super) colliders: Vec<ColliderState<'a>>,
+    /// Each with where it is.
+    others: Vec<(Recoil, DVec3)>,
+    pub(super) ties: Vec<Tie>,
+    /// The number of each dynamic body, and its place in the shared substep.
+    places: Vec<[usize; 2]>,
+    /// How far a unit acceleration has left a body behind a run at its final velocity.
+    lag: f64,
+}
+
+impl<'a> Rigids<'a> {
+    pub(super) fn new(colliders: Vec<ColliderState<'a>>) -> Self {
+        Self { colliders, others: Vec::new(), ties: Vec::new(), places: Vec::new(), lag: 0.0 }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.colliders.len() + self.others.len()
+    }
+
+    pub(super) fn recoil(&self, number: usize) -> &Recoil {
+        self.colliders.get(number).map_or_else(|| &self.others[number - self.colliders.len()].0, |own| &own.recoil)
+    }
+
+    pub(super) fn position(&self, number: usize) -> DVec3 {
+        self.colliders.get(number).map_or_else(|| self.others[number - self.colliders.len()].1, |own| own.position)
+    }
+
+    /// The mass of each of those that give way.
+    pub(super) fn masses(&self) -> impl Iterator<Item = f64> {
+        let inverses = (0..self.len()).map(|number| self.recoil(number).inverse_mass);
+        inverses.filter(|&inverse| inverse > 0.0).map(f64::recip)
+    }
+
+    /// Gives one an impulse and an angular impulse, in a substep of `h`.
+    pub(super) fn take(&mut self, number: usize, impulses: [DVec3; 2], h: f64) {
+        match number.checked_sub(self.colliders.len()) {
+            Some(other) => _ = self.others[other].0.take(impulses, h),
+            None => self.colliders[number].take(impulses, h),
+        }
+    }
+
+    /// Starts a shared substep. `places` are those of the dynamic colliders in it, and `touching`
+    /// lists the supports of a body.
+    pub(super) fn follow<'b>(
+        &mut self,
+        shared: &SharedSubstep,
+        places: impl Iterator<Item = usize>,
+        touching: impl Fn(usize) -> &'b [usize],
+    ) {
+        let dynamic = self.colliders.iter().enumerate().filter(|own| own.1.is_dynamic());
+        self.places = dynamic.zip(places).map(|((number, _), place)| [number, place]).collect();
+        for &[number, place] in &self.places {
+            self.colliders[number].follow(&shared.bodies[place], shared.start, shared.duration);
+        }
+        let mut numbers: HashMap<_, _> =
+            self.places.iter().map(|&[number, place]| (place, number)).collect();
+        let (mut is_tied, mut next) = (HashSet::new(), 0);
+        self.others.clear();
+        self.ties.clear();
+        self.lag = 0.0;
+        let direct = self.places.len();
+        while next < self.places.len() && (next < direct || self.ties.len() < MOST_SUPPORTS) {
+            for &place in touching(self.places[next][1]).iter().filter(|&&own| is_tied.insert(own)) {
+                let support = shared.supports[place];
+                let bodies = support.bodies.map(|end| {
+                    let (end, body) = (end?, &shared.bodies[end?]);
+                    Some(*numbers.entry(end).or_insert_with(|| {
+                        self.places.push([self.len(), end]);
+                        self.others.push((Recoil::new(body.inverse_mass, body.inverse_inertia), body.position));
+                        self.len() - 1
+                    }))
+                });
+                let steady = support.impulse / shared.duration;
+                self.ties.push(Tie { support: Support { bodies, ..support }, place, load: steady, steady });
+            }
+            next += 1;
+        }
+    }
+
+    /// Moves on to the substep of `h` that starts at `time`, and after which `left` seconds remain.
+    pub(super) fn begin(&mut self, time: f64, h: f64, left: f64) {
+        self.colliders.iter_mut().for_each(|collider| collider.begin(time, h));
+        self.others.iter_mut().for_each(|other| other.0.coast(h));
+        self.ties.iter_mut().for_each(|tie| tie.load = tie.steady);
+        self.lag += h * left;
+    }
+
+    /// Whether any body has been pushed, so that its supports may have to answer.
+    pub(super) fn are_disturbed(&self) -> bool {
+        !self.ties.is_empty()
+            && self.places.iter().any(|&[number, _]| self.recoil(number).gains != [DVec3::ZERO; 2])
+    }
+
+    /// How a tie's second body moves past its first in this substep, and how far they may close.
+    pub(super) fn motion(&self, tie: &Tie, h: f64) -> (DVec3, f64) {
+        let Support { bodies, levers, normal, slip, room, friction, .. } = tie.support;
+        let past = |of: fn(&Recoil) -> [DVec3; 2]| {
+            let [first, second] = [0, 1].map(|end| {
+                let [shift, turn] = bodies[end].map(|number| of(self.recoil(number))).unwrap_or_default();
+                shift + turn.cross(levers[end])
+            });
+            second - first
+        };
+        let motion = past(|recoil| recoil.gains) * h;
+        let gap = room + (past(Recoil::moves) - motion).dot(normal);
+        (motion + slip * h, if friction.is_some() { gap.max(0.0) } else { 0.0 })
+    }
+
+    /// Notes that a tie has given its second body another `impulse` in a substep of `h`.
+    pub(super) fn add_load(&mut self, tie: usize, impulse: DVec3, h: f64) {
+        self.ties[tie].load += impulse / h;
+        self.ties[tie].support.added += impulse;
+    }
+
+    /// Ends a shared substep.
+    pub(super) fn report(&self, shared: &mut SharedSubstep) {
+        for &[number, place] in &self.places {
+            let (recoil, body) = (self.recoil(number), &mut shared.bodies[place]);
+            if recoil.reaction != crate::Reaction::default() {
+                let lags = body.accelerations.map(|own| own * -self.lag);
+                let deflection =
+                    body.deflection.get_or_insert(Deflection { moves: lags, ..Deflection::default() });
+                for part in 0..2 {
+                    deflection.gains[part] += recoil.gains[part];
+                    deflection.moves[part] += recoil.moves()[part];
+                }
+            }
+        }
+        self.ties.iter().for_each(|tie| shared.supports[tie.place].added += tie.support.added);
+    }
+}

@@ -1,0 +1,123 @@
+//! The bodies and obstacles that deformables may touch in a step.
+
+use glam::DVec3;
+use hecs::Entity;
+use phys_collide::{Ball, Grid};
+use phys_contact::{Filter, MaterialId};
+use phys_core::{InvalidValue, groups::Groups};
+use phys_springs::Collider;
+
+use crate::{
+    Motion, Physics,
+    sync::{Member, Row, Tables},
+};
+
+/// A body has strayed if it goes this share of its radius further than it was heading.
+const STRAY: f64 = 0.5;
+
+/// What a collider stands for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Party {
+    pub(super) entity: Entity,
+    pub(super) material: MaterialId,
+    pub(super) filter: Filter,
+    pub(super) is_dynamic: bool,
+}
+
+/// Where the deformables are, and what is known of the bodies' step.
+pub(super) struct Search {
+    reaches: Grid,
+    /// In order.
+    carriers: Vec<Entity>,
+    /// The bodies that an earlier try at the step has thrown, in order, each with its mean velocity.
+    strays: Vec<(Entity, DVec3)>,
+    /// Whether there are several deformables, which bodies may press against each other.
+    has_several: bool,
+    gravity: DVec3,
+    dt: f64,
+}
+
+impl Search {
+    pub(super) fn new(reaches: &[Ball], mut carriers: Vec<Entity>, gravity: DVec3, dt: f64) -> Self {
+        carriers.sort_unstable();
+        let has_several = reaches.len() > 1;
+        Self { reaches: Grid::new(reaches), carriers, strays: Vec::new(), has_several, gravity, dt }
+    }
+
+    fn is_near(&self, ball: &Ball) -> bool {
+        let mut is_near = false;
+        self.reaches.for_each_near(ball, |_| is_near = true);
+        is_near
+    }
+
+    /// A body, as fast as it is expected to go, and a ball that should hold it for the step.
+    fn heading<'a>(&self, member: &Member, tables: &Tables<'a>) -> Option<(Row<'a>, Ball)> {
+        let mut row = tables.row(member);
+        if let Ok(place) = self.strays.binary_search_by_key(&member.entity, |stray| stray.0) {
+            row.velocity = self.strays[place].1;
+        }
+        let path = row.flight(self.gravity).path;
+        let travel = (path.velocity.length() + path.acceleration.length() * self.dt) * self.dt;
+        Some((row, Ball::new(row.position, row.shape.primitive()?.outer_radius() + travel)))
+    }
+
+    /// Lists the bodies that deformables may reach, their carriers, and all obstacles.
+    pub(super) fn gather(&self, physics: &Physics, tables: &Tables) -> Result<(Vec<Party>, Vec<Collider>), InvalidValue> {
+        let mut found = physics.mirror.select(tables, |member| {
+            let (row, swept) = self.heading(&member, tables)?;
+            let is_wanted = self.carriers.binary_search(&member.entity).is_ok() || self.is_near(&swept);
+            is_wanted.then_some((member, Collider::solid(row.shape.primitive()?, row.flight(self.gravity))))
+        });
+        let obstacles = physics.mirror.obstacles.iter().filter(|member| tables.is_on(member));
+        found.extend(obstacles.filter_map(|member| {
+            let row = tables.row(member);
+            Some((*member, Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO))))
+        }));
+        let is_dynamic = |member: &Member| tables.row(member).motion == Motion::Dynamic;
+        let mut clusters = (self.has_several && found.iter().any(|own| is_dynamic(&own.0)))
+            .then(|| self.clusters(physics, tables));
+        let each = found.into_iter().map(|(member, mut collider)| {
+            let (Row { mass, material, filter, .. }, is_dynamic) = (tables.row(&member), is_dynamic(&member));
+            if is_dynamic {
+                let handle = member.entity.id() as usize;
+                let cluster = clusters.as_mut().map_or(handle, |all| all.leader(handle));
+                collider = collider.with_mass(mass)?.in_cluster(cluster as u32);
+            }
+            Ok((Party { entity: member.entity, material, filter, is_dynamic }, collider))
+        });
+        each.collect()
+    }
+
+    /// Joins the handles of the dynamic bodies that may push each other, by contact or through rods.
+    fn clusters(&self, physics: &Physics, tables: &Tables) -> Groups {
+        let bodies = physics.mirror.select(tables, |member| {
+            let (row, swept) = self.heading(&member, tables)?;
+            (row.motion == Motion::Dynamic).then_some((member.entity.id() as usize, swept))
+        });
+        let (handles, balls): (Vec<_>, Vec<_>) = bodies.into_iter().unzip();
+        let (mut groups, grid) = (Groups::new(physics.mirror.entities.len()), Grid::new(&balls));
+        for (&handle, ball) in handles.iter().zip(&balls) {
+            grid.for_each_near(ball, |other| groups.join(handle, handles[other]));
+        }
+        for rod in &physics.rods.joined {
+            rod.b.into_iter().for_each(|other| groups.join(rod.a as usize, other as usize));
+        }
+        groups
+    }
+
+    /// Once the bodies have moved, notes those that a blow has sent towards a deformable unseen.
+    /// Tells whether there were any.
+    pub(super) fn find_strays(&mut self, physics: &Physics, tables: &Tables, shared: &[u32]) -> bool {
+        let strays = physics.mirror.select(tables, |member| {
+            let ((row, swept), handle) = (self.heading(&member, tables)?, member.entity.id());
+            let radius = row.shape.primitive()?.outer_radius();
+            let shift = physics.mirror.store.outcome(handle)?.position - row.position;
+            let went = Ball::new(row.position, radius + shift.length());
+            let has_strayed = went.radius > swept.radius + STRAY * radius && !shared.contains(&handle);
+            (has_strayed && self.is_near(&went)).then_some((member.entity, shift / self.dt))
+        });
+        self.strays.extend(&strays);
+        self.strays.sort_by_key(|stray| stray.0);
+        !strays.is_empty()
+    }
+}
