@@ -6,6 +6,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::DVec3;
+use phys_core::tolerance;
 
 use crate::{
     fabric::{Inspector, columns::Window, laws::Law, strain_at},
@@ -37,20 +38,23 @@ impl Tethers {
         // The bits of a distance sort as it does.
         let mut queue: BinaryHeap<_> =
             (0..).zip(&pins).map(|(pin, &slot)| Reverse((0, slot, pin))).collect();
-        let mut reaches = vec![[(0, f64::INFINITY); 2]; count];
+        let mut nearest = vec![[(0, f64::INFINITY); 3]; count];
         while let Some(Reverse((bits, slot, pin))) = queue.pop() {
             let distance = f64::from_bits(bits);
-            let [first, second] = &mut reaches[slot as usize];
-            let is_new = first.1 == f64::INFINITY;
-            if is_new || first.0 != pin && second.1 == f64::INFINITY {
-                *(if is_new { first } else { second }) = (pin, distance * SLACK);
+            let mut known = nearest[slot as usize].iter_mut();
+            let place = known.find(|own| own.1 == f64::INFINITY || own.0 == pin);
+            if let Some(place) = place.filter(|own| own.1 == f64::INFINITY) {
+                *place = (pin, distance * SLACK);
                 let onward = threads.ends[slot as usize].iter();
-                queue
-                    .extend(onward.map(|&(next, length)| {
-                        Reverse(((distance + length).to_bits(), next, pin))
-                    }));
+                queue.extend(onward.map(|&(next, length)| Reverse(((distance + length).to_bits(), next, pin))));
             }
         }
+        // To pick among pins that are equally near would pull a symmetric sheet to one side.
+        let pick = |[first, second, third]: [(u32, f64); 3]| {
+            let is_tied = |length: f64| length > third.1 * (1.0 - tolerance::TOUCHING);
+            [first, second].map(|(pin, length)| (pin, if is_tied(length) { f64::INFINITY } else { length }))
+        };
+        let reaches = nearest.into_iter().map(pick).collect();
         Self { pins, reaches }
     }
 

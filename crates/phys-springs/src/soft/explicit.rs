@@ -62,7 +62,7 @@ impl Member<'_> {
 
     /// Sums the elements' forces. It is not generic, so that its kernels are compiled once.
     fn pull(&mut self) {
-        let firmness = self.firmness();
+        let firmness = self.firmness;
         let Work { positions, inverse_masses, explicit, .. } = &mut *self.work;
         let (Explicit { velocities, forces, .. }, body) = (explicit, self.body);
         let (damping_time, rigid_compliance) =

@@ -1,8 +1,9 @@
 //! What cannot stretch grows firmer when it is made to.
 //!
-//! Each solver gives it a finite stiffness, which suits its own weight. Past a small stretch that is
-//! multiplied by a *firmness*, which is a steep power of the root mean square stretch. So the forces
-//! still have a potential, and an unloaded deformable pays nothing.
+//! Each solver gives it a finite stiffness, which suits its own weight. Past a small stretch, the
+//! *onset*, that is multiplied by a *firmness*, which suits whatever may pull on it. The firmness
+//! follows from the root mean square stretch alone, so the forces still have a potential, and an
+//! unloaded deformable pays nothing.
 
 use phys_lanes::{Double, dispatch};
 use rayon::prelude::*;
@@ -14,34 +15,38 @@ use crate::fabric::{
     laws::Law,
 };
 
-/// The firmness is the stretch, over that at the onset, squared this many times.
-const SQUARINGS: u32 = 4;
-
 /// The firmness allows for the stretch this many substeps ahead. Lagging would feed vibrations.
 const LEAD: f64 = 1.5;
 
-/// In a substep the stretch should grow by at most this factor, and the firmness does by at most this.
-const STRETCH_GROWTH: f64 = 1.04;
-const FIRMNESS_GROWTH: f64 = 2.0;
+/// The law steepens up to this many times the onset. Pins may be driven further apart than it reaches.
+const STEEPEST: f64 = 6.0;
 
-/// Pins may be driven further apart than it reaches. So the firmness stops at this, and so much more
-/// for each time that its mass is outweighed.
-const MOST_FIRMNESS: f64 = 144.0;
-const MOST_PER_BURDEN: f64 = 1000.0;
+/// In a substep, the stretch past the onset grows by at most this share of the onset.
+const GROWTH: f64 = 0.25;
 
+/// With `x` the share by which the stretch is past the onset, the tension gains `gain x (1 + x²)`
+/// times that at the onset.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hardening {
-    /// The stretch at which it begins.
-    onset: f64,
-    most: f64,
-    /// `None` before the first substep.
-    firmness: Option<f64>,
+    pub(super) onset: f64,
+    pub(super) gain: f64,
 }
 
 impl Hardening {
-    /// `burden` is the mass of all that may pull on it, over its own.
-    pub(super) fn new(onset: f64, burden: f64) -> Self {
-        Self { onset, most: MOST_FIRMNESS + MOST_PER_BURDEN * burden, firmness: None }
+    fn excess(self, stretch: f64) -> f64 {
+        (stretch / self.onset - 1.0).clamp(0.0, STEEPEST)
+    }
+
+    /// The tension, over what it would be with no hardening.
+    fn firmness(self, stretch: f64) -> f64 {
+        let excess = self.excess(stretch);
+        1.0 + self.gain * excess * (1.0 + excess * excess) / (1.0 + excess)
+    }
+
+    /// The same for its slope.
+    fn slope(self, stretch: f64) -> f64 {
+        let excess = self.excess(stretch);
+        if excess > 0.0 { 1.0 + self.gain * (1.0 + 3.0 * excess * excess) } else { 1.0 }
     }
 }
 
@@ -59,26 +64,26 @@ impl Moments {
 }
 
 impl Member<'_> {
-    pub(super) fn firmness(&self) -> f64 {
-        self.hardening.and_then(|own| own.firmness).unwrap_or(1.0)
-    }
-
     /// Sets the firmness for the next substep, and returns how long that may be.
     pub(super) fn harden(&mut self) -> f64 {
-        let Some(Hardening { onset, most, firmness }) = self.hardening else { return self.longest };
+        let Some(law) = self.hardening else { return self.longest };
         let moments = self.measure_stretch();
-        let allowed = STRETCH_GROWTH * moments.stretch_after(0.0).max(onset);
-        let (mut longest, shortest) = (self.longest, self.longest / most.sqrt());
-        while longest > shortest && moments.stretch_after(longest / self.h) > allowed {
+        let stretch = moments.stretch_after(0.0);
+        // A sweep or a force is only as firm as its substep is short.
+        let follows = |stretch| self.longest / if self.is_implicit() { 1.0 } else { law.slope(stretch).sqrt() };
+        let shortest = self.longest / law.slope(f64::INFINITY).sqrt();
+        let (mut longest, allowed) = (follows(stretch), stretch.max(law.onset) + tune(4, GROWTH) * law.onset);
+        while longest > shortest {
+            let next = moments.stretch_after(longest / self.h);
+            if next <= allowed && follows(next) >= 0.75 * longest {
+                break;
+            }
             longest *= 0.75;
         }
-        let steady = Moments([moments.0[0], moments.0[1], 0.0]);
-        let excess = steady.stretch_after(LEAD * longest.min(self.h) / self.h) / onset;
-        let wanted = (0..SQUARINGS).fold(excess, |power, _| power * power);
-        let firmness = wanted.min(firmness.map_or(most, |own| own * FIRMNESS_GROWTH)).clamp(1.0, most);
-        self.hardening = Some(Hardening { onset, most, firmness: Some(firmness) });
-        // A sweep or a force is only as firm as its substep is short.
-        if self.is_implicit() { longest } else { longest.min(self.longest / firmness.sqrt()) }
+        let steady = Moments([moments.0[0], moments.0[1].max(0.0), 0.0]);
+        self.firmness = law.firmness(steady.stretch_after(tune(1, LEAD) * longest.min(self.h) / self.h));
+        if tune(5, 0.0) > 0.0 { eprintln!("H {:.3e} {:.4e} {:.3e} {:.3e} {:.3e}", self.h, stretch, moments.stretch_after(1.0), self.firmness, longest); }
+        longest
     }
 
     fn measure_stretch(&mut self) -> Moments {
@@ -122,4 +127,9 @@ impl Visitor for Gauge<'_> {
             (lanes.read(sums, 0) + term).write(sums, 0);
         }
     }
+}
+
+pub(crate) fn tune(i: usize, d: f64) -> f64 {
+    static T: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| (0..20).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect());
+    T[i].unwrap_or(d)
 }

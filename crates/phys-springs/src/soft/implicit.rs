@@ -112,7 +112,7 @@ impl Implicit {
         system.nodes.clear();
         system.starts.clear();
         for (part, &[member, _]) in self.places.iter().enumerate() {
-            system.parts[part].firmness = members[member].firmness();
+            system.parts[part].firmness = members[member].firmness;
             members[member].prepare(&rigids.colliders, substep);
             members[member].add_nodes(system);
         }

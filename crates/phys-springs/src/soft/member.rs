@@ -41,8 +41,8 @@ pub(super) struct Member<'a> {
     pub(super) h: f64,
     /// `None` unless it cannot stretch, and something may pull on it.
     pub(super) hardening: Option<Hardening>,
-    /// What that starts each try at the step from.
-    unstrained: Option<Hardening>,
+    /// What that multiplies its stiffness by, in the substep in hand.
+    pub(super) firmness: f64,
     dt: f64,
     /// For each of the island's colliders. `None` if the two do not collide.
     pub(super) terms: Vec<Option<Terms>>,
@@ -67,7 +67,7 @@ impl<'a> Member<'a> {
             .clone()
             .unwrap_or_else(|| Arc::new(Tethers::of(&body.pattern, &body.inverse_masses)));
         let (reach, travel) = body.reach_and_travel(dt);
-        let (terms, carrier, attachments, hardening, unstrained) = Default::default();
+        let (terms, carrier, attachments, hardening) = Default::default();
         Ok(Self {
             index,
             body,
@@ -79,7 +79,7 @@ impl<'a> Member<'a> {
             longest,
             h: longest,
             hardening,
-            unstrained,
+            firmness: 1.0,
             dt,
             terms,
             carrier,
@@ -115,15 +115,13 @@ impl<'a> Member<'a> {
     pub(super) fn expect_load(&mut self, mass: f64) {
         let pattern = &self.body.pattern;
         if pattern.is_inextensible && self.environment.substeps.is_none() {
-            let onset = pace::onset(self.body, self.environment, self.longest);
-            self.unstrained = Some(Hardening::new(onset, mass / pattern.mass));
+            self.hardening = Some(pace::hardening(self.body, self.environment, self.longest, mass / pattern.mass));
         }
     }
 
     /// Goes to the start of the step, with substeps of `h`.
     pub(super) fn load(&mut self, colliders: &[ColliderState], h: f64) {
         self.set_substep(h);
-        self.hardening = self.unstrained;
         self.carrier.into_iter().for_each(|carrier| self.attach_pins(&colliders[carrier]));
         let (Deformable { positions, velocities, pattern, .. }, work) =
             (self.body, &mut *self.work);

@@ -2,10 +2,10 @@
 
 use phys_core::Integrator;
 
-use super::air::DRAG_COEFFICIENT;
+use super::{air::DRAG_COEFFICIENT, hardening::Hardening};
 use crate::{
     Deformable, Environment, Method, SoftError,
-    pattern::{Kind, RIGID_STRAIN},
+    pattern::{Kind, Pattern, RIGID_STRAIN},
 };
 
 /// By default the stiffest element alone would turn through the root of this, in radians per substep.
@@ -22,6 +22,12 @@ const MOST_HASTE: f64 = 12.0;
 /// share of what its own weight gives at the top.
 const LEAST_ONSET: f64 = 0.004;
 const ONSET_SHARE: f64 = 0.5;
+
+/// A sheet pulls nearly across the weight that it bears, and with few of its threads.
+const SAG_LEVERAGE: f64 = 8.0;
+
+/// Something driven is taken to pull as hard as this many times its own weight.
+const DRIVEN_BURDEN: f64 = 4.0;
 
 /// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
 const EXPOSURE: f64 = 0.5;
@@ -45,12 +51,20 @@ pub(super) fn substeps(index: usize, body: &Deformable, environment: &Environmen
     }
 }
 
-/// The stretch at which it starts to harden, if its own substep is `h`.
-pub(super) fn onset(body: &Deformable, environment: &Environment, h: f64) -> f64 {
-    if body.handling.method != Method::Relaxation || body.pattern.kind != Kind::Cloth {
-        return LEAST_ONSET;
-    }
-    (ONSET_SHARE * CLOTH_STRAIN * (h / firm_substep(body, environment)).powi(2)).max(LEAST_ONSET)
+/// How it hardens if its own substep is `h`, and things of `burden` times its mass may pull on it.
+pub(super) fn hardening(body: &Deformable, environment: &Environment, h: f64, burden: f64) -> Hardening {
+    let pattern = &*body.pattern;
+    let own_strain = match body.handling.method {
+        Method::Relaxation => sweep_strain(pattern) * (h / firm_substep(body, environment)).powi(2),
+        method => RIGID_STRAIN * pattern.least_compliance(method) / pattern.rigid_compliance,
+    };
+    let onset = (ONSET_SHARE * own_strain).max(LEAST_ONSET);
+    let leverage = if pattern.kind == Kind::Cloth { super::hardening::tune(7, SAG_LEVERAGE) } else { 1.0 };
+    Hardening { onset, gain: (leverage * burden + DRIVEN_BURDEN) * own_strain / onset }
+}
+
+fn sweep_strain(pattern: &Pattern) -> f64 {
+    if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN }
 }
 
 /// The longest substep in which one sweep holds what cannot stretch, under its weight and the wind.
@@ -65,9 +79,8 @@ fn firm_substep(body: &Deformable, environment: &Environment) -> f64 {
     // Without pins it would be carried along, not stretched.
     let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
     let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
-    let strain = if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
-    let firm = pattern.spacing * (strain / (environment.load() * pattern.length)).sqrt();
+    let firm = pattern.spacing * (sweep_strain(pattern) / (environment.load() * pattern.length)).sqrt();
     firm / haste
 }
 

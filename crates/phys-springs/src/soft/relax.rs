@@ -48,7 +48,7 @@ impl Member<'_> {
 
     fn sweep(&self) -> Sweep {
         let slackness = (self.longest / self.h).powi(2);
-        let gives = [1.0, self.firmness()].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
+        let gives = [1.0, self.firmness].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
         let is_full = gives[0] < 1.0 + tolerance::WHOLE_STEPS;
         Sweep { per_square: 1.0 / (self.h * self.h), gives: (!is_full).then_some(gives) }
     }
@@ -70,7 +70,7 @@ impl Member<'_> {
             let travel = fly(&mut window, kept, gain);
             region.find_candidates(&window, travel, plan, colliders, &self.terms);
             // A tether gives nothing back to its pin.
-            if !self.is_borne {
+            if !self.is_borne && super::hardening::tune(6, 1.0) > 0.0 {
                 self.tethers.hold(&mut window, pins);
             }
             project(&mut window, sweep);
