@@ -34,6 +34,32 @@ impl<const N: usize> Curvature<N> {
 pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
     fn strain<R: Double>(&self, points: &[Vector<R>; N]) -> Strain<R, N>;
 
+    /// What a damper resists: how far `motions` take the strain, to first order.
+    #[inline(always)]
+    fn rate<R: Double>(&self, points: &[Vector<R>; N], motions: &[Vector<R>; N]) -> Strain<R, N> {
+        let mut strain = self.strain(points);
+        strain.value = strain.value.filled(0.0);
+        for (gradient, &motion) in strain.gradient.iter().zip(motions) {
+            strain.value = strain.value + gradient.dot(motion);
+        }
+        strain
+    }
+
+    /// What the element and its damper bear together: the strain, plus its rate times the damping `time`.
+    #[inline(always)]
+    fn damped<R: Double>(
+        &self,
+        points: &[Vector<R>; N],
+        velocities: &[Vector<R>; N],
+        time: R,
+    ) -> Strain<R, N> {
+        let mut strain = self.strain(points);
+        for (gradient, &velocity) in strain.gradient.iter().zip(velocities) {
+            strain.value = strain.value + gradient.dot(velocity) * time;
+        }
+        strain
+    }
+
     /// The squared length of the `gradient` at one point. Knowing it beforehand saves a wait.
     #[inline(always)]
     fn steepness<R: Double>(&self, _point: usize, gradient: Vector<R>) -> R {
@@ -42,7 +68,9 @@ pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
 
     /// At the `strain`, for an element that would rest at `neutral` and whose tension is taken to be
     /// that of `stretch`. What would make it indefinite is left out.
-    fn curvature(&self, strain: f64, neutral: f64, stretch: f64) -> Curvature<N>;
+    fn curvature(&self, _strain: f64, _neutral: f64, _stretch: f64) -> Curvature<N> {
+        Curvature::NONE
+    }
 
     /// Zero for what cannot stretch.
     fn compliance(&self) -> f64;
@@ -50,7 +78,7 @@ pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
 
 /// The length and direction of a vector. One with no length points along x.
 #[inline(always)]
-fn polar<R: Double>(vector: Vector<R>) -> (R, Vector<R>) {
+pub(super) fn polar<R: Double>(vector: Vector<R>) -> (R, Vector<R>) {
     let Vector([x, y, z]) = vector;
     let (square, least) = (vector.dot(vector), x.filled(LEAST_SQUARE));
     let length = square.at_least(least).root();
@@ -172,66 +200,12 @@ impl<const N: usize> Law<N> for Bend<N> {
     }
 }
 
-/// Below this share of its volume a cell stiffens, which turns an inverted one back.
-const CRUSHED: f64 = 0.5;
-
-/// That stiffness, over the shear modulus. Springs alone are content inside out, and push that way
-/// with up to twice the modulus.
-pub(crate) const CRUSH_STIFFNESS: f64 = 12.0;
-
-/// The volume of a cell. Bits 0, 1 and 2 of a corner's place tell its side along x, y and z.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Volume {
-    pub(crate) rest: f64,
-    /// Lamé's first parameter, over the shear modulus.
-    pub(crate) lame: f64,
-    /// One over the shear modulus times the volume.
-    pub(crate) compliance: f64,
-}
-
-impl Law<8> for Volume {
-    /// A volume curves up and down alike, so only its gradient counts.
-    #[inline(always)]
-    fn curvature(&self, _: f64, _: f64, _: f64) -> Curvature<8> {
-        Curvature::NONE
-    }
-
-    #[inline(always)]
-    fn strain<R: Double>(&self, p: &[Vector<R>; 8]) -> Strain<R, 8> {
-        let (zero, one) = (p[0].0[0].filled(0.0), p[0].0[0].filled(1.0));
-        let u = (p[1] - p[0]) + (p[3] - p[2]) + (p[5] - p[4]) + (p[7] - p[6]);
-        let v = (p[2] - p[0]) + (p[3] - p[1]) + (p[6] - p[4]) + (p[7] - p[5]);
-        let w = (p[4] - p[0]) + (p[5] - p[1]) + (p[6] - p[2]) + (p[7] - p[3]);
-        let (faces, per_rest) =
-            ([v.cross(w), w.cross(u), u.cross(v)], one.filled(1.0 / (64.0 * self.rest)));
-        let ratio = u.dot(faces[0]) * per_rest;
-
-        let (swell, crush) = (ratio - one, (ratio - one.filled(CRUSHED)).at_most(zero));
-        let pressures = [swell * one.filled(self.lame), crush * one.filled(CRUSH_STIFFNESS)];
-        let (square, least) =
-            (pressures[0] * swell + pressures[1] * crush, one.filled(LEAST_SQUARE));
-        let value = square.root().signed_as(swell);
-        let slope = square.if_below(
-            least,
-            one.filled(self.lame.sqrt()),
-            (pressures[0] + pressures[1]) / value,
-        ) * per_rest;
-        let [x, y, z] = [faces[0] * slope, faces[1] * slope, faces[2] * slope];
-        let [a, b, c, d] = [z - y - x, z - y + x, z + y - x, z + y + x];
-        Strain { value, gradient: [-d, -c, -b, -a, a, b, c, d] }
-    }
-
-    #[inline(always)]
-    fn compliance(&self) -> f64 {
-        self.compliance
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use rand_pcg::{Pcg32, rand_core::Rng};
 
     use super::*;
+    use crate::fabric::cell::Cell;
 
     fn has_its_gradient<const N: usize>(law: impl Law<N>) {
         let mut random = Pcg32::new(N as u64, 0);
@@ -256,6 +230,6 @@ mod tests {
         has_its_gradient(Stretch { rest, compliance });
         has_its_gradient(Shear { rest, compliance });
         has_its_gradient(Bend { weights: [1.0, 0.5, -2.0, 0.5], rest, compliance });
-        has_its_gradient(Volume { rest: 0.01, lame: 1.5, compliance });
+        has_its_gradient(Cell::new([0.2, 0.3, 0.5], 1.0, 0.3));
     }
 }

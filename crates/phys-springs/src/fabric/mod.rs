@@ -4,13 +4,17 @@
 //! slot, and reaches no further than the next. So even tiles can run side by side, then odd ones.
 //! Like elements on consecutive slots form a *run*, which needs no gathering.
 
+pub(crate) mod cell;
 pub(crate) mod columns;
 pub(crate) mod laws;
 
 use glam::DVec3;
 use phys_lanes::{Double, Simd, f64x4, f64x8, prelude::*};
 
-use self::laws::{Bend, Law, Shear, Strain, Stretch, Volume};
+use self::{
+    cell::Cell,
+    laws::{Bend, Law, Shear, Strain, Stretch},
+};
 
 const MIN_TILE: usize = 1024;
 
@@ -135,14 +139,14 @@ pub(crate) struct Elements {
     pub(crate) shears: Runs<Shear, 4>,
     pub(crate) joints: Runs<Bend<3>, 3>,
     pub(crate) hinges: Runs<Bend<4>, 4>,
-    pub(crate) volumes: Runs<Volume, 8>,
+    pub(crate) cells: Runs<Cell, 8>,
 }
 
 impl Elements {
     /// Slots count from `start`. Stretch goes last, as it matters most.
     #[inline(always)]
     pub(crate) fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
-        self.volumes.visit(simd, start, visitor);
+        self.cells.visit(simd, start, visitor);
         self.hinges.visit(simd, start, visitor);
         self.joints.visit(simd, start, visitor);
         self.shears.visit(simd, start, visitor);
@@ -150,7 +154,7 @@ impl Elements {
     }
 
     pub(crate) fn inspect(&self, inspector: &mut impl Inspector) {
-        self.volumes.inspect(inspector);
+        self.cells.inspect(inspector);
         self.hinges.inspect(inspector);
         self.joints.inspect(inspector);
         self.shears.inspect(inspector);
@@ -166,14 +170,9 @@ pub(crate) struct Fabric {
 
 impl Fabric {
     pub(crate) fn new(elements: Elements, slots: usize) -> Self {
-        let Elements { stretches, shears, joints, hinges, volumes } = elements;
-        let spreads = [
-            stretches.spread(),
-            shears.spread(),
-            joints.spread(),
-            hinges.spread(),
-            volumes.spread(),
-        ];
+        let Elements { stretches, shears, joints, hinges, cells } = elements;
+        let spreads =
+            [stretches.spread(), shears.spread(), joints.spread(), hinges.spread(), cells.spread()];
         let tile_size = spreads.into_iter().fold(MIN_TILE, usize::max);
         let (mut tiles, size) =
             (vec![Elements::default(); slots.div_ceil(tile_size)], tile_size as u32);
@@ -181,8 +180,12 @@ impl Fabric {
         shears.deal(&mut tiles, size, |tile| &mut tile.shears);
         joints.deal(&mut tiles, size, |tile| &mut tile.joints);
         hinges.deal(&mut tiles, size, |tile| &mut tile.hinges);
-        volumes.deal(&mut tiles, size, |tile| &mut tile.volumes);
+        cells.deal(&mut tiles, size, |tile| &mut tile.cells);
         Self { tiles, tile_size }
+    }
+
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (Cell, [u32; 8])> {
+        self.tiles.iter().flat_map(|tile| tile.cells.elements())
     }
 
     pub(crate) fn inspect(&self, inspector: &mut impl Inspector) {

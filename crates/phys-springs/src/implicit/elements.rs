@@ -11,13 +11,46 @@ use crate::{
     linear::{blocks::outer, buckets::Buckets, sparse::Accumulator},
 };
 
-const CHUNK: usize = 512;
+pub(super) const CHUNK: usize = 512;
 
 /// Some nodes' places at the start of the step, and their moves since.
 #[derive(Clone, Copy)]
 pub(super) struct Pose<'a> {
     pub(super) starts: &'a [DVec3],
     pub(super) moves: &'a [DVec3],
+}
+
+impl Pose<'_> {
+    /// Where `nodes` are, as offsets from the first.
+    #[inline(always)]
+    pub(super) fn points<const N: usize>(&self, nodes: &[u32; N]) -> [DVec3; N] {
+        let (starts, moves) = (offsets(nodes, self.starts), offsets(nodes, self.moves));
+        std::array::from_fn(|corner| starts[corner] + moves[corner])
+    }
+}
+
+/// Offsets from the first corner keep their precision far from the origin.
+#[inline(always)]
+pub(super) fn offsets<const N: usize>(nodes: &[u32; N], vectors: &[DVec3]) -> [DVec3; N] {
+    nodes.map(|node| vectors[node as usize] - vectors[nodes[0] as usize])
+}
+
+/// For each node, `N` times each element on it, plus its corner there.
+pub(super) struct Corners<const N: usize>(Buckets<u32>);
+
+impl<const N: usize> Corners<N> {
+    pub(super) fn new<I: Iterator<Item = [u32; N]>>(
+        nodes: usize,
+        elements: impl Fn() -> I,
+    ) -> Self {
+        Self(Buckets::sort(nodes, || elements().flatten().map(|node| node as usize).zip(0..)))
+    }
+
+    /// Each element on `node`, and its corner there.
+    #[inline(always)]
+    pub(super) fn around(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.0.get(node).iter().map(|&code| (code as usize / N, code as usize % N))
+    }
 }
 
 /// Elements of one law. Nodes count from the first of their part.
@@ -72,36 +105,20 @@ impl<const N: usize> Tangent<N> {
 pub(super) struct Group<L, const N: usize> {
     elements: Vec<Element<L, N>>,
     tangents: Vec<Tangent<N>>,
-    /// For each node, `N` times each element on it, plus its corner there.
-    corners: Buckets<u32>,
+    corners: Corners<N>,
 }
 
 impl<L: Law<N>, const N: usize> Group<L, N> {
     pub(super) fn new(nodes: usize, elements: Vec<Element<L, N>>) -> Self {
-        let corners = Buckets::sort(nodes, || {
-            elements.iter().flat_map(|element| element.nodes).map(|node| node as usize).zip(0..)
-        });
+        let corners = Corners::new(nodes, || elements.iter().map(|element| element.nodes));
         Self { elements, tangents: Vec::new(), corners }
-    }
-
-    #[inline(always)]
-    fn around(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
-        self.corners.get(node).iter().map(|&code| (code as usize / N, code as usize % N))
-    }
-}
-
-impl<L: Law<N>, const N: usize> Element<L, N> {
-    /// Offsets from the first corner keep their precision far from the origin.
-    #[inline(always)]
-    fn offsets(&self, vectors: &[DVec3]) -> [DVec3; N] {
-        self.nodes.map(|node| vectors[node as usize] - vectors[self.nodes[0] as usize])
     }
 }
 
 impl<L: Law<N>, const N: usize> Family for Group<L, N> {
     fn begin(&mut self, starts: &[DVec3], damping_time: f64, h: f64) {
         let tangents = self.elements.par_iter().with_min_len(CHUNK).map(|element| {
-            let strain = element.law.strain(&element.offsets(starts).map(Into::into)).value;
+            let strain = element.law.strain(&offsets(&element.nodes, starts).map(Into::into)).value;
             let damper = (element.damping + damping_time * element.stiffness) / h;
             let stiffness = element.stiffness + damper;
             Tangent {
@@ -120,10 +137,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         let chunks = self.elements.par_chunks(CHUNK).zip(self.tangents.par_chunks_mut(CHUNK));
         let energies = chunks.map(|(elements, tangents)| {
             let energy = |(element, tangent): (&Element<L, N>, &mut Tangent<N>)| {
-                let (starts, moves) = (element.offsets(pose.starts), element.offsets(pose.moves));
-                let strain = element
-                    .law
-                    .strain(&std::array::from_fn(|corner| (starts[corner] + moves[corner]).into()));
+                let strain = element.law.strain(&pose.points(&element.nodes).map(Into::into));
                 (tangent.strain, tangent.gradient) =
                     (strain.value, strain.gradient.map(Into::into));
                 let Tangent { stiffness, neutral, expected_tension, .. } = *tangent;
@@ -140,8 +154,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         (&self.elements, &mut self.tangents).into_par_iter().with_min_len(CHUNK).for_each(
             |(element, tangent)| {
                 let gain = step.map_or(0.0, |step| {
-                    element
-                        .offsets(step)
+                    offsets(&element.nodes, step)
                         .iter()
                         .zip(tangent.gradient)
                         .map(|(step, slope)| step.dot(slope))
@@ -156,11 +169,11 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         let pull = |(element, corner): (usize, usize)| {
             self.tangents[element].gradient[corner] * self.tangents[element].tension()
         };
-        self.around(node).map(pull).sum()
+        self.corners.around(node).map(pull).sum()
     }
 
     fn add_row(&self, node: usize, first: usize, is_free: &[bool], sums: &mut Accumulator) {
-        for (index, corner) in self.around(node) {
+        for (index, corner) in self.corners.around(node) {
             let (Element { nodes, .. }, Tangent { stiffness, gradient, curvature, .. }) =
                 (&self.elements[index], &self.tangents[index]);
             let weights = curvature.weights;
@@ -180,7 +193,7 @@ mod tests {
     use rand_pcg::{Pcg32, rand_core::Rng};
 
     use super::*;
-    use crate::fabric::laws::{Bend, Shear, Stretch, Volume};
+    use crate::fabric::laws::{Bend, Shear, Stretch};
 
     const NUDGE: f64 = 1e-6;
 
@@ -259,21 +272,12 @@ mod tests {
 
     /// Under any load their true Jacobians are indefinite.
     #[test]
-    fn those_of_faces_and_cells_match_at_rest() {
+    fn those_of_faces_match_at_rest() {
         let compliance = 1.0;
         let shear = |corners: &[DVec3; 4]| Shear {
             rest: Shear { rest: 0.0, compliance }.strain(&corners.map(Into::into)).value,
             compliance,
         };
-        let volume = |corners: &[DVec3; 8]| {
-            let edge = |bit: usize| {
-                (0..8)
-                    .map(|corner| corners[corner] * if corner & bit == 0 { -0.25 } else { 0.25 })
-                    .sum::<DVec3>()
-            };
-            Volume { rest: edge(1).dot(edge(2).cross(edge(4))), lame: 1.5, compliance }
-        };
         check(shear, 0.0, |_| true);
-        check(volume, 0.0, |_| true);
     }
 }

@@ -4,6 +4,7 @@
 //! move by `ũ` if nothing held it. Its gradient is the residual of the step, and its Hessian is
 //! `(M - h ∂f/∂v - h² ∂f/∂x) / h²`.
 
+mod cells;
 mod contact;
 mod elements;
 mod network;

@@ -1,6 +1,9 @@
 //! The elements of one deformable or network, as the implicit solver holds them.
 
-use super::elements::{Element, Family, Group};
+use super::{
+    cells::Cells,
+    elements::{Element, Family, Group},
+};
 use crate::{
     Method,
     fabric::{Elements, Runs, laws::Law},
@@ -19,12 +22,13 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) fn of(pattern: &Pattern) -> Self {
+        let cells: Vec<_> = pattern.fabric.cells().collect();
         let families = [
             family(pattern, |tile| &tile.stretches),
             family(pattern, |tile| &tile.shears),
             family(pattern, |tile| &tile.joints),
             family(pattern, |tile| &tile.hinges),
-            family(pattern, |tile| &tile.volumes),
+            (!cells.is_empty()).then(|| Box::new(Cells::new(pattern.rest.len(), cells)) as _),
         ];
         Self {
             families: families.into_iter().flatten().collect(),

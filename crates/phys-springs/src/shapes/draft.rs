@@ -6,7 +6,7 @@ use phys_core::laws::GRAVITY;
 
 use crate::{
     Deformable,
-    fabric::{Elements, Fabric, Inspector, laws::Law, strain_at},
+    fabric::{Elements, Fabric, Inspector, cell::CRUSH_STIFFNESS, laws::Law, strain_at},
     linear::multigrid::Structure,
     pattern::{Kind, Pattern, RIGID_STRAIN},
     recipe::Recipe,
@@ -56,7 +56,10 @@ impl Draft {
             stiffest: 0.0,
             is_inextensible: false,
         };
-        fabric.inspect(&mut frequencies);
+        match kind {
+            Kind::Jelly => frequencies.add_cells(&fabric),
+            _ => fabric.inspect(&mut frequencies),
+        }
         let Frequencies { sums, stiffest, is_inextensible, .. } = frequencies;
         let fastest = sums.into_iter().fold(0.0, f64::max);
         let pattern = Pattern {
@@ -91,6 +94,22 @@ struct Frequencies<'a> {
     sums: Vec<f64>,
     stiffest: f64,
     is_inextensible: bool,
+}
+
+impl Frequencies<'_> {
+    /// A cell has many strains, and so no one gradient at rest.
+    fn add_cells(&mut self, fabric: &Fabric) {
+        for (cell, slots) in fabric.cells() {
+            let inverse_masses = slots.map(|slot| 1.0 / self.masses[slot as usize]);
+            let mean = inverse_masses.iter().sum::<f64>() / 8.0;
+            self.stiffest = self.stiffest.max(cell.stiffness(0.0) * mean);
+            // Forces must stay stable in a crushed cell too, whose faces have shrunk.
+            let crushed = cell.stiffness(CRUSH_STIFFNESS / 3.0);
+            for (slot, inverse_mass) in slots.into_iter().zip(inverse_masses) {
+                self.sums[slot as usize] += crushed * inverse_mass;
+            }
+        }
+    }
 }
 
 impl Inspector for Frequencies<'_> {
