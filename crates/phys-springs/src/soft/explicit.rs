@@ -124,18 +124,16 @@ struct Pull<'a> {
 impl Visitor for Pull<'_> {
     #[inline(always)]
     fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R) {
-        let strain = law.strain(&self.window.positions.read_each(slots, lanes));
-        let mut value = strain.value;
-        if self.damping_time > 0.0 {
-            for (gradient, slot) in strain.gradient.iter().zip(slots) {
-                value = value
-                    + gradient.dot(self.velocities.read(slot, lanes))
-                        * lanes.filled(self.damping_time);
-            }
-        }
+        let points = self.window.positions.read_each(slots, lanes);
+        let strain = if self.damping_time > 0.0 {
+            let velocities = self.velocities.read_each(slots, lanes);
+            law.damped(&points, &velocities, lanes.filled(self.damping_time))
+        } else {
+            law.strain(&points)
+        };
         let compliance =
             if law.compliance() > 0.0 { law.compliance() } else { self.rigid_compliance };
-        let tension = value * lanes.filled(1.0 / compliance);
+        let tension = strain.value * lanes.filled(1.0 / compliance);
         for (&gradient, slot) in strain.gradient.iter().zip(slots) {
             self.window
                 .others

@@ -147,16 +147,14 @@ impl Visitor for Damp<'_> {
             self.window.others.read_each(slots, lanes),
         );
         // Halfway, a rigid turn is exactly across the gradient.
-        let (mut halfway, mut rate) = (ends, lanes.filled(0.0));
+        let (mut halfway, mut motions) = (ends, ends);
         for point in 0..N {
             halfway[point] = (ends[point] + starts[point]) * lanes.filled(0.5);
+            motions[point] = ends[point] - starts[point];
         }
-        let strain = law.strain(&halfway);
-        for point in 0..N {
-            rate = rate + strain.gradient[point].dot(ends[point] - starts[point]);
-        }
+        let strain = law.rate(&halfway, &motions);
         let (inverse_masses, response) = response(&self.window, law, slots, &strain);
-        let multiplier = rate / (response + lanes.filled(law.compliance() / self.damping));
+        let multiplier = strain.value / (response + lanes.filled(law.compliance() / self.damping));
         for point in 0..N {
             self.window.others.write(
                 slots[point],
