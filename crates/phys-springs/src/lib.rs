@@ -4,8 +4,10 @@
 mod collider;
 mod convergence;
 mod deformable;
+mod embedding;
 mod environment;
 mod fabric;
+mod gas;
 mod hair;
 mod handling;
 mod implicit;
@@ -37,6 +39,6 @@ pub use link::{Bodies, End, Link};
 pub use network::{Network, NetworkError, Rates};
 pub use phys_collide;
 pub use phys_core;
-pub use recipe::{Cloth, Jelly, Rope};
+pub use recipe::{Cloth, Jelly, MeshJelly, Rope};
 pub use shapes::MAX_POINTS;
 pub use soft::{Partner, SoftSolver, Ties};

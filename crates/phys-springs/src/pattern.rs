@@ -1,11 +1,19 @@
 //! What never changes about a deformable.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
-use crate::{Method, fabric::Fabric, linear::multigrid::Structure, recipe::Recipe};
+use crate::{
+    Method, embedding::Embedding, fabric::Fabric, gas::Chamber, linear::multigrid::Structure,
+    recipe::Recipe,
+};
 
 /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
 pub(crate) const RIGID_STRAIN: f64 = 0.002;
+
+/// With forces, a surface's ties have this share of the bound on the squared frequency.
+pub(crate) const TIES_SHARE: f64 = 0.4;
 
 /// An implicit rope is this much firmer. Unlike cloth's, its solve costs no more for that.
 const IMPLICIT_ROPE: f64 = 100.0;
@@ -27,6 +35,10 @@ pub(crate) struct Pattern {
     pub(crate) masses: Vec<f64>,
     pub(crate) fabric: Fabric,
     pub(crate) structure: Structure,
+    /// The gas in each shell of a closed cloth.
+    pub(crate) chambers: Vec<Arc<Chamber>>,
+    /// Only a jelly from a mesh has one.
+    pub(crate) embedding: Option<Arc<Embedding>>,
     pub(crate) triangles: Vec<[u32; 3]>,
     /// The surface, by slot. A rope's segments repeat their last corner.
     pub(crate) faces: Vec<[u32; 3]>,
@@ -49,6 +61,16 @@ pub(crate) struct Pattern {
 impl Pattern {
     pub(crate) fn is_clamped(&self) -> bool {
         self.kind == Kind::Rope && self.masses[0] == 0.0
+    }
+
+    /// The slots before this one touch nothing. They are a lattice, which sticks out of its surface.
+    pub(crate) fn first_touching(&self) -> usize {
+        self.embedding.as_ref().map_or(0, |embedding| embedding.first)
+    }
+
+    /// With forces, the stiffness of a tie over its reduced mass.
+    pub(crate) fn tie_rate(&self) -> f64 {
+        TIES_SHARE * self.fastest
     }
 
     /// What stands in for the compliance of an element that cannot stretch.

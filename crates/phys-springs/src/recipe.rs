@@ -36,6 +36,9 @@ pub struct Cloth {
     pub shear: Option<f64>,
     /// The flexural rigidity, in N·m. The default is zero.
     pub bending: f64,
+    /// Of the gas in a closed mesh, in pascals, at the volume that it starts with. It falls as the
+    /// volume grows. The default is zero.
+    pub pressure: f64,
 }
 
 /// The dimensions of a block of jelly. A point's index is `(iy * points[2] + iz) * points[0] + ix`.
@@ -56,6 +59,22 @@ pub struct Jelly {
     pub poisson: f64,
 }
 
+/// The jelly that [fills](Self::fill) a closed mesh.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MeshJelly {
+    /// In kg/m³.
+    pub density: f64,
+    /// The total, in kilograms. `None` is the density times the mesh's volume.
+    pub mass: Option<f64>,
+    /// Young's modulus, in pascals.
+    pub young: f64,
+    /// Poisson's ratio, from 0 to 0.49. The default is 0.25.
+    pub poisson: f64,
+    /// The longest edge of a cell. `None` puts about 500 cells in a plump shape, and more in a thin one.
+    pub cell: Option<f64>,
+}
+
 /// What a deformable was made from, which is how a checkpoint holds it.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "stored"), expect(dead_code, reason = "only checkpoints read it"))]
@@ -64,4 +83,5 @@ pub(crate) enum Recipe {
     Grid { cloth: Cloth, corner_and_edges: [DVec3; 3], points: [usize; 2] },
     Mesh { cloth: Cloth, vertices: Vec<DVec3>, triangles: Vec<[u32; 3]> },
     Jelly(Jelly),
+    Filled { jelly: MeshJelly, vertices: Vec<DVec3>, triangles: Vec<[u32; 3]> },
 }

@@ -52,8 +52,8 @@ pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
 pub use phys_springs;
 pub use phys_springs::MAX_POINTS;
 pub use phys_springs::{
-    Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, Method,
-    Preconditioner, Rope, SoftError, SpringLaw, Totals,
+    Cloth, Convergence, Curl, Deformable, Effort, Hair, HairStyle, Handling, Jelly, MeshJelly,
+    Method, Preconditioner, Rope, SoftError, SpringLaw, Totals,
 };
 pub use physics::Physics;
 pub use query::{Hit, Meeting, Queries};

@@ -11,6 +11,7 @@ const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
 const BYTES_PER_TRIANGLE: f64 = 300.0;
 const BYTES_PER_POINT: f64 = 400.0;
+const BYTES_PER_FILLED_POINT: f64 = 600.0;
 const BYTES_PER_HAIR_POINT: f64 = 40.0;
 
 /// What the scene asks for so far.
@@ -83,6 +84,11 @@ impl Demand {
     /// Every rank has all of a mesh.
     pub(super) fn add_triangles(&mut self, count: usize) -> Result<(), String> {
         self.add_bytes(count as f64 * BYTES_PER_TRIANGLE * self.ranks)
+    }
+
+    /// Of a jelly from a mesh, whose file must be read first.
+    pub(super) fn add_filled_points(&mut self, count: usize) -> Result<(), String> {
+        self.add_bytes(count as f64 * BYTES_PER_FILLED_POINT)
     }
 
     fn add_bytes(&mut self, bytes: f64) -> Result<(), String> {

@@ -14,7 +14,7 @@ impl Builder<'_> {
         for Named { kind, fields, .. } in tables {
             let limit = match *kind {
                 "import" => table::LIMIT_IN_MIB,
-                "mesh" | "cloth" => mesh::LIMIT_IN_MIB,
+                "mesh" | "cloth" | "jelly" => mesh::LIMIT_IN_MIB,
                 _ => continue,
             };
             let Some(path) = fields.get::<&str>("file")?.map(|file| self.folder.join(file)) else {

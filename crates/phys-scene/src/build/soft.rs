@@ -2,8 +2,8 @@
 
 use phys_core::{InvalidValue, check};
 use phys_world::{
-    Attachment, Cloth, Deformable, Hair, Jelly, MAX_POINTS, Rope, SpawnError, glam::DVec3,
-    hecs::Entity,
+    Attachment, Cloth, Deformable, Hair, Jelly, MAX_POINTS, MeshJelly, Rope, SpawnError,
+    glam::DVec3, hecs::Entity,
 };
 
 use super::{Builder, body::read_filter, hair::read_hair};
@@ -82,30 +82,50 @@ impl Builder<'_> {
 
     fn read_cloth(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
         fields.allow(keys::CLOTH)?;
-        let (misfits, reason): (&[_], _) = if fields.has("file") {
-            (&["u", "v", "points"], "the file gives the cloth's shape: keep one of the two")
-        } else {
-            (&["scale"], "only cloth from a file has a scale")
-        };
-        if let Some(key) = misfits.iter().find(|key| fields.has(key)) {
-            return Err(fields.fault_in_key(key, format!("{key}: {reason}")));
-        }
+        check_shape_keys(fields, "cloth", &["u", "v", "points"], &["scale"])?;
         let (mut cloth, origin) =
             (Cloth::new(fields.require("mass")?), fields.get("origin")?.unwrap_or_default());
         fields.read("stiffness", &mut cloth.stiffness)?;
         fields.read("bending", &mut cloth.bending)?;
+        fields.read("pressure", &mut cloth.pressure)?;
         cloth.shear = fields.get("shear")?;
         if !fields.has("file") {
             let points = fields.require::<[u32; 2]>("points")?.map(|count| count as usize);
             return Ok(cloth.grid(origin, fields.require("u")?, fields.require("v")?, points));
         }
-        let Geometry { mut vertices, triangles } = self.read_scaled_geometry(fields)?;
-        vertices.iter_mut().for_each(|vertex| *vertex += origin);
+        let Geometry { vertices, triangles } = self.read_placed_geometry(fields)?;
         Ok(cloth.mesh(&vertices, &triangles))
     }
 
-    fn read_jelly(&self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
+    fn read_placed_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
+        let origin: DVec3 = fields.get("origin")?.unwrap_or_default();
+        let mut geometry = self.read_scaled_geometry(fields)?;
+        geometry.vertices.iter_mut().for_each(|vertex| *vertex += origin);
+        Ok(geometry)
+    }
+
+    fn read_mesh_jelly(
+        &mut self,
+        fields: &Fields,
+    ) -> Result<Result<Deformable, InvalidValue>, Fault> {
+        let mut jelly = MeshJelly::new(self.palette.of(fields)?.density, fields.require("young")?);
+        fields.read("poisson", &mut jelly.poisson)?;
+        jelly.mass = fields.get("mass")?;
+        jelly.cell = fields.get("cell")?;
+        let Geometry { vertices, triangles } = self.read_placed_geometry(fields)?;
+        let count =
+            jelly.point_count(&vertices, &triangles).map_err(|error| fields.blame(error))?;
+        let advice = |reason| fields.fault_here(format!("{reason}: give it a larger cell"));
+        self.demand.add_filled_points(count).map_err(advice)?;
+        Ok(jelly.fill(&vertices, &triangles))
+    }
+
+    fn read_jelly(&mut self, fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {
         fields.allow(keys::JELLY)?;
+        check_shape_keys(fields, "jelly", &["size", "points"], &["scale", "cell"])?;
+        if fields.has("file") {
+            return self.read_mesh_jelly(fields);
+        }
         let size = check::size(fields.require::<PerAxis>("size")?.0)
             .map_err(|error| fields.fault("size", error))?;
         let mass = fields
@@ -122,6 +142,24 @@ impl Builder<'_> {
         fields.read("poisson", &mut jelly.poisson)?;
         Ok(jelly.build())
     }
+}
+
+/// Refuses the keys of a grid beside a `file`, and those of a file without one.
+fn check_shape_keys(
+    fields: &Fields,
+    kind: &str,
+    of_grid: &[&str],
+    of_file: &[&str],
+) -> Result<(), Fault> {
+    let has_file = fields.has("file");
+    let misfits = if has_file { of_grid } else { of_file };
+    let Some(key) = misfits.iter().find(|key| fields.has(key)) else { return Ok(()) };
+    let reason = if has_file {
+        format!("the file gives the {kind}'s shape: keep one of the two")
+    } else {
+        format!("only {kind} from a file has a {key}")
+    };
+    Err(fields.fault_in_key(key, format!("{key}: {reason}")))
 }
 
 fn read_rope(fields: &Fields) -> Result<Result<Deformable, InvalidValue>, Fault> {

@@ -79,7 +79,7 @@ pub(crate) const NAMED_TABLES: &[Key] = keys! {
     "rod": Table(ROD), "Massless rods";
     "rope": Table(ROPE), "Ropes";
     "cloth": Table(CLOTH), "Sheets of cloth";
-    "jelly": Table(JELLY), "Blocks of elastic solid";
+    "jelly": Table(JELLY), "Elastic solids: blocks, or closed meshes";
     "hair": Table(HAIR), "Heads of hair";
 };
 

@@ -58,14 +58,19 @@ const WEAVE: &[Key] = keys! {
     "stiffness": UNBOUNDED, "Along the threads, in N/m. The default is infinite";
     "shear": Number, "In N/m. The default is soft enough to drape";
     "bending": Number, "In N·m";
+    "pressure": Number, "Of the gas in a closed cloth, in pascals, at its starting volume";
 };
 pub(crate) const CLOTH: Keys = &[GRID, MESH_FILE, WEAVE, SHARED, HANDLING, SURFACE];
 
 const BLOCK: &[Key] = keys! {
-    "origin": VECTOR, "The lowest corner";
-    "size" required: PerAxis, "The edges along x, y and z";
-    "points" required: Tuple(3, &Count), "How many along each";
+    "size": PerAxis, "The edges of a block along x, y and z";
+    "points": Tuple(3, &Count), "How many along each";
+};
+
+const SOLID: &[Key] = keys! {
+    "cell": Number, "The longest edge of the cells that fill a file's closed mesh";
+    "origin": VECTOR, "The lowest corner of a block, or what to add to a file's vertices";
     "young" required: Number, "Young's modulus, in pascals";
     "poisson": Number, "From 0 to 0.49. The default is 0.25";
 };
-pub(crate) const JELLY: Keys = &[BLOCK, SHARED, HANDLING, SURFACE];
+pub(crate) const JELLY: Keys = &[BLOCK, MESH_FILE, SOLID, SHARED, HANDLING, SURFACE];

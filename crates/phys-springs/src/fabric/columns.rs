@@ -69,7 +69,7 @@ impl Columns {
         Columns(self.0.each_mut().map(|column| &mut column[..]))
     }
 
-    fn chunks(
+    pub(crate) fn chunks(
         &mut self,
         first: usize,
         size: usize,

@@ -56,7 +56,7 @@ impl<const N: usize> Corners<N> {
 /// Elements of one law. Nodes count from the first of their part.
 pub(super) trait Family: Send + Sync {
     /// Starts a step, in which each element has the `damping_time` besides its own damper.
-    fn begin(&mut self, starts: &[DVec3], damping_time: f64, h: f64);
+    fn begin(&mut self, _starts: &[DVec3], _damping_time: f64, _h: f64) {}
 
     /// Finds each element's strain, and returns their energy.
     fn strain(&mut self, pose: Pose) -> f64;
@@ -65,7 +65,7 @@ pub(super) trait Family: Send + Sync {
     ///
     /// Turning a stiff spring along a straight line stretches it, which the next step undoes.
     /// A Jacobian that took that tension for real would make all later steps tiny.
-    fn expect(&mut self, step: Option<&[DVec3]>);
+    fn expect(&mut self, _step: Option<&[DVec3]>) {}
 
     /// The gradient of the energy at one node.
     fn gradient(&self, node: usize) -> DVec3;

@@ -7,10 +7,12 @@
 mod cells;
 mod contact;
 mod elements;
+mod gas;
 mod network;
 mod newton;
 mod part;
 mod system;
+mod ties;
 
 pub use self::network::ImplicitNetwork;
 pub(crate) use self::{

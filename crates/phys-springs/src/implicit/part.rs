@@ -3,6 +3,8 @@
 use super::{
     cells::Cells,
     elements::{Element, Family, Group},
+    gas::Gas,
+    ties::Ties,
 };
 use crate::{
     Method,
@@ -15,6 +17,8 @@ pub(crate) struct Part {
     pub(super) families: Vec<Box<dyn Family>>,
     pub(super) node_count: usize,
     pub(super) structure: Structure,
+    /// The nodes from this one on are each tied to a cell, and to nothing else.
+    pub(super) first_tied: usize,
     /// The size of an element.
     pub(super) spacing: f64,
     pub(crate) damping_time: f64,
@@ -29,10 +33,14 @@ impl Part {
             family(pattern, |tile| &tile.joints),
             family(pattern, |tile| &tile.hinges),
             (!cells.is_empty()).then(|| Box::new(Cells::new(pattern.rest.len(), cells)) as _),
+            pattern.embedding.as_ref().map(|embedding| Box::new(Ties::new(embedding)) as _),
+            (!pattern.chambers.is_empty())
+                .then(|| Box::new(Gas::new(pattern.rest.len(), &pattern.chambers)) as _),
         ];
         Self {
             families: families.into_iter().flatten().collect(),
             node_count: pattern.rest.len(),
+            first_tied: pattern.embedding.as_ref().map_or(usize::MAX, |embedding| embedding.first),
             structure: pattern.structure.clone(),
             spacing: pattern.spacing,
             damping_time: 0.0,

@@ -17,7 +17,7 @@ pub(crate) fn swing(lever: DVec3) -> DMat3 {
 /// The inverse of a symmetric block, in which a direction of no stiffness is given a little.
 ///
 /// It goes by L D Lᵀ. Cofactors would lose the soft directions of a stiff spring.
-pub(super) fn inverse(block: DMat3) -> DMat3 {
+pub(crate) fn inverse(block: DMat3) -> DMat3 {
     let least = tolerance::PIVOT * block.diagonal().element_sum();
     if least < f64::MIN_POSITIVE {
         return DMat3::ZERO;

@@ -1,7 +1,7 @@
 //! A counting sort.
 
 /// Values sorted by a small key. Those of one key keep their order.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Buckets<T> {
     starts: Vec<usize>,
     values: Vec<T>,

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::{Draft, check_counts, sewing};
+use super::{Draft, Filling, check_counts, sewing};
 use crate::{
     Cloth, Deformable,
     fabric::{
@@ -22,7 +22,7 @@ const THICKNESS: f64 = 0.0025;
 impl Cloth {
     /// Limp cloth that does not stretch.
     pub fn new(mass: f64) -> Self {
-        Self { mass, stiffness: f64::INFINITY, shear: None, bending: 0.0 }
+        Self { mass, stiffness: f64::INFINITY, shear: None, bending: 0.0, pressure: 0.0 }
     }
 
     /// A sheet with the edges `u` and `v`, at rest. A point's index is `iv * points[0] + iu`.
@@ -42,6 +42,14 @@ impl Cloth {
                 "v",
                 "across u, so that the cloth has an area",
                 v.to_array(),
+            ));
+        }
+        if self.pressure != 0.0 {
+            let value = format_args!("{} in a sheet, which is open", self.pressure);
+            return Err(InvalidValue::new(
+                "pressure",
+                "0 unless the cloth is a closed mesh",
+                value,
             ));
         }
         let compliances = self.compliances(whole_area, length)?;
@@ -81,6 +89,7 @@ impl Cloth {
             triangles,
             spacing,
             length,
+            filling: Filling::None,
         }
         .finish(
             Recipe::Grid { cloth: *self, corner_and_edges: [origin, u, v], points },

@@ -1,16 +1,35 @@
 //! Works out a deformable's pattern from its elements.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use phys_collide::Triangle;
 use phys_core::laws::GRAVITY;
 
 use crate::{
     Deformable,
+    embedding::Embedding,
     fabric::{Elements, Fabric, Inspector, cell::CRUSH_STIFFNESS, laws::Law, strain_at},
+    gas::Chamber,
     linear::multigrid::Structure,
-    pattern::{Kind, Pattern, RIGID_STRAIN},
+    pattern::{Kind, Pattern, RIGID_STRAIN, TIES_SHARE},
     recipe::Recipe,
+    soft::STIFFEST_SQUARED,
 };
+
+/// With relaxation, a gas stretches cloth that cannot stretch by about this share.
+const INFLATED_STRAIN: f64 = 0.004;
+
+/// What lies within a surface, besides its own points.
+pub(super) enum Filling {
+    None,
+    Gas(Vec<Chamber>),
+    /// `faces` are the surface by slot, which is finer than the triangles.
+    Lattice {
+        embedding: Embedding,
+        faces: Vec<[u32; 3]>,
+    },
+}
 
 /// A deformable in the making.
 pub(super) struct Draft {
@@ -26,28 +45,51 @@ pub(super) struct Draft {
     /// A typical distance between neighbours, and the length of the whole.
     pub(super) spacing: f64,
     pub(super) length: f64,
+    pub(super) filling: Filling,
 }
 
 impl Draft {
     pub(super) fn finish(self, recipe: Recipe, thickness: f64) -> Deformable {
-        let Self { kind, slots, rest, masses, elements, structure, triangles, spacing, length } =
-            self;
+        let Self {
+            kind,
+            slots,
+            rest,
+            masses,
+            elements,
+            structure,
+            triangles,
+            spacing,
+            length,
+            filling,
+        } = self;
         let fabric = Fabric::new(elements, rest.len());
-        let faces: Vec<_> = match kind {
+        let (mut chambers, mut embedding) = (Vec::new(), None);
+        let mut faces: Vec<_> = match kind {
             Kind::Rope => slots.windows(2).map(|ends| [ends[0], ends[1], ends[1]]).collect(),
             _ => {
                 triangles.iter().map(|corners| corners.map(|point| slots[point as usize])).collect()
             }
         };
+        match filling {
+            Filling::None => {}
+            Filling::Gas(gas) => chambers.extend(gas.into_iter().map(Arc::new)),
+            Filling::Lattice { embedding: ties, faces: finer } => {
+                embedding = Some(Arc::new(ties));
+                faces = finer;
+            }
+        }
         let mut is_outside = vec![false; rest.len()];
         faces.as_flattened().iter().for_each(|&slot| is_outside[slot as usize] = true);
         let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
 
         let sails = faces.iter().filter(|_| kind == Kind::Cloth);
-        let area = sails.map(|&corners| area(&rest, corners)).sum();
+        let area: f64 = sails.map(|&corners| area(&rest, corners)).sum();
         let mass: f64 = masses.iter().sum();
         let weight = GRAVITY * length / spacing * mass / masses.len() as f64;
-        let rigid_compliance = RIGID_STRAIN * spacing / weight;
+        // By Laplace's law, in N/m. It is a tube's, and half as much again as a ball's.
+        let charge: f64 = chambers.iter().map(|chamber| chamber.charge).sum();
+        let tension = if charge > 0.0 { 2.0 * charge / area } else { 0.0 };
+        let rigid_compliance = RIGID_STRAIN * spacing / (weight + tension * spacing);
         let mut frequencies = Frequencies {
             rest: &rest,
             masses: &masses,
@@ -60,8 +102,16 @@ impl Draft {
             Kind::Jelly => frequencies.add_cells(&fabric),
             _ => fabric.inspect(&mut frequencies),
         }
-        let Frequencies { sums, stiffest, is_inextensible, .. } = frequencies;
-        let fastest = sums.into_iter().fold(0.0, f64::max);
+        let Frequencies { sums, mut stiffest, is_inextensible, .. } = frequencies;
+        let mut fastest = sums.into_iter().fold(0.0, f64::max);
+        if is_inextensible {
+            // A sweep yields as if each spring had the compliance h²/m.
+            let rate = tension * masses.len() as f64 / mass;
+            stiffest = stiffest.max(STIFFEST_SQUARED * rate / INFLATED_STRAIN);
+        }
+        if embedding.is_some() {
+            fastest /= 1.0 - TIES_SHARE;
+        }
         let pattern = Pattern {
             recipe,
             kind,
@@ -70,6 +120,8 @@ impl Draft {
             masses,
             fabric,
             structure,
+            chambers,
+            embedding,
             triangles,
             faces,
             skin,

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 
-use super::{Draft, check_counts};
+use super::{Draft, Filling, check_counts};
 use crate::{
     Deformable, Jelly,
     fabric::{Elements, cell::Cell},
@@ -78,6 +78,7 @@ impl Jelly {
             triangles,
             spacing,
             length,
+            filling: Filling::None,
         }
         .finish(Recipe::Jelly(*self), THICKNESS * spacing))
     }

@@ -3,13 +3,17 @@
 mod cloth;
 mod compliances;
 mod draft;
+mod filling;
 mod jelly;
 mod rope;
+mod sets;
 mod sewing;
+mod shells;
+mod welding;
 
 use phys_core::{InvalidValue, check};
 
-use self::draft::Draft;
+use self::draft::{Draft, Filling};
 
 /// The most points that one rope, cloth, jelly or head of hair can have.
 pub const MAX_POINTS: usize = 1 << 24;

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::{Draft, check_counts, compliance, root};
+use super::{Draft, Filling, check_counts, compliance, root};
 use crate::{
     Deformable, Rope,
     fabric::{
@@ -72,6 +72,7 @@ impl Rope {
             triangles: Vec::new(),
             spacing,
             length: self.length,
+            filling: Filling::None,
         };
         Ok(draft.finish(Recipe::Rope(*self), THICKNESS * self.length))
     }

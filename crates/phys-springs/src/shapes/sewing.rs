@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use glam::DVec3;
-use phys_collide::{Ball, Grid};
-use phys_core::{InvalidValue, check, tolerance};
+use phys_core::{InvalidValue, check};
 
 use super::{
-    check_counts,
     compliances::Compliances,
-    draft::{Draft, area},
+    draft::{Draft, Filling, area},
+    shells::{Shell, shells},
+    welding::{Welded, weld},
 };
 use crate::{
     Cloth,
@@ -17,6 +17,7 @@ use crate::{
         Elements,
         laws::{Bend, Shear, Stretch},
     },
+    gas::Chamber,
     linear::multigrid::Structure,
     pattern::Kind,
 };
@@ -34,34 +35,20 @@ pub(super) fn sew(
     vertices: &[DVec3],
     triangles: &[[u32; 3]],
 ) -> Result<Draft, InvalidValue> {
-    check_counts("vertices", &[vertices.len()], 0)?;
-    vertices.iter().try_for_each(|&vertex| check::bounded("vertices", vertex).map(drop))?;
-    if let Some(&corner) =
-        triangles.as_flattened().iter().find(|&&corner| corner as usize >= vertices.len())
-    {
-        return Err(InvalidValue::new(
-            "triangles",
-            format!("indices below {}", vertices.len()),
-            corner,
-        ));
-    }
-    let used = || triangles.as_flattened().iter().map(|&corner| vertices[corner as usize]);
-    let (min, max) = phys_core::bounds(used());
-    let length = (max - min).max_element();
-    let no_area = || InvalidValue::new("the cloth's area", "above 0", 0);
-    if length < *check::RADIUS.start() {
-        return Err(no_area());
-    }
-    let (leaders, mut seen) = (weld(vertices, tolerance::TOUCHING * length), HashSet::new());
-    let mut triangles: Vec<_> =
-        triangles.iter().map(|corners| corners.map(|corner| leaders[corner as usize])).collect();
+    let Welded { leaders, mut triangles, length } = weld(vertices, triangles)?;
+    let shells = if check::non_negative("pressure", cloth.pressure)? > 0.0 {
+        shells("cloth with a pressure", vertices, &triangles)?
+    } else {
+        Vec::new()
+    };
+    let mut seen = HashSet::new();
     triangles.retain(|&corners| {
         let mut sorted = corners;
         sorted.sort_unstable();
         area(vertices, corners) > 0.0 && seen.insert(sorted)
     });
     if triangles.is_empty() {
-        return Err(no_area());
+        return Err(InvalidValue::new("the cloth's area", "above 0", 0));
     }
 
     let (slot_of, rest) = arrange(vertices, &leaders, &triangles);
@@ -76,6 +63,11 @@ pub(super) fn sew(
     }
     let (elements, spacing) = weave(&edges, &rest, cloth.compliances(whole, length)?);
     let slots = leaders.iter().map(|&leader| slot_of[leader as usize]).collect();
+    let chamber = |shell: Shell| {
+        let slots = |corners: &[u32; 3]| corners.map(|corner| slot_of[corner as usize]);
+        let faces: Vec<_> = shell.triangles.iter().map(slots).collect();
+        Chamber::new(&faces, shell.volume, cloth.pressure)
+    };
     Ok(Draft {
         kind: Kind::Cloth,
         slots,
@@ -86,28 +78,12 @@ pub(super) fn sew(
         triangles,
         spacing,
         length,
+        filling: Filling::Gas(shells.into_iter().map(chamber).collect()),
     })
 }
 
 fn edge(a: u32, b: u32) -> [u32; 2] {
     [a.min(b), a.max(b)]
-}
-
-/// For each vertex, the first of those within `reach` of it.
-fn weld(vertices: &[DVec3], reach: f64) -> Vec<u32> {
-    let balls: Vec<_> = vertices.iter().map(|&vertex| Ball::new(vertex, 0.5 * reach)).collect();
-    let (grid, mut leaders) = (Grid::new(&balls), vec![UNSEEN; vertices.len()]);
-    for (index, ball) in balls.iter().enumerate() {
-        if leaders[index] == UNSEEN {
-            leaders[index] = index as u32;
-            grid.for_each_near(ball, |other| {
-                if leaders[other] == UNSEEN && balls[other].touches(ball) {
-                    leaders[other] = index as u32;
-                }
-            });
-        }
-    }
-    leaders
 }
 
 /// Gives slots to the leaders breadth first, so that neighbours lie together. Returns the slot of

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{check_count, code, decode};
 use crate::{
-    Cloth, Convergence, Deformable, Handling, Jelly, Method, Preconditioner, Rope,
+    Cloth, Convergence, Deformable, Handling, Jelly, MeshJelly, Method, Preconditioner, Rope,
     pattern::Pattern, recipe::Recipe,
 };
 
 const METHODS: &[Method] = &[Method::Relaxation, Method::Explicit, Method::Implicit];
 const PRECONDITIONERS: &[Preconditioner] = &[Preconditioner::Multigrid, Preconditioner::Jacobi];
+
+const MOST_OVERESTIMATE: usize = 16;
 
 /// A [`Deformable`].
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,6 +62,21 @@ enum Make {
         mass: f64,
         young: f64,
         poisson: f64,
+    },
+    Inflated {
+        weave: Weave,
+        pressure: f64,
+        vertices: Vec<DVec3>,
+        triangles: Vec<[u32; 3]>,
+    },
+    Filled {
+        density: f64,
+        mass: Option<f64>,
+        young: f64,
+        poisson: f64,
+        cell: Option<f64>,
+        vertices: Vec<DVec3>,
+        triangles: Vec<[u32; 3]>,
     },
 }
 
@@ -142,13 +159,27 @@ impl StoredDeformable {
 
 impl Make {
     fn of(recipe: &Recipe) -> Self {
-        let weave = |Cloth { mass, stiffness, shear, bending }| (mass, stiffness, shear, bending);
+        let weave =
+            |Cloth { mass, stiffness, shear, bending, .. }| (mass, stiffness, shear, bending);
         match *recipe {
             Recipe::Rope(Rope { from, to, segments, mass, length, stiffness, bending, clamp }) => {
                 Self::Rope { ends: [from, to], segments, mass, length, stiffness, bending, clamp }
             }
             Recipe::Grid { cloth, corner_and_edges, points } => {
                 Self::Grid { weave: weave(cloth), corner_and_edges, points }
+            }
+            Recipe::Mesh { cloth, ref vertices, ref triangles } if cloth.pressure > 0.0 => {
+                Self::Inflated {
+                    weave: weave(cloth),
+                    pressure: cloth.pressure,
+                    vertices: vertices.clone(),
+                    triangles: triangles.clone(),
+                }
+            }
+            Recipe::Filled { jelly, ref vertices, ref triangles } => {
+                let MeshJelly { density, mass, young, poisson, cell } = jelly;
+                let (vertices, triangles) = (vertices.clone(), triangles.clone());
+                Self::Filled { density, mass, young, poisson, cell, vertices, triangles }
             }
             Recipe::Mesh { cloth, ref vertices, ref triangles } => Self::Mesh {
                 weave: weave(cloth),
@@ -162,7 +193,13 @@ impl Make {
     }
 
     fn build(&self, stored: usize) -> Result<Deformable, InvalidValue> {
-        let cloth = |(mass, stiffness, shear, bending)| Cloth { mass, stiffness, shear, bending };
+        let cloth = |(mass, stiffness, shear, bending)| Cloth {
+            mass,
+            stiffness,
+            shear,
+            bending,
+            pressure: 0.0,
+        };
         match *self {
             Self::Rope { ends: [from, to], segments, mass, length, stiffness, bending, clamp } => {
                 check_count(&[segments], 0..=stored)?;
@@ -178,6 +215,16 @@ impl Make {
             Self::Jelly { origin, size, points, mass, young, poisson } => {
                 check_count(&points, 0..=stored)?;
                 Jelly { origin, size, points, mass, young, poisson }.build()
+            }
+            Self::Inflated { weave, pressure, ref vertices, ref triangles } => {
+                Cloth { pressure, ..cloth(weave) }.mesh(vertices, triangles)
+            }
+            Self::Filled { density, mass, young, poisson, cell, ref vertices, ref triangles } => {
+                let jelly = MeshJelly { density, mass, young, poisson, cell };
+                // The count is an estimate, and takes no notice of welding.
+                let count = jelly.point_count(vertices, triangles)?.saturating_sub(vertices.len());
+                check_count(&[count / MOST_OVERESTIMATE], 0..=stored)?;
+                jelly.fill(vertices, triangles)
             }
         }
     }

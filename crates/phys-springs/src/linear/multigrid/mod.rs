@@ -14,7 +14,10 @@ use tracing::{debug_span, field::Empty, trace_span};
 
 pub(crate) use self::grid::Grid;
 use self::{aggregates::Aggregates, direct::Factors, smoother::Smoother};
-use super::sparse::{Accumulator, Sparse};
+use super::{
+    blocks::inverse,
+    sparse::{Accumulator, Sparse},
+};
 
 /// The work that a direct solve may take, in products of blocks: a trifle, and more for each block of
 /// the finest matrix. That is on the finest, where it saves all iterations, on a coarser one, and on
@@ -54,6 +57,8 @@ impl Structure {
 pub(crate) enum Site {
     /// The move of what is at this position.
     Shift(DVec3),
+    /// The move of a point that hangs on a few others by a stiff tie.
+    Tied,
     /// The turn of what the node before shifts.
     Turn,
 }
@@ -72,8 +77,49 @@ impl Layout {
         self.kept + self.grids.iter().map(Grid::len).sum::<usize>() + self.loose.len()
     }
 
+    fn has_ties(&self) -> bool {
+        self.loose.iter().any(|site| matches!(site, Site::Tied))
+    }
+
+    /// Coarsens by dropping only the tied nodes, each of which goes where its own row puts it. The
+    /// coarse matrix is then all but the Schur complement, in which the stiff ties have cancelled.
+    fn untie(&self, matrix: &Sparse, prolongation: &mut Sparse) -> Self {
+        let first = self.len() - self.loose.len();
+        let is_kept = |node: usize| node < first || !matches!(self.loose[node - first], Site::Tied);
+        let mut width = 0;
+        let coarse_node = |node: usize| {
+            width += usize::from(is_kept(node));
+            is_kept(node).then(|| width - 1)
+        };
+        let coarse: Vec<_> = (0..self.len()).map(coarse_node).collect();
+        prolongation.fill([matrix.height, width, 0], |node, sums, _| {
+            let row = matrix.row(node);
+            match coarse[node] {
+                _ if row.columns.is_empty() => {}
+                Some(own) => sums.add(own, DMat3::IDENTITY),
+                None => {
+                    let yielding = -inverse(row.get(node));
+                    for (other, block) in row.entries() {
+                        if let Some(other) = coarse[other] {
+                            sums.add(other, yielding * *block);
+                        }
+                    }
+                }
+            }
+        });
+        let loose = (first..).zip(&self.loose).filter(|&(node, _)| is_kept(node));
+        Self {
+            kept: self.kept,
+            grids: self.grids.clone(),
+            loose: loose.map(|(_, &site)| site).collect(),
+        }
+    }
+
     /// Finds the prolongation, and the layout that it comes from.
     fn coarsen(&self, matrix: &Sparse, prolongation: &mut Sparse) -> Self {
+        if self.has_ties() {
+            return self.untie(matrix, prolongation);
+        }
         let halvings: Vec<_> = self.grids.iter().map(Grid::halve).collect();
         let mut firsts = vec![[self.kept; 2]];
         for (index, (grid, halving)) in self.grids.iter().zip(&halvings).enumerate() {
@@ -119,9 +165,9 @@ impl Level {
         let Self { prolongation, restriction, coarse, .. } = self;
         let coarser = layout.coarsen(matrix, prolongation);
         let (nodes, count) = (matrix.height, coarser.len());
-        if count == 0
-            || (count - layout.kept) as f64 >= LEAST_COARSENING * (nodes - layout.kept) as f64
-        {
+        let is_coarser = layout.has_ties()
+            || ((count - layout.kept) as f64) < LEAST_COARSENING * (nodes - layout.kept) as f64;
+        if count == 0 || !is_coarser {
             return None;
         }
         prolongation.transpose(restriction);
