@@ -7,6 +7,7 @@ use phys_core::{InvalidValue, check};
 
 use crate::{
     Effort, Handling, Totals,
+    embedding::Edits,
     fabric::{Inspector, laws::Law, strain_at},
     pattern::Pattern,
     tethers::Tethers,
@@ -34,6 +35,7 @@ pub struct Deformable {
     pub(crate) leads: BTreeMap<usize, DVec3>,
     /// `None` once the pins have changed.
     pub(crate) tethers: Option<Arc<Tethers>>,
+    pub(crate) edits: Edits,
     pub(crate) effort: Effort,
 }
 
@@ -59,6 +61,7 @@ impl Deformable {
             attachments: Vec::new(),
             leads: BTreeMap::new(),
             tethers: None,
+            edits: Edits::default(),
             effort: Effort::default(),
         }
     }
@@ -81,7 +84,9 @@ impl Deformable {
     /// Moves a point. A pinned one then stays there.
     pub fn set_position(&mut self, point: usize, position: DVec3) -> Result<(), InvalidValue> {
         let slot = self.slot("point", point)?;
-        self.positions[slot] = check::bounded("position", position)?;
+        let before =
+            std::mem::replace(&mut self.positions[slot], check::bounded("position", position)?);
+        self.follow_position(slot, before);
         self.may_be_sunk = true;
         self.attachments.clear();
         Ok(())
@@ -91,6 +96,7 @@ impl Deformable {
     pub fn set_velocity(&mut self, point: usize, velocity: DVec3) -> Result<(), InvalidValue> {
         let slot = self.slot("point", point)?;
         self.velocities[slot] = check::bounded("velocity", velocity)?;
+        self.follow_velocity(slot);
         Ok(())
     }
 
@@ -102,6 +108,7 @@ impl Deformable {
         self.tethers = None;
         self.attachments.clear();
         self.leads.remove(&slot);
+        self.follow_pin(slot);
         Ok(())
     }
 
@@ -120,6 +127,7 @@ impl Deformable {
             return Err(InvalidValue::new("pin", "a pinned point", point));
         }
         self.leads.insert(slot, check::bounded("target", target)?);
+        self.follow_lead(slot);
         Ok(())
     }
 
@@ -131,7 +139,7 @@ impl Deformable {
 
     /// Its energy and momentum.
     pub fn totals(&self) -> Totals {
-        let mut energy = Energy { body: self, sum: 0.0 };
+        let mut energy = Energy { body: self, sum: self.gas_energy() + self.tie_energy() };
         self.pattern.fabric.inspect(&mut energy);
         let mut totals = Totals { elastic_energy: energy.sum, ..Totals::default() };
         for slot in (0..self.positions.len()).filter(|&slot| self.inverse_masses[slot] > 0.0) {

@@ -66,6 +66,7 @@ impl ImplicitNetwork {
             families,
             node_count,
             structure: Structure::Loose,
+            first_tied: usize::MAX,
             spacing: 0.0,
             damping_time: 0.0,
         });

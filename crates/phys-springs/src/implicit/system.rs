@@ -265,6 +265,9 @@ impl System {
         let bodies = self.firsts[self.parts.len()];
         let site = |node: usize| match node.checked_sub(bodies) {
             Some(place) if place % 2 == 1 => Site::Turn,
+            _ if self.owner(node).is_some_and(|(part, first)| node - first >= part.first_tied) => {
+                Site::Tied
+            }
             _ => Site::Shift(self.starts[node] + self.moves[node]),
         };
         Layout { loose: (placed..self.nodes.len()).map(site).collect(), ..layout }

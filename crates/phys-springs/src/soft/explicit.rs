@@ -63,11 +63,15 @@ impl Member<'_> {
 
     /// Sums the elements' forces. It is not generic, so that its kernels are compiled once.
     fn pull(&mut self) {
-        let Work { positions, inverse_masses, explicit, .. } = &mut *self.work;
+        let Work { positions, inverse_masses, explicit, inflation, ties, .. } = &mut *self.work;
         let (Explicit { velocities, forces, .. }, body) = (explicit, &*self.body);
         let (damping_time, rigid_compliance) =
             (body.handling.damping_time, body.rigid_compliance());
         forces.0.iter_mut().for_each(|column| column.fill(0.0));
+        inflation.push(&body.pattern, positions, inverse_masses, self.h, |slot, force| {
+            forces.add(slot, force)
+        });
+        ties.pull(&body.pattern, [positions, velocities], damping_time, forces);
         for parity in [EVEN, ODD] {
             let windows = body.pattern.fabric.windows(parity, [positions, forces], inverse_masses);
             windows.for_each(|mut window| {

@@ -132,7 +132,8 @@ impl<'a> Member<'a> {
             || work.positions.fill(positions.len(), |slot| positions[slot]),
             || work.starts.fill(positions.len(), |slot| positions[slot] - velocity(slot) * self.h),
         );
-        work.regions.reset(pattern.fabric.tiles.len().div_ceil(2), self.terms.len());
+        work.ties.load(pattern, &work.inverse_masses);
+        work.regions.reset(pattern, self.terms.len());
         work.pins.clear();
         work.pins.extend(self.tethers.pins.iter().map(|&slot| positions[slot as usize]));
         if self.body.handling.method == Method::Explicit {
@@ -258,6 +259,7 @@ impl<'a> Member<'a> {
         }
         body.may_be_sunk = self.terms.iter().flatten().any(|terms| terms.exit.is_some());
         body.leads.clear();
+        body.edits = Default::default();
         body.attachments.clear();
         body.attachments.extend(self.attachments.iter().map(|attachment| attachment.local));
     }

@@ -8,6 +8,7 @@ mod attachments;
 mod contacts;
 mod explicit;
 mod implicit;
+mod inflation;
 mod island;
 mod member;
 mod regions;

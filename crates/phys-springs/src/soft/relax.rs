@@ -25,7 +25,10 @@ impl Member<'_> {
                 dispatch!(phys_lanes::level(), simd => elements.visit(simd, start, &mut Damp { window: window.evened(), damping }));
             });
         }
-        let Work { positions, starts, inverse_masses, pins, .. } = &mut *self.work;
+        let Work { positions, starts, inverse_masses, pins, inflation, .. } = &mut *self.work;
+        inflation.push(&self.body.pattern, positions, inverse_masses, h, |slot, force| {
+            starts.add(slot, force * (-h * h * inverse_masses[slot]))
+        });
         for (&slot, &pin) in self.tethers.pins.iter().zip(&*pins) {
             if inverse_masses[slot as usize] == 0.0 {
                 starts.set(slot as usize, positions.get(slot as usize));
@@ -34,6 +37,8 @@ impl Member<'_> {
         }
         self.fly_and_sweep_even(colliders);
         self.windows(ODD).for_each(|mut window| project(&mut window, h));
+        let Work { positions, inverse_masses, ties, .. } = &mut *self.work;
+        ties.relax(&self.body.pattern, positions, inverse_masses);
     }
 
     fn windows(&mut self, parity: usize) -> impl IndexedParallelIterator<Item = Window<'_>> {

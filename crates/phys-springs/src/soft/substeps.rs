@@ -28,6 +28,9 @@ const EXPOSURE: f64 = 0.5;
 const STABLE_ANGLE: f64 = 2.0;
 const DEFAULT_ANGLE: f64 = 1.2;
 
+/// A gas is this many times as stiff at half its volume, to which a step may take it.
+const GAS_MARGIN: f64 = 4.0;
+
 /// The default for integrators in which every undamped mode grows.
 const WARY_ANGLE: f64 = 0.15;
 
@@ -45,13 +48,16 @@ pub(super) fn count(
             environment.substeps(index, dt, longest_relaxation(body, environment, burden))
         }
         Method::Explicit => count_explicit(index, body, environment, burden > 0.0, dt),
-        Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
+        Method::Implicit => match body.gas_rate() {
+            0.0 => Ok(environment.substeps.unwrap_or(1)),
+            rate => environment.substeps(index, dt, 1.0 / rate.sqrt()),
+        },
     }
 }
 
 fn longest_relaxation(body: &Deformable, environment: &Environment, burden: f64) -> f64 {
     let pattern = &*body.pattern;
-    let resolved = (STIFFEST_SQUARED / pattern.stiffest).sqrt();
+    let resolved = (STIFFEST_SQUARED / pattern.stiffest.max(body.gas_rate())).sqrt();
     if !pattern.is_inextensible {
         return resolved;
     }
@@ -77,6 +83,7 @@ fn count_explicit(
     // A clamp that a body bears has light points of its own.
     let fastest =
         body.pattern.fastest * if is_near_bodies && body.pattern.is_clamped() { 4.0 } else { 1.0 };
+    let fastest = fastest + GAS_MARGIN * body.gas_rate();
     let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
     let rate = decay + (decay * decay + fastest).sqrt();
     let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]

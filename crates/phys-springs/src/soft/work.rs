@@ -5,9 +5,10 @@ use std::sync::Arc;
 use glam::DVec3;
 use phys_core::integrate::{Scratch, State};
 
-use super::{air::Air, regions::Regions};
+use super::{air::Air, inflation::Inflation, regions::Regions};
 use crate::{
     Convergence, Effort,
+    embedding::TieSprings,
     fabric::columns::Columns,
     implicit::{Newton, System},
     pattern::Pattern,
@@ -22,6 +23,8 @@ pub(super) struct Work {
     pub(super) inverse_masses: Vec<f64>,
     pub(super) regions: Regions,
     pub(super) air: Air,
+    pub(super) inflation: Inflation,
+    pub(super) ties: TieSprings,
     pub(super) explicit: Explicit,
     /// Its island's, if it is the first implicit member there.
     pub(super) implicit: Option<Box<Implicit>>,
