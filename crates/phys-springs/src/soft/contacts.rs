@@ -139,6 +139,7 @@ impl<'a> ContactSearch<'a> {
                 let meets_pins = collider.is_dynamic() && member.carrier != Some(index);
                 for slot in slots
                     .clone()
+                    .filter(|&slot| slot >= member.body.pattern.first_touching())
                     .filter(|&slot| meets_pins || member.body.inverse_masses[slot] > 0.0)
                 {
                     let start = starts.get(slot);

@@ -8,6 +8,7 @@ use crate::{
     Reaction,
     collider::{Candidate, ColliderState, Terms, Wall, collide},
     fabric::columns::{Columns, Window},
+    pattern::Pattern,
 };
 
 /// A list of near parts lasts until the points may have moved this many spacings, at most.
@@ -27,6 +28,8 @@ pub(super) struct Plan {
     left: f64,
     h: f64,
     spacing: f64,
+    /// The slots before it touch nothing.
+    first_touching: usize,
 }
 
 #[derive(Debug, Default)]
@@ -53,8 +56,9 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn reset(&mut self, count: usize, colliders: usize) {
-        self.list.resize_with(count, Region::default);
+    pub(super) fn reset(&mut self, pattern: &Pattern, colliders: usize) {
+        self.plan.first_touching = pattern.first_touching();
+        self.list.resize_with(pattern.fabric.tiles.len().div_ceil(2), Region::default);
         for region in &mut self.list {
             region.room = -1.0;
             region.reactions.clear();
@@ -63,7 +67,7 @@ impl Regions {
     }
 
     pub(super) fn plan(&mut self, left: u32, h: f64, spacing: f64) {
-        self.plan = Plan { left: left.into(), h, spacing };
+        self.plan = Plan { left: left.into(), h, spacing, ..self.plan };
     }
 
     pub(super) fn has_walls(&self) -> bool {
@@ -126,7 +130,8 @@ impl Region {
         if self.room >= 0.0 {
             return;
         }
-        let Plan { left, h, spacing } = plan;
+        let Plan { left, h, spacing, first_touching } = plan;
+        let skipped = first_touching.saturating_sub(window.start);
         self.room =
             (SURPRISE * travel * left).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
         self.walls.clear();
@@ -148,7 +153,7 @@ impl Region {
         });
         all.clear();
         all.extend(solid.filter(reaches(whole)));
-        for block in (0..if all.is_empty() { 0 } else { count })
+        for block in (skipped..if all.is_empty() { 0 } else { count })
             .step_by(BLOCK)
             .map(|first| first..count.min(first + BLOCK))
         {
@@ -171,7 +176,7 @@ impl Region {
                     if collider.is_dynamic() {
                         self.bodies.push(Candidate { slot: (window.start + place) as u32, ..near });
                     } else if !collider.is_mesh() {
-                        let group = ([index, part], (place - place % GROUP) as u32);
+                        let group = ([index, part], (place - (place - skipped) % GROUP) as u32);
                         self.walls
                             .extend(Some(group).filter(|_| self.walls.last() != Some(&group)));
                     } else {

@@ -58,8 +58,12 @@ fn thickening(pattern: &Pattern, collider: &ColliderState, up: DVec3) -> f64 {
 /// The way out from the middle of the free points that are inside a solid, if there are any.
 fn exit(body: &Deformable, collider: &ColliderState) -> Option<DVec3> {
     collider.source.primitive()?;
-    let free =
-        body.positions.iter().zip(&body.inverse_masses).filter(|(_, inverse)| **inverse > 0.0);
+    let free = body
+        .positions
+        .iter()
+        .zip(&body.inverse_masses)
+        .skip(body.pattern.first_touching())
+        .filter(|(_, inverse)| **inverse > 0.0);
     let inside = free
         .map(|(&point, _)| point)
         .filter(|&point| collider.proximity(0, point).distance < -0.5 * body.handling.thickness);
