@@ -20,8 +20,13 @@ const CRUSHED: f64 = 0.5;
 /// way with up to twice the modulus.
 pub(crate) const CRUSH_STIFFNESS: f64 = 12.0;
 
+/// A corner can pass through a cell and leave its mean shape as it was. So past this size of its
+/// hourglass modes a cell stiffens as a crushed one does. One corner that moves by 0.4 of a side
+/// makes that size, and so does a bend whose radius is 2.5 sides.
+pub(crate) const FOLDED: f64 = 0.2;
+
 /// A cell's strains, or the stresses that go with them over the shear modulus.
-pub(crate) type Strains<R> = [R; 20];
+pub(crate) type Strains<R> = [R; 21];
 
 /// Where each kind starts in [`Strains`], with one for each axis `i`: the stretch along `i`, and the
 /// shear between `j` and `k`.
@@ -33,15 +38,19 @@ const BEND_K: usize = 9;
 const TWIST: usize = 12;
 /// How the stretch along `i` changes with `ξⱼ ξₖ`.
 const WARP: usize = 15;
-/// These two are single: the change of volume, and the part of it past [`CRUSHED`].
+/// These are single: the change of volume, the part of it past [`CRUSHED`], and the size of the
+/// hourglass modes past [`FOLDED`].
 const SWELL: usize = 18;
 const CRUSH: usize = 19;
+pub(crate) const FOLD: usize = 20;
 
 /// Bits 0, 1 and 2 of a corner's place tell its side along x, y and z.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Cell {
     /// One over four times each side.
     pub(crate) scales: [f64; 3],
+    /// The weight of the square of each hourglass mode, and of the warp, in their size.
+    fold_weights: [f64; 4],
     /// Lamé's first parameter, over the shear modulus.
     lame: f64,
     /// The same in plane stress.
@@ -69,6 +78,8 @@ pub(crate) struct Shape<R> {
     directions: [Vector<R>; 3],
     /// The volume's gradient with respect to each edge.
     faces: [Vector<R>; 3],
+    /// One over the size of the hourglass modes, or zero if it is not past [`FOLDED`].
+    per_fold: R,
     pub(crate) strains: Strains<R>,
 }
 
@@ -86,8 +97,11 @@ impl Cell {
     /// A cell that is full of material.
     pub(crate) fn new(sides: [f64; 3], young: f64, poisson: f64) -> Self {
         let young_ratio = 2.0 * (1.0 + poisson);
+        let scales = sides.map(|side| 0.25 / side);
+        let [x, y, z] = scales.map(|scale| scale * scale);
         Self {
-            scales: sides.map(|side| 0.25 / side),
+            scales,
+            fold_weights: [y.max(z), z.max(x), x.max(y), x.max(y).max(z)],
             lame: 2.0 * poisson / (1.0 - 2.0 * poisson),
             plate_lame: 2.0 * poisson / (1.0 - poisson),
             young: young_ratio,
@@ -153,7 +167,7 @@ impl Cell {
     fn products<R: Double>(&self, a: &Modes<R>, b: &Modes<R>) -> Strains<R> {
         let zero = a.warp.0[0].filled(0.0);
         let scale = |axis: usize| self.scales[axis];
-        let mut products = [zero; 20];
+        let mut products = [zero; 21];
         for_axes!(|i, j, k| {
             let (per_j, per_k) = (zero.filled(scale(j)), zero.filled(scale(k)));
             products[SHEAR + i] = a.edges[j].dot(b.edges[k]);
@@ -164,6 +178,30 @@ impl Cell {
             products[WARP + i] = a.edges[i].dot(b.warp) * zero.filled(scale(i));
         });
         products
+    }
+
+    /// With one mode twice, it is the squared size of the hourglass modes.
+    #[inline(always)]
+    fn fold_product<R: Double>(&self, a: &Modes<R>, b: &Modes<R>) -> R {
+        let warp = a.warp.dot(b.warp);
+        let mut sum = warp * warp.filled(self.fold_weights[3]);
+        for axis in 0..3 {
+            sum = sum
+                + a.hourglasses[axis].dot(b.hourglasses[axis])
+                    * sum.filled(self.fold_weights[axis]);
+        }
+        sum
+    }
+
+    /// The weight of the product of two corners in that squared size.
+    pub(crate) fn fold_coupling(&self, a: usize, b: usize) -> f64 {
+        let sign =
+            |axes: usize| if ((a ^ b) & axes).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
+        [0b110, 0b101, 0b011, 0b111]
+            .into_iter()
+            .zip(self.fold_weights)
+            .map(|(axes, weight)| sign(axes) * weight)
+            .sum()
     }
 
     #[inline(always)]
@@ -181,7 +219,11 @@ impl Cell {
         let volume = edges[0].dot(faces[0]);
         strains[SWELL] = volume - one;
         strains[CRUSH] = (volume - one.filled(CRUSHED)).at_most(one.filled(0.0));
-        Shape { modes, directions, faces, strains }
+        let (square, folded) = (self.fold_product(&modes, &modes), one.filled(FOLDED));
+        let size = square.root().at_least(folded);
+        strains[FOLD] = size - folded;
+        let per_fold = folded.if_below(size, one / size, one.filled(0.0));
+        Shape { modes, directions, faces, per_fold, strains }
     }
 
     /// How the strains change, to first order, when the corners make `motions`.
@@ -202,6 +244,7 @@ impl Cell {
             rates[SWELL] = rates[SWELL] + shape.faces[axis].dot(motion.edges[axis]);
         }
         rates[CRUSH] = shape.strains[CRUSH].if_below(zero, rates[SWELL], zero);
+        rates[FOLD] = self.fold_product(&shape.modes, &motion) * shape.per_fold;
         rates
     }
 
@@ -221,6 +264,7 @@ impl Cell {
         }
         stresses[SWELL] = strains[SWELL] * lanes.filled(self.lame);
         stresses[CRUSH] = strains[CRUSH] * lanes.filled(CRUSH_STIFFNESS);
+        stresses[FOLD] = strains[FOLD] * lanes.filled(CRUSH_STIFFNESS);
         stresses
     }
 
@@ -234,6 +278,7 @@ impl Cell {
         let Modes { edges, hourglasses, warp } = shape.modes;
         let (mut sums, zero) = (shape.modes, warp.0[0].filled(0.0));
         let pressure = stresses[SWELL] + shape.strains[CRUSH].if_below(zero, stresses[CRUSH], zero);
+        let fold = stresses[FOLD] * shape.per_fold;
         // The weight of the product of each edge with each hourglass mode, and with the warp.
         let (mut weights, mut warps) = ([[zero; 3]; 3], [zero; 3]);
         for_axes!(|i, j, k| {
@@ -249,9 +294,10 @@ impl Cell {
                 + shape.faces[i] * pressure
                 + (edges[j] * stresses[SHEAR + k] + edges[k] * stresses[SHEAR + j])
                 + (combine(&hourglasses, weights[i]) + warp * warps[i]);
-            sums.hourglasses[i] = combine(&edges, [weights[0][i], weights[1][i], weights[2][i]]);
+            sums.hourglasses[i] = combine(&edges, [weights[0][i], weights[1][i], weights[2][i]])
+                + hourglasses[i] * (fold * zero.filled(self.fold_weights[i]));
         });
-        sums.warp = combine(&edges, warps);
+        sums.warp = combine(&edges, warps) + warp * (fold * zero.filled(self.fold_weights[3]));
         self.corners(&sums)
     }
 

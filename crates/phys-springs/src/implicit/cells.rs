@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::elements::{CHUNK, Corners, Family, Pose, offsets};
 use crate::{
-    fabric::cell::{Cell, SHEAR, STRETCH, Strains, work},
+    fabric::cell::{CRUSH_STIFFNESS, Cell, FOLD, FOLDED, SHEAR, STRETCH, Strains, work},
     linear::{blocks::outer, sparse::Accumulator},
 };
 
@@ -22,6 +22,8 @@ struct Tangent {
     gradient: [DVec3; 8],
     /// The mean strains that are expected to be borne: three stretches and three shears.
     expected: [f64; 6],
+    /// The strain of folding that it bears.
+    fold: f64,
 }
 
 pub(super) struct Cells {
@@ -60,6 +62,7 @@ impl Family for Cells {
             let shape = cell.shape(&tangent.points.map(Into::into));
             let borne = std::array::from_fn(|index| shape.strains[index] - tangent.neutral[index]);
             let (stresses, stiffness) = (cell.stresses(&borne), self.stiffening / cell.compliance);
+            tangent.fold = if shape.strains[FOLD] > 0.0 { borne[FOLD] } else { 0.0 };
             tangent.gradient =
                 cell.gradient(&shape, &stresses).map(|slope| DVec3::from(slope) * stiffness);
             0.5 * stiffness * work(&borne, &stresses)
@@ -90,6 +93,9 @@ impl Family for Cells {
             let ((cell, nodes), tangent) = (&self.cells[index], &self.tangents[index]);
             let mut blocks = material_row(cell, &tangent.points, corner);
             add_geometric_row(cell, tangent, corner, &mut blocks);
+            if tangent.fold > 0.0 {
+                add_fold_row(cell, tangent, corner, &mut blocks);
+            }
             for (block, &other) in blocks.iter().zip(nodes) {
                 if is_free[first + other as usize] {
                     sums.add(first + other as usize, *block * (self.stiffening / cell.compliance));
@@ -144,6 +150,18 @@ fn add_geometric_row(cell: &Cell, tangent: &Tangent, corner: usize, blocks: &mut
             *block += across * slope(other, axis)
                 + DMat3::from_diagonal(DVec3::splat(pull * diagonal(other)));
         }
+    }
+}
+
+/// Adds a folded cell's stiffness against hourglass modes other than the one that it has.
+fn add_fold_row(cell: &Cell, tangent: &Tangent, corner: usize, blocks: &mut [DMat3; 8]) {
+    let (shape, mut unit) = (cell.shape(&tangent.points.map(Into::into)), [0.0; _]);
+    unit[FOLD] = 1.0;
+    let slopes = cell.gradient(&shape, &unit).map(DVec3::from);
+    let tension = CRUSH_STIFFNESS * tangent.fold / (FOLDED + shape.strains[FOLD]);
+    for (other, block) in blocks.iter_mut().enumerate() {
+        let all = DMat3::IDENTITY * cell.fold_coupling(corner, other);
+        *block += (all - outer(slopes[corner], slopes[other])) * tension;
     }
 }
 
