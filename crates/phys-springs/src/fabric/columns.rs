@@ -65,7 +65,7 @@ impl Columns {
         (0..count).for_each(|slot| self.set(slot, vector(slot)));
     }
 
-    fn chunks(
+    pub(crate) fn chunks(
         &mut self,
         first: usize,
         size: usize,

@@ -11,7 +11,20 @@ use crate::{
     linear::{blocks::outer, buckets::Buckets, sparse::Accumulator},
 };
 
-const CHUNK: usize = 512;
+pub(super) const CHUNK: usize = 512;
+
+/// How the elements that cannot stretch are held in one step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Firmness {
+    /// The factor on their stiffness.
+    pub(crate) factor: f64,
+    /// The stretch that they have goes no faster than in this time, so a new factor gives no jolt.
+    pub(crate) damping_time: f64,
+}
+
+impl Firmness {
+    pub(crate) const PLAIN: Self = Self { factor: 1.0, damping_time: 0.0 };
+}
 
 /// Some nodes' places at the start of the step, and their moves since.
 #[derive(Clone, Copy)]
@@ -20,11 +33,43 @@ pub(super) struct Pose<'a> {
     pub(super) moves: &'a [DVec3],
 }
 
+impl Pose<'_> {
+    /// Where `nodes` are, as offsets from the first.
+    #[inline(always)]
+    pub(super) fn points<const N: usize>(&self, nodes: &[u32; N]) -> [DVec3; N] {
+        let (starts, moves) = (offsets(nodes, self.starts), offsets(nodes, self.moves));
+        std::array::from_fn(|corner| starts[corner] + moves[corner])
+    }
+}
+
+/// Offsets from the first corner keep their precision far from the origin.
+#[inline(always)]
+pub(super) fn offsets<const N: usize>(nodes: &[u32; N], vectors: &[DVec3]) -> [DVec3; N] {
+    nodes.map(|node| vectors[node as usize] - vectors[nodes[0] as usize])
+}
+
+/// For each node, `N` times each element on it, plus its corner there.
+pub(super) struct Corners<const N: usize>(Buckets<u32>);
+
+impl<const N: usize> Corners<N> {
+    pub(super) fn new<I: Iterator<Item = [u32; N]>>(
+        nodes: usize,
+        elements: impl Fn() -> I,
+    ) -> Self {
+        Self(Buckets::sort(nodes, || elements().flatten().map(|node| node as usize).zip(0..)))
+    }
+
+    /// Each element on `node`, and its corner there.
+    #[inline(always)]
+    pub(super) fn around(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.0.get(node).iter().map(|&code| (code as usize / N, code as usize % N))
+    }
+}
+
 /// Elements of one law. Nodes count from the first of their part.
 pub(super) trait Family: Send + Sync {
-    /// Starts a step, in which each element has the `damping_time` besides its own damper, and one
-    /// that cannot stretch has `firmness` times its stiffness.
-    fn begin(&mut self, starts: &[DVec3], damping_time: f64, firmness: f64, h: f64);
+    /// Starts a step, in which each element has the `damping_time` besides its own damper.
+    fn begin(&mut self, _starts: &[DVec3], _damping_time: f64, _firmness: Firmness, _h: f64) {}
 
     /// Finds each element's strain, and returns their energy.
     fn strain(&mut self, pose: Pose) -> f64;
@@ -33,7 +78,7 @@ pub(super) trait Family: Send + Sync {
     ///
     /// Turning a stiff spring along a straight line stretches it, which the next step undoes.
     /// A Jacobian that took that tension for real would make all later steps tiny.
-    fn expect(&mut self, step: Option<&[DVec3]>);
+    fn expect(&mut self, _step: Option<&[DVec3]>) {}
 
     /// The gradient of the energy at one node.
     fn gradient(&self, node: usize) -> DVec3;
@@ -73,38 +118,23 @@ impl<const N: usize> Tangent<N> {
 pub(super) struct Group<L, const N: usize> {
     elements: Vec<Element<L, N>>,
     tangents: Vec<Tangent<N>>,
-    /// For each node, `N` times each element on it, plus its corner there.
-    corners: Buckets<u32>,
+    corners: Corners<N>,
 }
 
 impl<L: Law<N>, const N: usize> Group<L, N> {
     pub(super) fn new(nodes: usize, elements: Vec<Element<L, N>>) -> Self {
-        let corners = Buckets::sort(nodes, || {
-            elements.iter().flat_map(|element| element.nodes).map(|node| node as usize).zip(0..)
-        });
+        let corners = Corners::new(nodes, || elements.iter().map(|element| element.nodes));
         Self { elements, tangents: Vec::new(), corners }
-    }
-
-    #[inline(always)]
-    fn around(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
-        self.corners.get(node).iter().map(|&code| (code as usize / N, code as usize % N))
-    }
-}
-
-impl<L: Law<N>, const N: usize> Element<L, N> {
-    /// Offsets from the first corner keep their precision far from the origin.
-    #[inline(always)]
-    fn offsets(&self, vectors: &[DVec3]) -> [DVec3; N] {
-        self.nodes.map(|node| vectors[node as usize] - vectors[self.nodes[0] as usize])
     }
 }
 
 impl<L: Law<N>, const N: usize> Family for Group<L, N> {
-    fn begin(&mut self, starts: &[DVec3], damping_time: f64, firmness: f64, h: f64) {
+    fn begin(&mut self, starts: &[DVec3], damping_time: f64, firmness: Firmness, h: f64) {
         let tangents = self.elements.par_iter().with_min_len(CHUNK).map(|element| {
-            let strain = element.law.strain(&element.offsets(starts).map(Into::into)).value;
-            let damper = (element.damping + damping_time * element.stiffness) / h;
-            let spring = element.stiffness * if element.law.compliance() == 0.0 { firmness } else { 1.0 };
+            let strain = element.law.strain(&offsets(&element.nodes, starts).map(Into::into)).value;
+            let own = if element.law.compliance() == 0.0 { firmness } else { Firmness::PLAIN };
+            let spring = element.stiffness * own.factor;
+            let damper = (element.damping + damping_time.max(own.damping_time) * spring) / h;
             let stiffness = spring + damper;
             Tangent {
                 stiffness,
@@ -122,10 +152,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         let chunks = self.elements.par_chunks(CHUNK).zip(self.tangents.par_chunks_mut(CHUNK));
         let energies = chunks.map(|(elements, tangents)| {
             let energy = |(element, tangent): (&Element<L, N>, &mut Tangent<N>)| {
-                let (starts, moves) = (element.offsets(pose.starts), element.offsets(pose.moves));
-                let strain = element
-                    .law
-                    .strain(&std::array::from_fn(|corner| (starts[corner] + moves[corner]).into()));
+                let strain = element.law.strain(&pose.points(&element.nodes).map(Into::into));
                 (tangent.strain, tangent.gradient) =
                     (strain.value, strain.gradient.map(Into::into));
                 let Tangent { stiffness, neutral, expected_tension, .. } = *tangent;
@@ -142,8 +169,7 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         (&self.elements, &mut self.tangents).into_par_iter().with_min_len(CHUNK).for_each(
             |(element, tangent)| {
                 let gain = step.map_or(0.0, |step| {
-                    element
-                        .offsets(step)
+                    offsets(&element.nodes, step)
                         .iter()
                         .zip(tangent.gradient)
                         .map(|(step, slope)| step.dot(slope))
@@ -158,11 +184,11 @@ impl<L: Law<N>, const N: usize> Family for Group<L, N> {
         let pull = |(element, corner): (usize, usize)| {
             self.tangents[element].gradient[corner] * self.tangents[element].tension()
         };
-        self.around(node).map(pull).sum()
+        self.corners.around(node).map(pull).sum()
     }
 
     fn add_row(&self, node: usize, first: usize, is_free: &[bool], sums: &mut Accumulator) {
-        for (index, corner) in self.around(node) {
+        for (index, corner) in self.corners.around(node) {
             let (Element { nodes, .. }, Tangent { stiffness, gradient, curvature, .. }) =
                 (&self.elements[index], &self.tangents[index]);
             let weights = curvature.weights;
@@ -182,7 +208,7 @@ mod tests {
     use rand_pcg::{Pcg32, rand_core::Rng};
 
     use super::*;
-    use crate::fabric::laws::{Bend, Shear, Stretch, Volume};
+    use crate::fabric::laws::{Bend, Shear, Stretch};
 
     const NUDGE: f64 = 1e-6;
 
@@ -211,7 +237,7 @@ mod tests {
                 damping: 0.1,
             };
             let mut group = Group::new(N, vec![element]);
-            group.begin(&starts, 0.02, 1.0, 0.1);
+            group.begin(&starts, 0.02, Firmness::PLAIN, 0.1);
             let [behind, ahead, here] = [-NUDGE, NUDGE, 0.0].map(|nudge| {
                 let moves: Vec<_> =
                     moves.iter().zip(way).map(|(own, way)| own + way * nudge).collect();
@@ -261,21 +287,12 @@ mod tests {
 
     /// Under any load their true Jacobians are indefinite.
     #[test]
-    fn those_of_faces_and_cells_match_at_rest() {
+    fn those_of_faces_match_at_rest() {
         let compliance = 1.0;
         let shear = |corners: &[DVec3; 4]| Shear {
             rest: Shear { rest: 0.0, compliance }.strain(&corners.map(Into::into)).value,
             compliance,
         };
-        let volume = |corners: &[DVec3; 8]| {
-            let edge = |bit: usize| {
-                (0..8)
-                    .map(|corner| corners[corner] * if corner & bit == 0 { -0.25 } else { 0.25 })
-                    .sum::<DVec3>()
-            };
-            Volume { rest: edge(1).dot(edge(2).cross(edge(4))), lame: 1.5, compliance }
-        };
         check(shear, 0.0, |_| true);
-        check(volume, 0.0, |_| true);
     }
 }

@@ -4,16 +4,20 @@
 //! move by `ũ` if nothing held it. Its gradient is the residual of the step, and its Hessian is
 //! `(M - h ∂f/∂v - h² ∂f/∂x) / h²`.
 
+mod cells;
 mod contact;
 mod elements;
+mod gas;
 mod network;
 mod newton;
 mod part;
 mod system;
+mod ties;
 
 pub use self::network::ImplicitNetwork;
 pub(crate) use self::{
     contact::Contact,
+    elements::Firmness,
     newton::{Newton, Stalled},
     part::Part,
     system::{Node, System},

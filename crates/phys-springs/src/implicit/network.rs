@@ -5,7 +5,7 @@ use phys_core::{InvalidValue, check};
 
 use super::{
     MOST_CUTS, Newton, Node, Part, Stalled, System,
-    elements::{Element, Group},
+    elements::{Element, Firmness, Group},
 };
 use crate::{
     Convergence, Effort, Link, MAX_POINTS, NetworkError,
@@ -66,9 +66,10 @@ impl ImplicitNetwork {
             families,
             node_count,
             structure: Structure::Loose,
+            first_tied: usize::MAX,
             spacing: 0.0,
             damping_time: 0.0,
-            firmness: 1.0,
+            firmness: Firmness::PLAIN,
         });
         let (convergence, newton) = Default::default();
         Ok(Self { convergence, masses: masses.to_vec(), hooks, pairs, system, newton })

@@ -98,8 +98,8 @@ impl<'a> ContactSearch<'a> {
     }
 
     fn supports(&self, rigids: &Rigids, h: f64) -> impl Iterator<Item = Contact> {
-        rigids.ties.iter().map(move |tie| {
-            let (support, (motion, gap)) = (&tie.support, rigids.motion(tie, h));
+        rigids.bearings.iter().map(move |bearing| {
+            let (support, (motion, gap)) = (&bearing.support, rigids.motion(bearing, h));
             let node = |end: usize| self.bodies[support.bodies[end]?];
             let shift = |end, weight| node(end).map_or((0, 0.0), |node| (node, weight));
             Contact {
@@ -110,7 +110,7 @@ impl<'a> ContactSearch<'a> {
                 gap,
                 friction: support.friction.unwrap_or_default(),
                 pulls: support.friction.is_none(),
-                given: Some(tie.load),
+                given: Some(bearing.load),
                 ..Contact::default()
             }
         })
@@ -168,6 +168,7 @@ impl<'a> ContactSearch<'a> {
                 let meets_pins = collider.is_dynamic() && member.carrier != Some(index);
                 for slot in slots
                     .clone()
+                    .filter(|&slot| slot >= member.body.pattern.first_touching())
                     .filter(|&slot| meets_pins || member.body.inverse_masses[slot] > 0.0)
                 {
                     let start = starts.get(slot);
@@ -194,14 +195,14 @@ impl<'a> ContactSearch<'a> {
             let impulse = contact.force * -h;
             rigids.take(collider, [impulse, lever.cross(impulse)], h);
         }
-        for (tie, contact) in rest[..rigids.ties.len()].iter().enumerate() {
-            let (support, impulse) = (rigids.ties[tie].support, contact.added() * h);
+        for (bearing, contact) in rest[..rigids.bearings.len()].iter().enumerate() {
+            let (support, impulse) = (rigids.bearings[bearing].support, contact.added() * h);
             for (end, impulse) in [(0, -impulse), (1, impulse)] {
                 if let Some(body) = support.bodies[end] {
                     rigids.take(body, [impulse, support.levers[end].cross(impulse)], h);
                 }
             }
-            rigids.add_load(tie, impulse, h);
+            rigids.add_load(bearing, impulse, h);
         }
     }
 }

@@ -62,19 +62,23 @@ impl Member<'_> {
 
     /// Sums the elements' forces. It is not generic, so that its kernels are compiled once.
     fn pull(&mut self) {
-        let firmness = self.firmness;
-        let Work { positions, inverse_masses, explicit, .. } = &mut *self.work;
+        let (firmness, h) = (self.firmness, self.h);
+        let Work { positions, inverse_masses, explicit, inflation, ties, .. } = &mut *self.work;
         let (Explicit { velocities, forces, .. }, body) = (explicit, self.body);
         let (damping_time, rigid_compliance) =
             (body.handling.damping_time, body.rigid_compliance());
         forces.0.iter_mut().for_each(|column| column.fill(0.0));
+        inflation.push(&body.pattern, positions, inverse_masses, self.h, |slot, force| {
+            forces.add(slot, force)
+        });
+        ties.pull(&body.pattern, [positions, velocities], damping_time, forces);
         for parity in [EVEN, ODD] {
             let windows = body.pattern.fabric.windows(parity, [positions, forces], inverse_masses);
             windows.for_each(|mut window| {
                 let (elements, start) = (window.elements, window.start);
                 let velocities = Columns(velocities.0.each_ref().map(|column| &column[start..]));
                 dispatch!(phys_lanes::level(), simd => {
-                    let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance, firmness };
+                    let mut pull = Pull { window: window.evened(), velocities, damping_time, rigid_compliance, firmness, h };
                     elements.visit(simd, start, &mut pull);
                 });
             });
@@ -120,26 +124,28 @@ struct Pull<'a> {
     damping_time: f64,
     rigid_compliance: f64,
     firmness: f64,
+    h: f64,
 }
 
 impl Visitor for Pull<'_> {
     #[inline(always)]
     fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R) {
-        let strain = law.strain(&self.window.positions.read_each(slots, lanes));
-        let mut value = strain.value;
+        let points = self.window.positions.read_each(slots, lanes);
+        let mut strain = if self.damping_time > 0.0 {
+            let velocities = self.velocities.read_each(slots, lanes);
+            law.damped(&points, &velocities, lanes.filled(self.damping_time))
+        } else {
+            law.strain(&points)
+        };
         if law.compliance() == 0.0 && self.firmness > 1.0 {
-            value = value + value.at_least(lanes.filled(0.0)) * lanes.filled(self.firmness - 1.0);
-        }
-        if self.damping_time > 0.0 {
-            for (gradient, slot) in strain.gradient.iter().zip(slots) {
-                value = value
-                    + gradient.dot(self.velocities.read(slot, lanes))
-                        * lanes.filled(self.damping_time);
-            }
+            // Undamped, it would rattle against its own hardening and heat up.
+            let velocities = self.velocities.read_each(slots, lanes);
+            let ahead = law.damped(&points, &velocities, lanes.filled(0.5 * self.h)).value;
+            strain.value = strain.value + ahead.at_least(lanes.filled(0.0)) * lanes.filled(self.firmness - 1.0);
         }
         let compliance =
             if law.compliance() > 0.0 { law.compliance() } else { self.rigid_compliance };
-        let tension = value * lanes.filled(1.0 / compliance);
+        let tension = strain.value * lanes.filled(1.0 / compliance);
         for (&gradient, slot) in strain.gradient.iter().zip(slots) {
             self.window
                 .others

@@ -8,12 +8,32 @@
 use phys_lanes::{Double, dispatch};
 use rayon::prelude::*;
 
-use super::member::Member;
+use super::{member::Member, pace};
+use crate::{Method, pattern::Kind};
 use crate::fabric::{
     Visitor,
     columns::{EVEN, ODD, Window},
     laws::Law,
 };
+
+/// The onset is this, or this share of what its own weight gives at the top.
+const LEAST_ONSET: f64 = 0.004;
+const ONSET_SHARE: f64 = 0.5;
+
+/// A sheet pulls nearly across the weight that it bears, and with few of its threads.
+const SAG_LEVERAGE: f64 = 8.0;
+
+/// Something driven is taken to pull as hard as this many times its own weight.
+const DRIVEN_BURDEN: f64 = 4.0;
+
+/// Other deformables count for at most this many times its weight, which is about what their contacts pass on.
+const MOST_SOFT_BURDEN: f64 = 30.0;
+
+/// A rope that bodies outweigh by this factor is solved directly, by the implicit solver.
+const DIRECT_BURDEN: f64 = 1.0;
+
+/// It then takes substeps no longer than this, since they damp its swing, nor shorter than it would have.
+const DIRECT_SUBSTEP: f64 = 1.0 / 1920.0;
 
 /// The firmness allows for the stretch this many substeps ahead. Lagging would feed vibrations.
 const LEAD: f64 = 1.5;
@@ -64,6 +84,27 @@ impl Moments {
 }
 
 impl Member<'_> {
+    /// Tells that `bodies` and other `deformables` of these masses may pull on it, or something driven.
+    pub(super) fn expect_load(&mut self, bodies: f64, deformables: f64) {
+        let pattern = &*self.body.pattern;
+        // Substeps that the user has set are kept, and only the implicit solver is firm in any.
+        if !pattern.is_inextensible || self.environment.substeps.is_some() && !self.is_implicit() {
+            return;
+        }
+        let burden = bodies / pattern.mass + (deformables / pattern.mass).min(MOST_SOFT_BURDEN);
+        if pattern.kind == Kind::Rope && bodies > tune(9, DIRECT_BURDEN) * pattern.mass {
+            if !self.is_implicit() {
+                (self.method, self.longest) = (Method::Implicit, tune(10, DIRECT_SUBSTEP));
+            }
+            self.firmness = (tune(11, 0.1) * burden).max(1.0);
+            return;
+        }
+        let own_strain = pace::own_strain(self.body, self.environment, self.longest);
+        let onset = (ONSET_SHARE * own_strain).max(LEAST_ONSET);
+        let leverage = if pattern.kind == Kind::Cloth { SAG_LEVERAGE } else { 1.0 };
+        self.hardening = Some(Hardening { onset, gain: (leverage * burden + DRIVEN_BURDEN) * own_strain / onset });
+    }
+
     /// Sets the firmness for the next substep, and returns how long that may be.
     pub(super) fn harden(&mut self) -> f64 {
         let Some(law) = self.hardening else { return self.longest };
@@ -71,7 +112,8 @@ impl Member<'_> {
         let stretch = moments.stretch_after(0.0);
         // A sweep or a force is only as firm as its substep is short.
         let follows = |stretch| self.longest / if self.is_implicit() { 1.0 } else { law.slope(stretch).sqrt() };
-        let shortest = self.longest / law.slope(f64::INFINITY).sqrt();
+        let may_shorten = self.environment.substeps.is_none();
+        let shortest = self.longest / if may_shorten { law.slope(f64::INFINITY).sqrt() } else { 1.0 };
         let (mut longest, allowed) = (follows(stretch), stretch.max(law.onset) + tune(4, GROWTH) * law.onset);
         while longest > shortest {
             let next = moments.stretch_after(longest / self.h);

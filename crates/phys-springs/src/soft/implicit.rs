@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Convergence, Deformable, Effort, Preconditioner,
     collider::ColliderState,
-    implicit::{Node, Part, Stalled, System},
+    implicit::{Firmness, Node, Part, Stalled, System},
     linear::vectors::spread,
     pattern::Kind,
 };
@@ -26,6 +26,9 @@ const LONGEST_TRAVEL: f64 = 0.5;
 
 /// That asks for at most this many substeps in a second.
 const MOST_RATE: f64 = 16.0 * 60.0;
+
+/// Under load, what cannot stretch gives up its stretch in about this many seconds.
+const YIELDING_TIME: f64 = 0.02;
 
 /// The substeps that contact asks for. A curved surface counts as flat for one, and so must pass slowly.
 pub(super) fn substeps(
@@ -112,7 +115,7 @@ impl Implicit {
         system.nodes.clear();
         system.starts.clear();
         for (part, &[member, _]) in self.places.iter().enumerate() {
-            system.parts[part].firmness = members[member].firmness;
+            system.parts[part].firmness = members[member].implicit_firmness();
             members[member].prepare(&rigids.colliders, substep);
             members[member].add_nodes(system);
         }
@@ -150,6 +153,12 @@ fn add_body(rigids: &Rigids, number: usize, system: &mut System, h: f64) -> Opti
 }
 
 impl Member<'_> {
+    fn implicit_firmness(&self) -> Firmness {
+        let factor = self.firmness;
+        let is_raised = factor > 1.0 || self.method != self.body.handling.method;
+        if is_raised { Firmness { factor, damping_time: super::hardening::tune(8, YIELDING_TIME) } } else { Firmness::PLAIN }
+    }
+
     /// Adds its points, whose substep then starts where they are.
     fn add_nodes(&mut self, system: &mut System) {
         let (Work { positions, starts, inverse_masses, air, pins, .. }, h) =

@@ -105,15 +105,15 @@ impl<'a> Surroundings<'a, '_> {
         let colliders: Vec<_> =
             indices.iter().map(|&index| ColliderState::new(&self.colliders[index])).collect();
         let bodies = indices.iter().filter(|&&index| self.colliders[index].inverse_mass > 0.0);
-        let burden = bodies.map(|&index| 1.0 / self.colliders[index].inverse_mass).sum::<f64>()
-            + members.iter().map(|member| member.body.pattern.mass).sum::<f64>();
+        let bodies = bodies.map(|&index| 1.0 / self.colliders[index].inverse_mass).sum();
+        let deformables: f64 = members.iter().map(|member| member.body.pattern.mass).sum();
         let is_stirred = members.len() > 1 || !colliders.iter().all(ColliderState::is_fixed);
         for member in &mut members {
             let frictions: Vec<_> = indices.iter().map(|&other| self.friction(member, other)).collect();
             let carrier = self.ties.carrier(member.index).and_then(|own| indices.binary_search(&own).ok());
             member.join(&colliders, frictions, carrier);
             if is_stirred || !member.body.leads.is_empty() {
-                member.expect_load(burden - member.body.pattern.mass);
+                member.expect_load(bodies, deformables - member.body.pattern.mass);
             }
         }
         Island::new(members, colliders, indices, self_collision, self.dt)

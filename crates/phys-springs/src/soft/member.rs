@@ -32,6 +32,8 @@ pub(super) struct Member<'a> {
     pub(super) work: &'a mut Work,
     pub(super) environment: &'a Environment,
     pub(super) tethers: Arc<Tethers>,
+    /// Its own, unless it is a rope under load.
+    pub(super) method: Method,
     /// The space that it should stay in.
     pub(super) reach: Ball,
     /// How far from where it starts a point may touch something.
@@ -74,6 +76,7 @@ impl<'a> Member<'a> {
             work,
             environment,
             tethers,
+            method: body.handling.method,
             reach,
             travel,
             longest,
@@ -89,7 +92,7 @@ impl<'a> Member<'a> {
     }
 
     pub(super) fn is_implicit(&self) -> bool {
-        self.body.handling.method == Method::Implicit
+        self.method == Method::Implicit
     }
 
     /// Takes the friction with each of the island's colliders.
@@ -111,14 +114,6 @@ impl<'a> Member<'a> {
             .collect();
     }
 
-    /// Tells that things of this `mass` may pull on it, or something driven.
-    pub(super) fn expect_load(&mut self, mass: f64) {
-        let pattern = &self.body.pattern;
-        if pattern.is_inextensible && self.environment.substeps.is_none() {
-            self.hardening = Some(pace::hardening(self.body, self.environment, self.longest, mass / pattern.mass));
-        }
-    }
-
     /// Goes to the start of the step, with substeps of `h`.
     pub(super) fn load(&mut self, colliders: &[ColliderState], h: f64) {
         self.set_substep(h);
@@ -137,10 +132,11 @@ impl<'a> Member<'a> {
             || work.positions.fill(positions.len(), |slot| positions[slot]),
             || work.starts.fill(positions.len(), |slot| positions[slot] - velocity(slot) * self.h),
         );
-        work.regions.reset(pattern.fabric.tiles.len().div_ceil(2), self.terms.len());
+        work.ties.load(pattern, &work.inverse_masses);
+        work.regions.reset(pattern, self.terms.len());
         work.pins.clear();
         work.pins.extend(self.tethers.pins.iter().map(|&slot| positions[slot as usize]));
-        if self.body.handling.method == Method::Explicit {
+        if self.method == Method::Explicit {
             work.explicit.load(positions, velocity, &self.body.touched, self.is_borne);
         }
         for (pin, &slot) in self.tethers.pins.iter().enumerate().filter(|_| !self.is_borne) {
@@ -184,7 +180,7 @@ impl<'a> Member<'a> {
     /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
     /// Implicit members wait, to move together.
     pub(super) fn advance(&mut self, colliders: &[ColliderState], substep: Substep) {
-        let advance = match self.body.handling.method {
+        let advance = match self.method {
             Method::Relaxation => Self::relax,
             Method::Explicit => Self::integrate,
             Method::Implicit => return,
@@ -236,7 +232,7 @@ impl<'a> Member<'a> {
                 )
             });
         }
-        if self.body.handling.method == Method::Explicit {
+        if self.method == Method::Explicit {
             self.work.explicit.follow(&self.work.positions, &self.work.starts, self.h);
         }
     }
@@ -250,11 +246,12 @@ impl<'a> Member<'a> {
 
     /// Leaves in its memory all that the step changes.
     pub(super) fn close(&mut self, effort: Effort) {
-        if self.body.handling.method == Method::Explicit {
+        if self.method == Method::Explicit {
             self.catch_up();
         }
         self.work.ending = Ending {
             h: self.h,
+            method: self.method,
             effort: if self.is_implicit() { effort } else { Effort::default() },
             may_be_sunk: self.terms.iter().flatten().any(|terms| terms.exit.is_some()),
             attachments: self.attachments.iter().map(|attachment| attachment.local).collect(),

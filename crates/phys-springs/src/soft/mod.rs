@@ -10,6 +10,7 @@ mod coupling;
 mod explicit;
 mod hardening;
 mod implicit;
+mod inflation;
 mod island;
 mod islands;
 mod member;

@@ -2,7 +2,7 @@
 
 use phys_core::Integrator;
 
-use super::{air::DRAG_COEFFICIENT, hardening::Hardening};
+use super::air::DRAG_COEFFICIENT;
 use crate::{
     Deformable, Environment, Method, SoftError,
     pattern::{Kind, Pattern, RIGID_STRAIN},
@@ -18,23 +18,15 @@ const CLOTH_STRAIN: f64 = 0.033;
 /// Wind raises the substeps by at most this factor.
 const MOST_HASTE: f64 = 12.0;
 
-/// What cannot stretch [hardens](super::hardening) from this root mean square stretch on, or from this
-/// share of what its own weight gives at the top.
-const LEAST_ONSET: f64 = 0.004;
-const ONSET_SHARE: f64 = 0.5;
-
-/// A sheet pulls nearly across the weight that it bears, and with few of its threads.
-const SAG_LEVERAGE: f64 = 8.0;
-
-/// Something driven is taken to pull as hard as this many times its own weight.
-const DRIVEN_BURDEN: f64 = 4.0;
-
 /// The share of a square wind's pressure that is allowed for. Loose cloth turns away from it.
 const EXPOSURE: f64 = 0.5;
 
 /// The radians that the bound on the fastest mode turns through in a substep: at most, and by default.
 const STABLE_ANGLE: f64 = 2.0;
 const DEFAULT_ANGLE: f64 = 1.2;
+
+/// A gas is this many times as stiff at half its volume, to which a step may take it.
+const GAS_MARGIN: f64 = 4.0;
 
 /// The default for integrators in which every undamped mode grows.
 const WARY_ANGLE: f64 = 0.15;
@@ -44,23 +36,24 @@ pub(super) fn substeps(index: usize, body: &Deformable, environment: &Environmen
     body.handling.check()?;
     match body.handling.method {
         Method::Relaxation => {
-            environment.substeps(index, dt, (STIFFEST_SQUARED / body.pattern.stiffest).sqrt().min(firm_substep(body, environment)))
+            let resolved = (STIFFEST_SQUARED / body.pattern.stiffest.max(body.gas_rate())).sqrt();
+            environment.substeps(index, dt, resolved.min(firm_substep(body, environment)))
         }
         Method::Explicit => count_explicit(index, body, environment, is_borne, dt),
-        Method::Implicit => Ok(environment.substeps.unwrap_or(1)),
+        Method::Implicit => match body.gas_rate() {
+            0.0 => Ok(environment.substeps.unwrap_or(1)),
+            rate => environment.substeps(index, dt, 1.0 / rate.sqrt()),
+        },
     }
 }
 
-/// How it hardens if its own substep is `h`, and things of `burden` times its mass may pull on it.
-pub(super) fn hardening(body: &Deformable, environment: &Environment, h: f64, burden: f64) -> Hardening {
+/// The strain that its own weight gives at the top, in what cannot stretch and with substeps of `h`.
+pub(super) fn own_strain(body: &Deformable, environment: &Environment, h: f64) -> f64 {
     let pattern = &*body.pattern;
-    let own_strain = match body.handling.method {
+    match body.handling.method {
         Method::Relaxation => sweep_strain(pattern) * (h / firm_substep(body, environment)).powi(2),
         method => RIGID_STRAIN * pattern.least_compliance(method) / pattern.rigid_compliance,
-    };
-    let onset = (ONSET_SHARE * own_strain).max(LEAST_ONSET);
-    let leverage = if pattern.kind == Kind::Cloth { super::hardening::tune(7, SAG_LEVERAGE) } else { 1.0 };
-    Hardening { onset, gain: (leverage * burden + DRIVEN_BURDEN) * own_strain / onset }
+    }
 }
 
 fn sweep_strain(pattern: &Pattern) -> f64 {
@@ -94,6 +87,7 @@ fn count_explicit(
     // A clamp that a body bears has light points of its own.
     let fastest =
         body.pattern.fastest * if is_borne && body.pattern.is_clamped() { 4.0 } else { 1.0 };
+    let fastest = fastest + GAS_MARGIN * body.gas_rate();
     let decay = 0.5 * (body.handling.damping_time * fastest + environment.drag);
     let rate = decay + (decay * decay + fastest).sqrt();
     let is_steady = [Integrator::Verlet, Integrator::SymplecticEuler, Integrator::Rk4]

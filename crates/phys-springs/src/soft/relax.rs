@@ -27,14 +27,17 @@ struct Sweep {
 
 impl Member<'_> {
     pub(super) fn relax(&mut self, colliders: &[ColliderState]) {
-        let damping = self.body.handling.damping_time * self.h;
+        let (h, damping) = (self.h, self.body.handling.damping_time * self.h);
         for parity in [EVEN, ODD].into_iter().filter(|_| damping > 0.0) {
             self.windows(parity).for_each(|mut window| {
                 let (elements, start) = (window.elements, window.start);
                 dispatch!(phys_lanes::level(), simd => elements.visit(simd, start, &mut Damp { window: window.evened(), damping }));
             });
         }
-        let Work { positions, starts, inverse_masses, pins, .. } = &mut *self.work;
+        let Work { positions, starts, inverse_masses, pins, inflation, .. } = &mut *self.work;
+        inflation.push(&self.body.pattern, positions, inverse_masses, h, |slot, force| {
+            starts.add(slot, force * (-h * h * inverse_masses[slot]))
+        });
         for (&slot, &pin) in self.tethers.pins.iter().zip(&*pins) {
             if inverse_masses[slot as usize] == 0.0 {
                 starts.set(slot as usize, positions.get(slot as usize));
@@ -44,6 +47,8 @@ impl Member<'_> {
         let sweep = self.sweep();
         self.fly_and_sweep_even(colliders, sweep);
         self.windows(ODD).for_each(|mut window| project(&mut window, sweep));
+        let Work { positions, inverse_masses, ties, .. } = &mut *self.work;
+        ties.relax(&self.body.pattern, positions, inverse_masses);
     }
 
     fn sweep(&self) -> Sweep {
@@ -169,16 +174,14 @@ impl Visitor for Damp<'_> {
             self.window.others.read_each(slots, lanes),
         );
         // Halfway, a rigid turn is exactly across the gradient.
-        let (mut halfway, mut rate) = (ends, lanes.filled(0.0));
+        let (mut halfway, mut motions) = (ends, ends);
         for point in 0..N {
             halfway[point] = (ends[point] + starts[point]) * lanes.filled(0.5);
+            motions[point] = ends[point] - starts[point];
         }
-        let strain = law.strain(&halfway);
-        for point in 0..N {
-            rate = rate + strain.gradient[point].dot(ends[point] - starts[point]);
-        }
+        let strain = law.rate(&halfway, &motions);
         let (inverse_masses, response) = response(&self.window, law, slots, &strain);
-        let multiplier = rate / (response + lanes.filled(law.compliance() / self.damping));
+        let multiplier = strain.value / (response + lanes.filled(law.compliance() / self.damping));
         for point in 0..N {
             self.window.others.write(
                 slots[point],

@@ -15,7 +15,7 @@ use crate::collider::{ColliderState, Recoil};
 const MOST_SUPPORTS: usize = 2048;
 
 /// A support within one of the island's substeps.
-pub(super) struct Tie {
+pub(super) struct Bearing {
     /// Its bodies are numbered as [`Rigids`] has them.
     pub(super) support: Support,
     /// Its place in the shared substep.
@@ -31,7 +31,7 @@ pub(super) struct Rigids<'a> {
     pub(super) colliders: Vec<ColliderState<'a>>,
     /// Each with where it is.
     others: Vec<(Recoil, DVec3)>,
-    pub(super) ties: Vec<Tie>,
+    pub(super) bearings: Vec<Bearing>,
     /// The number of each dynamic body, and its place in the shared substep.
     places: Vec<[usize; 2]>,
     /// How far a unit acceleration has left a body behind a run at its final velocity.
@@ -40,7 +40,7 @@ pub(super) struct Rigids<'a> {
 
 impl<'a> Rigids<'a> {
     pub(super) fn new(colliders: Vec<ColliderState<'a>>) -> Self {
-        Self { colliders, others: Vec::new(), ties: Vec::new(), places: Vec::new(), lag: 0.0 }
+        Self { colliders, others: Vec::new(), bearings: Vec::new(), places: Vec::new(), lag: 0.0 }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -84,13 +84,13 @@ impl<'a> Rigids<'a> {
         }
         let mut numbers: HashMap<_, _> =
             self.places.iter().map(|&[number, place]| (place, number)).collect();
-        let (mut is_tied, mut next) = (HashSet::new(), 0);
+        let (mut is_taken, mut next) = (HashSet::new(), 0);
         self.others.clear();
-        self.ties.clear();
+        self.bearings.clear();
         self.lag = 0.0;
         let direct = self.places.len();
-        while next < self.places.len() && (next < direct || self.ties.len() < MOST_SUPPORTS) {
-            for &place in touching(self.places[next][1]).iter().filter(|&&own| is_tied.insert(own)) {
+        while next < self.places.len() && (next < direct || self.bearings.len() < MOST_SUPPORTS) {
+            for &place in touching(self.places[next][1]).iter().filter(|&&own| is_taken.insert(own)) {
                 let support = shared.supports[place];
                 let bodies = support.bodies.map(|end| {
                     let (end, body) = (end?, &shared.bodies[end?]);
@@ -101,7 +101,7 @@ impl<'a> Rigids<'a> {
                     }))
                 });
                 let steady = support.impulse / shared.duration;
-                self.ties.push(Tie { support: Support { bodies, ..support }, place, load: steady, steady });
+                self.bearings.push(Bearing { support: Support { bodies, ..support }, place, load: steady, steady });
             }
             next += 1;
         }
@@ -111,19 +111,19 @@ impl<'a> Rigids<'a> {
     pub(super) fn begin(&mut self, time: f64, h: f64, left: f64) {
         self.colliders.iter_mut().for_each(|collider| collider.begin(time, h));
         self.others.iter_mut().for_each(|other| other.0.coast(h));
-        self.ties.iter_mut().for_each(|tie| tie.load = tie.steady);
+        self.bearings.iter_mut().for_each(|bearing| bearing.load = bearing.steady);
         self.lag += h * left;
     }
 
     /// Whether any body has been pushed, so that its supports may have to answer.
     pub(super) fn are_disturbed(&self) -> bool {
-        !self.ties.is_empty()
+        !self.bearings.is_empty()
             && self.places.iter().any(|&[number, _]| self.recoil(number).gains != [DVec3::ZERO; 2])
     }
 
-    /// How a tie's second body moves past its first in this substep, and how far they may close.
-    pub(super) fn motion(&self, tie: &Tie, h: f64) -> (DVec3, f64) {
-        let Support { bodies, levers, normal, slip, room, friction, .. } = tie.support;
+    /// How a bearing's second body moves past its first in this substep, and how far they may close.
+    pub(super) fn motion(&self, bearing: &Bearing, h: f64) -> (DVec3, f64) {
+        let Support { bodies, levers, normal, slip, room, friction, .. } = bearing.support;
         let past = |of: fn(&Recoil) -> [DVec3; 2]| {
             let [first, second] = [0, 1].map(|end| {
                 let [shift, turn] = bodies[end].map(|number| of(self.recoil(number))).unwrap_or_default();
@@ -136,10 +136,10 @@ impl<'a> Rigids<'a> {
         (motion + slip * h, if friction.is_some() { gap.max(0.0) } else { 0.0 })
     }
 
-    /// Notes that a tie has given its second body another `impulse` in a substep of `h`.
-    pub(super) fn add_load(&mut self, tie: usize, impulse: DVec3, h: f64) {
-        self.ties[tie].load += impulse / h;
-        self.ties[tie].support.added += impulse;
+    /// Notes that a bearing has given its second body another `impulse` in a substep of `h`.
+    pub(super) fn add_load(&mut self, bearing: usize, impulse: DVec3, h: f64) {
+        self.bearings[bearing].load += impulse / h;
+        self.bearings[bearing].support.added += impulse;
     }
 
     /// Ends a shared substep.
@@ -156,6 +156,6 @@ impl<'a> Rigids<'a> {
                 }
             }
         }
-        self.ties.iter().for_each(|tie| shared.supports[tie.place].added += tie.support.added);
+        self.bearings.iter().for_each(|bearing| shared.supports[bearing.place].added += bearing.support.added);
     }
 }

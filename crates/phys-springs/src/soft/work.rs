@@ -7,10 +7,11 @@ use phys_core::integrate::{Scratch, State};
 
 use rayon::prelude::*;
 
-use super::{air::Air, regions::Regions};
+use super::{air::Air, inflation::Inflation, regions::Regions};
 use crate::{
     Convergence, Deformable, Effort, Method,
     tethers::Tethers,
+    embedding::TieSprings,
     fabric::columns::Columns,
     implicit::{Newton, System},
     pattern::Pattern,
@@ -27,6 +28,8 @@ pub(super) struct Work {
     pub(super) inverse_masses: Vec<f64>,
     pub(super) regions: Regions,
     pub(super) air: Air,
+    pub(super) inflation: Inflation,
+    pub(super) ties: TieSprings,
     pub(super) explicit: Explicit,
     /// Its island's, if it is the first implicit member there.
     pub(super) implicit: Option<Box<Implicit>>,
@@ -40,6 +43,7 @@ pub(super) struct Work {
 pub(super) struct Ending {
     /// The last substep.
     pub(super) h: f64,
+    pub(super) method: Method,
     pub(super) effort: Effort,
     pub(super) may_be_sunk: bool,
     pub(super) attachments: Vec<DVec3>,
@@ -49,9 +53,9 @@ pub(super) struct Ending {
 impl Work {
     /// Makes the step that has been taken final.
     pub(super) fn store(&mut self, body: &mut Deformable) {
-        let Ending { h, effort, may_be_sunk, attachments, tethers } = std::mem::take(&mut self.ending);
+        let Ending { h, method, effort, may_be_sunk, attachments, tethers } = std::mem::take(&mut self.ending);
         let Self { positions, starts, explicit, .. } = &*self;
-        let (is_explicit, per_h) = (body.handling.method == Method::Explicit, 1.0 / h);
+        let (is_explicit, per_h) = (method == Method::Explicit, 1.0 / h);
         let points = (&mut body.positions, &mut body.velocities).into_par_iter().enumerate();
         points.with_min_len(CHUNK).for_each(|(slot, (position, velocity))| {
             *position = positions.get(slot);
@@ -66,6 +70,7 @@ impl Work {
             body.touched.extend(&explicit.touched);
         }
         body.leads.clear();
+        body.edits = Default::default();
         (body.effort, body.may_be_sunk) = (effort, may_be_sunk);
         (body.attachments, body.tethers) = (attachments, tethers);
     }

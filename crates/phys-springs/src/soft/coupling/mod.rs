@@ -68,8 +68,8 @@ impl Coupling {
         }
         self.solver.solve(noise);
         self.apply(members, rigids, h);
-        for (tie, row) in self.solver.rows[first_support..].iter().enumerate() {
-            rigids.add_load(tie, row.push / h, h);
+        for (bearing, row) in self.solver.rows[first_support..].iter().enumerate() {
+            rigids.add_load(bearing, row.push / h, h);
         }
         let forces = self.keys.iter().zip(&self.solver.rows).map(|(&key, row)| (key, row.push / (h * h)));
         self.guesses.clear();
@@ -159,8 +159,8 @@ impl Coupling {
     }
 
     fn add_supports(&mut self, rigids: &Rigids, h: f64) {
-        for tie in &rigids.ties {
-            let (support, (motion, gap)) = (&tie.support, rigids.motion(tie, h));
+        for bearing in &rigids.bearings {
+            let (support, (motion, gap)) = (&bearing.support, rigids.motion(bearing, h));
             let normal = support.normal;
             self.keys.push(Key::Support(support.key));
             self.solver.rows.push(Row {
@@ -168,7 +168,7 @@ impl Coupling {
                 levers: support.levers,
                 law: support.friction.map_or(Law::Rod(normal), |friction| Law::Contact { normal, gap, friction }),
                 motion,
-                given: tie.load * (h * h),
+                given: bearing.load * (h * h),
                 push: DVec3::ZERO,
             });
         }
