@@ -20,10 +20,15 @@ pub(super) fn read_hair(fields: &Fields) -> Result<HairStyle, Fault> {
     fields.read("bending", &mut style.bending)?;
     fields.read("thickness", &mut style.thickness)?;
     fields.read("crown", &mut style.crown)?;
-    if let Some(degrees) = fields.get("scalp_degrees")? {
-        style.scalp = check::within("scalp_degrees", degrees, 0.0..=180.0)
-            .map_err(|error| fields.blame(error))?
-            .to_radians();
+    style.method = fields.choice("solver", keys::SOLVERS)?.unwrap_or_default();
+    let angles =
+        [("scalp_degrees", 180.0, &mut style.scalp), ("parting_degrees", 90.0, &mut style.parting)];
+    for (key, most, angle) in angles {
+        if let Some(degrees) = fields.get(key)? {
+            *angle = check::within(key, degrees, 0.0..=most)
+                .map_err(|error| fields.blame(error))?
+                .to_radians();
+        }
     }
     if let Some(curl) = fields.child("curl")? {
         curl.allow(keys::CURL)?;

@@ -10,7 +10,7 @@ const PASSES: usize = 3;
 
 impl Hair {
     /// Each obstacle comes with the distance that points keep from it.
-    pub(super) fn comb(&mut self, obstacles: &[(ColliderState, f64)]) {
+    pub(super) fn comb(&mut self, obstacles: &[(&ColliderState, f64)]) {
         for strand in 0..self.style.strands {
             let root = self.point(strand, 0).0;
             let (mut grown, mut laid) = (root, root);
@@ -21,6 +21,7 @@ impl Hair {
                 (laid, grown) = (next + (laid - grown) + (segment - (next - grown)), next);
                 self.set_point(strand, index, laid, velocity);
             }
+            self.derive_frames(strand);
         }
     }
 }
@@ -30,7 +31,7 @@ fn deflect(
     from: DVec3,
     mut segment: DVec3,
     outwards: DVec3,
-    obstacles: &[(ColliderState, f64)],
+    obstacles: &[(&ColliderState, f64)],
 ) -> DVec3 {
     let length = segment.length();
     for (collider, radius) in (0..PASSES).flat_map(|_| obstacles) {

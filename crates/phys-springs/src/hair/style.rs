@@ -2,17 +2,23 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use glam::{DQuat, DVec3};
-use libm::{cos, hypot, sin, sincos};
+use glam::{DMat3, DQuat, DVec3};
+use libm::{atan2, cos, hypot, sin, sincos};
 use phys_core::{InvalidValue, check};
 
-use crate::shapes::{check_counts, root};
+use crate::{
+    Method,
+    shapes::{check_counts, root},
+};
 
 const MAX_SEGMENTS: f64 = 4096.0;
 const MAX_ITERATIONS: f64 = 1000.0;
 
 /// The steps of the R2 sequence (Martin Roberts, 2018), every start of which is spread evenly.
 const SPREAD: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
+
+/// Parted hair is combed back and down by this much, for each unit sideways.
+const SWEEP: f64 = 0.6;
 
 /// A helix for the strands to rest in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,7 +51,9 @@ pub struct HairStyle {
     pub mass: f64,
     /// In 1/s: each substep keeps `exp(-drag * h)` of the velocity. The default is 2.
     pub drag: f64,
-    /// How often a substep relaxes the lengths. The default is once.
+    /// The solver: relaxation, which is the default, or implicit.
+    pub method: Method,
+    /// How often a substep relaxes the lengths before it solves for them. The default is once.
     pub iterations: u32,
     /// Young's modulus times the second moment of area, in N·m². The default is zero: limp.
     pub bending: f64,
@@ -59,17 +67,18 @@ pub struct HairStyle {
     pub crown: DVec3,
     /// The angle from there to the hairline, in radians. The default is 70 degrees.
     pub scalp: f64,
+    /// How far strands lean away from a parting as they leave the scalp, in radians up to a right
+    /// angle. The parting runs through the crown and the head's y axis. The default is zero: none.
+    pub parting: f64,
 }
 
-/// A rest shape, in lengths of a segment. A straight strand rises by one and has no radius.
+/// A rest shape about the z axis. Neither rotation turns a straight strand.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Helix {
-    radius: f64,
-    rise: f64,
-    angle: f64,
-    /// The length of the second difference, and the distance across three segments.
-    pub(super) kink: f64,
-    pub(super) span: f64,
+    /// The frame of the first segment.
+    first: DQuat,
+    /// From each frame to the next, in the axes of the former.
+    pub(super) joint: DQuat,
 }
 
 impl HairStyle {
@@ -81,6 +90,7 @@ impl HairStyle {
             segment_length,
             mass,
             drag: 2.0,
+            method: Method::Relaxation,
             iterations: 1,
             bending: 0.0,
             curl: None,
@@ -88,6 +98,7 @@ impl HairStyle {
             friction: 0.5,
             crown: DVec3::new(0.0, 0.94, -0.34),
             scalp: 70.0 / 180.0 * PI,
+            parting: 0.0,
         }
     }
 
@@ -110,9 +121,13 @@ impl HairStyle {
         check::non_negative("friction", self.friction)?;
         check::direction("crown", self.crown)?;
         check::within("scalp", self.scalp, 0.0..=PI)?;
+        check::within("parting", self.parting, 0.0..=FRAC_PI_2)?;
+        if self.method == Method::Explicit {
+            return Err(InvalidValue::new("solver", "relaxation or implicit for hair", "explicit"));
+        }
 
         let Some(Curl { radius, pitch }) = self.curl else {
-            return Ok(Helix { radius: 0.0, rise: 1.0, angle: 0.0, kink: 0.0, span: 3.0 });
+            return Ok(Helix { first: DQuat::IDENTITY, joint: DQuat::IDENTITY });
         };
         if self.bending == 0.0 {
             return Err(InvalidValue::new("bending", "above 0 for a curl to hold", self.bending));
@@ -122,21 +137,16 @@ impl HairStyle {
             check::within("curl", pitch, check::RADIUS)? / (TAU * length),
         );
         let chord = |angle: f64| hypot(2.0 * radius * sin(0.5 * angle), slope * angle);
-        if chord(FRAC_PI_2) < 1.0 {
+        if chord(PI) < 1.0 {
             return Err(InvalidValue::new(
                 "curl",
-                "wide enough for four segments in a turn",
+                "wide enough for two segments in a turn",
                 [radius * length, pitch],
             ));
         }
-        let angle = root([0.0, FRAC_PI_2], |angle| chord(angle) - 1.0);
-        Ok(Helix {
-            radius,
-            rise: slope * angle,
-            angle,
-            kink: 2.0 * radius * (1.0 - cos(angle)),
-            span: chord(3.0 * angle),
-        })
+        let angle = root([0.0, PI], |angle| chord(angle) - 1.0);
+        let first = about(DVec3::Y, atan2(2.0 * radius * sin(0.5 * angle), slope * angle));
+        Ok(Helix { first, joint: first.conjugate() * about(DVec3::Z, angle) * first })
     }
 
     /// The unit vector to a strand's root, in the head's frame. It does not depend on the count.
@@ -148,18 +158,36 @@ impl HairStyle {
             * DVec3::new(radius * cosine, height, radius * sine)
     }
 
+    /// The way that a strand grows from the root at `normal`, in the head's frame.
+    pub(super) fn heading(&self, normal: DVec3) -> DVec3 {
+        if self.parting == 0.0 {
+            return normal;
+        }
+        let back = self.crown.with_y(0.0).normalize_or(DVec3::NEG_Z);
+        let side = back.cross(DVec3::Y);
+        let comb = side * normal.dot(side).signum() + back * SWEEP - DVec3::Y * SWEEP;
+        let (sine, cosine) = sincos(self.parting);
+        let lean = comb.reject_from_normalized(normal).normalize_or_zero();
+        (normal * cosine + lean * sine).normalize_or(normal)
+    }
+
     pub(super) fn point_mass(&self) -> f64 {
         self.mass / (self.strands * self.segments) as f64
     }
 }
 
 impl Helix {
-    /// The unit vector along a segment of a strand that grows along `normal`.
-    pub(super) fn direction(&self, normal: DVec3, strand: usize, segment: usize) -> DVec3 {
-        let (across, along) = normal.any_orthonormal_pair();
+    /// The frame of the first segment of a strand that grows along `heading`.
+    pub(super) fn first_frame(&self, heading: DVec3, strand: usize) -> DQuat {
+        let (across, along) = heading.any_orthonormal_pair();
         // Each strand starts at a phase of its own.
-        let (sine, cosine) = sincos(self.angle * segment as f64 + strand as f64);
-        normal * self.rise
-            + (across * cosine + along * sine) * (2.0 * self.radius * sin(0.5 * self.angle))
+        let phase = about(DVec3::Z, strand as f64);
+        DQuat::from_mat3(&DMat3::from_cols(across, along, heading)) * phase * self.first
     }
+}
+
+/// A rotation with the same bits on every platform.
+fn about(axis: DVec3, angle: f64) -> DQuat {
+    let (sine, cosine) = sincos(0.5 * angle);
+    DQuat::from_vec4((axis * sine).extend(cosine))
 }

@@ -22,7 +22,7 @@ use std::borrow::{Borrow, BorrowMut};
 use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
-pub(crate) use self::{air::DRAG_COEFFICIENT, substeps::STIFFEST_SQUARED};
+pub(crate) use self::air::DRAG_COEFFICIENT;
 use self::{island::Island, member::Member, work::Work};
 use crate::{Collider, Deformable, Environment, Reaction, SoftError};
 

@@ -10,7 +10,7 @@ use crate::{
     pattern::Pattern, recipe::Recipe,
 };
 
-const METHODS: &[Method] = &[Method::Relaxation, Method::Explicit, Method::Implicit];
+pub(super) const METHODS: &[Method] = &[Method::Relaxation, Method::Explicit, Method::Implicit];
 const PRECONDITIONERS: &[Preconditioner] = &[Preconditioner::Multigrid, Preconditioner::Jacobi];
 
 /// A [`Deformable`].

@@ -4,8 +4,8 @@ use glam::{DQuat, DVec3, Vec3};
 use phys_core::{InvalidValue, check};
 use serde::{Deserialize, Serialize};
 
-use super::check_count;
-use crate::{Curl, Hair, HairStyle};
+use super::{check_count, code, decode, deformable::METHODS};
+use crate::{Curl, Hair, HairStyle, Method};
 
 /// Strands are stored up to a multiple of this, since a restyle brings the spare ones into use.
 const STRANDS_IN_A_BATCH: usize = 8;
@@ -38,6 +38,50 @@ struct Style {
     friction: f64,
     crown: DVec3,
     scalp: f64,
+    // These are in `StoredHairExtras`.
+    #[serde(skip)]
+    method: Method,
+    #[serde(skip)]
+    parting: f64,
+}
+
+/// What a [`StoredHair`] has no room for.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredHairExtras {
+    method: u8,
+    parting: f64,
+    support: DVec3,
+    /// Of curled hair, batch by batch and segment by segment.
+    frames: Vec<[[f32; STRANDS_IN_A_BATCH]; 4]>,
+}
+
+impl StoredHairExtras {
+    /// Copies them from `hair`, unless they are the defaults.
+    pub fn of(hair: &Hair) -> Option<Self> {
+        let extras = Self {
+            method: code(METHODS, hair.style.method),
+            parting: hair.style.parting,
+            support: hair.support,
+            frames: hair.frames.clone(),
+        };
+        (extras != Self::default()).then_some(extras)
+    }
+
+    fn restore(&self, hair: &mut Hair) -> Result<(), InvalidValue> {
+        if self.frames.len() != hair.frames.len() {
+            let (wanted, found) = (hair.frames.len().to_string(), self.frames.len());
+            return Err(InvalidValue::new("the number of a curl's frames", wanted, found));
+        }
+        for rows in &self.frames {
+            for lane in 0..STRANDS_IN_A_BATCH {
+                let square: f32 = rows.iter().map(|row| row[lane] * row[lane]).sum();
+                check::within("the squared length of a curl's frame", square.into(), 0.99..=1.01)?;
+            }
+        }
+        hair.frames.clone_from(&self.frames);
+        hair.support = check::bounded("the head's support", self.support)?;
+        Ok(())
+    }
 }
 
 mod curl {
@@ -63,20 +107,28 @@ impl StoredHair {
         Self { style, length, head, is_fresh, points }
     }
 
-    /// Makes it again.
-    pub fn build(&self) -> Result<Hair, InvalidValue> {
-        let Self { style, length, head, is_fresh, ref points } = *self;
+    /// Makes it again. Without `extras`, curls get the frames that fit their points.
+    pub fn build(&self, extras: Option<&StoredHairExtras>) -> Result<Hair, InvalidValue> {
+        let Self { mut style, length, head, is_fresh, ref points } = *self;
         let batches = style.strands.div_ceil(STRANDS_IN_A_BATCH);
         check_count(
             &[batches, STRANDS_IN_A_BATCH, style.segments.saturating_add(1)],
             points.len()..=points.len(),
         )?;
+        if let Some(extras) = extras {
+            style.method = decode("solver", METHODS, extras.method)?;
+            style.parting = extras.parting;
+        }
         let mut hair = Hair::new(style, head.0, head.1, head.2)?;
         (hair.head, hair.is_fresh) = (head, is_fresh);
         hair.length = check::within("segment_length", length, check::RADIUS)?;
         for ((strand, index), &(position, velocity)) in places(&style).zip(points) {
             let velocity = check::bounded("velocity", velocity.as_dvec3())?;
             hair.set_point(strand, index, check::bounded("position", position)?, velocity);
+        }
+        match extras {
+            Some(extras) => extras.restore(&mut hair)?,
+            None => (0..batches * STRANDS_IN_A_BATCH).for_each(|strand| hair.derive_frames(strand)),
         }
         Ok(hair)
     }

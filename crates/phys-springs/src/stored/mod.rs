@@ -8,7 +8,10 @@ mod hair;
 
 use phys_core::InvalidValue;
 
-pub use self::{deformable::StoredDeformable, hair::StoredHair};
+pub use self::{
+    deformable::StoredDeformable,
+    hair::{StoredHair, StoredHairExtras},
+};
 
 /// The number that stands for `value`: its place in a list that only ever grows at its end.
 pub fn code<T: PartialEq>(list: &[T], value: T) -> u8 {

@@ -2,7 +2,7 @@
 
 use hecs::Entity;
 use phys_core::InvalidValue;
-use phys_springs::stored::{StoredDeformable, StoredHair};
+use phys_springs::stored::{StoredDeformable, StoredHair, StoredHairExtras};
 use serde::{Deserialize, Serialize};
 
 use super::keys::{Key, Keys, listed};
@@ -33,10 +33,19 @@ impl StoredSoft {
         }
     }
 
+    /// Its row in the section of hair's extras, if it needs one.
+    pub(super) fn hair_extras(
+        (entity, soft): &(Entity, Soft),
+        keys: &Keys,
+    ) -> Option<(Key, StoredHairExtras)> {
+        Some((keys.of(*entity), StoredHairExtras::of(soft.hair.as_ref()?)?))
+    }
+
     pub(super) fn build(
         &self,
         materials: &[MaterialId],
         next_id: u32,
+        hair_extras: &[(Key, StoredHairExtras)],
     ) -> Result<(Entity, Soft), InvalidValue> {
         if self.id >= next_id {
             return Err(InvalidValue::new(
@@ -45,10 +54,11 @@ impl StoredSoft {
                 self.id,
             ));
         }
+        let extras = hair_extras.iter().find(|(key, _)| *key == self.entity).map(|row| &row.1);
         let soft = Soft {
             id: SoftId(self.id),
             deformable: self.deformable.as_deref().map(StoredDeformable::build).transpose()?,
-            hair: self.hair.as_deref().map(StoredHair::build).transpose()?,
+            hair: self.hair.as_deref().map(|hair| hair.build(extras)).transpose()?,
             attachment: self.attachment.map(|key| Attachment(key.into())),
             material: self
                 .material

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use glam::DVec3;
 use hecs::{Entity, World};
 use phys_core::{InvalidValue, check};
+use phys_springs::stored::StoredHairExtras;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -34,6 +35,7 @@ const WRENCHES: Tag = Tag::state("wrenches");
 const SPRINGS: Tag = Tag::state("springs");
 const RODS: Tag = Tag::state("rods");
 const SOFTS: Tag = Tag::state("softs");
+const HAIR_EXTRAS: Tag = Tag::state("hair_extras");
 const INTERVALS: Tag = Tag::state("intervals");
 const ORIGINS: Tag = Tag::state("origins");
 const EMITTERS: Tag = Tag::state("emitters");
@@ -54,6 +56,7 @@ pub(super) struct StoredWorld {
     /// With a length.
     rods: Vec<StoredLink<f64>>,
     softs: Vec<StoredSoft>,
+    hair_extras: Vec<(Key, StoredHairExtras)>,
     intervals: Vec<(Key, StoredActive)>,
     /// The emitter of each body that has one.
     origins: Vec<(Key, u32)>,
@@ -92,6 +95,11 @@ impl StoredWorld {
             springs: snapshot.springs.iter().map(|row| StoredLink::of_spring(row, keys)).collect(),
             rods: snapshot.rods.iter().map(|row| StoredLink::of_rod(row, keys)).collect(),
             softs: snapshot.softs.iter().map(|row| StoredSoft::of(row, keys)).collect(),
+            hair_extras: snapshot
+                .softs
+                .iter()
+                .filter_map(|row| StoredSoft::hair_extras(row, keys))
+                .collect(),
             intervals: keys.column(&snapshot.intervals, |&active| active.into()),
             origins: keys.column(&snapshot.origins, |emitter| emitter.0),
             flow: StoredFlow::of(&snapshot.flow),
@@ -112,6 +120,7 @@ impl StoredWorld {
         sections.put_list(SPRINGS, self.springs)?;
         sections.put_list(RODS, self.rods)?;
         sections.put_list(SOFTS, self.softs)?;
+        sections.put_list(HAIR_EXTRAS, self.hair_extras)?;
         sections.put_list(INTERVALS, self.intervals)?;
         sections.put_list(ORIGINS, self.origins)?;
         sections.put_list(EMITTERS, self.flow.emitters)?;
@@ -138,6 +147,7 @@ impl StoredWorld {
             springs: sections.take_or_default(SPRINGS),
             rods: sections.take_or_default(RODS),
             softs: sections.take_or_default(SOFTS),
+            hair_extras: sections.take_or_default(HAIR_EXTRAS),
             intervals: sections.take_or_default(INTERVALS),
             origins: sections.take_or_default(ORIGINS),
             flow: StoredFlow {
@@ -169,7 +179,7 @@ impl StoredWorld {
         let [next_body, next_soft] = self.next_ids;
         let materials = self.materials.build()?;
         let material_ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
-        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft);
+        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft, &self.hair_extras);
         let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
         Ok(Snapshot {
             settings: self.settings.build()?,
