@@ -1,6 +1,6 @@
 //! Hair, against a plain version of its formulas and against beam theory.
 
-use phys_world::{Hair, HairStyle, Keyframes, glam::DVec3};
+use phys_world::{Hair, HairStyle, Keyframes, Orientation, glam::DVec3};
 
 use crate::{
     plain_hair::{PlainHair, Terms},
@@ -21,24 +21,46 @@ fn lengths(points: &[DVec3]) -> impl Iterator<Item = f64> {
 
 #[test]
 fn hair_moves_as_the_plain_formulas_say() {
-    let shake = "simulation.substeps=20; body.head.keyframes=[{time=0},{time=0.25,position=[0.05,0,0],rotation={axis=[0,1,0],angle_degrees=40}}]";
-    let [start, end] =
-        [0.0, 0.25].map(|time| run(HEAD, &format!("{shake}; simulation.duration={time}")));
-    let (mut plain, keyframes) = (
-        PlainHair::new(start.points("h"), 17),
-        start.scene.world.get::<&Keyframes>(start.entity("head")).unwrap(),
-    );
-    for substep in 1..=300 {
-        let ((centre, orientation), terms) = (
-            keyframes.pose(f64::from(substep) / 1200.0),
-            Terms { length: 0.02, drag: 2.0, friction: 0.5, gravity: DVec3::NEG_Y * G },
-        );
-        plain.advance(centre, orientation, &terms, 1.0 / 1200.0);
+    let shake = "simulation.substeps=40; body.head.keyframes=[{time=0},{time=0.25,position=[0.05,0,0],rotation={axis=[0,1,0],angle_degrees=40}}]";
+    for stiff in ["", "hair.h.bending=1e-5; hair.h.parting_degrees=60;"] {
+        let [start, end] = [0.0, 0.25]
+            .map(|time| run(HEAD, &format!("{stiff} {shake}; simulation.duration={time}")));
+        let world = &start.scene.world;
+        let keyframes = world.get::<&Keyframes>(start.entity("head")).unwrap();
+        let style = *world.get::<&Hair>(start.entity("h")).unwrap().style();
+        let mut plain = PlainHair::new(start.points("h"), 17);
+        for substep in 1..=600 {
+            let (centre, orientation) = keyframes.pose(f64::from(substep) / 2400.0);
+            plain.advance(
+                centre,
+                orientation,
+                &Terms { style, gravity: DVec3::NEG_Y * G },
+                1.0 / 2400.0,
+            );
+        }
+        for (found, expected) in end.points("h").into_iter().zip(plain.points) {
+            near_vector(found, expected, 2e-4);
+        }
     }
-    end.points("h")
-        .into_iter()
-        .zip(plain.points)
-        .for_each(|(found, expected)| near_vector(found, expected, 2e-4));
+}
+
+#[test]
+fn the_built_in_hair_leaves_the_face_clear_through_its_shake() {
+    let mut run =
+        run("hair", "hair.style.strands=200; hair.style.mass=0.002; simulation.duration=0");
+    let head = run.entity("head");
+    for step in 0..300 {
+        run.scene.physics.step(&mut run.scene.world, 1.0 / 60.0).unwrap();
+        let orientation = run.scene.world.get::<&Orientation>(head).unwrap().0;
+        let centre = run.body("head").position;
+        let covers = |point: &DVec3| {
+            let own = orientation.conjugate() * (*point - centre);
+            own.z > 0.0 && own.x.abs() < 0.04 && (-0.05..0.02).contains(&own.y)
+        };
+        let points = run.points("style");
+        let covering = points.chunks(17).filter(|strand| strand.iter().any(covers)).count();
+        assert!(covering <= 6, "{covering} strands in step {step}");
+    }
 }
 
 #[test]
@@ -48,15 +70,15 @@ fn shaken_hair_keeps_its_length_and_stays_out_of_the_head() {
         "hair.style.strands=200; hair.style.segments=16; hair.style.segment_length=0.02; simulation.duration=2",
     );
     let points = run.points("style");
-    lengths(&points).for_each(|length| near(length, 0.32, 0.0064));
+    lengths(&points).for_each(|length| near(length, 0.32, 3e-4));
     assert!(least(points.iter().map(|point| point.distance(run.body("head").position))) > 0.1);
 }
 
 #[test]
 fn a_stiff_strand_droops_in_proportion_to_its_mass() {
-    for mass in [1e-4, 3e-4] {
-        let tip = run(HEAD, &format!("{BRISTLE}; hair.h.bending=4e-4; hair.h.mass={mass}"))
-            .points("h")[16];
+    for (mass, solver) in [(1e-4, "relaxation"), (3e-4, "relaxation"), (3e-4, "implicit")] {
+        let stiff = format!("hair.h.bending=4e-4; hair.h.mass={mass}; hair.h.solver='{solver}'");
+        let tip = run(HEAD, &format!("{BRISTLE}; {stiff}")).points("h")[16];
         // Each segment's mass is at its far end, which adds 4 / 3n to a beam's droop.
         near(-tip.y / (mass * G * 0.32_f64.powi(3) / (8.0 * 4e-4)), 1.0 + 4.0 / 48.0, 0.02);
     }
@@ -64,11 +86,11 @@ fn a_stiff_strand_droops_in_proportion_to_its_mass() {
 
 #[test]
 fn wind_lifts_light_hair_further() {
-    for mass in [1e-4, 1e-3] {
+    for (mass, solver) in [(1e-4, "relaxation"), (1e-3, "relaxation"), (1e-4, "implicit")] {
         let points = run(
             HEAD,
             &format!(
-                "{BRISTLE}; hair.h.mass={mass}; simulation.wind=[3,0,0]; simulation.duration=5"
+                "{BRISTLE}; hair.h.mass={mass}; hair.h.solver='{solver}'; simulation.wind=[3,0,0]; simulation.duration=5"
             ),
         )
         .points("h");
@@ -90,7 +112,7 @@ fn curls_keep_their_shape_without_gravity_and_hang_shorter_with_it() {
         run(HEAD, &format!("{curled}; simulation.gravity=[0,0,0]; simulation.duration={time}"))
             .points("h")
     });
-    start.into_iter().zip(end).for_each(|(start, end)| near_vector(start, end, 2e-3));
+    start.into_iter().zip(end).for_each(|(start, end)| near_vector(start, end, 1e-5));
     let [limp, curly] = ["", curled]
         .map(|changes| least(run(HEAD, changes).points("h").iter().map(|point| point.y)));
     assert!(curly > limp + 0.05, "{curly} {limp}");

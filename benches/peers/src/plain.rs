@@ -17,12 +17,7 @@ pub fn run(name: &str, folder: &Path) -> Result<()> {
     let (table, entity) = scene.softs().next().context("the scene has no hair")?;
     let (hair, mut heads) = (scene.world.get::<&Hair>(entity)?, scene.world.query::<&Keyframes>());
     let (style, head) = (hair.style(), heads.iter().next().context("the head has no keyframes")?);
-    let terms = Terms {
-        length: style.segment_length,
-        drag: style.drag,
-        friction: style.friction,
-        gravity: scene.physics.settings.gravity,
-    };
+    let terms = Terms { style: *style, gravity: scene.physics.settings.gravity };
     let (mut plain, h) = (
         PlainHair::new(hair.positions().collect(), style.segments + 1),
         scene.dt / f64::from(substeps),

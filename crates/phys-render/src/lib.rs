@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod camera;
+mod face;
 mod film;
 mod framing;
 mod hair;

@@ -8,6 +8,7 @@ use phys_world::{
 use crate::{
     Camera, Framing,
     camera::View,
+    face,
     hair::{self, Shade},
     raster::{Hit, draw, pass},
     stage::{Body, Facet, Stage},
@@ -18,7 +19,6 @@ const WALL: DVec3 = DVec3::new(0.66, 0.67, 0.69);
 const MESH: DVec3 = DVec3::new(0.36, 0.46, 0.33);
 const SPRING: DVec3 = DVec3::splat(0.08);
 const ROPE: DVec3 = DVec3::new(0.5, 0.3, 0.1);
-const SKIN: DVec3 = DVec3::new(0.75, 0.5, 0.36);
 const FIXED: DVec3 = DVec3::splat(0.3);
 
 /// Bodies run through these from the first id to the last, which shows how they mix.
@@ -175,7 +175,16 @@ impl<'a> Shader<'a> {
         } else {
             FIXED
         };
-        self.gloss(if body.is_head { SKIN } else { paint * patch }, point, normal, ray)
+        self.gloss(
+            if body.is_head {
+                face::paint(body.orientation.conjugate() * normal)
+            } else {
+                paint * patch
+            },
+            point,
+            normal,
+            ray,
+        )
     }
 
     fn facet(&self, hit: Hit, ray: DVec3) -> DVec3 {

@@ -27,6 +27,7 @@ const MADE_OF_MATERIAL: &[&str] = &[
     "mesh",
 ];
 const WEIGHED: &[&str] = MADE_OF_MATERIAL.split_at(5).0;
+const BODIES: &[&str] = MADE_OF_MATERIAL.split_at(4).0;
 
 /// The keys that only contact reads.
 const OF_CONTACT: &[&str] = &[
@@ -47,6 +48,8 @@ struct Survey<'a> {
     materials: BTreeMap<&'a str, bool>,
     kinds: BTreeSet<&'a str>,
     is_random: bool,
+    /// Whether any body is dynamic. Hair near one steps by relaxation, whatever its solver.
+    has_dynamic: bool,
 }
 
 impl Source {
@@ -108,12 +111,14 @@ impl<'a> Survey<'a> {
             materials: BTreeMap::new(),
             kinds: BTreeSet::new(),
             is_random: false,
+            has_dynamic: false,
         };
         for (kind, name, table) in source.named_tables() {
             survey.kinds.insert(kind);
             let is_set = |key| table.get(key).is_some_and(|value| !is_zero(value));
             survey.is_random |= kind == "emitter"
                 || ["jitter", "random_velocity", "random_rotation"].into_iter().any(is_set);
+            survey.has_dynamic |= BODIES.contains(&kind) && !is_immovable(table);
             if MADE_OF_MATERIAL.contains(&kind) {
                 let material = table.get("material").and_then(Value::as_str).unwrap_or(DEFAULT);
                 let has_mass = table.contains_key("mass") || survey.has_column(kind, name, "mass");
@@ -179,6 +184,9 @@ impl<'a> Survey<'a> {
             }
             (_, "tolerance" | "preconditioner") if word(table, "solver") != "implicit" => {
                 "only solver = \"implicit\" reads it"
+            }
+            ("hair", "iterations") if word(table, "solver") == "implicit" && !self.has_dynamic => {
+                "only solver = \"relaxation\" reads it"
             }
             (_, "mass") if is_immovable(table) => "forces do not move a fixed or kinematic body",
             _ if self.has_column(kind, name, key) => "every row of its table gives its own",

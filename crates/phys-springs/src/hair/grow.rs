@@ -43,7 +43,9 @@ impl Hair {
         let (mut point, mut direction) = (self.root(strand), self.head.1 * heading);
         for index in 0..=style.segments {
             self.set_point(strand, index, point, DVec3::ZERO);
-            direction = if hangs { self.droop(point, direction) } else { frame * DVec3::Z };
+            // Stiff hair leaves the scalp as its root holds it.
+            let droops = hangs && (index > 0 || style.bending == 0.0);
+            direction = if droops { self.droop(point, direction) } else { frame * DVec3::Z };
             point += direction * self.length;
             frame *= self.helix.joint;
         }
@@ -79,7 +81,7 @@ impl Hair {
     }
 
     /// Gives a curled strand the frames that fit its points with no joint twisted.
-    pub(crate) fn derive_frames(&mut self, strand: usize) {
+    pub(super) fn derive_frames(&mut self, strand: usize) {
         if self.style.curl.is_none() {
             return;
         }
@@ -88,6 +90,15 @@ impl Hair {
             let frame = rest.along(self.tangent(strand, segment + 1).into());
             frame.write(&mut self.frames[strand / LANES * segments + segment], strand % LANES);
             rest = frame * self.helix.joint.into();
+        }
+    }
+
+    /// Gives frames to curls that have only their points, and lets them [set](super::setting).
+    #[cfg(feature = "stored")]
+    pub(crate) fn start_setting(&mut self) {
+        (0..self.roots.len() * LANES).for_each(|strand| self.derive_frames(strand));
+        if self.style.curl.is_some() && !self.is_fresh {
+            self.setting_time = super::setting::SETTING_TIME;
         }
     }
 

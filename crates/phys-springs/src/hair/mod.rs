@@ -13,6 +13,7 @@ mod nearby;
 mod plan;
 mod pull;
 mod response;
+mod setting;
 mod step;
 mod strands;
 mod style;
@@ -65,6 +66,8 @@ pub struct Hair {
     pub(crate) frames: Vec<FrameRows>,
     /// The acceleration that has lately held a dynamic head up, as a floor does.
     pub(crate) support: DVec3,
+    /// The time until its curls have [set](setting).
+    pub(crate) setting_time: f64,
 }
 
 impl Hair {
@@ -93,6 +96,7 @@ impl Hair {
             roots: Vec::new(),
             frames: Vec::new(),
             support: DVec3::ZERO,
+            setting_time: 0.0,
         };
         hair.plant();
         (0..hair.roots.len() * LANES).for_each(|strand| hair.grow(strand));

@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 use phys_core::rotate;
 
-use super::{Hair, HairStyle};
+use super::{Hair, HairStyle, setting::Distances};
 use crate::{
     Environment, SoftError,
     collider::{ColliderState, Terms, ease_speed},
@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub(super) length: f64,
     /// The rotation from one segment's frame to the next at rest, if the hair is curled.
     pub(super) curl: Option<DQuat>,
+    /// What holds a curl that has yet to set.
+    pub(super) distances: Option<Distances>,
     /// The head's place among the colliders.
     pub(super) head: usize,
     pub(super) head_radius: f64,
@@ -124,6 +126,7 @@ impl Plan {
             dt,
             length,
             curl: style.curl.map(|_| hair.helix.joint),
+            distances: hair.distances(),
             head,
             head_radius,
             is_head_dynamic: carrier.is_dynamic(),
@@ -204,8 +207,13 @@ pub(super) fn flown<'a>(collider: &ColliderState<'a>, time: f64, h: f64) -> Coll
 }
 
 impl Hair {
+    pub(super) fn distances(&self) -> Option<Distances> {
+        self.style.curl.and_then(|_| Distances::new(self.helix.joint, self.setting_time))
+    }
+
     /// What a step does before its substeps: it grows the hair, and combs it if it is new.
     pub(super) fn prepare(&mut self, plan: &Plan, colliders: &[ColliderState]) {
+        self.setting_time = (self.setting_time - plan.dt).max(0.0);
         if plan.length != self.length {
             self.lengthen(plan.length);
         }

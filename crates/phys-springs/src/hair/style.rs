@@ -20,6 +20,9 @@ const SPREAD: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
 /// Parted hair is combed back and down by this much, for each unit sideways.
 const SWEEP: f64 = 0.6;
 
+/// How far behind the crown a parting has faded out, in radii of the head.
+const PARTING_END: f64 = 0.3;
+
 /// A helix for the strands to rest in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -68,7 +71,8 @@ pub struct HairStyle {
     /// The angle from there to the hairline, in radians. The default is 70 degrees.
     pub scalp: f64,
     /// How far strands lean away from a parting as they leave the scalp, in radians up to a right
-    /// angle. The parting runs through the crown and the head's y axis. The default is zero: none.
+    /// angle. The parting runs from the hairline over the top of the head, +y, to the crown.
+    /// The default is zero: none.
     pub parting: f64,
 }
 
@@ -165,7 +169,10 @@ impl HairStyle {
         }
         let back = self.crown.with_y(0.0).normalize_or(DVec3::NEG_Z);
         let side = back.cross(DVec3::Y);
-        let comb = side * normal.dot(side).signum() + back * SWEEP - DVec3::Y * SWEEP;
+        // The parting ends a little behind the crown, so that hair covers the back of the head.
+        let ahead = normal.dot(side.cross(self.crown.normalize()).normalize_or_zero());
+        let parted = (1.0 + ahead / PARTING_END).clamp(0.0, 1.0) * normal.dot(side).signum();
+        let comb = side * parted + (back - DVec3::Y) * SWEEP;
         let (sine, cosine) = sincos(self.parting);
         let lean = comb.reject_from_normalized(normal).normalize_or_zero();
         (normal * cosine + lean * sine).normalize_or(normal)

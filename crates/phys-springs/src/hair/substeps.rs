@@ -17,6 +17,9 @@ pub(super) const STIFFEST: f64 = 1.0 / 16.0;
 const SLIP: f64 = 0.5;
 const IMPLICIT_SLIP: f64 = 4.0;
 
+/// The same in radii of the head, whose surface a substep takes to be flat.
+const SLIP_ROUND_HEAD: f64 = 0.25;
+
 /// In radians: how far the head may turn in an implicit substep.
 const IMPLICIT_TURN: f64 = 0.1;
 
@@ -57,13 +60,14 @@ impl Hair {
             return Ok(at_rest);
         }
         let spin = colliders[plan.head].source.flight.spin().length();
-        let crossing = plan.length / self.slip(plan, colliders);
+        let slip = self.slip(plan, colliders);
         let longest = if method == Method::Implicit {
-            (IMPLICIT_SLIP * crossing).min(IMPLICIT_TURN / spin)
+            (IMPLICIT_SLIP * plan.length / slip).min(IMPLICIT_TURN / spin)
         } else {
             let whirl = spin * spin * (plan.head_radius + 0.5 * plan.strand_length());
-            (SLIP * crossing).min(self.taut_substep(whirl))
+            (SLIP * plan.length / slip).min(self.taut_substep(whirl))
         };
+        let longest = longest.min(SLIP_ROUND_HEAD * plan.head_radius / slip);
         Ok(at_rest.max((plan.dt / longest).ceil().min(MOST_FOR_MOTION) as u32))
     }
 

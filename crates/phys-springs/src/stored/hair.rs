@@ -51,6 +51,7 @@ pub struct StoredHairExtras {
     method: u8,
     parting: f64,
     support: DVec3,
+    setting_time: f64,
     /// Of curled hair, batch by batch and segment by segment.
     frames: Vec<[[f32; STRANDS_IN_A_BATCH]; 4]>,
 }
@@ -62,6 +63,7 @@ impl StoredHairExtras {
             method: code(METHODS, hair.style.method),
             parting: hair.style.parting,
             support: hair.support,
+            setting_time: hair.setting_time,
             frames: hair.frames.clone(),
         };
         (extras != Self::default()).then_some(extras)
@@ -80,6 +82,7 @@ impl StoredHairExtras {
         }
         hair.frames.clone_from(&self.frames);
         hair.support = check::bounded("the head's support", self.support)?;
+        hair.setting_time = check::within("a curl's time to set", self.setting_time, 0.0..=1.0)?;
         Ok(())
     }
 }
@@ -128,7 +131,7 @@ impl StoredHair {
         }
         match extras {
             Some(extras) => extras.restore(&mut hair)?,
-            None => (0..batches * STRANDS_IN_A_BATCH).for_each(|strand| hair.derive_frames(strand)),
+            None => hair.start_setting(),
         }
         Ok(hair)
     }

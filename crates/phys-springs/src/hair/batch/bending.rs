@@ -11,7 +11,9 @@ use super::{
     Batch,
     point::{Ends, aim, apply_forces, solve, spread},
 };
-use crate::hair::{Roots, energy::ROOT_JOINT, frame::Frame, plan::Substep, substeps::STIFFEST};
+use crate::hair::{
+    Roots, energy::ROOT_JOINT, frame::Frame, plan::Substep, setting::Distances, substeps::STIFFEST,
+};
 
 impl<S: Simd> Batch<'_, S> {
     #[inline(always)]
@@ -24,6 +26,9 @@ impl<S: Simd> Batch<'_, S> {
             Some(joint) => {
                 self.strain_curls(root, Frame::spread(simd, joint));
                 self.untwist();
+                if let Some(distances) = &self.plan.distances {
+                    self.keep_distances(root, distances);
+                }
             }
             None => self.strain_straight(root),
         }
@@ -55,6 +60,31 @@ impl<S: Simd> Batch<'_, S> {
             *frame = frame.along(point.tangent);
             point.moment = frame.strain(rest) * weight;
             (rest, weight) = (*frame * joint, weight.constant(1.0));
+        }
+    }
+
+    /// Replaces their share of the moments by those of a curl's `distances`.
+    #[inline(always)]
+    fn keep_distances(&mut self, root: Frame<f32x8<S>>, distances: &Distances) {
+        let (free, share) =
+            (&mut self.points[1..], f32x8::splat(self.simd, distances.share as f32));
+        let none = spread(self.simd, DVec3::ZERO);
+        // The gradient of their energy in each tangent.
+        free.iter_mut().for_each(|point| point.force = none);
+        free[0].force = (free[0].tangent - root.tangent()) * share.constant(ROOT_JOINT);
+        for index in 1..free.len() {
+            let kink = distances.kink_strain([free[index - 1].tangent, free[index].tangent]);
+            free[index - 1].force = free[index - 1].force - kink;
+            free[index].force = free[index].force + kink;
+            if let [.., a, b, c] = &mut free[..=index] {
+                let span = distances.span_strain([a.tangent, b.tangent, c.tangent]);
+                (a.force, b.force, c.force) = (a.force + span, b.force + span, c.force + span);
+            }
+        }
+        let mut moment = none;
+        for point in free.iter_mut().rev() {
+            moment = moment + point.tangent.cross(point.force);
+            point.moment = point.moment + (moment - point.moment) * share;
         }
     }
 

@@ -1,11 +1,27 @@
 //! A point against a surface, as a stiff spring within the solve.
+//!
+//! In each iteration friction is the drag that would give Coulomb's force at the last one's slip.
 
 use glam::{DMat3, DVec3};
 
 use crate::{
     collider::side,
-    hair::{plan::Obstacle, pull::outer},
+    hair::{plan::Substep, pull::outer},
 };
+
+/// After this many iterations a contact keeps its load and does not let go, which ends any cycle.
+const PATIENCE: u32 = 8;
+
+/// Friction has settled when an iteration changes it by less than this share.
+const FRICTION_TOLERANCE: f64 = 0.1;
+
+/// What all the contacts of a substep share.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spring {
+    pub(super) stiffness: f64,
+    /// A length too small to matter.
+    pub(super) slop: f64,
+}
 
 /// The surface is the plane nearest to where the point starts.
 #[derive(Clone, Copy, Debug)]
@@ -20,34 +36,30 @@ pub(super) struct Contact {
     /// The least move off the surface that the point may make. It is negative across a gap.
     least: f64,
     friction: f64,
+    /// The force along the normal that friction is reckoned from, once there has been an iteration.
+    load: Option<f64>,
+    /// The slip that friction is reckoned at.
+    sliding: f64,
     /// The stiffness along the normal, which is zero while the point is free of the surface.
     firmness: f64,
-    /// The stiffness against slip, which stands for friction in one iteration.
+    /// The stiffness against slip.
     grip: f64,
 }
 
-/// What an iteration did to a contact.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Change {
-    None,
-    /// It let go, or began to slide.
-    Loosened,
-    /// It began to push.
-    Closed,
-}
-
 impl Contact {
-    /// The contact of a point at `start`, which last moved by `coasting`. It is closed.
+    /// A closed contact, of a point at `start` that has the `velocity`. Until an iteration tells
+    /// more, it bears the point's weight and goes on slipping as it was.
     pub(super) fn new(
-        obstacles: &[Obstacle],
+        substep: &Substep,
         (obstacle, part): (usize, u32),
         start: DVec3,
-        coasting: DVec3,
+        velocity: DVec3,
         spring: Spring,
     ) -> Self {
-        let Obstacle { pose, terms } = &obstacles[obstacle];
+        let (pose, terms) = (&substep.obstacles[obstacle].pose, &substep.obstacles[obstacle].terms);
         let (proximity, carry) = (side(pose, part, start, terms), pose.carry(start));
-        let rests = terms.friction > 0.0 && coasting.distance(carry) < spring.slop;
+        let slip = (velocity * substep.h - carry).reject_from_normalized(proximity.normal);
+        let sliding = slip.length().max(spring.slop);
         Self {
             obstacle,
             part,
@@ -56,8 +68,10 @@ impl Contact {
             carry,
             least: (terms.radius - proximity.distance).min(terms.ease),
             friction: terms.friction,
+            load: None,
+            sliding,
             firmness: spring.stiffness,
-            grip: if rests { spring.stiffness } else { 0.0 },
+            grip: (terms.friction * substep.gain.length() / sliding).min(spring.stiffness),
         }
     }
 
@@ -70,29 +84,39 @@ impl Contact {
         outer(self.normal * (self.firmness - self.grip), self.normal) + DMat3::IDENTITY * self.grip
     }
 
-    /// Chooses the stiffnesses for the next iteration. The last one's linear system gave the point the
-    /// move `solved`, which tells the forces, and the turned segments gave it `motion`.
-    pub(super) fn update(&mut self, solved: DVec3, motion: DVec3, spring: Spring) -> Change {
+    /// Chooses the stiffnesses for the next iteration, and returns whether it needs one.
+    ///
+    /// The linear system gave the point the move `solved`, which tells the forces. The turned segments
+    /// gave it `motion`.
+    pub(super) fn update(
+        &mut self,
+        [solved, motion]: [DVec3; 2],
+        iteration: u32,
+        spring: Spring,
+    ) -> bool {
         self.push = self.force(solved);
-        if self.firmness == 0.0 {
-            let closes = self.depth(motion) > spring.slop;
+        let (is_patient, pressure) = (iteration < PATIENCE, self.firmness * self.depth(solved));
+        let closes = self.firmness == 0.0 && self.depth(motion) > spring.slop;
+        let opens = is_patient && pressure < -spring.slop;
+        if closes || opens {
             self.firmness = if closes { spring.stiffness } else { 0.0 };
-            return if closes { Change::Closed } else { Change::None };
         }
-        let load = self.firmness * self.depth(solved);
-        if load < 0.0 {
-            (self.firmness, self.grip) = (0.0, 0.0);
-            return if load < -spring.slop { Change::Loosened } else { Change::None };
-        }
-        // Alone, the point would slip as far as the force on it passes Coulomb's limit.
-        let (limit, slip) = (self.friction * load, self.slip(solved).length());
-        let sliding = (self.grip + 1.0) * slip - limit;
-        let grip =
-            if sliding * spring.stiffness > limit { limit / sliding } else { spring.stiffness };
-        let is_off = (grip - self.grip).abs() * slip > spring.slop + 0.1 * limit;
-        let loosens = grip < self.grip && is_off;
-        self.grip = if limit > 0.0 { grip } else { 0.0 };
-        if loosens { Change::Loosened } else { Change::None }
+
+        // Load and friction change each other, and would swing if each took the other's last value.
+        let (slip, pressure) = (self.slip(solved).length(), pressure.max(0.0));
+        let load = match self.load {
+            None => pressure,
+            Some(load) => {
+                self.sliding = slip.max(spring.slop);
+                if is_patient { load.midpoint(pressure) } else { load }
+            }
+        };
+        let (limit, used) = (self.friction * load, self.grip * slip);
+        self.load = Some(load);
+        self.grip = (limit / self.sliding).min(spring.stiffness);
+        let wanted = (limit * slip / slip.max(spring.slop)).min(spring.stiffness * slip);
+        let is_off = (wanted - used).abs() > FRICTION_TOLERANCE * limit + spring.slop;
+        closes || opens || is_patient && is_off
     }
 
     fn depth(&self, motion: DVec3) -> f64 {
@@ -102,12 +126,4 @@ impl Contact {
     fn slip(&self, motion: DVec3) -> DVec3 {
         (motion - self.carry).reject_from_normalized(self.normal)
     }
-}
-
-/// What all the contacts of a substep share.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Spring {
-    pub(super) stiffness: f64,
-    /// A length too small to matter.
-    pub(super) slop: f64,
 }

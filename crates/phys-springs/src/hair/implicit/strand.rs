@@ -3,7 +3,7 @@
 use glam::{DMat3, DQuat, DVec3};
 
 use super::{
-    contact::{Change, Contact, Spring},
+    contact::{Contact, Spring},
     newton::{self, Link},
 };
 use crate::{
@@ -20,9 +20,6 @@ use crate::{
 };
 
 const MAX_ITERATIONS: u32 = 24;
-
-/// After this many iterations, a contact that lets go or slides is no reason for another.
-const PATIENCE: u32 = 6;
 
 /// In radians. The solve has converged when no segment turns by more in an iteration.
 const TOLERANCE: f64 = 0.01;
@@ -149,10 +146,9 @@ impl<'a> Strand<'a> {
             if !self.links.iter().all(|link| link.turn.is_finite()) {
                 return false;
             }
-            let change = self.turn((MAX_TURN / greatest).min(1.0), spring);
+            let has_changed = self.turn((MAX_TURN / greatest).min(1.0), iteration, spring);
             let has_new = self.find_contacts(substep, spring, false);
-            let allowed = if iteration < PATIENCE { Change::None } else { Change::Loosened };
-            if greatest < TOLERANCE && change <= allowed && !has_new {
+            if greatest < TOLERANCE && !has_changed && !has_new {
                 return true;
             }
         }
@@ -226,9 +222,13 @@ impl<'a> Strand<'a> {
             let is_known =
                 node.contacts.iter().any(|contact| (contact.obstacle, contact.part) == key);
             if !is_known && collide(candidates, index, pose, path, terms).is_some() {
-                let coasting = node.velocity * substep.h;
-                let obstacles = &substep.obstacles;
-                node.contacts.push(Contact::new(obstacles, key, node.position, coasting, spring));
+                node.contacts.push(Contact::new(
+                    substep,
+                    key,
+                    node.position,
+                    node.velocity,
+                    spring,
+                ));
                 has_new = true;
             }
         }
@@ -263,8 +263,8 @@ impl<'a> Strand<'a> {
         }
     }
 
-    /// Takes a `share` of Newton's step. Returns the greatest change to a contact.
-    fn turn(&mut self, share: f64, spring: Spring) -> Change {
+    /// Takes a `share` of Newton's step. Returns whether a contact needs another.
+    fn turn(&mut self, share: f64, iteration: u32, spring: Spring) -> bool {
         for (node, link) in self.nodes.iter_mut().zip(&self.links) {
             node.guess = node.guess.turned((link.turn * share).into());
             // A stiff contact's force is known only in the linear system: the step's error swamps it.
@@ -272,12 +272,12 @@ impl<'a> Strand<'a> {
             node.solved = node.motion + link.shift;
         }
         self.place();
-        let mut greatest = Change::None;
+        let mut has_changed = false;
         for node in &mut self.nodes {
             for contact in &mut node.contacts {
-                greatest = greatest.max(contact.update(node.solved, node.motion, spring));
+                has_changed |= contact.update([node.solved, node.motion], iteration, spring);
             }
         }
-        greatest
+        has_changed
     }
 }
