@@ -1,10 +1,11 @@
 //! Hair, against a plain version of its formulas and against beam theory.
 
+use phys_scene::Checkpoint;
 use phys_world::{Hair, HairStyle, Keyframes, Orientation, glam::DVec3};
 
 use crate::{
     plain_hair::{PlainHair, Terms},
-    run::{G, least, mean, near, near_vector, run},
+    run::{G, least, mean, near, near_vector, run, source},
 };
 
 const HEAD: &str = "simulation.duration = 3
@@ -175,4 +176,22 @@ fn hair_whose_head_is_gone_is_reported() {
     let mut run = run(HEAD, "simulation.duration=0.1");
     run.scene.world.despawn(run.entity("head")).unwrap();
     assert_eq!(run.scene.physics.step(&mut run.scene.world, 0.01).unwrap().loose_attachments, 1);
+}
+
+#[test]
+fn parted_curls_resume_with_the_same_bits_in_either_solver() {
+    for solver in ["relaxation", "implicit"] {
+        let source = source("curls", &format!("hair.style.strands=11; hair.style.solver='{solver}'"));
+        let [mut unbroken, mut resumed] = [(); 2].map(|()| source.build().unwrap());
+        for _ in 0..10 {
+            let mut bytes = Vec::new();
+            Checkpoint::write(&resumed, &source, "", &mut bytes).unwrap();
+            resumed = Checkpoint::from_bytes(&bytes).unwrap().scene;
+            let [first, second] = [&mut unbroken, &mut resumed].map(|scene| {
+                scene.step().unwrap();
+                scene.physics.measure(&scene.world).unwrap().state_hash
+            });
+            assert_eq!(first, second);
+        }
+    }
 }

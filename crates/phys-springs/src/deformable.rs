@@ -78,6 +78,11 @@ impl Deformable {
         &self.pattern.triangles
     }
 
+    /// Whether it is cloth, on which the air presses.
+    pub fn is_cloth(&self) -> bool {
+        self.pattern.kind == crate::pattern::Kind::Cloth
+    }
+
     /// Moves a point. A pinned one then stays there.
     pub fn set_position(&mut self, point: usize, position: DVec3) -> Result<(), InvalidValue> {
         let slot = self.slot("point", point)?;

@@ -1,5 +1,6 @@
 //! The panels round the scene.
 
+mod idle;
 mod notices;
 mod pendulum;
 mod readings;

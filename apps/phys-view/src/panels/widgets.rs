@@ -20,6 +20,15 @@ pub(super) fn heading(ui: &mut Ui, text: &str) {
     ui.strong(text);
 }
 
+/// Adds controls that are greyed out if there is a reason why they are `idle`, which a hover shows.
+pub(super) fn unless<T>(ui: &mut Ui, idle: Option<&str>, add: impl FnOnce(&mut Ui) -> T) -> T {
+    let added = ui.add_enabled_ui(idle.is_none(), add);
+    if let Some(reason) = idle.filter(|_| ui.rect_contains_pointer(added.response.rect)) {
+        added.response.show_tooltip_text(reason);
+    }
+    added.inner
+}
+
 /// A scene may start outside the range, and a value that is typed may go outside it too.
 pub(super) fn slider<'a, T: Numeric>(
     label: &str,

@@ -1,5 +1,6 @@
 //! A running scene. It obeys commands and gives reports, and knows nothing of windows.
 
+mod contents;
 mod gauges;
 mod hand;
 mod origin;
@@ -14,14 +15,15 @@ use phys_render::Framing;
 use phys_scene::Scene;
 use phys_world::glam::{DQuat, DVec3};
 
-use self::{gauges::Gauges, hand::Hand};
 pub(crate) use self::{
+    contents::Contents,
     gauges::Readings,
     origin::Origin,
     runner::Runner,
     stopwatch::Stopwatch,
     tuning::{AIR_DENSITY, Tuning},
 };
+use self::{gauges::Gauges, hand::Hand};
 use crate::{
     handle::Handle,
     picture::{Picture, Studio},
@@ -63,6 +65,7 @@ pub(crate) struct Report {
     /// Counts the times that a scene has brought its own tuning.
     pub(crate) edition: u64,
     pub(crate) tuning: Tuning,
+    pub(crate) contents: Contents,
     /// Counts the times that the camera should take up the framing.
     pub(crate) framings: u64,
     pub(crate) framing: Framing,
@@ -208,6 +211,7 @@ impl Simulation {
             errors: errors.into_iter().flatten().cloned().collect(),
             edition: self.edition,
             tuning: Tuning::of(&self.scene),
+            contents: Contents::of(&self.scene),
             framings: self.framings,
             framing: self.framing,
             readings: self.gauges.readings.clone(),

@@ -35,7 +35,7 @@ impl Origin {
     /// A file wins over a built-in scene of its name.
     pub(crate) fn find(name: Option<&Path>, mut overrides: Vec<String>) -> Result<Self> {
         let Some(name) = name else {
-            // In a vacuum, the mass of limp hair would make no difference to how it moves.
+            // Air lets the hair trail behind a head that is dragged about.
             overrides.insert(0, format!("simulation.air_density={AIR_DENSITY}"));
             return Ok(Self { overrides, ..Self::built_in(BuiltIn::find("hair")?) });
         };

@@ -20,6 +20,7 @@ fn the_screen_has_the_frame_rate_the_step_time_and_the_controls() {
 fn sliders_restyle_the_hair_while_it_runs() {
     let mut rig = Rig::new(HEAD);
     let before = *rig.soft::<Hair>().style();
+    rig.slide("air density", 0.2);
     for (label, share) in [("hairs", 0.5), ("mass", 0.9), ("damping", 0.5), ("iterations", 0.5)] {
         rig.slide(label, share);
     }
@@ -68,6 +69,7 @@ fn space_pauses_n_steps_and_a_reset_keeps_the_sliders() {
 #[test]
 fn lists_switch_the_integrator_the_solver_and_the_scene() {
     let mut rig = Rig::new(&format!("{SHEET}stiffness = 200"));
+    rig.choose("solver: sheet", "explicit");
     rig.choose("integrator", "rk4");
     assert_eq!(rig.simulation.scene.physics.settings.integrator, Integrator::Rk4);
     rig.choose("solver: sheet", "implicit");
@@ -76,6 +78,47 @@ fn lists_switch_the_integrator_the_solver_and_the_scene() {
     rig.choose("scene", "cradle");
     assert_eq!(rig.viewer.report.name, "cradle");
     assert!(rig.viewer.tuning.solvers.is_empty() && rig.viewer.camera != camera);
+}
+
+/// The controls that do not answer a click.
+fn greyed(scene: &str) -> Vec<&'static str> {
+    let sliders = ["mass", "iterations", "gravity y", "wind x", "wind z", "drag", "air density"];
+    let is_dead = |label: &&str| {
+        let mut rig = Rig::new(scene);
+        let before = rig.viewer.tuning.clone();
+        if before.hairs.is_empty() && sliders[..2].contains(label) {
+            return false;
+        }
+        // A click there opens a list, which then shows the names that were not chosen.
+        rig.slide(label, 0.3);
+        rig.viewer.tuning == before && !rig.shows("rk4") && !rig.shows("hooke")
+    };
+    sliders.into_iter().chain(["integrator", "contact model"]).filter(is_dead).collect()
+}
+
+#[test]
+fn controls_that_would_have_no_effect_are_greyed_out() {
+    assert_eq!(greyed(BALL), ["wind x", "wind z", "air density"]);
+    assert_eq!(greyed(&format!("drag = 1\n{BALL}")), ["air density"]);
+    assert_eq!(greyed("drag = 1\n[body.ball]\nsphere = 1"), ["air density", "contact model"]);
+    assert_eq!(greyed(&format!("{BALL}motion = 'fixed'")).len(), 7);
+    assert_eq!(greyed(SHEET), ["integrator"]);
+    assert_eq!(greyed(HEAD), ["mass", "integrator"]);
+    assert_eq!(
+        greyed(&format!("{HEAD}bending = 1e-7\nsolver = 'implicit'")),
+        ["iterations", "integrator"]
+    );
+}
+
+#[test]
+fn a_greyed_control_says_why_and_comes_back_when_it_can_act() {
+    let mut rig = Rig::new(BALL);
+    rig.point_at(rig.find("wind x"));
+    rig.run(3);
+    assert!(rig.shows("Wind acts through drag"));
+    rig.slide("drag", 0.5);
+    rig.slide("wind x", 0.9);
+    assert!(rig.simulation.scene.physics.settings.wind.x > 5.0);
 }
 
 #[test]
@@ -132,7 +175,7 @@ fn the_pendulum_view_swings_every_integrator_while_the_scene_waits() {
 fn the_hair_bears_each_slider_at_either_end() {
     let labels = ["mass", "rest length", "damping", "iterations", "bending", "gravity y", "wind x"];
     for (label, share) in labels.into_iter().flat_map(|label| [(label, 0.01), (label, 0.99)]) {
-        let mut rig = Rig::new(HEAD);
+        let mut rig = Rig::new(&format!("air_density = 1.2\n{HEAD}"));
         rig.slide(label, share);
         rig.run(20);
         assert_eq!(rig.viewer.report.errors, [""; 0], "{label}");
