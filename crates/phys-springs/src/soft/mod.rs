@@ -28,7 +28,7 @@ use std::borrow::{Borrow, BorrowMut};
 
 use phys_collide::ColliderTree;
 
-pub(crate) use self::{air::DRAG_COEFFICIENT, pace::STIFFEST_SQUARED};
+pub(crate) use self::air::DRAG_COEFFICIENT;
 pub use self::step::SoftStep;
 use self::{island::Island, islands::Surroundings, member::Member, work::Work};
 use crate::{Collider, Deformable, Environment, Reaction, SoftError};
