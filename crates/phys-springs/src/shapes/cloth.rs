@@ -52,7 +52,7 @@ impl Cloth {
                 value,
             ));
         }
-        let compliances = self.compliances(whole_area, length)?;
+        let compliances = self.compliances(whole_area, length, 0.0)?;
         let (lattice, mut elements) = (Lattice([points[0], points[1], 1]), Elements::default());
         let steps = [u / (points[0] - 1) as f64, v / (points[1] - 1) as f64, DVec3::ZERO];
         let (area, sides) =

@@ -14,11 +14,7 @@ use crate::{
     linear::multigrid::Structure,
     pattern::{Kind, Pattern, RIGID_STRAIN, TIES_SHARE},
     recipe::Recipe,
-    soft::STIFFEST_SQUARED,
 };
-
-/// With relaxation, a gas stretches cloth that cannot stretch by about this share.
-const INFLATED_STRAIN: f64 = 0.004;
 
 /// What lies within a surface, besides its own points.
 pub(super) enum Filling {
@@ -83,13 +79,10 @@ impl Draft {
         let skin = (0..rest.len() as u32).filter(|&slot| is_outside[slot as usize]).collect();
 
         let sails = faces.iter().filter(|_| kind == Kind::Cloth);
-        let area: f64 = sails.map(|&corners| area(&rest, corners)).sum();
+        let area = sails.map(|&corners| area(&rest, corners)).sum();
         let mass: f64 = masses.iter().sum();
         let weight = GRAVITY * length / spacing * mass / masses.len() as f64;
-        // By Laplace's law, in N/m. It is a tube's, and half as much again as a ball's.
-        let charge: f64 = chambers.iter().map(|chamber| chamber.charge).sum();
-        let tension = if charge > 0.0 { 2.0 * charge / area } else { 0.0 };
-        let rigid_compliance = RIGID_STRAIN * spacing / (weight + tension * spacing);
+        let rigid_compliance = RIGID_STRAIN * spacing / weight;
         let mut frequencies = Frequencies {
             rest: &rest,
             masses: &masses,
@@ -102,13 +95,8 @@ impl Draft {
             Kind::Jelly => frequencies.add_cells(&fabric),
             _ => fabric.inspect(&mut frequencies),
         }
-        let Frequencies { sums, mut stiffest, is_inextensible, .. } = frequencies;
+        let Frequencies { sums, stiffest, is_inextensible, .. } = frequencies;
         let mut fastest = sums.into_iter().fold(0.0, f64::max);
-        if is_inextensible {
-            // A sweep yields as if each spring had the compliance h²/m.
-            let rate = tension * masses.len() as f64 / mass;
-            stiffest = stiffest.max(STIFFEST_SQUARED * rate / INFLATED_STRAIN);
-        }
         if embedding.is_some() {
             fastest /= 1.0 - TIES_SHARE;
         }

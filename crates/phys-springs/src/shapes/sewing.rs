@@ -61,7 +61,8 @@ pub(super) fn sew(
             edges.entry(edge(from, to)).or_default().push(third);
         }
     }
-    let (elements, spacing) = weave(&edges, &rest, cloth.compliances(whole, length)?);
+    let volume = shells.iter().map(|shell| shell.volume).sum();
+    let (elements, spacing) = weave(&edges, &rest, cloth.compliances(whole, length, volume)?);
     let slots = leaders.iter().map(|&leader| slot_of[leader as usize]).collect();
     let chamber = |shell: Shell| {
         let slots = |corners: &[u32; 3]| corners.map(|corner| slot_of[corner as usize]);
