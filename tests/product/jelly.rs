@@ -1,13 +1,18 @@
 //! Jelly, against linear elasticity.
 
-use crate::run::{G, least, mean, near, near_vector, run};
+use phys_world::{Deformable, glam::DVec3};
+
+use crate::{
+    closed::SOLVERS,
+    run::{G, least, mean, near, near_vector, run},
+};
 
 const BLOCK: &str = "simulation = { duration = 3, drag = 8 }
     material.default.friction = 0
     plane.floor.normal = [0, 1, 0]
     jelly.j = { origin = [0, 0.002, 0], size = 1, points = [6, 6, 6], young = 1e6 }";
 
-fn height(points: &[phys_world::glam::DVec3], layer: usize) -> f64 {
+fn height(points: &[DVec3], layer: usize) -> f64 {
     mean(&points[points.len() - layer..]).y - mean(&points[..layer]).y
 }
 
@@ -52,6 +57,37 @@ fn a_beam_bends_by_timoshenkos_formula() {
     );
 }
 
+/// A metre long and 0.1 m thick. The drag all but stills it in its first swing.
+const CANTILEVER: &str = "simulation = { duration = 0.5, drag = 70 }
+    jelly.j = { size = [1, 0.1, 0.1], points = [21, 3, 3], young = 1e8, pin_box = { min = [0, 0, 0], max = [0, 9, 9] } }";
+
+/// The sag of its tip, over that of beam theory.
+fn sag(changes: &str) -> f64 {
+    let mut points = run(CANTILEVER, changes).points("j");
+    points.retain(|point| point.x > 0.99);
+    (0.05 - mean(&points).y) / (1.5 * 1000.0 * G / (1e8 * 0.01))
+}
+
+#[test]
+fn a_thin_beam_sags_by_beam_theory_whatever_its_cells_and_its_solver() {
+    for changes in [
+        "jelly.j.points=[21,2,2]",
+        "jelly.j.points=[11,2,2]; jelly.j.solver=explicit",
+        "jelly.j.points=[11,3,2]; jelly.j.poisson=0",
+        "jelly.j.points=[21,5,5]; jelly.j.solver=implicit",
+        "jelly.j.points=[6,2,3]; jelly.j.solver=implicit",
+        "jelly.j.points=[41,2,3]; jelly.j.poisson=0.45; jelly.j.solver=implicit",
+    ] {
+        near(sag(changes), 1.0, 0.02);
+    }
+}
+
+#[test]
+fn a_wide_plate_is_stiffer_than_a_beam_by_poissons_ratio() {
+    let plate = "jelly.j.size=[1,0.1,8]; jelly.j.points=[11,2,33]; jelly.j.poisson=0.4; jelly.j.solver=implicit";
+    near(sag(plate) / (1.0 - 0.4 * 0.4), 1.0, 0.03);
+}
+
 #[test]
 fn a_block_that_is_squashed_flat_recovers() {
     for changes in [
@@ -64,6 +100,35 @@ fn a_block_that_is_squashed_flat_recovers() {
             0.95,
             0.02,
         );
+    }
+}
+
+#[test]
+fn a_block_that_is_inside_out_or_zigzagged_recovers() {
+    let inverted = |point: DVec3| point * DVec3::new(1.0, -0.5, 1.0);
+    // Each cell keeps its mean shape, and has only an hourglass mode.
+    let zigzagged = |point: DVec3| {
+        let steps = (2.0 * point).round().element_sum();
+        point + DVec3::Y * if steps % 2.0 == 0.0 { 0.1 } else { -0.1 }
+    };
+    let free = "simulation={duration=0,drag=10,gravity=[0,0,0]}; plane.floor.point=[0,-9,0];
+        jelly.j.points=[3,3,3]; jelly.j.young=1e5";
+    for solver in SOLVERS {
+        for deform in [inverted, zigzagged] {
+            let mut run = run(BLOCK, &format!("{free}; jelly.j.solver={solver}"));
+            let (rest, entity) = (run.points("j"), run.entity("j"));
+            let jelly = run.scene.world.query_one_mut::<&mut Deformable>(entity).unwrap();
+            for (index, &point) in rest.iter().enumerate() {
+                jelly.set_position(index, deform(point)).unwrap();
+            }
+            (0..240).for_each(|_| run.scene.step().map(drop).unwrap());
+            let points = run.points("j");
+            let [x, z, y] = [2, 6, 18].map(|corner| points[corner] - points[0]);
+            near(x.cross(y).dot(z), 1.0, 0.01);
+            for (point, at_rest) in points.iter().zip(&rest) {
+                near(point.distance(points[13]), at_rest.distance(rest[13]), 0.01);
+            }
+        }
     }
 }
 

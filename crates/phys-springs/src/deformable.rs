@@ -13,8 +13,8 @@ use crate::{
     tethers::Tethers,
 };
 
-/// A rope, a cloth or a jelly. Make one with [`Rope`](crate::Rope), [`Cloth`](crate::Cloth) or
-/// [`Jelly`](crate::Jelly), and step it with a [`SoftSolver`](crate::SoftSolver).
+/// A rope, a cloth or a jelly. Make one with [`Rope`](crate::Rope), [`Cloth`](crate::Cloth),
+/// [`Jelly`](crate::Jelly) or [`MeshJelly`](crate::MeshJelly), and step it with a [`SoftSolver`](crate::SoftSolver).
 #[derive(Clone, Debug)]
 pub struct Deformable {
     /// Its solver, damping and contact.

@@ -11,7 +11,6 @@ const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
 const BYTES_PER_TRIANGLE: f64 = 300.0;
 const BYTES_PER_POINT: f64 = 400.0;
-const BYTES_PER_FILLED_POINT: f64 = 600.0;
 const BYTES_PER_HAIR_POINT: f64 = 40.0;
 
 /// What the scene asks for so far.
@@ -87,8 +86,8 @@ impl Demand {
     }
 
     /// Of a jelly from a mesh, whose file must be read first.
-    pub(super) fn add_filled_points(&mut self, count: usize) -> Result<(), String> {
-        self.add_bytes(count as f64 * BYTES_PER_FILLED_POINT)
+    pub(super) fn add_points(&mut self, count: usize) -> Result<(), String> {
+        self.add_bytes(count as f64 * BYTES_PER_POINT)
     }
 
     fn add_bytes(&mut self, bytes: f64) -> Result<(), String> {

@@ -116,7 +116,7 @@ impl Builder<'_> {
         let count =
             jelly.point_count(&vertices, &triangles).map_err(|error| fields.blame(error))?;
         let advice = |reason| fields.fault_here(format!("{reason}: give it a larger cell"));
-        self.demand.add_filled_points(count).map_err(advice)?;
+        self.demand.add_points(count).map_err(advice)?;
         Ok(jelly.fill(&vertices, &triangles))
     }
 

@@ -1,5 +1,5 @@
 //! The elastic elements. Each has one *strain* `C` of its points, and the energy `C² / 2α` for a
-//! compliance `α`. Every solver works from these definitions alone.
+//! compliance `α`. Every solver works from these definitions, and from that of a jelly's [cell](super::cell).
 
 use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Vector};

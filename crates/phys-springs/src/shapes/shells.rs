@@ -35,6 +35,9 @@ pub(super) fn shells(
 ) -> Result<Vec<Shell>, InvalidValue> {
     let triangles: Vec<_> =
         triangles.iter().copied().filter(|&[a, b, c]| a != b && b != c && c != a).collect();
+    if triangles.is_empty() {
+        return Err(InvalidValue::new(subject, "closed about a volume", format_args!("empty")));
+    }
     let sides = sides(&triangles);
     let edges = || sides.chunk_by(|a, b| a.ends == b.ends);
     let refuse = |requirement, fault: &str, edge: &[Side]| {

@@ -68,8 +68,9 @@ impl Solid {
     }
 
     pub(super) fn default_cell(&self) -> f64 {
-        let thickness = 2.0 * self.volume / self.area;
-        (libm::cbrt(self.volume) / CELLS_ALONG).min(thickness).max((self.area / MOST_FACES).sqrt())
+        // Half the thickness of a plate, and a quarter of that of a rod.
+        let depth = self.volume / self.area;
+        (libm::cbrt(self.volume) / CELLS_ALONG).min(depth).max((self.area / MOST_FACES).sqrt())
     }
 
     /// About how many slots it takes with cells of this size: those of the cells within it, of those
