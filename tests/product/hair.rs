@@ -181,7 +181,8 @@ fn hair_whose_head_is_gone_is_reported() {
 #[test]
 fn parted_curls_resume_with_the_same_bits_in_either_solver() {
     for solver in ["relaxation", "implicit"] {
-        let source = source("curls", &format!("hair.style.strands=11; hair.style.solver='{solver}'"));
+        let source =
+            source("curls", &format!("hair.style.strands=11; hair.style.solver='{solver}'"));
         let [mut unbroken, mut resumed] = [(); 2].map(|()| source.build().unwrap());
         for _ in 0..10 {
             let mut bytes = Vec::new();

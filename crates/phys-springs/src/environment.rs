@@ -3,6 +3,9 @@
 use glam::DVec3;
 use phys_core::{Integrator, InvalidValue, check, laws::GRAVITY};
 
+/// That of a flat plate, and of a long cylinder, across the flow.
+pub(crate) const DRAG_COEFFICIENT: f64 = 1.2;
+
 /// The most substeps that a deformable takes unasked.
 pub(crate) const MAX_DEFAULT_SUBSTEPS: u32 = 1 << 16;
 
@@ -115,6 +118,14 @@ pub enum SoftError {
 impl SoftError {
     pub(crate) fn too_stiff(index: usize, substeps: u32, longest: f64) -> Self {
         Self::TooStiff { index, substeps, advised_dt: 0.99 * f64::from(substeps) * longest }
+    }
+
+    /// The same, of the deformable `culprit`.
+    pub(crate) fn of(mut self, culprit: usize) -> Self {
+        if let Self::TooStiff { index, .. } = &mut self {
+            *index = culprit;
+        }
+        self
     }
 
     /// The index of the deformable at fault, if there is one.

@@ -25,7 +25,7 @@ mod soft;
 pub mod stored;
 mod tethers;
 
-pub use collider::{Collider, Reaction};
+pub use collider::{Collider, Overlaps, Reaction};
 pub use convergence::{Convergence, Effort};
 pub use deformable::Deformable;
 pub use environment::{Environment, SoftError, Totals};
@@ -41,4 +41,4 @@ pub use phys_collide;
 pub use phys_core;
 pub use recipe::{Cloth, Jelly, MeshJelly, Rope};
 pub use shapes::MAX_POINTS;
-pub use soft::{Partner, SoftSolver, SoftStep, Ties};
+pub use soft::{Partner, SoftScene, SoftSolver, SoftStep, Ties};

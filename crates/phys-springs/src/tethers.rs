@@ -46,13 +46,17 @@ impl Tethers {
             if let Some(place) = place.filter(|own| own.1 == f64::INFINITY) {
                 *place = (pin, distance * SLACK);
                 let onward = threads.ends[slot as usize].iter();
-                queue.extend(onward.map(|&(next, length)| Reverse(((distance + length).to_bits(), next, pin))));
+                queue
+                    .extend(onward.map(|&(next, length)| {
+                        Reverse(((distance + length).to_bits(), next, pin))
+                    }));
             }
         }
         // To pick among pins that are equally near would pull a symmetric sheet to one side.
         let pick = |[first, second, third]: [(u32, f64); 3]| {
             let is_tied = |length: f64| length > third.1 * (1.0 - tolerance::TOUCHING);
-            [first, second].map(|(pin, length)| (pin, if is_tied(length) { f64::INFINITY } else { length }))
+            [first, second]
+                .map(|(pin, length)| (pin, if is_tied(length) { f64::INFINITY } else { length }))
         };
         let reaches = nearest.into_iter().map(pick).collect();
         Self { pins, reaches }

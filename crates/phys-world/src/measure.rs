@@ -39,7 +39,8 @@ pub struct Measurements {
     /// How many points the deformables and the hair have.
     pub points: usize,
     /// How many pairs touch. A body touches a mesh once, and each plane of a container apart.
-    /// A grain touches each wall that faces it another way.
+    /// A grain touches each wall that faces it another way. Each free point of a deformable
+    /// or of hair counts as a body does.
     pub contacts: usize,
     /// The deepest overlap of such a pair, in metres.
     pub max_overlap: f64,
@@ -95,6 +96,11 @@ impl Physics {
             let overlaps = self.agree(overlaps.map_err(StepError::Contact))?;
             total.energy.elastic += overlaps.energy;
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
+        }
+        if total.points > 0 {
+            let overlaps = self.soft_overlaps(world, &tables)?;
+            total.contacts += overlaps.count;
+            total.max_overlap = total.max_overlap.max(overlaps.deepest);
         }
         Ok(if self.comm().is_alone() { total } else { total.over_ranks(self.comm()) })
     }

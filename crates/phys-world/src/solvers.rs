@@ -1,8 +1,8 @@
 //! The three ways to move the bodies of a store, behind one door.
 
 use phys_contact::{
-    Bodies, Companion, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver, SolverError,
-    SolverState, Step,
+    Bodies, Companion, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver,
+    SolverError, SolverState, Step,
 };
 
 use crate::{BodyId, ContactModel, Settings, StepReport};
@@ -76,8 +76,13 @@ impl Solvers {
                 report.grain_overlap = self.grains.advance_along(store, step, &self.course)?;
             }
             Method::Rigid => {
-                let counts =
-                    self.rigid.advance_groups(store, step, &mut self.needs, &self.course, companion)?;
+                let counts = self.rigid.advance_groups(
+                    store,
+                    step,
+                    &mut self.needs,
+                    &self.course,
+                    companion,
+                )?;
                 let Some(counts) = counts else { return Ok(false) };
                 report.substeps = counts.substeps;
                 report.impacts = counts.impacts;

@@ -38,7 +38,11 @@ pub(crate) struct Rate {
 
 impl Rate {
     fn join(self, other: Self) -> Self {
-        Self { substeps: self.substeps.max(other.substeps), is_cut: self.is_cut | other.is_cut, is_shared: self.is_shared | other.is_shared }
+        Self {
+            substeps: self.substeps.max(other.substeps),
+            is_cut: self.is_cut | other.is_cut,
+            is_shared: self.is_shared | other.is_shared,
+        }
     }
 
     /// With at least the substeps of `base`.
@@ -52,7 +56,11 @@ impl Rate {
 
     /// Groups of one class run as one.
     fn class(self) -> (u32, bool) {
-        if self.is_shared { (u32::MAX, true) } else { (self.substeps.next_power_of_two(), self.is_cut) }
+        if self.is_shared {
+            (u32::MAX, true)
+        } else {
+            (self.substeps.next_power_of_two(), self.is_cut)
+        }
     }
 
     /// How many substeps that makes.
@@ -128,7 +136,11 @@ impl Partition {
     /// Leaves no group, and a base that serves every body.
     pub(crate) fn join_all(&mut self, needs: &Needs, course: &Course) {
         self.groups.clear();
-        self.base = Rate { substeps: needs.most_required(), is_cut: !course.is_steady(), is_shared: !needs.shared.is_empty() };
+        self.base = Rate {
+            substeps: needs.most_required(),
+            is_cut: !course.is_steady(),
+            is_shared: !needs.shared.is_empty(),
+        };
     }
 
     /// Another, with the bounds as they have grown.
@@ -217,7 +229,9 @@ impl Partition {
             last = Some(classes.filter(|&class| Some(class) > last).min()?);
             let fills = self.above_base().filter(|(rate, _)| Some(rate.class()) == last);
             let (rate, count) = fills.reduce(|a, b| (a.0.join(b.0), a.1 + b.1))?;
-            if rate.is_shared && self.base.is_shared || count as f64 > problem.most_apart(rate, self.base) {
+            if rate.is_shared && self.base.is_shared
+                || count as f64 > problem.most_apart(rate, self.base)
+            {
                 return Some(rate);
             }
         }

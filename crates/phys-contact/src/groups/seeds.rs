@@ -21,9 +21,7 @@ pub(super) fn find(problem: &Problem, graph: &Graph, flood: &mut Flood, seeds: &
     let mut raise = |slot: u32, required: u32, preferred: u32, is_cut: bool| {
         let node = &mut flood.nodes[slot as usize];
         if store.is_dynamic(slot) {
-            seeds.extend(
-                (node.rate() == Rate::default() && node.preferred == 0).then_some(slot),
-            );
+            seeds.extend((node.rate() == Rate::default() && node.preferred == 0).then_some(slot));
             node.required = node.required.max(required);
             node.preferred = node.preferred.max(preferred);
             node.is_cut |= is_cut;

@@ -163,11 +163,17 @@ impl Solver {
         self.expect_rows(|slot| partition.group_of(slot).is_some());
         let step = Step { substeps: partition.base.substeps, ..*step };
         let course = if partition.base.is_cut { course } else { &Course::default() };
-        self.run(store, &step, course, partition.base.is_shared.then_some(companion as _), &mut |store| {
-            if !partition.groups.is_empty() {
-                partition.graph.bounds.follow_all(store);
-            }
-        })
+        self.run(
+            store,
+            &step,
+            course,
+            partition.base.is_shared.then_some(companion as _),
+            &mut |store| {
+                if !partition.groups.is_empty() {
+                    partition.graph.bounds.follow_all(store);
+                }
+            },
+        )
     }
 
     /// The rows of the last step's groups are in no cell. Has them filed, unless each still has a

@@ -12,7 +12,8 @@ use tracing::{field::Empty, info_span};
 
 use self::grouped::Returned;
 use crate::{
-    Companion, Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery, SolverError,
+    Companion, Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery,
+    SolverError,
     bodies::Bodies,
     colliders::{ColliderRow, Colliders},
     groups::{Partition, Throw},

@@ -67,13 +67,19 @@ pub(crate) fn enlist(companion: &dyn Companion, store: &Bodies, bodies: &mut [So
 
 impl Contacts {
     /// The contacts have converged, and the bodies have yet to move.
-    pub(super) fn share(&mut self, bodies: &mut [SolverBody], at: &Surroundings, guest: &mut Guest) {
+    pub(super) fn share(
+        &mut self,
+        bodies: &mut [SolverBody],
+        at: &Surroundings,
+        guest: &mut Guest,
+    ) {
         let Self { schedule, convergence, rods, sharing, .. } = self;
         sharing.begin(guest.start + at.interval.start(), at.h());
         for slot in guest.companion.bodies().iter().filter_map(|&handle| at.store.slot(handle)) {
             sharing.place(slot, bodies, at);
         }
-        let mut roots: Vec<_> = sharing.slots.iter().filter_map(|&own| convergence.root(own)).collect();
+        let mut roots: Vec<_> =
+            sharing.slots.iter().filter_map(|&own| convergence.root(own)).collect();
         roots.sort_unstable();
         let is_shared = |root: u32| roots.binary_search(&root).is_ok();
         if convergence.activate(|island| is_shared(island.root)) {
@@ -87,7 +93,12 @@ impl Contacts {
                 }
             });
             rods.for_each_support(&mut |slots, support| {
-                if slots.into_iter().flatten().filter_map(|own| convergence.root(own)).any(is_shared) {
+                if slots
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|own| convergence.root(own))
+                    .any(is_shared)
+                {
                     let ends = slots.map(|slot| sharing.place(slot?, bodies, at));
                     sharing.substep.supports.push(Support { bodies: ends, ..support });
                 }
@@ -131,7 +142,8 @@ impl Exchange {
         });
         let (offset, normal) = (patch.offset.as_dvec3(), patch.load.normal.as_dvec3());
         let offset = if patch.pair[0] == WORLD { DVec3::ZERO } else { offset };
-        let [a, b] = patch.pair.map(|slot| if slot == WORLD { WORLD } else { at.store.tag(slot).id });
+        let [a, b] =
+            patch.pair.map(|slot| if slot == WORLD { WORLD } else { at.store.tag(slot).id });
         let (known, impulses) = (self.substep.supports.len(), patch.impulses());
         for (point, bias) in patch.biases.into_iter().enumerate() {
             let Some(bias) = bias else { continue };
@@ -154,7 +166,11 @@ impl Exchange {
             });
         }
         let supports = known..self.substep.supports.len();
-        self.contacts.push(SharedContact { pair: patch.pair, anchor: cell.anchor(patch, at), supports });
+        self.contacts.push(SharedContact {
+            pair: patch.pair,
+            anchor: cell.anchor(patch, at),
+            supports,
+        });
     }
 
     fn deflect(&self, bodies: &mut [SolverBody], at: &Surroundings) {
@@ -185,7 +201,11 @@ impl Exchange {
             let moment: DVec3 = supports.iter().map(|own| own.levers[1].cross(own.added)).sum();
             if let Some(Anchor { collider, offset }) = *anchor {
                 let sign = if supports[0].bodies[0].is_none() { -1.0 } else { 1.0 };
-                self.reactions.add(collider, impulse * sign, (moment + offset.cross(impulse)) * sign);
+                self.reactions.add(
+                    collider,
+                    impulse * sign,
+                    (moment + offset.cross(impulse)) * sign,
+                );
             }
             let weight = |own: &Support| own.added.length();
             let lever = supports.iter().map(|own| own.levers[1] * weight(own)).sum::<DVec3>()
@@ -212,7 +232,8 @@ impl Cell {
     /// The side of one of its contacts that does not give way.
     fn anchor(&self, patch: &Patch, at: &Surroundings) -> Option<Anchor> {
         let centre = at.store.position(patch.pair[1]);
-        let fixed = patch.pair.into_iter().find(|&slot| slot != WORLD && !at.store.is_dynamic(slot));
+        let fixed =
+            patch.pair.into_iter().find(|&slot| slot != WORLD && !at.store.is_dynamic(slot));
         match (patch.source, fixed) {
             (_, Some(slot)) => Some(Anchor {
                 collider: Collider::Body(at.store.tag(slot).handle as usize),

@@ -103,7 +103,7 @@ pub(crate) fn push_and_lift<R: Double>(
 
 /// Where a part is from a `point`, which is given a side if it lies on a triangle.
 #[inline(always)]
-fn side(collider: &ColliderState, part: u32, point: DVec3, terms: &Terms) -> Proximity {
+pub(crate) fn side(collider: &ColliderState, part: u32, point: DVec3, terms: &Terms) -> Proximity {
     let mut proximity = collider.proximity(part, point);
     if proximity.distance < SIDELESS * terms.radius && collider.is_mesh() {
         proximity.normal *= proximity.normal.dot(terms.outside - point).signum();
@@ -143,7 +143,12 @@ pub(crate) fn collide(
 }
 
 /// The parts of a collider within `reach` of a point, nearest first, but for triangles that others hide.
-pub(crate) fn in_sight(collider: &ColliderState, point: DVec3, reach: f64, terms: &Terms) -> Vec<Proximity> {
+pub(crate) fn in_sight(
+    collider: &ColliderState,
+    point: DVec3,
+    reach: f64,
+    terms: &Terms,
+) -> Vec<Proximity> {
     let (mut near, mut seen) = (Vec::new(), Vec::<Proximity>::new());
     collider.for_each_near(point, reach, |part, _| near.push(side(collider, part, point, terms)));
     near.sort_by(|a, b| a.distance.total_cmp(&b.distance));

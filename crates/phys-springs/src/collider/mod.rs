@@ -1,6 +1,7 @@
 //! The rigid things that deformables meet.
 
 mod contact;
+mod overlaps;
 mod reaction;
 mod recoil;
 mod state;
@@ -9,13 +10,14 @@ mod wall;
 use phys_collide::{Flight, Geometry, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
-pub use self::reaction::Reaction;
 pub(crate) use self::{
-    contact::{Candidate, OPENING, Terms, collide, ease_speed, in_sight, resolve},
+    contact::{Candidate, OPENING, Terms, collide, ease_speed, in_sight, resolve, side},
+    overlaps::TOUCHING,
     recoil::Recoil,
     state::ColliderState,
     wall::Wall,
 };
+pub use self::{overlaps::Overlaps, reaction::Reaction};
 
 /// A rigid shape, and how it moves through one step.
 #[derive(Clone, Debug)]
@@ -84,6 +86,10 @@ impl Collider {
         vectors
             .into_iter()
             .try_for_each(|vector| check::bounded("a collider's flight", vector).map(drop))
+    }
+
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.inverse_mass > 0.0
     }
 
     pub(crate) fn primitive(&self) -> Option<&Primitive> {

@@ -36,12 +36,13 @@ impl<'a> ColliderState<'a> {
         let (position, orientation) =
             (source.flight.path.position, source.flight.rotor.orientation);
         let (shift, turn, run) = Default::default();
-        let (axes, recoil) = (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
+        let (axes, recoil) =
+            (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
         Self { source, position, orientation, axes, shift, turn, recoil, run }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
-        self.source.inverse_mass > 0.0
+        self.source.is_dynamic()
     }
 
     /// Leaves its flight, to move as `body` does for `duration` from `start`.
@@ -60,21 +61,31 @@ impl<'a> ColliderState<'a> {
     pub(crate) fn begin(&mut self, time: f64, h: f64) {
         let [shift, turn] = self.recoil.moves();
         let velocities = if let Some(Run { body, end, moves }) = self.run {
-            self.place(body.position + moves[0] + shift, rotate(body.orientation, moves[1] + turn, 1.0));
-            let velocities = [0, 1].map(|part| body.velocities[part] + body.accelerations[part] * (time + h - end));
-            self.run = Some(Run { body, end, moves: [0, 1].map(|part| moves[part] + velocities[part] * h) });
+            self.place(
+                body.position + moves[0] + shift,
+                rotate(body.orientation, moves[1] + turn, 1.0),
+            );
+            let velocities = [0, 1]
+                .map(|part| body.velocities[part] + body.accelerations[part] * (time + h - end));
+            self.run = Some(Run {
+                body,
+                end,
+                moves: [0, 1].map(|part| moves[part] + velocities[part] * h),
+            });
             velocities
         } else {
             let now = self.source.flight.at(time);
             self.place(now.path.position + shift, rotate(now.rotor.orientation, turn, 1.0));
             if let Some(shape) = self.source.primitive().filter(|_| self.is_dynamic()) {
                 let inverse_moments = shape.gyration().recip() * self.source.inverse_mass;
-                self.recoil.inverse_inertia = Rotor { orientation: self.orientation, inverse_moments }.inverse_inertia();
+                self.recoil.inverse_inertia =
+                    Rotor { orientation: self.orientation, inverse_moments }.inverse_inertia();
             }
             [now.path.velocity + now.path.acceleration * (0.5 * h), now.spin()]
         };
         self.recoil.coast(h);
-        [self.shift, self.turn] = [0, 1].map(|part| (velocities[part] + self.recoil.gains[part]) * h);
+        [self.shift, self.turn] =
+            [0, 1].map(|part| (velocities[part] + self.recoil.gains[part]) * h);
     }
 
     /// Takes an impulse and an angular impulse in a substep of `h`.
@@ -129,7 +140,8 @@ impl<'a> ColliderState<'a> {
             Some(run) => (run.body.velocities, run.body.accelerations[0]),
             None => ([flight.path.velocity, flight.spin()], flight.path.acceleration),
         };
-        let speed = velocity.length() + acceleration.length() * duration + self.recoil.gains[0].length();
+        let speed =
+            velocity.length() + acceleration.length() * duration + self.recoil.gains[0].length();
         let lever = self.position.distance(ball.centre) + ball.radius;
         let lever = self.source.primitive().map_or(lever, |shape| shape.outer_radius());
         (speed + (spin + self.recoil.gains[1]).length() * lever) * duration

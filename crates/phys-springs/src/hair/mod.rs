@@ -4,12 +4,14 @@
 //! batches depend on one another only through a body that gives way.
 
 mod batch;
+mod burden;
 mod comb;
 mod energy;
 mod frame;
 mod grow;
 mod implicit;
 mod nearby;
+mod overlaps;
 mod plan;
 mod pull;
 mod response;
@@ -25,8 +27,8 @@ use phys_core::{InvalidValue, check};
 use phys_lanes::LANES;
 
 pub use self::style::{Curl, HairStyle};
+pub(crate) use self::{burden::Burden, pull::Pull, strands::Strands};
 use self::{frame::FrameRows, style::Helix};
-pub(crate) use self::{pull::Pull, strands::Strands};
 
 /// A new strand copies the nearest of this many old ones.
 const MODELS: usize = 512;

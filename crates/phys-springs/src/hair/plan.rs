@@ -7,7 +7,7 @@ use super::{Hair, HairStyle, setting::Distances};
 use crate::{
     Environment, SoftError,
     collider::{ColliderState, Terms, ease_speed},
-    soft::DRAG_COEFFICIENT,
+    environment::DRAG_COEFFICIENT,
 };
 
 /// A new segment length is grown into at this share of the length per second.
@@ -112,12 +112,7 @@ impl Plan {
         let terms = |radius, friction| Terms { radius, friction, outside, ..Terms::default() };
         let neighbour = |(index, collider): (usize, &ColliderState)| {
             let friction = friction(index).filter(|_| index != head)?;
-            // A thin solid is thickened, or it would slip between the points of a strand.
-            let thickening = collider
-                .source
-                .primitive()
-                .map_or(0.0, |shape| 0.6 * length - shape.inner_radius());
-            let terms = terms(skin.max(thickening), friction);
+            let terms = terms(kept_from(collider, skin, length), friction);
             Some(Neighbour { index, terms, is_mesh: collider.is_mesh() })
         };
         Ok(Self {
@@ -197,6 +192,13 @@ impl Plan {
             collider.position.distance(centre) + self.root_radius() + self.strand_length();
         collider.source.primitive().map_or(farthest, |shape| shape.outer_radius())
     }
+}
+
+/// How far points of radius `skin`, a `length` apart, keep from a collider. A thin solid is thickened,
+/// or it would slip between them.
+pub(super) fn kept_from(collider: &ColliderState, skin: f64, length: f64) -> f64 {
+    let solid = collider.source.primitive();
+    solid.map_or(skin, |shape| skin.max(0.6 * length - shape.inner_radius()))
 }
 
 /// A collider that keeps to its flight, in the substep of `h` that starts at `time`.

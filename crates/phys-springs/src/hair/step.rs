@@ -7,7 +7,7 @@ use phys_collide::{Ball, Form};
 use phys_core::InvalidValue;
 
 use super::{
-    Hair, Pull, Strands, batch, implicit,
+    Burden, Hair, Pull, Strands, batch, implicit,
     plan::{GROWTH_RATE, Plan},
 };
 use crate::{Collider, Environment, Method, Reaction, SoftError, collider::ColliderState};
@@ -47,7 +47,7 @@ impl Hair {
         self.check_head(colliders.get(head))?;
         colliders.iter().try_for_each(Collider::check)?;
         let mut states: Vec<_> = colliders.iter().map(ColliderState::new).collect();
-        let reach = self.sweep(&states[head], dt);
+        let reach = self.sweep(&colliders[head], dt);
         let frictions: Vec<_> = (0..colliders.len())
             .map(|other| colliders[other].may_reach(&reach, dt).then(|| friction(other))?)
             .collect();
@@ -55,10 +55,10 @@ impl Hair {
             state.is_dynamic() && (index == head || frictions[index].is_some())
         };
         if states.iter().enumerate().any(gives_way) {
-            let mut strands = Strands::new(self, head, &states, &frictions, environment, dt)?;
+            let mut strands = Strands::new(self, head, &states, frictions, environment, dt)?;
             share_substeps(&mut strands, &mut states, dt);
-            strands.store(self);
-            return Ok(states.iter().map(|state| state.reaction).collect());
+            *self = strands.into_hair();
+            return Ok(states.iter().map(|state| state.recoil.reaction).collect());
         }
         let plan = Plan::new(self, head, &states, &frictions, environment, dt)?;
         let pulls = self.step_alone(&plan, &states)?;
@@ -83,10 +83,10 @@ impl Hair {
     }
 
     /// A ball that holds the hair while the head keeps to its flight.
-    fn sweep(&self, head: &ColliderState, dt: f64) -> Ball {
-        let (reach, path) = (self.reach(dt), head.source.flight.path);
+    pub(crate) fn sweep(&self, head: &Collider, dt: f64) -> Ball {
+        let (reach, path) = (self.reach(dt), head.flight.path);
         let travel = (path.velocity.length() + 0.5 * path.acceleration.length() * dt) * dt;
-        Ball::new(head.position, reach.radius + reach.centre.distance(head.position) + travel)
+        Ball::new(path.position, reach.radius + reach.centre.distance(path.position) + travel)
     }
 
     /// Nothing gives way, so each batch takes all its substeps while it is in cache.
@@ -132,14 +132,9 @@ fn share_substeps(strands: &mut Strands, colliders: &mut [ColliderState], dt: f6
         colliders.iter_mut().for_each(|collider| collider.begin(f64::from(substep) * h, h));
         let pulls = strands.advance(colliders, h);
         for ((collider, pull), gains) in colliders.iter_mut().zip(pulls).zip(&mut gains) {
-            if let Some((mass, inertia)) = collider.inertia() {
-                *gains = pull.gains_of(mass, inertia);
-            }
-            // The angular part is given as a couple, on a lever of unit length.
-            let [impulse, moment] = pull.impulse_with(*gains);
-            let lever = moment.normalize_or(DVec3::X).any_orthonormal_vector();
-            collider.strike(moment.cross(lever), lever, h);
-            collider.strike(impulse - moment.cross(lever), DVec3::ZERO, h);
+            let mut burden = Burden::new(pull, &collider.recoil);
+            collider.take(burden.share(pull.impulse), h);
+            *gains = burden.gains;
         }
         strands.follow(&gains, h);
     }

@@ -17,7 +17,7 @@ use super::{
     response::Response,
     task::BATCHES_PER_TASK,
 };
-use crate::{Environment, Method, SoftError, collider::ColliderState};
+use crate::{Environment, Method, SoftError, collider::ColliderState, linear::spatial::Spatial};
 
 /// The share of a wrong guess of the head's support that the next guess makes up.
 const LEARNING: f64 = 0.5;
@@ -29,7 +29,7 @@ const LEAST_INERTIA: f64 = 1e-3;
 const MOST_RESPONSE: f64 = 3.0;
 
 /// Hair in the middle of a step, on a copy of its own. It steps by relaxation, whatever its solver.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Strands {
     hair: Hair,
     plan: Plan,
@@ -51,11 +51,15 @@ impl Strands {
         hair: &Hair,
         head: usize,
         colliders: &[ColliderState],
-        frictions: &[Option<f64>],
+        mut frictions: Vec<Option<f64>>,
         environment: &Environment,
         dt: f64,
     ) -> Result<Self, SoftError> {
-        let plan = Plan::new(hair, head, colliders, frictions, environment, dt)?;
+        let reach = hair.sweep(colliders[head].source, dt);
+        for (friction, collider) in frictions.iter_mut().zip(colliders) {
+            friction.take_if(|_| !collider.may_reach(&reach, dt));
+        }
+        let plan = Plan::new(hair, head, colliders, &frictions, environment, dt)?;
         let count = hair.substeps_among(Method::Relaxation, &plan, colliders)?;
         let mut hair = hair.clone();
         hair.prepare(&plan, colliders);
@@ -91,7 +95,9 @@ impl Strands {
         hair.for_each_task(plan, h, responses.iter_mut().map(Some), pulls, |locks, shares| {
             batch::run(plan, &substeps, locks, shares);
         });
-        pulls[plan.head].impulse = pulls[plan.head].impulse_with(lead.map(|gain| -gain));
+        let Pull { impulse, added_mass } = &mut pulls[plan.head];
+        let led = *added_mass * *lead;
+        *impulse = [0, 1].map(|part| impulse[part] + led[part]);
         hair.head = (moves.centre + moves.shift, moves.orientations[1], plan.head_radius);
         self.time += h;
         pulls
@@ -124,9 +130,12 @@ impl Strands {
             .for_each(|(knots, response)| response.follow(plan, knots, &gains, h, travel));
     }
 
-    /// Ends the step.
-    pub(crate) fn store(&self, hair: &mut Hair) {
-        hair.clone_from(&self.hair);
+    pub(crate) fn has_moved(&self) -> bool {
+        self.time > 0.0
+    }
+
+    pub(crate) fn into_hair(self) -> Hair {
+        self.hair
     }
 
     /// What a dynamic head will probably gain in this substep.
@@ -135,8 +144,10 @@ impl Strands {
     /// Whatever held the head up will go on doing so, and a light head that was kicked will be
     /// stopped by its hair.
     fn guess_gains(&self, head: &ColliderState, h: f64) -> [DVec3; 2] {
-        let Some((mass, _)) = head.inertia() else { return [DVec3::ZERO; 2] };
-        let radius = self.plan.root_radius();
+        if !head.is_dynamic() {
+            return [DVec3::ZERO; 2];
+        }
+        let (mass, radius) = (1.0 / head.source.inverse_mass, self.plan.root_radius());
         // The rigid motion that best fits how the first batch's roots move past the head.
         let mut fit = Pull::ZERO;
         for strand in 0..LANES {
@@ -145,8 +156,8 @@ impl Strands {
             fit.strike(velocity - (head.shift + head.turn.cross(lever)) / h, lever);
             fit.couple(&Coupling { lever, normal: DVec3::ZERO, along: 1.0, across: 1.0 });
         }
-        let [velocity, spin] =
-            fit.gains_of(0.0, DMat3::IDENTITY * (LEAST_INERTIA * radius * radius));
+        let least = Spatial::diagonal(0.0, DMat3::IDENTITY * (LEAST_INERTIA * radius * radius));
+        let [velocity, spin] = (fit.added_mass + least).inverse() * fit.impulse;
         // Gravity and the support account for some of that in every substep.
         let (kick, usual) = (
             velocity.length() + spin.length() * radius,

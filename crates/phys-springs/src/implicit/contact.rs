@@ -55,13 +55,15 @@ impl Contact {
     pub(super) fn jacobians(&self) -> impl Iterator<Item = (usize, DMat3)> {
         let shifts = self.nodes.into_iter().filter(|node| node.1 != 0.0);
         let turns = self.turns.into_iter().zip([1.0, -1.0]);
-        let turns = turns.filter_map(|(turn, sign)| turn.map(|(node, lever)| (node, swing(lever) * sign)));
+        let turns =
+            turns.filter_map(|(turn, sign)| turn.map(|(node, lever)| (node, swing(lever) * sign)));
         shifts.map(|(node, weight)| (node, DMat3::IDENTITY * weight)).chain(turns)
     }
 
     fn motion(&self, moves: &[DVec3]) -> DVec3 {
-        let [own, other] =
-            self.turns.map(|turn| turn.map_or(DVec3::ZERO, |(node, lever)| moves[node].cross(lever)));
+        let [own, other] = self
+            .turns
+            .map(|turn| turn.map_or(DVec3::ZERO, |(node, lever)| moves[node].cross(lever)));
         self.nodes.iter().map(|&(node, weight)| moves[node] * weight).sum::<DVec3>() + own - other
     }
 
@@ -99,7 +101,8 @@ impl Contact {
         let give = self
             .normal
             .map_or_else(|| DVec3::AXES.map(give).into_iter().fold(f64::INFINITY, f64::min), give);
-        let (stiffness, load) = ((FIRMNESS / give.max(LEAST_SQUARE)).max(self.least_stiffness), self.force);
+        let (stiffness, load) =
+            ((FIRMNESS / give.max(LEAST_SQUARE)).max(self.least_stiffness), self.force);
         self.hold = Hold { stiffness, load, trial: load, expected: load };
     }
 
@@ -123,7 +126,8 @@ impl Contact {
             normal * trial.dot(normal).max(if self.pulls { f64::NEG_INFINITY } else { 0.0 })
                 + trial.reject_from_normalized(normal).clamp_length_max(self.limit(normal))
         });
-        self.force.dot(trial - 0.5 * self.force) / stiffness + self.given.unwrap_or_default().dot(motion)
+        self.force.dot(trial - 0.5 * self.force) / stiffness
+            + self.given.unwrap_or_default().dot(motion)
     }
 
     /// How the force falls with the motion. `None` if it does not.

@@ -219,6 +219,9 @@ impl Newton {
 impl Best {
     /// By the `energy` after this `length` of its step.
     fn is_beaten(&self, energy: f64, length: f64) -> bool {
-        energy <= self.energy + self.energy.abs() * tolerance::ENERGY_NOISE + SUFFICIENT * length * self.slope
+        energy
+            <= self.energy
+                + self.energy.abs() * tolerance::ENERGY_NOISE
+                + SUFFICIENT * length * self.slope
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     cells::Cells,
-    elements::{Element, Firmness, Family, Group},
+    elements::{Element, Family, Firmness, Group},
     gas::Gas,
     ties::Ties,
 };

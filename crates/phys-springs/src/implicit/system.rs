@@ -66,7 +66,9 @@ impl System {
         self.firsts = vec![0];
         for (index, part) in self.parts.iter_mut().enumerate() {
             let starts = &self.starts[self.firsts[index]..][..part.node_count];
-            part.families.iter_mut().for_each(|family| family.begin(starts, part.damping_time, part.firmness, h));
+            part.families
+                .iter_mut()
+                .for_each(|family| family.begin(starts, part.damping_time, part.firmness, h));
             self.firsts.push(self.firsts[index] + part.node_count);
         }
         self.is_free.clear();
@@ -184,7 +186,10 @@ impl System {
             let (node, _) = contact.nodes[0];
             let spacing = self.owner(node).map_or(0.0, |(part, _)| part.spacing);
             contact.force = contact.given.unwrap_or_default();
-            if contact.given.is_none() && contact.gap <= tolerance::LOADED_GAP * spacing && self.is_free[node] {
+            if contact.given.is_none()
+                && contact.gap <= tolerance::LOADED_GAP * spacing
+                && self.is_free[node]
+            {
                 contact
                     .bear(unbalanced[node].get_or_insert_with(|| {
                         self.elastic_gradient(node) - self.nodes[node].load

@@ -6,6 +6,7 @@ pub(crate) mod blocks;
 pub(crate) mod buckets;
 pub(crate) mod multigrid;
 pub(crate) mod sparse;
+pub(crate) mod spatial;
 pub(crate) mod vectors;
 
 use glam::{DMat3, DVec3};

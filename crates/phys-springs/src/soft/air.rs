@@ -4,6 +4,7 @@ use glam::{DMat3, DVec3};
 
 use crate::{
     Deformable, Environment, Method,
+    environment::DRAG_COEFFICIENT,
     fabric::columns::{Columns, Window},
     linear::blocks::outer,
     pattern::Kind,
@@ -11,9 +12,6 @@ use crate::{
 
 /// Normals are found afresh after this many substeps, or after each implicit one.
 const SUBSTEPS_PER_LOOK: u32 = 8;
-
-/// Of a flat plate across the flow.
-pub(crate) const DRAG_COEFFICIENT: f64 = 1.2;
 
 #[derive(Debug, Default)]
 pub(super) struct Air {

@@ -63,8 +63,13 @@ impl Member<'_> {
         let slot = self.tethers.pins[pin] as usize;
         let position = self.body.positions[slot];
         match self.carrier {
-            Some(carrier) => colliders[carrier].source.flight.velocity_at(position) - self.attachments[pin].lag / dt,
-            None => self.body.leads.get(&slot).map_or(DVec3::ZERO, |&target| (target - position) / dt),
+            Some(carrier) => {
+                colliders[carrier].source.flight.velocity_at(position)
+                    - self.attachments[pin].lag / dt
+            }
+            None => {
+                self.body.leads.get(&slot).map_or(DVec3::ZERO, |&target| (target - position) / dt)
+            }
         }
     }
 }

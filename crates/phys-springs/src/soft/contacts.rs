@@ -94,7 +94,10 @@ impl<'a> ContactSearch<'a> {
     fn tie(&self, node: usize, collider: usize, lever: DVec3, contact: Contact) -> RigidContact {
         let (body, mut nodes) = (self.bodies[collider], contact.nodes);
         (nodes[0], nodes[1]) = ((node, 1.0), body.map_or((0, 0.0), |body| (body, -1.0)));
-        (Contact { nodes, turns: [None, body.map(|body| (body + 1, lever))], ..contact }, (collider, lever))
+        (
+            Contact { nodes, turns: [None, body.map(|body| (body + 1, lever))], ..contact },
+            (collider, lever),
+        )
     }
 
     fn supports(&self, rigids: &Rigids, h: f64) -> impl Iterator<Item = Contact> {

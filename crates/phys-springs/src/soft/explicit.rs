@@ -37,7 +37,8 @@ impl Member<'_> {
         if explicit.leaps {
             let lag = explicit.lag.replace(0.5 * h);
             self.accelerate(|state, _, acceleration, touched| {
-                state.velocity += acceleration * (0.5 * h + lag.unwrap_or(if touched { 0.5 * h } else { 0.0 }));
+                state.velocity +=
+                    acceleration * (0.5 * h + lag.unwrap_or(if touched { 0.5 * h } else { 0.0 }));
                 state.position += state.velocity * h;
             });
         } else {
@@ -141,7 +142,8 @@ impl Visitor for Pull<'_> {
             // Undamped, it would rattle against its own hardening and heat up.
             let velocities = self.velocities.read_each(slots, lanes);
             let ahead = law.damped(&points, &velocities, lanes.filled(0.5 * self.h)).value;
-            strain.value = strain.value + ahead.at_least(lanes.filled(0.0)) * lanes.filled(self.firmness - 1.0);
+            strain.value = strain.value
+                + ahead.at_least(lanes.filled(0.0)) * lanes.filled(self.firmness - 1.0);
         }
         let compliance =
             if law.compliance() > 0.0 { law.compliance() } else { self.rigid_compliance };

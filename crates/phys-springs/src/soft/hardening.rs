@@ -9,12 +9,12 @@ use phys_lanes::{Double, dispatch};
 use rayon::prelude::*;
 
 use super::{member::Member, pace};
-use crate::{Method, pattern::Kind};
 use crate::fabric::{
     Visitor,
     columns::{EVEN, ODD, Window},
     laws::Law,
 };
+use crate::{Method, pattern::Kind};
 
 /// The onset is this, or this share of what its own weight gives at the top.
 const LEAST_ONSET: f64 = 0.004;
@@ -102,7 +102,10 @@ impl Member<'_> {
         let own_strain = pace::own_strain(self.body, self.environment, self.longest);
         let onset = (ONSET_SHARE * own_strain).max(LEAST_ONSET);
         let leverage = if pattern.kind == Kind::Cloth { SAG_LEVERAGE } else { 1.0 };
-        self.hardening = Some(Hardening { onset, gain: (leverage * burden + DRIVEN_BURDEN) * own_strain / onset });
+        self.hardening = Some(Hardening {
+            onset,
+            gain: (leverage * burden + DRIVEN_BURDEN) * own_strain / onset,
+        });
     }
 
     /// Sets the firmness for the next substep, and returns how long that may be.
@@ -111,10 +114,14 @@ impl Member<'_> {
         let moments = self.measure_stretch();
         let stretch = moments.stretch_after(0.0);
         // A sweep or a force is only as firm as its substep is short.
-        let follows = |stretch| self.longest / if self.is_implicit() { 1.0 } else { law.slope(stretch).sqrt() };
+        let follows = |stretch| {
+            self.longest / if self.is_implicit() { 1.0 } else { law.slope(stretch).sqrt() }
+        };
         let may_shorten = self.environment.substeps.is_none();
-        let shortest = self.longest / if may_shorten { law.slope(f64::INFINITY).sqrt() } else { 1.0 };
-        let (mut longest, allowed) = (follows(stretch), stretch.max(law.onset) + tune(4, GROWTH) * law.onset);
+        let shortest =
+            self.longest / if may_shorten { law.slope(f64::INFINITY).sqrt() } else { 1.0 };
+        let (mut longest, allowed) =
+            (follows(stretch), stretch.max(law.onset) + tune(4, GROWTH) * law.onset);
         while longest > shortest {
             let next = moments.stretch_after(longest / self.h);
             if next <= allowed && follows(next) >= 0.75 * longest {
@@ -123,8 +130,18 @@ impl Member<'_> {
             longest *= 0.75;
         }
         let steady = Moments([moments.0[0], moments.0[1].max(0.0), 0.0]);
-        self.firmness = law.firmness(steady.stretch_after(tune(1, LEAD) * longest.min(self.h) / self.h));
-        if tune(5, 0.0) > 0.0 { eprintln!("H {:.3e} {:.4e} {:.3e} {:.3e} {:.3e}", self.h, stretch, moments.stretch_after(1.0), self.firmness, longest); }
+        self.firmness =
+            law.firmness(steady.stretch_after(tune(1, LEAD) * longest.min(self.h) / self.h));
+        if tune(5, 0.0) > 0.0 {
+            eprintln!(
+                "H {:.3e} {:.4e} {:.3e} {:.3e} {:.3e}",
+                self.h,
+                stretch,
+                moments.stretch_after(1.0),
+                self.firmness,
+                longest
+            );
+        }
         longest
     }
 
@@ -172,6 +189,8 @@ impl Visitor for Gauge<'_> {
 }
 
 pub(crate) fn tune(i: usize, d: f64) -> f64 {
-    static T: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| (0..20).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect());
+    static T: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| {
+        (0..20).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect()
+    });
     T[i].unwrap_or(d)
 }

@@ -143,8 +143,7 @@ impl Implicit {
 
 /// Adds the moves by which a body leaves its flight, if it can. Returns the first of the two nodes.
 fn add_body(rigids: &Rigids, number: usize, system: &mut System, h: f64) -> Option<usize> {
-    let recoil = Some(rigids.recoil(number)).filter(|own| own.inverse_mass > 0.0)?;
-    let (mass, inertia) = (1.0 / recoil.inverse_mass, recoil.inverse_inertia.inverse());
+    let (mass, inertia) = rigids.inertia(number)?;
     let shift = Node::point([mass; 2], DVec3::ZERO, DVec3::ZERO, h);
     let weight = 3.0 / (mass * inertia.diagonal().element_sum());
     system.nodes.extend([shift, Node { inertia: inertia / (h * h), weight, ..shift }]);
@@ -156,7 +155,11 @@ impl Member<'_> {
     fn implicit_firmness(&self) -> Firmness {
         let factor = self.firmness;
         let is_raised = factor > 1.0 || self.method != self.body.handling.method;
-        if is_raised { Firmness { factor, damping_time: super::hardening::tune(8, YIELDING_TIME) } } else { Firmness::PLAIN }
+        if is_raised {
+            Firmness { factor, damping_time: super::hardening::tune(8, YIELDING_TIME) }
+        } else {
+            Firmness::PLAIN
+        }
     }
 
     /// Adds its points, whose substep then starts where they are.

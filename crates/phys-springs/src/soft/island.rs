@@ -4,11 +4,18 @@ use phys_core::tolerance;
 use rayon::prelude::*;
 
 use super::{
-    coupling::Coupling, implicit, member::Member, rigids::Rigids, self_collision::SelfCollision,
-    substep::Substep, work::Implicit,
+    SoftScene,
+    coupling::Coupling,
+    hair::{self, HairMember},
+    implicit,
+    member::Member,
+    rigids::Rigids,
+    self_collision::SelfCollision,
+    substep::Substep,
+    work::Implicit,
 };
 use crate::{
-    Effort, Reaction, SoftError,
+    Effort, Environment, Reaction, SoftError,
     collider::ColliderState,
     environment::MAX_DEFAULT_SUBSTEPS,
     implicit::{MOST_CUTS, Stalled},
@@ -19,6 +26,7 @@ const NEEDLESSLY_SHORT: f64 = 0.7;
 
 pub(super) struct Island<'a> {
     pub(super) members: Vec<Member<'a>>,
+    hairs: Vec<HairMember<'a>>,
     pub(super) rigids: Rigids<'a>,
     /// Where each collider is in the caller's list.
     pub(super) indices: Vec<usize>,
@@ -26,8 +34,9 @@ pub(super) struct Island<'a> {
     coupling: Coupling,
     /// The memory of the implicit solver, which its first such member lends.
     implicit: Option<Box<Implicit>>,
+    environment: &'a Environment,
     dt: f64,
-    /// The longest substep that its contacts allow.
+    /// The longest substep that its contacts and its hair allow.
     longest: f64,
     /// How many it has taken.
     substeps: u32,
@@ -39,26 +48,30 @@ impl<'a> Island<'a> {
     /// The members have been given their terms with the colliders.
     pub(super) fn new(
         mut members: Vec<Member<'a>>,
+        hairs: Vec<HairMember<'a>>,
         colliders: Vec<ColliderState<'a>>,
         indices: Vec<usize>,
         self_collision: SelfCollision,
-        dt: f64,
+        &SoftScene { environment, dt, .. }: &SoftScene<'a, '_>,
     ) -> Self {
         let host = members.iter_mut().find(|member| member.is_implicit());
         let mut implicit = host.map(|host| host.work.implicit.take().unwrap_or_default());
         implicit.iter_mut().for_each(|implicit| implicit.enlist(&members));
-        let least = members[0].environment.substeps.unwrap_or_else(|| {
+        let least = environment.substeps.unwrap_or_else(|| {
             implicit::substeps(&members, &colliders, self_collision.has_pairs(), dt)
         });
+        let of_hairs = hairs.iter().map(|hair| hair.strands.longest_substep());
         Self {
+            longest: of_hairs.fold(dt / f64::from(least), f64::min),
             members,
+            hairs,
+            environment,
             rigids: Rigids::new(colliders),
             indices,
             self_collision,
             coupling: Coupling::default(),
             implicit,
             dt,
-            longest: dt / f64::from(least),
             substeps: 0,
             is_stalled: false,
         }
@@ -74,6 +87,7 @@ impl<'a> Island<'a> {
         self.rigids = Rigids::new(colliders.collect());
         self.self_collision.forget();
         self.coupling.forget();
+        self.hairs.iter_mut().for_each(HairMember::restart);
         (self.substeps, self.is_stalled) = (0, false);
         let longest = self.members.iter().map(|member| member.longest).fold(self.longest, f64::min);
         let colliders = &self.rigids.colliders;
@@ -82,7 +96,9 @@ impl<'a> Island<'a> {
 
     /// Halves the substeps if the implicit solver has stalled, and tells whether that is worth a restart.
     pub(super) fn cut(&mut self) -> bool {
-        let Some(implicit) = self.implicit.as_mut().filter(|_| self.is_stalled) else { return false };
+        let Some(implicit) = self.implicit.as_mut().filter(|_| self.is_stalled) else {
+            return false;
+        };
         let may_cut = implicit.effort.cuts < MOST_CUTS.into();
         if may_cut {
             implicit.effort.cuts += 1;
@@ -131,14 +147,18 @@ impl<'a> Island<'a> {
 
     fn take(&mut self, substep: Substep) -> Result<(), Stalled> {
         let has_bodies = self.has_bodies();
-        let Self { members, rigids, self_collision, .. } = self;
+        let Self { members, hairs, rigids, self_collision, .. } = self;
+        if !hairs.is_empty() {
+            hair::advance(hairs, rigids, substep.h);
+        }
         members.par_iter_mut().for_each(|member| member.advance(&rigids.colliders, substep));
-        if has_bodies && !members.iter().all(Member::is_implicit) {
-            self.coupling.solve(members, rigids, substep.h);
+        if has_bodies && (members.is_empty() || !members.iter().all(Member::is_implicit)) {
+            self.coupling.solve(members, rigids, self.environment.load(), substep.h);
         }
         if let Some(implicit) = &mut self.implicit {
             implicit.advance(members, rigids, self_collision, substep)?;
         }
+        hair::follow(hairs, rigids, substep.h);
         self_collision.solve(members);
         members.par_iter_mut().for_each(|member| member.finish_substep(&rigids.colliders));
         Ok(())
@@ -166,6 +186,7 @@ impl<'a> Island<'a> {
         }
         let effort = self.implicit.as_ref().map_or(Effort::default(), |own| own.effort);
         self.members.par_iter_mut().for_each(|member| member.close(effort));
+        self.hairs.drain(..).for_each(HairMember::close);
     }
 }
 

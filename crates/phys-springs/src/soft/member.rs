@@ -7,7 +7,12 @@ use phys_collide::Ball;
 use phys_core::{check, tolerance};
 use rayon::prelude::*;
 
-use super::{hardening::Hardening, pace, substep::Substep, work::{Ending, Work}};
+use super::{
+    hardening::Hardening,
+    pace,
+    substep::Substep,
+    work::{Ending, Work},
+};
 use crate::{
     Deformable, Effort, Environment, Method, SoftError,
     collider::{ColliderState, Terms, ease_speed},
@@ -163,7 +168,8 @@ impl<'a> Member<'a> {
         let ratio = h / self.h;
         if (ratio - 1.0).abs() > tolerance::CLOSING_NOISE {
             let Work { positions, starts, .. } = &mut *self.work;
-            for (start, position) in starts.0.iter_mut().flatten().zip(positions.0.iter().flatten()) {
+            for (start, position) in starts.0.iter_mut().flatten().zip(positions.0.iter().flatten())
+            {
                 *start = position + (*start - position) * ratio;
             }
         }

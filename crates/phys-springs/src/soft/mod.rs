@@ -1,26 +1,30 @@
 //! Steps ropes, cloth and jelly.
 //!
-//! Those that may touch each other, or one collider that gives way, form an *island*. An island's
-//! members take their substeps together, and islands run side by side.
+//! Those that may touch each other, or one collider that gives way, form an *island*, with any hair
+//! on such a collider. An island's members take their substeps together, and islands run side by side.
 
 mod air;
 mod attachments;
 mod contacts;
 mod coupling;
 mod explicit;
+mod hair;
 mod hardening;
 mod implicit;
 mod inflation;
 mod island;
 mod islands;
 mod member;
+mod overlaps;
 mod pace;
 mod regions;
 mod relax;
 mod rigids;
+mod scene;
 mod self_collision;
 mod step;
 mod substep;
+mod surroundings;
 mod terms;
 mod work;
 
@@ -28,10 +32,9 @@ use std::borrow::{Borrow, BorrowMut};
 
 use phys_collide::ColliderTree;
 
-pub(crate) use self::air::DRAG_COEFFICIENT;
-pub use self::step::SoftStep;
-use self::{island::Island, islands::Surroundings, member::Member, work::Work};
-use crate::{Collider, Deformable, Environment, Reaction, SoftError};
+use self::{island::Island, surroundings::Surroundings, work::Work};
+pub use self::{scene::SoftScene, step::SoftStep};
+use crate::{Collider, Deformable, Environment, Hair, Reaction, SoftError};
 
 /// Something that a deformable meets, by its index.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +73,8 @@ impl Ties for Loose {
 #[derive(Default)]
 pub struct SoftSolver {
     works: Vec<Work>,
+    /// The hair that has stepped in an island, until it is taken.
+    hairs: Vec<Option<Hair>>,
     tree: ColliderTree,
     reactions: Vec<Reaction>,
 }
@@ -96,35 +101,24 @@ impl SoftSolver {
         dt: f64,
     ) -> Result<u32, SoftError> {
         let seen: Vec<_> = deformables.iter().map(Borrow::<Deformable>::borrow).collect();
-        let substeps = self.begin(&seen, ties, colliders, environment, dt)?.finish()?;
+        let scene = SoftScene { deformables: &seen, hairs: &[], ties, colliders, environment, dt };
+        let substeps = self.begin(&scene)?.finish()?;
         self.commit(deformables.iter_mut().map(BorrowMut::borrow_mut));
         Ok(substeps)
     }
 
     /// Starts that step, which changes nothing until it is [committed](Self::commit).
     #[doc(hidden)]
-    pub fn begin<'a>(
-        &'a mut self,
-        deformables: &[&'a Deformable],
-        ties: &dyn Ties,
-        colliders: &'a [Collider],
-        environment: &'a Environment,
-        dt: f64,
-    ) -> Result<SoftStep<'a>, SoftError> {
+    pub fn begin<'a>(&'a mut self, scene: &SoftScene<'a, '_>) -> Result<SoftStep<'a>, SoftError> {
         self.reactions.clear();
-        environment.check(dt)?;
-        colliders.iter().try_for_each(Collider::check)?;
-        self.works.resize_with(deformables.len(), Work::default);
-        let members = deformables.iter().zip(&mut self.works).enumerate().map(|(index, (body, work))| {
-            let carrier = ties.carrier(index).and_then(|carrier| colliders.get(carrier));
-            Member::new(index, body, work, environment, carrier.is_some_and(|own| own.inverse_mass > 0.0), dt)
-        });
-        let members = members.collect::<Result<_, _>>()?;
-        self.tree.update(colliders.iter().map(|collider| collider.swept_bounds(dt)));
-        let islands = Surroundings { colliders, tree: &self.tree, ties, dt }.islands(members)?;
+        self.works.resize_with(scene.deformables.len(), Work::default);
+        self.hairs.clear();
+        self.hairs.resize(scene.hairs.len(), None);
+        let (members, colliders) = (scene.members(&mut self.works)?, scene.colliders);
+        let islands = Surroundings::new(scene, &mut self.tree).islands(members, &mut self.hairs)?;
         let (coupled, alone): (Vec<_>, _) = islands.into_iter().partition(Island::has_bodies);
         let near = coupled.iter().flat_map(|island| island.indices.iter().copied());
-        let mut bodies: Vec<_> = near.filter(|&index| colliders[index].inverse_mass > 0.0).collect();
+        let mut bodies: Vec<_> = near.filter(|&index| colliders[index].is_dynamic()).collect();
         bodies.sort_unstable();
         let (reactions, colliders) = (&mut self.reactions, colliders.len());
         Ok(SoftStep { alone, coupled, bodies, reactions, colliders, is_shared: false })
@@ -134,6 +128,12 @@ impl SoftSolver {
     #[doc(hidden)]
     pub fn commit<'a>(&mut self, deformables: impl Iterator<Item = &'a mut Deformable>) {
         self.works.iter_mut().zip(deformables).for_each(|(work, body)| work.store(body));
+    }
+
+    /// The hair at this `place` after that step. `None` if it was near nothing dynamic, and has yet to step.
+    #[doc(hidden)]
+    pub fn take_hair(&mut self, place: usize) -> Option<Hair> {
+        self.hairs.get_mut(place)?.take()
     }
 
     /// The most substeps that any of `deformables` would take, or the error that would stop a step.

@@ -2,14 +2,14 @@
 
 use phys_core::Integrator;
 
-use super::air::DRAG_COEFFICIENT;
 use crate::{
     Deformable, Environment, Method, SoftError,
+    environment::DRAG_COEFFICIENT,
     pattern::{Kind, Pattern, RIGID_STRAIN},
 };
 
 /// By default the stiffest element alone would turn through the root of this, in radians per substep.
-pub(crate) const STIFFEST_SQUARED: f64 = 0.3;
+const STIFFEST_SQUARED: f64 = 0.3;
 
 /// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, its pins have tethers, and loose
 /// cloth hangs by only a part of its length.
@@ -32,7 +32,13 @@ const GAS_MARGIN: f64 = 4.0;
 const WARY_ANGLE: f64 = 0.15;
 
 /// It `is_borne` if its pins follow a body that gives way.
-pub(super) fn substeps(index: usize, body: &Deformable, environment: &Environment, is_borne: bool, dt: f64) -> Result<u32, SoftError> {
+pub(super) fn substeps(
+    index: usize,
+    body: &Deformable,
+    environment: &Environment,
+    is_borne: bool,
+    dt: f64,
+) -> Result<u32, SoftError> {
     body.handling.check()?;
     match body.handling.method {
         Method::Relaxation => {
@@ -73,7 +79,8 @@ fn firm_substep(body: &Deformable, environment: &Environment) -> f64 {
     let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
     let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
-    let firm = pattern.spacing * (sweep_strain(pattern) / (environment.load() * pattern.length)).sqrt();
+    let firm =
+        pattern.spacing * (sweep_strain(pattern) / (environment.load() * pattern.length)).sqrt();
     firm / haste
 }
 

@@ -53,12 +53,16 @@ impl Member<'_> {
 
     fn sweep(&self) -> Sweep {
         let slackness = (self.longest / self.h).powi(2);
-        let gives = [1.0, self.firmness].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
+        let gives =
+            [1.0, self.firmness].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
         let is_full = gives[0] < 1.0 + tolerance::WHOLE_STEPS;
         Sweep { per_square: 1.0 / (self.h * self.h), gives: (!is_full).then_some(gives) }
     }
 
-    pub(super) fn windows(&mut self, parity: usize) -> impl IndexedParallelIterator<Item = Window<'_>> {
+    pub(super) fn windows(
+        &mut self,
+        parity: usize,
+    ) -> impl IndexedParallelIterator<Item = Window<'_>> {
         let Work { positions, starts, inverse_masses, .. } = &mut *self.work;
         self.body.pattern.fabric.windows(parity, [positions, starts], inverse_masses)
     }
@@ -143,11 +147,13 @@ impl Visitor for Project<'_> {
         let (inverse_masses, response) = response(&self.window, law, slots, &strain);
         // Under a steady load, one sweep yields as if the compliance were greater by half the
         // response. Taking that off makes the stiffness right to second order.
-        let give = lanes.filled(law.compliance() * self.sweep.per_square) + response * lanes.filled(0.5);
+        let give =
+            lanes.filled(law.compliance() * self.sweep.per_square) + response * lanes.filled(0.5);
         let mut least = response;
         if let Some([squeezed, stretched]) = self.sweep.gives.filter(|_| law.compliance() == 0.0) {
             let zero = lanes.filled(0.0);
-            least = response * zero.if_below(strain.value, zero.filled(stretched), zero.filled(squeezed));
+            least = response
+                * zero.if_below(strain.value, zero.filled(stretched), zero.filled(squeezed));
         }
         let multiplier = strain.value / give.at_least(least);
         for point in 0..N {

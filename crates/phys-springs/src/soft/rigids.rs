@@ -5,10 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use phys_core::shared::{Deflection, SharedSubstep, Support};
 
-use crate::collider::{ColliderState, Recoil};
+use crate::{
+    collider::{ColliderState, Recoil},
+    hair::{Burden, Pull},
+    linear::spatial::Spatial,
+};
 
 /// A push is followed from body to body until this many supports are found. It reaches any further
 /// ones in the bodies' next substep.
@@ -29,6 +33,8 @@ pub(super) struct Bearing {
 /// The colliders are numbered first, and then the other bodies.
 pub(super) struct Rigids<'a> {
     pub(super) colliders: Vec<ColliderState<'a>>,
+    /// One for each collider, within a substep of an island that has hair.
+    pub(super) burdens: Vec<Burden>,
     /// Each with where it is.
     others: Vec<(Recoil, DVec3)>,
     pub(super) bearings: Vec<Bearing>,
@@ -40,7 +46,8 @@ pub(super) struct Rigids<'a> {
 
 impl<'a> Rigids<'a> {
     pub(super) fn new(colliders: Vec<ColliderState<'a>>) -> Self {
-        Self { colliders, others: Vec::new(), bearings: Vec::new(), places: Vec::new(), lag: 0.0 }
+        let (burdens, others, bearings, places) = Default::default();
+        Self { colliders, burdens, others, bearings, places, lag: 0.0 }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -48,11 +55,37 @@ impl<'a> Rigids<'a> {
     }
 
     pub(super) fn recoil(&self, number: usize) -> &Recoil {
-        self.colliders.get(number).map_or_else(|| &self.others[number - self.colliders.len()].0, |own| &own.recoil)
+        self.colliders
+            .get(number)
+            .map_or_else(|| &self.others[number - self.colliders.len()].0, |own| &own.recoil)
     }
 
     pub(super) fn position(&self, number: usize) -> DVec3 {
-        self.colliders.get(number).map_or_else(|| self.others[number - self.colliders.len()].1, |own| own.position)
+        self.colliders
+            .get(number)
+            .map_or_else(|| self.others[number - self.colliders.len()].1, |own| own.position)
+    }
+
+    /// The inverse of its mass, with that of the hair that follows it.
+    pub(super) fn mobility(&self, number: usize) -> Spatial {
+        let Recoil { inverse_mass, inverse_inertia, .. } = *self.recoil(number);
+        let burden = self.burdens.get(number);
+        burden.map_or_else(|| Spatial::diagonal(inverse_mass, inverse_inertia), |own| own.mobility)
+    }
+
+    /// Its mass and its inertia, with roughly those of its hair. `None` if it does not give way.
+    pub(super) fn inertia(&self, number: usize) -> Option<(f64, DMat3)> {
+        let recoil = Some(self.recoil(number)).filter(|own| own.inverse_mass > 0.0)?;
+        let added = self.burdens.get(number).map_or(Spatial::ZERO, |own| own.added_mass).0;
+        let mass = 1.0 / recoil.inverse_mass + added[0][0].diagonal().element_sum() / 3.0;
+        Some((mass, recoil.inverse_inertia.inverse() + added[1][1]))
+    }
+
+    /// Takes the `pulls` of hair on the colliders, in a substep of `h`.
+    pub(super) fn bear(&mut self, pulls: &[Pull], h: f64) {
+        let each = pulls.iter().zip(&self.colliders);
+        self.burdens = each.map(|(pull, collider)| Burden::new(pull, &collider.recoil)).collect();
+        pulls.iter().enumerate().for_each(|(number, pull)| self.take(number, pull.impulse, h));
     }
 
     /// The mass of each of those that give way.
@@ -63,6 +96,7 @@ impl<'a> Rigids<'a> {
 
     /// Gives one an impulse and an angular impulse, in a substep of `h`.
     pub(super) fn take(&mut self, number: usize, impulses: [DVec3; 2], h: f64) {
+        let impulses = self.burdens.get_mut(number).map_or(impulses, |own| own.share(impulses));
         match number.checked_sub(self.colliders.len()) {
             Some(other) => _ = self.others[other].0.take(impulses, h),
             None => self.colliders[number].take(impulses, h),
@@ -90,18 +124,27 @@ impl<'a> Rigids<'a> {
         self.lag = 0.0;
         let direct = self.places.len();
         while next < self.places.len() && (next < direct || self.bearings.len() < MOST_SUPPORTS) {
-            for &place in touching(self.places[next][1]).iter().filter(|&&own| is_taken.insert(own)) {
+            for &place in touching(self.places[next][1]).iter().filter(|&&own| is_taken.insert(own))
+            {
                 let support = shared.supports[place];
                 let bodies = support.bodies.map(|end| {
                     let (end, body) = (end?, &shared.bodies[end?]);
                     Some(*numbers.entry(end).or_insert_with(|| {
                         self.places.push([self.len(), end]);
-                        self.others.push((Recoil::new(body.inverse_mass, body.inverse_inertia), body.position));
+                        self.others.push((
+                            Recoil::new(body.inverse_mass, body.inverse_inertia),
+                            body.position,
+                        ));
                         self.len() - 1
                     }))
                 });
                 let steady = support.impulse / shared.duration;
-                self.bearings.push(Bearing { support: Support { bodies, ..support }, place, load: steady, steady });
+                self.bearings.push(Bearing {
+                    support: Support { bodies, ..support },
+                    place,
+                    load: steady,
+                    steady,
+                });
             }
             next += 1;
         }
@@ -126,7 +169,8 @@ impl<'a> Rigids<'a> {
         let Support { bodies, levers, normal, slip, room, friction, .. } = bearing.support;
         let past = |of: fn(&Recoil) -> [DVec3; 2]| {
             let [first, second] = [0, 1].map(|end| {
-                let [shift, turn] = bodies[end].map(|number| of(self.recoil(number))).unwrap_or_default();
+                let [shift, turn] =
+                    bodies[end].map(|number| of(self.recoil(number))).unwrap_or_default();
                 shift + turn.cross(levers[end])
             });
             second - first
@@ -148,14 +192,17 @@ impl<'a> Rigids<'a> {
             let (recoil, body) = (self.recoil(number), &mut shared.bodies[place]);
             if recoil.reaction != crate::Reaction::default() {
                 let lags = body.accelerations.map(|own| own * -self.lag);
-                let deflection =
-                    body.deflection.get_or_insert(Deflection { moves: lags, ..Deflection::default() });
+                let deflection = body
+                    .deflection
+                    .get_or_insert(Deflection { moves: lags, ..Deflection::default() });
                 for part in 0..2 {
                     deflection.gains[part] += recoil.gains[part];
                     deflection.moves[part] += recoil.moves()[part];
                 }
             }
         }
-        self.bearings.iter().for_each(|bearing| shared.supports[bearing.place].added += bearing.support.added);
+        self.bearings
+            .iter()
+            .for_each(|bearing| shared.supports[bearing.place].added += bearing.support.added);
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::member::Member;
 use crate::{
-    collider::{OPENING, Terms, ease_speed, resolve},
+    collider::{OPENING, Overlaps, TOUCHING, Terms, ease_speed, resolve},
     implicit::Contact,
     linear::vectors::spread,
     pattern::Kind,
@@ -92,6 +92,21 @@ impl SelfCollision {
                 pair.add_contacts(members, [own, other], contacts);
             }
         }
+    }
+
+    /// Counts the points that touch a face where they start.
+    pub(super) fn overlaps(&mut self, members: &[Member]) -> Overlaps {
+        let each = self.member_pairs.par_iter_mut().map(|pair| {
+            let [own, other] = pair.members.map(|member| members[member].body);
+            pair.search(members, TOUCHING * own.pattern.spacing);
+            let thickness = 0.5 * (own.handling.thickness + other.handling.thickness);
+            let nearest = pair.pairs.chunk_by(|a, b| a.slot == b.slot).map(|faces| &faces[0]);
+            let distances = nearest.map(|face| Closest::of(face, pair.members, members).distance);
+            distances
+                .map(|own| Overlaps::one(thickness - own))
+                .fold(Overlaps::default(), Overlaps::join)
+        });
+        each.reduce(Overlaps::default, Overlaps::join)
     }
 
     /// Corrects the moves of the pairs that the implicit solver has not.

@@ -38,10 +38,13 @@ impl SoftStep<'_> {
     pub fn advance(&mut self, shared: &mut SharedSubstep) {
         let touching = Buckets::sort(shared.bodies.len(), || {
             let supports = shared.supports.iter().enumerate();
-            supports.flat_map(|(place, own)| own.bodies.into_iter().flatten().map(move |body| (body, place)))
+            supports.flat_map(|(place, own)| {
+                own.bodies.into_iter().flatten().map(move |body| (body, place))
+            })
         });
         self.coupled.par_iter_mut().with_max_len(1).for_each(|island| {
-            let places = island.indices.iter().filter_map(|index| self.bodies.binary_search(index).ok());
+            let places =
+                island.indices.iter().filter_map(|index| self.bodies.binary_search(index).ok());
             island.rigids.follow(shared, places, |body| touching.get(body));
             island.run(shared.start, shared.duration);
         });
@@ -61,7 +64,8 @@ impl SoftStep<'_> {
         });
         let mut islands = self.alone;
         islands.append(&mut self.coupled);
-        let substeps = islands.iter().try_fold(0, |most, own| own.outcome().map(|count| count.max(most)))?;
+        let substeps =
+            islands.iter().try_fold(0, |most, own| own.outcome().map(|count| count.max(most)))?;
         self.reactions.resize(self.colliders, Reaction::default());
         islands.into_iter().for_each(|island| island.close(self.reactions));
         Ok(substeps)

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 use super::{air::Air, inflation::Inflation, regions::Regions};
 use crate::{
     Convergence, Deformable, Effort, Method,
-    tethers::Tethers,
     embedding::TieSprings,
     fabric::columns::Columns,
     implicit::{Newton, System},
     pattern::Pattern,
+    tethers::Tethers,
 };
 
 const CHUNK: usize = 4096;
@@ -53,7 +53,8 @@ pub(super) struct Ending {
 impl Work {
     /// Makes the step that has been taken final.
     pub(super) fn store(&mut self, body: &mut Deformable) {
-        let Ending { h, method, effort, may_be_sunk, attachments, tethers } = std::mem::take(&mut self.ending);
+        let Ending { h, method, effort, may_be_sunk, attachments, tethers } =
+            std::mem::take(&mut self.ending);
         let Self { positions, starts, explicit, .. } = &*self;
         let (is_explicit, per_h) = (method == Method::Explicit, 1.0 / h);
         let points = (&mut body.positions, &mut body.velocities).into_par_iter().enumerate();

@@ -12,7 +12,8 @@ use phys_core::InvalidValue;
 use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
 
 use crate::{
-    Attachment, Motion, Orientation, Physics, Position, Settings, Shape, SoftId, SpawnError, StepError,
+    Attachment, Motion, Orientation, Physics, Position, Settings, Shape, SoftId, SpawnError,
+    StepError,
 };
 
 impl Physics {

@@ -38,7 +38,12 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn new(reaches: &[Ball], mut carriers: Vec<Entity>, gravity: DVec3, dt: f64) -> Self {
+    pub(super) fn new(
+        reaches: &[Ball],
+        mut carriers: Vec<Entity>,
+        gravity: DVec3,
+        dt: f64,
+    ) -> Self {
         carriers.sort_unstable();
         let has_several = reaches.len() > 1;
         Self { reaches: Grid::new(reaches), carriers, strays: Vec::new(), has_several, gravity, dt }
@@ -62,22 +67,34 @@ impl Search {
     }
 
     /// Lists the bodies that deformables may reach, their carriers, and all obstacles.
-    pub(super) fn gather(&self, physics: &Physics, tables: &Tables) -> Result<(Vec<Party>, Vec<Collider>), InvalidValue> {
+    pub(super) fn gather(
+        &self,
+        physics: &Physics,
+        tables: &Tables,
+    ) -> Result<(Vec<Party>, Vec<Collider>), InvalidValue> {
         let mut found = physics.mirror.select(tables, |member| {
             let (row, swept) = self.heading(&member, tables)?;
-            let is_wanted = self.carriers.binary_search(&member.entity).is_ok() || self.is_near(&swept);
-            is_wanted.then_some((member, Collider::solid(row.shape.primitive()?, row.flight(self.gravity))))
+            let is_wanted =
+                self.carriers.binary_search(&member.entity).is_ok() || self.is_near(&swept);
+            is_wanted.then_some((
+                member,
+                Collider::solid(row.shape.primitive()?, row.flight(self.gravity)),
+            ))
         });
         let obstacles = physics.mirror.obstacles.iter().filter(|member| tables.is_on(member));
         found.extend(obstacles.filter_map(|member| {
             let row = tables.row(member);
-            Some((*member, Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO))))
+            Some((
+                *member,
+                Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
+            ))
         }));
         let is_dynamic = |member: &Member| tables.row(member).motion == Motion::Dynamic;
         let mut clusters = (self.has_several && found.iter().any(|own| is_dynamic(&own.0)))
             .then(|| self.clusters(physics, tables));
         let each = found.into_iter().map(|(member, mut collider)| {
-            let (Row { mass, material, filter, .. }, is_dynamic) = (tables.row(&member), is_dynamic(&member));
+            let (Row { mass, material, filter, .. }, is_dynamic) =
+                (tables.row(&member), is_dynamic(&member));
             if is_dynamic {
                 let handle = member.entity.id() as usize;
                 let cluster = clusters.as_mut().map_or(handle, |all| all.leader(handle));
@@ -107,13 +124,19 @@ impl Search {
 
     /// Once the bodies have moved, notes those that a blow has sent towards a deformable unseen.
     /// Tells whether there were any.
-    pub(super) fn find_strays(&mut self, physics: &Physics, tables: &Tables, shared: &[u32]) -> bool {
+    pub(super) fn find_strays(
+        &mut self,
+        physics: &Physics,
+        tables: &Tables,
+        shared: &[u32],
+    ) -> bool {
         let strays = physics.mirror.select(tables, |member| {
             let ((row, swept), handle) = (self.heading(&member, tables)?, member.entity.id());
             let radius = row.shape.primitive()?.outer_radius();
             let shift = physics.mirror.store.outcome(handle)?.position - row.position;
             let went = Ball::new(row.position, radius + shift.length());
-            let has_strayed = went.radius > swept.radius + STRAY * radius && !shared.contains(&handle);
+            let has_strayed =
+                went.radius > swept.radius + STRAY * radius && !shared.contains(&handle);
             (has_strayed && self.is_near(&went)).then_some((member.entity, shift / self.dt))
         });
         self.strays.extend(&strays);

@@ -22,7 +22,10 @@ pub(super) type Tagged<'a, T> =
     (&'a SoftId, T, Option<&'a Attachment>, Option<&'a MaterialId>, Option<&'a Filter>);
 
 /// Adds the tags of `rows` to `tags`, and returns the rest.
-pub(super) fn in_order<'a, T>(rows: impl Iterator<Item = Tagged<'a, T>>, tags: &mut Vec<Tag>) -> Vec<T> {
+pub(super) fn in_order<'a, T>(
+    rows: impl Iterator<Item = Tagged<'a, T>>,
+    tags: &mut Vec<Tag>,
+) -> Vec<T> {
     let tagged = rows.map(|(&id, soft, attachment, material, filter)| {
         let (material, filter) =
             (material.copied().unwrap_or_default(), filter.copied().unwrap_or_default());
@@ -46,13 +49,15 @@ pub(super) struct Pairing {
 impl Pairing {
     pub(super) fn new(tags: Vec<Tag>, parties: Vec<Party>, materials: Option<Materials>) -> Self {
         let is_needed = tags.iter().any(|tag| tag.attachment.is_some());
-        let places = parties.iter().map(|party| party.entity).zip(0..).take_while(|_| is_needed).collect();
+        let places =
+            parties.iter().map(|party| party.entity).zip(0..).take_while(|_| is_needed).collect();
         Self { tags, parties, places, materials }
     }
 
     /// How many have lost their carrier.
     pub(super) fn loose(&self) -> usize {
-        let is_loose = |&index: &usize| self.tags[index].attachment.is_some() && self.carrier(index).is_none();
+        let is_loose =
+            |&index: &usize| self.tags[index].attachment.is_some() && self.carrier(index).is_none();
         (0..self.tags.len()).filter(is_loose).count()
     }
 
@@ -80,7 +85,8 @@ impl Ties for Pairing {
             Partner::Deformable(other) => (self.tags[other].material, self.tags[other].filter),
         };
         let is_itself = matches!(partner, Partner::Deformable(other) if other == deformable);
-        let materials = self.materials.as_ref().filter(|_| is_itself || own.filter.collides(filter))?;
+        let materials =
+            self.materials.as_ref().filter(|_| is_itself || own.filter.collides(filter))?;
         Some(materials.pair(own.material, material)?.friction())
     }
 }

@@ -4,7 +4,9 @@ use glam::DVec3;
 use hecs::World;
 use phys_contact::Companion;
 use phys_core::shared::SharedSubstep;
-use phys_springs::{Collider, Deformable, Hair, Partner, SoftError, SoftSolver, SoftStep, Ties};
+use phys_springs::{
+    Collider, Deformable, Hair, Overlaps, Partner, SoftScene, SoftSolver, SoftStep, Ties,
+};
 use tracing::info_span;
 
 use super::{
@@ -20,16 +22,13 @@ const LEAST_RATE: f64 = 480.0;
 /// How often a step may be taken again for bodies that a blow has sent towards a deformable.
 const REPEATS: u32 = 2;
 
+/// A time in which nothing moves far.
+const INSTANT: f64 = 1e-9;
+
 /// The deformables, as the bodies' solver sees them.
 struct Deformables<'a> {
     step: SoftStep<'a>,
     handles: Vec<u32>,
-}
-
-impl Deformables<'_> {
-    fn finish(self) -> Result<u32, SoftError> {
-        self.step.finish()
-    }
 }
 
 /// A step that has been taken, but is not yet final.
@@ -86,9 +85,17 @@ impl Physics {
             let span = info_span!("deformables").entered();
             let (parties, colliders) = search.gather(self, tables)?;
             let pairing = self.pairing(tags.clone(), parties);
-            let step = solver.begin(&deformables, &pairing, &colliders, &environment, dt);
-            let step = step.map_err(|reason| pairing.blame(reason))?;
-            let handles = step.bodies().iter().map(|&party| pairing.parties[party].entity.id()).collect();
+            let scene = SoftScene {
+                deformables: &deformables,
+                hairs: &hairs,
+                ties: &pairing,
+                colliders: &colliders,
+                environment: &environment,
+                dt,
+            };
+            let step = solver.begin(&scene).map_err(|reason| pairing.blame(reason))?;
+            let handles =
+                step.bodies().iter().map(|&party| pairing.parties[party].entity.id()).collect();
             let mut companion = Deformables { step, handles };
             span.exit();
 
@@ -98,9 +105,13 @@ impl Physics {
                 self.go_back(world, tables)?;
                 continue;
             }
-            let substeps = companion.finish().map_err(|reason| pairing.blame(reason))?;
+            let substeps = { companion }.step.finish().map_err(|reason| pairing.blame(reason))?;
             let (substeps, loose_attachments) = (report.substeps.max(substeps), pairing.loose());
-            return Ok(Moved { report: StepReport { substeps, loose_attachments, ..report }, pairing, colliders });
+            return Ok(Moved {
+                report: StepReport { substeps, loose_attachments, ..report },
+                pairing,
+                colliders,
+            });
         }
     }
 
@@ -112,17 +123,26 @@ impl Physics {
         Moved { report, pairing, colliders }: Moved,
         dt: f64,
     ) -> Result<StepReport, StepError> {
-        let mut queries = (world.query::<Tagged<&mut Deformable>>(), world.query::<Tagged<&mut Hair>>());
+        let mut queries =
+            (world.query::<Tagged<&mut Deformable>>(), world.query::<Tagged<&mut Hair>>());
         let deformables = in_order(queries.0.iter(), &mut Vec::new());
         let (first_hair, environment) = (deformables.len(), self.settings.environment());
         info_span!("deformables").in_scope(|| solver.commit(deformables.into_iter()));
-        let mut impulses: Vec<_> = solver.reactions().iter().map(|own| [own.impulse, own.angular_impulse]).collect();
+        let mut impulses: Vec<_> =
+            solver.reactions().iter().map(|own| [own.impulse, own.angular_impulse]).collect();
         for (index, hair) in (first_hair..).zip(in_order(queries.1.iter(), &mut Vec::new())) {
             let Some(head) = pairing.carrier(index) else { continue };
+            if let Some(stepped) = solver.take_hair(index - first_hair) {
+                *hair = stepped;
+                continue;
+            }
             let _span = info_span!("hair").entered();
             let friction = |other| pairing.friction(index, Partner::Collider(other), 0.0);
             let reactions = hair.step_tied(head, &colliders, &friction, &environment, dt);
-            for (sum, own) in impulses.iter_mut().zip(reactions.map_err(|reason| pairing.blame_on(index, reason))?) {
+            for (sum, own) in impulses
+                .iter_mut()
+                .zip(reactions.map_err(|reason| pairing.blame_on(index, reason))?)
+            {
                 *sum = [sum[0] + own.impulse, sum[1] + own.angular_impulse];
             }
         }
@@ -152,12 +172,42 @@ impl Physics {
         }
     }
 
+    /// Counts the points of deformables and hair that touch something.
+    pub(crate) fn soft_overlaps(
+        &self,
+        world: &World,
+        tables: &Tables,
+    ) -> Result<Overlaps, StepError> {
+        let (environment, dt, mut tags) = (self.settings.environment(), INSTANT, Vec::new());
+        let mut queries = (world.query::<Tagged<&Deformable>>(), world.query::<Tagged<&Hair>>());
+        let deformables = in_order(queries.0.iter(), &mut tags);
+        let hairs = in_order(queries.1.iter(), &mut tags);
+        let (parties, colliders) =
+            self.search(&deformables, &hairs, &tags, dt).gather(self, tables)?;
+        let pairing = self.pairing(tags, parties);
+        let scene = SoftScene {
+            deformables: &deformables,
+            hairs: &hairs,
+            ties: &pairing,
+            colliders: &colliders,
+            environment: &environment,
+            dt,
+        };
+        scene.overlaps().map_err(|reason| pairing.blame(reason))
+    }
+
     fn go_back(&mut self, world: &World, tables: &Tables) -> Result<(), StepError> {
         self.roll_back();
         self.sync_in(world, tables).map(drop)
     }
 
-    fn search(&self, deformables: &[&Deformable], hairs: &[&Hair], tags: &[Tag], dt: f64) -> Search {
+    fn search(
+        &self,
+        deformables: &[&Deformable],
+        hairs: &[&Hair],
+        tags: &[Tag],
+        dt: f64,
+    ) -> Search {
         let of_hairs = hairs.iter().map(|hair| hair.reach(dt).grown(2.0));
         let reaches: Vec<_> = deformables.iter().map(|own| own.reach(dt)).chain(of_hairs).collect();
         let carriers = tags.iter().filter_map(|tag| tag.attachment).collect();
@@ -171,9 +221,14 @@ impl Physics {
 
     /// Keeps the mean force on each party that does not give way.
     fn note_forces(&mut self, parties: &[Party], impulses: Vec<[DVec3; 2]>, dt: f64) {
-        let loaded = parties.iter().zip(impulses).filter(|(party, own)| !party.is_dynamic && own[0] != DVec3::ZERO);
+        let loaded = parties
+            .iter()
+            .zip(impulses)
+            .filter(|(party, own)| !party.is_dynamic && own[0] != DVec3::ZERO);
         self.softs.forces = loaded
-            .map(|(party, [impulse, moment])| (party.entity, Wrench { force: impulse / dt, torque: moment / dt }))
+            .map(|(party, [impulse, moment])| {
+                (party.entity, Wrench { force: impulse / dt, torque: moment / dt })
+            })
             .collect();
     }
 }

@@ -49,9 +49,11 @@ impl Patch {
         if total <= 0.0 {
             return [Vec3::ZERO; POINTS];
         }
-        let (centre, shares) = (self.load.centre_of_pressure(), normal_impulse.map(|own| own / total));
+        let (centre, shares) =
+            (self.load.centre_of_pressure(), normal_impulse.map(|own| own / total));
         let swirls = points.map(|point| normal.cross(point - centre));
-        let spread: f32 = swirls.iter().zip(shares).map(|(own, share)| own.length_squared() * share).sum();
+        let spread: f32 =
+            swirls.iter().zip(shares).map(|(own, share)| own.length_squared() * share).sum();
         let twist = (self.moment - roll - centre.cross(friction)).dot(normal);
         let is_flat = normal_impulse.iter().filter(|&&own| own > 0.0).count() > 1 && spread > 0.0;
         let swirl = if is_flat { twist / spread } else { 0.0 };

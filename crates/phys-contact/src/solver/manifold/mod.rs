@@ -18,11 +18,7 @@ use phys_lanes::{LANES, dispatch};
 
 pub(super) use self::generate::{Anchor, Recall};
 use self::{
-    batch::Batch,
-    boxes::BoxPairs,
-    candidate::Candidates,
-    generate::Generator,
-    passes::Previous,
+    batch::Batch, boxes::BoxPairs, candidate::Candidates, generate::Generator, passes::Previous,
 };
 use super::{sphere::Workspace, surroundings::Surroundings};
 use crate::{

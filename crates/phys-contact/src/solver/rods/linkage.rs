@@ -3,7 +3,9 @@
 use glam::{DMat3, DQuat, DVec3};
 use phys_core::{
     laws::{self, COINCIDENT_NORMAL},
-    rotate, shared::Support, tolerance,
+    rotate,
+    shared::Support,
+    tolerance,
 };
 
 use super::system::{Jacobian, Motion, System};

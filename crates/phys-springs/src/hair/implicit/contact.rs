@@ -4,10 +4,7 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::{
-    collider::side,
-    hair::{plan::Substep, pull::outer},
-};
+use crate::{collider::side, hair::plan::Substep, linear::blocks::outer};
 
 /// After this many iterations a contact keeps its load and does not let go, which ends any cycle.
 const PATIENCE: u32 = 8;

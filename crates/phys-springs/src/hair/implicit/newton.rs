@@ -5,7 +5,7 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::hair::pull::{outer, skew};
+use crate::linear::blocks::{outer, swing};
 
 /// A segment has this inertia about its own axis, as a share of `m l²`. Limp hair has nothing else there.
 const AXIAL_INERTIA: f64 = 1e-6;
@@ -47,7 +47,7 @@ pub(super) fn solve(links: &mut [Link]) {
         let Link { segment, stiffness, tautness, .. } = *link;
         let (p, force) = (beyond.p + link.hessian, beyond.force + link.gradient);
         // A turn θ moves the point by `arm θ`.
-        let arm = skew(-segment);
+        let arm = swing(segment);
         let mixed = p * arm + beyond.q;
         let own = DMat3::IDENTITY * (stiffness + tautness * segment.length_squared())
             + outer(segment * (AXIAL_INERTIA - tautness), segment);

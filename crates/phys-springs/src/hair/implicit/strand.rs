@@ -14,9 +14,10 @@ use crate::{
         frame::Frame,
         nearby::Nearby,
         plan::{Obstacle, Plan, Substep},
-        pull::{Pull, outer},
+        pull::Pull,
         task::Lock,
     },
+    linear::blocks::outer,
 };
 
 const MAX_ITERATIONS: u32 = 24;

@@ -9,7 +9,10 @@ use glam::{DMat3, DVec3};
 
 use self::rows::{Law, Node, Row, Rows};
 use super::{member::Member, rigids::Rigids, work::Work};
-use crate::collider::{ColliderState, Terms, in_sight, resolve};
+use crate::{
+    collider::{ColliderState, Terms, in_sight, resolve},
+    linear::spatial::Spatial,
+};
 
 /// An error of this share of the fall in one substep does not matter.
 const NOISE: f64 = 1e-3;
@@ -22,7 +25,12 @@ const MARGIN: f64 = 0.02;
 enum Key {
     Support([u32; 3]),
     /// The part is a rank among those in sight, or none for a pin.
-    Point { member: u32, slot: u32, collider: u32, part: Option<u32> },
+    Point {
+        member: u32,
+        slot: u32,
+        collider: u32,
+        part: Option<u32>,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -42,19 +50,18 @@ impl Coupling {
         self.guesses.clear();
     }
 
-    /// Corrects the moves of the members that are not implicit.
-    pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
+    /// Corrects the moves of the members that are not implicit. `load` is the acceleration of a fall.
+    pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, load: f64, h: f64) {
         self.solver.rows.clear();
         self.solver.nodes.clear();
         self.keys.clear();
         self.points.clear();
-        let recoils = (0..rigids.len()).map(|number| rigids.recoil(number));
-        self.solver.nodes.extend(recoils.map(|own| Node::new(own.inverse_mass, own.inverse_inertia)));
-        self.solver.nodes.push(Node::new(0.0, DMat3::ZERO));
-        let mut noise = 0.0;
+        self.solver
+            .nodes
+            .extend((0..rigids.len()).map(|number| Node::new(rigids.mobility(number))));
+        self.solver.nodes.push(Node::new(Spatial::ZERO));
         for (index, member) in members.iter_mut().enumerate().filter(|own| !own.1.is_implicit()) {
             self.add_member(index, member, &rigids.colliders);
-            noise = NOISE * member.environment.load() * h * h;
         }
         if self.keys.is_empty() && !rigids.are_disturbed() {
             return self.forget();
@@ -66,12 +73,13 @@ impl Coupling {
                 row.push = self.guesses[place].1 * (h * h);
             }
         }
-        self.solver.solve(noise);
+        self.solver.solve(NOISE * load * h * h);
         self.apply(members, rigids, h);
         for (bearing, row) in self.solver.rows[first_support..].iter().enumerate() {
             rigids.add_load(bearing, row.push / h, h);
         }
-        let forces = self.keys.iter().zip(&self.solver.rows).map(|(&key, row)| (key, row.push / (h * h)));
+        let forces =
+            self.keys.iter().zip(&self.solver.rows).map(|(&key, row)| (key, row.push / (h * h)));
         self.guesses.clear();
         self.guesses.extend(forces.filter(|guess| guess.1 != DVec3::ZERO));
         self.guesses.sort_by_key(|guess| guess.0);
@@ -80,18 +88,28 @@ impl Coupling {
     fn add(&mut self, key: Key, nodes: [usize; 2], lever: DVec3, law: Law, motion: DVec3) {
         let (given, push) = Default::default();
         self.keys.push(key);
-        self.solver.rows.push(Row { nodes, levers: [lever, DVec3::ZERO], law, motion, given, push });
+        self.solver.rows.push(Row {
+            nodes,
+            levers: [lever, DVec3::ZERO],
+            law,
+            motion,
+            given,
+            push,
+        });
     }
 
     fn add_point(&mut self, member: usize, slot: usize, inverse_mass: f64) -> usize {
         self.points.push([member, slot]);
-        self.solver.nodes.push(Node::new(inverse_mass, DMat3::ZERO));
+        self.solver.nodes.push(Node::new(Spatial::diagonal(inverse_mass, DMat3::ZERO)));
         self.solver.nodes.len() - 1
     }
 
     fn add_member(&mut self, index: usize, member: &mut Member, colliders: &[ColliderState]) {
-        let key = |slot: usize, collider: usize, part| {
-            Key::Point { member: index as u32, slot: slot as u32, collider: collider as u32, part }
+        let key = |slot: usize, collider: usize, part| Key::Point {
+            member: index as u32,
+            slot: slot as u32,
+            collider: collider as u32,
+            part,
         };
         let Work { positions, starts, inverse_masses, regions, pins, .. } = &mut *member.work;
         let first_pin = self.solver.nodes.len();
@@ -112,7 +130,9 @@ impl Coupling {
             let (bodies, close) = region.bodies();
             for near in bodies {
                 let (slot, number) = (near.slot as usize, near.collider as usize);
-                let (Some(terms), collider) = (&member.terms[number], &colliders[number]) else { continue };
+                let (Some(terms), collider) = (&member.terms[number], &colliders[number]) else {
+                    continue;
+                };
                 let is_pin = member.body.inverse_masses[slot] == 0.0;
                 if is_pin && member.carrier == Some(number) {
                     continue;
@@ -131,26 +151,51 @@ impl Coupling {
                 }
                 let is_new = last.is_none_or(|(known, _)| known != slot);
                 if is_new {
-                    let pin = member.tethers.pins.binary_search(&near.slot).ok().filter(|_| member.is_borne);
-                    let node = pin.map_or_else(|| self.add_point(index, slot, inverse_masses[slot]), |pin| first_pin + pin);
+                    let pin = member
+                        .tethers
+                        .pins
+                        .binary_search(&near.slot)
+                        .ok()
+                        .filter(|_| member.is_borne);
+                    let node = pin.map_or_else(
+                        || self.add_point(index, slot, inverse_masses[slot]),
+                        |pin| first_pin + pin,
+                    );
                     last = Some((slot, node));
                 }
                 let node = last.map_or(0, |last| last.1);
                 let law = contact(proximity.normal, proximity.distance, terms);
-                self.add(key(slot, number, Some(0)), [number, node], start - collider.position, law, motion);
+                self.add(
+                    key(slot, number, Some(0)),
+                    [number, node],
+                    start - collider.position,
+                    law,
+                    motion,
+                );
                 if is_pin {
                     continue;
                 }
                 for &(other, _) in close.iter().filter(|_| is_new) {
                     let (number, wall) = (other as usize, &colliders[other as usize]);
-                    let Some(terms) = member.terms[number].as_ref().filter(|_| !wall.is_dynamic()) else { continue };
-                    let (motion, reach) = (end - start - wall.carry(start), terms.radius + 2.0 * travel);
+                    let Some(terms) = member.terms[number].as_ref().filter(|_| !wall.is_dynamic())
+                    else {
+                        continue;
+                    };
+                    let (motion, reach) =
+                        (end - start - wall.carry(start), terms.radius + 2.0 * travel);
                     for (rank, seen) in (0..).zip(in_sight(wall, start, reach, terms)) {
                         let law = contact(seen.normal, seen.distance, terms);
-                        self.add(key(slot, number, Some(rank)), [number, node], start - wall.position, law, motion);
+                        self.add(
+                            key(slot, number, Some(rank)),
+                            [number, node],
+                            start - wall.position,
+                            law,
+                            motion,
+                        );
                     }
                 }
-                if let Some(way_out) = resolve(proximity.normal, proximity.distance, motion, terms) {
+                if let Some(way_out) = resolve(proximity.normal, proximity.distance, motion, terms)
+                {
                     positions.add(slot, way_out.lift);
                     starts.add(slot, way_out.lift);
                 }
@@ -166,7 +211,11 @@ impl Coupling {
             self.solver.rows.push(Row {
                 nodes: support.bodies.map(|body| body.unwrap_or(rigids.len())),
                 levers: support.levers,
-                law: support.friction.map_or(Law::Rod(normal), |friction| Law::Contact { normal, gap, friction }),
+                law: support.friction.map_or(Law::Rod(normal), |friction| Law::Contact {
+                    normal,
+                    gap,
+                    friction,
+                }),
                 motion,
                 given: bearing.load * (h * h),
                 push: DVec3::ZERO,

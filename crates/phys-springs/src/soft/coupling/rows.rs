@@ -6,7 +6,7 @@
 use glam::{DMat3, DVec3};
 use phys_core::tolerance::LEAST_SQUARE;
 
-use crate::linear::blocks::swing;
+use crate::linear::{blocks::swing, spatial::Spatial};
 
 /// The passes go as the root of the ratio of masses. What they leave is taken up in the next substep.
 const MOST_PASSES: usize = 1000;
@@ -18,23 +18,18 @@ const FEWEST_PASSES: usize = 32;
 /// They are done once no row changes by this share of the worst error without any pushes.
 const REDUCTION: f64 = 1e-4;
 
-/// A symmetric matrix over a shift and a turn.
-pub(crate) type Mobility = [[DMat3; 2]; 2];
-
 /// A point, a body, or something that does not give way.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     /// The inverse of its mass.
-    pub(super) mobility: Mobility,
+    mobility: Spatial,
     /// What the rows have added to its shift and its turn.
     pub(super) moves: [DVec3; 2],
     previous: [DVec3; 2],
 }
 
 impl Node {
-    pub(super) fn new(inverse_mass: f64, inverse_inertia: DMat3) -> Self {
-        let mobility =
-            [[DMat3::IDENTITY * inverse_mass, DMat3::ZERO], [DMat3::ZERO, inverse_inertia]];
+    pub(super) fn new(mobility: Spatial) -> Self {
         Self { mobility, moves: Default::default(), previous: Default::default() }
     }
 }
@@ -106,7 +101,8 @@ impl Row {
         for (end, sign) in [(0, -1.0), (1, 1.0)] {
             // This takes a turn to the move at the lever.
             let arm = swing(self.levers[end]);
-            let own = nodes[self.nodes[end]].mobility.map(|row| row[0] + row[1] * arm.transpose());
+            let own =
+                nodes[self.nodes[end]].mobility.0.map(|row| row[0] + row[1] * arm.transpose());
             whole += own[0] + arm * own[1];
             moves[end] = own.map(|part| part * sign);
         }
@@ -163,7 +159,8 @@ impl Rows {
         });
         let enough = noise + REDUCTION * cold.fold(0.0, f64::max);
         self.warm_start();
-        let (most, mut last) = ((MOST_VISITS / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
+        let (most, mut last) =
+            ((MOST_VISITS / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
         for pass in 1..=most {
             let (sum, worst) = self.pass();
             if worst <= enough * enough || pass == most {
