@@ -29,6 +29,8 @@ pub struct Deformable {
     pub(crate) touched: Vec<bool>,
     /// Whether a point may be inside a solid, from having been put there.
     pub(crate) may_be_sunk: bool,
+    /// How many times as stiff a load had made it by the end of the last step, if it cannot stretch.
+    pub(crate) firmness: f64,
     /// Where each pin is in the frame of the collider that carries it. Empty until one does.
     pub(crate) attachments: Vec<DVec3>,
     /// The pinned slots that the next step moves, and where to.
@@ -58,6 +60,7 @@ impl Deformable {
             pattern: Arc::new(pattern),
             touched: Vec::new(),
             may_be_sunk: true,
+            firmness: 1.0,
             attachments: Vec::new(),
             leads: BTreeMap::new(),
             tethers: None,

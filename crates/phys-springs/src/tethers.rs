@@ -62,8 +62,8 @@ impl Tethers {
         Self { pins, reaches }
     }
 
-    /// `pins` is where each pin is.
-    pub(crate) fn hold(&self, window: &mut Window, pins: &[DVec3]) {
+    /// Moves each point by this `share` of the way back. `pins` is where each pin is.
+    pub(crate) fn hold(&self, window: &mut Window, pins: &[DVec3], share: f64) {
         let own = self.reaches.iter().skip(window.start).zip(window.inverse_masses).enumerate();
         for (place, (reaches, _)) in own.filter(|(_, (_, inverse_mass))| **inverse_mass > 0.0) {
             let position = window.positions.get(place);
@@ -79,7 +79,7 @@ impl Tethers {
             if a != DVec3::ZERO || b != DVec3::ZERO {
                 // What the two have in common is moved only once.
                 let shared = a.dot(b).max(0.0) / a.length_squared().max(b.length_squared());
-                window.positions.set(place, position + (a + b) / (1.0 + shared));
+                window.positions.set(place, position + (a + b) * (share / (1.0 + shared)));
             }
         }
     }

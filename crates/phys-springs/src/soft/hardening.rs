@@ -5,6 +5,7 @@
 //! follows from the root mean square stretch alone, so the forces still have a potential, and an
 //! unloaded deformable pays nothing.
 
+use phys_core::tolerance;
 use phys_lanes::{Double, dispatch};
 use rayon::prelude::*;
 
@@ -63,6 +64,20 @@ impl Hardening {
         1.0 + self.gain * excess * (1.0 + excess * excess) / (1.0 + excess)
     }
 
+    /// The same law with a later onset, if that is needed to keep to `firmness` at this `stretch`.
+    fn delayed(self, stretch: f64, firmness: f64) -> Self {
+        if self.firmness(stretch) <= firmness * (1.0 + tolerance::CLOSING_NOISE) {
+            return self;
+        }
+        let (mut early, mut late) = (self.onset, stretch);
+        for _ in 0..32 {
+            let onset = early.midpoint(late);
+            let is_early = Self { onset, ..self }.firmness(stretch) > firmness;
+            *(if is_early { &mut early } else { &mut late }) = onset;
+        }
+        Self { onset: late, ..self }
+    }
+
     /// The same for its slope.
     fn slope(self, stretch: f64) -> f64 {
         let excess = self.excess(stretch);
@@ -108,6 +123,19 @@ impl Member<'_> {
         });
     }
 
+    /// Starts a step no firmer than the last one ended. To stiffen what is stretched would add energy.
+    pub(super) fn take_up_hardening(&mut self) {
+        if let Some(law) = self.hardening {
+            let stretch = self.measure_stretch().stretch_after(0.0);
+            self.hardening = Some(law.delayed(stretch, self.body.firmness));
+        }
+    }
+
+    /// What the next step takes up from.
+    pub(super) fn final_firmness(&mut self) -> f64 {
+        self.hardening.map_or(1.0, |law| law.firmness(self.measure_stretch().stretch_after(0.0)))
+    }
+
     /// Sets the firmness for the next substep, and returns how long that may be.
     pub(super) fn harden(&mut self) -> f64 {
         let Some(law) = self.hardening else { return self.longest };
@@ -129,9 +157,9 @@ impl Member<'_> {
             }
             longest *= 0.75;
         }
-        let steady = Moments([moments.0[0], moments.0[1].max(0.0), 0.0]);
-        self.firmness =
-            law.firmness(steady.stretch_after(tune(1, LEAD) * longest.min(self.h) / self.h));
+        let [square, product, _] = moments.0;
+        let ahead = if product > 0.0 { tune(1, LEAD) * longest.min(self.h) } else { tune(12, 0.01) };
+        self.firmness = law.firmness(Moments([square, product, 0.0]).stretch_after(ahead / self.h));
         if tune(5, 0.0) > 0.0 {
             eprintln!(
                 "H {:.3e} {:.4e} {:.3e} {:.3e} {:.3e}",

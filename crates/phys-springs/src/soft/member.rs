@@ -148,6 +148,7 @@ impl<'a> Member<'a> {
             let behind = self.pin_velocity(pin, colliders, self.dt) * -h;
             self.work.starts.add(slot as usize, behind);
         }
+        self.take_up_hardening();
     }
 
     /// Goes on with bodies that their own solver has moved, for the `rest` of the step.
@@ -256,6 +257,7 @@ impl<'a> Member<'a> {
             self.catch_up();
         }
         self.work.ending = Ending {
+            firmness: self.final_firmness(),
             h: self.h,
             method: self.method,
             effort: if self.is_implicit() { effort } else { Effort::default() },

@@ -79,8 +79,8 @@ impl Member<'_> {
             let travel = fly(&mut window, kept, gain);
             region.find_candidates(&window, travel, plan, colliders, &self.terms);
             // A tether gives nothing back to its pin.
-            if !self.is_borne && super::hardening::tune(6, 1.0) > 0.0 {
-                self.tethers.hold(&mut window, pins);
+            if !self.is_borne {
+                self.tethers.hold(&mut window, pins, sweep.gives.map_or(1.0, |gives| 1.0 / gives[0]));
             }
             project(&mut window, sweep);
         });

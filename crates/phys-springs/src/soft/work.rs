@@ -43,6 +43,7 @@ pub(super) struct Work {
 pub(super) struct Ending {
     /// The last substep.
     pub(super) h: f64,
+    pub(super) firmness: f64,
     pub(super) method: Method,
     pub(super) effort: Effort,
     pub(super) may_be_sunk: bool,
@@ -53,7 +54,7 @@ pub(super) struct Ending {
 impl Work {
     /// Makes the step that has been taken final.
     pub(super) fn store(&mut self, body: &mut Deformable) {
-        let Ending { h, method, effort, may_be_sunk, attachments, tethers } =
+        let Ending { h, firmness, method, effort, may_be_sunk, attachments, tethers } =
             std::mem::take(&mut self.ending);
         let Self { positions, starts, explicit, .. } = &*self;
         let (is_explicit, per_h) = (method == Method::Explicit, 1.0 / h);
@@ -70,6 +71,7 @@ impl Work {
         if is_explicit {
             body.touched.extend(&explicit.touched);
         }
+        body.firmness = firmness;
         body.leads.clear();
         body.edits = Default::default();
         (body.effort, body.may_be_sunk) = (effort, may_be_sunk);
