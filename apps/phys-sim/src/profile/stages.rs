@@ -12,6 +12,9 @@ use tracing::{
 };
 use tracing_subscriber::{Layer, layer::Context, registry::LookupSpan};
 
+/// This stage also runs inside those that take the bodies' substeps, whose time then leaves it out.
+const GUEST: &str = "deformables";
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stage {
     pub(crate) name: &'static str,
@@ -31,8 +34,8 @@ impl Visit for Stage {
 #[derive(Default)]
 struct Tally {
     stages: Vec<Stage>,
-    /// Stages run one after another, so at most one is open: its span, its place and its start.
-    open: Option<(Id, usize, Instant)>,
+    /// The stage in hand, and then any guest: its span, its place and its start.
+    open: Vec<(Id, usize, Instant)>,
 }
 
 #[derive(Clone, Default)]
@@ -51,29 +54,32 @@ impl Stages {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Stages {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if context.lookup_current().is_none_or(|parent| parent.name() != "step") {
+        let name = attributes.metadata().name();
+        if name != GUEST && context.lookup_current().is_none_or(|parent| parent.name() != "step") {
             return;
         }
-        let (name, mut tally) = (attributes.metadata().name(), self.tally());
+        let mut tally = self.tally();
         let place =
             tally.stages.iter().position(|stage| stage.name == name).unwrap_or(tally.stages.len());
         if place == tally.stages.len() {
             tally.stages.push(Stage { name, ..Stage::default() });
         }
-        tally.open = Some((id.clone(), place, Instant::now()));
+        tally.open.push((id.clone(), place, Instant::now()));
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, _: Context<'_, S>) {
         let Tally { stages, open } = &mut *self.tally();
-        if let Some((_, place, _)) = open.as_ref().filter(|open| open.0 == *id) {
+        if let Some((_, place, _)) = open.iter().find(|open| open.0 == *id) {
             values.record(&mut stages[*place]);
         }
     }
 
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
         let mut tally = self.tally();
-        if let Some((_, place, start)) = tally.open.take_if(|open| open.0 == *id) {
-            tally.stages[place].time += start.elapsed();
+        if let Some((_, place, start)) = tally.open.pop_if(|open| open.0 == *id) {
+            let time = start.elapsed();
+            tally.stages[place].time += time;
+            tally.open.iter_mut().for_each(|host| host.2 += time);
         }
     }
 }

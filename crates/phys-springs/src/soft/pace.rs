@@ -63,7 +63,7 @@ pub(super) fn own_strain(body: &Deformable, environment: &Environment, h: f64) -
 }
 
 fn sweep_strain(pattern: &Pattern) -> f64 {
-    if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN }
+    if pattern.kind == Kind::Cloth { super::hardening::tune(13, CLOTH_STRAIN) } else { RIGID_STRAIN }
 }
 
 /// The longest substep in which one sweep holds what cannot stretch, under its weight and the wind.

@@ -128,8 +128,13 @@ impl StoredDeformable {
         }
     }
 
-    /// Makes it again.
-    pub fn build(&self) -> Result<Deformable, InvalidValue> {
+    /// How far a load has hardened `body`, if at all. The record has no room for that.
+    pub fn firmness(body: &Deformable) -> Option<f64> {
+        (body.firmness > 1.0).then_some(body.firmness)
+    }
+
+    /// Makes it again, with the [`Self::firmness`] that it had.
+    pub fn build(&self, firmness: Option<f64>) -> Result<Deformable, InvalidValue> {
         let Self { tolerance, damping_time, thickness, friction, self_collision, .. } = *self;
         let mut body = self.make.build(self.points.len())?;
         check_count(&[body.positions.len()], self.points.len()..=self.points.len())?;
@@ -139,6 +144,7 @@ impl StoredDeformable {
         body.handling =
             Handling { method, convergence, damping_time, thickness, friction, self_collision };
         body.may_be_sunk = self.may_be_sunk;
+        body.firmness = check::within("firmness", firmness.unwrap_or(1.0), 1.0..=f64::MAX)?;
 
         let mut points: Vec<_> = order(&body.pattern).zip(&self.points).collect();
         points.sort_unstable_by_key(|&(slot, _)| slot);

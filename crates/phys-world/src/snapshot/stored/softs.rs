@@ -41,11 +41,17 @@ impl StoredSoft {
         Some((keys.of(*entity), StoredHairExtras::of(soft.hair.as_ref()?)?))
     }
 
+    /// Its row in the section of firmnesses, if it needs one.
+    pub(super) fn firmness((entity, soft): &(Entity, Soft), keys: &Keys) -> Option<(Key, f64)> {
+        Some((keys.of(*entity), StoredDeformable::firmness(soft.deformable.as_ref()?)?))
+    }
+
     pub(super) fn build(
         &self,
         materials: &[MaterialId],
         next_id: u32,
         hair_extras: &[(Key, StoredHairExtras)],
+        firmnesses: &[(Key, f64)],
     ) -> Result<(Entity, Soft), InvalidValue> {
         if self.id >= next_id {
             return Err(InvalidValue::new(
@@ -55,9 +61,10 @@ impl StoredSoft {
             ));
         }
         let extras = hair_extras.iter().find(|(key, _)| *key == self.entity).map(|row| &row.1);
+        let firmness = firmnesses.iter().find(|(key, _)| *key == self.entity).map(|row| row.1);
         let soft = Soft {
             id: SoftId(self.id),
-            deformable: self.deformable.as_deref().map(StoredDeformable::build).transpose()?,
+            deformable: self.deformable.as_deref().map(|own| own.build(firmness)).transpose()?,
             hair: self.hair.as_deref().map(|hair| hair.build(extras)).transpose()?,
             attachment: self.attachment.map(|key| Attachment(key.into())),
             material: self

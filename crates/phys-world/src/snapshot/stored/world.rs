@@ -36,6 +36,7 @@ const SPRINGS: Tag = Tag::state("springs");
 const RODS: Tag = Tag::state("rods");
 const SOFTS: Tag = Tag::state("softs");
 const HAIR_EXTRAS: Tag = Tag::state("hair_extras");
+const FIRMNESSES: Tag = Tag::state("firmnesses");
 const INTERVALS: Tag = Tag::state("intervals");
 const ORIGINS: Tag = Tag::state("origins");
 const EMITTERS: Tag = Tag::state("emitters");
@@ -57,6 +58,7 @@ pub(super) struct StoredWorld {
     rods: Vec<StoredLink<f64>>,
     softs: Vec<StoredSoft>,
     hair_extras: Vec<(Key, StoredHairExtras)>,
+    firmnesses: Vec<(Key, f64)>,
     intervals: Vec<(Key, StoredActive)>,
     /// The emitter of each body that has one.
     origins: Vec<(Key, u32)>,
@@ -100,6 +102,7 @@ impl StoredWorld {
                 .iter()
                 .filter_map(|row| StoredSoft::hair_extras(row, keys))
                 .collect(),
+            firmnesses: snapshot.softs.iter().filter_map(|row| StoredSoft::firmness(row, keys)).collect(),
             intervals: keys.column(&snapshot.intervals, |&active| active.into()),
             origins: keys.column(&snapshot.origins, |emitter| emitter.0),
             flow: StoredFlow::of(&snapshot.flow),
@@ -121,6 +124,7 @@ impl StoredWorld {
         sections.put_list(RODS, self.rods)?;
         sections.put_list(SOFTS, self.softs)?;
         sections.put_list(HAIR_EXTRAS, self.hair_extras)?;
+        sections.put_list(FIRMNESSES, self.firmnesses)?;
         sections.put_list(INTERVALS, self.intervals)?;
         sections.put_list(ORIGINS, self.origins)?;
         sections.put_list(EMITTERS, self.flow.emitters)?;
@@ -148,6 +152,7 @@ impl StoredWorld {
             rods: sections.take_or_default(RODS),
             softs: sections.take_or_default(SOFTS),
             hair_extras: sections.take_or_default(HAIR_EXTRAS),
+            firmnesses: sections.take_or_default(FIRMNESSES),
             intervals: sections.take_or_default(INTERVALS),
             origins: sections.take_or_default(ORIGINS),
             flow: StoredFlow {
@@ -179,7 +184,7 @@ impl StoredWorld {
         let [next_body, next_soft] = self.next_ids;
         let materials = self.materials.build()?;
         let material_ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
-        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft, &self.hair_extras);
+        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft, &self.hair_extras, &self.firmnesses);
         let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
         Ok(Snapshot {
             settings: self.settings.build()?,
