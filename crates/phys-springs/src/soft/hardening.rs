@@ -2,8 +2,8 @@
 //!
 //! Each solver gives it a finite stiffness, which suits its own weight. Past a small stretch, the
 //! *onset*, that is multiplied by a *firmness*, which suits whatever may pull on it. The firmness
-//! follows from the root mean square stretch alone, so the forces still have a potential, and an
-//! unloaded deformable pays nothing.
+//! follows from the root mean square stretch, so an unloaded deformable pays nothing. A ledger of the
+//! work done against it keeps it from giving back more than it took.
 
 use phys_core::tolerance;
 use phys_lanes::{Double, dispatch};
@@ -31,13 +31,19 @@ const DRIVEN_BURDEN: f64 = 4.0;
 const MOST_SOFT_BURDEN: f64 = 30.0;
 
 /// A rope that bodies outweigh by this factor is solved directly, by the implicit solver.
-const DIRECT_BURDEN: f64 = 1.0;
+const DIRECT_BURDEN: f64 = 300.0;
 
-/// It then takes substeps no longer than this, since they damp its swing, nor shorter than it would have.
-const DIRECT_SUBSTEP: f64 = 1.0 / 1920.0;
+/// It then takes substeps no longer than this, since they damp its swing.
+const DIRECT_SUBSTEP: f64 = 1.0 / 960.0;
+
+/// Its firmness is this share of that factor.
+const DIRECT_FIRMNESS: f64 = 0.1;
 
 /// The firmness allows for the stretch this many substeps ahead. Lagging would feed vibrations.
 const LEAD: f64 = 1.5;
+
+/// While the stretch shrinks it looks this many seconds ahead, so that little of the work comes back.
+const RELEASE: f64 = 0.02;
 
 /// The law steepens up to this many times the onset. Pins may be driven further apart than it reaches.
 const STEEPEST: f64 = 6.0;
@@ -64,16 +70,23 @@ impl Hardening {
         1.0 + self.gain * excess * (1.0 + excess * excess) / (1.0 + excess)
     }
 
-    /// The same law with a later onset, if that is needed to keep to `firmness` at this `stretch`.
-    fn delayed(self, stretch: f64, firmness: f64) -> Self {
-        if self.firmness(stretch) <= firmness * (1.0 + tolerance::CLOSING_NOISE) {
+    /// The energy that hardening has stored at this `stretch`, over the plain stiffness.
+    fn energy(self, stretch: f64) -> f64 {
+        let square = self.excess(stretch).powi(2);
+        let steepest = stretch.min((1.0 + STEEPEST) * self.onset);
+        self.onset * self.onset * self.gain * square * (0.5 + 0.25 * square)
+            + work(self.firmness(stretch), [steepest, stretch])
+    }
+
+    /// The same law with the earliest onset, from its own up to `stretch`, that `fits`.
+    fn delayed(self, stretch: f64, fits: impl Fn(Self) -> bool) -> Self {
+        if fits(self) {
             return self;
         }
         let (mut early, mut late) = (self.onset, stretch);
         for _ in 0..32 {
             let onset = early.midpoint(late);
-            let is_early = Self { onset, ..self }.firmness(stretch) > firmness;
-            *(if is_early { &mut early } else { &mut late }) = onset;
+            *(if fits(Self { onset, ..self }) { &mut late } else { &mut early }) = onset;
         }
         Self { onset: late, ..self }
     }
@@ -83,6 +96,18 @@ impl Hardening {
         let excess = self.excess(stretch);
         if excess > 0.0 { 1.0 + self.gain * (1.0 + 3.0 * excess * excess) } else { 1.0 }
     }
+}
+
+/// What it takes to go between two stretches against a steady `firmness`, beyond the plain stiffness.
+fn work(firmness: f64, [from, to]: [f64; 2]) -> f64 {
+    0.5 * (firmness - 1.0) * (to * to - from * from)
+}
+
+/// The work that has been done against hardening. It may store no more than that.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Ledger {
+    stretch: f64,
+    work: f64,
 }
 
 /// Means over the threads, in squared shares of their length: of the stretch, of its product with
@@ -107,11 +132,11 @@ impl Member<'_> {
             return;
         }
         let burden = bodies / pattern.mass + (deformables / pattern.mass).min(MOST_SOFT_BURDEN);
-        if pattern.kind == Kind::Rope && bodies > tune(9, DIRECT_BURDEN) * pattern.mass {
+        if pattern.kind == Kind::Rope && bodies > DIRECT_BURDEN * pattern.mass {
             if !self.is_implicit() {
-                (self.method, self.longest) = (Method::Implicit, tune(10, DIRECT_SUBSTEP));
+                (self.method, self.longest) = (Method::Implicit, DIRECT_SUBSTEP);
             }
-            self.firmness = (tune(11, 0.1) * burden).max(1.0);
+            self.firmness = (DIRECT_FIRMNESS * burden).max(1.0);
             return;
         }
         let own_strain = pace::own_strain(self.body, self.environment, self.longest);
@@ -127,19 +152,31 @@ impl Member<'_> {
     pub(super) fn take_up_hardening(&mut self) {
         if let Some(law) = self.hardening {
             let stretch = self.measure_stretch().stretch_after(0.0);
-            self.hardening = Some(law.delayed(stretch, self.body.firmness));
+            let most = self.body.firmness * (1.0 + tolerance::CLOSING_NOISE);
+            let law = law.delayed(stretch, |law| law.firmness(stretch) <= most);
+            self.ledger = Ledger { stretch, work: law.energy(stretch) };
         }
+    }
+
+    /// The law that the work done so far has paid for. A blow can stretch it before it has hardened.
+    fn paid_law(&mut self) -> Option<(Hardening, Moments)> {
+        let (law, moments) = (self.hardening?, self.measure_stretch());
+        let (stretch, last) = (moments.stretch_after(0.0), self.ledger);
+        let work = (last.work + work(self.firmness, [last.stretch, stretch])).max(0.0);
+        self.ledger = Ledger { stretch, work };
+        Some((law.delayed(stretch, |law| law.energy(stretch) <= work), moments))
     }
 
     /// What the next step takes up from.
     pub(super) fn final_firmness(&mut self) -> f64 {
-        self.hardening.map_or(1.0, |law| law.firmness(self.measure_stretch().stretch_after(0.0)))
+        self.paid_law().map_or(1.0, |(law, moments)| law.firmness(moments.stretch_after(0.0)))
     }
 
     /// Sets the firmness for the next substep, and returns how long that may be.
     pub(super) fn harden(&mut self) -> f64 {
-        let Some(law) = self.hardening else { return self.longest };
-        let moments = self.measure_stretch();
+        let (Some(law), Some((paid, moments))) = (self.hardening, self.paid_law()) else {
+            return self.longest;
+        };
         let stretch = moments.stretch_after(0.0);
         // A sweep or a force is only as firm as its substep is short.
         let follows = |stretch| {
@@ -149,7 +186,7 @@ impl Member<'_> {
         let shortest =
             self.longest / if may_shorten { law.slope(f64::INFINITY).sqrt() } else { 1.0 };
         let (mut longest, allowed) =
-            (follows(stretch), stretch.max(law.onset) + tune(4, GROWTH) * law.onset);
+            (follows(stretch), stretch.max(law.onset) + GROWTH * law.onset);
         while longest > shortest {
             let next = moments.stretch_after(longest / self.h);
             if next <= allowed && follows(next) >= 0.75 * longest {
@@ -158,18 +195,9 @@ impl Member<'_> {
             longest *= 0.75;
         }
         let [square, product, _] = moments.0;
-        let ahead = if product > 0.0 { tune(1, LEAD) * longest.min(self.h) } else { tune(12, 0.01) };
-        self.firmness = law.firmness(Moments([square, product, 0.0]).stretch_after(ahead / self.h));
-        if tune(5, 0.0) > 0.0 {
-            eprintln!(
-                "H {:.3e} {:.4e} {:.3e} {:.3e} {:.3e}",
-                self.h,
-                stretch,
-                moments.stretch_after(1.0),
-                self.firmness,
-                longest
-            );
-        }
+        let ahead = if product > 0.0 { LEAD * longest.min(self.h) } else { RELEASE };
+        self.firmness =
+            paid.firmness(Moments([square, product, 0.0]).stretch_after(ahead / self.h));
         longest
     }
 

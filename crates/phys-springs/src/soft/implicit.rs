@@ -155,11 +155,7 @@ impl Member<'_> {
     fn implicit_firmness(&self) -> Firmness {
         let factor = self.firmness;
         let is_raised = factor > 1.0 || self.method != self.body.handling.method;
-        if is_raised {
-            Firmness { factor, damping_time: super::hardening::tune(8, YIELDING_TIME) }
-        } else {
-            Firmness::PLAIN
-        }
+        if is_raised { Firmness { factor, damping_time: YIELDING_TIME } } else { Firmness::PLAIN }
     }
 
     /// Adds its points, whose substep then starts where they are.

@@ -153,7 +153,13 @@ impl<'a> Island<'a> {
         }
         members.par_iter_mut().for_each(|member| member.advance(&rigids.colliders, substep));
         if has_bodies && (members.is_empty() || !members.iter().all(Member::is_implicit)) {
-            self.coupling.solve(members, rigids, self.environment.load(), substep.h);
+            self.coupling.solve(
+                members,
+                rigids,
+                self_collision,
+                self.environment.load(),
+                substep.h,
+            );
         }
         if let Some(implicit) = &mut self.implicit {
             implicit.advance(members, rigids, self_collision, substep)?;

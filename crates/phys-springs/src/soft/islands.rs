@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use phys_core::groups::Groups;
 
 use super::{
-    SoftScene, hair::HairMember, island::Island, member::Member, self_collision::SelfCollision,
-    surroundings::Surroundings,
+    SoftScene, hair::HairMember, island::Island, member::Member, pace,
+    self_collision::SelfCollision, surroundings::Surroundings,
 };
 use crate::{Hair, SoftError, collider::ColliderState, hair::Strands};
 
@@ -83,6 +83,7 @@ impl<'a> Surroundings<'a, '_> {
         let bodies = bodies.map(|body| 1.0 / body.source.inverse_mass).sum::<f64>()
             + hairs.iter().map(|hair| self.scene.hairs[hair.0].style().mass).sum::<f64>();
         let of_members: f64 = members.iter().map(|member| member.body.pattern.mass).sum();
+        pace::spare_implicit(&mut members);
         let is_stirred = members.len() > 1 || !colliders.iter().all(ColliderState::is_fixed);
         for member in &mut members {
             self.join(member, &colliders, &indices);

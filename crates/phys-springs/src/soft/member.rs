@@ -8,7 +8,7 @@ use phys_core::{check, tolerance};
 use rayon::prelude::*;
 
 use super::{
-    hardening::Hardening,
+    hardening::{Hardening, Ledger},
     pace,
     substep::Substep,
     work::{Ending, Work},
@@ -37,7 +37,7 @@ pub(super) struct Member<'a> {
     pub(super) work: &'a mut Work,
     pub(super) environment: &'a Environment,
     pub(super) tethers: Arc<Tethers>,
-    /// Its own, unless it is a rope under load.
+    /// Its own, unless its island is better served by another.
     pub(super) method: Method,
     /// The space that it should stay in.
     pub(super) reach: Ball,
@@ -50,6 +50,7 @@ pub(super) struct Member<'a> {
     pub(super) hardening: Option<Hardening>,
     /// What that multiplies its stiffness by, in the substep in hand.
     pub(super) firmness: f64,
+    pub(super) ledger: Ledger,
     dt: f64,
     /// For each of the island's colliders. `None` if the two do not collide.
     pub(super) terms: Vec<Option<Terms>>,
@@ -88,6 +89,7 @@ impl<'a> Member<'a> {
             h: longest,
             hardening,
             firmness: 1.0,
+            ledger: Ledger::default(),
             dt,
             terms,
             carrier,

@@ -2,6 +2,7 @@
 
 use phys_core::Integrator;
 
+use super::member::Member;
 use crate::{
     Deformable, Environment, Method, SoftError,
     environment::DRAG_COEFFICIENT,
@@ -31,6 +32,9 @@ const GAS_MARGIN: f64 = 4.0;
 /// The default for integrators in which every undamped mode grows.
 const WARY_ANGLE: f64 = 0.15;
 
+/// An implicit substep costs more than this many of relaxation.
+const IMPLICIT_COST: f64 = 16.0;
+
 /// It `is_borne` if its pins follow a body that gives way.
 pub(super) fn substeps(
     index: usize,
@@ -41,15 +45,36 @@ pub(super) fn substeps(
 ) -> Result<u32, SoftError> {
     body.handling.check()?;
     match body.handling.method {
-        Method::Relaxation => {
-            let resolved = (STIFFEST_SQUARED / body.pattern.stiffest.max(body.gas_rate())).sqrt();
-            environment.substeps(index, dt, resolved.min(firm_substep(body, environment)))
-        }
+        Method::Relaxation => environment.substeps(
+            index,
+            dt,
+            resolved_substep(body).min(firm_substep(body, environment)),
+        ),
         Method::Explicit => count_explicit(index, body, environment, is_borne, dt),
         Method::Implicit => match body.gas_rate() {
             0.0 => Ok(environment.substeps.unwrap_or(1)),
             rate => environment.substeps(index, dt, 1.0 / rate.sqrt()),
         },
+    }
+}
+
+/// The longest substep in which relaxation follows every element.
+fn resolved_substep(body: &Deformable) -> f64 {
+    (STIFFEST_SQUARED / body.pattern.stiffest.max(body.gas_rate())).sqrt()
+}
+
+/// Implicit members relax instead, if the rest of their island keeps its substeps nearly short enough.
+/// What cannot stretch, or has ties, keeps the solver on which its stiffness depends.
+pub(super) fn spare_implicit(members: &mut [Member]) {
+    let others = members.iter().filter(|member| !member.is_implicit());
+    let shared = others.map(|member| member.longest).fold(f64::INFINITY, f64::min);
+    for member in members.iter_mut().filter(|member| member.is_implicit()) {
+        let (body, is_free) = (member.body, member.environment.substeps.is_none());
+        let is_elastic = !body.pattern.is_inextensible && body.pattern.embedding.is_none();
+        let longest = resolved_substep(body);
+        if is_free && is_elastic && shared < IMPLICIT_COST * longest {
+            (member.method, member.longest) = (Method::Relaxation, longest.min(member.longest));
+        }
     }
 }
 
@@ -63,7 +88,11 @@ pub(super) fn own_strain(body: &Deformable, environment: &Environment, h: f64) -
 }
 
 fn sweep_strain(pattern: &Pattern) -> f64 {
-    if pattern.kind == Kind::Cloth { super::hardening::tune(13, CLOTH_STRAIN) } else { RIGID_STRAIN }
+    if pattern.kind == Kind::Cloth {
+        super::hardening::tune(13, CLOTH_STRAIN)
+    } else {
+        RIGID_STRAIN
+    }
 }
 
 /// The longest substep in which one sweep holds what cannot stretch, under its weight and the wind.

@@ -80,7 +80,11 @@ impl Member<'_> {
             region.find_candidates(&window, travel, plan, colliders, &self.terms);
             // A tether gives nothing back to its pin.
             if !self.is_borne {
-                self.tethers.hold(&mut window, pins, sweep.gives.map_or(1.0, |gives| 1.0 / gives[0]));
+                self.tethers.hold(
+                    &mut window,
+                    pins,
+                    sweep.gives.map_or(1.0, |gives| 1.0 / gives[0]),
+                );
             }
             project(&mut window, sweep);
         });

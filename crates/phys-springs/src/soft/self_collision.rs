@@ -61,11 +61,11 @@ impl SelfCollision {
             friction,
             pairs: Vec::new(),
         }));
-        self.forget();
     }
 
     /// Makes the next substep search afresh.
     pub(super) fn forget(&mut self) {
+        self.member_pairs.iter_mut().for_each(|pair| pair.pairs.clear());
         self.room = -1.0;
     }
 
@@ -109,28 +109,55 @@ impl SelfCollision {
         each.reduce(Overlaps::default, Overlaps::join)
     }
 
+    /// The face of another member that each point is on or about to meet, if the point or a corner
+    /// `is_touched`. It goes by the lists of the last substep. Neither member is implicit.
+    pub(super) fn pressing(
+        &self,
+        members: &[Member],
+        is_touched: impl Fn(usize, usize) -> bool,
+    ) -> Vec<(Closest, Terms)> {
+        let mut found = Vec::new();
+        for pair in &self.member_pairs {
+            let [own, other] = pair.members;
+            if own == other || members[own].is_implicit() || members[other].is_implicit() {
+                continue;
+            }
+            let terms = pair.terms(members);
+            let reach = terms.radius + SHELL * members[own].body.pattern.spacing;
+            for faces in pair.pairs.chunk_by(|a, b| a.slot == b.slot) {
+                let near = faces.iter().filter(|face| f64::from(face.room) < reach - terms.radius);
+                let each = near.map(|face| Closest::of(face, pair.members, members));
+                let nearest = each.min_by(|a, b| a.distance.total_cmp(&b.distance));
+                let presses = |closest: &Closest| {
+                    closest.distance < reach
+                        && closest.points.iter().any(|&(member, slot)| is_touched(member, slot))
+                };
+                found.extend(nearest.filter(presses).map(|closest| (closest, terms)));
+            }
+        }
+        found
+    }
+
     /// Corrects the moves of the pairs that the implicit solver has not.
     pub(super) fn solve(&mut self, members: &mut [Member]) {
-        let mut member_pairs: Vec<_> = self
-            .member_pairs
-            .iter_mut()
-            .filter(|pair| !pair.members.iter().all(|&member| members[member].is_implicit()))
-            .collect();
-        if member_pairs.is_empty() {
+        if !self.member_pairs.iter().any(|pair| pair.is_relaxed(members)) {
             return;
         }
         let closing = closing(members);
         self.room -= closing;
         if self.room < 0.0 {
-            let spacing = members
-                .iter()
-                .map(|member| member.body.pattern.spacing)
-                .fold(f64::INFINITY, f64::min);
+            let spacings = members.iter().map(|member| member.body.pattern.spacing);
+            let spacing = spacings.fold(f64::INFINITY, f64::min);
             self.room = 2.0 * MARGIN * spacing;
             let margin = self.room + closing.min(FURTHEST * spacing);
-            member_pairs.par_iter_mut().for_each(|pair| pair.search(members, margin));
+            let relaxed = self.member_pairs.par_iter_mut().filter(|pair| pair.is_relaxed(members));
+            relaxed.for_each(|pair| pair.search(members, margin));
         }
-        member_pairs.iter_mut().for_each(|pair| pair.solve(members, closing));
+        for pair in &mut self.member_pairs {
+            if pair.is_relaxed(members) {
+                pair.solve(members, closing);
+            }
+        }
     }
 }
 
@@ -145,12 +172,12 @@ fn closing(members: &[Member]) -> f64 {
 }
 
 /// How a pair lies at the start of a substep.
-struct Closest {
+pub(super) struct Closest {
     /// The point and the face's corners, each as a member and a slot.
-    points: [(usize, usize); 4],
-    weights: [f64; 4],
-    normal: DVec3,
-    distance: f64,
+    pub(super) points: [(usize, usize); 4],
+    pub(super) weights: [f64; 4],
+    pub(super) normal: DVec3,
+    pub(super) distance: f64,
 }
 
 impl Closest {
@@ -172,6 +199,11 @@ impl Closest {
 }
 
 impl MemberPair {
+    /// Whether it is outside the implicit solver.
+    fn is_relaxed(&self, members: &[Member]) -> bool {
+        !self.members.iter().all(|&member| members[member].is_implicit())
+    }
+
     fn terms(&self, members: &[Member]) -> Terms {
         let [own, other] = self.members.map(|member| &*members[member].body);
         let are_ropes = own.pattern.kind == Kind::Rope && other.pattern.kind == Kind::Rope;

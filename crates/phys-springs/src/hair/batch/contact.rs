@@ -30,7 +30,8 @@ pub(super) enum Pass {
         eases: bool,
     },
     Dynamic,
-    /// Meshes, after a move that is no velocity. A point that crossed one would not come back.
+    /// After a move that is no velocity. A point that crossed a mesh would not come back, and one that
+    /// sank into a dynamic body would not pull on it.
     Guard,
 }
 
@@ -127,7 +128,7 @@ impl<S: Simd> Batch<'_, S> {
             let (is_due, eases) = match pass {
                 Pass::Unyielding { eases } => (!pose.is_dynamic(), eases),
                 Pass::Dynamic => (pose.is_dynamic(), true),
-                Pass::Guard => (pose.is_mesh(), false),
+                Pass::Guard => (pose.is_mesh() || pose.is_dynamic(), false),
             };
             if !is_due {
                 continue;

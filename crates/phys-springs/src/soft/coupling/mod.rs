@@ -5,10 +5,12 @@
 
 mod rows;
 
+use std::collections::HashMap;
+
 use glam::{DMat3, DVec3};
 
 use self::rows::{Law, Node, Row, Rows};
-use super::{member::Member, rigids::Rigids, work::Work};
+use super::{member::Member, rigids::Rigids, self_collision::SelfCollision, work::Work};
 use crate::{
     collider::{ColliderState, Terms, in_sight, resolve},
     linear::spatial::Spatial,
@@ -31,6 +33,8 @@ enum Key {
         collider: u32,
         part: Option<u32>,
     },
+    /// The members of a point and a face, and the slots of the point and the corners.
+    Face([u32; 2], [u32; 4]),
 }
 
 #[derive(Debug, Default)]
@@ -51,7 +55,14 @@ impl Coupling {
     }
 
     /// Corrects the moves of the members that are not implicit. `load` is the acceleration of a fall.
-    pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, load: f64, h: f64) {
+    pub(super) fn solve(
+        &mut self,
+        members: &mut [Member],
+        rigids: &mut Rigids,
+        mutual: &SelfCollision,
+        load: f64,
+        h: f64,
+    ) {
         self.solver.rows.clear();
         self.solver.nodes.clear();
         self.keys.clear();
@@ -66,6 +77,7 @@ impl Coupling {
         if self.keys.is_empty() && !rigids.are_disturbed() {
             return self.forget();
         }
+        self.add_faces(members, mutual, rigids.len());
         let first_support = self.keys.len();
         self.add_supports(rigids, h);
         for (row, key) in self.solver.rows.iter_mut().zip(&self.keys) {
@@ -91,6 +103,7 @@ impl Coupling {
         self.solver.rows.push(Row {
             nodes,
             levers: [lever, DVec3::ZERO],
+            face: None,
             law,
             motion,
             given,
@@ -203,6 +216,36 @@ impl Coupling {
         }
     }
 
+    /// Adds the contacts between deformables that have a point on a body. `world` is that node.
+    fn add_faces(&mut self, members: &[Member], mutual: &SelfCollision, world: usize) {
+        if members.len() < 2 {
+            return;
+        }
+        let mut nodes: HashMap<_, _> = self.points.iter().copied().zip(world + 1..).collect();
+        let is_touched = |member, slot| nodes.contains_key(&[member, slot]);
+        for (closest, terms) in mutual.pressing(members, is_touched) {
+            let mut motion = DVec3::ZERO;
+            let [(point, _), face @ ..] = [0, 1, 2, 3].map(|place| {
+                let ((member, slot), weight) = (closest.points[place], closest.weights[place]);
+                let Work { positions, starts, inverse_masses, .. } = &*members[member].work;
+                motion += (positions.get(slot) - starts.get(slot)) * weight;
+                let add = || self.add_point(member, slot, inverse_masses[slot]);
+                (*nodes.entry([member, slot]).or_insert_with(add), weight)
+            });
+            let owners = [0, 1].map(|place| closest.points[place].0 as u32);
+            self.keys.push(Key::Face(owners, closest.points.map(|point| point.1 as u32)));
+            self.solver.rows.push(Row {
+                nodes: [world, point],
+                levers: [DVec3::ZERO; 2],
+                face: Some(face),
+                law: contact(closest.normal, closest.distance, &terms),
+                motion,
+                given: DVec3::ZERO,
+                push: DVec3::ZERO,
+            });
+        }
+    }
+
     fn add_supports(&mut self, rigids: &Rigids, h: f64) {
         for bearing in &rigids.bearings {
             let (support, (motion, gap)) = (&bearing.support, rigids.motion(bearing, h));
@@ -211,6 +254,7 @@ impl Coupling {
             self.solver.rows.push(Row {
                 nodes: support.bodies.map(|body| body.unwrap_or(rigids.len())),
                 levers: support.levers,
+                face: None,
                 law: support.friction.map_or(Law::Rod(normal), |friction| Law::Contact {
                     normal,
                     gap,

@@ -49,6 +49,8 @@ pub(super) enum Law {
 pub(super) struct Row {
     pub(super) nodes: [usize; 2],
     pub(super) levers: [DVec3; 2],
+    /// Where the first is a face: its corners, each with its weight. The first node then stays still.
+    pub(super) face: Option<[(usize, f64); 3]>,
     pub(super) law: Law,
     /// How the second moves past the first before the solve.
     pub(super) motion: DVec3,
@@ -85,7 +87,8 @@ impl Row {
             let [shift, turn] = nodes[self.nodes[end]].moves;
             shift + turn.cross(self.levers[end])
         };
-        at(1) - at(0)
+        let corners = self.face.iter().flatten();
+        corners.fold(at(1) - at(0), |sum, &(node, weight)| sum + nodes[node].moves[0] * weight)
     }
 
     /// Its motion before the solve, plus the room that it has.
@@ -105,6 +108,9 @@ impl Row {
                 nodes[self.nodes[end]].mobility.0.map(|row| row[0] + row[1] * arm.transpose());
             whole += own[0] + arm * own[1];
             moves[end] = own.map(|part| part * sign);
+        }
+        for &(node, weight) in self.face.iter().flatten() {
+            whole += nodes[node].mobility.0[0][0] * (weight * weight);
         }
         let masses = match self.law {
             Law::Contact { normal, .. } | Law::Rod(normal) => {
@@ -144,6 +150,9 @@ impl Row {
         for (&node, [shift, turn]) in self.nodes.iter().zip(&response.moves) {
             nodes[node].moves[0] += shift * push;
             nodes[node].moves[1] += turn * push;
+        }
+        for &(node, weight) in self.face.iter().flatten() {
+            nodes[node].moves[0] += nodes[node].mobility.0[0][0] * (push * weight);
         }
     }
 }

@@ -102,7 +102,11 @@ impl StoredWorld {
                 .iter()
                 .filter_map(|row| StoredSoft::hair_extras(row, keys))
                 .collect(),
-            firmnesses: snapshot.softs.iter().filter_map(|row| StoredSoft::firmness(row, keys)).collect(),
+            firmnesses: snapshot
+                .softs
+                .iter()
+                .filter_map(|row| StoredSoft::firmness(row, keys))
+                .collect(),
             intervals: keys.column(&snapshot.intervals, |&active| active.into()),
             origins: keys.column(&snapshot.origins, |emitter| emitter.0),
             flow: StoredFlow::of(&snapshot.flow),
@@ -184,7 +188,9 @@ impl StoredWorld {
         let [next_body, next_soft] = self.next_ids;
         let materials = self.materials.build()?;
         let material_ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
-        let soft = |soft: &StoredSoft| soft.build(&material_ids, next_soft, &self.hair_extras, &self.firmnesses);
+        let soft = |soft: &StoredSoft| {
+            soft.build(&material_ids, next_soft, &self.hair_extras, &self.firmnesses)
+        };
         let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
         Ok(Snapshot {
             settings: self.settings.build()?,
