@@ -3,7 +3,7 @@
 use phys_scene::{Checkpoint, Scene, SceneError, probe};
 use phys_world::{Active, BodyId, Keyframe, Keyframes, Position, Spring, Wrench, glam::DVec3};
 
-use crate::run::{near_vector, run, source};
+use crate::run::{hash, near_vector, run, source};
 
 const BUSY: &str = include_str!("../files/busy.toml");
 const GRAINS: &str = include_str!("../files/grains.toml");
@@ -95,10 +95,6 @@ fn edit_page(sections: &mut [Section], edit: impl FnOnce(&mut Vec<Section>)) {
 
 fn novel(layout: u32) -> Section {
     Section { name: "magnets".to_owned(), layout, record: vec![1, 2, 3] }
-}
-
-fn hash(scene: &mut Scene) -> u64 {
-    scene.physics.measure(&scene.world).unwrap().state_hash
 }
 
 #[test]

@@ -6,7 +6,7 @@ use phys_world::{
     Velocity, Wrench, glam::DVec3, hecs::World,
 };
 
-use crate::run::{BOX_ON_FLOOR, G, near, near_vector, run, source};
+use crate::run::{BOX_ON_FLOOR, G, hash, near, near_vector, run, source};
 
 const BUSY: &str = include_str!("../files/busy.toml");
 
@@ -16,10 +16,6 @@ const BED: &str = "
     lattice.balls = { sphere = 0.5, counts = [40, 3, 12], spacing = 0.999, origin = [0.52, 0.5, 0.505], jitter = 0.001 }
     body.boulder = { sphere = 2, mass = 2000, position = [30, 5, 6] }
     body.marble = { sphere = 0.5, position = [3, 3.6, 3], velocity = [5, 0, 2] }";
-
-fn hash(scene: &mut Scene) -> u64 {
-    scene.physics.measure(&scene.world).unwrap().state_hash
-}
 
 fn through_bytes(scene: &Scene, source: &Source) -> Checkpoint {
     let mut bytes = Vec::new();

@@ -5,10 +5,10 @@ use std::sync::{
     atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-use phys_scene::{Checkpoint, Scene, Source};
+use phys_scene::Scene;
 use phys_world::{BodyId, BodyState, Wrench, glam::DVec3, hecs::World};
 
-use crate::run::{BALL_ON_FLOOR, G, near, near_vector, run, source};
+use crate::run::{BALL_ON_FLOOR, G, hash, near, near_vector, run, same_bits, source};
 
 const DT: f64 = 1.0 / 60.0;
 
@@ -32,10 +32,6 @@ const SWARM: &str = "lattice.swarm={sphere=0.005, counts=[50,1,50], spacing=1, o
 
 fn build(scene: &str, changes: &str) -> Scene {
     source(scene, changes).build().unwrap()
-}
-
-fn hash(scene: &mut Scene) -> u64 {
-    scene.physics.measure(&scene.world).unwrap().state_hash
 }
 
 /// In the second step: how often a `Force` is asked about one ball of the bed, and the most substeps.
@@ -215,20 +211,6 @@ fn groups_give_the_same_bits_on_any_threads_and_across_checkpoints() {
 #[test]
 fn so_do_steps_that_are_taken_again() {
     same_bits(&source(BLOW, ""));
-}
-
-fn same_bits(source: &Source) {
-    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    let (one, three) = (on(1), on(3));
-    let (mut unbroken, mut resumed) = (source.build().unwrap(), source.build().unwrap());
-    for step in 0..40 {
-        let mut bytes = Vec::new();
-        Checkpoint::write(&resumed, source, "", &mut bytes).unwrap();
-        resumed = Checkpoint::from_bytes(&bytes).unwrap().scene;
-        one.install(|| unbroken.step()).unwrap();
-        three.install(|| resumed.step()).unwrap();
-        assert_eq!(hash(&mut resumed), hash(&mut unbroken), "step {step}");
-    }
 }
 
 #[test]

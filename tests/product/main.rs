@@ -19,6 +19,7 @@ mod impacts;
 mod implicit;
 mod jelly;
 mod kinematic;
+mod loads;
 mod mesh_jelly;
 mod meshes;
 mod periodic;

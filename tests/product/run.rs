@@ -1,6 +1,6 @@
 //! Runs a scene to its end, and looks things up by name.
 
-use phys_scene::{BuiltIn, Scene, Source};
+use phys_scene::{BuiltIn, Checkpoint, Scene, Source};
 use phys_world::{
     AngularVelocity, Deformable, Hair, Impact, Measurements, Orientation, Position, Velocity,
     Wrench,
@@ -59,6 +59,25 @@ pub(crate) fn run(scene: &str, changes: &str) -> Run {
         impacts.extend(scene.physics.impacts());
     }
     Run { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }
+}
+
+pub(crate) fn hash(scene: &mut Scene) -> u64 {
+    scene.physics.measure(&scene.world).unwrap().state_hash
+}
+
+/// Holds 40 steps on one thread against those on three, with a checkpoint before each.
+pub(crate) fn same_bits(source: &Source) {
+    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let (one, three) = (on(1), on(3));
+    let (mut unbroken, mut resumed) = (source.build().unwrap(), source.build().unwrap());
+    for step in 0..40 {
+        let mut bytes = Vec::new();
+        Checkpoint::write(&resumed, source, "", &mut bytes).unwrap();
+        resumed = Checkpoint::from_bytes(&bytes).unwrap().scene;
+        one.install(|| unbroken.step()).unwrap();
+        three.install(|| resumed.step()).unwrap();
+        assert_eq!(hash(&mut resumed), hash(&mut unbroken), "step {step}");
+    }
 }
 
 /// Why a scene is refused.

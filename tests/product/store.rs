@@ -8,7 +8,7 @@ use phys_world::{
     hecs::{Entity, World},
 };
 
-use crate::run::{G, near, near_vector, run, source};
+use crate::run::{G, hash, near, near_vector, run, source};
 
 /// Small balls, bouncy balls, boxes and a few boulders land on each other.
 const MIXTURE: &str = "
@@ -28,10 +28,6 @@ fn bytes(scene: &Scene, source: &Source) -> Vec<u8> {
 
 fn reopened(scene: &Scene, source: &Source) -> Scene {
     Checkpoint::from_bytes(&bytes(scene, source)).unwrap().scene
-}
-
-fn hash(scene: &mut Scene) -> u64 {
-    scene.physics.measure(&scene.world).unwrap().state_hash
 }
 
 /// Despawns 40 bodies, and drops in 30. The choice follows from the step's number alone.

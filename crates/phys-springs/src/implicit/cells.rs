@@ -177,7 +177,7 @@ mod tests {
         });
         let cell = Cell::new(sides.to_array(), 5.0, 0.3);
         let mut cells = Cells::new(8, vec![(cell, std::array::from_fn(|node| node as u32))]);
-        cells.begin(&starts, 0.02, 0.1);
+        cells.begin(&starts, 0.02, Firmness::PLAIN, 0.1);
         for (moved, axis) in (0..8).flat_map(|node| DVec3::AXES.map(|axis| (node, axis))) {
             let [behind, ahead, _] = [-1e-6, 1e-6, 0.0].map(|nudge| {
                 let mut moves = [DVec3::ZERO; 8];
