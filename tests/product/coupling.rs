@@ -31,7 +31,9 @@ fn a_body_that_bears_pins_keeps_the_momentum_and_gains_no_energy() {
     ];
     for (solver, kind) in SOLVERS.into_iter().flat_map(|solver| kinds.map(|kind| (solver, kind))) {
         let run = run(TAIL, &format!("rope.r.solver={solver}; {kind}"));
-        near_vector(run.last.momentum, run.first.momentum, 1e-3);
+        // With `explicit`, a touched point reports its velocity of half a substep before.
+        let tolerance = if solver == "explicit" { 5e-3 } else { 1e-5 };
+        near_vector(run.last.momentum, run.first.momentum, tolerance);
         assert!(
             (-0.25..=0.0).contains(&run.energy_error()),
             "{solver}, {kind}: {}",

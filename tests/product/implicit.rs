@@ -211,7 +211,7 @@ fn a_rope_bears_a_weight_far_heavier_than_itself() {
     // Two taut strings sag under a load by W = 2 · 8 EA d³ / L³.
     let strings = "rope.r={from=[0,0,0.1],to=[1,0,0.1],segments=10,mass=0.01,stiffness=1e6,pin=[0,10],solver='implicit'};
         rope.s={from=[0,0,-0.1],to=[1,0,-0.1],segments=10,mass=0.01,stiffness=1e6,pin=[0,10],solver='implicit'};
-        body.b={capsule={radius=0.06,length=0.6},rotation={axis=[1,0,0],angle_degrees=90},mass=20,position=[0.5,0.07,0]}; simulation.duration=1";
+        body.b={capsule={radius=0.06,length=0.6},rotation={axis=[1,0,0],angle_degrees=90},mass=20,position=[0.5,0.07,0]}; simulation={duration=1,drag=10}";
     near(-run(ROPE, strings).points("r")[5].y / (20.0 * G / 16e6).cbrt(), 1.0, 0.01);
 }
 

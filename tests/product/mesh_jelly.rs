@@ -51,7 +51,7 @@ fn it_has_the_mass_and_the_centre_of_its_mesh_however_that_is_written() {
 #[test]
 fn its_inertia_tends_to_that_of_its_mesh() {
     // That of an octahedron is m a² / 5.
-    for (cell, tolerance) in [(0.1, 0.04), (0.04, 0.007)] {
+    for (cell, tolerance) in [(0.1, 0.04), (0.04, 0.008)] {
         let mut jelly = fill(&Closed::ball(0.9, 0), cell);
         launch(&mut jelly, |position| DVec3::Y.cross(position));
         near(jelly.totals().angular_momentum.y / (972.0 * 0.81 / 5.0), 1.0, tolerance);

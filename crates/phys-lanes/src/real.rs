@@ -86,10 +86,19 @@ macro_rules! single {
 }
 
 macro_rules! wide {
-    ($($lanes:ident { $($own:tt)* })*) => {$(
+    ($($lanes:ident),*) => {$(
         impl<S: Simd> Real for $lanes<S> {
             root_and_magnitude!();
-            $($own)*
+
+            #[inline(always)]
+            fn at_least(self, floor: Self) -> Self {
+                if chooses_by_comparison(self.simd) { floor.max(self) } else { self.if_below(floor, floor, self) }
+            }
+
+            #[inline(always)]
+            fn at_most(self, ceiling: Self) -> Self {
+                if chooses_by_comparison(self.simd) { ceiling.min(self) } else { ceiling.if_below(self, ceiling, self) }
+            }
 
             #[inline(always)]
             fn constant(self, value: f32) -> Self {
@@ -113,21 +122,7 @@ macro_rules! wide {
 }
 
 single!(f32, f64);
-wide! {
-    f32x8 {
-        #[inline(always)]
-        fn at_least(self, floor: Self) -> Self {
-            if chooses_by_comparison(self.simd) { floor.max(self) } else { self.if_below(floor, floor, self) }
-        }
-
-        #[inline(always)]
-        fn at_most(self, ceiling: Self) -> Self {
-            if chooses_by_comparison(self.simd) { ceiling.min(self) } else { ceiling.if_below(self, ceiling, self) }
-        }
-    }
-    f64x4 {}
-    f64x8 {}
-}
+wide!(f32x8, f64x4, f64x8);
 
 /// Whether the processor multiplies and adds in one instruction.
 #[inline(always)]

@@ -54,11 +54,19 @@ fn every_scene_runs() {
     let folder = tempfile::tempdir().unwrap();
     // One of them imports the grains of an earlier run.
     json(&mut command(folder.path(), "run hertz --steps 0 --out out"));
+    for (name, size) in [("gem.obj", 30.0), ("ball.obj", 0.3)] {
+        let corners = format!("v 0 0 0\nv {size} 0 0\nv 0 {size} 0\nv 0 0 {size}\n");
+        fs::write(folder.path().join(name), corners + "f 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")
+            .unwrap();
+    }
     let scenes = blocks("toml");
     for scene in &scenes {
         fs::write(folder.path().join("scene.toml"), scene).unwrap();
         let summary = json(&mut command(folder.path(), "run scene.toml --steps 1"));
-        assert!(summary["bodies"].as_u64().unwrap() > 0, "{scene}");
+        assert!(
+            ["bodies", "points"].iter().any(|key| summary[key].as_u64().unwrap() > 0),
+            "{scene}"
+        );
     }
     assert!(scenes.len() >= 2);
 }

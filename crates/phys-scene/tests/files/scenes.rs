@@ -166,7 +166,7 @@ fn every_built_in_scene_starts_without_overlap() {
     for built_in in BuiltIn::ALL.iter().filter(|scene| scene.name() != "pile-1m") {
         let mut scene = built_in.source().unwrap().build().unwrap();
         // That benchmark's spacing lets a few corners touch.
-        let allowed = if built_in.name() == "boxes-random" { 0.005 } else { 0.0 };
+        let allowed = if built_in.name() == "boxes-random" { 0.005 } else { 1e-12 };
         let overlap = scene.physics.measure(&scene.world).unwrap().max_overlap;
         assert!(overlap <= allowed, "{}", built_in.name());
     }

@@ -90,7 +90,7 @@ impl<'a> Wall<'a> {
         window.positions.write(place, end + push + lift);
         window.others.write(place, start + lift);
         let impulse = push * zero.if_below(inverse_mass, zero.filled(1.0) / inverse_mass, zero);
-        *sums = [sums[0] + impulse, sums[1] + lever.cross(impulse)];
+        *sums = [sums[0] + impulse, sums[1] + lever.fused_cross(impulse)];
     }
 
     #[inline(always)]
@@ -102,7 +102,7 @@ impl<'a> Wall<'a> {
                 lever.dot(Vector::spread(normal, zero)) + zero.filled(height),
             ),
             Outline::Sphere(radius) => {
-                let (square, least) = (lever.dot(lever), zero.filled(LEAST_SQUARE));
+                let (square, least) = (lever.fused_dot(lever), zero.filled(LEAST_SQUARE));
                 let length = square.root();
                 (
                     Vector::if_below(

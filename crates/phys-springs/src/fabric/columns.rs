@@ -4,7 +4,7 @@ use glam::DVec3;
 use phys_lanes::{Double, Vector};
 use rayon::prelude::*;
 
-use super::{Elements, Fabric};
+use super::{Elements, Fabric, for_each_point};
 
 /// A vector for each slot, or for a stretch of them.
 #[derive(Clone, Debug, Default)]
@@ -28,9 +28,7 @@ impl<T: AsRef<[f64]>> Columns<T> {
         lanes: R,
     ) -> [Vector<R>; N] {
         let mut vectors = [Vector([lanes; 3]); N];
-        for (vector, slot) in vectors.iter_mut().zip(slots) {
-            *vector = self.read(slot, lanes);
-        }
+        for_each_point!(point in N => vectors[point] = self.read(slots[point], lanes));
         vectors
     }
 
@@ -89,6 +87,17 @@ pub(crate) struct Window<'a> {
 }
 
 impl Window<'_> {
+    #[inline(always)]
+    pub(crate) fn inverse_masses_of<const N: usize, R: Double>(
+        &self,
+        slots: [usize; N],
+        lanes: R,
+    ) -> [R; N] {
+        let mut each = [lanes; N];
+        for_each_point!(point in N => each[point] = lanes.read(self.inverse_masses, slots[point]));
+        each
+    }
+
     /// Shows the compiler that the columns have one length, so that it checks each slot once.
     #[inline(always)]
     pub(crate) fn evened(&mut self) -> Window<'_> {

@@ -63,7 +63,7 @@ pub(crate) trait Law<const N: usize>: Copy + PartialEq + Send + Sync {
     /// The squared length of the `gradient` at one point. Knowing it beforehand saves a wait.
     #[inline(always)]
     fn steepness<R: Double>(&self, _point: usize, gradient: Vector<R>) -> R {
-        gradient.dot(gradient)
+        gradient.fused_dot(gradient)
     }
 
     /// At the `strain`, for an element that would rest at `neutral` and whose tension is taken to be
@@ -137,7 +137,7 @@ impl Law<4> for Shear {
         let half = a.0[0].filled(0.5);
         let (first, second) = ((c - a) * half, (d - b) * half);
         Strain {
-            value: first.dot(first) - second.dot(second) - half.filled(self.rest),
+            value: first.fused_dot(first) - second.fused_dot(second) - half.filled(self.rest),
             gradient: [-first, second, first, -second],
         }
     }

@@ -18,6 +18,21 @@ use self::{
 
 const MIN_TILE: usize = 1024;
 
+/// A loop over an element's points, written out. One with bounds checks may be left rolled, which
+/// keeps its vectors in memory.
+macro_rules! for_each_point {
+    ($point:ident in $count:ident => $body:expr) => {
+        const { assert!($count <= 8) };
+        $crate::fabric::for_each_point!($point in $count => $body; 0 1 2 3 4 5 6 7);
+    };
+    ($point:ident in $count:ident => $body:expr; $($index:literal)*) => {
+        $(if let Some($point) = const { if $index < $count { Some($index) } else { None } } {
+            $body
+        })*
+    };
+}
+pub(crate) use for_each_point;
+
 /// Something to do with every element.
 pub(crate) trait Visitor {
     /// Takes as many like elements as `lanes` is wide, of which the first is on `slots`.
@@ -30,18 +45,18 @@ pub(crate) trait Inspector {
 }
 
 #[derive(Clone, Debug)]
-struct Run<L, const N: usize> {
-    law: L,
+pub(crate) struct Run<L, const N: usize> {
+    pub(crate) law: L,
     first: [u32; N],
-    count: u32,
+    pub(crate) count: u32,
     /// How many in a row share no point, and so can go in lanes.
-    apart: u32,
+    pub(crate) apart: u32,
 }
 
 impl<L, const N: usize> Run<L, N> {
     /// Those of the element `step` along it, counted from `start`.
     #[inline(always)]
-    fn slots(&self, step: u32, start: usize) -> [usize; N] {
+    pub(crate) fn slots(&self, step: u32, start: usize) -> [usize; N] {
         let mut slots = [0; N];
         for (slot, first) in slots.iter_mut().zip(self.first) {
             *slot = (first + step - start as u32) as usize;
@@ -69,6 +84,10 @@ impl<L: Law<N>, const N: usize> Runs<L, N> {
             }
             _ => self.0.push(Run { law, first: slots, count: 1, apart: 1 }),
         }
+    }
+
+    pub(crate) fn runs(&self) -> &[Run<L, N>] {
+        &self.0
     }
 
     pub(crate) fn elements(&self) -> impl Iterator<Item = (L, [u32; N])> {
@@ -143,7 +162,7 @@ pub(crate) struct Elements {
 }
 
 impl Elements {
-    /// Slots count from `start`. Stretch goes last, as it matters most.
+    /// Slots count from `start`.
     #[inline(always)]
     pub(crate) fn visit<S: Simd>(&self, simd: S, start: usize, visitor: &mut impl Visitor) {
         self.cells.visit(simd, start, visitor);

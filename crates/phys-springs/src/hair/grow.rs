@@ -1,6 +1,6 @@
 //! Where strands are rooted, and the shape that they start in.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use phys_core::laws::GRAVITY;
 use phys_lanes::LANES;
 
@@ -45,7 +45,11 @@ impl Hair {
             self.set_point(strand, index, point, DVec3::ZERO);
             // Stiff hair leaves the scalp as its root holds it.
             let droops = hangs && (index > 0 || style.bending == 0.0);
-            direction = if droops { self.droop(point, direction) } else { frame * DVec3::Z };
+            let wanted = if droops { self.droop(point, direction) } else { frame * DVec3::Z };
+            direction = self.clear_of_head(point, wanted);
+            if direction != wanted {
+                frame = DQuat::from_rotation_arc(wanted, direction) * frame;
+            }
             point += direction * self.length;
             frame *= self.helix.joint;
         }
@@ -65,9 +69,12 @@ impl Hair {
         // A beam under its own weight turns down over the length `(EI / w)^⅓`.
         let weight = self.style.point_mass() * GRAVITY / self.length;
         let rate = DROOP.min(self.length * libm::cbrt(weight / self.style.bending));
-        let direction = (direction + (DVec3::NEG_Y + comb) * rate).normalize_or(DVec3::X);
+        (direction + (DVec3::NEG_Y + comb) * rate).normalize_or(DVec3::X)
+    }
 
-        // The steepest way down that ends outside the head.
+    /// The nearest way to `direction` in which a segment from `point` ends outside the head.
+    fn clear_of_head(&self, point: DVec3, direction: DVec3) -> DVec3 {
+        let (least, offset) = (self.head.2 + 0.5 * self.style.thickness, point - self.head.0);
         let (outwards, distance) = offset.normalize_and_length();
         let rise = (least * least - distance * distance - self.length * self.length)
             / (2.0 * distance * self.length);

@@ -243,10 +243,3 @@ impl Visitor for Gauge<'_> {
         }
     }
 }
-
-pub(crate) fn tune(i: usize, d: f64) -> f64 {
-    static T: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| {
-        (0..20).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect()
-    });
-    T[i].unwrap_or(d)
-}

@@ -25,6 +25,7 @@ mod self_collision;
 mod step;
 mod substep;
 mod surroundings;
+mod sweep;
 mod terms;
 mod work;
 

@@ -12,9 +12,11 @@ use crate::{
 /// By default the stiffest element alone would turn through the root of this, in radians per substep.
 const STIFFEST_SQUARED: f64 = 0.3;
 
-/// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, its pins have tethers, and loose
-/// cloth hangs by only a part of its length.
+/// Cloth is allowed more than [`RIGID_STRAIN`]. It costs more, and its pins have tethers.
 const CLOTH_STRAIN: f64 = 0.033;
+
+/// Cloth with no pins hangs by at most this share of its length. With more, it would slide off.
+const LOOSE_SHARE: f64 = 0.65;
 
 /// Wind raises the substeps by at most this factor.
 const MOST_HASTE: f64 = 12.0;
@@ -88,11 +90,7 @@ pub(super) fn own_strain(body: &Deformable, environment: &Environment, h: f64) -
 }
 
 fn sweep_strain(pattern: &Pattern) -> f64 {
-    if pattern.kind == Kind::Cloth {
-        super::hardening::tune(13, CLOTH_STRAIN)
-    } else {
-        RIGID_STRAIN
-    }
+    if pattern.kind == Kind::Cloth { CLOTH_STRAIN } else { RIGID_STRAIN }
 }
 
 /// The longest substep in which one sweep holds what cannot stretch, under its weight and the wind.
@@ -104,12 +102,14 @@ fn firm_substep(body: &Deformable, environment: &Environment) -> f64 {
     let pressure =
         0.5 * DRAG_COEFFICIENT * environment.air_density * environment.wind.length_squared();
     let added = EXPOSURE * pressure * pattern.area / environment.load();
+    let has_pins = body.inverse_masses.contains(&0.0);
     // Without pins it would be carried along, not stretched.
-    let is_loaded = added > 0.0 && body.inverse_masses.contains(&0.0);
+    let is_loaded = added > 0.0 && has_pins;
+    let is_loose = pattern.kind == Kind::Cloth && !has_pins;
+    let hanging = pattern.length * if is_loose { LOOSE_SHARE } else { 1.0 };
     let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
-    let firm =
-        pattern.spacing * (sweep_strain(pattern) / (environment.load() * pattern.length)).sqrt();
+    let firm = pattern.spacing * (sweep_strain(pattern) / (environment.load() * hanging)).sqrt();
     firm / haste
 }
 

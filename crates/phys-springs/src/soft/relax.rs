@@ -2,28 +2,22 @@
 //! Steps in Physics Simulation", 2019).
 
 use glam::DVec3;
-use phys_core::tolerance::{self, LEAST_SQUARE};
 use phys_lanes::{Double, Real, Vector, dispatch, f64x4, prelude::*};
 use rayon::prelude::*;
 
-use super::{member::Member, work::Work};
+use super::{
+    member::Member,
+    sweep::{Sweep, response},
+    work::Work,
+};
 use crate::{
     collider::ColliderState,
     fabric::{
         Visitor,
         columns::{EVEN, ODD, Window},
-        laws::{Law, Strain},
+        laws::Law,
     },
 };
-
-/// What a sweep needs of its substep.
-#[derive(Clone, Copy)]
-struct Sweep {
-    per_square: f64,
-    /// One over the share of its error that an element which cannot stretch takes out, when squeezed
-    /// and when stretched. This keeps it as firm in a shorter substep. `None` takes out all.
-    gives: Option<[f64; 2]>,
-}
 
 impl Member<'_> {
     pub(super) fn relax(&mut self, colliders: &[ColliderState]) {
@@ -46,17 +40,15 @@ impl Member<'_> {
         }
         let sweep = self.sweep();
         self.fly_and_sweep_even(colliders, sweep);
-        self.windows(ODD).for_each(|mut window| project(&mut window, sweep));
+        self.windows(ODD).for_each(|mut window| sweep.run(&mut window));
         let Work { positions, inverse_masses, ties, .. } = &mut *self.work;
         ties.relax(&self.body.pattern, positions, inverse_masses);
     }
 
     fn sweep(&self) -> Sweep {
         let slackness = (self.longest / self.h).powi(2);
-        let gives =
-            [1.0, self.firmness].map(|firmness| (0.5 + 0.5 * slackness / firmness).max(1.0));
-        let is_full = gives[0] < 1.0 + tolerance::WHOLE_STEPS;
-        Sweep { per_square: 1.0 / (self.h * self.h), gives: (!is_full).then_some(gives) }
+        let give = |firmness: f64| (0.5 + 0.5 * slackness / firmness).max(1.0);
+        Sweep { per_square: 1.0 / (self.h * self.h), gives: [give(1.0), give(self.firmness)] }
     }
 
     pub(super) fn windows(
@@ -80,13 +72,9 @@ impl Member<'_> {
             region.find_candidates(&window, travel, plan, colliders, &self.terms);
             // A tether gives nothing back to its pin.
             if !self.is_borne {
-                self.tethers.hold(
-                    &mut window,
-                    pins,
-                    sweep.gives.map_or(1.0, |gives| 1.0 / gives[0]),
-                );
+                self.tethers.hold(&mut window, pins, 1.0 / sweep.gives[0]);
             }
-            project(&mut window, sweep);
+            sweep.run(&mut window);
         });
     }
 }
@@ -96,13 +84,13 @@ fn fly(window: &mut Window, kept: f64, gain: DVec3) -> f64 {
     #[inline(always)]
     fn step<R: Double>(window: &mut Window, slot: usize, kept: R, gain: DVec3) -> R {
         let (position, start) = (window.positions.read(slot, kept), window.others.read(slot, kept));
-        let motion = (position - start) * kept + Vector::spread(gain, kept);
+        let motion = (position - start).fused(kept, Vector::spread(gain, kept));
         let (zero, inverse_mass) = (kept.filled(0.0), kept.read(window.inverse_masses, slot));
         window
             .positions
             .write(slot, Vector::if_below(zero, inverse_mass, position + motion, position));
         window.others.write(slot, Vector::if_below(zero, inverse_mass, position, start));
-        motion.dot(motion)
+        motion.fused_dot(motion)
     }
     dispatch!(phys_lanes::level(), simd => {
         let (mut window, mut longest) = (window.evened(), f64x4::splat(simd, 0.0));
@@ -113,60 +101,6 @@ fn fly(window: &mut Window, kept: f64, gain: DVec3) -> f64 {
         let rest = (count - count % 4..count).map(|slot| step(&mut window, slot, kept, gain));
         rest.chain(<[f64; 4]>::from(longest)).fold(0.0, f64::max).sqrt()
     })
-}
-
-fn project(window: &mut Window, sweep: Sweep) {
-    let (elements, start) = (window.elements, window.start);
-    dispatch!(phys_lanes::level(), simd => {
-        elements.visit(simd, start, &mut Project { window: window.evened(), sweep });
-    });
-}
-
-/// The inverse masses of an element's points, and the strain that a unit multiplier takes out.
-#[inline(always)]
-fn response<const N: usize, R: Double>(
-    window: &Window,
-    law: &impl Law<N>,
-    slots: [usize; N],
-    strain: &Strain<R, N>,
-) -> ([R; N], R) {
-    let (mut inverse_masses, mut sum) = ([strain.value; N], strain.value.filled(LEAST_SQUARE));
-    for (point, inverse_mass) in inverse_masses.iter_mut().enumerate() {
-        *inverse_mass = sum.read(window.inverse_masses, slots[point]);
-        sum = sum + *inverse_mass * law.steepness(point, strain.gradient[point]);
-    }
-    (inverse_masses, sum)
-}
-
-struct Project<'a> {
-    window: Window<'a>,
-    sweep: Sweep,
-}
-
-impl Visitor for Project<'_> {
-    #[inline(always)]
-    fn visit<const N: usize, R: Double>(&mut self, law: &impl Law<N>, slots: [usize; N], lanes: R) {
-        let points = self.window.positions.read_each(slots, lanes);
-        let strain = law.strain(&points);
-        let (inverse_masses, response) = response(&self.window, law, slots, &strain);
-        // Under a steady load, one sweep yields as if the compliance were greater by half the
-        // response. Taking that off makes the stiffness right to second order.
-        let give =
-            lanes.filled(law.compliance() * self.sweep.per_square) + response * lanes.filled(0.5);
-        let mut least = response;
-        if let Some([squeezed, stretched]) = self.sweep.gives.filter(|_| law.compliance() == 0.0) {
-            let zero = lanes.filled(0.0);
-            least = response
-                * zero.if_below(strain.value, zero.filled(stretched), zero.filled(squeezed));
-        }
-        let multiplier = strain.value / give.at_least(least);
-        for point in 0..N {
-            self.window.positions.write(
-                slots[point],
-                points[point] - strain.gradient[point] * (multiplier * inverse_masses[point]),
-            );
-        }
-    }
 }
 
 /// Damps velocities in a pass of its own, which leaves the stiffness at rest untouched.
@@ -190,7 +124,8 @@ impl Visitor for Damp<'_> {
             motions[point] = ends[point] - starts[point];
         }
         let strain = law.rate(&halfway, &motions);
-        let (inverse_masses, response) = response(&self.window, law, slots, &strain);
+        let inverse_masses = self.window.inverse_masses_of(slots, lanes);
+        let response = response(law, &strain, &inverse_masses);
         let multiplier = strain.value / (response + lanes.filled(law.compliance() / self.damping));
         for point in 0..N {
             self.window.others.write(
