@@ -278,10 +278,12 @@ impl Deformable {
 
     /// That, and the same about each point.
     fn reach_and_travel(&self, dt: f64) -> (Ball, f64) {
-        let (mut min, mut max, mut speed) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
-        for (&position, velocity) in self.positions.iter().zip(&self.velocities) {
-            (min, max, speed) = (min.min(position), max.max(position), speed.max(velocity.abs()));
-        }
+        let none = [DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO];
+        let join = |a: [DVec3; 3], b: [DVec3; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].max(b[2])];
+        let points = (&self.positions, &self.velocities).into_par_iter().with_min_len(CHUNK);
+        let [min, max, mut speed] = points
+            .map(|(&position, velocity)| [position, position, velocity.abs()])
+            .reduce(|| none, join);
         for (&slot, &target) in &self.leads {
             speed = speed.max((target - self.positions[slot]).abs() / dt);
         }

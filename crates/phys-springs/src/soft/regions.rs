@@ -1,5 +1,7 @@
 //! The contacts between a deformable's points and the colliders. A *region* is an even window.
 
+use std::ops::Range;
+
 use glam::DVec3;
 use phys_collide::Ball;
 use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
@@ -132,6 +134,21 @@ impl Region {
         {
             few.clear();
             few.extend(all.iter().copied().filter(reaches(bounds(window, block.clone()))));
+            few.retain(|&(index, reach)| {
+                let collider = &colliders[index as usize];
+                let is_solid_wall = !collider.is_dynamic() && collider.source.primitive().is_some();
+                if let Some(terms) = terms[index as usize].as_ref().filter(|_| is_solid_wall) {
+                    let found = |first| self.walls.push(([index, 0], first as u32));
+                    near_groups(
+                        &Wall::new(collider, 0, terms),
+                        window,
+                        block.clone(),
+                        reach,
+                        found,
+                    );
+                }
+                !is_solid_wall
+            });
             for (place, &(index, reach)) in
                 block.flat_map(|place| few.iter().map(move |collider| (place, collider)))
             {
@@ -205,6 +222,24 @@ impl Region {
     }
 }
 
+/// Calls `found` with the first place of each group that may be within `reach` of a wall.
+fn near_groups(
+    wall: &Wall,
+    window: &Window,
+    places: Range<usize>,
+    reach: f64,
+    mut found: impl FnMut(usize),
+) {
+    dispatch!(phys_lanes::level(), simd => {
+        for first in places.clone().step_by(GROUP) {
+            let is_cut = first + GROUP > places.end;
+            if is_cut || wall.look(window, first, f64x4::splat(simd, 0.0)).1.simd_le(reach).any_true() {
+                found(first);
+            }
+        }
+    });
+}
+
 fn meet_groups(wall: &Wall, groups: &[([u32; 2], u32)], window: &mut Window) -> [DVec3; 2] {
     // Each half of the work is one long wait, so several groups take each half together.
     const TOGETHER: usize = 16;
@@ -229,7 +264,7 @@ fn meet_groups(wall: &Wall, groups: &[([u32; 2], u32)], window: &mut Window) -> 
     })
 }
 
-fn bounds(window: &Window, places: std::ops::Range<usize>) -> Ball {
+fn bounds(window: &Window, places: Range<usize>) -> Ball {
     let range = |column: &[f64]| {
         let ends = |(min, max): (f64, f64), &x: &f64| {
             (if x < min { x } else { min }, if x > max { x } else { max })
