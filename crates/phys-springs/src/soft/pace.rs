@@ -16,7 +16,7 @@ const STIFFEST_SQUARED: f64 = 0.3;
 const CLOTH_STRAIN: f64 = 0.033;
 
 /// Cloth with no pins hangs by at most this share of its length. With more, it would slide off.
-const LOOSE_SHARE: f64 = 0.65;
+const LOOSE_SHARE: f64 = 0.8;
 
 /// Wind raises the substeps by at most this factor.
 const MOST_HASTE: f64 = 12.0;

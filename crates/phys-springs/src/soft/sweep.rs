@@ -37,11 +37,11 @@ impl Law<2> for Thread {
         Strain { value: square - square.filled(self.square), gradient: [-run, run] }
     }
 
-    /// Twice the true one, as the gradient is half. When squeezed it is more, so as not to overshoot.
+    /// The exact one at rest. A stretched thread overshoots by up to a fifth, which makes it firmer.
     #[inline(always)]
     fn steepness<R: Double>(&self, _: usize, gradient: Vector<R>) -> R {
         let square = gradient.fused_dot(gradient);
-        square + square.at_least(square.filled(self.square))
+        square + square.filled(self.square)
     }
 
     #[inline(always)]
