@@ -192,8 +192,10 @@ struct Energy<'a> {
 
 impl Inspector for Energy<'_> {
     fn inspect<const N: usize>(&mut self, law: &impl Law<N>, slots: [usize; N]) {
-        let compliance =
-            if law.compliance() > 0.0 { law.compliance() } else { self.body.rigid_compliance() };
+        // What cannot stretch is a spring only to the explicit solver. The others damp its strain away.
+        let is_spring =
+            law.compliance() == 0.0 && self.body.handling.method == crate::Method::Explicit;
+        let compliance = if is_spring { self.body.rigid_compliance() } else { law.compliance() };
         if compliance > 0.0 {
             let strain = strain_at(law, slots, &self.body.positions).value;
             self.sum += 0.5 * strain * strain / compliance;

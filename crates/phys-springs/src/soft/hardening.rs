@@ -139,7 +139,7 @@ impl Member<'_> {
             self.firmness = (DIRECT_FIRMNESS * burden).max(1.0);
             return;
         }
-        let own_strain = pace::own_strain(self.body, self.environment, self.longest);
+        let own_strain = pace::own_strain(self);
         let onset = (ONSET_SHARE * own_strain).max(LEAST_ONSET);
         let leverage = if pattern.kind == Kind::Cloth { SAG_LEVERAGE } else { 1.0 };
         self.hardening = Some(Hardening {

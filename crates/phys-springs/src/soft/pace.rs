@@ -47,11 +47,7 @@ pub(super) fn substeps(
 ) -> Result<u32, SoftError> {
     body.handling.check()?;
     match body.handling.method {
-        Method::Relaxation => environment.substeps(
-            index,
-            dt,
-            resolved_substep(body).min(firm_substep(body, environment)),
-        ),
+        Method::Relaxation => environment.substeps(index, dt, relaxed_substep(body, environment)),
         Method::Explicit => count_explicit(index, body, environment, is_borne, dt),
         Method::Implicit => match body.gas_rate() {
             0.0 => Ok(environment.substeps.unwrap_or(1)),
@@ -60,30 +56,33 @@ pub(super) fn substeps(
     }
 }
 
-/// The longest substep in which relaxation follows every element.
-fn resolved_substep(body: &Deformable) -> f64 {
-    (STIFFEST_SQUARED / body.pattern.stiffest.max(body.gas_rate())).sqrt()
+/// The longest substep in which relaxation follows every element, and holds what cannot stretch.
+fn relaxed_substep(body: &Deformable, environment: &Environment) -> f64 {
+    let resolved = (STIFFEST_SQUARED / body.pattern.stiffest.max(body.gas_rate())).sqrt();
+    resolved.min(firm_substep(body, environment))
 }
 
 /// Implicit members relax instead, if the rest of their island keeps its substeps nearly short enough.
-/// What cannot stretch, or has ties, keeps the solver on which its stiffness depends.
+/// A contact with the rest would come after their solve, and strain them. Cloth that cannot stretch,
+/// and jelly with ties, keep the solver on which their stiffness depends.
 pub(super) fn spare_implicit(members: &mut [Member]) {
     let others = members.iter().filter(|member| !member.is_implicit());
     let shared = others.map(|member| member.longest).fold(f64::INFINITY, f64::min);
     for member in members.iter_mut().filter(|member| member.is_implicit()) {
         let (body, is_free) = (member.body, member.environment.substeps.is_none());
-        let is_elastic = !body.pattern.is_inextensible && body.pattern.embedding.is_none();
-        let longest = resolved_substep(body);
-        if is_free && is_elastic && shared < IMPLICIT_COST * longest {
+        let Pattern { kind, is_inextensible, embedding, .. } = &*body.pattern;
+        let may_relax = !(*is_inextensible && *kind == Kind::Cloth) && embedding.is_none();
+        let longest = relaxed_substep(body, member.environment);
+        if is_free && may_relax && shared < IMPLICIT_COST * longest {
             (member.method, member.longest) = (Method::Relaxation, longest.min(member.longest));
         }
     }
 }
 
-/// The strain that its own weight gives at the top, in what cannot stretch and with substeps of `h`.
-pub(super) fn own_strain(body: &Deformable, environment: &Environment, h: f64) -> f64 {
+/// The strain that its own weight gives at the top, in what cannot stretch.
+pub(super) fn own_strain(&Member { body, environment, method, longest: h, .. }: &Member) -> f64 {
     let pattern = &*body.pattern;
-    match body.handling.method {
+    match method {
         Method::Relaxation => sweep_strain(pattern) * (h / firm_substep(body, environment)).powi(2),
         method => RIGID_STRAIN * pattern.least_compliance(method) / pattern.rigid_compliance,
     }

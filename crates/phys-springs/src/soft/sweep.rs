@@ -37,11 +37,11 @@ impl Law<2> for Thread {
         Strain { value: square - square.filled(self.square), gradient: [-run, run] }
     }
 
-    /// The exact one at rest. A stretched thread overshoots by up to a fifth, which makes it firmer.
+    /// The exact one at rest, and elsewhere a little more. To overshoot would feed a sheet energy.
     #[inline(always)]
     fn steepness<R: Double>(&self, _: usize, gradient: Vector<R>) -> R {
         let square = gradient.fused_dot(gradient);
-        square + square.filled(self.square)
+        square + square.at_least(square.filled(self.square))
     }
 
     #[inline(always)]
