@@ -104,7 +104,8 @@ fn firm_substep(body: &Deformable, environment: &Environment) -> f64 {
     let has_pins = body.inverse_masses.contains(&0.0);
     // Without pins it would be carried along, not stretched.
     let is_loaded = added > 0.0 && has_pins;
-    let is_loose = pattern.kind == Kind::Cloth && !has_pins;
+    // Folds that lie on each other need the substeps to come to rest.
+    let is_loose = pattern.kind == Kind::Cloth && !has_pins && !body.handling.self_collision;
     let hanging = pattern.length * if is_loose { LOOSE_SHARE } else { 1.0 };
     let haste = if is_loaded { (1.0 + added / pattern.mass).sqrt().min(MOST_HASTE) } else { 1.0 };
     // A sweep yields as if each spring had the compliance h²/m. The top one bears all the weight.
