@@ -67,6 +67,12 @@ impl Aabb {
         ball.centre.distance_squared(nearest) <= ball.radius * ball.radius
     }
 
+    /// Whether the two have a point in common.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
     /// The box around this one, once its frame is at `position` and turned by `orientation`.
     #[inline]
     pub(crate) fn at(&self, position: DVec3, orientation: DQuat) -> Self {

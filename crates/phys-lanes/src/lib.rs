@@ -11,8 +11,10 @@ mod transpose;
 mod vector;
 
 pub use double::{Double, narrow, widen};
-pub use fearless_simd::{Level, Simd, f32x8, f64x2, f64x4, f64x8, mask32x8, mask64x8, prelude};
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::prelude::*;
+pub use fearless_simd::{
+    Level, Simd, f32x8, f64x2, f64x4, f64x8, mask32x8, mask64x8, prelude, u32x8,
+};
 pub use level::{level, level_name, portable};
 pub use prefetch::{prefetch, prefetch_all};
 pub use real::Real;

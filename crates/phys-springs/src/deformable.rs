@@ -43,7 +43,7 @@ pub struct Deformable {
 
 impl Deformable {
     pub(crate) fn new(pattern: Pattern, thickness: f64) -> Self {
-        let (method, convergence, damping_time, self_collision) = Default::default();
+        let (method, convergence, damping_time) = Default::default();
         let inverse = |&mass: &f64| if mass > 0.0 { 1.0 / mass } else { 0.0 };
         Self {
             handling: Handling {
@@ -52,7 +52,7 @@ impl Deformable {
                 damping_time,
                 thickness,
                 friction: 0.5,
-                self_collision,
+                self_collision: true,
             },
             positions: pattern.rest.clone(),
             velocities: vec![DVec3::ZERO; pattern.rest.len()],

@@ -16,6 +16,7 @@ mod law;
 mod linear;
 mod link;
 mod network;
+mod patches;
 mod pattern;
 mod recipe;
 mod shapes;

@@ -1,12 +1,12 @@
 //! What never changes about a deformable.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 
 use crate::{
     Method, embedding::Embedding, fabric::Fabric, gas::Chamber, linear::multigrid::Structure,
-    recipe::Recipe,
+    patches::Patches, recipe::Recipe,
 };
 
 /// What cannot stretch does so by this share at the top, when it hangs by its own weight.
@@ -44,6 +44,7 @@ pub(crate) struct Pattern {
     pub(crate) faces: Vec<[u32; 3]>,
     /// The slots on it.
     pub(crate) skin: Vec<u32>,
+    pub(crate) patches: OnceLock<Patches>,
     pub(crate) spacing: f64,
     pub(crate) length: f64,
     pub(crate) mass: f64,
@@ -59,6 +60,10 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
+    pub(crate) fn patches(&self) -> &Patches {
+        self.patches.get_or_init(|| Patches::of(self))
+    }
+
     pub(crate) fn is_clamped(&self) -> bool {
         self.kind == Kind::Rope && self.masses[0] == 0.0
     }

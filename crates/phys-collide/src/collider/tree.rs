@@ -97,6 +97,12 @@ impl ColliderTree {
         self.search(|aabb| aabb.touches(ball), found);
     }
 
+    /// Calls `found` once with each collider whose bounds overlap `bounds`, and perhaps with others.
+    #[inline]
+    pub fn for_each_overlapping(&self, bounds: &Aabb, found: impl FnMut(u32)) {
+        self.search(|aabb| aabb.overlaps(bounds), found);
+    }
+
     /// Calls `found` once with each collider whose bounds `cast` passes, and perhaps with others.
     pub fn for_each_along(&self, cast: &Cast, found: impl FnMut(u32)) {
         let passes = |aabb: &Aabb| {

@@ -1,11 +1,15 @@
 //! Triangle meshes.
 
+mod ridges;
 mod twins;
+
+use std::sync::OnceLock;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
 
+pub use self::ridges::Ridges;
 use crate::{
     Aabb, Ball, Triangle,
     bvh::{Bvh, Item},
@@ -17,6 +21,7 @@ pub struct Mesh {
     triangles: Vec<Triangle>,
     dropped: usize,
     bvh: Bvh,
+    ridges: OnceLock<Vec<Ridges>>,
 }
 
 /// Why vertices and triangles do not make a mesh.
@@ -59,12 +64,23 @@ impl Mesh {
         }
         twins::remove(&mut triangles);
         let bvh = arrange(&mut triangles);
-        Ok(Self { dropped: indices.len() - triangles.len(), triangles, bvh })
+        Ok(Self {
+            dropped: indices.len() - triangles.len(),
+            triangles,
+            bvh,
+            ridges: OnceLock::new(),
+        })
     }
 
     /// The triangles, reordered so that near ones lie together.
     pub fn triangles(&self) -> &[Triangle] {
         &self.triangles
+    }
+
+    /// Those of each triangle. They are found at the first call. Internal: no stable API.
+    #[doc(hidden)]
+    pub fn ridges(&self) -> &[Ridges] {
+        self.ridges.get_or_init(|| ridges::find(&self.triangles, false))
     }
 
     /// How many triangles had no area, or were repeats.

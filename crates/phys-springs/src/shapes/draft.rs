@@ -1,6 +1,6 @@
 //! Works out a deformable's pattern from its elements.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use phys_collide::Triangle;
@@ -113,6 +113,7 @@ impl Draft {
             triangles,
             faces,
             skin,
+            patches: OnceLock::new(),
             spacing,
             length,
             mass,

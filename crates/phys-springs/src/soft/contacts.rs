@@ -1,10 +1,16 @@
 //! Finds the contacts and the joints of an implicit substep.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use phys_collide::Ball;
 use rayon::prelude::*;
 
-use super::{member::Member, rigids::Rigids, self_collision::SelfCollision};
+use super::{
+    member::Member,
+    rigids::Rigids,
+    surface::{Holder, Key, LEAST_LEVERAGE, Surfaces, Touch},
+};
 use crate::{
     collider::{ColliderState, OPENING, Terms, in_sight, resolve},
     implicit::{Contact, System},
@@ -19,6 +25,9 @@ const MARGIN: f64 = 0.25;
 /// A contact's spring is at least this many times as stiff as the inertia that it may have to stop.
 const HOLD: f64 = 4.0;
 
+/// Touches that a solve has missed are added, and it is solved again, at most this many times.
+const MOST_ROUNDS: usize = 4;
+
 const CHUNK: usize = 256;
 
 pub(super) struct ContactSearch<'a> {
@@ -26,17 +35,20 @@ pub(super) struct ContactSearch<'a> {
     places: &'a [[usize; 2]],
     /// The first node of each rigid thing that gives way.
     bodies: &'a [Option<usize>],
-    /// How far points may move past their colliders' flights, and past each other, and miss nothing.
-    room: [f64; 2],
-    /// For the first of the system's contacts, the collider and the lever on it.
-    levers: Vec<(usize, DVec3)>,
+    /// How far points may move past their colliders' flights, and miss nothing.
+    room: f64,
+    /// The contacts and joints of points with colliders.
+    points: Vec<RigidContact>,
+    /// The contacts of faces and edges, each with its collider and lever if it has one.
+    touches: BTreeMap<Key, (Contact, Option<(usize, DVec3)>)>,
+    rounds: usize,
 }
 
 type RigidContact = (Contact, (usize, DVec3));
 
 impl<'a> ContactSearch<'a> {
     pub(super) fn new(places: &'a [[usize; 2]], bodies: &'a [Option<usize>]) -> Self {
-        Self { places, bodies, room: [-1.0; 2], levers: Vec::new() }
+        Self { places, bodies, room: -1.0, points: Vec::new(), touches: BTreeMap::new(), rounds: 0 }
     }
 
     /// Gives the system all that its points could touch, in free flight or else by the moves that it
@@ -46,39 +58,112 @@ impl<'a> ContactSearch<'a> {
         system: &mut System,
         members: &[Member],
         rigids: &Rigids,
-        self_collision: &mut SelfCollision,
+        surfaces: &mut Surfaces,
         is_solved: bool,
     ) -> bool {
-        let (colliders, h) = (&rigids.colliders, members[0].h);
+        let h = members[0].h;
+        let has_points = self.find_points(system, members, &rigids.colliders, is_solved);
+        let has_touches = self.find_touches(members, rigids, surfaces);
+        if is_solved && !has_points && !has_touches {
+            return false;
+        }
+        let hold = |mass: f64| HOLD * mass / (h * h);
+        let least_stiffness = hold(rigids.masses().fold(0.0, f64::max));
+        let mut contacts: Vec<_> =
+            self.points.iter().map(|own| Contact { least_stiffness, ..own.0.clone() }).collect();
+        contacts.extend(self.touches.values().map(|(contact, collider)| Contact {
+            least_stiffness: collider.map_or(0.0, |_| least_stiffness),
+            ..contact.clone()
+        }));
+        let masses = self.places.iter().map(|&[member, _]| members[member].body.pattern.mass);
+        let least_stiffness = hold(masses.chain(rigids.masses()).sum());
+        contacts.extend(self.supports(rigids, h).map(|own| Contact { least_stiffness, ..own }));
+        system.contacts = contacts;
+        true
+    }
+
+    /// Returns whether there are more than before.
+    fn find_points(
+        &mut self,
+        system: &System,
+        members: &[Member],
+        colliders: &[ColliderState],
+        is_solved: bool,
+    ) -> bool {
         let travel = self.travel(system, colliders, is_solved);
-        if travel[0] <= self.room[0] && travel[1] <= self.room[1] {
+        if travel <= self.room {
             return false;
         }
         let spacings = self.places.iter().map(|&[member, _]| members[member].body.pattern.spacing);
-        let margin = MARGIN * spacings.fold(f64::INFINITY, f64::min);
-        self.room = [0, 1].map(|kind| self.room[kind].max(SURPRISE * travel[kind] + margin));
-
+        self.room = SURPRISE * travel + MARGIN * spacings.fold(f64::INFINITY, f64::min);
         let mut found = Vec::new();
         for &[member, first] in self.places {
             self.add_joints(&members[member], first, colliders, &mut found);
             self.add_contacts(&members[member], first, colliders, &mut found);
         }
-        let (mut contacts, levers): (Vec<_>, _) = found.into_iter().unzip();
-        let hold = |mass: f64| HOLD * mass / (h * h);
-        let heaviest = rigids.masses().fold(0.0, f64::max);
-        contacts.iter_mut().for_each(|own: &mut Contact| own.least_stiffness = hold(heaviest));
-        let masses = self.places.iter().map(|&[member, _]| members[member].body.pattern.mass);
-        let least_stiffness = hold(masses.chain(rigids.masses()).sum());
-        contacts.extend(self.supports(rigids, h).map(|own| Contact { least_stiffness, ..own }));
-        self_collision.add_contacts(members, self.places, self.room[1], &mut contacts);
-        let is_news = !is_solved || contacts.len() != system.contacts.len();
+        std::mem::replace(&mut self.points, found).len() != self.points.len()
+    }
+
+    /// Adds the touches of the members' moves as they stand, if one that is new is too close.
+    fn find_touches(
+        &mut self,
+        members: &[Member],
+        rigids: &Rigids,
+        surfaces: &mut Surfaces,
+    ) -> bool {
+        self.rounds += 1;
+        if self.rounds > 1 + MOST_ROUNDS {
+            return false;
+        }
+        surfaces.foresee(members, &rigids.colliders, true);
+        let mut firsts = vec![None; members.len()];
+        self.places.iter().for_each(|&[member, first]| firsts[member] = Some(first));
+        let fresh =
+            surfaces.touches().iter().filter(|touch| !self.touches.contains_key(&touch.key));
+        let fresh = fresh.filter_map(|touch| {
+            Some((touch, self.contact(touch, &firsts, members, rigids, surfaces)?))
+        });
+        let fresh: Vec<_> = fresh.collect();
+        let is_news = self.rounds == 1 || fresh.iter().any(|own| own.0.is_breached());
         if is_news {
-            (system.contacts, self.levers) = (contacts, levers);
+            self.touches.extend(fresh.into_iter().map(|(touch, contact)| (touch.key, contact)));
         }
         is_news
     }
 
-    fn travel(&self, system: &System, colliders: &[ColliderState], is_solved: bool) -> [f64; 2] {
+    /// `None` if the touch has a member of another solver, or nothing that can give way.
+    fn contact(
+        &self,
+        touch: &Touch,
+        firsts: &[Option<usize>],
+        members: &[Member],
+        rigids: &Rigids,
+        surfaces: &Surfaces,
+    ) -> Option<(Contact, Option<(usize, DVec3)>)> {
+        let Touch { weights, normal, gap, friction, .. } = *touch;
+        let mut contact = Contact { normal: Some(normal), gap, friction, ..Contact::default() };
+        let mut free = 0.0;
+        for (corner, holder) in surfaces.holders(touch).into_iter().enumerate() {
+            if let Holder::Member { member, slot } = holder {
+                contact.nodes[corner] = (firsts[member]? + slot, weights[corner]);
+                free += weights[corner].abs()
+                    * f64::from(members[member].work.inverse_masses[slot] > 0.0);
+            }
+        }
+        contact.nodes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let Some((collider, point)) = surfaces.collider(touch) else {
+            return (free > LEAST_LEVERAGE).then_some((contact, None));
+        };
+        let lever = point - rigids.position(collider);
+        contact.carry = rigids.colliders[collider].carry(point);
+        if let Some(body) = self.bodies[collider] {
+            (contact.nodes[3], contact.turns[1], free) =
+                ((body, -1.0), Some((body + 1, lever)), 1.0);
+        }
+        (free > LEAST_LEVERAGE).then_some((contact, Some((collider, lever))))
+    }
+
+    fn travel(&self, system: &System, colliders: &[ColliderState], is_solved: bool) -> f64 {
         let of = |node: usize| if is_solved { system.moves[node] } else { system.nodes[node].aim };
         let points = || (0..system.nodes.len() - 2 * self.bodies.iter().flatten().count()).map(of);
         let deflection = |(collider, body): (&ColliderState, &Option<usize>)| {
@@ -87,7 +172,7 @@ impl<'a> ContactSearch<'a> {
         };
         let deflections = colliders.iter().zip(self.bodies).filter_map(deflection);
         let furthest = points().map(DVec3::length_squared).fold(0.0, f64::max).sqrt();
-        [furthest + deflections.fold(0.0, f64::max), spread(points())]
+        furthest + deflections.fold(0.0, f64::max)
     }
 
     /// A point's tie to a collider, at `lever` from its origin.
@@ -156,7 +241,7 @@ impl<'a> ContactSearch<'a> {
                     index,
                     collider,
                     terms,
-                    terms.radius + self.room[0] + collider.travel(&member.reach, member.h),
+                    terms.radius + self.room + collider.travel(&member.reach, member.h),
                 ))
             },
         );
@@ -193,10 +278,14 @@ impl<'a> ContactSearch<'a> {
 
     /// Hands the rigid things the forces that the solver has found.
     pub(super) fn strike(&self, system: &System, rigids: &mut Rigids, h: f64) {
-        let (of_points, rest) = system.contacts.split_at(self.levers.len());
-        for (contact, &(collider, lever)) in of_points.iter().zip(&self.levers) {
-            let impulse = contact.force * -h;
-            rigids.take(collider, [impulse, lever.cross(impulse)], h);
+        let (of_points, rest) = system.contacts.split_at(self.points.len() + self.touches.len());
+        let levers =
+            self.points.iter().map(|own| Some(own.1)).chain(self.touches.values().map(|own| own.1));
+        for (contact, lever) in of_points.iter().zip(levers) {
+            if let Some((collider, lever)) = lever {
+                let impulse = contact.force * -h;
+                rigids.take(collider, [impulse, lever.cross(impulse)], h);
+            }
         }
         for (bearing, contact) in rest[..rigids.bearings.len()].iter().enumerate() {
             let (support, impulse) = (rigids.bearings[bearing].support, contact.added() * h);
@@ -212,7 +301,7 @@ impl<'a> ContactSearch<'a> {
 
 impl Terms {
     /// A point that is inside is driven out by a real speed. A lift would strain a stiff body hugely.
-    pub(super) fn contact(&self, normal: DVec3, distance: f64) -> Contact {
+    fn contact(&self, normal: DVec3, distance: f64) -> Contact {
         let lift = resolve(normal, distance, DVec3::ZERO, self)
             .map_or(DVec3::ZERO, |way_out| way_out.lift);
         let gap = distance - self.radius;

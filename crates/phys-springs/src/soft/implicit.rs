@@ -9,8 +9,8 @@ use super::{
     contacts::ContactSearch,
     member::Member,
     rigids::Rigids,
-    self_collision::SelfCollision,
     substep::Substep,
+    surface::Surfaces,
     work::{Implicit, Work},
 };
 use crate::{
@@ -108,7 +108,7 @@ impl Implicit {
         &mut self,
         members: &mut [Member],
         rigids: &mut Rigids,
-        self_collision: &mut SelfCollision,
+        surfaces: &mut Surfaces,
         substep: Substep,
     ) -> Result<(), Stalled> {
         let (system, h) = (&mut self.system, members[0].h);
@@ -122,22 +122,29 @@ impl Implicit {
         let bodies: Vec<_> =
             (0..rigids.len()).map(|number| add_body(rigids, number, system, h)).collect();
         let mut search = ContactSearch::new(&self.places, &bodies);
-        search.run(system, members, rigids, self_collision, false);
+        self.move_points(members, |node| self.system.nodes[node].aim);
+        search.run(&mut self.system, members, rigids, surfaces, false);
         loop {
-            system.begin(h);
-            self.newton.solve(system, self.convergence, &mut self.effort)?;
-            if !search.run(system, members, rigids, self_collision, true) {
+            self.system.begin(h);
+            self.newton.solve(&mut self.system, self.convergence, &mut self.effort)?;
+            self.move_points(members, |node| self.system.moves[node]);
+            if !search.run(&mut self.system, members, rigids, surfaces, true) {
                 break;
             }
         }
-        search.strike(system, rigids, h);
-        for &[member, first] in &self.places {
-            let positions = &mut members[member].work.positions;
-            (0..positions.0[0].len())
-                .for_each(|slot| positions.add(slot, system.moves[first + slot]));
+        search.strike(&self.system, rigids, h);
+        for &[member, _] in &self.places {
             members[member].find_candidates(&rigids.colliders);
         }
         Ok(())
+    }
+
+    /// Puts each point at its start, plus the move of its node.
+    fn move_points(&self, members: &mut [Member], move_of: impl Fn(usize) -> DVec3) {
+        for &[member, first] in &self.places {
+            let Work { positions, starts, inverse_masses, .. } = &mut *members[member].work;
+            positions.fill(inverse_masses.len(), |slot| starts.get(slot) + move_of(first + slot));
+        }
     }
 }
 

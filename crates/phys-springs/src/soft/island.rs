@@ -10,8 +10,8 @@ use super::{
     implicit,
     member::Member,
     rigids::Rigids,
-    self_collision::SelfCollision,
     substep::Substep,
+    surface::Surfaces,
     work::Implicit,
 };
 use crate::{
@@ -30,7 +30,7 @@ pub(super) struct Island<'a> {
     pub(super) rigids: Rigids<'a>,
     /// Where each collider is in the caller's list.
     pub(super) indices: Vec<usize>,
-    pub(super) self_collision: SelfCollision,
+    surfaces: Surfaces<'a>,
     coupling: Coupling,
     /// The memory of the implicit solver, which its first such member lends.
     implicit: Option<Box<Implicit>>,
@@ -51,14 +51,14 @@ impl<'a> Island<'a> {
         hairs: Vec<HairMember<'a>>,
         colliders: Vec<ColliderState<'a>>,
         indices: Vec<usize>,
-        self_collision: SelfCollision,
+        surfaces: Surfaces<'a>,
         &SoftScene { environment, dt, .. }: &SoftScene<'a, '_>,
     ) -> Self {
         let host = members.iter_mut().find(|member| member.is_implicit());
         let mut implicit = host.map(|host| host.work.implicit.take().unwrap_or_default());
         implicit.iter_mut().for_each(|implicit| implicit.enlist(&members));
         let least = environment.substeps.unwrap_or_else(|| {
-            implicit::substeps(&members, &colliders, self_collision.has_pairs(), dt)
+            implicit::substeps(&members, &colliders, surfaces.has_member_pairs(), dt)
         });
         let of_hairs = hairs.iter().map(|hair| hair.strands.longest_substep());
         Self {
@@ -66,9 +66,9 @@ impl<'a> Island<'a> {
             members,
             hairs,
             environment,
-            rigids: Rigids::new(colliders),
+            rigids: Rigids::new(colliders, dt),
             indices,
-            self_collision,
+            surfaces,
             coupling: Coupling::default(),
             implicit,
             dt,
@@ -84,8 +84,8 @@ impl<'a> Island<'a> {
     /// Goes to the start of the step.
     pub(super) fn restart(&mut self) {
         let colliders = self.rigids.colliders.iter().map(|own| ColliderState::new(own.source));
-        self.rigids = Rigids::new(colliders.collect());
-        self.self_collision.forget();
+        self.rigids = Rigids::new(colliders.collect(), self.dt);
+        self.surfaces.restart(&self.members, &self.rigids.colliders, self.dt);
         self.coupling.forget();
         self.hairs.iter_mut().for_each(HairMember::restart);
         (self.substeps, self.is_stalled) = (0, false);
@@ -147,26 +147,24 @@ impl<'a> Island<'a> {
 
     fn take(&mut self, substep: Substep) -> Result<(), Stalled> {
         let has_bodies = self.has_bodies();
-        let Self { members, hairs, rigids, self_collision, .. } = self;
+        let Self { members, hairs, rigids, surfaces, .. } = self;
         if !hairs.is_empty() {
             hair::advance(hairs, rigids, substep.h);
         }
         members.par_iter_mut().for_each(|member| member.advance(&rigids.colliders, substep));
         if has_bodies && (members.is_empty() || !members.iter().all(Member::is_implicit)) {
-            self.coupling.solve(
-                members,
-                rigids,
-                self_collision,
-                self.environment.load(),
-                substep.h,
-            );
+            self.coupling.solve(members, rigids, surfaces, self.environment.load(), substep.h);
         }
         if let Some(implicit) = &mut self.implicit {
-            implicit.advance(members, rigids, self_collision, substep)?;
+            implicit.advance(members, rigids, surfaces, substep)?;
         }
         hair::follow(hairs, rigids, substep.h);
-        self_collision.solve(members);
-        members.par_iter_mut().for_each(|member| member.finish_substep(&rigids.colliders));
+        let may_be_pushed = !surfaces.is_idle();
+        members
+            .par_iter_mut()
+            .for_each(|member| member.meet_walls(&rigids.colliders, may_be_pushed));
+        surfaces.solve(members, rigids, substep.h);
+        members.iter_mut().for_each(Member::finish_substep);
         Ok(())
     }
 

@@ -5,8 +5,13 @@ use std::collections::HashMap;
 use phys_core::groups::Groups;
 
 use super::{
-    SoftScene, hair::HairMember, island::Island, member::Member, pace,
-    self_collision::SelfCollision, surroundings::Surroundings,
+    SoftScene,
+    hair::HairMember,
+    island::Island,
+    member::Member,
+    pace,
+    surface::{MemberPair, Surfaces},
+    surroundings::Surroundings,
 };
 use crate::{Hair, SoftError, collider::ColliderState, hair::Strands};
 
@@ -17,7 +22,7 @@ struct Roll<'a> {
     /// Each one's place among the hair, and where it is left at the end.
     hairs: Vec<(usize, &'a mut Option<Hair>)>,
     indices: Vec<usize>,
-    self_collision: SelfCollision,
+    member_pairs: Vec<MemberPair>,
 }
 
 impl<'a> Surroundings<'a, '_> {
@@ -56,7 +61,7 @@ impl<'a> Surroundings<'a, '_> {
             rolls[island].members.push(member);
         }
         for ([a, b], friction) in member_pairs {
-            rolls[islands[a]].self_collision.allow([places[a], places[b]], friction);
+            rolls[islands[a]].member_pairs.push(([places[a], places[b]], friction));
         }
         rolls.into_iter().map(|roll| self.introduce(roll)).collect()
     }
@@ -74,7 +79,7 @@ impl<'a> Surroundings<'a, '_> {
     }
 
     fn introduce(&self, roll: Roll<'a>) -> Result<Island<'a>, SoftError> {
-        let Roll { mut members, hairs, mut indices, self_collision } = roll;
+        let Roll { mut members, hairs, mut indices, member_pairs } = roll;
         let SoftScene { deformables, environment, dt, .. } = *self.scene;
         indices.sort_unstable();
         indices.dedup();
@@ -98,6 +103,6 @@ impl<'a> Surroundings<'a, '_> {
             Ok(HairMember::new(strands.map_err(|error| error.of(deformables.len() + place))?, end))
         });
         let hairs = hairs.collect::<Result<_, SoftError>>()?;
-        Ok(Island::new(members, hairs, colliders, indices, self_collision, self.scene))
+        Ok(Island::new(members, hairs, colliders, indices, Surfaces::new(member_pairs), self.scene))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use phys_collide::Ball;
+use phys_collide::{Aabb, Ball};
 use phys_core::{check, tolerance};
 use rayon::prelude::*;
 
@@ -41,6 +41,7 @@ pub(super) struct Member<'a> {
     pub(super) method: Method,
     /// The space that it should stay in.
     pub(super) reach: Ball,
+    pub(super) bounds: Aabb,
     /// How far from where it starts a point may touch something.
     pub(super) travel: f64,
     /// The substep that it would take on its own, and the one in hand.
@@ -74,7 +75,7 @@ impl<'a> Member<'a> {
             .tethers
             .clone()
             .unwrap_or_else(|| Arc::new(Tethers::of(&body.pattern, &body.inverse_masses)));
-        let (reach, travel) = body.reach_and_travel(dt);
+        let (bounds, travel) = body.bounds_and_travel(dt);
         let (terms, carrier, attachments, hardening) = Default::default();
         Ok(Self {
             index,
@@ -83,7 +84,8 @@ impl<'a> Member<'a> {
             environment,
             tethers,
             method: body.handling.method,
-            reach,
+            reach: ball_around(bounds, travel),
+            bounds: bounds.grown(travel),
             travel,
             longest,
             h: longest,
@@ -219,14 +221,20 @@ impl<'a> Member<'a> {
         });
     }
 
-    /// What does not give way has the last word.
-    pub(super) fn finish_substep(&mut self, colliders: &[ColliderState]) {
+    /// Keeps its points out of what does not give way. If they may be `pushed` later, it notes their moves first.
+    pub(super) fn meet_walls(&mut self, colliders: &[ColliderState], may_be_pushed: bool) {
         // The implicit solver has already eased its points out.
         let firm = |terms: &Option<Terms>| terms.map(|terms| Terms { ease: 0.0, ..terms });
         let firm: Option<Vec<_>> =
             self.is_implicit().then(|| self.terms.iter().map(firm).collect());
-        let Work { positions, starts, regions, .. } = &mut *self.work;
+        let Work { positions, starts, regions, unwalled, .. } = &mut *self.work;
+        unwalled.0.iter_mut().for_each(Vec::clear);
         if regions.has_walls() {
+            for (axis, moves) in unwalled.0.iter_mut().enumerate().filter(|_| may_be_pushed) {
+                moves.extend(
+                    positions.0[axis].iter().zip(&starts.0[axis]).map(|(end, start)| end - start),
+                );
+            }
             let windows = self.body.pattern.fabric.windows(
                 EVEN,
                 [positions, starts],
@@ -241,6 +249,9 @@ impl<'a> Member<'a> {
                 )
             });
         }
+    }
+
+    pub(super) fn finish_substep(&mut self) {
         if self.method == Method::Explicit {
             self.work.explicit.follow(&self.work.positions, &self.work.starts, self.h);
         }
@@ -273,11 +284,12 @@ impl<'a> Member<'a> {
 impl Deformable {
     /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
     pub fn reach(&self, dt: f64) -> Ball {
-        self.reach_and_travel(dt).0
+        let (bounds, travel) = self.bounds_and_travel(dt);
+        ball_around(bounds, travel)
     }
 
-    /// That, and the same about each point.
-    fn reach_and_travel(&self, dt: f64) -> (Ball, f64) {
+    /// The box of its points, and how far from each it may touch something within `dt`.
+    fn bounds_and_travel(&self, dt: f64) -> (Aabb, f64) {
         let none = [DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO];
         let join = |a: [DVec3; 3], b: [DVec3; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].max(b[2])];
         let points = (&self.positions, &self.velocities).into_par_iter().with_min_len(CHUNK);
@@ -288,8 +300,12 @@ impl Deformable {
             speed = speed.max((target - self.positions[slot]).abs() / dt);
         }
         let travel = (2.0 * speed.length() + 10.0 * ease_speed(self.pattern.length)) * dt
-            + self.pattern.spacing
+            + self.pattern.patches().longest_edge
             + self.handling.thickness;
-        (Ball::new(min.midpoint(max), 0.5 * min.distance(max) + travel), travel)
+        (Aabb { min, max }, travel)
     }
+}
+
+fn ball_around(bounds: Aabb, margin: f64) -> Ball {
+    Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + margin)
 }

@@ -3,10 +3,7 @@
 use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
-use super::{
-    SoftScene, member::Member, self_collision::SelfCollision, surroundings::Surroundings,
-    work::Work,
-};
+use super::{SoftScene, member::Member, surface::Surfaces, surroundings::Surroundings, work::Work};
 use crate::{
     SoftError,
     collider::{ColliderState, Overlaps, TOUCHING},
@@ -26,14 +23,14 @@ impl SoftScene<'_, '_> {
             let (head, frictions) = surroundings.hair_terms(place, &near);
             total = total.join(self.hairs[place].overlaps(head, &colliders, &frictions));
         }
-        let mut mutual = SelfCollision::default();
-        for (pair, friction) in surroundings.member_pairs(&members) {
-            mutual.allow(pair, friction);
+        let mut surfaces = Surfaces::new(surroundings.member_pairs(&members));
+        for member in &mut members {
+            let Member { body, work, .. } = member;
+            work.positions.fill(body.positions.len(), |slot| body.positions[slot]);
+            member.terms.clear();
         }
-        for Member { body, work, .. } in members.iter_mut().filter(|_| mutual.has_pairs()) {
-            work.starts.fill(body.positions.len(), |slot| body.positions[slot]);
-        }
-        Ok(total.join(mutual.overlaps(&members)))
+        surfaces.restart(&members, &[], self.dt);
+        Ok(total.join(surfaces.overlaps(&members)))
     }
 }
 

@@ -86,9 +86,9 @@ impl Regions {
 }
 
 impl Region {
-    /// The solids near each slot that give way, and all the colliders that may reach the region.
-    pub(super) fn bodies(&mut self) -> (&mut [Candidate], &[(u32, f64)]) {
-        (&mut self.bodies, &self.close[0])
+    /// The solids near each slot that give way.
+    pub(super) fn bodies(&mut self) -> &mut [Candidate] {
+        &mut self.bodies
     }
 
     /// Renews the lists if they need it. `travel` is the longest flight of this substep.

@@ -6,12 +6,13 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::{DMat3, DVec3};
+use phys_collide::{Ball, ColliderTree, Proximity};
 use phys_core::shared::{Deflection, SharedSubstep, Support};
 
 use crate::{
-    collider::{ColliderState, Recoil},
+    collider::{ColliderState, Recoil, Terms, in_sight},
     hair::{Burden, Pull},
-    linear::spatial::Spatial,
+    linear::{blocks::swing, spatial::Spatial},
 };
 
 /// A push is followed from body to body until this many supports are found. It reaches any further
@@ -33,6 +34,8 @@ pub(super) struct Bearing {
 /// The colliders are numbered first, and then the other bodies.
 pub(super) struct Rigids<'a> {
     pub(super) colliders: Vec<ColliderState<'a>>,
+    /// Where each may be within the step.
+    tree: ColliderTree,
     /// One for each collider, within a substep of an island that has hair.
     pub(super) burdens: Vec<Burden>,
     /// Each with where it is.
@@ -45,9 +48,39 @@ pub(super) struct Rigids<'a> {
 }
 
 impl<'a> Rigids<'a> {
-    pub(super) fn new(colliders: Vec<ColliderState<'a>>) -> Self {
+    /// They start a step of `dt`.
+    pub(super) fn new(colliders: Vec<ColliderState<'a>>, dt: f64) -> Self {
         let (burdens, others, bearings, places) = Default::default();
-        Self { colliders, burdens, others, bearings, places, lag: 0.0 }
+        let mut tree = ColliderTree::default();
+        tree.update(colliders.iter().map(|collider| collider.source.swept_bounds(dt)));
+        Self { colliders, tree, burdens, others, bearings, places, lag: 0.0 }
+    }
+
+    /// Calls `found` with each part of a collider that does not give way, and that a point with
+    /// these `terms` could meet if it moved by `reach` in this substep.
+    #[inline]
+    pub(super) fn for_each_wall(
+        &self,
+        point: DVec3,
+        reach: f64,
+        terms: &[Option<Terms>],
+        radius: f64,
+        mut found: impl FnMut(usize, Proximity, &Terms),
+    ) {
+        self.tree.for_each_near(&Ball::new(point, radius + reach), |index| {
+            let (index, wall) = (index as usize, &self.colliders[index as usize]);
+            let Some(terms) = terms[index].as_ref().filter(|_| !wall.is_dynamic()) else { return };
+            let reach = radius + reach + wall.carry(point).abs().element_sum();
+            if wall.is_mesh() {
+                in_sight(wall, point, reach, terms)
+                    .into_iter()
+                    .for_each(|seen| found(index, seen, terms));
+            } else {
+                wall.for_each_near(point, reach, |part, _| {
+                    found(index, wall.proximity(part, point), terms)
+                });
+            }
+        });
     }
 
     pub(super) fn len(&self) -> usize {
@@ -71,6 +104,13 @@ impl<'a> Rigids<'a> {
         let Recoil { inverse_mass, inverse_inertia, .. } = *self.recoil(number);
         let burden = self.burdens.get(number);
         burden.map_or_else(|| Spatial::diagonal(inverse_mass, inverse_inertia), |own| own.mobility)
+    }
+
+    /// A bound on how far a unit push at `lever` moves that place.
+    pub(super) fn mobility_at(&self, number: usize, lever: DVec3) -> f64 {
+        let Recoil { inverse_mass, inverse_inertia, .. } = *self.recoil(number);
+        let arm = swing(lever);
+        inverse_mass + (arm * inverse_inertia * arm.transpose()).diagonal().element_sum()
     }
 
     /// Its mass and its inertia, with roughly those of its hair. `None` if it does not give way.
@@ -101,6 +141,11 @@ impl<'a> Rigids<'a> {
             Some(other) => _ = self.others[other].0.take(impulses, h),
             None => self.colliders[number].take(impulses, h),
         }
+    }
+
+    /// [`Self::take`] for an impulse at a `point`.
+    pub(super) fn strike(&mut self, number: usize, impulse: DVec3, point: DVec3, h: f64) {
+        self.take(number, [impulse, (point - self.position(number)).cross(impulse)], h);
     }
 
     /// Starts a shared substep. `places` are those of the dynamic colliders in it, and `touching`

@@ -1,9 +1,9 @@
 //! Finds what each deformable and each head of hair may touch in a step.
 
-use phys_collide::{Ball, ColliderTree, Grid};
+use phys_collide::{Ball, ColliderTree, Grid, SweptBounds};
 use phys_core::InvalidValue;
 
-use super::{Partner, SoftScene, member::Member};
+use super::{Partner, SoftScene, member::Member, surface::MemberPair};
 use crate::{SoftError, collider::ColliderState};
 
 pub(super) struct Surroundings<'a, 'b> {
@@ -99,13 +99,16 @@ impl<'a, 'b> Surroundings<'a, 'b> {
     }
 
     /// The pairs of members that may touch, each with its friction.
-    pub(super) fn member_pairs(&self, members: &[Member]) -> Vec<([usize; 2], f64)> {
-        let reaches: Vec<Ball> = members.iter().map(|member| member.reach).collect();
-        let (grid, mut pairs) = (Grid::new(&reaches), Vec::new());
-        for (a, reach) in reaches.iter().enumerate() {
-            grid.for_each_near(reach, |b| {
+    pub(super) fn member_pairs(&self, members: &[Member]) -> Vec<MemberPair> {
+        let (mut tree, mut pairs) = (ColliderTree::default(), Vec::new());
+        tree.update(members.iter().map(|member| SweptBounds { aabb: member.bounds, moves: true }));
+        for (a, member) in members.iter().enumerate() {
+            tree.for_each_overlapping(&member.bounds, |b| {
+                let b = b as usize;
                 let [first, second] = [a, b].map(|index| &members[index].body.handling);
-                if a < b || a == b && first.self_collision {
+                if a < b && member.bounds.overlaps(&members[b].bounds)
+                    || a == b && first.self_collision
+                {
                     let mean = (first.friction * second.friction).sqrt();
                     let friction = self.scene.ties.friction(a, Partner::Deformable(b), mean);
                     pairs.extend(friction.map(|friction| ([a, b], friction)));

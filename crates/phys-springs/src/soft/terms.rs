@@ -7,15 +7,7 @@ use super::member::Member;
 use crate::{
     Deformable,
     collider::{ColliderState, Terms, ease_speed},
-    pattern::{Kind, Pattern},
 };
-
-/// A solid's least and middle half sizes are thickened to these shares of the spacing, or it would
-/// slip between two rows of points or through a cell.
-const MESH_SIZES: [f64; 2] = [0.55, 0.85];
-
-/// A plate is level enough to be a shelf up to 45°.
-const SHELF_COSINE: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 impl Member<'_> {
     pub(super) fn terms_with(
@@ -25,7 +17,7 @@ impl Member<'_> {
         is_carrier: bool,
     ) -> Terms {
         let (pattern, up) = (&*self.body.pattern, -self.environment.gravity.normalize_or_zero());
-        let radius = (0.5 * self.body.handling.thickness).max(thickening(pattern, collider, up));
+        let radius = 0.5 * self.body.handling.thickness;
         let eases = !(is_carrier && self.is_embedded(collider, radius));
         Terms {
             radius,
@@ -35,24 +27,6 @@ impl Member<'_> {
             exit: if eases && self.body.may_be_sunk { exit(self.body, collider) } else { None },
         }
     }
-}
-
-/// How far points keep from a solid that is too thin for their spacing.
-fn thickening(pattern: &Pattern, collider: &ColliderState, up: DVec3) -> f64 {
-    let solid = collider
-        .source
-        .primitive()
-        .filter(|_| pattern.kind != Kind::Jelly || collider.is_dynamic());
-    let Some(halves) = solid.map(|shape| 0.5 * shape.size()) else { return 0.0 };
-    let mut axes = [0, 1, 2];
-    axes.sort_by(|&a, &b| halves[a].total_cmp(&halves[b]));
-    let [least, middle] =
-        [0, 1].map(|rank| MESH_SIZES[rank] * pattern.spacing - halves[axes[rank]]);
-    // Things fall on the face of a shelf or a table top, and would hover over a thickened one.
-    let is_shelf = collider.is_fixed()
-        && middle < 0.0
-        && (collider.orientation * DVec3::AXES[axes[0]]).dot(up).abs() > SHELF_COSINE;
-    if is_shelf { 0.0 } else { least.max(middle) }
 }
 
 /// The way out from the middle of the free points that are inside a solid, if there are any.

@@ -24,6 +24,8 @@ pub(super) struct Work {
     pub(super) positions: Columns,
     /// Where each point was at the start of the substep.
     pub(super) starts: Columns,
+    /// Each point's move before it met its walls. Empty if it has none, or nothing else pushes it.
+    pub(super) unwalled: Columns,
     /// The body's own, but that borne pins have a mass.
     pub(super) inverse_masses: Vec<f64>,
     pub(super) regions: Regions,

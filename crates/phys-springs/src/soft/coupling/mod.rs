@@ -5,14 +5,17 @@
 
 mod rows;
 
-use std::collections::HashMap;
-
 use glam::{DMat3, DVec3};
 
 use self::rows::{Law, Node, Row, Rows};
-use super::{member::Member, rigids::Rigids, self_collision::SelfCollision, work::Work};
+use super::{
+    member::Member,
+    rigids::Rigids,
+    surface::{self, Holder, Surfaces, Touch},
+    work::Work,
+};
 use crate::{
-    collider::{ColliderState, Terms, in_sight, resolve},
+    collider::{ColliderState, Terms, resolve},
     linear::spatial::Spatial,
 };
 
@@ -33,8 +36,7 @@ enum Key {
         collider: u32,
         part: Option<u32>,
     },
-    /// The members of a point and a face, and the slots of the point and the corners.
-    Face([u32; 2], [u32; 4]),
+    Touch(surface::Key),
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +47,8 @@ pub(super) struct Coupling {
     keys: Vec<Key>,
     /// The member and the slot of each point.
     points: Vec<[usize; 2]>,
+    /// The node of each vertex of the surfaces. All are `None` between solves.
+    nodes: Vec<Option<usize>>,
     /// The forces of the last substep, in order.
     guesses: Vec<(Key, DVec3)>,
 }
@@ -59,7 +63,7 @@ impl Coupling {
         &mut self,
         members: &mut [Member],
         rigids: &mut Rigids,
-        mutual: &SelfCollision,
+        surfaces: &mut Surfaces,
         load: f64,
         h: f64,
     ) {
@@ -74,10 +78,11 @@ impl Coupling {
         for (index, member) in members.iter_mut().enumerate().filter(|own| !own.1.is_implicit()) {
             self.add_member(index, member, &rigids.colliders);
         }
+        self.add_touches(members, rigids, surfaces);
         if self.keys.is_empty() && !rigids.are_disturbed() {
             return self.forget();
         }
-        self.add_faces(members, mutual, rigids.len());
+        self.add_walls(members, rigids);
         let first_support = self.keys.len();
         self.add_supports(rigids, h);
         for (row, key) in self.solver.rows.iter_mut().zip(&self.keys) {
@@ -97,10 +102,17 @@ impl Coupling {
         self.guesses.sort_by_key(|guess| guess.0);
     }
 
-    fn add(&mut self, key: Key, nodes: [usize; 2], lever: DVec3, law: Law, motion: DVec3) {
+    fn add(
+        &mut self,
+        key: Key,
+        nodes: [usize; 2],
+        lever: DVec3,
+        law: Law,
+        motion: DVec3,
+    ) -> &mut Row {
         let (given, push) = Default::default();
         self.keys.push(key);
-        self.solver.rows.push(Row {
+        self.solver.rows.push_mut(Row {
             nodes,
             levers: [lever, DVec3::ZERO],
             face: None,
@@ -108,7 +120,7 @@ impl Coupling {
             motion,
             given,
             push,
-        });
+        })
     }
 
     fn add_point(&mut self, member: usize, slot: usize, inverse_mass: f64) -> usize {
@@ -140,8 +152,7 @@ impl Coupling {
         let margin = MARGIN * member.body.pattern.spacing;
         for region in &mut regions.list {
             let mut last = None;
-            let (bodies, close) = region.bodies();
-            for near in bodies {
+            for near in region.bodies() {
                 let (slot, number) = (near.slot as usize, near.collider as usize);
                 let (Some(terms), collider) = (&member.terms[number], &colliders[number]) else {
                     continue;
@@ -162,8 +173,7 @@ impl Coupling {
                 if near.room > 0.0 {
                     continue;
                 }
-                let is_new = last.is_none_or(|(known, _)| known != slot);
-                if is_new {
+                if last.is_none_or(|(known, _)| known != slot) {
                     let pin = member
                         .tethers
                         .pins
@@ -188,25 +198,6 @@ impl Coupling {
                 if is_pin {
                     continue;
                 }
-                for &(other, _) in close.iter().filter(|_| is_new) {
-                    let (number, wall) = (other as usize, &colliders[other as usize]);
-                    let Some(terms) = member.terms[number].as_ref().filter(|_| !wall.is_dynamic())
-                    else {
-                        continue;
-                    };
-                    let (motion, reach) =
-                        (end - start - wall.carry(start), terms.radius + 2.0 * travel);
-                    for (rank, seen) in (0..).zip(in_sight(wall, start, reach, terms)) {
-                        let law = contact(seen.normal, seen.distance, terms);
-                        self.add(
-                            key(slot, number, Some(rank)),
-                            [number, node],
-                            start - wall.position,
-                            law,
-                            motion,
-                        );
-                    }
-                }
                 if let Some(way_out) = resolve(proximity.normal, proximity.distance, motion, terms)
                 {
                     positions.add(slot, way_out.lift);
@@ -216,33 +207,108 @@ impl Coupling {
         }
     }
 
-    /// Adds the contacts between deformables that have a point on a body. `world` is that node.
-    fn add_faces(&mut self, members: &[Member], mutual: &SelfCollision, world: usize) {
-        if members.len() < 2 {
+    /// Adds the touches of the bodies' corners and edges, and then those that press on a touched point.
+    fn add_touches(&mut self, members: &[Member], rigids: &Rigids, surfaces: &mut Surfaces) {
+        if surfaces.is_idle() {
             return;
         }
-        let mut nodes: HashMap<_, _> = self.points.iter().copied().zip(world + 1..).collect();
-        let is_touched = |member, slot| nodes.contains_key(&[member, slot]);
-        for (closest, terms) in mutual.pressing(members, is_touched) {
-            let mut motion = DVec3::ZERO;
-            let [(point, _), face @ ..] = [0, 1, 2, 3].map(|place| {
-                let ((member, slot), weight) = (closest.points[place], closest.weights[place]);
-                let Work { positions, starts, inverse_masses, .. } = &*members[member].work;
-                motion += (positions.get(slot) - starts.get(slot)) * weight;
-                let add = || self.add_point(member, slot, inverse_masses[slot]);
-                (*nodes.entry([member, slot]).or_insert_with(add), weight)
+        surfaces.foresee(members, &rigids.colliders, false);
+        let world = rigids.len();
+        self.nodes.resize(surfaces.len(), None);
+        for (&[member, slot], node) in self.points.iter().zip(world + 1..) {
+            self.nodes[surfaces.vertex(member, slot)] = Some(node);
+        }
+        let is_direct = |touch: &&Touch| {
+            surfaces.collider(touch).is_some_and(|own| rigids.colliders[own.0].is_dynamic())
+        };
+        let (direct, others): (Vec<_>, Vec<_>) = surfaces.touches().iter().partition(is_direct);
+        direct.into_iter().for_each(|touch| self.add_touch(touch, members, rigids, surfaces));
+        let presses = |touch: &&Touch| {
+            touch.vertices.iter().any(|&vertex| self.nodes[vertex as usize].is_some())
+        };
+        let pressing: Vec<_> = others.into_iter().filter(presses).collect();
+        pressing.into_iter().for_each(|touch| self.add_touch(touch, members, rigids, surfaces));
+        self.points
+            .iter()
+            .for_each(|&[member, slot]| self.nodes[surfaces.vertex(member, slot)] = None);
+    }
+
+    fn add_touch(
+        &mut self,
+        touch: &Touch,
+        members: &[Member],
+        rigids: &Rigids,
+        surfaces: &Surfaces,
+    ) {
+        let (holders, world) = (surfaces.holders(touch), rigids.len());
+        if holders.iter().any(
+            |own| matches!(*own, Holder::Member { member, .. } if members[member].is_implicit()),
+        ) {
+            return;
+        }
+        let face = [0, 1, 2, 3].map(|corner| {
+            let Holder::Member { member, slot } = holders[corner] else { return (world, 0.0) };
+            let vertex = touch.vertices[corner] as usize;
+            let node = self.nodes[vertex].unwrap_or_else(|| {
+                self.add_point(member, slot, members[member].work.inverse_masses[slot])
             });
-            let owners = [0, 1].map(|place| closest.points[place].0 as u32);
-            self.keys.push(Key::Face(owners, closest.points.map(|point| point.1 as u32)));
-            self.solver.rows.push(Row {
-                nodes: [world, point],
-                levers: [DVec3::ZERO; 2],
-                face: Some(face),
-                law: contact(closest.normal, closest.distance, &terms),
-                motion,
-                given: DVec3::ZERO,
-                push: DVec3::ZERO,
-            });
+            self.nodes[vertex] = Some(node);
+            (node, touch.weights[corner])
+        });
+        let (first, lever) = surfaces
+            .collider(touch)
+            .map_or((world, DVec3::ZERO), |(own, point)| (own, point - rigids.position(own)));
+        let law = Law::Contact {
+            normal: touch.normal,
+            gap: touch.gap.max(0.0),
+            friction: touch.friction,
+        };
+        self.add(Key::Touch(touch.key), [first, world], lever, law, touch.motion).face = Some(face);
+    }
+
+    /// Adds the walls that the points may be pressed against.
+    fn add_walls(&mut self, members: &[Member], rigids: &Rigids) {
+        // What pushes a point takes it about as far as the two would have closed.
+        let mut pushed = vec![0.0_f64; self.solver.nodes.len()];
+        for row in &self.solver.rows {
+            for node in row.face.iter().flatten().map(|own| own.0).chain([row.nodes[1]]) {
+                pushed[node] = pushed[node].max(row.motion.abs().element_sum());
+            }
+        }
+        for point in 0..self.points.len() {
+            let ([index, slot], node) = (self.points[point], rigids.len() + 1 + point);
+            let Member { body, work, terms, .. } = &members[index];
+            if body.inverse_masses[slot] == 0.0 {
+                continue;
+            }
+            let start = work.starts.get(slot);
+            let motion = work.positions.get(slot) - start;
+            let (reach, mut rank) =
+                (pushed[node] + motion.abs().element_sum() + MARGIN * body.pattern.spacing, 0);
+            rigids.for_each_wall(
+                start,
+                2.0 * reach,
+                terms,
+                0.5 * body.handling.thickness,
+                |number, seen, terms| {
+                    let wall = &rigids.colliders[number];
+                    let key = Key::Point {
+                        member: index as u32,
+                        slot: slot as u32,
+                        collider: number as u32,
+                        part: Some(rank),
+                    };
+                    let law = contact(seen.normal, seen.distance, terms);
+                    self.add(
+                        key,
+                        [number, node],
+                        start - wall.position,
+                        law,
+                        motion - wall.carry(start),
+                    );
+                    rank += 1;
+                },
+            );
         }
     }
 

@@ -49,8 +49,8 @@ pub(super) enum Law {
 pub(super) struct Row {
     pub(super) nodes: [usize; 2],
     pub(super) levers: [DVec3; 2],
-    /// Where the first is a face: its corners, each with its weight. The first node then stays still.
-    pub(super) face: Option<[(usize, f64); 3]>,
+    /// Where faces or edges touch: their vertices, each with its weight. The second node is then the world.
+    pub(super) face: Option<[(usize, f64); 4]>,
     pub(super) law: Law,
     /// How the second moves past the first before the solve.
     pub(super) motion: DVec3,

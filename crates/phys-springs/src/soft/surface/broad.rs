@@ -1,0 +1,139 @@
+//! Keeps the pairs of patches that may touch, and looks at them.
+
+use glam::Vec3A;
+use phys_collide::{ColliderTree, SweptBounds};
+use rayon::prelude::*;
+
+use super::{
+    pair::{Pair, View, Wanted},
+    placed::{Placed, Spread},
+    touch::{PairTerms, Touch},
+    vertices::Vertices,
+};
+
+/// A patch's box has room for this many times the moves that are expected, within these many spacings.
+const SURPRISE: f32 = 1.25;
+const MARGINS: [f32; 2] = [0.5, 4.0];
+
+/// Up to this share of the spacing, a pair may be wanted before it touches.
+pub(super) const WIDEST_MARGIN: f32 = 0.1;
+
+/// Points of one patch that part by this many spacings in a substep have blown up. It meets nothing.
+const WILDEST: f32 = 1000.0;
+
+const PATCHES: usize = 128;
+const PAIRS: usize = 64;
+
+#[derive(Debug, Default)]
+pub(super) struct BroadPhase<'a> {
+    /// The members' come first.
+    pub(super) patches: Vec<Placed<'a>>,
+    pub(super) soft: usize,
+    /// That of each patch's owner, or the least of the island for a collider.
+    pub(super) spacings: Vec<f32>,
+    shifts: Vec<Spread>,
+    /// How much further each patch may stray from the common move before the pairs need renewing.
+    rooms: Vec<f32>,
+    pairs: Vec<Pair>,
+    tree: ColliderTree,
+}
+
+impl BroadPhase<'_> {
+    /// Follows ends that have moved. `left` counts this substep and those to come, and `terms` takes two owners.
+    pub(super) fn follow(
+        &mut self,
+        vertices: &Vertices,
+        left: f32,
+        terms: impl Fn([usize; 2]) -> Option<PairTerms> + Sync,
+    ) {
+        let patches = self.patches.par_iter_mut().with_min_len(PATCHES);
+        patches.map(|patch| patch.follow(vertices)).collect_into_vec(&mut self.shifts);
+        // Only moves past each other matter, so the boxes travel with the mean.
+        let common = mean(self.shifts[..self.soft].iter().copied());
+        let mut is_stale = self.rooms.is_empty();
+        for (room, shifts) in self.rooms.iter_mut().zip(&self.shifts) {
+            *room -= shifts.straying(common);
+            is_stale |= *room < 0.0;
+        }
+        if is_stale {
+            self.renew(vertices, left, terms);
+        }
+    }
+
+    fn renew(
+        &mut self,
+        vertices: &Vertices,
+        left: f32,
+        terms: impl Fn([usize; 2]) -> Option<PairTerms> + Sync,
+    ) {
+        let patches = &self.patches;
+        let extents: Vec<_> =
+            patches.par_iter().with_min_len(PATCHES).map(|own| own.extent(vertices)).collect();
+        let common = mean(extents[..self.soft].iter().map(|extent| extent.moves));
+        self.rooms.clear();
+        let mut bounds = Vec::with_capacity(patches.len());
+        for ((patch, extent), &spacing) in patches.iter().zip(&extents).zip(&self.spacings) {
+            let straying = extent.moves.straying(common);
+            let room = MARGINS[0] * spacing
+                + (SURPRISE * straying * (left - 1.0)).min(MARGINS[1] * spacing);
+            let margin = f64::from(room + straying + WIDEST_MARGIN * spacing)
+                + vertices.owners[patch.owner].radius;
+            self.rooms.push(room);
+            bounds.push(extent.bounds.grown(margin));
+        }
+        self.tree.update(bounds.iter().map(|&aabb| SweptBounds { aabb, moves: true }));
+        let is_sane = |patch: usize| {
+            let moves = extents[patch].moves;
+            bounds[patch].is_finite()
+                && (patch >= self.soft || moves.closing(moves) < WILDEST * self.spacings[patch])
+        };
+        let of_patch = |a: usize| {
+            let mut pairs = Vec::new();
+            self.tree.for_each_overlapping(&bounds[a], |b| {
+                let b = b as usize;
+                if a <= b && bounds[a].overlaps(&bounds[b]) && is_sane(b) {
+                    let terms = terms([patches[a].owner, patches[b].owner]);
+                    pairs.extend(terms.map(|terms| Pair::new([a as u32, b as u32], terms)));
+                }
+            });
+            pairs.sort_unstable_by_key(|pair| pair.patches);
+            pairs
+        };
+        let sane = (0..self.soft).into_par_iter().with_min_len(PATCHES).filter(|&a| is_sane(a));
+        let fresh: Vec<_> = sane.flat_map_iter(of_patch).collect();
+        let mut known = std::mem::replace(&mut self.pairs, fresh).into_iter().peekable();
+        for pair in &mut self.pairs {
+            while known.next_if(|own| own.patches < pair.patches).is_some() {}
+            if let Some(own) = known.next_if(|own| own.patches == pair.patches) {
+                *pair = own;
+            }
+        }
+    }
+
+    /// Finds what is `wanted`, in the order of the keys. It comes once after each [`Self::follow`].
+    pub(super) fn look(
+        &mut self,
+        vertices: &Vertices,
+        rest: &[[f64; 4]],
+        wanted: Wanted,
+        h: f64,
+        found: &mut Vec<Touch>,
+    ) {
+        let view = View { vertices, rest, patches: &self.patches, shifts: &self.shifts, wanted, h };
+        found.clear();
+        if self.pairs.len() <= PAIRS {
+            return self.pairs.iter_mut().for_each(|pair| pair.look(&view, found));
+        }
+        let each = self.pairs.par_chunks_mut(PAIRS).map(|pairs| {
+            let mut found = Vec::new();
+            pairs.iter_mut().for_each(|pair| pair.look(&view, &mut found));
+            found
+        });
+        each.collect::<Vec<_>>().iter().for_each(|touches| found.extend_from_slice(touches));
+    }
+}
+
+fn mean(moves: impl ExactSizeIterator<Item = Spread>) -> Vec3A {
+    let count = moves.len() as f32;
+    moves.map(Spread::centre).sum::<Vec3A>() / count
+}

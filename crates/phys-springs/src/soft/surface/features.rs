@@ -1,0 +1,121 @@
+//! The corners and edges of rigid shapes. They can reach between a deformable's points.
+
+use glam::DVec3;
+use phys_collide::{Aabb, Ball, Form, Geometry, Mesh};
+
+use crate::{collider::ColliderState, patches::Patch, soft::member::Member};
+
+/// A round shape needs no features if it can sink between two points by only this share of their radius.
+const HARMLESS: f64 = 0.5;
+
+/// This many triangles of a mesh make a patch.
+const TRIANGLES: usize = 16;
+
+#[derive(Debug, Default)]
+pub(super) struct Features {
+    /// In the collider's frame.
+    pub(super) corners: Vec<DVec3>,
+    pub(super) radius: f64,
+    /// Each with a number that lasts from step to step.
+    pub(super) patches: Vec<(u32, Patch)>,
+}
+
+/// Whether a member's faces and edges meet the features of the island's collider `index`.
+pub(super) fn meets(member: &Member, index: usize, collider: &ColliderState) -> bool {
+    // Points that are on their way out of a solid must be free to take their faces through it.
+    let Some(terms) = member.terms[index].filter(|terms| terms.exit.is_none()) else {
+        return false;
+    };
+    match collider.source.primitive().map(|shape| shape.form()) {
+        Some(Form::Sphere { radius } | Form::Capsule { radius, .. }) => {
+            // The sagitta over the widest circle that fits in a face.
+            let chord = member.body.pattern.patches().longest_edge;
+            chord * chord / (6.0 * (radius + terms.radius)) > HARMLESS * terms.radius
+        }
+        _ => !collider.is_planes(),
+    }
+}
+
+impl Features {
+    /// Those that the members which it [meets] may reach within `dt`.
+    pub(super) fn of(collider: &ColliderState, met: &[&Member], dt: f64) -> Self {
+        if let Geometry::Surface(surface) = &collider.source.geometry
+            && let Some(mesh) = surface.mesh()
+        {
+            return Self::of_mesh(mesh, &near_patches(mesh, collider, met, dt));
+        }
+        let Some(shape) = collider.source.primitive() else { return Self::default() };
+        let (corners, edges, radius) = match shape.form() {
+            Form::Sphere { radius } => (vec![DVec3::ZERO], vec![], radius),
+            Form::Capsule { radius, length } => {
+                (vec![DVec3::Y * (-0.5 * length), DVec3::Y * (0.5 * length)], vec![[0, 1]], radius)
+            }
+            _ => {
+                let side = |corner: u32| [1, 2, 4].map(|bit| f64::from(corner & bit != 0) - 0.5);
+                let corners = (0..8).map(|corner| DVec3::from(side(corner)) * shape.size());
+                let edges = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner | bit]));
+                (corners.collect(), edges.filter(|[a, b]| a != b).collect(), 0.0)
+            }
+        };
+        let vertices: Vec<_> = (0..corners.len() as u32).collect();
+        let points = vertices.iter().map(|&corner| [corner]).collect();
+        let patch = Patch { vertices, points, edges, faces: Vec::new() };
+        Self { corners, radius, patches: vec![(0, patch)] }
+    }
+
+    fn of_mesh(mesh: &Mesh, numbers: &[usize]) -> Self {
+        let mut features = Self::default();
+        for &number in numbers {
+            let (mut patch, first) = (Patch::default(), features.corners.len());
+            let mut vertex = |corner: DVec3| {
+                let known = features.corners[first..].iter().position(|&own| own == corner);
+                known.map_or_else(
+                    || {
+                        features.corners.push(corner);
+                        features.corners.len() - 1
+                    },
+                    |place| first + place,
+                ) as u32
+            };
+            let triangles = mesh.triangles().iter().zip(mesh.ridges());
+            for (triangle, ridges) in triangles.skip(number * TRIANGLES).take(TRIANGLES) {
+                let corners = triangle.corners();
+                for side in 0..3 {
+                    if ridges.corners[side] {
+                        patch.points.push([vertex(corners[side])]);
+                    }
+                    if ridges.edges[side] {
+                        patch.edges.push([vertex(corners[side]), vertex(corners[(side + 1) % 3])]);
+                    }
+                }
+            }
+            patch.vertices.extend(first as u32..features.corners.len() as u32);
+            if !patch.vertices.is_empty() {
+                features.patches.push((number as u32, patch));
+            }
+        }
+        features
+    }
+}
+
+/// The numbers of the mesh's patches that are near one of the members', in order.
+fn near_patches(mesh: &Mesh, collider: &ColliderState, met: &[&Member], dt: f64) -> Vec<usize> {
+    let mut numbers = Vec::new();
+    for member in met {
+        for patch in &member.body.pattern.patches().list {
+            let points = patch.vertices.iter().map(|&slot| member.body.positions[slot as usize]);
+            let bounds = Aabb::of(points);
+            let ball =
+                Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + member.travel);
+            let ball =
+                Ball::new(collider.local(ball.centre), ball.radius + collider.travel(&ball, dt));
+            mesh.for_each_touching(&ball, |triangle| {
+                let number = triangle / TRIANGLES;
+                numbers.extend(Some(number).filter(|_| numbers.last() != Some(&number)));
+            });
+        }
+    }
+    numbers.sort_unstable();
+    numbers.dedup();
+    numbers
+}

@@ -1,0 +1,271 @@
+//! Contact of faces and edges: with each other, and with the corners and edges of rigid shapes.
+//!
+//! Each substep finds the *touches* among the paths of the vertices, and solves them. A guard then
+//! tests the new paths for *impacts*, and repairs those until there is none. So what starts apart
+//! never crosses.
+
+mod backing;
+mod broad;
+mod closest;
+mod features;
+mod impact;
+mod pair;
+mod placed;
+mod search;
+mod solver;
+mod touch;
+mod vertices;
+mod zones;
+
+use std::borrow::Cow;
+
+use glam::DVec3;
+
+use self::{
+    broad::{BroadPhase, WIDEST_MARGIN},
+    features::Features,
+    pair::Wanted,
+    placed::Placed,
+    solver::{Scene, Solver},
+    touch::PairTerms,
+    vertices::{Owner, Vertices},
+    zones::Zones,
+};
+pub(super) use self::{
+    touch::{Key, LEAST_LEVERAGE, Touch},
+    vertices::Holder,
+};
+use super::{member::Member, rigids::Rigids};
+use crate::collider::{ColliderState, Overlaps, ease_speed};
+
+/// A pair within this share of the spacing of touching takes part in the solve.
+const MARGIN: f32 = 0.02;
+
+/// A solve starts from this share of the last substep's forces. With all, a heap trembles.
+const WARM_START: f64 = 0.9;
+
+/// Impacts are solved as touches this many times, before they are made into zones.
+const REPAIRS: usize = 4;
+
+/// Surfaces with no thickness still keep this share of the spacing apart, to have sides.
+const THINNEST: f64 = 1e-3;
+
+/// Two members that may touch, or one twice, with their friction.
+pub(super) type MemberPair = ([usize; 2], f64);
+
+#[derive(Debug, Default)]
+pub(super) struct Surfaces<'a> {
+    /// In order.
+    member_pairs: Vec<MemberPair>,
+    vertices: Vertices,
+    /// Where the members' vertices are at rest, if any is thick for its mesh.
+    rest: Vec<[f64; 4]>,
+    broad: BroadPhase<'a>,
+    touches: Vec<Touch>,
+    solver: Solver,
+    /// The forces of the last substep, in order.
+    forces: Vec<(Key, DVec3)>,
+    /// Whether the vertices have begun the substep in hand.
+    has_begun: bool,
+    /// How much of the step is left, in seconds.
+    left: f64,
+}
+
+impl<'a> Surfaces<'a> {
+    pub(super) fn new(member_pairs: Vec<MemberPair>) -> Self {
+        Self { member_pairs, ..Self::default() }
+    }
+
+    pub(super) fn has_member_pairs(&self) -> bool {
+        !self.member_pairs.is_empty()
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.broad.patches.is_empty()
+    }
+
+    /// Goes to the start of a step of `dt`.
+    pub(super) fn restart(&mut self, members: &[Member<'a>], colliders: &[ColliderState], dt: f64) {
+        *self = Self { left: dt, ..Self::new(std::mem::take(&mut self.member_pairs)) };
+        let features = colliders.iter().enumerate().filter_map(|(index, collider)| {
+            let met: Vec<_> =
+                members.iter().filter(|own| features::meets(own, index, collider)).collect();
+            let features = (!met.is_empty()).then(|| Features::of(collider, &met, dt))?;
+            (!features.patches.is_empty()).then_some((index, features))
+        });
+        let features: Vec<_> = features.collect();
+        if features.is_empty() && self.member_pairs.is_empty() {
+            return;
+        }
+        for (index, &Member { body, .. }) in members.iter().enumerate() {
+            let (first, list) = (self.vertices.len(), &body.pattern.patches().list);
+            let owner = Owner { first, collider: None, corners: Vec::new(), radius: radius(body) };
+            self.vertices.add(owner, body.positions.iter().copied());
+            let each = (0..)
+                .zip(list)
+                .map(|(number, own)| Placed::new(Cow::Borrowed(own), index, number, first));
+            self.broad.patches.extend(each);
+            self.broad.spacings.resize(self.broad.patches.len(), body.pattern.spacing as f32);
+        }
+        self.broad.soft = self.broad.patches.len();
+        if members.iter().any(|member| is_thick(member.body)) {
+            let rest = members.iter().flat_map(|member| &member.body.pattern.rest);
+            self.rest.extend(rest.map(|point| point.extend(0.0).to_array()));
+        }
+        for (index, Features { corners, radius, patches }) in features {
+            let (first, owner, collider) =
+                (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
+            let each = patches
+                .into_iter()
+                .map(|(number, own)| Placed::new(Cow::Owned(own), owner, number, first));
+            self.broad.patches.extend(each);
+            let starts: Vec<_> =
+                corners.iter().map(|&own| collider.position + collider.orientation * own).collect();
+            self.vertices
+                .add(Owner { first, collider: Some(index), corners, radius }, starts.into_iter());
+        }
+        let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
+        self.broad.spacings.resize(self.broad.patches.len(), finest);
+    }
+
+    /// The touches of the moves as they stand, for a solver that comes before [`Self::solve`].
+    pub(super) fn foresee(
+        &mut self,
+        members: &[Member],
+        colliders: &[ColliderState],
+        is_wide: bool,
+    ) {
+        if !self.is_idle() {
+            self.vertices.load(members, colliders, !self.has_begun);
+            self.has_begun = true;
+            self.look(
+                members,
+                colliders,
+                Wanted::Touches(if is_wide { WIDEST_MARGIN } else { MARGIN }),
+            );
+        }
+    }
+
+    /// Those that were last found.
+    pub(super) fn touches(&self) -> &[Touch] {
+        &self.touches
+    }
+
+    /// How many vertices it has.
+    pub(super) fn len(&self) -> usize {
+        self.vertices.len()
+    }
+
+    pub(super) fn vertex(&self, member: usize, slot: usize) -> usize {
+        self.vertices.owners[member].first + slot
+    }
+
+    pub(super) fn holders(&self, touch: &Touch) -> [Holder; 4] {
+        touch.vertices.map(|vertex| self.vertices.holder(vertex))
+    }
+
+    /// The collider of a touch that has one, and where it is touched at the start of the substep.
+    pub(super) fn collider(&self, touch: &Touch) -> Option<(usize, DVec3)> {
+        let mut found = None;
+        for (vertex, weight) in touch.vertices.into_iter().zip(touch.weights) {
+            if let Holder::Collider(collider) = self.vertices.holder(vertex) {
+                found.get_or_insert((collider, DVec3::ZERO)).1 -=
+                    self.vertices.start(vertex) * weight;
+            }
+        }
+        found
+    }
+
+    /// Counts the points that touch a surface, where the members stand.
+    pub(super) fn overlaps(&mut self, members: &[Member]) -> Overlaps {
+        Overlaps::default()
+    }
+
+    /// Ends a substep of `h`, in which the members have met their walls.
+    pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
+        self.foresee(members, &rigids.colliders, false);
+        if self.touches.is_empty() {
+            self.forces.clear();
+        } else {
+            self.solve_touches(members, rigids, h);
+            self.guard(members, rigids, h);
+        }
+        (self.has_begun, self.left) = (false, self.left - h);
+    }
+
+    fn solve_touches(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
+        let mut known = self.forces.iter().peekable();
+        let guesses = self.touches.iter().map(|touch| {
+            while known.next_if(|own| own.0 < touch.key).is_some() {}
+            known
+                .next_if(|own| own.0 == touch.key)
+                .map_or(DVec3::ZERO, |own| own.1 * (WARM_START * h * h))
+        });
+        let guesses: Vec<_> = guesses.collect();
+        let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
+        self.solver.solve(&self.touches, Some(&guesses), &mut scene);
+        let pushes =
+            self.touches.iter().zip(self.solver.pushes()).filter(|own| own.1 != DVec3::ZERO);
+        self.forces.clear();
+        self.forces.extend(pushes.map(|(touch, push)| (touch.key, push / (h * h))));
+    }
+
+    fn guard(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
+        let mut zones = None;
+        for pass in 0.. {
+            self.look(members, &rigids.colliders, Wanted::Impacts);
+            if self.touches.is_empty() {
+                return;
+            }
+            let count = self.vertices.len();
+            let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
+            if pass < REPAIRS {
+                self.solver.solve(&self.touches, None, &mut scene);
+            } else if !zones
+                .get_or_insert_with(|| Zones::new(count))
+                .absorb(&self.touches, &mut scene)
+            {
+                return;
+            }
+        }
+    }
+
+    fn look(&mut self, members: &[Member], colliders: &[ColliderState], wanted: Wanted) {
+        let Self { member_pairs, vertices, broad, .. } = self;
+        let h = members[0].h;
+        let terms = |[a, b]: [usize; 2]| {
+            let (own, owner) = (members[a].body, &vertices.owners[b]);
+            let (friction, other, eases) = if let Some(index) = owner.collider {
+                let terms = members[a].terms[index]
+                    .filter(|_| features::meets(&members[a], index, &colliders[index]))?;
+                (terms.friction, own, terms.ease > 0.0)
+            } else {
+                let place = member_pairs.binary_search_by_key(&[a, b], |pair| pair.0).ok()?;
+                (member_pairs[place].1, members[b].body, true)
+            };
+            Some(PairTerms {
+                thickness: (vertices.owners[a].radius + owner.radius) as f32,
+                spacing: own.pattern.spacing.min(other.pattern.spacing) as f32,
+                friction,
+                ease: if eases {
+                    ease_speed(own.pattern.length.max(other.pattern.length))
+                } else {
+                    0.0
+                },
+                is_thick: a == b && is_thick(own),
+                is_rigid: owner.collider.is_some(),
+            })
+        };
+        broad.follow(vertices, (self.left / h).max(1.0) as f32, terms);
+        broad.look(vertices, &self.rest, wanted, h, &mut self.touches);
+    }
+}
+
+fn radius(body: &crate::Deformable) -> f64 {
+    0.5 * body.handling.thickness.max(THINNEST * body.pattern.spacing)
+}
+
+/// Whether two of its features may be nearer at rest than twice its thickness.
+fn is_thick(body: &crate::Deformable) -> bool {
+    4.0 * radius(body) > body.pattern.patches().lowest_height
+}

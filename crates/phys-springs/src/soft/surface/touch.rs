@@ -1,0 +1,108 @@
+//! A contact between two features, for one substep.
+
+use glam::DVec3;
+
+use super::{
+    closest::{Closest, Sides},
+    impact::SIDELESS,
+    pair::View,
+    search::Entry,
+    vertices::Holder,
+};
+
+/// An overlap opens by this share in a substep. More makes a heap tremble.
+const OPENING: f64 = 0.2;
+
+/// A closest point with this weight on one vertex is that vertex.
+const AT_VERTEX: f64 = 0.999;
+
+/// A touch with less weight than this on free vertices is next to a pin, and is not enforced in full.
+pub(in crate::soft) const LEAST_LEVERAGE: f64 = 0.25;
+
+/// It is breached when it ends too close by this share of its thickness.
+const BREACH: f64 = 0.25;
+
+/// How the surfaces of two owners meet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PairTerms {
+    /// The distance that their features keep.
+    pub(super) thickness: f32,
+    pub(super) spacing: f32,
+    pub(super) friction: f64,
+    /// The most speed at which an overlap opens.
+    pub(super) ease: f64,
+    /// Whether they are one deformable, whose neighbours may be nearer at rest than twice its thickness.
+    pub(super) is_thick: bool,
+    /// Whether the second is a collider.
+    pub(super) is_rigid: bool,
+}
+
+/// It is the same from one substep to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::soft) struct Key {
+    pub(super) patches: [u32; 2],
+    pub(super) id: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::soft) struct Touch {
+    pub(in crate::soft) key: Key,
+    pub(in crate::soft) vertices: [u32; 4],
+    /// Those of the side that the normal points to add up to 1, and the others to -1. A collider is the other.
+    pub(in crate::soft) weights: [f64; 4],
+    pub(in crate::soft) normal: DVec3,
+    /// How the one side moves past the other.
+    pub(in crate::soft) motion: DVec3,
+    /// How far they may close. It is negative where an overlap must open.
+    pub(in crate::soft) gap: f64,
+    pub(in crate::soft) friction: f64,
+    pub(super) thickness: f64,
+}
+
+impl Touch {
+    pub(in crate::soft) fn is_breached(&self) -> bool {
+        self.motion.dot(self.normal) + self.gap < -BREACH * self.thickness
+    }
+
+    /// `None` if it `is_impact` for nothing, and other contacts cover it.
+    #[inline]
+    pub(super) fn new(
+        key: Key,
+        sides: Sides,
+        entry: &Entry,
+        closest: Closest<f64>,
+        is_impact: bool,
+        terms: &PairTerms,
+        view: &View,
+    ) -> Option<Self> {
+        let (mut weights, mut normal) =
+            (sides.weights(closest.shares), DVec3::from(closest.normal));
+        // The end of an edge is a point, which meets faces and colliders by itself.
+        let is_end = sides == Sides::EdgeEdge && weights.contains(&0.0);
+        let is_point =
+            terms.is_rigid && weights[sides.split()..].iter().any(|&own| -own > AT_VERTEX);
+        if (is_end || is_point && sides == Sides::PointFace) && !is_impact {
+            return None;
+        }
+        if terms.is_rigid && matches!(view.vertices.holder(entry.vertices[0]), Holder::Collider(_))
+        {
+            (weights, normal) = (weights.map(|weight| -weight), -normal);
+        }
+        let (origin, thickness) =
+            (view.vertices.start(entry.vertices[0]), f64::from(entry.thickness));
+        let (mut offset, mut motion) = (DVec3::ZERO, DVec3::ZERO);
+        for (vertex, weight) in entry.vertices.into_iter().zip(weights) {
+            offset += (view.vertices.start(vertex) - origin) * weight;
+            motion += view.vertices.motion(vertex) * weight;
+        }
+        let distance = offset.dot(normal);
+        // It has come round the other's edge from behind, and the plane between them is no barrier.
+        if distance <= SIDELESS * thickness && !is_impact {
+            return None;
+        }
+        let gap = distance - thickness;
+        let gap = gap.max(OPENING * gap).max(-terms.ease * view.h);
+        let (vertices, friction) = (entry.vertices, terms.friction);
+        Some(Self { key, vertices, weights, normal, motion, gap, friction, thickness })
+    }
+}
