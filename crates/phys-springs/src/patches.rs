@@ -33,7 +33,11 @@ pub(crate) struct Patches {
 
 impl Patches {
     pub(crate) fn of(pattern: &Pattern) -> Self {
-        let size = if pattern.kind == Kind::Rope { SEGMENTS } else { FACES };
+        let size = if pattern.kind == Kind::Rope {
+            SEGMENTS
+        } else {
+            crate::soft::surface::dbg::par(4, FACES as f32) as usize
+        };
         let rest = |slot: u32| pattern.rest[slot as usize];
         let centre = |face: [u32; 3]| Aabb::of(face.map(rest)).centre();
         let mut faces: Vec<_> = pattern.faces.iter().map(|&face| (centre(face), face)).collect();

@@ -23,7 +23,7 @@ mod rigids;
 mod scene;
 mod step;
 mod substep;
-mod surface;
+pub(crate) mod surface;
 mod surroundings;
 mod sweep;
 mod terms;

@@ -5,6 +5,7 @@ use phys_collide::{ColliderTree, SweptBounds};
 use rayon::prelude::*;
 
 use super::{
+    narrow::NarrowPhase,
     pair::{Pair, View, Wanted},
     placed::{Placed, Spread},
     touch::{PairTerms, Touch},
@@ -22,7 +23,10 @@ pub(super) const WIDEST_MARGIN: f32 = 0.1;
 const WILDEST: f32 = 1000.0;
 
 const PATCHES: usize = 128;
-const PAIRS: usize = 64;
+
+/// A thread takes a run of at least this many pairs, and there are at most so many runs.
+const PAIRS: usize = 48;
+const MOST_RUNS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct BroadPhase<'a> {
@@ -35,6 +39,7 @@ pub(super) struct BroadPhase<'a> {
     /// How much further each patch may stray from the common move before the pairs need renewing.
     rooms: Vec<f32>,
     pairs: Vec<Pair>,
+    runs: Vec<NarrowPhase>,
     tree: ColliderTree,
 }
 
@@ -66,6 +71,7 @@ impl BroadPhase<'_> {
         left: f32,
         terms: impl Fn([usize; 2]) -> Option<PairTerms> + Sync,
     ) {
+        super::dbg::add(11, 1); // DBG
         let patches = &self.patches;
         let extents: Vec<_> =
             patches.par_iter().with_min_len(PATCHES).map(|own| own.extent(vertices)).collect();
@@ -120,16 +126,15 @@ impl BroadPhase<'_> {
         found: &mut Vec<Touch>,
     ) {
         let view = View { vertices, rest, patches: &self.patches, shifts: &self.shifts, wanted, h };
+        super::dbg::add(12, self.pairs.len()); // DBG
         found.clear();
-        if self.pairs.len() <= PAIRS {
-            return self.pairs.iter_mut().for_each(|pair| pair.look(&view, found));
+        let size = self.pairs.len().div_ceil(MOST_RUNS).max(PAIRS);
+        self.runs.resize_with(self.pairs.len().div_ceil(size), NarrowPhase::default);
+        let runs = (&mut self.runs, self.pairs.par_chunks_mut(size)).into_par_iter();
+        runs.with_max_len(1).for_each(|(run, pairs)| run.look(pairs, &view));
+        for list in 0..2 {
+            self.runs.iter().for_each(|run| found.extend_from_slice(&run.touches[list]));
         }
-        let each = self.pairs.par_chunks_mut(PAIRS).map(|pairs| {
-            let mut found = Vec::new();
-            pairs.iter_mut().for_each(|pair| pair.look(&view, &mut found));
-            found
-        });
-        each.collect::<Vec<_>>().iter().for_each(|touches| found.extend_from_slice(touches));
     }
 }
 

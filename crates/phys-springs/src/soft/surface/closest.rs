@@ -7,7 +7,7 @@ use phys_lanes::{Real, Vector};
 const TINY: f32 = 1e-36;
 
 /// How the four vertices of a feature pair make its two sides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sides {
     /// The first is a point. The face may have no area, as a rope's segment has none.
     PointFace,
@@ -50,6 +50,19 @@ impl Sides {
         match self {
             Self::PointFace => a - b.at_least(last),
             Self::EdgeEdge => a.at_most(b) - last,
+        }
+    }
+
+    /// `then` if the closest points with these shares are the end of an edge, and `otherwise` if not.
+    /// That end is a point, which meets faces by itself.
+    #[inline(always)]
+    pub(super) fn if_at_end<R: Real>(self, [s, t]: [R; 2], then: R, otherwise: R) -> R {
+        let (zero, one) = (s.constant(0.0), s.constant(1.0));
+        match self {
+            Self::PointFace => otherwise,
+            Self::EdgeEdge => {
+                zero.if_below(s.at_most(t).at_most(one - s.at_least(t)), otherwise, then)
+            }
         }
     }
 

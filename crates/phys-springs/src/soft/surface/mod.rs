@@ -7,8 +7,12 @@
 mod backing;
 mod broad;
 mod closest;
+pub(crate) mod dbg; // DBG
+mod entries;
 mod features;
 mod impact;
+mod narrow;
+mod nodes;
 mod pair;
 mod placed;
 mod search;
@@ -19,14 +23,15 @@ mod zones;
 
 use std::borrow::Cow;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use self::{
     broad::{BroadPhase, WIDEST_MARGIN},
     features::Features,
+    nodes::Scene,
     pair::Wanted,
     placed::Placed,
-    solver::{Scene, Solver},
+    solver::Solver,
     touch::PairTerms,
     vertices::{Owner, Vertices},
     zones::Zones,
@@ -42,7 +47,7 @@ use crate::collider::{ColliderState, Overlaps, ease_speed};
 const MARGIN: f32 = 0.02;
 
 /// A solve starts from this share of the last substep's forces. With all, a heap trembles.
-const WARM_START: f64 = 0.9;
+const WARM_START: f32 = 0.9;
 
 /// Impacts are solved as touches this many times, before they are made into zones.
 const REPAIRS: usize = 4;
@@ -64,7 +69,7 @@ pub(super) struct Surfaces<'a> {
     touches: Vec<Touch>,
     solver: Solver,
     /// The forces of the last substep, in order.
-    forces: Vec<(Key, DVec3)>,
+    forces: Vec<(Key, Vec3)>,
     /// Whether the vertices have begun the substep in hand.
     has_begun: bool,
     /// How much of the step is left, in seconds.
@@ -87,6 +92,7 @@ impl<'a> Surfaces<'a> {
     /// Goes to the start of a step of `dt`.
     pub(super) fn restart(&mut self, members: &[Member<'a>], colliders: &[ColliderState], dt: f64) {
         *self = Self { left: dt, ..Self::new(std::mem::take(&mut self.member_pairs)) };
+        dbg::show(); // DBG
         let features = colliders.iter().enumerate().filter_map(|(index, collider)| {
             let met: Vec<_> =
                 members.iter().filter(|own| features::meets(own, index, collider)).collect();
@@ -184,6 +190,9 @@ impl<'a> Surfaces<'a> {
     /// Ends a substep of `h`, in which the members have met their walls.
     pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
         self.foresee(members, &rigids.colliders, false);
+        dbg::add(0, 1);
+        dbg::add(1, self.touches.len());
+        dbg::add(2, self.forces.len()); // DBG
         if self.touches.is_empty() {
             self.forces.clear();
         } else {
@@ -194,39 +203,44 @@ impl<'a> Surfaces<'a> {
     }
 
     fn solve_touches(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
-        let mut known = self.forces.iter().peekable();
-        let guesses = self.touches.iter().map(|touch| {
-            while known.next_if(|own| own.0 < touch.key).is_some() {}
-            known
-                .next_if(|own| own.0 == touch.key)
-                .map_or(DVec3::ZERO, |own| own.1 * (WARM_START * h * h))
-        });
-        let guesses: Vec<_> = guesses.collect();
+        let (mut known, square) = (self.forces.iter().peekable(), (h * h) as f32);
         let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
-        self.solver.solve(&self.touches, Some(&guesses), &mut scene);
+        self.solver.clear();
+        for touch in &self.touches {
+            while known.next_if(|own| own.0 < touch.key).is_some() {}
+            let force = known.next_if(|own| own.0 == touch.key).map_or(Vec3::ZERO, |own| own.1);
+            self.solver.add(touch, force * (dbg::par(3, WARM_START) * square), &scene);
+        }
+        self.solver.solve(&mut scene);
         let pushes =
-            self.touches.iter().zip(self.solver.pushes()).filter(|own| own.1 != DVec3::ZERO);
+            self.touches.iter().zip(self.solver.pushes()).filter(|own| own.1 != Vec3::ZERO);
         self.forces.clear();
-        self.forces.extend(pushes.map(|(touch, push)| (touch.key, push / (h * h))));
+        self.forces.extend(pushes.map(|(touch, push)| (touch.key, push / square)));
     }
 
+    /// Tests the paths that the solve has left, and changes them until nothing meets.
     fn guard(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
-        let mut zones = None;
-        for pass in 0.. {
-            self.look(members, &rigids.colliders, Wanted::Impacts);
+        self.look(members, &rigids.colliders, Wanted::Impacts);
+        for _ in 0..REPAIRS {
             if self.touches.is_empty() {
-                return;
+                break;
             }
-            let count = self.vertices.len();
+            dbg::add(4, 1); // DBG
             let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
-            if pass < REPAIRS {
-                self.solver.solve(&self.touches, None, &mut scene);
-            } else if !zones
-                .get_or_insert_with(|| Zones::new(count))
-                .absorb(&self.touches, &mut scene)
-            {
-                return;
-            }
+            self.touches.iter().for_each(|touch| self.solver.add(touch, Vec3::ZERO, &scene));
+            self.solver.solve(&mut scene);
+            self.look(members, &rigids.colliders, Wanted::Impacts);
+        }
+        self.solver.strike(&mut Scene { vertices: &mut self.vertices, members, rigids, h });
+        if self.touches.is_empty() {
+            return;
+        }
+        dbg::add(5, 1); // DBG
+        let mut zones = Zones::new(self.vertices.len());
+        while zones
+            .absorb(&self.touches, &mut Scene { vertices: &mut self.vertices, members, rigids, h })
+        {
+            self.look(members, &rigids.colliders, Wanted::Impacts);
         }
     }
 

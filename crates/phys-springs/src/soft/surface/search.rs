@@ -5,24 +5,13 @@ use phys_lanes::{LANES, Real, Simd, dispatch, f32x8, prelude::*, u32x8};
 
 use super::{
     closest::Sides,
+    entries::{Entries, Entry},
     placed::{BoxLanes, Placed},
     vertices::{Vertices, gather_pairs, lanes_of},
 };
 
 /// Within one deformable, a pair keeps at most this share of the distance that it has at rest.
 const REST_SHARE: f32 = 0.5;
-
-/// A point and a face, or two edges.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
-    pub(super) vertices: [u32; 4],
-    /// Which two they are. It rises along the lists of a pair of patches, and lasts from step to step.
-    pub(super) id: u32,
-    /// The distance that they keep.
-    pub(super) thickness: f32,
-    /// They stay this far apart, less what their patches have closed since the search.
-    pub(super) clearance: f32,
-}
 
 pub(super) struct Search<'a> {
     pub(super) patches: [&'a Placed<'a>; 2],
@@ -50,20 +39,27 @@ struct Pass<'a, const M: usize, const N: usize> {
 
 impl Search<'_> {
     /// Fills the lists of points against faces, and of edges against edges.
-    pub(super) fn run(&self, [points, edges]: &mut [Vec<Entry>; 2]) {
+    pub(super) fn run(&self, boxed: &mut Vec<Entry>, [points, edges]: &mut [Entries; 2]) {
         let [a, b] = self.patches.map(|patch| patch.boxes(self.vertices));
         let bounds = self.patches.map(|patch| patch.extent(self.vertices).bounds);
         let offset = (bounds[0].min - bounds[1].min).as_vec3();
         let sizes = bounds.map(|bounds| (bounds.max - bounds.min).as_vec3());
-        dispatch!(phys_lanes::level(), simd => {
-            self.overlap(simd, Pass { rows: &a.points, columns: &b.faces, offset, sizes, id: 0 }, points);
+        boxed.clear();
+        let count = dispatch!(phys_lanes::level(), simd => {
+            self.overlap(simd, Pass { rows: &a.points, columns: &b.faces, offset, sizes, id: 0 }, boxed);
             if !std::ptr::eq(a, b) {
                 let (offset, sizes) = (-offset, [sizes[1], sizes[0]]);
-                self.overlap(simd, Pass { rows: &b.points, columns: &a.faces, offset, sizes, id: 1 << 16 }, points);
+                self.overlap(simd, Pass { rows: &b.points, columns: &a.faces, offset, sizes, id: 1 << 16 }, boxed);
             }
-            self.overlap(simd, Pass { rows: &a.edges, columns: &b.edges, offset, sizes, id: 2 << 16 }, edges);
-            self.measure(simd, Sides::PointFace, points);
-            self.measure(simd, Sides::EdgeEdge, edges);
+            let count = boxed.len();
+            self.overlap(simd, Pass { rows: &a.edges, columns: &b.edges, offset, sizes, id: 0 }, boxed);
+            count
+        });
+        super::dbg::add(7, boxed.len());
+        super::dbg::add(6, 1); // DBG
+        dispatch!(phys_lanes::level(), simd => {
+            self.measure(simd, Sides::PointFace, &boxed[..count], points);
+            self.measure(simd, Sides::EdgeEdge, &boxed[count..], edges);
         });
     }
 
@@ -107,12 +103,7 @@ impl Search<'_> {
                             *vertex = lanes[lane];
                         }
                         let id = id | (row << 8 | (block * LANES + lane)) as u32;
-                        entries.push(Entry {
-                            vertices,
-                            id,
-                            thickness: self.thickness,
-                            clearance: 0.0,
-                        });
+                        entries.push(Entry { vertices, id });
                     }
                 }
             }
@@ -121,11 +112,9 @@ impl Search<'_> {
 
     /// Keeps the entries that are near, and not just their boxes.
     #[inline(always)]
-    fn measure<S: Simd>(&self, simd: S, sides: Sides, entries: &mut Vec<Entry>) {
-        let mut kept = 0;
-        for first in (0..entries.len()).step_by(LANES) {
-            let batch = first..entries.len().min(first + LANES);
-            let lanes = lanes_of(&entries[batch.clone()], |entry| entry.vertices);
+    fn measure<S: Simd>(&self, simd: S, sides: Sides, boxed: &[Entry], list: &mut Entries) {
+        for batch in boxed.chunks(LANES) {
+            let lanes = lanes_of(batch, |entry| entry.vertices);
             let distance = sides.closest(&gather_pairs(simd, &self.vertices.ends, &lanes)).distance;
             let (clearance, mut thickness) =
                 (distance - self.closing, distance.constant(self.thickness));
@@ -135,12 +124,10 @@ impl Search<'_> {
             }
             let is_near = clearance.simd_lt(thickness + self.skin).to_bitmask() as u32;
             for lane in bits(is_near & ((1 << batch.len()) - 1)) {
-                let (clearance, thickness) = (clearance[lane], thickness[lane]);
-                entries[kept] = Entry { clearance, thickness, ..entries[first + lane] };
-                kept += 1;
+                list.push(batch[lane], thickness[lane], clearance[lane]);
+                super::dbg::add(8, 1); // DBG
             }
         }
-        entries.truncate(kept);
     }
 }
 

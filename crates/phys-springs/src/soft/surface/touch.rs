@@ -6,7 +6,6 @@ use super::{
     closest::{Closest, Sides},
     impact::SIDELESS,
     pair::View,
-    search::Entry,
     vertices::Holder,
 };
 
@@ -40,6 +39,7 @@ pub(super) struct PairTerms {
 /// It is the same from one substep to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::soft) struct Key {
+    pub(super) sides: Sides,
     pub(super) patches: [u32; 2],
     pub(super) id: u32,
 }
@@ -53,6 +53,8 @@ pub(in crate::soft) struct Touch {
     pub(in crate::soft) normal: DVec3,
     /// How the one side moves past the other.
     pub(in crate::soft) motion: DVec3,
+    /// Along the normal, at the start.
+    pub(super) distance: f64,
     /// How far they may close. It is negative where an overlap must open.
     pub(in crate::soft) gap: f64,
     pub(in crate::soft) friction: f64,
@@ -63,46 +65,60 @@ impl Touch {
     pub(in crate::soft) fn is_breached(&self) -> bool {
         self.motion.dot(self.normal) + self.gap < -BREACH * self.thickness
     }
+}
 
-    /// `None` if it `is_impact` for nothing, and other contacts cover it.
-    #[inline]
-    pub(super) fn new(
-        key: Key,
-        sides: Sides,
-        entry: &Entry,
-        closest: Closest<f64>,
-        is_impact: bool,
-        terms: &PairTerms,
-        view: &View,
-    ) -> Option<Self> {
-        let (mut weights, mut normal) =
-            (sides.weights(closest.shares), DVec3::from(closest.normal));
-        // The end of an edge is a point, which meets faces and colliders by itself.
-        let is_end = sides == Sides::EdgeEdge && weights.contains(&0.0);
-        let is_point =
-            terms.is_rigid && weights[sides.split()..].iter().any(|&own| -own > AT_VERTEX);
-        if (is_end || is_point && sides == Sides::PointFace) && !is_impact {
+/// A feature pair that may touch.
+pub(super) struct Meeting<'a> {
+    pub(super) key: Key,
+    pub(super) vertices: [u32; 4],
+    pub(super) thickness: f64,
+    pub(super) terms: &'a PairTerms,
+}
+
+impl Meeting<'_> {
+    /// For a pair that ends near, and has not met. `None` if that needs no contact.
+    #[inline(always)]
+    pub(super) fn touch(&self, closest: Closest<f64>, view: &View) -> Option<Touch> {
+        let [s, t] = closest.shares;
+        // A point meets colliders by itself.
+        if self.terms.is_rigid
+            && self.key.sides == Sides::PointFace
+            && s.max(t).max(1.0 - s - t) > AT_VERTEX
+        {
             return None;
         }
-        if terms.is_rigid && matches!(view.vertices.holder(entry.vertices[0]), Holder::Collider(_))
-        {
+        let touch = self.impact(closest, view);
+        // Otherwise it has come round the other's edge, and the plane between them is no barrier.
+        (touch.distance > SIDELESS * self.thickness).then_some(touch)
+    }
+
+    #[inline(always)]
+    pub(super) fn impact(&self, closest: Closest<f64>, view: &View) -> Touch {
+        let Self { key, vertices, thickness, terms } = *self;
+        let (mut weights, mut normal) =
+            (key.sides.weights(closest.shares), DVec3::from(closest.normal));
+        if terms.is_rigid && matches!(view.vertices.holder(vertices[0]), Holder::Collider(_)) {
             (weights, normal) = (weights.map(|weight| -weight), -normal);
         }
-        let (origin, thickness) =
-            (view.vertices.start(entry.vertices[0]), f64::from(entry.thickness));
+        let origin = view.vertices.start(vertices[0]);
         let (mut offset, mut motion) = (DVec3::ZERO, DVec3::ZERO);
-        for (vertex, weight) in entry.vertices.into_iter().zip(weights) {
+        for (vertex, weight) in vertices.into_iter().zip(weights) {
             offset += (view.vertices.start(vertex) - origin) * weight;
             motion += view.vertices.motion(vertex) * weight;
         }
         let distance = offset.dot(normal);
-        // It has come round the other's edge from behind, and the plane between them is no barrier.
-        if distance <= SIDELESS * thickness && !is_impact {
-            return None;
-        }
         let gap = distance - thickness;
         let gap = gap.max(OPENING * gap).max(-terms.ease * view.h);
-        let (vertices, friction) = (entry.vertices, terms.friction);
-        Some(Self { key, vertices, weights, normal, motion, gap, friction, thickness })
+        Touch {
+            key,
+            vertices,
+            weights,
+            normal,
+            motion,
+            distance,
+            gap,
+            friction: terms.friction,
+            thickness,
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use glam::DVec3;
 use phys_core::groups::Groups;
 
-use super::{backing::Backing, solver::Scene, touch::Touch, vertices::Holder};
+use super::{backing::Backing, nodes::Scene, touch::Touch, vertices::Holder};
 
 /// How often a zone's move is held against all the walls behind its points.
 const WALL_ROUNDS: usize = 3;
