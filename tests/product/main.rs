@@ -1,6 +1,7 @@
 //! Whole scenes against formulas and conservation laws.
 
 mod blows;
+mod characters;
 mod checkpoint_format;
 mod checkpoints;
 mod closed;

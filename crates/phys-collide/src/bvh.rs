@@ -100,6 +100,19 @@ impl Bvh {
         }
     }
 
+    /// The same tree about other boxes. `bounds_of` takes a place in the order of the leaves.
+    pub(crate) fn refitted(&self, bounds_of: impl Fn(usize) -> Aabb) -> Self {
+        let mut nodes = self.nodes.clone();
+        for index in (0..nodes.len()).rev() {
+            let boxes = nodes[index].items.clone().map(|item| bounds_of(item as usize));
+            nodes[index].bounds = boxes.reduce(|a, b| a.union(&b)).unwrap_or_else(|| {
+                let left = &nodes[index + 1];
+                left.bounds.union(&nodes[left.skip].bounds)
+            });
+        }
+        Self { nodes }
+    }
+
     #[inline]
     pub(crate) fn bounds(&self) -> Aabb {
         self.nodes.first().map_or(Aabb::default(), |root| root.bounds)

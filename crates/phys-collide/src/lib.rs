@@ -34,7 +34,7 @@ pub use flight::Flight;
 pub use glam;
 pub use grid::{Grid, PairBudget, PairSink, TooManyPairs};
 pub use impact::{Impact, Path, time_of_impact};
-pub use mesh::{Mesh, MeshError};
+pub use mesh::{Mesh, MeshAnchor, MeshError, MeshSweep, PointCache};
 pub use neighbour_list::NeighbourList;
 pub use periodic::Periodic;
 pub use phys_core;

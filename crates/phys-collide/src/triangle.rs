@@ -1,6 +1,6 @@
 //! Two-sided triangles.
 
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 use phys_core::tolerance;
 
 use crate::{Ball, Proximity};
@@ -20,6 +20,45 @@ impl Triangle {
         let across = (b - a).cross(c - a);
         let normal = across.try_normalize()?;
         (across.length() > tolerance::SLIVER * longest).then_some(Self { corners, normal })
+    }
+
+    /// The triangle of finite `corners`. If they lie on a line, two are moved a hair to give it an area.
+    #[inline]
+    pub(crate) fn widened(corners: [DVec3; 3]) -> Self {
+        /// A share of the largest coordinate, well above its rounding.
+        const HAIR: f64 = 1e-7;
+        Self::new(corners).unwrap_or_else(|| {
+            let [a, b, c] = corners;
+            let hair = HAIR * a.abs().max(b.abs()).max(c.abs()).max_element().max(1.0);
+            let step = |axis: usize| DVec3::AXES[axis % 3] * hair;
+            let tries =
+                (0..3).filter_map(|axis| Self::new([a, b + step(axis), c + step(axis + 1)]));
+            let speck = Self { corners: [a, a + step(0), a + step(1)], normal: DVec3::Z };
+            tries.max_by(|a, b| a.area().total_cmp(&b.area())).unwrap_or(speck)
+        })
+    }
+
+    /// The same triangle, moved by `shift`.
+    #[must_use]
+    pub fn shifted(&self, shift: DVec3) -> Self {
+        self.at(shift, DQuat::IDENTITY)
+    }
+
+    /// The barycentric coordinates of the spot nearest to `point`.
+    #[inline]
+    pub(crate) fn weights(&self, point: DVec3) -> [f64; 3] {
+        let spot = point - self.offset_from_rim(point).unwrap_or_default();
+        let [ab, bc, ca] =
+            self.edges().map(|[from, to]| (to - from).cross(spot - from).dot(self.normal).max(0.0));
+        let sum = ab + bc + ca;
+        if sum > 0.0 { [bc / sum, ca / sum, ab / sum] } else { [1.0, 0.0, 0.0] }
+    }
+
+    /// Along the first edge, across it, and along the normal.
+    #[inline]
+    pub(crate) fn axes(&self) -> DMat3 {
+        let along = (self.corners[1] - self.corners[0]).normalize();
+        DMat3::from_cols(along, self.normal.cross(along), self.normal)
     }
 
     /// The corners, in the order given.

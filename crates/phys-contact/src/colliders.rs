@@ -22,6 +22,8 @@ pub(crate) struct ColliderRow {
     pub(crate) owner: Collider,
     pub(crate) material: MaterialId,
     pub(crate) filter: Filter,
+    /// The triangle of a deforming mesh that it stands in for.
+    pub(crate) alias: Option<SubShape>,
 }
 
 impl ColliderRow {
@@ -29,7 +31,8 @@ impl ColliderRow {
         let Obstacle { position, orientation, velocity, spin, material, filter, .. } = *obstacle;
         let geometry = Geometry::Surface(obstacle.surface.clone());
         let shape = phys_collide::Collider { geometry, position, orientation, velocity, spin };
-        Self { shape, owner: Collider::Obstacle(index), material, filter }
+        let alias = obstacle.part_of.map(|(whole, part)| SubShape { collider: whole as u32, part });
+        Self { shape, owner: Collider::Obstacle(index), material, filter, alias }
     }
 }
 

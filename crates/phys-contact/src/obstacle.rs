@@ -23,13 +23,16 @@ pub struct Obstacle {
     pub material: MaterialId,
     /// What it collides with.
     pub filter: Filter,
+    /// If it stands in for one triangle of a deforming mesh: the index of that obstacle, and the part.
+    #[doc(hidden)]
+    pub part_of: Option<(usize, u32)>,
 }
 
 impl Obstacle {
     /// An obstacle of the default material, whose frame is the world's.
     pub fn new(surface: Surface) -> Self {
         let (position, orientation, velocity, spin, material, filter) = Default::default();
-        Self { surface, position, orientation, velocity, spin, material, filter }
+        Self { surface, position, orientation, velocity, spin, material, filter, part_of: None }
     }
 }
 

@@ -83,8 +83,9 @@ impl Physics {
     pub(crate) fn collect_impacts(&mut self) {
         let start = self.time();
         let describe = |impact: phys_contact::Impact| {
+            let part = self.mirror.facet(impact.other).map_or(impact.part, |facet| facet.part);
             let mut sides = [
-                (self.mirror.identify(impact.other)?, impact.part),
+                (self.mirror.identify(impact.other)?, part),
                 (self.mirror.identify(Collider::Body(impact.body))?, 0),
             ];
             let mut normal = impact.normal;
@@ -120,6 +121,8 @@ impl Physics {
     pub(crate) fn collect_reactions(&mut self, world: &World) {
         let of_solvers =
             self.solvers.reactions().filter_map(|Reaction { on, force, torque, .. }| {
+                let facet = self.mirror.facet(on);
+                let torque = facet.map_or(torque, |facet| torque + facet.lever.cross(force));
                 Some((self.mirror.identify(on)?, Wrench { force, torque }))
             });
         let of_softs = self.softs.forces.iter().filter_map(|&(entity, wrench)| {

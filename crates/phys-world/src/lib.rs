@@ -41,7 +41,7 @@ pub use keyframes::{Keyframe, Keyframes};
 pub use measure::{Energy, Measurements};
 pub use phys_collide;
 pub use phys_collide::{
-    Cast, Form, Mesh, MeshError, Periodic, Plane, Primitive, Surface, Triangle,
+    Cast, Form, Mesh, MeshError, Periodic, Plane, PointCache, Primitive, Surface, Triangle,
 };
 pub use phys_contact::{
     Filter, MAX_SUBSTEPS, Material, MaterialId, Materials, SolverError, Wrench,

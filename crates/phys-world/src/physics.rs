@@ -12,6 +12,7 @@ use crate::{
     flow::Flow,
     solvers::Solvers,
     sources::AnyForce,
+    step::Deforming,
     sync::{Components, Mirror, Rods, Springs},
 };
 
@@ -31,6 +32,8 @@ pub struct Physics {
     pub(crate) springs: Springs,
     pub(crate) rods: Rods,
     pub(crate) softs: Softs,
+    /// Empty between steps.
+    pub(crate) deforming: Vec<Deforming>,
     pub(crate) solvers: Solvers,
     pub(crate) flow: Flow,
     pub(crate) ranks: Ranks,

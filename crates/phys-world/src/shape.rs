@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use phys_collide::{Form, Mesh, Plane, Primitive, Surface};
+use phys_collide::{Form, Mesh, Plane, PointCache, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
 /// A body's geometry, in its own frame. Planes, containers and meshes cannot be dynamic.
@@ -62,6 +62,12 @@ impl Shape {
     /// Two-sided triangles.
     pub fn mesh(mesh: Mesh) -> Self {
         Self(Kind::Surface(Surface::from_mesh(mesh)))
+    }
+
+    /// The pose of `cache` at `time`. Give the body that [`PointCache`] as a component too, and each
+    /// step renews its shape.
+    pub fn cached(cache: &PointCache, time: f64) -> Self {
+        Self(Kind::Surface(cache.surface_at(time)))
     }
 
     pub(crate) fn planes(planes: Vec<Plane>) -> Self {

@@ -54,11 +54,15 @@ fn every_scene_runs() {
     let folder = tempfile::tempdir().unwrap();
     // One of them imports the grains of an earlier run.
     json(&mut command(folder.path(), "run hertz --steps 0 --out out"));
-    for (name, size) in [("gem.obj", 30.0), ("ball.obj", 0.3)] {
+    for (name, size) in [("gem.obj", 30.0), ("ball.obj", 0.3), ("body.obj", 1.0)] {
         let corners = format!("v 0 0 0\nv {size} 0 0\nv 0 {size} 0\nv 0 0 {size}\n");
         fs::write(folder.path().join(name), corners + "f 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")
             .unwrap();
     }
+    let header = [1, 4, 0, 1_f32.to_bits(), 1].map(u32::to_le_bytes);
+    let frame = [0_f32, 0., 0., 1., 0., 0., 0., 1., 0., 0., 0., 1.].map(f32::to_le_bytes);
+    let cache = [b"POINTCACHE2\0", header.as_flattened(), frame.as_flattened()].concat();
+    fs::write(folder.path().join("walk.pc2"), cache).unwrap();
     let scenes = blocks("toml");
     for scene in &scenes {
         fs::write(folder.path().join("scene.toml"), scene).unwrap();

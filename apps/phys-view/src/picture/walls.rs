@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use phys_world::{
-    Active, Orientation, Plane, Position, Shape,
+    Active, Orientation, Plane, PointCache, Position, Shape,
     glam::DVec3,
     hecs::{Entity, World},
 };
@@ -33,7 +33,8 @@ impl Studio {
                 }));
             }
         }
-        if posed != self.posed {
+        let any_deforms = world.query::<&PointCache>().iter().len() > 0;
+        if posed != self.posed || any_deforms {
             let mut vertices = Vec::new();
             for (mesh, &(_, position, orientation)) in meshes.into_iter().zip(&posed) {
                 for triangle in mesh.triangles() {

@@ -1,11 +1,17 @@
 //! Triangle meshes.
 
+mod cache;
+mod sweep;
 mod twins;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
 
+pub use self::{
+    cache::PointCache,
+    sweep::{MeshAnchor, MeshSweep},
+};
 use crate::{
     Aabb, Ball, Triangle,
     bvh::{Bvh, Item},
@@ -105,13 +111,26 @@ impl Mesh {
     }
 }
 
-/// Builds the tree, and puts `triangles` in the order of its leaves.
-fn arrange(triangles: &mut Vec<Triangle>) -> Bvh {
-    let bounds_of = |index: usize| Aabb::of(triangles[index].corners());
+impl From<Triangle> for Mesh {
+    fn from(triangle: Triangle) -> Self {
+        let (mut bvh, bounds) = (Bvh::default(), Aabb::of(triangle.corners()));
+        bvh.rebuild(&mut [Item { centre: bounds.centre(), index: 0 }], |_| bounds);
+        Self { triangles: vec![triangle], dropped: 0, bvh }
+    }
+}
+
+/// The tree of `count` boxes, and those in the order of its leaves.
+fn tree_of(count: usize, bounds_of: impl Fn(usize) -> Aabb + Sync) -> (Bvh, Vec<Item>) {
     let item = |index| Item { centre: bounds_of(index).centre(), index };
-    let mut items: Vec<_> = (0..triangles.len()).into_par_iter().map(item).collect();
+    let mut items: Vec<_> = (0..count).into_par_iter().map(item).collect();
     let mut bvh = Bvh::default();
     bvh.rebuild(&mut items, bounds_of);
+    (bvh, items)
+}
+
+/// Builds the tree, and puts `triangles` in the order of its leaves.
+fn arrange(triangles: &mut Vec<Triangle>) -> Bvh {
+    let (bvh, items) = tree_of(triangles.len(), |index| Aabb::of(triangles[index].corners()));
     *triangles = items.par_iter().map(|item| triangles[item.index]).collect();
     bvh
 }

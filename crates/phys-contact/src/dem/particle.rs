@@ -52,7 +52,7 @@ impl Particle {
         let (geometry, orientation) = (Geometry::Primitive(solid.shape), solid.orientation());
         let position = solid.placed(self.position).bounds().centre;
         let shape = phys_collide::Collider { geometry, position, orientation, velocity, spin };
-        ColliderRow { shape, owner: Collider::Body(index), material, filter }
+        ColliderRow { shape, owner: Collider::Body(index), material, filter, alias: None }
     }
 
     #[inline(always)]

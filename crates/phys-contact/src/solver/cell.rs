@@ -241,7 +241,8 @@ impl Cell {
         Ending { obstacle_ids, islands }: Ending,
         scratch: &mut Scratch,
     ) {
-        let name = |SubShape { collider, part }| {
+        let name = |own: SubShape| {
+            let SubShape { collider, part } = at.colliders.get(own.collider).alias.unwrap_or(own);
             [obstacle_ids.get(collider as usize).copied().unwrap_or(collider), part]
         };
         self.spheres.store(&mut self.next, &mut scratch.rows);

@@ -42,6 +42,8 @@ struct Builder<'a> {
     comm: &'a Communicator,
     /// The entities of each body, lattice and import, for springs and rods to name.
     bodies: HashMap<&'a str, Vec<Entity>>,
+    /// The entity of each mesh, for pins to follow.
+    meshes: HashMap<&'a str, Entity>,
     /// As the scene's.
     overridden: HashMap<String, Vec<&'static str>>,
 }
@@ -97,6 +99,7 @@ pub(crate) fn scene(
         reader,
         comm,
         bodies: HashMap::new(),
+        meshes: HashMap::new(),
         overridden: HashMap::new(),
     };
     builder.rehearse(&tables)?;
@@ -237,6 +240,9 @@ impl<'a> Builder<'a> {
             ids: id..self.physics.next_id(),
             first,
         });
+        if kind == "mesh" {
+            self.meshes.extend(entities.first().map(|&entity| (name, entity)));
+        }
         if ["body", "lattice", "import"].contains(&kind) && self.comm.is_alone() {
             self.bodies.insert(name, entities);
         }

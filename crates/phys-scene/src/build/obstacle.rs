@@ -1,7 +1,7 @@
 //! `[plane.NAME]`, `[container.NAME]` and `[mesh.NAME]`.
 
 use phys_core::check;
-use phys_world::{Mesh, MeshError, Motion, Shape, glam::DVec3, hecs::Entity};
+use phys_world::{Mesh, MeshError, Motion, PointCache, Shape, glam::DVec3, hecs::Entity};
 
 use super::{Builder, flow, motion};
 use crate::{
@@ -55,14 +55,30 @@ impl Builder<'_> {
                 _ => fields.fault(source, error),
             }
         })?;
-        self.add_obstacle(fields, Shape::mesh(mesh))
+        let Some(cache) = self.read_cache(fields, Geometry { vertices, triangles })? else {
+            return self.add_obstacle(fields, Shape::mesh(mesh));
+        };
+        let entity = self.add_obstacle(fields, Shape::cached(&cache, 0.0))?;
+        self.world.insert_one(entity, cache).map_err(|error| fields.fault_here(error))?;
+        Ok(entity)
+    }
+
+    fn read_cache(&self, parent: &Fields, geometry: Geometry) -> Result<Option<PointCache>, Fault> {
+        let Some(fields) = parent.child("cache")? else { return Ok(None) };
+        fields.allow(keys::CACHE)?;
+        let fps = check::positive("fps", fields.require("fps")?);
+        let fps = fps.map_err(|error| fields.blame(error))?;
+        let path = self.folder.join(fields.require::<&str>("file")?);
+        let count = geometry.vertices.len();
+        let points = mesh::pc2::read(&path, self.reader, count)
+            .map_err(|reason| fields.unreadable(&path, reason))?;
+        PointCache::new(points, count, geometry.triangles, fps, read_scale(parent)?)
+            .map(Some)
+            .map_err(|error| fields.unreadable(&path, error))
     }
 
     pub(super) fn read_scaled_geometry(&self, fields: &Fields) -> Result<Geometry, Fault> {
-        let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
-        check::bounded("scale", scale)
-            .and(check::positive("scale", scale.min_element()))
-            .map_err(|error| fields.blame(error))?;
+        let scale = read_scale(fields)?;
         let mut geometry = self.read_geometry(fields)?;
         geometry.vertices.iter_mut().for_each(|vertex| *vertex *= scale);
         Ok(geometry)
@@ -91,6 +107,14 @@ impl Builder<'_> {
         }
         Ok(entity)
     }
+}
+
+fn read_scale(fields: &Fields) -> Result<DVec3, Fault> {
+    let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
+    check::bounded("scale", scale)
+        .and(check::positive("scale", scale.min_element()))
+        .map_err(|error| fields.blame(error))?;
+    Ok(scale)
 }
 
 pub(super) fn read_sheet(fields: &Fields) -> Result<Option<Sheet>, Fault> {

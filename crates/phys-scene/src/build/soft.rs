@@ -72,7 +72,10 @@ impl Builder<'_> {
                     fields.fault("attach", "only pins follow a body: give pin or pin_box too")
                 );
             }
-            let body = self.find_body(fields, "attach", name)?;
+            let body = match self.meshes.get(name) {
+                Some(&mesh) => mesh,
+                None => self.find_body(fields, "attach", name)?,
+            };
             self.world
                 .insert_one(entity, Attachment(body))
                 .map_err(|error| fields.fault_here(error))?;

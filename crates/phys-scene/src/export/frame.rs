@@ -2,7 +2,7 @@
 
 use phys_world::{
     Active, AngularVelocity, BodyId, Deformable, EmitterId, Form, Hair, Mass, Motion, Orientation,
-    Position, Primitive, Shape, Surface, Velocity,
+    PointCache, Position, Primitive, Shape, Surface, Velocity,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
@@ -89,6 +89,8 @@ pub(super) struct Wall<'a> {
     pub(super) position: DVec3,
     pub(super) orientation: DQuat,
     pub(super) is_fixed: bool,
+    /// Whether it follows a point cache.
+    pub(super) deforms: bool,
     /// `None` for one that is always there.
     pub(super) is_on: Option<bool>,
 }
@@ -148,7 +150,9 @@ impl<'a> Frame<'a> {
             let (shape, &Position(position), &Orientation(orientation), &motion, active) =
                 query.get().ok()?;
             let (name, surface) = (&group.name, shape.surface()?.clone());
-            let (is_fixed, is_on) = (motion == Motion::Fixed, active.map(Active::is_on));
+            let deforms = scene.world.satisfies::<&PointCache>(group.first);
+            let (is_fixed, is_on) =
+                (motion == Motion::Fixed && !deforms, active.map(Active::is_on));
             Some(Wall {
                 id: group.ids.start,
                 name,
@@ -156,6 +160,7 @@ impl<'a> Frame<'a> {
                 position,
                 orientation,
                 is_fixed,
+                deforms,
                 is_on,
             })
         });

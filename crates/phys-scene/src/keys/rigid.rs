@@ -110,7 +110,17 @@ const MESH_FORMULA: &[Key] = keys! {
     "revolve": Table(REVOLVE), "A profile, turned about the y axis";
     "waves": Table(WAVES), "The hills y = amplitude sin(kx) cos(kz)";
 };
-pub(crate) const MESH: Keys = &[MESH_FILE, MESH_FORMULA, SPEED, ROUTE, POSE, SURFACE, ACTIVE];
+
+pub(crate) const CACHE: Keys = &[keys! {
+    "file" required: Text, "A PC2 file, with a point for each vertex. The path is relative to the scene";
+    "fps" required: Number, "How many of its frames play in a second";
+}];
+
+const MESH_CACHE: &[Key] = keys! {
+    "cache": Table(CACHE), "A point cache for the vertices to follow. Its last frame is held";
+};
+pub(crate) const MESH: Keys =
+    &[MESH_FILE, MESH_FORMULA, MESH_CACHE, SPEED, ROUTE, POSE, SURFACE, ACTIVE];
 
 const ENDS: &[Key] = keys! {
     "a" required: Text, "A body's name, or NAME[INDEX] for one of many";

@@ -28,7 +28,7 @@ pub(crate) const PIN_BOX: Keys = &[CORNERS];
 const HANDLING: &[Key] = keys! {
     "pin": List(&Count), "The indices of the points that are held";
     "pin_box": Table(PIN_BOX), "Holds the points in a box";
-    "attach": Text, "The body that the pins follow";
+    "attach": Text, "The body or the mesh that the pins follow";
     "damping_time": Number, "Each element's damping over its stiffness, in seconds";
     "solver": Choice(|| names(SOLVERS)), "The default is relaxation";
     "preconditioner": Choice(|| names(PRECONDITIONERS)), "For the implicit solver";

@@ -2,6 +2,7 @@
 
 mod generate;
 mod obj;
+pub(crate) mod pc2;
 mod polygon;
 mod stl;
 

@@ -182,14 +182,26 @@ impl Source {
         for (header, table) in single.chain(named) {
             let _ = writeln!(text, "\n[{header}]");
             for (key, value) in table.as_table().into_iter().flatten() {
-                let file = value
-                    .as_str()
-                    .filter(|_| key == "file")
-                    .and_then(|path| std::path::absolute(self.folder.join(path)).ok());
-                let file = file.as_deref().and_then(Path::to_str).map(Value::from);
-                let _ = writeln!(text, "{key} = {}", file.as_ref().unwrap_or(value));
+                let anchored = self.anchored(key, value);
+                let _ = writeln!(text, "{key} = {}", anchored.as_ref().unwrap_or(value));
             }
         }
         text
+    }
+
+    /// `value` with an absolute path, if it names a file.
+    fn anchored(&self, key: &str, value: &Value) -> Option<Value> {
+        match key {
+            "file" => {
+                let path = std::path::absolute(self.folder.join(value.as_str()?)).ok()?;
+                path.to_str().map(Value::from)
+            }
+            "cache" => {
+                let mut table = value.as_table()?.clone();
+                table.insert("file".to_owned(), self.anchored("file", table.get("file")?)?);
+                Some(table.into())
+            }
+            _ => None,
+        }
     }
 }

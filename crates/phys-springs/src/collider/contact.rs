@@ -120,14 +120,18 @@ pub(crate) fn collide(
     [start, end]: [DVec3; 2],
     terms: &Terms,
 ) -> Option<Correction> {
-    let (own, motion) = (near[index], end - start - collider.carry(start));
-    let travel = motion.abs().element_sum();
+    let (own, mut motion) = (near[index], end - start - collider.frame_carry(start));
+    let part_travel = collider.part_travel(own.part);
+    let travel = motion.abs().element_sum() + part_travel.unwrap_or(0.0);
     near[index].room -= travel as f32;
     if near[index].room > 0.0 {
         return None;
     }
     let proximity = side(collider, own.part, start, terms);
     near[index].room = (proximity.distance - terms.radius - travel) as f32;
+    if part_travel.is_some() && near[index].room <= 0.0 {
+        motion = end - start - collider.carry_by(own.part, start);
+    }
     let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
 
     let is_sibling = |other: &&Candidate| (other.slot, other.collider) == (own.slot, own.collider);

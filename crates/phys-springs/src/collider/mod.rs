@@ -7,7 +7,7 @@ mod recoil;
 mod state;
 mod wall;
 
-use phys_collide::{Flight, Geometry, Primitive, Surface};
+use phys_collide::{Flight, Geometry, MeshSweep, Primitive, Surface};
 use phys_core::{InvalidValue, check};
 
 pub(crate) use self::{
@@ -25,6 +25,8 @@ pub struct Collider {
     pub(crate) geometry: Geometry,
     /// Unlike the steady motion of a [`phys_collide::Collider`], it may curve and tumble.
     pub(crate) flight: Flight,
+    /// How a mesh deforms, in its own frame. It then stands in for `geometry`.
+    pub(crate) sweep: Option<MeshSweep>,
     pub(crate) friction: f64,
     pub(crate) inverse_mass: f64,
     /// Bodies with the same number may push each other.
@@ -51,7 +53,13 @@ impl Collider {
     }
 
     fn of(geometry: Geometry, flight: Flight) -> Self {
-        Self { geometry, flight, friction: 0.5, inverse_mass: 0.0, cluster: None }
+        Self { geometry, flight, sweep: None, friction: 0.5, inverse_mass: 0.0, cluster: None }
+    }
+
+    /// Has a mesh deform through the step. Planes and solids cannot, and pass it over.
+    #[must_use]
+    pub fn with_sweep(self, sweep: Option<MeshSweep>) -> Self {
+        Self { sweep: sweep.filter(|_| self.geometry.is_mesh()), ..self }
     }
 
     /// Replaces the default friction of 0.5. A pair takes the geometric mean.

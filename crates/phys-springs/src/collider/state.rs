@@ -1,7 +1,7 @@
 //! A collider within one substep.
 
 use glam::{DMat3, DQuat, DVec3};
-use phys_collide::{Aabb, Ball, Flight, Proximity, SweptBounds};
+use phys_collide::{Aabb, Ball, Flight, MeshAnchor, MeshSweep, Proximity, SweptBounds};
 use phys_core::{Rotor, rotate, shared::SharedBody};
 
 use super::{Collider, Recoil};
@@ -17,6 +17,9 @@ pub(crate) struct ColliderState<'a> {
     pub(crate) shift: DVec3,
     pub(crate) turn: DVec3,
     pub(crate) recoil: Recoil,
+    /// When the substep starts, and how long it is.
+    time: f64,
+    h: f64,
     /// `None` while it follows its flight.
     run: Option<Run>,
 }
@@ -38,7 +41,7 @@ impl<'a> ColliderState<'a> {
         let (shift, turn, run) = Default::default();
         let (axes, recoil) =
             (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
-        Self { source, position, orientation, axes, shift, turn, recoil, run }
+        Self { source, position, orientation, axes, shift, turn, recoil, time: 0.0, h: 0.0, run }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
@@ -59,6 +62,7 @@ impl<'a> ColliderState<'a> {
 
     /// Moves on to the substep that starts at `time`.
     pub(crate) fn begin(&mut self, time: f64, h: f64) {
+        (self.time, self.h) = (time, h);
         let [shift, turn] = self.recoil.moves();
         let velocities = if let Some(Run { body, end, moves }) = self.run {
             self.place(
@@ -99,13 +103,73 @@ impl<'a> ColliderState<'a> {
     pub(crate) fn is_fixed(&self) -> bool {
         let flight = &self.source.flight;
         !self.is_dynamic()
+            && !self.deforms()
             && [flight.path.velocity, flight.path.acceleration, flight.spin()] == [DVec3::ZERO; 3]
     }
 
-    /// How far the collider carries `point` in this substep.
+    #[inline(always)]
+    fn sweep(&self) -> Option<&'a MeshSweep> {
+        self.source.sweep.as_ref()
+    }
+
+    /// Whether it is a mesh whose vertices move in its frame in this step.
+    pub(crate) fn deforms(&self) -> bool {
+        self.deforming_speed() > 0.0
+    }
+
+    /// The speed of its fastest vertex, in its frame.
+    pub(crate) fn deforming_speed(&self) -> f64 {
+        self.sweep().map_or(0.0, MeshSweep::top_speed)
+    }
+
+    /// How far the collider carries `point` in this substep. A deforming mesh must search for its
+    /// nearest triangle, so prefer [`Self::carry_by`] if the part is known.
     #[inline(always)]
     pub(crate) fn carry(&self, point: DVec3) -> DVec3 {
+        let part = self.sweep().map_or(0, |sweep| sweep.nearest(self.local(point), self.time));
+        self.carry_by(part as u32, point)
+    }
+
+    /// How far `part` carries `point` in this substep.
+    #[inline(always)]
+    pub(crate) fn carry_by(&self, part: u32, point: DVec3) -> DVec3 {
+        let rigid = self.frame_carry(point);
+        let Some(sweep) = self.sweep() else { return rigid };
+        rigid + self.axes * sweep.velocity_at(part as usize, self.time, self.local(point)) * self.h
+    }
+
+    /// How far its frame carries `point` in this substep.
+    #[inline(always)]
+    pub(crate) fn frame_carry(&self, point: DVec3) -> DVec3 {
         self.shift + self.turn.cross(point - self.position)
+    }
+
+    /// The furthest that any spot of `part` moves in its frame in this substep, if it can deform.
+    #[inline(always)]
+    pub(crate) fn part_travel(&self, part: u32) -> Option<f64> {
+        self.sweep().map(|sweep| sweep.speed(part as usize) * self.h)
+    }
+
+    /// What a pin at `point` keeps: its place in the frame, with a deforming mesh in its first pose.
+    pub(crate) fn rest_place(&self, point: DVec3) -> DVec3 {
+        let local = self.local(point);
+        self.sweep().map_or(local, |sweep| sweep.to_rest(local, self.time))
+    }
+
+    /// Binds a [rest place](Self::rest_place) to a triangle, if the collider can deform.
+    pub(crate) fn anchor(&self, rest_place: DVec3) -> Option<MeshAnchor> {
+        self.sweep().map(|sweep| sweep.anchor(rest_place))
+    }
+
+    /// Where `anchor` is in the frame, at the start of the substep and at its end.
+    pub(crate) fn places(&self, anchor: &MeshAnchor) -> Option<[DVec3; 2]> {
+        self.sweep().map(|sweep| [0.0, self.h].map(|since| sweep.place(anchor, self.time + since)))
+    }
+
+    /// The mean velocity that deforming gives `anchor` in a step of `dt`.
+    pub(crate) fn anchor_velocity(&self, anchor: &MeshAnchor, dt: f64) -> DVec3 {
+        let shift = |sweep: &MeshSweep| sweep.place(anchor, dt) - sweep.place(anchor, 0.0);
+        self.axes * self.sweep().map_or(DVec3::ZERO, shift) / dt
     }
 
     /// Its position and orientation at the end of the substep.
@@ -120,7 +184,10 @@ impl<'a> ColliderState<'a> {
 
     #[inline(always)]
     pub(crate) fn proximity(&self, part: u32, point: DVec3) -> Proximity {
-        let mut proximity = self.source.geometry.proximity(part as usize, self.local(point));
+        let mut proximity = match self.sweep() {
+            Some(sweep) => sweep.triangle(part as usize, self.time).proximity(self.local(point)),
+            None => self.source.geometry.proximity(part as usize, self.local(point)),
+        };
         proximity.normal = self.axes * proximity.normal;
         proximity
     }
@@ -144,11 +211,15 @@ impl<'a> ColliderState<'a> {
             velocity.length() + acceleration.length() * duration + self.recoil.gains[0].length();
         let lever = self.position.distance(ball.centre) + ball.radius;
         let lever = self.source.primitive().map_or(lever, |shape| shape.outer_radius());
-        (speed + (spin + self.recoil.gains[1]).length() * lever) * duration
+        (speed + self.deforming_speed() + (spin + self.recoil.gains[1]).length() * lever) * duration
     }
 
     pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
-        let clearance = self.source.geometry.clearance(self.local(ball.centre));
+        let local = self.local(ball.centre);
+        let clearance = match self.sweep().map(MeshSweep::bounds) {
+            Some(Aabb { min, max }) => local.distance(local.max(min).min(max)),
+            None => self.source.geometry.clearance(local),
+        };
         clearance <= ball.radius + self.travel(ball, duration)
     }
 
@@ -156,9 +227,11 @@ impl<'a> ColliderState<'a> {
     #[inline]
     pub(crate) fn for_each_near(&self, point: DVec3, reach: f64, mut found: impl FnMut(u32, f64)) {
         let ball = Ball::new(self.local(point), reach);
-        self.source
-            .geometry
-            .for_each_distance(&ball, |part, distance| found(part as u32, distance));
+        let found = |part, distance| found(part as u32, distance);
+        match self.sweep() {
+            Some(sweep) => sweep.for_each_distance(&ball, self.time, found),
+            None => self.source.geometry.for_each_distance(&ball, found),
+        }
     }
 }
 

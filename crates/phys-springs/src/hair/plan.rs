@@ -156,7 +156,9 @@ impl Plan {
         };
         let obstacles: Vec<_> = self.neighbours.iter().map(obstacle).collect();
         let travel = |Obstacle { pose, .. }: &Obstacle| {
-            pose.shift.length() + pose.turn.length() * self.lever(pose, head.centre)
+            pose.shift.length()
+                + pose.turn.length() * self.lever(pose, head.centre)
+                + pose.deforming_speed() * h
         };
         Substep {
             h,

@@ -98,6 +98,7 @@ impl Hair {
             let flight = &other.source.flight;
             flight.path.velocity.distance(velocity)
                 + flight.spin().length() * plan.lever(other, head.position)
+                + other.deforming_speed()
         });
         passing.fold(own + catching_up, f64::max)
     }

@@ -11,14 +11,24 @@ use super::{
 };
 use crate::collider::ColliderState;
 
+impl Attachment {
+    /// Where it is in the carrier's frame, at the start of the substep and at its end.
+    fn places(&self, carrier: &ColliderState) -> [DVec3; 2] {
+        self.anchor.and_then(|anchor| carrier.places(&anchor)).unwrap_or([self.local; 2])
+    }
+}
+
 impl Member<'_> {
     pub(super) fn attach_pins(&mut self, carrier: &ColliderState) {
         let attachment = |(pin, &slot): (usize, &u32)| {
             let position = self.body.positions[slot as usize];
-            let led = self.body.leads.get(&(slot as usize)).map(|&target| carrier.local(target));
+            let led =
+                self.body.leads.get(&(slot as usize)).map(|&target| carrier.rest_place(target));
             let held = self.body.attachments.get(pin).copied();
-            let local = led.or(held).unwrap_or_else(|| carrier.local(position));
-            Attachment { local, lag: position - (carrier.position + carrier.orientation * local) }
+            let local = led.or(held).unwrap_or_else(|| carrier.rest_place(position));
+            let bound = Attachment { local, anchor: carrier.anchor(local), lag: DVec3::ZERO };
+            let [start, _] = bound.places(carrier);
+            Attachment { lag: position - (carrier.position + carrier.orientation * start), ..bound }
         };
         self.attachments = self.tethers.pins.iter().enumerate().map(attachment).collect();
     }
@@ -47,7 +57,8 @@ impl Member<'_> {
         if let Some(carrier) = self.carrier {
             let (position, orientation) = colliders[carrier].ending();
             for (pin, attachment) in self.work.pins.iter_mut().zip(&self.attachments) {
-                *pin = position + orientation * attachment.local + attachment.lag * rest;
+                let [_, end] = attachment.places(&colliders[carrier]);
+                *pin = position + orientation * end + attachment.lag * rest;
             }
             return;
         }
@@ -64,8 +75,10 @@ impl Member<'_> {
         let position = self.body.positions[slot];
         match self.carrier {
             Some(carrier) => {
-                colliders[carrier].source.flight.velocity_at(position)
-                    - self.attachments[pin].lag / dt
+                let (carrier, Attachment { anchor, lag, .. }) =
+                    (&colliders[carrier], self.attachments[pin]);
+                let rigid = carrier.source.flight.velocity_at(position) - lag / dt;
+                anchor.map_or(rigid, |anchor| rigid + carrier.anchor_velocity(&anchor, dt))
             }
             None => {
                 self.body.leads.get(&slot).map_or(DVec3::ZERO, |&target| (target - position) / dt)

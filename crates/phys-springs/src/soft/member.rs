@@ -25,8 +25,10 @@ const CHUNK: usize = 4096;
 /// A pin that follows a collider.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attachment {
-    /// The pin's place in the carrier's frame.
+    /// The pin's place in the carrier's frame, with a deforming mesh in its first pose.
     pub(super) local: DVec3,
+    /// The triangle that moves it from there.
+    pub(super) anchor: Option<phys_collide::MeshAnchor>,
     /// How far from there it starts the step. It makes that up over the step.
     pub(super) lag: DVec3,
 }

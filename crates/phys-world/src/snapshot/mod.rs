@@ -13,7 +13,7 @@ use phys_springs::{Deformable, Hair};
 use self::past::SolverPast;
 use crate::{
     Active, AngularVelocity, Attachment, BodyId, EmitterId, Keyframes, Mass, Orientation, Physics,
-    Position, Rod, Settings, SoftId, Spring, StepError, Velocity, Wrench,
+    PointCache, Position, Rod, Settings, SoftId, Spring, StepError, Velocity, Wrench,
     flow::Flow,
     physics::Clock,
     sync::Components,
@@ -33,6 +33,7 @@ pub struct Snapshot {
     bodies: Vec<(Entity, Components)>,
     softs: Vec<(Entity, Soft)>,
     keyframes: Vec<(Entity, Keyframes)>,
+    point_caches: Vec<(Entity, PointCache)>,
     pushes: Vec<(Entity, Wrench)>,
     intervals: Vec<(Entity, Active)>,
     origins: Vec<(Entity, EmitterId)>,
@@ -109,6 +110,7 @@ impl Physics {
             bodies: bodies.collect(),
             softs: column::<SoftId, ()>(world).into_iter().map(soft).collect(),
             keyframes: column::<_, &BodyId>(world),
+            point_caches: column::<_, &BodyId>(world),
             pushes: column::<_, &BodyId>(world),
             intervals: column::<_, &BodyId>(world),
             origins: origins.collect(),

@@ -8,8 +8,8 @@ use phys_springs::{Deformable, Hair};
 
 use super::{Snapshot, Soft};
 use crate::{
-    Active, Attachment, BodyId, EmitterId, Keyframes, Physics, Rod, SoftId, Spring, Wrench,
-    sync::Components,
+    Active, Attachment, BodyId, EmitterId, Keyframes, Physics, PointCache, Rod, SoftId, Spring,
+    Wrench, sync::Components,
 };
 
 impl Physics {
@@ -55,6 +55,7 @@ impl Physics {
             .for_each(|(_, link)| (link.a, link.b) = (home(link.a), link.b.map(&home)));
         rods.iter_mut().for_each(|(_, link)| (link.a, link.b) = (home(link.a), link.b.map(&home)));
         insert(world, snapshot.keyframes, &home);
+        insert(world, snapshot.point_caches, &home);
         insert(world, snapshot.pushes, &home);
         insert(world, snapshot.intervals, &home);
         insert(world, snapshot.origins, &home);
@@ -126,7 +127,7 @@ fn strip(world: &mut World) -> Vec<Entity> {
     for &entity in &bodies {
         let _ = world.remove::<Components>(entity);
     }
-    remove!(bodies => BodyId, Keyframes, Wrench, Active, EmitterId);
+    remove!(bodies => BodyId, Keyframes, PointCache, Wrench, Active, EmitterId);
     remove!(softs => SoftId, Deformable, Hair, Attachment, MaterialId, Filter);
     remove!(springs => Spring);
     remove!(rods => Rod);

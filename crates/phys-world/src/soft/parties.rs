@@ -84,10 +84,9 @@ impl Search {
         let obstacles = physics.mirror.obstacles.iter().filter(|member| tables.is_on(member));
         found.extend(obstacles.filter_map(|member| {
             let row = tables.row(member);
-            Some((
-                *member,
-                Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO)),
-            ))
+            let collider = Collider::surface(row.shape.surface()?.clone(), row.flight(DVec3::ZERO));
+            let mesh = physics.deforming.iter().find(|mesh| mesh.entity == member.entity);
+            Some((*member, collider.with_sweep(mesh.map(|mesh| mesh.sweep.clone()))))
         }));
         let is_dynamic = |member: &Member| tables.row(member).motion == Motion::Dynamic;
         let mut clusters = (self.has_several && found.iter().any(|own| is_dynamic(&own.0)))

@@ -1,6 +1,7 @@
 //! One step, as a list of stages.
 
 mod corners;
+mod deform;
 mod emit;
 mod plan;
 mod sinks;
@@ -13,7 +14,7 @@ use phys_contact::{Bodies, Companion, Step};
 use phys_core::check;
 use tracing::info_span;
 
-pub(crate) use self::plan::Plan;
+pub(crate) use self::{deform::Deforming, plan::Plan};
 use self::{sinks::Sunk, steer::Steered};
 use crate::{
     Active, Physics, StepError, StepReport,
@@ -41,16 +42,21 @@ impl Physics {
         self.impacts.clear();
         check::within("dt", dt, check::DURATION)?;
         let clock = self.clock.after(dt);
+        let deforming = Deforming::all(world, self.time(), dt)?;
         let switched = Active::switch_all(world, self.time() + 0.5 * dt)?;
         let steered =
             Steered::towards(world, clock.time, dt).inspect_err(|_| switched.undo(world))?;
-        let (mut report, sunk) = self.simulate(world, dt).inspect_err(|_| {
+        self.deforming = deforming;
+        let simulated = self.simulate(world, dt);
+        self.deforming.clear();
+        let (mut report, sunk) = simulated.inspect_err(|_| {
             steered.undo(world);
             switched.undo(world);
         })?;
         // Nothing fails from here on, but for the talk between ranks.
         self.sync_out(world, dt);
         steered.arrive(world);
+        Deforming::arrive(world, clock.time);
         self.clock = clock;
         report.removed = self.remove(world, &sunk);
         report.emitted = self.emit(world, dt);

@@ -95,6 +95,7 @@ impl Physics {
             Some(obstacle)
         }));
         self.check_support(world, tables, &survey)?;
+        self.add_facets(tables);
         Ok(survey)
     }
 

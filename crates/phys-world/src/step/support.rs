@@ -6,11 +6,12 @@ use phys_collide::Form;
 use phys_core::{Integrator, tolerance};
 
 use crate::{
-    BodyId, ContactModel, Keyframes, Motion, Physics, SoftId, StepError, Wrench,
+    BodyId, ContactModel, Keyframes, Motion, Physics, PointCache, SoftId, StepError, Wrench,
     sync::{Row, Survey, Tables},
 };
 
 const SOFTS: &str = "a rope, a cloth, a jelly or hair";
+const CACHED: &str = "a mesh with a point cache";
 
 /// A feature, and a body that has it.
 type Found = Option<(&'static str, Option<BodyId>)>;
@@ -46,6 +47,7 @@ impl Physics {
             (moving.map(|member| member.id), "a kinematic plane, container or mesh"),
             (world.query::<&BodyId>().with::<&Keyframes>().iter().min().copied(), "keyframes"),
             (world.query::<&BodyId>().with::<&Wrench>().iter().min().copied(), "a Wrench"),
+            (first_cached(world), CACHED),
         ];
         let of_world = first_there([
             (self.springs.act(), "a spring"),
@@ -72,6 +74,7 @@ impl Physics {
             first_there([(!self.rods.joined.is_empty(), "a rod"), (has_softs(world), SOFTS)]);
         let names = ["a dynamic box", "a dynamic capsule"];
         self.find_solid(survey.first_dynamic_solid, names, |row| row.motion == Motion::Dynamic)
+            .or(first_cached(world).map(|id| (CACHED, Some(id))))
             .or(of_world.map(|feature| (feature, None)))
     }
 
@@ -127,6 +130,10 @@ impl Physics {
     pub(crate) fn coming(&self) -> impl Iterator<Item = Row<'_>> {
         self.flow.feeds.iter().flat_map(|feed| feed.rows())
     }
+}
+
+fn first_cached(world: &World) -> Option<BodyId> {
+    world.query::<&BodyId>().with::<&PointCache>().iter().min().copied()
 }
 
 fn has_softs(world: &World) -> bool {

@@ -13,6 +13,16 @@ use super::{
 };
 use crate::{BodyId, Settings, StepError};
 
+/// An obstacle that stands in for one triangle of a deforming mesh.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Facet {
+    /// The mesh's place among the obstacles.
+    pub(crate) obstacle: usize,
+    pub(crate) part: usize,
+    /// From the mesh's origin to its own.
+    pub(crate) lever: glam::DVec3,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
     pub(crate) store: Bodies,
@@ -21,6 +31,8 @@ pub(crate) struct Mirror {
     /// The planes, containers and meshes, in order of id.
     pub(crate) obstacles: Vec<Member>,
     pub(crate) obstacle_ids: Vec<u32>,
+    /// The solver numbers them after the obstacles.
+    pub(crate) facets: Vec<Facet>,
     /// Counts the times that bodies have come or gone.
     pub(crate) census: u64,
     scans: Vec<Scan>,
@@ -212,6 +224,13 @@ impl Mirror {
         self.store.id(entity.id()).filter(|_| self.entities[entity.id() as usize] == entity)
     }
 
+    /// The facet that a solver has named, if it is one.
+    #[inline]
+    pub(crate) fn facet(&self, collider: Collider) -> Option<&Facet> {
+        let Collider::Obstacle(index) = collider else { return None };
+        self.facets.get(index.checked_sub(self.obstacles.len())?)
+    }
+
     /// What a solver has named.
     #[inline]
     pub(crate) fn identify(&self, collider: Collider) -> Option<(BodyId, Entity)> {
@@ -220,6 +239,7 @@ impl Mirror {
                 Some((BodyId(self.store.id(handle.try_into().ok()?)?), self.entities[handle]))
             }
             Collider::Obstacle(index) => {
+                let index = self.facet(collider).map_or(index, |facet| facet.obstacle);
                 self.obstacles.get(index).map(|member| (member.id, member.entity))
             }
             _ => None,

@@ -12,7 +12,7 @@ mod tables;
 mod web;
 
 pub(crate) use self::{
-    mirror::Mirror,
+    mirror::{Facet, Mirror},
     out::write,
     rods::Rods,
     row::{Components, Row},

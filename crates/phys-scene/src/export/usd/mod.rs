@@ -84,7 +84,7 @@ impl Frames {
         })
     }
 
-    /// Walls get their triangles only `with_stills`.
+    /// Rigid walls get their triangles only `with_stills`.
     fn stage(&self, frame: &Frame, with_stills: bool) -> Prim {
         let (spheres, solids): (Vec<_>, Vec<_>) =
             frame.bodies.iter().partition(|body| body.is_sphere());
@@ -92,7 +92,9 @@ impl Frames {
             self.mark.kinds[0].then(|| points(&spheres)),
             self.mark.kinds[1].then(|| solid_mesh(&solids)),
         ];
-        let outline = |wall| if with_stills { self.outline(wall) } else { Geometry::default() };
+        let outline = |wall: &Wall| {
+            if with_stills || wall.deforms { self.outline(wall) } else { Geometry::default() }
+        };
         let scopes = [
             scope("bodies", bodies.into_iter().flatten()),
             scope("walls", frame.walls.iter().map(|wall| wall_mesh(wall, outline(wall)))),
@@ -162,7 +164,7 @@ fn wall_mesh(wall: &Wall, geometry: Geometry) -> Prim {
         Some(false) => ("\"invisible\"", "(0, 0, 0)"),
         _ => ("\"inherited\"", "(1, 1, 1)"),
     };
-    mesh(wall.name, geometry, [false, false])
+    mesh(wall.name, geometry, [wall.deforms, false])
         .with("token visibility", Value::Text(visibility.to_owned()), wall.is_on.is_some())
         .with(
             "double3 xformOp:translate",

@@ -54,7 +54,7 @@ impl Contact {
         spring: Spring,
     ) -> Self {
         let (pose, terms) = (&substep.obstacles[obstacle].pose, &substep.obstacles[obstacle].terms);
-        let (proximity, carry) = (side(pose, part, start, terms), pose.carry(start));
+        let (proximity, carry) = (side(pose, part, start, terms), pose.carry_by(part, start));
         let slip = (velocity * substep.h - carry).reject_from_normalized(proximity.normal);
         let sliding = slip.length().max(spring.slop);
         Self {

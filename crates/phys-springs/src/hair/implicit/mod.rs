@@ -47,7 +47,9 @@ impl<'a> Schedule<'a> {
         let mut substep = self.plan.flown_substep(self.colliders, time, h);
         if let Some(terms) = self.plan.scalp {
             let pose = flown(&self.colliders[self.plan.head], time, h);
-            substep.travel = substep.travel.max(pose.shift.length() + substep.ease);
+            substep.travel = substep
+                .travel
+                .max(pose.shift.length() + pose.deforming_speed() * substep.h + substep.ease);
             substep.obstacles.push(Obstacle { pose, terms: Terms { ease: substep.ease, ..terms } });
         }
         Stage { time, substep, halves: OnceLock::new() }

@@ -9,6 +9,7 @@ mod caches;
 mod flow;
 mod keys;
 mod links;
+mod point_caches;
 mod rules;
 mod sections;
 mod softs;

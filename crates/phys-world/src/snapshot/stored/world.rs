@@ -13,12 +13,13 @@ use super::{
     flow::{StoredActive, StoredFlow},
     keys::{Key, Keys, components},
     links::StoredLink,
+    point_caches::StoredPointCache,
     rules::{StoredMaterials, StoredSettings},
     sections::{SectionError, Sections, Tag},
     softs::StoredSoft,
 };
 use crate::{
-    EmitterId, Physics, Wrench,
+    EmitterId, Physics, Shape, Wrench,
     physics::Clock,
     snapshot::{Snapshot, past::SolverPast},
 };
@@ -31,6 +32,7 @@ const MESHES: Tag = Tag::state("meshes");
 const BODIES: Tag = Tag::state("bodies");
 const ROUTES: Tag = Tag::state("routes");
 const KEYFRAMES: Tag = Tag::state("keyframes");
+const POINT_CACHES: Tag = Tag::state("point_caches");
 const WRENCHES: Tag = Tag::state("wrenches");
 const SPRINGS: Tag = Tag::state("springs");
 const RODS: Tag = Tag::state("rods");
@@ -51,6 +53,7 @@ pub(super) struct StoredWorld {
     next_ids: [u32; 2],
     bodies: StoredBodies,
     keyframes: StoredKeyframes,
+    point_caches: Vec<(Key, StoredPointCache)>,
     wrenches: Vec<(Key, StoredWrench)>,
     /// With a stiffness, a damping and a rest length.
     springs: Vec<StoredLink<[f64; 3]>>,
@@ -93,6 +96,7 @@ impl StoredWorld {
             next_ids: snapshot.next_ids,
             bodies: StoredBodies::of(&snapshot.bodies, keys),
             keyframes: StoredKeyframes::of(&snapshot.keyframes, keys),
+            point_caches: keys.column(&snapshot.point_caches, StoredPointCache::of),
             wrenches: keys.column(&snapshot.pushes, wrench),
             springs: snapshot.springs.iter().map(|row| StoredLink::of_spring(row, keys)).collect(),
             rods: snapshot.rods.iter().map(|row| StoredLink::of_rod(row, keys)).collect(),
@@ -123,6 +127,7 @@ impl StoredWorld {
         sections.put_list(BODIES, self.bodies.bodies)?;
         sections.put_list(ROUTES, self.keyframes.routes)?;
         sections.put_list(KEYFRAMES, self.keyframes.followers)?;
+        sections.put_list(POINT_CACHES, self.point_caches)?;
         sections.put_list(WRENCHES, self.wrenches)?;
         sections.put_list(SPRINGS, self.springs)?;
         sections.put_list(RODS, self.rods)?;
@@ -151,6 +156,7 @@ impl StoredWorld {
                 routes: sections.take_or_default(ROUTES),
                 followers: sections.take_or_default(KEYFRAMES),
             },
+            point_caches: sections.take_or_default(POINT_CACHES),
             wrenches: sections.take_or_default(WRENCHES),
             springs: sections.take_or_default(SPRINGS),
             rods: sections.take_or_default(RODS),
@@ -192,11 +198,21 @@ impl StoredWorld {
             soft.build(&material_ids, next_soft, &self.hair_extras, &self.firmnesses)
         };
         let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
+        let point_caches = components(self.point_caches, StoredPointCache::build)?;
+        let mut bodies = self.bodies.build(&materials, next_body)?;
+        // A stored mesh comes back with its triangles in another order.
+        for (entity, (_, _, _, _, _, _, shape, ..)) in &mut bodies {
+            let cache = point_caches.iter().find(|row| row.0 == *entity);
+            if let Some((_, cache)) = cache.filter(|_| shape.surface().is_some()) {
+                *shape = Shape::cached(cache, time);
+            }
+        }
         Ok(Snapshot {
             settings: self.settings.build()?,
             clock: Clock { time, excess, steps: self.clock.steps },
             next_ids: self.next_ids,
-            bodies: self.bodies.build(&materials, next_body)?,
+            bodies,
+            point_caches,
             softs: self.softs.iter().map(soft).collect::<Result<_, _>>()?,
             keyframes: self.keyframes.build()?,
             pushes: components(self.wrenches, wrench)?,
