@@ -1,6 +1,8 @@
 //! Triangle meshes.
 
+mod cache;
 mod ridges;
+mod sweep;
 mod twins;
 
 use std::sync::OnceLock;
@@ -9,7 +11,11 @@ use glam::DVec3;
 use phys_core::{InvalidValue, check};
 use rayon::prelude::*;
 
-pub use self::ridges::Ridges;
+pub use self::{
+    cache::PointCache,
+    ridges::Ridges,
+    sweep::{MeshAnchor, MeshSweep},
+};
 use crate::{
     Aabb, Ball, Triangle,
     bvh::{Bvh, Item},
@@ -64,12 +70,12 @@ impl Mesh {
         }
         twins::remove(&mut triangles);
         let bvh = arrange(&mut triangles);
-        Ok(Self {
-            dropped: indices.len() - triangles.len(),
-            triangles,
-            bvh,
-            ridges: OnceLock::new(),
-        })
+        Ok(Self { dropped: indices.len() - triangles.len(), ..Self::in_tree(triangles, bvh) })
+    }
+
+    /// The `triangles` are in the order of the tree's leaves.
+    fn in_tree(triangles: Vec<Triangle>, bvh: Bvh) -> Self {
+        Self { triangles, dropped: 0, bvh, ridges: OnceLock::new() }
     }
 
     /// The triangles, reordered so that near ones lie together.
@@ -80,7 +86,7 @@ impl Mesh {
     /// Those of each triangle. They are found at the first call. Internal: no stable API.
     #[doc(hidden)]
     pub fn ridges(&self) -> &[Ridges] {
-        self.ridges.get_or_init(|| ridges::find(&self.triangles, false))
+        self.ridges.get_or_init(|| ridges::find(&self.triangles))
     }
 
     /// How many triangles had no area, or were repeats.
@@ -121,13 +127,26 @@ impl Mesh {
     }
 }
 
-/// Builds the tree, and puts `triangles` in the order of its leaves.
-fn arrange(triangles: &mut Vec<Triangle>) -> Bvh {
-    let bounds_of = |index: usize| Aabb::of(triangles[index].corners());
+impl From<Triangle> for Mesh {
+    fn from(triangle: Triangle) -> Self {
+        let (mut bvh, bounds) = (Bvh::default(), Aabb::of(triangle.corners()));
+        bvh.rebuild(&mut [Item { centre: bounds.centre(), index: 0 }], |_| bounds);
+        Self::in_tree(vec![triangle], bvh)
+    }
+}
+
+/// The tree of `count` boxes, and those in the order of its leaves.
+fn tree_of(count: usize, bounds_of: impl Fn(usize) -> Aabb + Sync) -> (Bvh, Vec<Item>) {
     let item = |index| Item { centre: bounds_of(index).centre(), index };
-    let mut items: Vec<_> = (0..triangles.len()).into_par_iter().map(item).collect();
+    let mut items: Vec<_> = (0..count).into_par_iter().map(item).collect();
     let mut bvh = Bvh::default();
     bvh.rebuild(&mut items, bounds_of);
+    (bvh, items)
+}
+
+/// Builds the tree, and puts `triangles` in the order of its leaves.
+fn arrange(triangles: &mut Vec<Triangle>) -> Bvh {
+    let (bvh, items) = tree_of(triangles.len(), |index| Aabb::of(triangles[index].corners()));
     *triangles = items.par_iter().map(|item| triangles[item.index]).collect();
     bvh
 }

@@ -20,8 +20,18 @@ pub struct Ridges {
     pub edges: [bool; 3],
 }
 
-/// With `keeps_flat`, every edge and corner counts, as they must on a mesh that will bend.
-pub(super) fn find(triangles: &[Triangle], keeps_flat: bool) -> Vec<Ridges> {
+/// Every edge and corner of these triangles, as a mesh that bends needs them.
+pub(super) fn all(indices: &[[u32; 3]]) -> Vec<Ridges> {
+    let (mut corners, mut edges) = (HashSet::new(), HashSet::new());
+    let of_triangle = |&[a, b, c]: &[u32; 3]| Ridges {
+        corners: [a, b, c].map(|corner| corners.insert(corner)),
+        edges: [[a, b], [b, c], [c, a]]
+            .map(|[from, to]| edges.insert([from.min(to), from.max(to)])),
+    };
+    indices.iter().map(of_triangle).collect()
+}
+
+pub(super) fn find(triangles: &[Triangle]) -> Vec<Ridges> {
     let name = |corner: DVec3| (corner + 0.0).to_array().map(f64::to_bits);
     // Each edge's first triangle and side, with the way into that triangle.
     let mut firsts = HashMap::new();
@@ -35,7 +45,7 @@ pub(super) fn find(triangles: &[Triangle], keeps_flat: bool) -> Vec<Ridges> {
             let (first, side, way, count) = firsts.entry(edge).or_insert((index, side, inwards, 0));
             *count += 1;
             let is_flat = *count == 2 && (*way + inwards).length() < FLAT;
-            ridges[*first].edges[*side] = keeps_flat || !is_flat;
+            ridges[*first].edges[*side] = !is_flat;
         }
     }
     let mut seen = HashSet::new();
@@ -59,7 +69,7 @@ mod tests {
             let [a, b, c, d] =
                 [DVec3::ZERO, DVec3::X, DVec3::new(1.0, 0.0, 1.0), DVec3::new(0.0, height, 1.0)];
             let ridges =
-                find(&[[a, b, c], [a, d, c]].map(|corners| Triangle::new(corners).unwrap()), false);
+                find(&[[a, b, c], [a, d, c]].map(|corners| Triangle::new(corners).unwrap()));
             let count = |of: fn(&Ridges) -> [bool; 3]| {
                 ridges.iter().flat_map(of).filter(|&own| own).count()
             };

@@ -120,14 +120,18 @@ pub(crate) fn collide(
     [start, end]: [DVec3; 2],
     terms: &Terms,
 ) -> Option<Correction> {
-    let (own, motion) = (near[index], end - start - collider.carry(start));
-    let travel = motion.abs().element_sum();
+    let (own, mut motion) = (near[index], end - start - collider.frame_carry(start));
+    let part_travel = collider.part_travel(own.part);
+    let travel = motion.abs().element_sum() + part_travel.unwrap_or(0.0);
     near[index].room -= travel as f32;
     if near[index].room > 0.0 {
         return None;
     }
     let proximity = side(collider, own.part, start, terms);
     near[index].room = (proximity.distance - terms.radius - travel) as f32;
+    if part_travel.is_some() && near[index].room <= 0.0 {
+        motion = end - start - collider.carry_by(own.part, start);
+    }
     let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
 
     let is_sibling = |other: &&Candidate| (other.slot, other.collider) == (own.slot, own.collider);
@@ -142,23 +146,29 @@ pub(crate) fn collide(
     (!is_hidden).then_some(correction)
 }
 
-/// The parts of a collider within `reach` of a point, nearest first, but for triangles that others hide.
-pub(crate) fn in_sight(
+/// Calls `found` with each part of a collider within `reach` of a point, but for triangles that
+/// nearer ones hide.
+#[inline]
+pub(crate) fn for_each_in_sight(
     collider: &ColliderState,
     point: DVec3,
     reach: f64,
     terms: &Terms,
-) -> Vec<Proximity> {
-    let (mut near, mut seen) = (Vec::new(), Vec::<Proximity>::new());
-    collider.for_each_near(point, reach, |part, _| near.push(side(collider, part, point, terms)));
-    near.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    mut found: impl FnMut(u32, Proximity),
+) {
     if !collider.is_mesh() {
-        return near;
+        return collider
+            .for_each_near(point, reach, |part, _| found(part, collider.proximity(part, point)));
     }
-    for proximity in near {
+    let (mut near, mut seen) = (Vec::new(), Vec::<Proximity>::new());
+    collider.for_each_near(point, reach, |part, _| {
+        near.push((part, side(collider, part, point, terms)))
+    });
+    near.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    for (part, proximity) in near {
         if Seams::TIGHT.hider(&proximity, seen.iter().copied().enumerate(), |_| true).is_none() {
             seen.push(proximity);
+            found(part, proximity);
         }
     }
-    seen
 }

@@ -12,7 +12,7 @@ use super::{
     surface::{Holder, Key, LEAST_LEVERAGE, Surfaces, Touch},
 };
 use crate::{
-    collider::{ColliderState, OPENING, Terms, in_sight, resolve},
+    collider::{ColliderState, OPENING, Terms, for_each_in_sight, resolve},
     implicit::{Contact, System},
     linear::vectors::spread,
 };
@@ -155,7 +155,7 @@ impl<'a> ContactSearch<'a> {
             return (free > LEAST_LEVERAGE).then_some((contact, None));
         };
         let lever = point - rigids.position(collider);
-        contact.carry = rigids.colliders[collider].carry(point);
+        contact.carry = surfaces.carry(touch);
         if let Some(body) = self.bodies[collider] {
             (contact.nodes[3], contact.turns[1], free) =
                 ((body, -1.0), Some((body + 1, lever)), 1.0);
@@ -260,15 +260,18 @@ impl<'a> ContactSearch<'a> {
                     .filter(|&slot| meets_pins || member.body.inverse_masses[slot] > 0.0)
                 {
                     let start = starts.get(slot);
-                    found.extend(in_sight(collider, start, reach, terms).into_iter().map(
-                        |proximity| {
-                            let contact = Contact {
-                                carry: collider.carry(start),
-                                ..terms.contact(proximity.normal, proximity.distance)
-                            };
-                            self.tie(first + slot, index, start - collider.position, contact)
-                        },
-                    ));
+                    for_each_in_sight(collider, start, reach, terms, |part, seen| {
+                        let contact = Contact {
+                            carry: collider.carry_by(part, start),
+                            ..terms.contact(seen.normal, seen.distance)
+                        };
+                        found.push(self.tie(
+                            first + slot,
+                            index,
+                            start - collider.position,
+                            contact,
+                        ));
+                    });
                 }
             }
             found

@@ -46,6 +46,7 @@ pub(super) fn substeps(
     if members.iter().any(Member::is_implicit) && (do_meet || curved().next().is_some()) {
         let own = members.iter().flat_map(|member| member.body.velocities.iter().copied());
         passing = spread(own.chain(curved().map(|collider| collider.source.flight.path.velocity)));
+        passing += curved().map(ColliderState::deforming_speed).fold(0.0, f64::max);
     }
     let rates =
         members.iter().filter(|member| member.is_implicit()).map(|member| rate(member, passing));

@@ -10,7 +10,7 @@ use phys_collide::{Ball, ColliderTree, Proximity};
 use phys_core::shared::{Deflection, SharedSubstep, Support};
 
 use crate::{
-    collider::{ColliderState, Recoil, Terms, in_sight},
+    collider::{ColliderState, Recoil, Terms, for_each_in_sight},
     hair::{Burden, Pull},
     linear::{blocks::swing, spatial::Spatial},
 };
@@ -57,7 +57,8 @@ impl<'a> Rigids<'a> {
     }
 
     /// Calls `found` with each part of a collider that does not give way, and that a point with
-    /// these `terms` could meet if it moved by `reach` in this substep.
+    /// these `terms` could meet if it moved by `reach` in this substep. It also gets how far
+    /// the part carries the point.
     #[inline]
     pub(super) fn for_each_wall(
         &self,
@@ -65,21 +66,15 @@ impl<'a> Rigids<'a> {
         reach: f64,
         terms: &[Option<Terms>],
         radius: f64,
-        mut found: impl FnMut(usize, Proximity, &Terms),
+        mut found: impl FnMut(usize, Proximity, DVec3, &Terms),
     ) {
         self.tree.for_each_near(&Ball::new(point, radius + reach), |index| {
             let (index, wall) = (index as usize, &self.colliders[index as usize]);
             let Some(terms) = terms[index].as_ref().filter(|_| !wall.is_dynamic()) else { return };
-            let reach = radius + reach + wall.carry(point).abs().element_sum();
-            if wall.is_mesh() {
-                in_sight(wall, point, reach, terms)
-                    .into_iter()
-                    .for_each(|seen| found(index, seen, terms));
-            } else {
-                wall.for_each_near(point, reach, |part, _| {
-                    found(index, wall.proximity(part, point), terms)
-                });
-            }
+            let travel = wall.frame_carry(point).abs().element_sum() + wall.deforming_travel();
+            for_each_in_sight(wall, point, radius + reach + travel, terms, |part, seen| {
+                found(index, seen, wall.carry_by(part, point), terms);
+            });
         });
     }
 

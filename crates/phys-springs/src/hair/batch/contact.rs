@@ -153,7 +153,7 @@ impl<S: Simd> Batch<'_, S> {
             if pass == Pass::Dynamic && push != DVec3::ZERO {
                 // Friction is taken as the drag that would have stopped the same share of the slip.
                 let normal = pose.proximity(part, start).normal;
-                let [stopped, slip] = [push, motion - pose.carry(start)]
+                let [stopped, slip] = [push, motion - pose.carry_by(part, start)]
                     .map(|vector| vector.reject_from_normalized(normal).length_squared());
                 let across = (stopped / (slip + LEAST_SQUARE)).sqrt().min(1.0);
                 let coupling = Coupling { lever, normal, along: 1.0, across };

@@ -162,7 +162,7 @@ impl Coupling {
                     continue;
                 }
                 let (start, end) = (starts.get(slot), positions.get(slot));
-                let motion = end - start - collider.carry(start);
+                let motion = end - start - collider.frame_carry(start);
                 let travel = motion.abs().element_sum() + margin;
                 near.room -= travel as f32;
                 if near.room > 0.0 {
@@ -290,7 +290,7 @@ impl Coupling {
                 2.0 * reach,
                 terms,
                 0.5 * body.handling.thickness,
-                |number, seen, terms| {
+                |number, seen, carry, terms| {
                     let wall = &rigids.colliders[number];
                     let key = Key::Point {
                         member: index as u32,
@@ -299,13 +299,7 @@ impl Coupling {
                         part: Some(rank),
                     };
                     let law = contact(seen.normal, seen.distance, terms);
-                    self.add(
-                        key,
-                        [number, node],
-                        start - wall.position,
-                        law,
-                        motion - wall.carry(start),
-                    );
+                    self.add(key, [number, node], start - wall.position, law, motion - carry);
                     rank += 1;
                 },
             );

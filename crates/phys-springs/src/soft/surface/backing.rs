@@ -40,12 +40,12 @@ impl Backing {
             reach,
             &member.terms,
             0.5 * member.body.handling.thickness,
-            |collider, seen, terms| {
+            |collider, seen, carry, terms| {
                 found.push(Self {
                     collider,
                     normal: seen.normal,
                     gap: seen.distance - terms.radius,
-                    carry: rigids.colliders[collider].carry(start),
+                    carry,
                     friction: terms.friction,
                 });
             },

@@ -1,8 +1,9 @@
 //! The corners and edges of rigid shapes. They can reach between a deformable's points.
 
 use glam::DVec3;
-use phys_collide::{Aabb, Ball, Form, Geometry, Mesh};
+use phys_collide::{Aabb, Ball, Form, Geometry, Ridges};
 
+use super::vertices::Corner;
 use crate::{collider::ColliderState, patches::Patch, soft::member::Member};
 
 /// A round shape needs no features if it can sink between two points by only this share of their radius.
@@ -13,8 +14,7 @@ const TRIANGLES: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Features {
-    /// In the collider's frame.
-    pub(super) corners: Vec<DVec3>,
+    pub(super) corners: Vec<Corner>,
     pub(super) radius: f64,
     /// Each with a number that lasts from step to step.
     pub(super) patches: Vec<(u32, Patch)>,
@@ -39,10 +39,15 @@ pub(super) fn meets(member: &Member, index: usize, collider: &ColliderState) -> 
 impl Features {
     /// Those that the members which it [meets] may reach within `dt`.
     pub(super) fn of(collider: &ColliderState, met: &[&Member], dt: f64) -> Self {
+        if let Some(sweep) = &collider.source.sweep {
+            let corners = |part| [sweep.starts(part), sweep.velocities(part)];
+            return Self::of_mesh(sweep.ridges(), corners, &near_patches(collider, met, dt));
+        }
         if let Geometry::Surface(surface) = &collider.source.geometry
             && let Some(mesh) = surface.mesh()
         {
-            return Self::of_mesh(mesh, &near_patches(mesh, collider, met, dt));
+            let corners = |part: usize| [mesh.triangles()[part].corners(), [DVec3::ZERO; 3]];
+            return Self::of_mesh(mesh.ridges(), corners, &near_patches(collider, met, dt));
         }
         let Some(shape) = collider.source.primitive() else { return Self::default() };
         let (corners, edges, radius) = match shape.form() {
@@ -60,14 +65,21 @@ impl Features {
         let vertices: Vec<_> = (0..corners.len() as u32).collect();
         let points = vertices.iter().map(|&corner| [corner]).collect();
         let patch = Patch { vertices, points, edges, faces: Vec::new() };
+        let corners =
+            corners.into_iter().map(|start| Corner { start, velocity: DVec3::ZERO }).collect();
         Self { corners, radius, patches: vec![(0, patch)] }
     }
 
-    fn of_mesh(mesh: &Mesh, numbers: &[usize]) -> Self {
+    /// `corners` gives where those of a triangle start, and their velocities.
+    fn of_mesh(
+        ridges: &[Ridges],
+        corners: impl Fn(usize) -> [[DVec3; 3]; 2],
+        numbers: &[usize],
+    ) -> Self {
         let mut features = Self::default();
         for &number in numbers {
             let (mut patch, first) = (Patch::default(), features.corners.len());
-            let mut vertex = |corner: DVec3| {
+            let mut vertex = |corner: Corner| {
                 let known = features.corners[first..].iter().position(|&own| own == corner);
                 known.map_or_else(
                     || {
@@ -77,9 +89,11 @@ impl Features {
                     |place| first + place,
                 ) as u32
             };
-            let triangles = mesh.triangles().iter().zip(mesh.ridges());
-            for (triangle, ridges) in triangles.skip(number * TRIANGLES).take(TRIANGLES) {
-                let corners = triangle.corners();
+            for (part, ridges) in ridges.iter().enumerate().skip(number * TRIANGLES).take(TRIANGLES)
+            {
+                let [starts, velocities] = corners(part);
+                let corners = [0, 1, 2]
+                    .map(|side| Corner { start: starts[side], velocity: velocities[side] });
                 for side in 0..3 {
                     if ridges.corners[side] {
                         patch.points.push([vertex(corners[side])]);
@@ -99,7 +113,7 @@ impl Features {
 }
 
 /// The numbers of the mesh's patches that are near one of the members', in order.
-fn near_patches(mesh: &Mesh, collider: &ColliderState, met: &[&Member], dt: f64) -> Vec<usize> {
+fn near_patches(collider: &ColliderState, met: &[&Member], dt: f64) -> Vec<usize> {
     let mut numbers = Vec::new();
     for member in met {
         for patch in &member.body.pattern.patches().list {
@@ -107,12 +121,14 @@ fn near_patches(mesh: &Mesh, collider: &ColliderState, met: &[&Member], dt: f64)
             let bounds = Aabb::of(points);
             let ball =
                 Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + member.travel);
-            let ball =
-                Ball::new(collider.local(ball.centre), ball.radius + collider.travel(&ball, dt));
-            mesh.for_each_touching(&ball, |triangle| {
-                let number = triangle / TRIANGLES;
-                numbers.extend(Some(number).filter(|_| numbers.last() != Some(&number)));
-            });
+            collider.for_each_near(
+                ball.centre,
+                ball.radius + collider.travel(&ball, dt),
+                |part, _| {
+                    let number = part as usize / TRIANGLES;
+                    numbers.extend(Some(number).filter(|_| numbers.last() != Some(&number)));
+                },
+            );
         }
     }
     numbers.sort_unstable();

@@ -125,8 +125,10 @@ impl<'a> Surfaces<'a> {
                 .into_iter()
                 .map(|(number, own)| Placed::new(Cow::Owned(own), owner, number, first));
             self.broad.patches.extend(each);
-            let starts: Vec<_> =
-                corners.iter().map(|&own| collider.position + collider.orientation * own).collect();
+            let starts: Vec<_> = corners
+                .iter()
+                .map(|own| collider.position + collider.orientation * own.start)
+                .collect();
             self.vertices
                 .add(Owner { first, collider: Some(index), corners, radius }, starts.into_iter());
         }
@@ -180,6 +182,14 @@ impl<'a> Surfaces<'a> {
             }
         }
         found
+    }
+
+    /// How far that place moves.
+    pub(super) fn carry(&self, touch: &Touch) -> DVec3 {
+        let ends = touch.vertices.into_iter().zip(touch.weights);
+        let rigid =
+            ends.filter(|&(vertex, _)| matches!(self.vertices.holder(vertex), Holder::Collider(_)));
+        rigid.map(|(vertex, weight)| self.vertices.motion(vertex) * -weight).sum()
     }
 
     /// Counts the points that touch a surface, where the members stand.

@@ -15,14 +15,20 @@ pub(in crate::soft) enum Holder {
     Collider(usize),
 }
 
+/// A collider's vertex, in its frame. Only that of a deforming mesh has a velocity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Corner {
+    pub(super) start: DVec3,
+    pub(super) velocity: DVec3,
+}
+
 /// A member or a collider, and its run of vertices.
 #[derive(Debug)]
 pub(super) struct Owner {
     pub(super) first: usize,
     /// `None` for a member. Those come first, in their own order.
     pub(super) collider: Option<usize>,
-    /// A collider's vertices, in its own frame.
-    pub(super) corners: Vec<DVec3>,
+    pub(super) corners: Vec<Corner>,
     /// How far its surface lies from its vertices, edges and faces.
     pub(super) radius: f64,
 }
@@ -103,9 +109,11 @@ impl Vertices {
                 };
                 if let Some(collider) = owner.collider {
                     let (position, orientation) = colliders[collider].ending();
-                    run.for_each(|place| {
-                        put(place, position + orientation * owner.corners[own(place)])
-                    });
+                    let time = colliders[collider].end_time();
+                    for place in run {
+                        let Corner { start, velocity } = owner.corners[own(place)];
+                        put(place, position + orientation * (start + velocity * time));
+                    }
                 } else {
                     let positions = &members[index].work.positions;
                     run.for_each(|place| put(place, positions.get(own(place))));
