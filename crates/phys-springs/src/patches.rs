@@ -1,9 +1,10 @@
 //! A surface, cut into patches of neighbouring faces. Contact is searched patch against patch.
 
-use std::collections::HashSet;
+use std::{array::from_fn, collections::HashSet};
 
 use glam::DVec3;
 use phys_collide::Aabb;
+use phys_lanes::LANES;
 
 use crate::pattern::{Kind, Pattern};
 
@@ -11,14 +12,60 @@ use crate::pattern::{Kind, Pattern};
 const FACES: usize = 32;
 const SEGMENTS: usize = 8;
 
+/// The most points, edges, faces or vertices that a patch can have.
+pub(crate) const MOST_FEATURES: usize = 3 * FACES;
+
 /// Each point and each edge of a surface belongs to just one of its patches.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Patch {
-    /// All the vertices that the rest name.
+    /// All that the rest name, in order.
     pub(crate) vertices: Vec<u32>,
-    pub(crate) points: Vec<[u32; 1]>,
-    pub(crate) edges: Vec<[u32; 2]>,
-    pub(crate) faces: Vec<[u32; 3]>,
+    pub(crate) points: Features<1>,
+    pub(crate) edges: Features<2>,
+    pub(crate) faces: Features<3>,
+}
+
+/// A patch's points, edges or faces. A *corner* is a place among its vertices.
+#[derive(Clone, Debug)]
+pub(crate) struct Features<const N: usize> {
+    pub(crate) list: Vec<[u8; N]>,
+    /// The same, in lanes.
+    pub(crate) blocks: Vec<FeatureLanes<N>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FeatureLanes<const N: usize> {
+    pub(crate) corners: [[u8; LANES]; N],
+    pub(crate) vertices: [[u32; LANES]; N],
+    /// A bit for each lane that is in use.
+    pub(crate) used: u8,
+}
+
+impl Patch {
+    pub(crate) fn new(points: &[[u32; 1]], edges: &[[u32; 2]], faces: &[[u32; 3]]) -> Self {
+        let mut vertices = [points.as_flattened(), edges.as_flattened(), faces.as_flattened()].concat();
+        vertices.sort_unstable();
+        vertices.dedup();
+        Self {
+            points: Features::new(points, &vertices),
+            edges: Features::new(edges, &vertices),
+            faces: Features::new(faces, &vertices),
+            vertices,
+        }
+    }
+}
+
+impl<const N: usize> Features<N> {
+    fn new(features: &[[u32; N]], vertices: &[u32]) -> Self {
+        let corner = |vertex: u32| vertices.partition_point(|&own| own < vertex) as u8;
+        let block = |features: &[[u32; N]]| {
+            let vertices = from_fn(|place| from_fn(|lane| features[lane.min(features.len() - 1)][place]));
+            let used = u8::MAX >> (LANES - features.len());
+            FeatureLanes { corners: vertices.map(|lanes| lanes.map(corner)), vertices, used }
+        };
+        let list = features.iter().map(|feature| feature.map(corner)).collect();
+        Self { list, blocks: features.chunks(LANES).map(block).collect() }
+    }
 }
 
 /// The surface of a deformable. Its vertices are slots.
@@ -33,11 +80,7 @@ pub(crate) struct Patches {
 
 impl Patches {
     pub(crate) fn of(pattern: &Pattern) -> Self {
-        let size = if pattern.kind == Kind::Rope {
-            SEGMENTS
-        } else {
-            crate::soft::surface::dbg::par(4, FACES as f32) as usize
-        };
+        let size = if pattern.kind == Kind::Rope { SEGMENTS } else { FACES };
         let rest = |slot: u32| pattern.rest[slot as usize];
         let centre = |face: [u32; 3]| Aabb::of(face.map(rest)).centre();
         let mut faces: Vec<_> = pattern.faces.iter().map(|&face| (centre(face), face)).collect();
@@ -46,18 +89,14 @@ impl Patches {
         let (mut is_taken, mut edges) = (vec![false; pattern.rest.len()], HashSet::new());
         let mut cut = |faces: &[(DVec3, [u32; 3])]| {
             let faces: Vec<_> = faces.iter().map(|face| face.1).collect();
-            let mut vertices = faces.as_flattened().to_vec();
-            vertices.sort_unstable();
-            vertices.dedup();
             let is_new = |slot: &&u32| !std::mem::replace(&mut is_taken[**slot as usize], true);
-            let points = vertices.iter().filter(is_new).map(|&slot| [slot]).collect();
+            let points: Vec<_> = faces.as_flattened().iter().filter(is_new).map(|&slot| [slot]).collect();
             let sides = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
             let sides = sides.filter(|&[a, b]| a != b && edges.insert([a.min(b), a.max(b)]));
-            Patch { edges: sides.collect(), vertices, points, faces }
+            Patch::new(&points, &sides.collect::<Vec<_>>(), &faces)
         };
         let list: Vec<_> = faces.chunks(size).map(&mut cut).collect();
-        let lengths = list.iter().flat_map(|patch| &patch.edges);
-        let lengths = lengths.map(|&[a, b]| rest(a).distance(rest(b)));
+        let lengths = edges.iter().map(|&[a, b]| rest(a).distance(rest(b)));
         let heights = pattern.faces.iter().map(|face| lowest_height(face.map(rest)));
         Self {
             longest_edge: lengths.fold(0.0, f64::max),

@@ -1,12 +1,12 @@
 //! Keeps the pairs of patches that may touch, and looks at them.
 
-use glam::Vec3A;
+use glam::{DVec3, Vec3A};
 use phys_collide::{ColliderTree, SweptBounds};
 use rayon::prelude::*;
 
 use super::{
     narrow::NarrowPhase,
-    pair::{Pair, View, Wanted},
+    pair::{Pair, View, Wanted, Watch},
     placed::{Placed, Spread},
     touch::{PairTerms, Touch},
     vertices::Vertices,
@@ -26,7 +26,7 @@ const PATCHES: usize = 128;
 
 /// A thread takes a run of at least this many pairs, and there are at most so many runs.
 const PAIRS: usize = 48;
-const MOST_RUNS: usize = 64;
+const MOST_RUNS: usize = 32;
 
 #[derive(Debug, Default)]
 pub(super) struct BroadPhase<'a> {
@@ -38,6 +38,8 @@ pub(super) struct BroadPhase<'a> {
     shifts: Vec<Spread>,
     /// How much further each patch may stray from the common move before the pairs need renewing.
     rooms: Vec<f32>,
+    /// One of each for every pair, in order.
+    watches: Vec<Watch>,
     pairs: Vec<Pair>,
     runs: Vec<NarrowPhase>,
     tree: ColliderTree,
@@ -48,11 +50,12 @@ impl BroadPhase<'_> {
     pub(super) fn follow(
         &mut self,
         vertices: &Vertices,
+        begins: bool,
         left: f32,
         terms: impl Fn([usize; 2]) -> Option<PairTerms> + Sync,
     ) {
         let patches = self.patches.par_iter_mut().with_min_len(PATCHES);
-        patches.map(|patch| patch.follow(vertices)).collect_into_vec(&mut self.shifts);
+        patches.map(|patch| patch.follow(vertices, begins)).collect_into_vec(&mut self.shifts);
         // Only moves past each other matter, so the boxes travel with the mean.
         let common = mean(self.shifts[..self.soft].iter().copied());
         let mut is_stale = self.rooms.is_empty();
@@ -73,23 +76,19 @@ impl BroadPhase<'_> {
     ) {
         super::dbg::add(11, 1); // DBG
         let patches = &self.patches;
-        let extents: Vec<_> =
-            patches.par_iter().with_min_len(PATCHES).map(|own| own.extent(vertices)).collect();
-        let common = mean(extents[..self.soft].iter().map(|extent| extent.moves));
-        self.rooms.clear();
-        let mut bounds = Vec::with_capacity(patches.len());
-        for ((patch, extent), &spacing) in patches.iter().zip(&extents).zip(&self.spacings) {
-            let straying = extent.moves.straying(common);
-            let room = MARGINS[0] * spacing
-                + (SURPRISE * straying * (left - 1.0)).min(MARGINS[1] * spacing);
-            let margin = f64::from(room + straying + WIDEST_MARGIN * spacing)
-                + vertices.owners[patch.owner].radius;
-            self.rooms.push(room);
-            bounds.push(extent.bounds.grown(margin));
-        }
+        let common = mean(patches[..self.soft].iter().map(|patch| patch.moves));
+        let fatten = |(patch, &spacing): (&Placed, &f32)| {
+            let straying = patch.moves.straying(common);
+            let room = MARGINS[0] * spacing + (SURPRISE * straying * (left - 1.0)).min(MARGINS[1] * spacing);
+            let margin = f64::from(room + straying + WIDEST_MARGIN * spacing);
+            (room, patch.bounds(vertices).grown(margin + vertices.owners[patch.owner].radius))
+        };
+        let mut bounds = Vec::new();
+        let each = (patches, &self.spacings).into_par_iter().with_min_len(PATCHES);
+        each.map(fatten).unzip_into_vecs(&mut self.rooms, &mut bounds);
         self.tree.update(bounds.iter().map(|&aabb| SweptBounds { aabb, moves: true }));
         let is_sane = |patch: usize| {
-            let moves = extents[patch].moves;
+            let moves = patches[patch].moves;
             bounds[patch].is_finite()
                 && (patch >= self.soft || moves.closing(moves) < WILDEST * self.spacings[patch])
         };
@@ -99,20 +98,23 @@ impl BroadPhase<'_> {
                 let b = b as usize;
                 if a <= b && bounds[a].overlaps(&bounds[b]) && is_sane(b) {
                     let terms = terms([patches[a].owner, patches[b].owner]);
-                    pairs.extend(terms.map(|terms| Pair::new([a as u32, b as u32], terms)));
+                    pairs.extend(terms.map(|terms| ([a as u32, b as u32], terms)));
                 }
             });
-            pairs.sort_unstable_by_key(|pair| pair.patches);
+            pairs.sort_unstable_by_key(|pair| pair.0);
             pairs
         };
         let sane = (0..self.soft).into_par_iter().with_min_len(PATCHES).filter(|&a| is_sane(a));
         let fresh: Vec<_> = sane.flat_map_iter(of_patch).collect();
-        let mut known = std::mem::replace(&mut self.pairs, fresh).into_iter().peekable();
-        for pair in &mut self.pairs {
-            while known.next_if(|own| own.patches < pair.patches).is_some() {}
-            if let Some(own) = known.next_if(|own| own.patches == pair.patches) {
-                *pair = own;
-            }
+        let watches = std::mem::replace(&mut self.watches, Vec::with_capacity(fresh.len()));
+        let pairs = std::mem::replace(&mut self.pairs, Vec::with_capacity(fresh.len()));
+        let mut known = watches.into_iter().zip(pairs).peekable();
+        for (patches, terms) in fresh {
+            while known.next_if(|own| own.0.patches < patches).is_some() {}
+            let kept = known.next_if(|own| own.0.patches == patches);
+            let (watch, pair) = kept.unwrap_or_else(|| (Watch::new(patches, &terms), Pair::new(terms)));
+            self.watches.push(watch);
+            self.pairs.push(pair);
         }
     }
 
@@ -120,7 +122,7 @@ impl BroadPhase<'_> {
     pub(super) fn look(
         &mut self,
         vertices: &Vertices,
-        rest: &[[f64; 4]],
+        rest: &[DVec3],
         wanted: Wanted,
         h: f64,
         found: &mut Vec<Touch>,
@@ -130,8 +132,8 @@ impl BroadPhase<'_> {
         found.clear();
         let size = self.pairs.len().div_ceil(MOST_RUNS).max(PAIRS);
         self.runs.resize_with(self.pairs.len().div_ceil(size), NarrowPhase::default);
-        let runs = (&mut self.runs, self.pairs.par_chunks_mut(size)).into_par_iter();
-        runs.with_max_len(1).for_each(|(run, pairs)| run.look(pairs, &view));
+        let runs = (&mut self.runs, self.watches.par_chunks_mut(size), self.pairs.par_chunks_mut(size)).into_par_iter();
+        runs.with_max_len(1).for_each(|(run, watches, pairs)| run.look(watches, pairs, &view));
         for list in 0..2 {
             self.runs.iter().for_each(|run| found.extend_from_slice(&run.touches[list]));
         }

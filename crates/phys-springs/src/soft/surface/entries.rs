@@ -1,4 +1,4 @@
-//! The feature pairs that two patches list, in blocks of lanes.
+//! The feature pairs that two patches list.
 
 use phys_lanes::LANES;
 
@@ -8,38 +8,31 @@ pub(super) struct Entry {
     pub(super) vertices: [u32; 4],
     /// Which two they are. It rises along a list, and lasts from step to step.
     pub(super) id: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Block {
-    /// Each stays this far apart, less what the patches have closed since the search. Endless if unused.
-    pub(super) clearances: [f32; LANES],
-    /// The distance that each keeps.
-    pub(super) thicknesses: [f32; LANES],
-    pub(super) entries: [Entry; LANES],
+    /// The distance that they keep.
+    pub(super) thickness: f32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Entries {
-    pub(super) blocks: Vec<Block>,
-    count: usize,
+    pub(super) list: Vec<Entry>,
+    /// How far the patches can have closed since the search, before each touches. Endless past the last.
+    pub(super) rooms: Vec<[f32; LANES]>,
 }
 
 impl Entries {
     pub(super) fn clear(&mut self) {
-        self.blocks.clear();
-        self.count = 0;
+        self.list.clear();
+        self.rooms.clear();
     }
 
+    /// The two stay `clearance` apart in this substep.
     #[inline(always)]
-    pub(super) fn push(&mut self, entry: Entry, thickness: f32, clearance: f32) {
-        let (block, lane) = (self.count / LANES, self.count % LANES);
-        if lane == 0 {
-            let (thicknesses, entries) = Default::default();
-            self.blocks.push(Block { clearances: [f32::INFINITY; LANES], thicknesses, entries });
+    pub(super) fn push(&mut self, entry: Entry, clearance: f32) {
+        let place = self.list.len();
+        if place.is_multiple_of(LANES) {
+            self.rooms.push([f32::INFINITY; LANES]);
         }
-        let Block { clearances, thicknesses, entries } = &mut self.blocks[block];
-        (clearances[lane], thicknesses[lane], entries[lane]) = (clearance, thickness, entry);
-        self.count += 1;
+        self.rooms.as_flattened_mut()[place] = clearance - entry.thickness;
+        self.list.push(entry);
     }
 }

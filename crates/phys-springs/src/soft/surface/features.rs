@@ -13,7 +13,7 @@ const HARMLESS: f64 = 0.5;
 const TRIANGLES: usize = 16;
 
 #[derive(Debug, Default)]
-pub(super) struct Features {
+pub(super) struct RigidFeatures {
     pub(super) corners: Vec<Corner>,
     pub(super) radius: f64,
     /// Each with a number that lasts from step to step.
@@ -36,7 +36,7 @@ pub(super) fn meets(member: &Member, index: usize, collider: &ColliderState) -> 
     }
 }
 
-impl Features {
+impl RigidFeatures {
     /// Those that the members which it [meets] may reach within `dt`.
     pub(super) fn of(collider: &ColliderState, met: &[&Member], dt: f64) -> Self {
         if let Some(sweep) = &collider.source.sweep {
@@ -62,9 +62,8 @@ impl Features {
                 (corners.collect(), edges.filter(|[a, b]| a != b).collect(), 0.0)
             }
         };
-        let vertices: Vec<_> = (0..corners.len() as u32).collect();
-        let points = vertices.iter().map(|&corner| [corner]).collect();
-        let patch = Patch { vertices, points, edges, faces: Vec::new() };
+        let points: Vec<_> = (0..corners.len() as u32).map(|corner| [corner]).collect();
+        let patch = Patch::new(&points, &edges, &[]);
         let corners =
             corners.into_iter().map(|start| Corner { start, velocity: DVec3::ZERO }).collect();
         Self { corners, radius, patches: vec![(0, patch)] }
@@ -78,7 +77,7 @@ impl Features {
     ) -> Self {
         let mut features = Self::default();
         for &number in numbers {
-            let (mut patch, first) = (Patch::default(), features.corners.len());
+            let (mut points, mut edges, first) = (Vec::new(), Vec::new(), features.corners.len());
             let mut vertex = |corner: Corner| {
                 let known = features.corners[first..].iter().position(|&own| own == corner);
                 known.map_or_else(
@@ -96,16 +95,15 @@ impl Features {
                     .map(|side| Corner { start: starts[side], velocity: velocities[side] });
                 for side in 0..3 {
                     if ridges.corners[side] {
-                        patch.points.push([vertex(corners[side])]);
+                        points.push([vertex(corners[side])]);
                     }
                     if ridges.edges[side] {
-                        patch.edges.push([vertex(corners[side]), vertex(corners[(side + 1) % 3])]);
+                        edges.push([vertex(corners[side]), vertex(corners[(side + 1) % 3])]);
                     }
                 }
             }
-            patch.vertices.extend(first as u32..features.corners.len() as u32);
-            if !patch.vertices.is_empty() {
-                features.patches.push((number as u32, patch));
+            if features.corners.len() > first {
+                features.patches.push((number as u32, Patch::new(&points, &edges, &[])));
             }
         }
         features

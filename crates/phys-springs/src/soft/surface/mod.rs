@@ -11,6 +11,7 @@ pub(crate) mod dbg; // DBG
 mod entries;
 mod features;
 mod impact;
+mod masks;
 mod narrow;
 mod nodes;
 mod pair;
@@ -27,7 +28,7 @@ use glam::{DVec3, Vec3};
 
 use self::{
     broad::{BroadPhase, WIDEST_MARGIN},
-    features::Features,
+    features::RigidFeatures,
     nodes::Scene,
     pair::Wanted,
     placed::Placed,
@@ -64,7 +65,7 @@ pub(super) struct Surfaces<'a> {
     member_pairs: Vec<MemberPair>,
     vertices: Vertices,
     /// Where the members' vertices are at rest, if any is thick for its mesh.
-    rest: Vec<[f64; 4]>,
+    rest: Vec<DVec3>,
     broad: BroadPhase<'a>,
     touches: Vec<Touch>,
     solver: Solver,
@@ -96,7 +97,7 @@ impl<'a> Surfaces<'a> {
         let features = colliders.iter().enumerate().filter_map(|(index, collider)| {
             let met: Vec<_> =
                 members.iter().filter(|own| features::meets(own, index, collider)).collect();
-            let features = (!met.is_empty()).then(|| Features::of(collider, &met, dt))?;
+            let features = (!met.is_empty()).then(|| RigidFeatures::of(collider, &met, dt))?;
             (!features.patches.is_empty()).then_some((index, features))
         });
         let features: Vec<_> = features.collect();
@@ -116,9 +117,9 @@ impl<'a> Surfaces<'a> {
         self.broad.soft = self.broad.patches.len();
         if members.iter().any(|member| is_thick(member.body)) {
             let rest = members.iter().flat_map(|member| &member.body.pattern.rest);
-            self.rest.extend(rest.map(|point| point.extend(0.0).to_array()));
+            self.rest.extend(rest);
         }
-        for (index, Features { corners, radius, patches }) in features {
+        for (index, RigidFeatures { corners, radius, patches }) in features {
             let (first, owner, collider) =
                 (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
             let each = patches
@@ -145,7 +146,6 @@ impl<'a> Surfaces<'a> {
     ) {
         if !self.is_idle() {
             self.vertices.load(members, colliders, !self.has_begun);
-            self.has_begun = true;
             self.look(
                 members,
                 colliders,
@@ -280,7 +280,8 @@ impl<'a> Surfaces<'a> {
                 is_rigid: owner.collider.is_some(),
             })
         };
-        broad.follow(vertices, (self.left / h).max(1.0) as f32, terms);
+        broad.follow(vertices, !self.has_begun, (self.left / h).max(1.0) as f32, terms);
+        self.has_begun = true;
         broad.look(vertices, &self.rest, wanted, h, &mut self.touches);
     }
 }

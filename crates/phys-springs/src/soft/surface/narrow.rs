@@ -5,140 +5,147 @@ use phys_lanes::{LANES, Real, Simd, Vector, dispatch, f32x8, prelude::*};
 use super::{
     closest::{Closest, Sides},
     entries::Entry,
+    masks::bits,
     impact::{GUARD, SIDELESS, impact},
-    pair::{Pair, View, Wanted},
-    search::bits,
+    pair::{Pair, View, Wanted, Watch},
+    search::Search,
     touch::{Key, Meeting, Touch},
     vertices::{gather_pairs, lanes_of},
 };
 
+/// Entries are measured this many batches at a time. So each stage runs on without waiting for the next.
+const BATCHES: usize = 16;
+
 /// An entry that needs measuring.
 #[derive(Clone, Copy, Debug)]
 struct Awake {
-    vertices: [u32; 4],
     pair: u32,
     /// In the pair's list.
     place: u32,
 }
 
+/// What a batch's kernel has found.
+#[derive(Clone, Copy, Debug, Default)]
+struct Measured {
+    /// The two stay this far apart all the way.
+    clearances: [f32; LANES],
+    /// At the end. It is endless if other pairs cover it.
+    distances: [f32; LANES],
+    shares: [[f32; LANES]; 2],
+    normals: [[f32; LANES]; 3],
+}
+
 /// The memory for looking at a run of pairs, and what it has found.
 #[derive(Debug, Default)]
 pub(super) struct NarrowPhase {
-    boxed: Vec<Entry>,
+    search: Box<Search>,
     /// These two are for points against faces, and for edges against edges.
     awake: [Vec<Awake>; 2],
     pub(super) touches: [Vec<Touch>; 2],
+    entries: Vec<Entry>,
+    measured: Vec<Measured>,
 }
 
 impl NarrowPhase {
-    pub(super) fn look(&mut self, pairs: &mut [Pair], view: &View) {
+    pub(super) fn look(&mut self, watches: &mut [Watch], pairs: &mut [Pair], view: &View) {
+        self.search.forget();
         self.awake.iter_mut().for_each(Vec::clear);
-        self.touches.iter_mut().for_each(Vec::clear);
         dispatch!(phys_lanes::level(), simd => {
-            for (index, pair) in (0..).zip(&mut *pairs) {
-                if pair.follow(view, &mut self.boxed) {
-                    self.wake(simd, index, pair, view.wanted);
+            for (index, (watch, pair)) in (0..).zip(watches.iter_mut().zip(&mut *pairs)) {
+                if watch.follow(view) {
+                    pair.search(watch, view, &mut self.search);
+                }
+                let spent = watch.spent(view.wanted);
+                if spent > watch.due {
+                    watch.due = self.wake(simd, index, pair, spent);
                 }
             }
         });
-        dispatch!(phys_lanes::level(), simd => {
-            for batch in self.awake[0].chunks(LANES) {
-                measure(simd, Sides::PointFace, batch, pairs, view, &mut self.touches[0]);
-            }
-            for batch in self.awake[1].chunks(LANES) {
-                measure(simd, Sides::EdgeEdge, batch, pairs, view, &mut self.touches[1]);
-            }
-        });
-    }
-
-    /// Picks out the entries of a pair that need measuring, and finds when the others are due.
-    #[inline(always)]
-    fn wake<S: Simd>(&mut self, simd: S, index: u32, pair: &mut Pair, wanted: Wanted) {
-        let share = if wanted == Wanted::Impacts { GUARD as f32 } else { 1.0 };
-        let (spent, never) = (pair.closed + pair.margin(wanted), f32x8::splat(simd, f32::INFINITY));
-        let mut due = [never; 2];
-        for (list, awake) in pair.entries.iter().zip(&mut self.awake) {
-            for (number, block) in list.blocks.iter().enumerate() {
-                let clearance = f32x8::simd_from(simd, block.clearances);
-                let thickness = f32x8::simd_from(simd, block.thicknesses);
-                let is_awake = clearance.simd_lt(thickness * share + spent);
-                let asleep = is_awake.select(never, clearance);
-                due = [
-                    due[0].at_most(asleep - thickness),
-                    due[1].at_most(asleep - thickness * GUARD as f32),
-                ];
-                for lane in bits(is_awake.to_bitmask() as u32) {
-                    let (vertices, place) =
-                        (block.entries[lane].vertices, (number * LANES + lane) as u32);
-                    awake.push(Awake { vertices, pair: index, place });
+        for sides in [Sides::PointFace, Sides::EdgeEdge] {
+            let list = sides as usize;
+            self.touches[list].clear();
+            for awake in self.awake[list].chunks(BATCHES * LANES) {
+                self.entries.clear();
+                self.entries.extend(awake.iter().map(|own| pairs[own.pair as usize].entries[list].list[own.place as usize]));
+                self.measured.resize(BATCHES, Measured::default());
+                match sides {
+                    Sides::PointFace => measure::<true>(&self.entries, view, &mut self.measured),
+                    Sides::EdgeEdge => measure::<false>(&self.entries, view, &mut self.measured),
+                }
+                for (place, (awake, entry)) in awake.iter().zip(&self.entries).enumerate() {
+                    let (measured, lane) = (&self.measured[place / LANES], place % LANES);
+                    let (watch, pair) = (&mut watches[awake.pair as usize], &mut pairs[awake.pair as usize]);
+                    let room = measured.clearances[lane] - entry.thickness + watch.closed;
+                    pair.entries[list].rooms.as_flattened_mut()[awake.place as usize] = room;
+                    watch.due = watch.due.at_most(room);
+                    let reach = if view.wanted == Wanted::Impacts { 0.0 } else { entry.thickness + watch.margin(view.wanted) };
+                    let is_suspect = measured.clearances[lane] <= GUARD as f32 * entry.thickness;
+                    if is_suspect | (measured.distances[lane] < reach) {
+                        let key = Key { sides, patches: watch.patches, id: entry.id };
+                        let meeting = Meeting { key, vertices: entry.vertices, thickness: entry.thickness.into(), terms: &pair.terms };
+                        let touch = if is_suspect { examine(&meeting, reach.into(), view) } else { meeting.touch(measured.closest(lane), view) };
+                        if let Some(touch) = touch {
+                            self.touches[list].push(touch);
+                        }
+                    }
                 }
             }
         }
-        pair.due = due.map(|lanes| {
-            <[f32; LANES]>::from(lanes).into_iter().fold(f32::INFINITY, Real::at_most)
-        });
+    }
+
+    /// Picks out the entries of a pair whose room is `spent`, and returns the least room of the others.
+    #[inline(always)]
+    fn wake<S: Simd>(&mut self, simd: S, index: u32, pair: &Pair, spent: f32) -> f32 {
+        let never = f32x8::splat(simd, f32::INFINITY);
+        let mut due = never;
+        for (entries, awake) in pair.entries.iter().zip(&mut self.awake) {
+            for (first, blocks) in (0..).step_by(64).zip(entries.rooms.chunks(64 / LANES)) {
+                let mut word = 0;
+                for (block, &rooms) in blocks.iter().enumerate() {
+                    let rooms = f32x8::simd_from(simd, rooms);
+                    let is_awake = rooms.simd_lt(spent);
+                    due = due.at_most(is_awake.select(never, rooms));
+                    word |= is_awake.to_bitmask() << (block * LANES);
+                }
+                for bit in bits(word) {
+                    awake.push(Awake { pair: index, place: first + bit as u32 });
+                }
+            }
+        }
+        let [a, b, c, d, e, f, g, h] = due.into();
+        (a.at_most(b).at_most(c.at_most(d))).at_most(e.at_most(f).at_most(g.at_most(h)))
     }
 }
 
-#[inline(always)]
-fn measure<S: Simd>(
-    simd: S,
-    sides: Sides,
-    batch: &[Awake],
-    pairs: &mut [Pair],
-    view: &View,
-    found: &mut Vec<Touch>,
-) {
-    super::dbg::add(9, batch.len()); // DBG
-    let lanes = lanes_of(batch, |awake| awake.vertices);
-    let ends = gather_pairs(simd, &view.vertices.ends, &lanes);
-    let starts = gather_pairs(simd, &view.vertices.starts, &lanes);
-    let Closest { shares: [s, t], normal, distance } = sides.closest(&ends);
-    // An axis that separates the two at the start and at the end does so all the way.
-    let clearances: [f32; LANES] =
-        sides.separation(&starts, normal).at_most(sides.separation(&ends, normal)).into();
-    let distances: [f32; LANES] =
-        sides.if_at_end([s, t], distance.constant(f32::INFINITY), distance).into();
-    let (s, t, normals): ([f32; LANES], [f32; LANES], _) = (s.into(), t.into(), normal.rows());
-    for (lane, awake) in batch.iter().enumerate() {
-        let (pair, place) = (&mut pairs[awake.pair as usize], awake.place as usize);
-        let reach = if view.wanted == Wanted::Impacts {
-            f32::NEG_INFINITY
-        } else {
-            pair.margin(view.wanted)
-        };
-        let block = &mut pair.entries[sides as usize].blocks[place / LANES];
-        let (clearance, thickness) =
-            (clearances[lane] + pair.closed, block.thicknesses[place % LANES]);
-        block.clearances[place % LANES] = clearance;
-        pair.due[0] = pair.due[0].at_most(clearance - thickness);
-        pair.due[1] = pair.due[1].at_most(clearance - GUARD as f32 * thickness);
-        let is_suspect = clearances[lane] <= GUARD as f32 * thickness;
-        if is_suspect | (distances[lane] < thickness + reach) {
-            let key = Key { sides, patches: pair.patches, id: block.entries[place % LANES].id };
-            let meeting = Meeting {
-                key,
-                vertices: awake.vertices,
-                thickness: thickness.into(),
-                terms: &pair.terms,
-            };
-            if is_suspect {
-                found.extend(examine(&meeting, (thickness + reach).into(), view));
-            } else {
-                let normal = Vector([
-                    normals[0][lane].into(),
-                    normals[1][lane].into(),
-                    normals[2][lane].into(),
-                ]);
-                let closest = Closest {
-                    shares: [s[lane].into(), t[lane].into()],
-                    normal,
-                    distance: distances[lane].into(),
-                };
-                found.extend(meeting.touch(closest, view));
-            }
+impl Measured {
+    #[inline(always)]
+    fn closest(&self, lane: usize) -> Closest<f64> {
+        Closest {
+            shares: self.shares.each_ref().map(|own| own[lane].into()),
+            normal: Vector(self.normals.each_ref().map(|own| own[lane].into())),
+            distance: self.distances[lane].into(),
         }
     }
+}
+
+fn measure<const HAS_POINT: bool>(entries: &[Entry], view: &View, measured: &mut [Measured]) {
+    super::dbg::add(9, entries.len()); // DBG
+    let sides = if HAS_POINT { Sides::PointFace } else { Sides::EdgeEdge };
+    dispatch!(phys_lanes::level(), simd => {
+        for (batch, measured) in entries.chunks(LANES).zip(&mut *measured) {
+            let lanes = lanes_of(batch, |entry| entry.vertices);
+            let ends = gather_pairs(simd, &view.vertices.ends, &lanes);
+            let Closest { shares, normal, distance } = sides.closest(&ends);
+            // An axis that separates the two at the start and at the end does so all the way.
+            let at_start = sides.separation(&gather_pairs(simd, &view.vertices.starts, &lanes), normal);
+            *measured = Measured {
+                clearances: at_start.at_most(sides.separation(&ends, normal)).into(),
+                distances: sides.if_at_end(shares, distance.constant(f32::INFINITY), distance).into(),
+                shares: [shares[0].into(), shares[1].into()],
+                normals: normal.rows(),
+            };
+        }
+    });
 }
 
 /// Follows a pair along its way, in full precision. It touches if it meets, or ends within `reach`.

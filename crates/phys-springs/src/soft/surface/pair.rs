@@ -3,9 +3,10 @@
 use glam::DVec3;
 
 use super::{
-    entries::{Entries, Entry},
+    entries::Entries,
+    impact::GUARD,
     placed::{Placed, Spread},
-    search::Search,
+    search::{Query, Search},
     touch::PairTerms,
     vertices::Vertices,
 };
@@ -27,7 +28,7 @@ pub(super) enum Wanted {
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub(super) vertices: &'a Vertices,
-    pub(super) rest: &'a [[f64; 4]],
+    pub(super) rest: &'a [DVec3],
     pub(super) patches: &'a [Placed<'a>],
     /// Those of each patch, since the last look.
     pub(super) shifts: &'a [Spread],
@@ -35,68 +36,78 @@ pub(super) struct View<'a> {
     pub(super) h: f64,
 }
 
-#[derive(Debug)]
-pub(super) struct Pair {
+/// What is asked of every pair at every look. It is small, since most then need nothing more.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Watch {
     pub(super) patches: [u32; 2],
-    pub(super) terms: PairTerms,
+    spacing: f32,
     /// How far they may have closed since the search.
     pub(super) closed: f32,
-    /// How far they can close before a pair that is not listed touches.
-    room: f32,
-    /// The same before a listed one touches, and before it needs the guard.
-    pub(super) due: [f32; 2],
+    /// How far they can close before a listed feature pair touches, and before any other does.
+    pub(super) due: f32,
+    pub(super) room: f32,
+    /// How much further every listed pair can close before it needs the guard.
+    cushion: f32,
+}
+
+#[derive(Debug)]
+pub(super) struct Pair {
+    pub(super) terms: PairTerms,
     /// Points against faces, and edges against edges.
     pub(super) entries: [Entries; 2],
 }
 
-impl Pair {
-    pub(super) fn new(patches: [u32; 2], terms: PairTerms) -> Self {
-        let (closed, due, entries) = Default::default();
-        Self { patches, terms, closed, room: f32::NEG_INFINITY, due, entries }
+impl Watch {
+    pub(super) fn new(patches: [u32; 2], terms: &PairTerms) -> Self {
+        Self { patches, spacing: terms.spacing, closed: 0.0, due: f32::INFINITY, room: f32::NEG_INFINITY, cushion: 0.0 }
     }
 
     /// How far from touching its features are `wanted`.
     #[inline(always)]
     pub(super) fn margin(&self, wanted: Wanted) -> f32 {
         match wanted {
-            Wanted::Touches(share) => share * self.terms.spacing,
+            Wanted::Touches(share) => share * self.spacing,
             Wanted::Impacts => 0.0,
         }
     }
 
-    /// Follows the patches' shifts, and tells whether an entry may be wanted. `boxed` is scratch space.
+    /// Follows the patches' shifts, and tells whether the lists must be made anew.
     #[inline(always)]
-    pub(super) fn follow(&mut self, view: &View, boxed: &mut Vec<Entry>) -> bool {
+    pub(super) fn follow(&mut self, view: &View) -> bool {
         let [a, b] = self.patches;
         self.closed += view.shifts[a as usize].closing(view.shifts[b as usize]);
-        let margin = self.margin(view.wanted);
-        if self.closed + margin > self.room {
-            self.search(view, margin, boxed);
-        }
-        self.closed + margin > self.due[usize::from(view.wanted == Wanted::Impacts)]
+        self.closed + self.margin(view.wanted) > self.room
     }
 
-    #[inline(never)]
-    fn search(&mut self, view: &View, margin: f32, boxed: &mut Vec<Entry>) {
+    /// An entry with less room than this may be `wanted`.
+    #[inline(always)]
+    pub(super) fn spent(&self, wanted: Wanted) -> f32 {
+        self.closed + if wanted == Wanted::Impacts { -self.cushion } else { self.margin(wanted) }
+    }
+}
+
+impl Pair {
+    pub(super) fn new(terms: PairTerms) -> Self {
+        Self { terms, entries: Default::default() }
+    }
+
+    /// Makes the lists anew.
+    pub(super) fn search(&mut self, watch: &mut Watch, view: &View, search: &mut Search) {
         let PairTerms { thickness, spacing, is_thick, .. } = self.terms;
-        let patches = self.patches.map(|patch| &view.patches[patch as usize]);
-        let [a, b] = patches.map(|patch| patch.extent(view.vertices));
-        let closing = a.moves.closing(b.moves);
-        let skin = margin
-            + (super::dbg::par(0, LASTING) * closing).clamp(
-                super::dbg::par(1, SKINS[0]) * spacing,
-                super::dbg::par(2, SKINS[1]) * spacing,
-            );
-        let apart = (a.bounds.min - b.bounds.max).max(b.bounds.min - a.bounds.max).max(DVec3::ZERO);
-        let gap = apart.length() as f32 - closing - thickness;
+        let patches = watch.patches.map(|patch| &view.patches[patch as usize]);
+        let closing = patches[0].moves.closing(patches[1].moves);
+        let skin = watch.margin(view.wanted) + (super::dbg::par(0, LASTING) * closing).clamp(super::dbg::par(1, SKINS[0]) * spacing, super::dbg::par(2, SKINS[1]) * spacing);
+        let [a, b] = patches.map(|patch| patch.bounds(view.vertices));
+        let gap = (a.min - b.max).max(b.min - a.max).max(DVec3::ZERO).length() as f32 - closing - thickness;
         self.entries.iter_mut().for_each(Entries::clear);
         if gap < skin {
-            let (vertices, rest) = (view.vertices, is_thick.then_some(view.rest));
-            Search { patches, vertices, thickness, closing, skin, rest }
-                .run(boxed, &mut self.entries);
+            let (vertices, rest) = (view.vertices, view.rest);
+            search.run(watch.patches[0], &Query { patches, vertices, thickness, closing, skin, rest, is_thick }, &mut self.entries);
         }
-        let is_empty = self.entries.iter().all(|list| list.blocks.is_empty());
-        self.due = [if is_empty { f32::INFINITY } else { f32::NEG_INFINITY }; 2];
-        (self.closed, self.room) = (0.0, gap.max(skin));
+        let listed = || self.entries.iter().flat_map(|own| &own.list);
+        let thinnest = if is_thick { listed().map(|own| own.thickness).fold(thickness, f32::min) } else { thickness };
+        watch.cushion = (1.0 - GUARD as f32) * thinnest;
+        watch.due = if listed().next().is_some() { f32::NEG_INFINITY } else { f32::INFINITY };
+        (watch.closed, watch.room) = (0.0, gap.max(skin));
     }
 }

@@ -1,19 +1,29 @@
 //! Lists the feature pairs of two patches that are near each other.
+//!
+//! It tests boxes and then distances, in lanes. Each stage notes its results as bits, and picks them
+//! out afterwards. A branch or a store that hung on one test would hold up the next.
 
-use glam::Vec3;
-use phys_lanes::{LANES, Real, Simd, dispatch, f32x8, prelude::*, u32x8};
+use std::array::from_fn;
+
+use glam::{DVec3, Vec3};
+use phys_lanes::{LANES, Quad, Real, Simd, Vector, dispatch, f32x8, gather, prelude::*, u32x8};
 
 use super::{
     closest::Sides,
     entries::{Entries, Entry},
-    placed::{BoxLanes, Placed},
-    vertices::{Vertices, gather_pairs, lanes_of},
+    masks::Masks,
+    placed::Placed,
+    vertices::Vertices,
 };
+use crate::patches::{Features, MOST_FEATURES};
 
 /// Within one deformable, a pair keeps at most this share of the distance that it has at rest.
 const REST_SHARE: f32 = 0.5;
 
-pub(super) struct Search<'a> {
+const MOST_BLOCKS: usize = MOST_FEATURES / LANES;
+
+/// What is asked of a search.
+pub(super) struct Query<'a> {
     pub(super) patches: [&'a Placed<'a>; 2],
     pub(super) vertices: &'a Vertices,
     pub(super) thickness: f32,
@@ -21,153 +31,293 @@ pub(super) struct Search<'a> {
     pub(super) closing: f32,
     /// How much further they may close before a pair that is left out can touch.
     pub(super) skin: f32,
-    /// Where the vertices are at rest, if the two are one deformable's and it is thick for its mesh.
-    pub(super) rest: Option<&'a [[f64; 4]]>,
+    /// Where the members' vertices are at rest, if any is thick for its mesh.
+    pub(super) rest: &'a [DVec3],
+    /// Whether the two patches are of one such member.
+    pub(super) is_thick: bool,
 }
 
-/// One patch's elements against the other's.
-struct Pass<'a, const M: usize, const N: usize> {
-    rows: &'a [BoxLanes<M>],
-    columns: &'a [BoxLanes<N>],
-    /// From the origin of the columns' boxes to that of the rows'.
-    offset: Vec3,
-    /// The size of each one's patch.
-    sizes: [Vec3; 2],
-    /// The high bits of the ids.
-    id: u32,
+/// The least and the greatest corners of a lane's worth of boxes.
+type Boxes = [[[f32; LANES]; 3]; 2];
+
+/// A patch, measured from a place near it. Any corner can index its arrays.
+#[derive(Debug)]
+struct Loaded {
+    ends: [Quad; 256],
+    rest: [Quad; 256],
+    bounds: [Vec3; 2],
+    /// Those of its points, edges and faces.
+    boxes: [[Boxes; MOST_BLOCKS]; 3],
 }
 
-impl Search<'_> {
-    /// Fills the lists of points against faces, and of edges against edges.
-    pub(super) fn run(&self, boxed: &mut Vec<Entry>, [points, edges]: &mut [Entries; 2]) {
-        let [a, b] = self.patches.map(|patch| patch.boxes(self.vertices));
-        let bounds = self.patches.map(|patch| patch.extent(self.vertices).bounds);
-        let offset = (bounds[0].min - bounds[1].min).as_vec3();
-        let sizes = bounds.map(|bounds| (bounds.max - bounds.min).as_vec3());
-        boxed.clear();
-        let count = dispatch!(phys_lanes::level(), simd => {
-            self.overlap(simd, Pass { rows: &a.points, columns: &b.faces, offset, sizes, id: 0 }, boxed);
-            if !std::ptr::eq(a, b) {
-                let (offset, sizes) = (-offset, [sizes[1], sizes[0]]);
-                self.overlap(simd, Pass { rows: &b.points, columns: &a.faces, offset, sizes, id: 1 << 16 }, boxed);
-            }
-            let count = boxed.len();
-            self.overlap(simd, Pass { rows: &a.edges, columns: &b.edges, offset, sizes, id: 0 }, boxed);
-            count
-        });
-        super::dbg::add(7, boxed.len());
-        super::dbg::add(6, 1); // DBG
+impl Default for Loaded {
+    fn default() -> Self {
+        let (ends, (bounds, boxes)) = ([Quad::default(); 256], Default::default());
+        Self { ends, rest: ends, bounds, boxes }
+    }
+}
+
+/// One patch's points, edges or faces.
+#[derive(Clone, Copy)]
+struct Side<'a, const N: usize> {
+    placed: &'a Placed<'a>,
+    loaded: &'a Loaded,
+    features: &'a Features<N>,
+}
+
+/// The memory of searches.
+#[derive(Debug, Default)]
+pub(super) struct Search {
+    loaded: [Loaded; 2],
+    /// The patch that the first of those holds. Searches come in the order of their first patches.
+    held: Option<u32>,
+    pass: Pass,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Row {
+    bounds: [Vec3; 2],
+    vertices: [u32; 2],
+    number: u16,
+}
+
+/// A row and a column whose boxes are near, in the order in which they are found.
+#[derive(Clone, Copy, Debug)]
+struct Boxed(u16);
+
+impl Boxed {
+    /// The number of a row with the first column of a block. Those with its other columns follow.
+    #[inline(always)]
+    fn first(block: usize, row: u16) -> u16 {
+        (block as u16) << 11 | row << 3
+    }
+
+    #[inline(always)]
+    fn row_and_column(self) -> [usize; 2] {
+        [self.0 >> 3 & 0xff, self.0 >> 11 << 3 | self.0 & 7].map(usize::from)
+    }
+}
+
+/// The features of one side are the rows, and those of the other the columns.
+#[derive(Debug, Default)]
+struct Pass {
+    masks: Masks,
+    rows: Vec<Row>,
+    boxed: Vec<Boxed>,
+    /// Their corners, and then their clearances and their thicknesses.
+    corners: Vec<[u8; 4]>,
+    measured: Vec<[[f32; LANES]; 2]>,
+}
+
+impl Search {
+    /// It comes first whenever the ends have moved.
+    pub(super) fn forget(&mut self) {
+        self.held = None;
+    }
+
+    /// Fills the lists of points against faces, and of edges against edges. `number` is the first patch's.
+    pub(super) fn run(&mut self, number: u32, query: &Query, [points, edges]: &mut [Entries; 2]) {
+        super::dbg::add(6,1); // DBG
+        let [a, b] = query.patches;
+        let is_one = std::ptr::eq(a, b);
+        if self.held.replace(number) != Some(number) {
+            self.loaded[0].load(a, query);
+        }
+        if !is_one {
+            self.loaded[1].load(b, query);
+        }
+        let (of_a, of_b, pass) = (&self.loaded[0], &self.loaded[usize::from(!is_one)], &mut self.pass);
+        pass.run(query, of_a.side(a, &a.patch.points), of_b.side(b, &b.patch.faces), 0, points);
+        if !is_one {
+            pass.run(query, of_b.side(b, &b.patch.points), of_a.side(a, &a.patch.faces), 1 << 16, points);
+        }
+        pass.run(query, of_a.side(a, &a.patch.edges), of_b.side(b, &b.patch.edges), 0, edges);
+    }
+}
+
+impl Loaded {
+    /// It measures from the first vertex of the query's first patch.
+    fn load(&mut self, placed: &Placed, &Query { patches: [first, _], vertices, rest, .. }: &Query) {
+        let first = first.first + first.patch.vertices[0];
+        let (origin, bounds) = (vertices.end(first), placed.bounds(vertices));
+        self.bounds = [bounds.min, bounds.max].map(|corner| (corner - origin).as_vec3());
         dispatch!(phys_lanes::level(), simd => {
-            self.measure(simd, Sides::PointFace, &boxed[..count], points);
-            self.measure(simd, Sides::EdgeEdge, &boxed[count..], edges);
+            for (vertex, end) in placed.vertices().zip(&mut self.ends) {
+                *end = Quad::new((vertices.end(vertex) - origin).as_vec3(), 0.0);
+            }
+            if (placed.first as usize) < rest.len() {
+                for (vertex, own) in placed.vertices().zip(&mut self.rest) {
+                    *own = Quad::new((rest[vertex as usize] - rest[first as usize]).as_vec3(), 0.0);
+                }
+            }
+            let [points, edges, faces] = &mut self.boxes;
+            find_boxes(simd, &self.ends, &placed.patch.points, points);
+            find_boxes(simd, &self.ends, &placed.patch.edges, edges);
+            find_boxes(simd, &self.ends, &placed.patch.faces, faces);
         });
     }
 
-    /// Adds the pairs whose boxes are near, but for those that share a vertex.
+    fn side<'a, const N: usize>(&'a self, placed: &'a Placed, features: &'a Features<N>) -> Side<'a, N> {
+        Side { placed, loaded: self, features }
+    }
+}
+
+impl<const N: usize> Side<'_, N> {
     #[inline(always)]
-    fn overlap<S: Simd, const M: usize, const N: usize>(
-        &self,
-        simd: S,
-        Pass { rows, columns, offset, sizes, id }: Pass<M, N>,
-        entries: &mut Vec<Entry>,
-    ) {
-        let reach = self.thickness + self.closing + self.skin;
-        let is_mirrored = M == N && std::ptr::eq(self.patches[0], self.patches[1]);
-        let mut blocks = 0_u32;
-        for (block, lanes) in columns.iter().enumerate() {
-            blocks |=
-                u32::from(near(simd, lanes, [offset, offset + sizes[0]], reach) != 0) << block;
+    fn boxes(&self) -> &[Boxes; MOST_BLOCKS] {
+        &self.loaded.boxes[N - 1]
+    }
+
+    /// For each block, a bit for each feature that is within `reach` of the other patch's `bounds`.
+    #[inline(always)]
+    fn near<S: Simd>(&self, simd: S, bounds: [Vec3; 2], reach: f32) -> u128 {
+        let mut masks = [0; 16];
+        for ((mask, boxes), lanes) in masks.iter_mut().zip(self.boxes()).zip(&self.features.blocks) {
+            *mask = near(simd, boxes, bounds, reach) & lanes.used;
         }
-        for (row_block, row_lanes) in rows.iter().enumerate() {
-            for row_lane in bits(near(simd, row_lanes, [-offset, sizes[1] - offset], reach)) {
-                let corner = |of: &[[f32; LANES]; 3]| {
-                    Vec3::new(of[0][row_lane], of[1][row_lane], of[2][row_lane])
-                };
-                let own = [corner(&row_lanes.min) + offset, corner(&row_lanes.max) + offset];
-                let row = row_block * LANES + row_lane;
-                let mut vertices = [0; 4];
-                for (vertex, lanes) in vertices.iter_mut().zip(&row_lanes.vertices) {
-                    *vertex = lanes[row_lane];
-                }
-                for block in
-                    bits(if is_mirrored { blocks >> row_block << row_block } else { blocks })
-                {
-                    let lanes = &columns[block];
-                    let mut found =
-                        near(simd, lanes, own, reach) & !sharing(simd, lanes, &vertices[..M]);
-                    if is_mirrored && block == row_block {
-                        found = found >> row_lane << row_lane;
-                    }
-                    for lane in bits(found) {
-                        for (vertex, lanes) in vertices[M..].iter_mut().zip(&lanes.vertices) {
-                            *vertex = lanes[lane];
-                        }
-                        let id = id | (row << 8 | (block * LANES + lane)) as u32;
-                        entries.push(Entry { vertices, id });
-                    }
-                }
+        u128::from_le_bytes(masks)
+    }
+
+    #[inline(always)]
+    fn vertex(&self, corner: u8) -> u32 {
+        self.placed.first + self.placed.patch.vertices[usize::from(corner)]
+    }
+}
+
+impl Pass {
+    /// Adds to `list`, with `id` as the high bits of the ids.
+    fn run<const M: usize, const N: usize>(&mut self, query: &Query, rows: Side<M>, columns: Side<N>, id: u32, list: &mut Entries) {
+        dispatch!(phys_lanes::level(), simd => {
+            self.overlap(simd, query, rows, columns);
+            self.boxed.clear();
+            self.corners.clear();
+            self.masks.for_each(#[inline(always)] |pair| {
+                let ([row, column], mut corners) = (Boxed(pair).row_and_column(), [0; 4]);
+                corners[..M].copy_from_slice(&rows.features.list[row]);
+                corners[M..].copy_from_slice(&columns.features.list[column]);
+                self.boxed.push(Boxed(pair));
+                self.corners.push(corners);
+            });
+            super::dbg::add(7,self.boxed.len()); // DBG
+            self.measure::<_, M>(simd, query, [rows.loaded, columns.loaded]);
+            self.masks.for_each(#[inline(always)] |place| {
+                let place = usize::from(place);
+                let corners = self.corners[place];
+                let vertices = from_fn(|own| if own < M { rows.vertex(corners[own]) } else { columns.vertex(corners[own]) });
+                let [clearance, thickness] = self.measured[place / LANES].each_ref().map(|own| own[place % LANES]);
+                list.push(Entry { vertices, id: id | u32::from(self.boxed[place].0), thickness }, clearance);
+            });
+        });
+    }
+
+    /// Marks the pairs whose boxes are near, but for those that share a vertex.
+    #[inline(always)]
+    fn overlap<S: Simd, const M: usize, const N: usize>(&mut self, simd: S, query: &Query, rows: Side<M>, columns: Side<N>) {
+        let reach = query.thickness + query.closing + query.skin;
+        let near_columns = columns.near(simd, rows.loaded.bounds, reach).to_le_bytes();
+        let blocks = near_columns.iter().filter(|&&mask| mask != 0).count();
+        let is_mirrored = M == N && std::ptr::eq(rows.placed, columns.placed);
+        let is_joined = rows.placed.owner == columns.placed.owner;
+        let mut near_rows = if blocks > 0 { rows.near(simd, columns.loaded.bounds, reach) } else { 0 };
+        let count = near_rows.count_ones() as usize;
+        self.rows.resize(MOST_FEATURES, Row::default());
+        for own in &mut self.rows[..count] {
+            let row = near_rows.trailing_zeros() as usize;
+            near_rows &= near_rows - 1;
+            let (block, lane) = (row / LANES, row % LANES);
+            let corners = rows.boxes()[block].each_ref();
+            own.bounds = corners.map(|[x, y, z]| Vec3::new(x[lane], y[lane], z[lane]));
+            for (vertex, lanes) in own.vertices.iter_mut().zip(&rows.features.blocks[block].vertices) {
+                *vertex = if is_joined { lanes[lane] } else { u32::MAX };
+            }
+            own.number = row as u16;
+        }
+        let mut masks = self.masks.begin(count * blocks);
+        for (block, lanes) in columns.features.blocks.iter().enumerate() {
+            let (boxes, vertices, used) = (columns.boxes()[block], lanes.vertices, near_columns[block]);
+            let count = if used == 0 { 0 } else if is_mirrored { count.min((block + 1) * LANES) } else { count };
+            let (masks, firsts) = masks.take(count);
+            for ((mask, first), row) in masks.iter_mut().zip(firsts).zip(&self.rows) {
+                *mask = near(simd, &boxes, row.bounds, reach) & !sharing(simd, &vertices, &row.vertices[..M]) & used;
+                *first = Boxed::first(block, row.number);
+            }
+            if is_mirrored {
+                masks.iter_mut().skip(block * LANES).enumerate().for_each(|(lane, mask)| *mask &= u8::MAX << lane);
             }
         }
     }
 
-    /// Keeps the entries that are near, and not just their boxes.
+    /// Marks the boxed pairs that are near, and not just their boxes. The rows have `M` corners.
     #[inline(always)]
-    fn measure<S: Simd>(&self, simd: S, sides: Sides, boxed: &[Entry], list: &mut Entries) {
-        for batch in boxed.chunks(LANES) {
-            let lanes = lanes_of(batch, |entry| entry.vertices);
-            let distance = sides.closest(&gather_pairs(simd, &self.vertices.ends, &lanes)).distance;
-            let (clearance, mut thickness) =
-                (distance - self.closing, distance.constant(self.thickness));
-            if let Some(rest) = self.rest {
-                let at_rest = sides.closest(&gather_pairs(simd, rest, &lanes)).distance;
-                thickness = thickness.at_most(at_rest * REST_SHARE);
+    fn measure<S: Simd, const M: usize>(&mut self, simd: S, query: &Query, [rows, columns]: [&Loaded; 2]) {
+        let (sides, count) = (if M == 1 { Sides::PointFace } else { Sides::EdgeEdge }, self.corners.len());
+        self.corners.resize(count.next_multiple_of(LANES), [0; 4]);
+        let batches = self.corners.as_chunks::<LANES>().0;
+        self.measured.resize(self.measured.len().max(batches.len()), Default::default());
+        let mut masks = self.masks.begin(batches.len());
+        let (masks, firsts) = masks.take(batches.len());
+        for (batch, (corners, measured)) in batches.iter().zip(&mut self.measured).enumerate() {
+            let ends = gather_corners::<S, M>(simd, [&rows.ends, &columns.ends], corners);
+            let clearance = sides.closest(&ends).distance - query.closing;
+            let mut thickness = clearance.constant(query.thickness);
+            if query.is_thick {
+                let rest = gather_corners::<S, M>(simd, [&rows.rest, &columns.rest], corners);
+                thickness = thickness.at_most(sides.closest(&rest).distance * REST_SHARE);
             }
-            let is_near = clearance.simd_lt(thickness + self.skin).to_bitmask() as u32;
-            for lane in bits(is_near & ((1 << batch.len()) - 1)) {
-                list.push(batch[lane], thickness[lane], clearance[lane]);
-                super::dbg::add(8, 1); // DBG
-            }
+            let used = u8::MAX >> (LANES * (batch + 1)).saturating_sub(count);
+            masks[batch] = clearance.simd_lt(thickness + query.skin).to_bitmask() as u8 & used;
+            firsts[batch] = (batch * LANES) as u16;
+            *measured = [clearance.into(), thickness.into()];
         }
     }
 }
 
-/// A bit for each box that is within `reach` of the one from `min` to `max`.
 #[inline(always)]
-fn near<S: Simd, const N: usize>(
-    simd: S,
-    lanes: &BoxLanes<N>,
-    [min, max]: [Vec3; 2],
-    reach: f32,
-) -> u32 {
+fn gather_corners<S: Simd, const M: usize>(simd: S, points: [&[Quad; 256]; 2], corners: &[[u8; 4]; LANES]) -> [Vector<f32x8<S>>; 4] {
+    let mut vectors = [Vector([f32x8::splat(simd, 0.0); 3]); 4];
+    for (corner, vector) in vectors.iter_mut().enumerate() {
+        let points = points[usize::from(corner >= M)];
+        *vector = gather(simd, #[inline(always)] |lane| points[usize::from(corners[lane][corner])]).0;
+    }
+    vectors
+}
+
+#[inline(always)]
+fn find_boxes<S: Simd, const N: usize>(simd: S, points: &[Quad; 256], features: &Features<N>, boxes: &mut [Boxes]) {
+    for (block, boxes) in features.blocks.iter().zip(boxes) {
+        let (mut min, mut max) = ([f32x8::splat(simd, f32::INFINITY); 3], [f32x8::splat(simd, f32::NEG_INFINITY); 3]);
+        for lanes in &block.corners {
+            let next = gather(simd, #[inline(always)] |lane| points[usize::from(lanes[lane])]).0;
+            for axis in 0..3 {
+                (min[axis], max[axis]) = (min[axis].at_most(next.0[axis]), max[axis].at_least(next.0[axis]));
+            }
+        }
+        *boxes = [Vector(min).rows(), Vector(max).rows()];
+    }
+}
+
+/// A bit for each of `boxes` that is within `reach` of the one from `min` to `max`.
+#[inline(always)]
+fn near<S: Simd>(simd: S, boxes: &Boxes, [min, max]: [Vec3; 2], reach: f32) -> u8 {
     let zero = f32x8::splat(simd, 0.0);
     let mut square = zero;
     for axis in 0..3 {
-        let below = f32x8::simd_from(simd, lanes.min[axis]) - max[axis];
-        let above = zero.constant(min[axis]) - f32x8::simd_from(simd, lanes.max[axis]);
+        let below = f32x8::simd_from(simd, boxes[0][axis]) - max[axis];
+        let above = zero.constant(min[axis]) - f32x8::simd_from(simd, boxes[1][axis]);
         let gap = below.at_least(above).at_least(zero);
         square += gap * gap;
     }
-    square.simd_lt(reach * reach).to_bitmask() as u32 & lanes.used
+    square.simd_lt(reach * reach).to_bitmask() as u8
 }
 
-/// A bit for each element that has one of `vertices`.
+/// A bit for each lane that has one of `vertices`.
 #[inline(always)]
-fn sharing<S: Simd, const N: usize>(simd: S, lanes: &BoxLanes<N>, vertices: &[u32]) -> u32 {
-    let mut shared = 0;
-    for &corners in &lanes.vertices {
+fn sharing<S: Simd, const N: usize>(simd: S, lanes: &[[u32; LANES]; N], vertices: &[u32]) -> u8 {
+    let mut shared = u32x8::simd_from(simd, lanes[0]).simd_eq(vertices[0]);
+    for &corners in lanes {
         for &vertex in vertices {
-            shared |= u32x8::simd_from(simd, corners).simd_eq(vertex).to_bitmask() as u32;
+            shared |= u32x8::simd_from(simd, corners).simd_eq(vertex);
         }
     }
-    shared
-}
-
-/// The places of the set bits, from the lowest.
-#[inline(always)]
-pub(super) fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(place)
-    })
+    shared.to_bitmask() as u8
 }
