@@ -39,4 +39,5 @@ mod solids;
 mod springs;
 mod stacks;
 mod store;
+mod tangles;
 mod threads;

@@ -25,6 +25,7 @@ mod sources;
 mod spring;
 mod step;
 mod sync;
+mod tangles;
 
 pub use active::Active;
 pub use builder::BodyBuilder;
@@ -65,6 +66,7 @@ pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use snapshot::stored;
 pub use spring::Spring;
+pub use tangles::Tangle;
 
 /// The vector instructions that steps use on this processor, such as `"avx2"`. It is `"off"`
 /// when the environment has `PHYS_SIMD=off`. The choice never changes a result.

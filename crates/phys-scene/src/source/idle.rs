@@ -54,8 +54,7 @@ struct Survey<'a> {
 
 impl Source {
     /// A sentence for each setting that can have no effect, such as a material that nothing uses.
-    /// `scene` is the one that it built.
-    pub fn warnings(&self, scene: &Scene) -> Vec<String> {
+    pub(super) fn idle_settings(&self, scene: &Scene) -> Vec<String> {
         let survey = Survey::of(self, scene);
         let mut warnings = Vec::new();
         let single = ["simulation", "contact"]

@@ -2,6 +2,7 @@
 
 mod explain;
 mod idle;
+mod tangled;
 
 use std::{
     fmt::Write,
@@ -166,6 +167,12 @@ impl Source {
     /// The path of the latest override.
     pub(crate) fn last_set(&self) -> &[String] {
         self.overrides.last().map_or(&[], |set| &set.path)
+    }
+
+    /// A sentence for each setting that can have no effect, such as a material that nothing uses, and
+    /// for each deformable that starts tangled. `scene` is the one that it built.
+    pub fn warnings(&self, scene: &Scene) -> Vec<String> {
+        [self.idle_settings(scene), tangled::warnings(scene)].concat()
     }
 
     /// The scene as TOML, with its overrides applied and its paths absolute. It builds the same
