@@ -158,6 +158,59 @@ fn a_fast_surface_passes_through_nothing() {
 }
 
 #[test]
+fn a_capsule_is_lifted_and_rolls_on_a_belt() {
+    let capsule = "body.log = { capsule = { radius = 0.1, length = 0.4 }, mass = 1, position = [0.1, 0.1, 0.2], rotation = { axis = [1, 0, 0], angle_degrees = 90 } }";
+    let log = run(&lift().scene(&[capsule]), "").body("log");
+    near_vector(log.position, [0.1, 0.6, 0.2], 2e-3);
+    near(log.velocity.y, 1.0, 0.02);
+
+    // It ends at k / (1 + k) of the belt's speed, where I = k m r². Its caps are a quarter of its mass.
+    let belt = Character::deck(|vertex, time| vertex + DVec3::X * time);
+    let k = 0.75 * 0.5 + 0.25 * 0.4;
+    near(run(&belt.scene(&[capsule]), "").body("log").velocity.x, k / (1.0 + k), 0.01);
+}
+
+#[test]
+fn keyframes_add_to_a_cache() {
+    // The keyframes turn the deck over, so that the cache lowers it as they raise it.
+    let over = "rotation = { axis = [0, 0, 1], angle_degrees = 180 }";
+    let changes = format!(
+        "mesh.m.keyframes=[{{ time = 0, position = [0, 0, 0], {over} }}, {{ time = 1, position = [0, 1.5, 0], {over} }}]"
+    );
+    let done = run(&lift().scene(&[SHEET, BALL, BOX]), &changes);
+    near(mean(&done.points("c")).y, 1.005, 2e-3);
+    near_vector(done.body("ball").position, [1.1, 1.2, 0.7], 3e-3);
+    near_vector(done.body("box").position, [-1.0, 1.1, 1.0], 3e-3);
+    near(done.body("ball").velocity.y, 0.5, 0.02);
+}
+
+#[test]
+fn a_body_that_is_struck_towards_the_mesh_meets_it_in_that_step() {
+    let slow = Character::deck(|vertex, time| vertex + DVec3::Y * (0.01 * time));
+    // The hammer passes through the mesh, so only the ball can call for its triangles.
+    let scene = slow.scene(&[
+        "body.ball = { sphere = 0.05, mass = 1, position = [0.1, 0.3, 0.2] }",
+        "body.hammer = { sphere = 0.05, mass = 1, position = [0.1, 0.41, 0.2], velocity = [0, -30, 0], layers = [1] }",
+    ]);
+    let changes = "simulation.gravity=[0,0,0]; material.default.restitution=1; mesh.m.collides_with=[0]; simulation.duration=1/60";
+    let ball = run(&scene, changes).body("ball");
+    // It takes the hammer's speed, and goes 0.49 m: 0.25 m down, and the rest back up.
+    near(ball.velocity.y, 30.02, 1e-3);
+    near(ball.position.y, 0.29, 1e-3);
+    same_bits(&source(&format!("{scene}\n{SHEET}"), &format!("{changes}; simulation.duration=1")));
+}
+
+#[test]
+fn the_substeps_that_a_turning_surface_needs_are_foretold() {
+    let table = Character::deck(|vertex, time| DQuat::from_rotation_y(28.0 * time) * vertex);
+    let mut scene = source(&table.scene(&[BALL]), "").build().unwrap();
+    let foretold = scene.physics.substeps(&scene.world, scene.dt).unwrap();
+    // A substep may turn it by 0.05 radians.
+    assert!(foretold >= 9, "{foretold}");
+    assert_eq!(foretold, scene.step().unwrap().substeps);
+}
+
+#[test]
 fn hair_is_lifted() {
     let lift = lift();
     for solver in ["", "hair.h.solver=implicit"] {

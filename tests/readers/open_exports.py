@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import skirt
 from numpy.testing import assert_allclose, assert_array_equal
 
 SCENE = Path(__file__).resolve().parent.parent / "files" / "busy.toml"
@@ -210,6 +211,37 @@ def check_blender(run: Run) -> None:
         assert_allclose(ramp.matrix_world.determinant(), int(frame < 8), atol=SINGLE_PRECISION)
 
 
+def check_garment(run: Run) -> None:
+    """The cache of cloth from a file plays on that file, which has a seam and texture coordinates."""
+    import bpy
+
+    scene = skirt.write(run.out.with_name("skirt"))
+    dance = Run(run.program, scene.with_name("out"))
+    options = ["--out", str(dance.out), "--frames", "csv,pc2", "--every", "0.25", "--steps", "75"]
+    dance.ask("run", str(scene), *options)
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.obj_import(filepath=str(scene.with_name("skirt.obj")))
+    worn = bpy.context.selected_objects[0]
+    rest = np.array([vertex.co for vertex in worn.data.vertices])
+    assert len(np.unique(rest, axis=0)) == len(rest) - skirt.DOWN
+    assert_allclose(rest, dance.table(0, "skirt")[XYZ], atol=SINGLE_PRECISION)
+    cache = worn.modifiers.new("cache", "MESH_CACHE")
+    cache.cache_format, cache.filepath = "PC2", str(dance.frames / "points.skirt.pc2")
+    for frame in range(len(dance.times)):
+        bpy.context.scene.frame_set(frame)
+        mesh = worn.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        points = np.array([vertex.co for vertex in mesh.vertices])
+        assert_allclose(points, dance.table(frame, "skirt")[XYZ], atol=SINGLE_PRECISION)
+        rings = points.reshape(skirt.DOWN, -1, 3)
+        assert_array_equal(rings[:, 0], rings[:, -1])
+        # Each corner keeps the texture coordinates of its vertex.
+        ring, place = np.divmod([loop.vertex_index for loop in mesh.loops], skirt.AROUND + 1)
+        uvs = np.c_[place / skirt.AROUND, ring / (skirt.DOWN - 1)]
+        assert_allclose([own.uv for own in mesh.uv_layers[0].data], uvs, atol=SINGLE_PRECISION)
+    assert np.abs(points - rest).max() > 0.1
+
+
 def check_schema(run: Run) -> None:
     from jsonschema.validators import validator_for
 
@@ -251,7 +283,7 @@ def main(program: str, *, in_blender: bool) -> None:
         "taplo": check_taplo,
     }
     if in_blender:
-        checks = {"bpy": check_blender}
+        checks = {"bpy": check_blender, "bpy, on a garment's own file,": check_garment}
     with tempfile.TemporaryDirectory() as folder:
         run, saved = Run(program, Path(folder) / "out"), str(Path(folder) / "saved")
         options = ["--out", str(run.out), "--checkpoint", saved, "--every", "0.1", "--contacts"]

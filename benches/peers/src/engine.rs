@@ -50,12 +50,16 @@ impl Engine {
             Self::Phys(program) => {
                 let mut command = Command::new(program);
                 command.args(["run", "--json", "--every", "1e9", "--out"]).arg(folder.path());
+                if job.is_cloth() {
+                    command.arg(format!("--set=cloth.sheet.self_collision={}", job.self_contact));
+                }
                 command
             }
             Self::Jolt(program) => return jolt::run(program, job, folder.path()),
             Self::Rapier | Self::Plain => {
                 let mut command = Command::new(std::env::current_exe()?);
                 command.arg(format!("--as-{}", self.name().to_lowercase())).arg(folder.path());
+                command.args(job.self_contact.then_some("--self-contact"));
                 command
             }
         };

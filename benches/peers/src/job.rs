@@ -12,7 +12,23 @@ use wait4::Wait4;
 pub struct Job<'a> {
     pub scene: &'a str,
     pub threads: usize,
+    /// Whether cloth meets itself. Jolt's cannot.
+    pub self_contact: bool,
 }
+
+impl Job<'_> {
+    pub fn is_cloth(&self) -> bool {
+        self.scene.starts_with("cloth")
+    }
+
+    /// The scene, as the table names it.
+    pub fn label(&self) -> String {
+        format!("`{}`{}", self.scene, if self.self_contact { ", self-contact" } else { "" })
+    }
+}
+
+/// That of the built-in sheets, in kilograms.
+pub const CLOTH_MASS: f64 = 0.8;
 
 pub struct Run {
     pub step_ms: f64,

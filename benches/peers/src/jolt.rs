@@ -17,7 +17,7 @@ use phys_scene::{
 };
 
 use crate::{
-    job::{Job, Run, finish, load, slabs},
+    job::{CLOTH_MASS, Job, Run, finish, load, slabs},
     quality,
 };
 
@@ -25,8 +25,6 @@ const FLAGS: &str = "-std=c++17 -O3 -march=native -DNDEBUG -fno-rtti -fno-except
 
 /// Jolt's iterations for each point along a side. Fewer let the cloth stretch by more than 1%.
 const ITERATIONS_PER_POINT: f64 = 24.0 / 128.0;
-
-const CLOTH_MASS: f64 = 0.8;
 
 /// Soft enough to drape. Jolt's larger cloth blows up at most other values, even 0.03 and 0.06.
 const DIAGONAL_COMPLIANCE: f64 = 0.04;

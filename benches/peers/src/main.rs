@@ -7,29 +7,41 @@ mod lammps;
 mod plain;
 mod quality;
 mod rapier;
+mod rapier_cloth;
 mod table;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 use crate::{engine::Engine, job::Job, table::Table};
 
-/// The scenes of the manual's table, and whether each takes Jolt in place of its usual peer.
-const MANUAL: [(&str, bool); 12] = [
-    ("pile", false),
-    ("pile", true),
-    ("pile-100k", false),
-    ("terrain", false),
-    ("gas-100k", true),
-    ("boxes", false),
-    ("boxes-random", false),
-    ("cloth-128", true),
-    ("cloth-256", true),
-    ("hair", false),
-    ("springs", false),
-    ("hertz", false),
+/// How a scene is compared.
+#[derive(Clone, Copy, PartialEq)]
+enum Variant {
+    Usual,
+    /// With Jolt in place of the usual peer.
+    Jolt,
+    /// Cloth meets itself, beside Rapier's.
+    SelfContact,
+}
+
+/// The rows of the manual's table.
+const MANUAL: [(&str, Variant); 13] = [
+    ("pile", Variant::Usual),
+    ("pile", Variant::Jolt),
+    ("pile-100k", Variant::Usual),
+    ("terrain", Variant::Usual),
+    ("gas-100k", Variant::Jolt),
+    ("boxes", Variant::Usual),
+    ("boxes-random", Variant::Usual),
+    ("cloth-128", Variant::Jolt),
+    ("cloth-256", Variant::Jolt),
+    ("cloth-128", Variant::SelfContact),
+    ("hair", Variant::Usual),
+    ("springs", Variant::Usual),
+    ("hertz", Variant::Usual),
 ];
 
 /// Times built-in scenes in phys and in a peer: LAMMPS for `springs` and `hertz`, Jolt for cloth, plain code
@@ -50,6 +62,9 @@ struct Arguments {
     /// Take Jolt as the peer of rigid scenes too
     #[arg(long)]
     jolt: bool,
+    /// Let cloth meet itself, and take Rapier as its peer
+    #[arg(long, conflicts_with = "jolt", requires = "scenes")]
+    self_contact: bool,
     /// Be the plain hair's process, and write the final state into this folder
     #[arg(long, hide = true)]
     as_plain: Option<PathBuf>,
@@ -64,7 +79,8 @@ struct Arguments {
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     if let Some(output) = &arguments.as_rapier {
-        return rapier::run(&arguments.scenes[0], arguments.threads, output);
+        let Arguments { threads, self_contact, .. } = arguments;
+        return rapier::run(&Job { scene: &arguments.scenes[0], threads, self_contact }, output);
     }
     if let Some(folder) = &arguments.as_plain {
         return plain::run(&arguments.scenes[0], folder);
@@ -73,17 +89,26 @@ fn main() -> Result<()> {
         return job::be_parent(&arguments.scenes);
     }
     let phys = Engine::build_phys()?;
-    let named: Vec<_> = arguments.scenes.iter().map(|scene| (&**scene, arguments.jolt)).collect();
+    let variant = match arguments {
+        Arguments { jolt: true, .. } => Variant::Jolt,
+        Arguments { self_contact: true, .. } => Variant::SelfContact,
+        _ => Variant::Usual,
+    };
+    let named: Vec<_> = arguments.scenes.iter().map(|scene| (&**scene, variant)).collect();
     let mut table = Table::default();
-    for &(scene, takes_jolt) in if named.is_empty() { &MANUAL[..] } else { &named } {
+    for &(scene, variant) in if named.is_empty() { &MANUAL[..] } else { &named } {
+        let self_contact = variant == Variant::SelfContact;
+        let job = Job { scene, threads: arguments.threads, self_contact };
+        ensure!(job.is_cloth() || !self_contact, "--self-contact is for cloth, not for {scene}");
         let peer = match scene {
             _ if arguments.alone => None,
             "springs" | "hertz" | "hertz-100k" => Some(Engine::Lammps),
             "hair" => Some(Engine::Plain),
-            _ if takes_jolt || scene.starts_with("cloth") => Some(Engine::Jolt(jolt::build()?)),
+            _ if self_contact => Some(Engine::Rapier),
+            _ if variant == Variant::Jolt || job.is_cloth() => Some(Engine::Jolt(jolt::build()?)),
             _ => Some(Engine::Rapier),
         };
-        let (job, mut runs) = (Job { scene, threads: arguments.threads }, [Vec::new(), Vec::new()]);
+        let mut runs = [Vec::new(), Vec::new()];
         for _ in 0..arguments.rounds {
             for (engine, runs) in std::iter::once(&phys).chain(&peer).zip(&mut runs) {
                 let run = engine.run(&job)?;
@@ -92,7 +117,7 @@ fn main() -> Result<()> {
             }
         }
         if let Some(peer) = peer {
-            table.add(scene, peer.name(), &runs);
+            table.add(&job.label(), peer.name(), &runs);
         }
     }
     print!("{table}");

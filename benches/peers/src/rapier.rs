@@ -6,27 +6,31 @@ use anyhow::{Context, Result, bail};
 use phys_scene::{
     Scene,
     phys_world::{
-        BodyId, Form, Mass, MaterialId, Orientation, Plane, Position, Shape, Surface, Velocity,
+        BodyId, Form, Mass, MaterialId, Motion, Orientation, Plane, Position, Shape, Surface, Velocity,
         glam::DVec3,
     },
 };
 use rapier3d::prelude::*;
 
-use crate::job::{load, slabs};
+use crate::{job::{Job, load, slabs}, rapier_cloth};
 
-pub fn run(name: &str, threads: usize, folder: &Path) -> Result<()> {
-    let scene = load(name)?;
+pub fn run(job: &Job, folder: &Path) -> Result<()> {
+    let scene = load(job.scene)?;
     let (mut world, bodies) = convert(&scene)?;
+    let cloth = rapier_cloth::add(&mut world, &scene, job.self_contact)?;
     let steps = scene.step_count();
     drop(scene);
 
-    let took = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+    let took = rayon::ThreadPoolBuilder::new().num_threads(job.threads).build()?.install(|| {
         let start = Instant::now();
         (0..steps).for_each(|_| world.step());
         start.elapsed()
     });
     println!("{{\"step_ms\": {}}}", 1e3 * took.as_secs_f64() / steps as f64);
 
+    if let Some(cloth) = cloth {
+        return cloth.write(&world, folder);
+    }
     let mut table = "id,name,x,y,z,vx,vy,vz,wx,wy,wz,qx,qy,qz,qw".to_owned();
     for (id, handle) in bodies {
         let body = &world.bodies[handle];
@@ -45,9 +49,9 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
     let (mut world, mut bodies) = (PhysicsWorld::new(), Vec::new());
     world.gravity = narrow(scene.physics.settings.gravity);
     world.integration_parameters.dt = scene.dt as f32;
-    for (&id, shape, position, orientation, velocity, mass, &material) in scene
+    for (&id, shape, position, orientation, velocity, mass, &motion, &material) in scene
         .world
-        .query::<(&BodyId, &Shape, &Position, &Orientation, &Velocity, &Mass, &MaterialId)>()
+        .query::<(&BodyId, &Shape, &Position, &Orientation, &Velocity, &Mass, &Motion, &MaterialId)>()
         .iter()
     {
         let material =
@@ -56,7 +60,9 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
             collider.friction(material.friction() as f32).restitution(material.restitution() as f32)
         };
         if let Some(primitive) = shape.primitive() {
-            let body = RigidBodyBuilder::dynamic()
+            let is_dynamic = motion == Motion::Dynamic;
+            let kind = if is_dynamic { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
+            let body = RigidBodyBuilder::new(kind)
                 .translation(narrow(position.0))
                 .rotation(narrow(orientation.0.to_scaled_axis()))
                 .linvel(narrow(velocity.0))
@@ -109,6 +115,6 @@ fn walls(planes: &[Plane], origin: DVec3) -> Vec<ColliderBuilder> {
     slabs(planes).map(slab).collect()
 }
 
-fn narrow(vector: DVec3) -> Vector {
+pub fn narrow(vector: DVec3) -> Vector {
     Vector::from_array(vector.as_vec3().to_array())
 }

@@ -15,7 +15,7 @@ pub struct Table {
 
 impl Table {
     /// Takes the runs of phys and of the peer, round by round.
-    pub fn add(&mut self, scene: &str, peer: &str, runs @ [ours, theirs]: &[Vec<Run>; 2]) {
+    pub fn add(&mut self, label: &str, peer: &str, runs @ [ours, theirs]: &[Vec<Run>; 2]) {
         let ratios = ours.iter().zip(theirs).map(|(ours, theirs)| theirs.step_ms / ours.step_ms);
         let [least, median, most] = spread(ratios);
         let medians =
@@ -23,7 +23,7 @@ impl Table {
         let ([our_ms, their_ms], [our_mb, their_mb]) =
             (medians(|run| run.step_ms), medians(Run::peak_megabytes));
         self.rows.push(format!(
-            "| `{scene}` | {peer} | **{median:.1}** | {least:.1} to {most:.1} \
+            "| {label} | {peer} | **{median:.1}** | {least:.1} to {most:.1} \
              | {our_ms:.1} / {their_ms:.1} | {our_mb:.0} / {their_mb:.0} | {} | {} |",
             ours[0].quality, theirs[0].quality
         ));

@@ -196,11 +196,6 @@ impl Physics {
         scene.overlaps().map_err(|reason| pairing.blame(reason))
     }
 
-    fn go_back(&mut self, world: &World, tables: &Tables) -> Result<(), StepError> {
-        self.roll_back();
-        self.sync_in(world, tables).map(drop)
-    }
-
     fn search(
         &self,
         deformables: &[&Deformable],

@@ -1,7 +1,7 @@
 //! Takes the meshes that have a point cache through a step.
 //!
-//! Deformables meet the sweep itself. For the rigid solver each triangle becomes a *facet*: an
-//! obstacle of its own, with the rigid motion that best fits its corners.
+//! Deformables meet the sweep itself. For the rigid solver each triangle in reach becomes a *facet*:
+//! an obstacle of its own, with the rigid motion that best fits its corners.
 
 use glam::DVec3;
 use hecs::{Entity, World};
@@ -9,9 +9,10 @@ use phys_collide::{MeshSweep, PointCache, Surface, Triangle};
 use phys_contact::{Filter, Obstacle};
 use phys_core::InvalidValue;
 
+use super::reach::Reach;
 use crate::{
     BodyId, Motion, Physics, Shape, StepError,
-    sync::{Facet, Tables},
+    sync::{Facet, Row, Tables},
 };
 
 /// A facet turns at most so many radians in a step. A sliver's corners may ask for any spin.
@@ -23,6 +24,10 @@ pub(crate) struct Deforming {
     pub(crate) sweep: MeshSweep,
     /// Its pose, if no vertex moves in this step.
     still: Option<Surface>,
+    /// The travel that each body is allowed, beyond what is foreseen.
+    extra: f64,
+    /// The mesh as one obstacle, if some of its triangles may have no facet.
+    partial: Option<Obstacle>,
     dt: f64,
 }
 
@@ -40,7 +45,7 @@ impl Deforming {
             }
             let sweep = cache.sweep(start, dt);
             let still = (sweep.top_speed() == 0.0).then(|| cache.surface_at(start));
-            Ok(Self { entity, sweep, still, dt })
+            Ok(Self { entity, sweep, still, extra: 0.0, partial: None, dt })
         });
         each.collect()
     }
@@ -86,31 +91,89 @@ fn fit(triangle: &Triangle, velocities: [DVec3; 3]) -> [DVec3; 2] {
 }
 
 impl Physics {
-    /// Puts facets in the place of each deforming mesh that a dynamic body could meet.
+    /// What `pick` makes of each dynamic body that collides with `whole`, in order of id.
+    fn partners<T: Send>(
+        &self,
+        tables: &Tables,
+        whole: &Obstacle,
+        pick: impl Fn(Entity, &Row) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        self.mirror.select(tables, |member| {
+            let row = tables.row(&member);
+            let collides = row.motion == Motion::Dynamic && row.filter.collides(whole.filter);
+            collides.then(|| pick(member.entity, &row))?
+        })
+    }
+
+    /// The triangles that bodies may reach, in ascending order. `None` if that may be all.
+    fn parts_in_reach(
+        &self,
+        tables: &Tables,
+        mesh: &Deforming,
+        whole: &Obstacle,
+    ) -> Option<Vec<usize>> {
+        // A body may come round the cell, or from another rank.
+        if self.settings.periodic.repeats() || !self.comm().is_alone() || mesh.extra.is_infinite() {
+            return self.partners(tables, whole, |_, _| Some(())).is_empty().then(Vec::new);
+        }
+        let reach = Reach::new(&mesh.sweep, whole, self.settings.gravity, mesh.dt);
+        let ball = |_, body: &Row| reach.ball(body, reach.foreseen(body) + mesh.extra);
+        reach.parts(&self.partners(tables, whole, ball))
+    }
+
+    /// Puts facets in the place of each deforming mesh, wherever a dynamic body could meet it.
     pub(super) fn add_facets(&mut self, tables: &Tables) {
         self.mirror.facets.clear();
-        for mesh in &self.deforming {
+        let mut deforming = std::mem::take(&mut self.deforming);
+        for mesh in &mut deforming {
             let mut members = self.mirror.obstacles.iter();
             let Some(index) = members.position(|own| own.entity == mesh.entity) else { continue };
-            let obstacles = &mut self.scenery.obstacles;
             if let Some(surface) = &mesh.still {
-                obstacles[index].surface = surface.clone();
+                self.scenery.obstacles[index].surface = surface.clone();
                 continue;
             }
-            let whole = obstacles[index].clone();
-            obstacles[index].filter = Filter::new(0, 0);
-            let partners = self.mirror.select(tables, |member| {
-                let row = tables.row(&member);
-                (row.motion == Motion::Dynamic && row.filter.collides(whole.filter)).then_some(())
-            });
-            for part in 0..if partners.is_empty() { 0 } else { mesh.sweep.part_count() } {
+            let whole = self.scenery.obstacles[index].clone();
+            self.scenery.obstacles[index].filter = Filter::new(0, 0);
+            let parts = self.parts_in_reach(tables, mesh, &whole);
+            let is_partial =
+                parts.is_some() && self.comm().is_alone() && self.settings.has_contact();
+            for part in parts.unwrap_or_else(|| (0..mesh.sweep.part_count()).collect()) {
                 let mut facet = mesh.facet(&whole, part);
                 facet.part_of = Some((index, part as u32));
                 let lever = facet.position - whole.position;
                 self.mirror.facets.push(Facet { obstacle: index, part, lever });
-                obstacles.push(facet);
+                self.scenery.obstacles.push(facet);
             }
+            mesh.partial = is_partial.then_some(whole);
         }
+        self.deforming = deforming;
+    }
+
+    /// The furthest that a body has gone towards a mesh, of those that went further than allowed.
+    fn overshoot(&self, tables: &Tables, mesh: &Deforming) -> Option<f64> {
+        let whole = mesh.partial.as_ref()?;
+        let reach = Reach::new(&mesh.sweep, whole, self.settings.gravity, mesh.dt);
+        let travels = self.partners(tables, whole, |entity, body| {
+            let end = self.mirror.store.outcome(entity.id())?;
+            // Its speed tells of a body that has gone out and bounced back.
+            let travel = end.position.distance(body.position).max(end.velocity.length() * mesh.dt);
+            let is_too_far = travel > reach.foreseen(body) + mesh.extra;
+            (is_too_far && reach.ball(body, travel).is_some()).then_some(travel)
+        });
+        travels.into_iter().reduce(f64::max)
+    }
+
+    /// Once the bodies have moved, allows them more travel if any may have passed a triangle that
+    /// had no facet. Tells whether the step must be taken again.
+    pub(super) fn widen_reach(&mut self, tables: &Tables) -> bool {
+        let mut is_wider = false;
+        for index in 0..self.deforming.len() {
+            let Some(travel) = self.overshoot(tables, &self.deforming[index]) else { continue };
+            let extra = &mut self.deforming[index].extra;
+            *extra = if *extra == 0.0 { 2.0 * travel } else { f64::INFINITY };
+            is_wider = true;
+        }
+        is_wider
     }
 }
 

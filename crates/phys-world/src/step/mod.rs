@@ -4,6 +4,7 @@ mod corners;
 mod deform;
 mod emit;
 mod plan;
+mod reach;
 mod sinks;
 mod steer;
 mod substeps;
@@ -87,16 +88,24 @@ impl Physics {
         plan: Plan,
         companion: &mut dyn Companion,
     ) -> Result<StepReport, StepError> {
-        let mut report = StepReport {
+        let blank = StepReport {
             advised_substep: plan.advised_substep,
             loose_springs: self.springs.loose(),
             loose_rods: self.rods.loose(),
             ..StepReport::default()
         };
-        while !self.advance(world, plan, companion, &mut report)? {
-            self.sync_in(world, tables)?;
+        loop {
+            let mut report = blank;
+            while !self.advance(world, plan, companion, &mut report)? {
+                self.sync_in(world, tables)?;
+            }
+            if !self.widen_reach(tables) {
+                let substeps = report.substeps.max(plan.soft_substeps);
+                return Ok(StepReport { substeps, ..report });
+            }
+            self.go_back(world, tables)?;
+            self.limit_for_spin(plan.dt);
         }
-        Ok(StepReport { substeps: report.substeps.max(plan.soft_substeps), ..report })
     }
 
     fn advance(
@@ -128,6 +137,12 @@ impl Physics {
 
     pub(crate) fn roll_back(&mut self) {
         self.solvers.rigid.roll_back(&mut self.mirror.store);
+    }
+
+    /// Readies another try at the step.
+    pub(crate) fn go_back(&mut self, world: &World, tables: &Tables) -> Result<(), StepError> {
+        self.roll_back();
+        self.sync_in(world, tables).map(drop)
     }
 
     fn sync_out(&mut self, world: &World, dt: f64) {

@@ -5,7 +5,7 @@ use phys_contact::Filter;
 use phys_core::check;
 use tracing::{field::Empty, info_span};
 
-use super::corners;
+use super::{Deforming, corners};
 use crate::{
     Physics, StepError,
     solvers::Method,
@@ -28,7 +28,12 @@ impl Physics {
     ///
     /// A deformable may take more while a load stretches it.
     pub fn substeps(&mut self, world: &World, dt: f64) -> Result<u32, StepError> {
-        let plan = self.plan(world, &Tables(&Borrows::of(world)?.tables()), dt)?;
+        check::within("dt", dt, check::DURATION)?;
+        let borrows = Borrows::of(world)?;
+        self.deforming = Deforming::all(world, self.time(), dt)?;
+        let plan = self.plan(world, &Tables(&borrows.tables()), dt);
+        self.deforming.clear();
+        let plan = plan?;
         let of_bodies = self.with_step(world, plan, |solvers, store, step| match plan.method {
             Method::Rigid => {
                 solvers.rigid.most_substeps(store, step, &solvers.needs, &solvers.course)

@@ -93,11 +93,12 @@ impl Physics {
         }
     }
 
-    fn limit_for_contact(&mut self, world: &World, dt: f64) -> Result<(), StepError> {
-        if !self.settings.has_contact() {
-            return Ok(());
+    /// Shortens the substeps near each obstacle that spins, unless the user has set them.
+    pub(super) fn limit_for_spin(&mut self, dt: f64) {
+        if self.settings.substeps.is_some() {
+            return;
         }
-        let (time, solvers) = (self.time(), &mut self.solvers);
+        let solvers = &mut self.solvers;
         for (index, obstacle) in self.scenery.obstacles.iter().enumerate() {
             solvers.needs.limit_near(index, substep_at(obstacle.spin.length() / TURN, dt));
         }
@@ -106,6 +107,14 @@ impl Physics {
                 solvers.needs.limit_near(index, substep_at(twist.spin.length() / TURN, dt));
             }
         }
+    }
+
+    fn limit_for_contact(&mut self, world: &World, dt: f64) -> Result<(), StepError> {
+        if !self.settings.has_contact() {
+            return Ok(());
+        }
+        self.limit_for_spin(dt);
+        let (time, solvers) = (self.time(), &mut self.solvers);
         let forces = Sources {
             world,
             entities: &self.mirror.entities,
