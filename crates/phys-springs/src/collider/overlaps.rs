@@ -1,7 +1,7 @@
 //! Counts the points that touch a collider, from their positions alone.
 
 use glam::DVec3;
-use phys_collide::Ball;
+use phys_collide::{Ball, ColliderTree, SweptBounds};
 use rayon::prelude::*;
 
 use super::ColliderState;
@@ -10,7 +10,7 @@ use super::ColliderState;
 /// surfaces in straight substeps, which leaves them a little outside.
 pub(crate) const TOUCHING: f64 = 0.01;
 
-const BLOCK: usize = 64;
+const CHUNK: usize = 1024;
 
 /// The points that touch something. Internal: no stable API.
 #[doc(hidden)]
@@ -31,31 +31,34 @@ impl Overlaps {
         Self { count: self.count + other.count, deepest: self.deepest.max(other.deepest) }
     }
 
+    /// `point` has this `radius`, and touches within `reach`.
+    pub(crate) fn of_point(point: DVec3, radius: f64, collider: &ColliderState, reach: f64) -> Self {
+        let mut found = Self::default();
+        collider.for_each_near(point, reach, |_, distance| {
+            found = found.join(Self::one(radius - distance));
+        });
+        Self { count: if collider.is_mesh() { found.count.min(1) } else { found.count }, ..found }
+    }
+
     /// `points` have this `radius`, and touch each collider within the distance beside it.
     pub(crate) fn of_points(
         points: &[DVec3],
         radius: f64,
         colliders: &[(&ColliderState, f64)],
     ) -> Self {
-        let of_point = |point: DVec3, collider: &ColliderState, reach: f64| {
+        let mut tree = ColliderTree::default();
+        tree.update(colliders.iter().map(|&(collider, reach)| {
+            let bounds = collider.source.swept_bounds(0.0);
+            SweptBounds { aabb: bounds.aabb.grown(reach), ..bounds }
+        }));
+        let of_point = |&point: &DVec3| {
             let mut found = Self::default();
-            collider.for_each_near(point, reach, |_, distance| {
-                found = found.join(Self::one(radius - distance));
+            tree.for_each_near(&Ball::new(point, 0.0), |index| {
+                let (collider, reach) = colliders[index as usize];
+                found = found.join(Self::of_point(point, radius, collider, reach));
             });
-            Self {
-                count: if collider.is_mesh() { found.count.min(1) } else { found.count },
-                ..found
-            }
+            found
         };
-        let of_block = |block: &[DVec3]| {
-            let (min, max) = phys_core::bounds(block.iter().copied());
-            let bounds = |reach| Ball::new(min.midpoint(max), 0.5 * min.distance(max) + reach);
-            let near = colliders.iter().filter(|(own, reach)| own.may_reach(&bounds(*reach), 0.0));
-            near.flat_map(|&(own, reach)| {
-                block.iter().map(move |&point| of_point(point, own, reach))
-            })
-            .fold(Self::default(), Self::join)
-        };
-        points.par_chunks(BLOCK).with_min_len(16).map(of_block).reduce(Self::default, Self::join)
+        points.par_iter().with_min_len(CHUNK).map(of_point).reduce(Self::default, Self::join)
     }
 }

@@ -257,6 +257,12 @@ impl Collider {
         Ball::new(path.position, self.geometry.outer_radius() + travel)
     }
 
+    /// The most speed that it may have near `ball` within `dt`. Internal: no stable API.
+    #[doc(hidden)]
+    pub fn speed_near(&self, ball: &Ball, dt: f64) -> f64 {
+        ColliderState::new(self).travel(ball, dt) / dt
+    }
+
     /// Whether it may reach `ball` within `dt`.
     pub(crate) fn may_reach(&self, ball: &Ball, dt: f64) -> bool {
         ColliderState::new(self).may_reach(ball, dt)

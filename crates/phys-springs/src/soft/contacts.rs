@@ -9,12 +9,11 @@ use rayon::prelude::*;
 use super::{
     member::Member,
     rigids::Rigids,
-    surface::{Holder, Key, LEAST_LEVERAGE, Surfaces, Touch},
+    surface::{Holder, Key, LEAST_LEVERAGE, Surfaces, Touch, WIDEST_MARGIN},
 };
 use crate::{
     collider::{ColliderState, OPENING, Terms, for_each_in_sight, resolve},
     implicit::{Contact, System},
-    linear::vectors::spread,
 };
 
 /// The search reaches this many times as far as anything is expected to move, and this share of
@@ -62,7 +61,7 @@ impl<'a> ContactSearch<'a> {
         is_solved: bool,
     ) -> bool {
         let h = members[0].h;
-        let has_points = self.find_points(system, members, &rigids.colliders, is_solved);
+        let has_points = self.find_points(system, members, rigids, is_solved);
         let has_touches = self.find_touches(members, rigids, surfaces);
         if is_solved && !has_points && !has_touches {
             return false;
@@ -87,9 +86,10 @@ impl<'a> ContactSearch<'a> {
         &mut self,
         system: &System,
         members: &[Member],
-        colliders: &[ColliderState],
+        rigids: &Rigids,
         is_solved: bool,
     ) -> bool {
+        let colliders = &rigids.colliders;
         let travel = self.travel(system, colliders, is_solved);
         if travel <= self.room {
             return false;
@@ -99,7 +99,7 @@ impl<'a> ContactSearch<'a> {
         let mut found = Vec::new();
         for &[member, first] in self.places {
             self.add_joints(&members[member], first, colliders, &mut found);
-            self.add_contacts(&members[member], first, colliders, &mut found);
+            self.add_contacts(&members[member], first, rigids, &mut found);
         }
         std::mem::replace(&mut self.points, found).len() != self.points.len()
     }
@@ -115,7 +115,7 @@ impl<'a> ContactSearch<'a> {
         if self.rounds > 1 + MOST_ROUNDS {
             return false;
         }
-        surfaces.foresee(members, &rigids.colliders, true);
+        surfaces.foresee(members, &rigids.colliders, WIDEST_MARGIN);
         let mut firsts = vec![None; members.len()];
         self.places.iter().for_each(|&[member, first]| firsts[member] = Some(first));
         let fresh =
@@ -226,57 +226,26 @@ impl<'a> ContactSearch<'a> {
         }
     }
 
-    fn add_contacts(
-        &self,
-        member: &Member,
-        first: usize,
-        colliders: &[ColliderState],
-        found: &mut Vec<RigidContact>,
-    ) {
-        let (starts, count) = (&member.work.starts, member.body.positions.len());
-        let near = colliders.iter().zip(&member.terms).enumerate().filter_map(
-            |(index, (collider, terms))| {
-                let terms = terms.as_ref()?;
-                Some((
-                    index,
-                    collider,
-                    terms,
-                    terms.radius + self.room + collider.travel(&member.reach, member.h),
-                ))
-            },
-        );
-        let near: Vec<_> = near.collect();
-        let of_chunk = |chunk: usize| {
-            let (slots, mut found) = (chunk * CHUNK..count.min((chunk + 1) * CHUNK), Vec::new());
-            let width = spread(slots.clone().map(|slot| starts.get(slot)));
-            for &(index, collider, terms, reach) in &near {
-                if !collider.may_reach(&Ball::new(starts.get(slots.start), width + reach), 0.0) {
-                    continue;
+    fn add_contacts(&self, member: &Member, first: usize, rigids: &Rigids, found: &mut Vec<RigidContact>) {
+        let slots = member.body.pattern.first_touching()..member.body.positions.len();
+        let of_slot = |mut found: Vec<_>, slot: usize| {
+            let (start, is_pin) = (member.work.starts.get(slot), member.body.inverse_masses[slot] == 0.0);
+            let ball = Ball::new(start, self.room);
+            rigids.for_each_near(&ball, &member.terms, |index, terms| {
+                let collider = &rigids.colliders[index];
+                if is_pin && (!collider.is_dynamic() || member.carrier == Some(index)) {
+                    return;
                 }
-                let meets_pins = collider.is_dynamic() && member.carrier != Some(index);
-                for slot in slots
-                    .clone()
-                    .filter(|&slot| slot >= member.body.pattern.first_touching())
-                    .filter(|&slot| meets_pins || member.body.inverse_masses[slot] > 0.0)
-                {
-                    let start = starts.get(slot);
-                    for_each_in_sight(collider, start, reach, terms, |part, seen| {
-                        let contact = Contact {
-                            carry: collider.carry_by(part, start),
-                            ..terms.contact(seen.normal, seen.distance)
-                        };
-                        found.push(self.tie(
-                            first + slot,
-                            index,
-                            start - collider.position,
-                            contact,
-                        ));
-                    });
-                }
-            }
+                let reach = terms.radius + self.room + collider.travel(&ball, member.h);
+                for_each_in_sight(collider, start, reach, terms, |part, seen| {
+                    let carry = collider.carry_by(part, start);
+                    let contact = Contact { carry, ..terms.contact(seen.normal, seen.distance) };
+                    found.push(self.tie(first + slot, index, start - collider.position, contact));
+                });
+            });
             found
         };
-        found.par_extend((0..count.div_ceil(CHUNK)).into_par_iter().flat_map_iter(of_chunk));
+        found.par_extend(slots.into_par_iter().with_min_len(CHUNK).fold(Vec::new, of_slot).flatten_iter());
     }
 
     /// Hands the rigid things the forces that the solver has found.

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 
 use super::{
     member::Member,
+    rigids::Rigids,
     work::{Explicit, Work},
 };
 use crate::{
-    collider::ColliderState,
     fabric::{
         Visitor,
         columns::{Columns, EVEN, ODD, Window},
@@ -23,7 +23,7 @@ use crate::{
 };
 
 impl Member<'_> {
-    pub(super) fn integrate(&mut self, colliders: &[ColliderState]) {
+    pub(super) fn integrate(&mut self, rigids: &Rigids) {
         let (Work { positions, starts, inverse_masses, explicit, pins, .. }, h) =
             (&mut *self.work, self.h);
         (0..3).for_each(|axis| starts.0[axis].copy_from_slice(&positions.0[axis]));
@@ -49,7 +49,7 @@ impl Member<'_> {
             }
         }
 
-        self.find_candidates(colliders);
+        self.find_candidates(rigids);
     }
 
     /// Brings velocities to the end of the step. A touched point keeps its own, so one at rest shows none.

@@ -135,7 +135,7 @@ impl Implicit {
         }
         search.strike(&self.system, rigids, h);
         for &[member, _] in &self.places {
-            members[member].find_candidates(&rigids.colliders);
+            members[member].find_candidates(rigids);
         }
         Ok(())
     }

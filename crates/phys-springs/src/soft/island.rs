@@ -151,7 +151,7 @@ impl<'a> Island<'a> {
         if !hairs.is_empty() {
             hair::advance(hairs, rigids, substep.h);
         }
-        members.par_iter_mut().for_each(|member| member.advance(&rigids.colliders, substep));
+        members.par_iter_mut().for_each(|member| member.advance(rigids, substep));
         if has_bodies && (members.is_empty() || !members.iter().all(Member::is_implicit)) {
             self.coupling.solve(members, rigids, surfaces, self.environment.load(), substep.h);
         }
@@ -182,11 +182,11 @@ impl<'a> Island<'a> {
 
     /// Adds to the colliders' `reactions`, and leaves each member's end in its memory.
     pub(super) fn close(mut self, reactions: &mut [Reaction]) {
-        for (place, &index) in self.indices.iter().enumerate() {
-            reactions[index].add(&self.rigids.colliders[place].recoil.reaction);
-            self.members
-                .iter()
-                .for_each(|member| member.work.regions.credit(place, &mut reactions[index]));
+        for (collider, &index) in self.rigids.colliders.iter().zip(&self.indices) {
+            reactions[index].add(&collider.recoil.reaction);
+        }
+        for (collider, reaction) in self.members.iter().flat_map(|own| own.work.regions.reactions()) {
+            reactions[self.indices[collider]].add(reaction);
         }
         let effort = self.implicit.as_ref().map_or(Effort::default(), |own| own.effort);
         self.members.par_iter_mut().for_each(|member| member.close(effort));

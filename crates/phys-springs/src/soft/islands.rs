@@ -29,9 +29,10 @@ impl<'a> Surroundings<'a, '_> {
     /// Hair that is near nothing dynamic is in none. The rest will be left in its place among `ends`.
     pub(super) fn islands(
         &self,
-        members: Vec<Member<'a>>,
+        mut members: Vec<Member<'a>>,
         ends: &'a mut [Option<Hair>],
     ) -> Result<Vec<Island<'a>>, SoftError> {
+        let member_pairs = self.survey(&mut members);
         let mut nears = members.iter().map(|own| self.near(own)).collect::<Result<Vec<_>, _>>()?;
         let mut hairs = Vec::new();
         for (place, end) in ends.iter_mut().enumerate() {
@@ -41,7 +42,6 @@ impl<'a> Surroundings<'a, '_> {
                 hairs.push((place, end));
             }
         }
-        let member_pairs = self.member_pairs(&members);
         let mut groups = self.join_by_bodies(&nears);
         member_pairs.iter().for_each(|&([a, b], _)| groups.join(a, b));
 

@@ -10,12 +10,14 @@ use rayon::prelude::*;
 use super::{
     hardening::{Hardening, Ledger},
     pace,
+    rigids::Rigids,
     substep::Substep,
+    terms::TermsList,
     work::{Ending, Work},
 };
 use crate::{
     Deformable, Effort, Environment, Method, SoftError,
-    collider::{ColliderState, Terms, ease_speed},
+    collider::{ColliderState, ease_speed},
     fabric::columns::EVEN,
     tethers::Tethers,
 };
@@ -44,6 +46,8 @@ pub(super) struct Member<'a> {
     /// The space that it should stay in.
     pub(super) reach: Ball,
     pub(super) bounds: Aabb,
+    /// That of its fastest point, or of the fastest thing that may strike it.
+    pub(super) speed: f64,
     /// How far from where it starts a point may touch something.
     pub(super) travel: f64,
     /// The substep that it would take on its own, and the one in hand.
@@ -55,8 +59,7 @@ pub(super) struct Member<'a> {
     pub(super) firmness: f64,
     pub(super) ledger: Ledger,
     dt: f64,
-    /// For each of the island's colliders. `None` if the two do not collide.
-    pub(super) terms: Vec<Option<Terms>>,
+    pub(super) terms: TermsList,
     pub(super) carrier: Option<usize>,
     /// Whether the carrier gives way.
     pub(super) is_borne: bool,
@@ -77,7 +80,8 @@ impl<'a> Member<'a> {
             .tethers
             .clone()
             .unwrap_or_else(|| Arc::new(Tethers::of(&body.pattern, &body.inverse_masses)));
-        let (bounds, travel) = body.bounds_and_travel(dt);
+        let (bounds, speed) = body.bounds_and_speed(dt);
+        let travel = body.travel(speed, dt);
         let (terms, carrier, attachments, hardening) = Default::default();
         Ok(Self {
             index,
@@ -88,6 +92,7 @@ impl<'a> Member<'a> {
             method: body.handling.method,
             reach: ball_around(bounds, travel),
             bounds: bounds.grown(travel),
+            speed,
             travel,
             longest,
             h: longest,
@@ -106,23 +111,16 @@ impl<'a> Member<'a> {
         self.method == Method::Implicit
     }
 
-    /// Takes the friction with each of the island's colliders.
-    pub(super) fn join(
-        &mut self,
-        colliders: &[ColliderState],
-        frictions: Vec<Option<f64>>,
-        carrier: Option<usize>,
-    ) {
-        self.carrier = carrier;
-        if let Some(carrier) = carrier.map(|carrier| &colliders[carrier]) {
-            self.attach_pins(carrier);
+    /// Makes room for being thrown by something with this `speed`. Tells whether that took any.
+    pub(super) fn expect_blow(&mut self, speed: f64) -> bool {
+        let is_faster = speed > self.speed;
+        if is_faster {
+            let more = self.body.travel(speed, self.dt) - self.travel;
+            (self.speed, self.travel) = (speed, self.travel + more);
+            self.reach.radius += more;
+            self.bounds = self.bounds.grown(more);
         }
-        let terms = colliders.iter().zip(frictions).enumerate();
-        self.terms = terms
-            .map(|(index, (collider, friction))| {
-                Some(self.terms_with(collider, friction?, carrier == Some(index)))
-            })
-            .collect();
+        is_faster
     }
 
     /// Goes to the start of the step, with substeps of `h`.
@@ -144,7 +142,7 @@ impl<'a> Member<'a> {
             || work.starts.fill(positions.len(), |slot| positions[slot] - velocity(slot) * self.h),
         );
         work.ties.load(pattern, &work.inverse_masses);
-        work.regions.reset(pattern, self.terms.len());
+        work.regions.reset(pattern);
         work.pins.clear();
         work.pins.extend(self.tethers.pins.iter().map(|&slot| positions[slot as usize]));
         if self.method == Method::Explicit {
@@ -166,7 +164,7 @@ impl<'a> Member<'a> {
     }
 
     fn set_substep(&mut self, h: f64) {
-        self.terms.iter_mut().flatten().for_each(|terms| terms.ease *= h / self.h);
+        self.terms.scale_ease(h / self.h);
         self.h = h;
     }
 
@@ -192,18 +190,18 @@ impl<'a> Member<'a> {
 
     /// Moves the points through a substep as if they touched nothing, and finds what they may touch.
     /// Implicit members wait, to move together.
-    pub(super) fn advance(&mut self, colliders: &[ColliderState], substep: Substep) {
+    pub(super) fn advance(&mut self, rigids: &Rigids, substep: Substep) {
         let advance = match self.method {
             Method::Relaxation => Self::relax,
             Method::Explicit => Self::integrate,
             Method::Implicit => return,
         };
-        self.prepare(colliders, substep);
-        advance(self, colliders);
+        self.prepare(&rigids.colliders, substep);
+        advance(self, rigids);
     }
 
     /// Finds what the points may have touched in the moves that they have made.
-    pub(super) fn find_candidates(&mut self, colliders: &[ColliderState]) {
+    pub(super) fn find_candidates(&mut self, rigids: &Rigids) {
         let Work { positions, starts, inverse_masses, regions, .. } = &mut *self.work;
         let (windows, plan) = (
             self.body.pattern.fabric.windows(EVEN, [positions, starts], inverse_masses),
@@ -217,7 +215,7 @@ impl<'a> Member<'a> {
                 &window,
                 moves.fold(0.0, f64::max).sqrt(),
                 plan,
-                colliders,
+                rigids,
                 &self.terms,
             );
         });
@@ -226,9 +224,8 @@ impl<'a> Member<'a> {
     /// Keeps its points out of what does not give way. If they may be `pushed` later, it notes their moves first.
     pub(super) fn meet_walls(&mut self, colliders: &[ColliderState], may_be_pushed: bool) {
         // The implicit solver has already eased its points out.
-        let firm = |terms: &Option<Terms>| terms.map(|terms| Terms { ease: 0.0, ..terms });
-        let firm: Option<Vec<_>> =
-            self.is_implicit().then(|| self.terms.iter().map(firm).collect());
+        let mut firm = self.is_implicit().then(|| self.terms.clone());
+        firm.iter_mut().for_each(|terms| terms.scale_ease(0.0));
         let Work { positions, starts, regions, unwalled, .. } = &mut *self.work;
         unwalled.0.iter_mut().for_each(Vec::clear);
         if regions.has_walls() {
@@ -276,7 +273,7 @@ impl<'a> Member<'a> {
             h: self.h,
             method: self.method,
             effort: if self.is_implicit() { effort } else { Effort::default() },
-            may_be_sunk: self.terms.iter().flatten().any(|terms| terms.exit.is_some()),
+            may_be_sunk: self.terms.iter().any(|(_, terms)| terms.exit.is_some()),
             attachments: self.attachments.iter().map(|attachment| attachment.local).collect(),
             tethers: Some(Arc::clone(&self.tethers)),
         };
@@ -286,12 +283,12 @@ impl<'a> Member<'a> {
 impl Deformable {
     /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
     pub fn reach(&self, dt: f64) -> Ball {
-        let (bounds, travel) = self.bounds_and_travel(dt);
-        ball_around(bounds, travel)
+        let (bounds, speed) = self.bounds_and_speed(dt);
+        ball_around(bounds, self.travel(speed, dt))
     }
 
-    /// The box of its points, and how far from each it may touch something within `dt`.
-    fn bounds_and_travel(&self, dt: f64) -> (Aabb, f64) {
+    /// The box of its points, and a bound on their speeds in a step of `dt`.
+    fn bounds_and_speed(&self, dt: f64) -> (Aabb, f64) {
         let none = [DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO];
         let join = |a: [DVec3; 3], b: [DVec3; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].max(b[2])];
         let points = (&self.positions, &self.velocities).into_par_iter().with_min_len(CHUNK);
@@ -301,10 +298,14 @@ impl Deformable {
         for (&slot, &target) in &self.leads {
             speed = speed.max((target - self.positions[slot]).abs() / dt);
         }
-        let travel = (2.0 * speed.length() + 10.0 * ease_speed(self.pattern.length)) * dt
+        (Aabb { min, max }, speed.length())
+    }
+
+    /// How far from where it starts a point with this `speed` may touch something within `dt`.
+    fn travel(&self, speed: f64, dt: f64) -> f64 {
+        (2.0 * speed + 10.0 * ease_speed(self.pattern.length)) * dt
             + self.pattern.patches().longest_edge
-            + self.handling.thickness;
-        (Aabb { min, max }, travel)
+            + self.handling.thickness
     }
 }
 

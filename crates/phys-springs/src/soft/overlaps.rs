@@ -1,9 +1,11 @@
 //! Counts what deformables and hair touch. It would show a contact that a step had missed.
 
+use std::collections::HashSet;
+
 use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
-use super::{SoftScene, member::Member, surface::Surfaces, surroundings::Surroundings, work::Work};
+use super::{SoftScene, member::Member, surface::{Holder, Surfaces}, surroundings::Surroundings, work::Work};
 use crate::{
     SoftError,
     collider::{ColliderState, Overlaps, TOUCHING},
@@ -15,40 +17,69 @@ impl SoftScene<'_, '_> {
         let mut works: Vec<_> = self.deformables.iter().map(|_| Work::default()).collect();
         let (mut members, mut tree) = (self.members(&mut works)?, ColliderTree::default());
         let surroundings = Surroundings::new(self, &mut tree);
-        let each = members.par_iter_mut().map(|member| surroundings.on_colliders(member));
-        let mut total = each.try_reduce(Overlaps::default, |a, b| Ok(a.join(b)))?;
+        let member_pairs = surroundings.survey(&mut members);
+        let indices: Vec<_> = (0..self.colliders.len()).collect();
+        let colliders = surroundings.states(&indices);
+        let each = members.par_iter_mut().map(|member| {
+            surroundings.join(member, &colliders, &indices);
+            member.on_colliders(&colliders)
+        });
+        let mut total = each.reduce(Overlaps::default, Overlaps::join);
         for place in 0..self.hairs.len() {
             let Some(near) = surroundings.near_hair(place)? else { continue };
             let colliders = surroundings.states(&near);
             let (head, frictions) = surroundings.hair_terms(place, &near);
             total = total.join(self.hairs[place].overlaps(head, &colliders, &frictions));
         }
-        let mut surfaces = Surfaces::new(surroundings.member_pairs(&members));
-        for member in &mut members {
-            let Member { body, work, .. } = member;
+        for Member { body, work, .. } in &mut members {
             work.positions.fill(body.positions.len(), |slot| body.positions[slot]);
-            member.terms.clear();
         }
-        surfaces.restart(&members, &[], self.dt);
-        Ok(total.join(surfaces.overlaps(&members)))
+        let mut surfaces = Surfaces::new(member_pairs);
+        surfaces.restart(&members, &colliders, self.dt);
+        surfaces.foresee(&members, &colliders, TOUCHING as f32);
+        Ok(total.join(between_points(&surfaces, &members, &colliders)))
     }
 }
 
-impl Surroundings<'_, '_> {
-    fn on_colliders(&self, member: &mut Member) -> Result<Overlaps, SoftError> {
-        let near = self.near(member)?;
-        let (colliders, body) = (self.states(&near), member.body);
-        self.join(member, &colliders, &near);
+impl Member<'_> {
+    /// Each collider that its points keep out of, with the distance at which they touch it.
+    fn met<'a>(&self, colliders: &'a [ColliderState<'a>], number: usize) -> Option<(&'a ColliderState<'a>, f64)> {
         // Points next to a pin that was put deep in its carrier are meant to be inside.
-        let met = colliders.iter().zip(&member.terms).filter_map(|(collider, terms)| {
-            let terms = terms.filter(|terms| terms.ease > 0.0)?;
-            Some((collider, terms.radius + TOUCHING * body.pattern.spacing))
-        });
-        let met: Vec<(&ColliderState, f64)> = met.collect();
+        let terms = self.terms.get(number).filter(|terms| terms.ease > 0.0)?;
+        Some((&colliders[number], terms.radius + TOUCHING * self.body.pattern.spacing))
+    }
+
+    fn on_colliders(&self, colliders: &[ColliderState]) -> Overlaps {
+        let body = self.body;
+        let met: Vec<_> = self.terms.iter().filter_map(|(number, _)| self.met(colliders, number)).collect();
         let slots =
             if met.is_empty() { 0..0 } else { body.pattern.first_touching()..body.positions.len() };
         let free = slots.filter(|&slot| body.inverse_masses[slot] > 0.0);
         let points: Vec<_> = free.map(|slot| body.positions[slot]).collect();
-        Ok(Overlaps::of_points(&points, 0.5 * body.handling.thickness, &met))
+        Overlaps::of_points(&points, 0.5 * body.handling.thickness, &met)
     }
+}
+
+/// A touch of a face or an edge counts for its nearest point, unless that touches the same thing itself.
+fn between_points(surfaces: &Surfaces, members: &[Member], colliders: &[ColliderState]) -> Overlaps {
+    let (mut counted, mut deepest) = (HashSet::new(), 0.0_f64);
+    for touch in surfaces.touches() {
+        let (holders, mut corners) = (surfaces.holders(touch), [0, 1, 2, 3]);
+        corners.sort_by(|&a, &b| touch.weights[b].total_cmp(&touch.weights[a]));
+        let Holder::Member { member, slot } = holders[corners[0]] else { continue };
+        let body = members[member].body;
+        let other = match holders[corners[3]] {
+            Holder::Member { member, .. } => Ok(member),
+            Holder::Collider(number) => {
+                let Some((collider, reach)) = members[member].met(colliders, number) else { continue };
+                let is_known = Overlaps::of_point(body.positions[slot], 0.0, collider, reach).count > 0;
+                Err(Some(number).filter(|_| !is_known))
+            }
+        };
+        if body.inverse_masses[slot] > 0.0 {
+            deepest = deepest.max(touch.depth());
+            counted.extend((other != Err(None)).then_some((member, slot, other)));
+        }
+    }
+    Overlaps { count: counted.len(), deepest }
 }

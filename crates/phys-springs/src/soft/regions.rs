@@ -1,14 +1,15 @@
 //! The contacts between a deformable's points and the colliders. A *region* is an even window.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use glam::DVec3;
 use phys_collide::Ball;
 use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
+use super::{rigids::Rigids, terms::TermsList};
 use crate::{
     Reaction,
-    collider::{Candidate, ColliderState, Terms, Wall, collide},
+    collider::{Candidate, ColliderState, Wall, collide},
     fabric::columns::Window,
     pattern::Pattern,
 };
@@ -20,8 +21,9 @@ const SHORTEST_MARGIN: f64 = 0.25;
 /// A point may move this much further than its flight foretells, once its elements have pulled.
 const SURPRISE: f64 = 1.5;
 
-/// Colliders are picked out for this many points at a time.
+/// Colliders are picked out for this many points at a time, or for a group if there are more than a few.
 const BLOCK: usize = 64;
+const FEW: usize = 16;
 const GROUP: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,10 +47,10 @@ pub(super) struct Region {
     bodies: Vec<Candidate>,
     /// How much further the points can move before the lists need renewing.
     room: f64,
-    /// For each collider that does not give way.
-    reactions: Vec<Reaction>,
-    /// The colliders that may reach the region and then one block, each with that reach.
-    close: [Vec<(u32, f64)>; 2],
+    /// Those of the colliders that do not give way.
+    reactions: BTreeMap<usize, Reaction>,
+    /// The colliders that may reach one block, each with that reach.
+    close: Vec<(u32, f64)>,
 }
 
 #[derive(Debug, Default)]
@@ -58,13 +60,10 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn reset(&mut self, pattern: &Pattern, colliders: usize) {
+    pub(super) fn reset(&mut self, pattern: &Pattern) {
         self.plan.first_touching = pattern.first_touching();
         self.list.resize_with(pattern.fabric.tiles.len().div_ceil(2), Region::default);
-        for region in &mut self.list {
-            region.reactions.clear();
-            region.reactions.resize(colliders, Reaction::default());
-        }
+        self.list.iter_mut().for_each(|region| region.reactions.clear());
     }
 
     /// Has the next substep make the lists anew.
@@ -80,8 +79,9 @@ impl Regions {
         self.list.iter().any(|region| !(region.walls.is_empty() && region.triangles.is_empty()))
     }
 
-    pub(super) fn credit(&self, collider: usize, reaction: &mut Reaction) {
-        self.list.iter().for_each(|region| reaction.add(&region.reactions[collider]));
+    /// Each with its collider, which may come several times.
+    pub(super) fn reactions(&self) -> impl Iterator<Item = (usize, &Reaction)> {
+        self.list.iter().flat_map(|region| &region.reactions).map(|(&collider, own)| (collider, own))
     }
 }
 
@@ -98,8 +98,8 @@ impl Region {
         window: &Window,
         travel: f64,
         plan: Plan,
-        colliders: &[ColliderState],
-        terms: &[Option<Terms>],
+        rigids: &Rigids,
+        terms: &TermsList,
     ) {
         self.room -= SURPRISE * travel;
         if self.room >= 0.0 {
@@ -113,31 +113,27 @@ impl Region {
         self.triangles.clear();
         self.bodies.clear();
         let (count, margin) = (window.inverse_masses.len(), self.room + SURPRISE * travel);
-        let ([all, few], whole) = (&mut self.close, bounds(window, 0..count));
-        let reaches = |ball: Ball| {
-            move |&(collider, reach): &(u32, f64)| {
-                colliders[collider as usize]
-                    .may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0)
-            }
+        let (few, colliders) = (&mut self.close, &rigids.colliders);
+        let pick = |places: Range<usize>, picked: &mut Vec<(u32, f64)>| {
+            let ball = bounds(window, places);
+            picked.clear();
+            rigids.for_each_near(&Ball::new(ball.centre, ball.radius + margin), terms, |index, terms| {
+                let collider = &colliders[index];
+                let reach = terms.radius + margin + SURPRISE * collider.travel(&ball, left * h);
+                if collider.may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0) {
+                    picked.push((index as u32, reach));
+                }
+            });
         };
-        let solid = (0..).zip(colliders).zip(terms).filter_map(|((index, collider), terms)| {
-            Some((
-                index,
-                terms.as_ref()?.radius + margin + SURPRISE * collider.travel(&whole, left * h),
-            ))
-        });
-        all.clear();
-        all.extend(solid.filter(reaches(whole)));
-        for block in (skipped..if all.is_empty() { 0 } else { count })
-            .step_by(BLOCK)
-            .map(|first| first..count.min(first + BLOCK))
-        {
-            few.clear();
-            few.extend(all.iter().copied().filter(reaches(bounds(window, block.clone()))));
+        pick(0..count, few);
+        let size = if few.len() > FEW { GROUP } else { BLOCK };
+        for first in (skipped..if few.is_empty() { 0 } else { count }).step_by(size) {
+            let block = first..count.min(first + size);
+            pick(block.clone(), few);
             few.retain(|&(index, reach)| {
                 let collider = &colliders[index as usize];
                 let is_solid_wall = !collider.is_dynamic() && collider.source.primitive().is_some();
-                if let Some(terms) = terms[index as usize].as_ref().filter(|_| is_solid_wall) {
+                if let Some(terms) = terms.get(index as usize).filter(|_| is_solid_wall) {
                     let found = |first| self.walls.push(([index, 0], first as u32));
                     near_groups(
                         &Wall::new(collider, 0, terms),
@@ -154,7 +150,7 @@ impl Region {
             {
                 let (collider, radius) = (
                     &colliders[index as usize],
-                    terms[index as usize].map_or(0.0, |terms| terms.radius),
+                    terms.get(index as usize).map_or(0.0, |terms| terms.radius),
                 );
                 collider.for_each_near(window.others.get(place), reach, |part, distance| {
                     let near = Candidate {
@@ -183,15 +179,15 @@ impl Region {
         &mut self,
         window: &mut Window,
         colliders: &[ColliderState],
-        terms: &[Option<Terms>],
+        terms: &TermsList,
         h: f64,
     ) {
         for groups in self.walls.chunk_by(|a, b| a.0 == b.0) {
             let ([collider, part], _) = groups[0];
-            let Some(terms) = &terms[collider as usize] else { continue };
+            let Some(terms) = terms.get(collider as usize) else { continue };
             let [push, moment] =
                 meet_groups(&Wall::new(&colliders[collider as usize], part, terms), groups, window);
-            self.reactions[collider as usize].add(&Reaction {
+            self.reactions.entry(collider as usize).or_default().add(&Reaction {
                 impulse: push / -h,
                 angular_impulse: moment / -h,
                 ..Reaction::default()
@@ -201,7 +197,7 @@ impl Region {
             let (place, collider) =
                 (self.triangles[index].slot as usize, self.triangles[index].collider as usize);
             let Some(terms) =
-                terms[collider].as_ref().filter(|_| window.inverse_masses[place] > 0.0)
+                terms.get(collider).filter(|_| window.inverse_masses[place] > 0.0)
             else {
                 continue;
             };
@@ -216,7 +212,7 @@ impl Region {
                 window.positions.add(place, correction.push + correction.lift);
                 window.others.add(place, correction.lift);
                 let impulse = correction.push * (-1.0 / (window.inverse_masses[place] * h));
-                self.reactions[collider].strike(impulse, start - colliders[collider].position);
+                self.reactions.entry(collider).or_default().strike(impulse, start - colliders[collider].position);
             }
         }
     }

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::{
     member::Member,
+    rigids::Rigids,
     sweep::{Sweep, response},
     work::Work,
 };
 use crate::{
-    collider::ColliderState,
     fabric::{
         Visitor,
         columns::{EVEN, ODD, Window},
@@ -20,7 +20,7 @@ use crate::{
 };
 
 impl Member<'_> {
-    pub(super) fn relax(&mut self, colliders: &[ColliderState]) {
+    pub(super) fn relax(&mut self, rigids: &Rigids) {
         let (h, damping) = (self.h, self.body.handling.damping_time * self.h);
         for parity in [EVEN, ODD].into_iter().filter(|_| damping > 0.0) {
             self.windows(parity).for_each(|mut window| {
@@ -39,7 +39,7 @@ impl Member<'_> {
             }
         }
         let sweep = self.sweep();
-        self.fly_and_sweep_even(colliders, sweep);
+        self.fly_and_sweep_even(rigids, sweep);
         self.windows(ODD).for_each(|mut window| sweep.run(&mut window));
         let Work { positions, inverse_masses, ties, .. } = &mut *self.work;
         ties.relax(&self.body.pattern, positions, inverse_masses);
@@ -60,7 +60,7 @@ impl Member<'_> {
     }
 
     /// One pass does both, which halves the traffic to memory.
-    fn fly_and_sweep_even(&mut self, colliders: &[ColliderState], sweep: Sweep) {
+    fn fly_and_sweep_even(&mut self, rigids: &Rigids, sweep: Sweep) {
         let (Work { positions, starts, inverse_masses, regions, air, pins, .. }, h) =
             (&mut *self.work, self.h);
         let ((kept, per_acceleration), plan) = (self.environment.coasting(h), regions.plan);
@@ -69,7 +69,7 @@ impl Member<'_> {
         windows.zip(&mut regions.list).for_each(|(mut window, region)| {
             air.blow(&mut window, self.environment, h);
             let travel = fly(&mut window, kept, gain);
-            region.find_candidates(&window, travel, plan, colliders, &self.terms);
+            region.find_candidates(&window, travel, plan, rigids, &self.terms);
             // A tether gives nothing back to its pin.
             if !self.is_borne {
                 self.tethers.hold(&mut window, pins, 1.0 / sweep.gives[0]);

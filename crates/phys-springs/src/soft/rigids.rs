@@ -6,9 +6,10 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::{DMat3, DVec3};
-use phys_collide::{Ball, ColliderTree, Proximity};
+use phys_collide::{Aabb, Ball, ColliderTree, Proximity, SweptBounds};
 use phys_core::shared::{Deflection, SharedSubstep, Support};
 
+use super::terms::TermsList;
 use crate::{
     collider::{ColliderState, Recoil, Terms, for_each_in_sight},
     hair::{Burden, Pull},
@@ -18,6 +19,10 @@ use crate::{
 /// A push is followed from body to body until this many supports are found. It reaches any further
 /// ones in the bodies' next substep.
 const MOST_SUPPORTS: usize = 2048;
+
+/// A body's box has room for this many times the travel that is expected, and this share of its radius.
+const SURPRISE: f64 = 2.0;
+const MARGIN: f64 = 0.1;
 
 /// A support within one of the island's substeps.
 pub(super) struct Bearing {
@@ -34,7 +39,8 @@ pub(super) struct Bearing {
 /// The colliders are numbered first, and then the other bodies.
 pub(super) struct Rigids<'a> {
     pub(super) colliders: Vec<ColliderState<'a>>,
-    /// Where each may be within the step.
+    /// Where each may be within the step. That of a body is renewed when it is about to leave it.
+    bounds: Vec<SweptBounds>,
     tree: ColliderTree,
     /// One for each collider, within a substep of an island that has hair.
     pub(super) burdens: Vec<Burden>,
@@ -51,9 +57,20 @@ impl<'a> Rigids<'a> {
     /// They start a step of `dt`.
     pub(super) fn new(colliders: Vec<ColliderState<'a>>, dt: f64) -> Self {
         let (burdens, others, bearings, places) = Default::default();
+        let bounds: Vec<_> = colliders.iter().map(|own| own.source.swept_bounds(dt)).collect();
         let mut tree = ColliderTree::default();
-        tree.update(colliders.iter().map(|collider| collider.source.swept_bounds(dt)));
-        Self { colliders, tree, burdens, others, bearings, places, lag: 0.0 }
+        tree.update(bounds.iter().copied());
+        Self { colliders, bounds, tree, burdens, others, bearings, places, lag: 0.0 }
+    }
+
+    /// Calls `found` with each collider that is in a member's `terms` and that may come near enough
+    /// to touch a point in `ball`, and perhaps with others.
+    #[inline]
+    pub(super) fn for_each_near(&self, ball: &Ball, terms: &TermsList, mut found: impl FnMut(usize, &Terms)) {
+        let Some((_, &Terms { radius, .. })) = terms.iter().next() else { return };
+        self.tree.for_each_near(&Ball::new(ball.centre, ball.radius + radius), |index| {
+            terms.get(index as usize).into_iter().for_each(|terms| found(index as usize, terms));
+        });
     }
 
     /// Calls `found` with each part of a collider that does not give way, and that a point with
@@ -64,15 +81,16 @@ impl<'a> Rigids<'a> {
         &self,
         point: DVec3,
         reach: f64,
-        terms: &[Option<Terms>],
-        radius: f64,
+        terms: &TermsList,
         mut found: impl FnMut(usize, Proximity, DVec3, &Terms),
     ) {
-        self.tree.for_each_near(&Ball::new(point, radius + reach), |index| {
-            let (index, wall) = (index as usize, &self.colliders[index as usize]);
-            let Some(terms) = terms[index].as_ref().filter(|_| !wall.is_dynamic()) else { return };
+        self.for_each_near(&Ball::new(point, reach), terms, |index, terms| {
+            let wall = &self.colliders[index];
+            if wall.is_dynamic() {
+                return;
+            }
             let travel = wall.frame_carry(point).abs().element_sum() + wall.deforming_travel();
-            for_each_in_sight(wall, point, radius + reach + travel, terms, |part, seen| {
+            for_each_in_sight(wall, point, terms.radius + reach + travel, terms, |part, seen| {
                 found(index, seen, wall.carry_by(part, point), terms);
             });
         });
@@ -196,6 +214,27 @@ impl<'a> Rigids<'a> {
         self.others.iter_mut().for_each(|other| other.0.coast(h));
         self.bearings.iter_mut().for_each(|bearing| bearing.load = bearing.steady);
         self.lag += h * left;
+        self.renew_bounds(h + left);
+    }
+
+    /// Keeps each body in its box for `duration`, whatever has struck it.
+    fn renew_bounds(&mut self, duration: f64) {
+        let around = |body: &ColliderState, surprise: f64, margin: f64| {
+            let travel = body.travel(&Ball::new(body.position, 0.0), duration);
+            let radius = body.source.geometry.outer_radius() * (1.0 + margin);
+            Aabb::of([body.position]).grown(radius + surprise * travel)
+        };
+        let bodies = || self.colliders.iter().enumerate().filter(|own| own.1.is_dynamic());
+        let stays = |(index, body): (usize, &ColliderState)| {
+            let (known, now) = (self.bounds[index].aabb, around(body, 1.0, 0.0));
+            (known.min.cmple(now.min) & known.max.cmpge(now.max)).all()
+        };
+        if !bodies().all(stays) {
+            for (index, body) in bodies() {
+                self.bounds[index] = SweptBounds { aabb: around(body, SURPRISE, MARGIN), moves: true };
+            }
+            self.tree.update(self.bounds.iter().copied());
+        }
     }
 
     /// Whether any body has been pushed, so that its supports may have to answer.

@@ -3,7 +3,7 @@
 use phys_collide::{Ball, ColliderTree, Grid, SweptBounds};
 use phys_core::InvalidValue;
 
-use super::{Partner, SoftScene, member::Member, surface::MemberPair};
+use super::{Partner, SoftScene, member::Member, surface::MemberPair, terms::{TermsList, exits}};
 use crate::{SoftError, collider::ColliderState};
 
 pub(super) struct Surroundings<'a, 'b> {
@@ -40,6 +40,23 @@ impl<'a, 'b> Surroundings<'a, 'b> {
                 && self.friction(index, 0.0, other).is_some()
         });
         found
+    }
+
+    /// The pairs of members that may touch. Each member first makes room for what may throw it.
+    pub(super) fn survey(&self, members: &mut [Member]) -> Vec<MemberPair> {
+        let SoftScene { colliders, dt, .. } = *self.scene;
+        for member in &mut *members {
+            let strikers = self.reaching(member.index, &member.reach).into_iter();
+            let speeds = strikers.map(|other| colliders[other].speed_near(&member.reach, dt));
+            member.expect_blow(speeds.fold(0.0, f64::max));
+        }
+        let pairs = self.member_pairs(members);
+        let speeds: Vec<_> = members.iter().map(|member| member.speed).collect();
+        let mut has_grown = false;
+        for &([a, b], _) in &pairs {
+            has_grown |= members[a].expect_blow(speeds[b]) | members[b].expect_blow(speeds[a]);
+        }
+        if has_grown { self.member_pairs(members) } else { pairs }
     }
 
     /// The colliders that a member may touch, and its carrier, in order.
@@ -81,12 +98,25 @@ impl<'a, 'b> Surroundings<'a, 'b> {
         Ok(Some(near))
     }
 
-    /// Gives a member its terms with the `colliders` that have these `indices`, which are in order.
+    /// Gives a member its terms with those that it may reach of the `colliders`, which have these
+    /// `indices`. Those are in order.
     pub(super) fn join(&self, member: &mut Member, colliders: &[ColliderState], indices: &[usize]) {
         let (index, own) = (member.index, member.body.handling.friction);
-        let frictions = indices.iter().map(|&other| self.friction(index, own, other)).collect();
         let carrier = self.scene.ties.carrier(index);
-        member.join(colliders, frictions, carrier.and_then(|own| indices.binary_search(&own).ok()));
+        member.carrier = carrier.and_then(|own| indices.binary_search(&own).ok());
+        member.carrier.into_iter().for_each(|carrier| member.attach_pins(&colliders[carrier]));
+        let mut met = self.reaching(index, &member.reach);
+        met.extend(carrier);
+        met.sort_unstable();
+        met.dedup();
+        let (exits, mut list) = (exits(member.body, self.scene.colliders, self.tree), TermsList::default());
+        for other in met {
+            if let (Ok(place), Some(friction)) = (indices.binary_search(&other), self.friction(index, own, other)) {
+                let exit = exits.get(&other).copied();
+                list.push(place, member.terms_with(&colliders[place], friction, carrier == Some(other), exit));
+            }
+        }
+        member.terms = list;
     }
 
     /// The place of a hair's head among `indices`, and its friction against each of them.
@@ -99,7 +129,7 @@ impl<'a, 'b> Surroundings<'a, 'b> {
     }
 
     /// The pairs of members that may touch, each with its friction.
-    pub(super) fn member_pairs(&self, members: &[Member]) -> Vec<MemberPair> {
+    fn member_pairs(&self, members: &[Member]) -> Vec<MemberPair> {
         let (mut tree, mut pairs) = (ColliderTree::default(), Vec::new());
         tree.update(members.iter().map(|member| SweptBounds { aabb: member.bounds, moves: true }));
         for (a, member) in members.iter().enumerate() {

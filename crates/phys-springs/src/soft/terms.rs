@@ -1,20 +1,52 @@
-//! How a deformable's points meet one collider in one step.
+//! How a deformable's points meet the colliders in one step.
+
+use std::collections::BTreeMap;
 
 use glam::DVec3;
+use phys_collide::{Ball, ColliderTree};
 use phys_core::tolerance;
 
 use super::member::Member;
 use crate::{
-    Deformable,
+    Collider, Deformable,
     collider::{ColliderState, Terms, ease_speed},
 };
 
+/// A member's terms with each collider that it may meet, in the order of their numbers in the island.
+#[derive(Clone, Debug, Default)]
+pub(super) struct TermsList {
+    numbers: Vec<u32>,
+    terms: Vec<Terms>,
+}
+
+impl TermsList {
+    pub(super) fn push(&mut self, collider: usize, terms: Terms) {
+        self.numbers.push(collider as u32);
+        self.terms.push(terms);
+    }
+
+    #[inline]
+    pub(super) fn get(&self, collider: usize) -> Option<&Terms> {
+        self.numbers.binary_search(&(collider as u32)).ok().map(|place| &self.terms[place])
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, &Terms)> {
+        self.numbers.iter().map(|&number| number as usize).zip(&self.terms)
+    }
+
+    pub(super) fn scale_ease(&mut self, factor: f64) {
+        self.terms.iter_mut().for_each(|terms| terms.ease *= factor);
+    }
+}
+
 impl Member<'_> {
+    /// `exit` is the way out of the collider, if points have started inside it.
     pub(super) fn terms_with(
         &self,
         collider: &ColliderState,
         friction: f64,
         is_carrier: bool,
+        exit: Option<DVec3>,
     ) -> Terms {
         let (pattern, up) = (&*self.body.pattern, -self.environment.gravity.normalize_or_zero());
         let radius = 0.5 * self.body.handling.thickness;
@@ -24,26 +56,33 @@ impl Member<'_> {
             friction,
             ease: if eases { ease_speed(pattern.length) * self.h } else { 0.0 },
             outside: self.reach.centre + up * (0.25 * pattern.spacing),
-            exit: if eases && self.body.may_be_sunk { exit(self.body, collider) } else { None },
+            exit: exit.filter(|_| eases),
         }
     }
 }
 
-/// The way out from the middle of the free points that are inside a solid, if there are any.
-fn exit(body: &Deformable, collider: &ColliderState) -> Option<DVec3> {
-    collider.source.primitive()?;
-    let free = body
-        .positions
-        .iter()
-        .zip(&body.inverse_masses)
-        .skip(body.pattern.first_touching())
-        .filter(|(_, inverse)| **inverse > 0.0);
-    let inside = free
-        .map(|(&point, _)| point)
-        .filter(|&point| collider.proximity(0, point).distance < -0.5 * body.handling.thickness);
-    let (sum, count) =
-        inside.fold((DVec3::ZERO, 0.0), |(sum, count), point| (sum + point, count + 1.0));
+/// For each solid that has free points inside it, the way out from their middle.
+pub(super) fn exits(
+    body: &Deformable,
+    colliders: &[Collider],
+    tree: &ColliderTree,
+) -> BTreeMap<usize, DVec3> {
+    let mut sunk = BTreeMap::<usize, (DVec3, f64)>::new();
+    let proximity = |solid: usize, point| ColliderState::new(&colliders[solid]).proximity(0, point);
+    let slots = if body.may_be_sunk { body.pattern.first_touching()..body.positions.len() } else { 0..0 };
+    for point in slots.filter(|&slot| body.inverse_masses[slot] > 0.0).map(|slot| body.positions[slot]) {
+        tree.for_each_near(&Ball::new(point, 0.0), |solid| {
+            let solid = solid as usize;
+            if colliders[solid].primitive().is_some()
+                && proximity(solid, point).distance < -0.5 * body.handling.thickness
+            {
+                let (sum, count) = sunk.entry(solid).or_default();
+                (*sum, *count) = (*sum + point, *count + 1.0);
+            }
+        });
+    }
     // From the very centre, rounding would pick the way, and it might run along a rope.
     let nudge = DVec3::new(2.0, 7.0, 3.0) * (tolerance::TOUCHING * body.pattern.length);
-    (count > 0.0).then(|| collider.proximity(0, sum / count + nudge).normal)
+    let exit = |(solid, (sum, count))| (solid, proximity(solid, sum / count + nudge).normal);
+    sunk.into_iter().map(exit).collect()
 }

@@ -1,8 +1,10 @@
 //! The bodies and obstacles that deformables may touch in a step.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use hecs::Entity;
-use phys_collide::{Ball, Grid};
+use phys_collide::{Aabb, Ball, Grid};
 use phys_contact::{Filter, MaterialId};
 use phys_core::{InvalidValue, groups::Groups};
 use phys_springs::Collider;
@@ -14,6 +16,9 @@ use crate::{
 
 /// A body has strayed if it goes this share of its radius further than it was heading.
 const STRAY: f64 = 0.5;
+
+/// A deformable may leave a blow this many times as fast as what struck it.
+const THROW: f64 = 2.0;
 
 /// What a collider stands for.
 #[derive(Clone, Copy, Debug)]
@@ -27,10 +32,12 @@ pub(super) struct Party {
 /// Where the deformables are, and what is known of the bodies' step.
 pub(super) struct Search {
     reaches: Grid,
+    /// It holds them all.
+    whole: Ball,
     /// In order.
     carriers: Vec<Entity>,
-    /// The bodies that an earlier try at the step has thrown, in order, each with its mean velocity.
-    strays: Vec<(Entity, DVec3)>,
+    /// The mean velocity of each body that an earlier try at the step has thrown.
+    strays: BTreeMap<Entity, DVec3>,
     /// Whether there are several deformables, which bodies may press against each other.
     has_several: bool,
     gravity: DVec3,
@@ -46,7 +53,10 @@ impl Search {
     ) -> Self {
         carriers.sort_unstable();
         let has_several = reaches.len() > 1;
-        Self { reaches: Grid::new(reaches), carriers, strays: Vec::new(), has_several, gravity, dt }
+        let bounds = Aabb::of(reaches.iter().map(|reach| reach.centre));
+        let widest = reaches.iter().map(|reach| reach.radius).fold(0.0, f64::max);
+        let whole = Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + widest);
+        Self { reaches: Grid::new(reaches), whole, carriers, strays: BTreeMap::new(), has_several, gravity, dt }
     }
 
     fn is_near(&self, ball: &Ball) -> bool {
@@ -58,9 +68,7 @@ impl Search {
     /// A body, as fast as it is expected to go, and a ball that should hold it for the step.
     fn heading<'a>(&self, member: &Member, tables: &Tables<'a>) -> Option<(Row<'a>, Ball)> {
         let mut row = tables.row(member);
-        if let Ok(place) = self.strays.binary_search_by_key(&member.entity, |stray| stray.0) {
-            row.velocity = self.strays[place].1;
-        }
+        row.velocity = self.strays.get(&member.entity).copied().unwrap_or(row.velocity);
         let path = row.flight(self.gravity).path;
         let travel = (path.velocity.length() + path.acceleration.length() * self.dt) * self.dt;
         Some((row, Ball::new(row.position, row.shape.primitive()?.outer_radius() + travel)))
@@ -72,15 +80,17 @@ impl Search {
         physics: &Physics,
         tables: &Tables,
     ) -> Result<(Vec<Party>, Vec<Collider>), InvalidValue> {
-        let mut found = physics.mirror.select(tables, |member| {
+        let bodies_within = |throw: f64| physics.mirror.select(tables, |member| {
             let (row, swept) = self.heading(&member, tables)?;
-            let is_wanted =
-                self.carriers.binary_search(&member.entity).is_ok() || self.is_near(&swept);
+            let is_wanted = self.carriers.binary_search(&member.entity).is_ok()
+                || self.is_near(&Ball::new(swept.centre, swept.radius + throw));
             is_wanted.then_some((
                 member,
                 Collider::solid(row.shape.primitive()?, row.flight(self.gravity)),
             ))
         });
+        let mut found = bodies_within(0.0);
+        let direct = found.len();
         let obstacles = physics.mirror.obstacles.iter().filter(|member| tables.is_on(member));
         found.extend(obstacles.filter_map(|member| {
             let row = tables.row(member);
@@ -88,6 +98,12 @@ impl Search {
             let mesh = physics.deforming.iter().find(|mesh| mesh.entity == member.entity);
             Some((*member, collider.with_sweep(mesh.map(|mesh| mesh.sweep.clone()))))
         }));
+        // Any of those may throw a deformable against bodies beyond its own reach.
+        let speeds = found.iter().map(|own| own.1.speed_near(&self.whole, self.dt));
+        let throw = THROW * speeds.fold(0.0, f64::max) * self.dt;
+        if throw > 0.0 {
+            found.splice(..direct, bodies_within(throw));
+        }
         let is_dynamic = |member: &Member| tables.row(member).motion == Motion::Dynamic;
         let mut clusters = (self.has_several && found.iter().any(|own| is_dynamic(&own.0)))
             .then(|| self.clusters(physics, tables));
@@ -127,19 +143,16 @@ impl Search {
         &mut self,
         physics: &Physics,
         tables: &Tables,
-        shared: &[u32],
     ) -> bool {
         let strays = physics.mirror.select(tables, |member| {
             let ((row, swept), handle) = (self.heading(&member, tables)?, member.entity.id());
             let radius = row.shape.primitive()?.outer_radius();
             let shift = physics.mirror.store.outcome(handle)?.position - row.position;
             let went = Ball::new(row.position, radius + shift.length());
-            let has_strayed =
-                went.radius > swept.radius + STRAY * radius && !shared.contains(&handle);
+            let has_strayed = went.radius > swept.radius + STRAY * radius;
             (has_strayed && self.is_near(&went)).then_some((member.entity, shift / self.dt))
         });
-        self.strays.extend(&strays);
-        self.strays.sort_by_key(|stray| stray.0);
+        self.strays.extend(strays.iter().copied());
         !strays.is_empty()
     }
 }

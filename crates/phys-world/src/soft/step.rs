@@ -101,7 +101,7 @@ impl Physics {
 
             let report = self.move_shared(world, tables, plan, &mut companion)?;
             let _span = info_span!("deformables").entered();
-            if repeats.next().is_some() && search.find_strays(self, tables, &companion.handles) {
+            if repeats.next().is_some() && search.find_strays(self, tables) {
                 self.go_back(world, tables)?;
                 continue;
             }

@@ -154,9 +154,7 @@ impl Coupling {
             let mut last = None;
             for near in region.bodies() {
                 let (slot, number) = (near.slot as usize, near.collider as usize);
-                let (Some(terms), collider) = (&member.terms[number], &colliders[number]) else {
-                    continue;
-                };
+                let collider = &colliders[number];
                 let is_pin = member.body.inverse_masses[slot] == 0.0;
                 if is_pin && member.carrier == Some(number) {
                     continue;
@@ -168,6 +166,7 @@ impl Coupling {
                 if near.room > 0.0 {
                     continue;
                 }
+                let Some(terms) = member.terms.get(number) else { continue };
                 let proximity = collider.proximity(0, start);
                 near.room = (proximity.distance - terms.radius - travel) as f32;
                 if near.room > 0.0 {
@@ -212,7 +211,7 @@ impl Coupling {
         if surfaces.is_idle() {
             return;
         }
-        surfaces.foresee(members, &rigids.colliders, false);
+        surfaces.foresee(members, &rigids.colliders, surface::MARGIN);
         let world = rigids.len();
         self.nodes.resize(surfaces.len(), None);
         for (&[member, slot], node) in self.points.iter().zip(world + 1..) {
@@ -289,7 +288,6 @@ impl Coupling {
                 start,
                 2.0 * reach,
                 terms,
-                0.5 * body.handling.thickness,
                 |number, seen, carry, terms| {
                     let wall = &rigids.colliders[number];
                     let key = Key::Point {

@@ -39,7 +39,6 @@ impl Backing {
             start,
             reach,
             &member.terms,
-            0.5 * member.body.handling.thickness,
             |collider, seen, carry, terms| {
                 found.push(Self {
                     collider,

@@ -17,7 +17,7 @@ const SURPRISE: f32 = 1.25;
 const MARGINS: [f32; 2] = [0.5, 4.0];
 
 /// Up to this share of the spacing, a pair may be wanted before it touches.
-pub(super) const WIDEST_MARGIN: f32 = 0.1;
+pub(in crate::soft) const WIDEST_MARGIN: f32 = 0.1;
 
 /// Points of one patch that part by this many spacings in a substep have blown up. It meets nothing.
 const WILDEST: f32 = 1000.0;

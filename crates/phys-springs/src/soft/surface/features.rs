@@ -4,7 +4,7 @@ use glam::DVec3;
 use phys_collide::{Aabb, Ball, Form, Geometry, Ridges};
 
 use super::vertices::Corner;
-use crate::{collider::ColliderState, patches::Patch, soft::member::Member};
+use crate::{collider::{ColliderState, Terms}, patches::Patch, soft::member::Member};
 
 /// A round shape needs no features if it can sink between two points by only this share of their radius.
 const HARMLESS: f64 = 0.5;
@@ -16,16 +16,15 @@ const TRIANGLES: usize = 16;
 pub(super) struct RigidFeatures {
     pub(super) corners: Vec<Corner>,
     pub(super) radius: f64,
-    /// Each with a number that lasts from step to step.
-    pub(super) patches: Vec<(u32, Patch)>,
+    pub(super) patches: Vec<Patch>,
 }
 
-/// Whether a member's faces and edges meet the features of the island's collider `index`.
-pub(super) fn meets(member: &Member, index: usize, collider: &ColliderState) -> bool {
+/// Whether a member's faces and edges meet the features of a collider with which it has these `terms`.
+pub(super) fn meets(member: &Member, terms: &Terms, collider: &ColliderState) -> bool {
     // Points that are on their way out of a solid must be free to take their faces through it.
-    let Some(terms) = member.terms[index].filter(|terms| terms.exit.is_none()) else {
+    if terms.exit.is_some() {
         return false;
-    };
+    }
     match collider.source.primitive().map(|shape| shape.form()) {
         Some(Form::Sphere { radius } | Form::Capsule { radius, .. }) => {
             // The sagitta over the widest circle that fits in a face.
@@ -66,7 +65,7 @@ impl RigidFeatures {
         let patch = Patch::new(&points, &edges, &[]);
         let corners =
             corners.into_iter().map(|start| Corner { start, velocity: DVec3::ZERO }).collect();
-        Self { corners, radius, patches: vec![(0, patch)] }
+        Self { corners, radius, patches: vec![patch] }
     }
 
     /// `corners` gives where those of a triangle start, and their velocities.
@@ -103,7 +102,7 @@ impl RigidFeatures {
                 }
             }
             if features.corners.len() > first {
-                features.patches.push((number as u32, Patch::new(&points, &edges, &[])));
+                features.patches.push(Patch::new(&points, &edges, &[]));
             }
         }
         features

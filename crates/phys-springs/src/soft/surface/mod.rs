@@ -22,12 +22,12 @@ mod touch;
 mod vertices;
 mod zones;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use glam::{DVec3, Vec3};
 
 use self::{
-    broad::{BroadPhase, WIDEST_MARGIN},
+    broad::BroadPhase,
     features::RigidFeatures,
     nodes::Scene,
     pair::Wanted,
@@ -38,14 +38,15 @@ use self::{
     zones::Zones,
 };
 pub(super) use self::{
+    broad::WIDEST_MARGIN,
     touch::{Key, LEAST_LEVERAGE, Touch},
     vertices::Holder,
 };
 use super::{member::Member, rigids::Rigids};
-use crate::collider::{ColliderState, Overlaps, ease_speed};
+use crate::collider::{ColliderState, ease_speed};
 
 /// A pair within this share of the spacing of touching takes part in the solve.
-const MARGIN: f32 = 0.02;
+pub(super) const MARGIN: f32 = 0.02;
 
 /// A solve starts from this share of the last substep's forces. With all, a heap trembles.
 const WARM_START: f32 = 0.9;
@@ -94,13 +95,16 @@ impl<'a> Surfaces<'a> {
     pub(super) fn restart(&mut self, members: &[Member<'a>], colliders: &[ColliderState], dt: f64) {
         *self = Self { left: dt, ..Self::new(std::mem::take(&mut self.member_pairs)) };
         dbg::show(); // DBG
-        let features = colliders.iter().enumerate().filter_map(|(index, collider)| {
-            let met: Vec<_> =
-                members.iter().filter(|own| features::meets(own, index, collider)).collect();
-            let features = (!met.is_empty()).then(|| RigidFeatures::of(collider, &met, dt))?;
-            (!features.patches.is_empty()).then_some((index, features))
-        });
-        let features: Vec<_> = features.collect();
+        let mut met = BTreeMap::<usize, Vec<&Member>>::new();
+        for member in members {
+            for (index, terms) in member.terms.iter() {
+                if features::meets(member, terms, &colliders[index]) {
+                    met.entry(index).or_default().push(member);
+                }
+            }
+        }
+        let features = met.into_iter().map(|(index, met)| (index, RigidFeatures::of(&colliders[index], &met, dt)));
+        let features: Vec<_> = features.filter(|own| !own.1.patches.is_empty()).collect();
         if features.is_empty() && self.member_pairs.is_empty() {
             return;
         }
@@ -108,9 +112,7 @@ impl<'a> Surfaces<'a> {
             let (first, list) = (self.vertices.len(), &body.pattern.patches().list);
             let owner = Owner { first, collider: None, corners: Vec::new(), radius: radius(body) };
             self.vertices.add(owner, body.positions.iter().copied());
-            let each = (0..)
-                .zip(list)
-                .map(|(number, own)| Placed::new(Cow::Borrowed(own), index, number, first));
+            let each = list.iter().map(|own| Placed::new(Cow::Borrowed(own), index, first));
             self.broad.patches.extend(each);
             self.broad.spacings.resize(self.broad.patches.len(), body.pattern.spacing as f32);
         }
@@ -124,7 +126,7 @@ impl<'a> Surfaces<'a> {
                 (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
             let each = patches
                 .into_iter()
-                .map(|(number, own)| Placed::new(Cow::Owned(own), owner, number, first));
+                .map(|own| Placed::new(Cow::Owned(own), owner, first));
             self.broad.patches.extend(each);
             let starts: Vec<_> = corners
                 .iter()
@@ -137,20 +139,11 @@ impl<'a> Surfaces<'a> {
         self.broad.spacings.resize(self.broad.patches.len(), finest);
     }
 
-    /// The touches of the moves as they stand, for a solver that comes before [`Self::solve`].
-    pub(super) fn foresee(
-        &mut self,
-        members: &[Member],
-        colliders: &[ColliderState],
-        is_wide: bool,
-    ) {
+    /// Finds the touches of the moves as they stand, with a `margin` that is a share of the spacing.
+    pub(super) fn foresee(&mut self, members: &[Member], colliders: &[ColliderState], margin: f32) {
         if !self.is_idle() {
             self.vertices.load(members, colliders, !self.has_begun);
-            self.look(
-                members,
-                colliders,
-                Wanted::Touches(if is_wide { WIDEST_MARGIN } else { MARGIN }),
-            );
+            self.look(members, colliders, Wanted::Touches(margin));
         }
     }
 
@@ -192,14 +185,9 @@ impl<'a> Surfaces<'a> {
         rigid.map(|(vertex, weight)| self.vertices.motion(vertex) * -weight).sum()
     }
 
-    /// Counts the points that touch a surface, where the members stand.
-    pub(super) fn overlaps(&mut self, members: &[Member]) -> Overlaps {
-        Overlaps::default()
-    }
-
     /// Ends a substep of `h`, in which the members have met their walls.
     pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
-        self.foresee(members, &rigids.colliders, false);
+        self.foresee(members, &rigids.colliders, MARGIN);
         dbg::add(0, 1);
         dbg::add(1, self.touches.len());
         dbg::add(2, self.forces.len()); // DBG
@@ -260,8 +248,8 @@ impl<'a> Surfaces<'a> {
         let terms = |[a, b]: [usize; 2]| {
             let (own, owner) = (members[a].body, &vertices.owners[b]);
             let (friction, other, eases) = if let Some(index) = owner.collider {
-                let terms = members[a].terms[index]
-                    .filter(|_| features::meets(&members[a], index, &colliders[index]))?;
+                let terms = members[a].terms.get(index)
+                    .filter(|terms| features::meets(&members[a], terms, &colliders[index]))?;
                 (terms.friction, own, terms.ease > 0.0)
             } else {
                 let place = member_pairs.binary_search_by_key(&[a, b], |pair| pair.0).ok()?;

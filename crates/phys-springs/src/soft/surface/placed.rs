@@ -37,8 +37,6 @@ impl Spread {
 pub(super) struct Placed<'a> {
     pub(super) patch: Cow<'a, Patch>,
     pub(super) owner: usize,
-    /// Its number among its owner's.
-    pub(super) number: u32,
     /// Its owner's first vertex.
     pub(super) first: u32,
     /// Those of its vertices, over the substep.
@@ -48,9 +46,9 @@ pub(super) struct Placed<'a> {
 }
 
 impl<'a> Placed<'a> {
-    pub(super) fn new(patch: Cow<'a, Patch>, owner: usize, number: u32, first: usize) -> Self {
+    pub(super) fn new(patch: Cow<'a, Patch>, owner: usize, first: usize) -> Self {
         let (moves, bounds) = Default::default();
-        Self { patch, owner, number, first: first as u32, moves, bounds }
+        Self { patch, owner, first: first as u32, moves, bounds }
     }
 
     #[inline(always)]

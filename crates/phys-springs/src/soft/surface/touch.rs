@@ -62,6 +62,11 @@ pub(in crate::soft) struct Touch {
 }
 
 impl Touch {
+    /// How much too close they start.
+    pub(in crate::soft) fn depth(&self) -> f64 {
+        self.thickness - self.distance
+    }
+
     pub(in crate::soft) fn is_breached(&self) -> bool {
         self.motion.dot(self.normal) + self.gap < -BREACH * self.thickness
     }
