@@ -52,13 +52,7 @@ pub(crate) fn source(scene: &str, changes: &str) -> Source {
 
 /// Runs what [`source`] reads.
 pub(crate) fn run(scene: &str, changes: &str) -> Run {
-    let mut scene = source(scene, changes).build().unwrap_or_else(|error| panic!("{error}"));
-    let (first, mut impacts) = (scene.physics.measure(&scene.world).unwrap(), Vec::new());
-    while !scene.is_finished() {
-        scene.step().unwrap();
-        impacts.extend(scene.physics.impacts());
-    }
-    Run { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }
+    Run::watched(scene, changes, |_| {})
 }
 
 pub(crate) fn hash(scene: &mut Scene) -> u64 {
@@ -86,6 +80,19 @@ pub(crate) fn refusal(scene: &str, changes: &str) -> String {
 }
 
 impl Run {
+    /// [`run`], where `watch` sees every frame, the first and the last too.
+    pub(crate) fn watched(scene: &str, changes: &str, mut watch: impl FnMut(&mut Scene)) -> Self {
+        let mut scene = source(scene, changes).build().unwrap_or_else(|error| panic!("{error}"));
+        watch(&mut scene);
+        let (first, mut impacts) = (scene.physics.measure(&scene.world).unwrap(), Vec::new());
+        while !scene.is_finished() {
+            scene.step().unwrap();
+            impacts.extend(scene.physics.impacts());
+            watch(&mut scene);
+        }
+        Self { first, last: scene.physics.measure(&scene.world).unwrap(), scene, impacts }
+    }
+
     pub(crate) fn entity(&self, name: &str) -> Entity {
         let groups = self.scene.groups().iter().map(|group| (group.name.as_str(), group.first));
         groups.chain(self.scene.softs()).find(|named| named.0 == name).unwrap().1
