@@ -175,7 +175,7 @@ fn keyframes_add_to_a_cache() {
     // The keyframes turn the deck over, so that the cache lowers it as they raise it.
     let over = "rotation = { axis = [0, 0, 1], angle_degrees = 180 }";
     let changes = format!(
-        "mesh.m.keyframes=[{{ time = 0, position = [0, 0, 0], {over} }}, {{ time = 1, position = [0, 1.5, 0], {over} }}]"
+        "mesh.m.motion='kinematic'; mesh.m.keyframes=[{{ time = 0, position = [0, 0, 0], {over} }}, {{ time = 1, position = [0, 1.5, 0], {over} }}]"
     );
     let done = run(&lift().scene(&[SHEET, BALL, BOX]), &changes);
     near(mean(&done.points("c")).y, 1.005, 2e-3);

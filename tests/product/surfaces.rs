@@ -255,7 +255,7 @@ fn a_heap_that_a_press_crushes_does_not_cross_itself() {
     // The press goes on into the floor, and comes up again.
     let scene = format!(
         "{HEAP}
-        body.press = {{ box = [3, 0.2, 3], keyframes = [{{ time = 0, position = [0, 1.6, 0] }}, {{ time = 1, position = [0, 0.09, 0] }}, {{ time = 1.5, position = [0, 1, 0] }}] }}"
+        body.press = {{ box = [3, 0.2, 3], motion = 'kinematic', keyframes = [{{ time = 0, position = [0, 1.6, 0] }}, {{ time = 1, position = [0, 0.09, 0] }}, {{ time = 1.5, position = [0, 1, 0] }}] }}"
     );
     let done = uncrossed(&scene, "cloth.c.points=[12,12]; simulation.duration=2.5", |_| {});
     assert!(done.points("c").iter().all(|point| point.length() < 2.0 && point.y > 0.0));

@@ -27,7 +27,7 @@ pub struct Deformable {
     pub(crate) inverse_masses: Vec<f64>,
     /// Which slots the explicit solver's last substep left in contact. Empty for the others.
     pub(crate) touched: Vec<bool>,
-    /// Whether a point may be inside a solid, from having been put there.
+    /// Whether a point may be inside a solid, or a jelly inside out, from having been put there.
     pub(crate) may_be_sunk: bool,
     /// How many times as stiff a load had made it by the end of the last step, if it cannot stretch.
     pub(crate) firmness: f64,

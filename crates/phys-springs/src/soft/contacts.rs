@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{
     member::Member,
     rigids::Rigids,
-    surface::{Holder, Key, LEAST_LEVERAGE, Surfaces, Touch, WIDEST_MARGIN},
+    surface::{Holder, Key, LEAST_LEVERAGE, Spot, Surfaces, Touch, WIDEST_MARGIN},
 };
 use crate::{
     collider::{ColliderState, OPENING, Terms, for_each_in_sight, resolve},
@@ -151,11 +151,11 @@ impl<'a> ContactSearch<'a> {
             }
         }
         contact.nodes.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let Some((collider, point)) = surfaces.collider(touch) else {
+        let Some(Spot { collider, point, carry }) = surfaces.spot(touch) else {
             return (free > LEAST_LEVERAGE).then_some((contact, None));
         };
         let lever = point - rigids.position(collider);
-        contact.carry = surfaces.carry(touch);
+        contact.carry = carry;
         if let Some(body) = self.bodies[collider] {
             (contact.nodes[3], contact.turns[1], free) =
                 ((body, -1.0), Some((body + 1, lever)), 1.0);

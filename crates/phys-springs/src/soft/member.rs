@@ -19,6 +19,7 @@ use crate::{
     Deformable, Effort, Environment, Method, SoftError,
     collider::{ColliderState, ease_speed},
     fabric::columns::EVEN,
+    pattern::Kind,
     tethers::Tethers,
 };
 
@@ -64,6 +65,8 @@ pub(super) struct Member<'a> {
     /// Whether the carrier gives way.
     pub(super) is_borne: bool,
     pub(super) attachments: Vec<Attachment>,
+    /// Whether it is a jelly that has been put inside out. It must pass through itself to recover.
+    pub(super) is_everted: bool,
 }
 
 impl<'a> Member<'a> {
@@ -104,6 +107,7 @@ impl<'a> Member<'a> {
             carrier,
             is_borne,
             attachments,
+            is_everted: body.may_be_sunk && body.is_everted(),
         })
     }
 
@@ -273,7 +277,7 @@ impl<'a> Member<'a> {
             h: self.h,
             method: self.method,
             effort: if self.is_implicit() { effort } else { Effort::default() },
-            may_be_sunk: self.terms.iter().any(|(_, terms)| terms.exit.is_some()),
+            may_be_sunk: self.is_everted || self.terms.iter().any(|(_, terms)| terms.exit.is_some()),
             attachments: self.attachments.iter().map(|attachment| attachment.local).collect(),
             tethers: Some(Arc::clone(&self.tethers)),
         };
@@ -285,6 +289,15 @@ impl Deformable {
     pub fn reach(&self, dt: f64) -> Ball {
         let (bounds, speed) = self.bounds_and_speed(dt);
         ball_around(bounds, self.travel(speed, dt))
+    }
+
+    /// Whether it is a jelly whose surface holds less than half of its volume.
+    fn is_everted(&self) -> bool {
+        let volume = |points: &[DVec3]| {
+            let corners = |face: &[u32; 3]| face.map(|slot| points[slot as usize] - points[0]);
+            self.pattern.faces.iter().map(corners).map(|[a, b, c]| a.cross(b).dot(c)).sum::<f64>()
+        };
+        self.pattern.kind == Kind::Jelly && volume(&self.positions) / volume(&self.pattern.rest) < 0.5
     }
 
     /// The box of its points, and a bound on their speeds in a step of `dt`.

@@ -137,7 +137,7 @@ impl<'a, 'b> Surroundings<'a, 'b> {
                 let b = b as usize;
                 let [first, second] = [a, b].map(|index| &members[index].body.handling);
                 if a < b && member.bounds.overlaps(&members[b].bounds)
-                    || a == b && first.self_collision
+                    || a == b && first.self_collision && !member.is_everted
                 {
                     let mean = (first.friction * second.friction).sqrt();
                     let friction = self.scene.ties.friction(a, Partner::Deformable(b), mean);

@@ -218,7 +218,7 @@ impl Coupling {
             self.nodes[surfaces.vertex(member, slot)] = Some(node);
         }
         let is_direct = |touch: &&Touch| {
-            surfaces.collider(touch).is_some_and(|own| rigids.colliders[own.0].is_dynamic())
+            surfaces.spot(touch).is_some_and(|spot| rigids.colliders[spot.collider].is_dynamic())
         };
         let (direct, others): (Vec<_>, Vec<_>) = surfaces.touches().iter().partition(is_direct);
         direct.into_iter().for_each(|touch| self.add_touch(touch, members, rigids, surfaces));
@@ -255,8 +255,8 @@ impl Coupling {
             (node, touch.weights[corner])
         });
         let (first, lever) = surfaces
-            .collider(touch)
-            .map_or((world, DVec3::ZERO), |(own, point)| (own, point - rigids.position(own)));
+            .spot(touch)
+            .map_or((world, DVec3::ZERO), |spot| (spot.collider, spot.point - rigids.position(spot.collider)));
         let law = Law::Contact {
             normal: touch.normal,
             gap: touch.gap.max(0.0),

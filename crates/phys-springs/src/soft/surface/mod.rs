@@ -39,7 +39,7 @@ use self::{
 };
 pub(super) use self::{
     broad::WIDEST_MARGIN,
-    touch::{Key, LEAST_LEVERAGE, Touch},
+    touch::{Key, LEAST_LEVERAGE, Spot, Touch},
     vertices::Holder,
 };
 use super::{member::Member, rigids::Rigids};
@@ -110,7 +110,7 @@ impl<'a> Surfaces<'a> {
         }
         for (index, &Member { body, .. }) in members.iter().enumerate() {
             let (first, list) = (self.vertices.len(), &body.pattern.patches().list);
-            let owner = Owner { first, collider: None, corners: Vec::new(), radius: radius(body) };
+            let owner = Owner { first, collider: None, corners: Vec::new(), radius: radius(body), turn: DVec3::ZERO };
             self.vertices.add(owner, body.positions.iter().copied());
             let each = list.iter().map(|own| Placed::new(Cow::Borrowed(own), index, first));
             self.broad.patches.extend(each);
@@ -133,7 +133,7 @@ impl<'a> Surfaces<'a> {
                 .map(|own| collider.position + collider.orientation * own.start)
                 .collect();
             self.vertices
-                .add(Owner { first, collider: Some(index), corners, radius }, starts.into_iter());
+                .add(Owner { first, collider: Some(index), corners, radius, turn: DVec3::ZERO }, starts.into_iter());
         }
         let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
         self.broad.spacings.resize(self.broad.patches.len(), finest);
@@ -165,24 +165,9 @@ impl<'a> Surfaces<'a> {
         touch.vertices.map(|vertex| self.vertices.holder(vertex))
     }
 
-    /// The collider of a touch that has one, and where it is touched at the start of the substep.
-    pub(super) fn collider(&self, touch: &Touch) -> Option<(usize, DVec3)> {
-        let mut found = None;
-        for (vertex, weight) in touch.vertices.into_iter().zip(touch.weights) {
-            if let Holder::Collider(collider) = self.vertices.holder(vertex) {
-                found.get_or_insert((collider, DVec3::ZERO)).1 -=
-                    self.vertices.start(vertex) * weight;
-            }
-        }
-        found
-    }
-
-    /// How far that place moves.
-    pub(super) fn carry(&self, touch: &Touch) -> DVec3 {
-        let ends = touch.vertices.into_iter().zip(touch.weights);
-        let rigid =
-            ends.filter(|&(vertex, _)| matches!(self.vertices.holder(vertex), Holder::Collider(_)));
-        rigid.map(|(vertex, weight)| self.vertices.motion(vertex) * -weight).sum()
+    /// Where a touch meets a collider, if it does.
+    pub(super) fn spot(&self, touch: &Touch) -> Option<Spot> {
+        touch.spot(&self.vertices)
     }
 
     /// Ends a substep of `h`, in which the members have met their walls.
@@ -207,13 +192,18 @@ impl<'a> Surfaces<'a> {
         for touch in &self.touches {
             while known.next_if(|own| own.0 < touch.key).is_some() {}
             let force = known.next_if(|own| own.0 == touch.key).map_or(Vec3::ZERO, |own| own.1);
-            self.solver.add(touch, force * (dbg::par(3, WARM_START) * square), &scene);
+            self.solver.add(touch, force * (WARM_START * square), &scene);
         }
         self.solver.solve(&mut scene);
         let pushes =
             self.touches.iter().zip(self.solver.pushes()).filter(|own| own.1 != Vec3::ZERO);
         self.forces.clear();
-        self.forces.extend(pushes.map(|(touch, push)| (touch.key, push / square)));
+        for (touch, push) in pushes {
+            self.forces.push((touch.key, push / square));
+            if let Some((collider, offset)) = touch.offset(&self.vertices) {
+                rigids.take(collider, [DVec3::ZERO, offset.cross(push.as_dvec3() / -h)], h);
+            }
+        }
     }
 
     /// Tests the paths that the solve has left, and changes them until nothing meets.

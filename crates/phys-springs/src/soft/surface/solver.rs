@@ -72,8 +72,12 @@ impl Solver {
                 (touch.normal[axis] as f32, slack[axis]);
             rows.settled[axis][lane] = guess[axis];
         }
-        (rows.friction[lane], rows.per_thickness[lane]) =
-            (touch.friction as f32, 1.0 / touch.thickness as f32);
+        // A round body has met its friction in an earlier solve, which could make it roll.
+        let rolls = touch.offset(scene.vertices).is_some_and(|(collider, offset)| {
+            offset != DVec3::ZERO && scene.rigids.colliders[collider].is_dynamic()
+        });
+        rows.friction[lane] = if rolls { 0.0 } else { touch.friction as f32 };
+        rows.per_thickness[lane] = 1.0 / touch.thickness as f32;
         self.ends.push((nodes, touch.weights));
     }
 

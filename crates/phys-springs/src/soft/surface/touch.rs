@@ -6,7 +6,7 @@ use super::{
     closest::{Closest, Sides},
     impact::SIDELESS,
     pair::View,
-    vertices::Holder,
+    vertices::{Holder, Vertices},
 };
 
 /// An overlap opens by this share in a substep. More makes a heap tremble.
@@ -59,9 +59,40 @@ pub(in crate::soft) struct Touch {
     pub(in crate::soft) gap: f64,
     pub(in crate::soft) friction: f64,
     pub(super) thickness: f64,
+    /// One of its vertices that is a collider's.
+    rigid: Option<u32>,
+}
+
+/// Where a touch meets a collider.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::soft) struct Spot {
+    pub(in crate::soft) collider: usize,
+    /// At the start of the substep.
+    pub(in crate::soft) point: DVec3,
+    /// How far it moves.
+    pub(in crate::soft) carry: DVec3,
 }
 
 impl Touch {
+    /// Its collider, and the way from that one's feature to its surface, which only a round one has.
+    #[inline]
+    pub(super) fn offset(&self, vertices: &Vertices) -> Option<(usize, DVec3)> {
+        let owner = vertices.owner(self.rigid?);
+        Some((owner.collider?, self.normal * owner.radius))
+    }
+
+    pub(super) fn spot(&self, vertices: &Vertices) -> Option<Spot> {
+        let (collider, offset) = self.offset(vertices)?;
+        let mut spot = Spot { collider, point: offset, carry: vertices.owner(self.rigid?).turn.cross(offset) };
+        for (vertex, weight) in self.vertices.into_iter().zip(self.weights) {
+            if vertices.holder(vertex) == Holder::Collider(collider) {
+                spot.point -= vertices.start(vertex) * weight;
+                spot.carry -= vertices.motion(vertex) * weight;
+            }
+        }
+        Some(spot)
+    }
+
     /// How much too close they start.
     pub(in crate::soft) fn depth(&self) -> f64 {
         self.thickness - self.distance
@@ -102,11 +133,17 @@ impl Meeting<'_> {
         let Self { key, vertices, thickness, terms } = *self;
         let (mut weights, mut normal) =
             (key.sides.weights(closest.shares), DVec3::from(closest.normal));
-        if terms.is_rigid && matches!(view.vertices.holder(vertices[0]), Holder::Collider(_)) {
-            (weights, normal) = (weights.map(|weight| -weight), -normal);
+        let (mut rigid, mut offset, mut motion) = (None, DVec3::ZERO, DVec3::ZERO);
+        if terms.is_rigid {
+            // The colliders' vertices come after the members'.
+            let corner = vertices[0].max(vertices[3]);
+            if corner == vertices[0] {
+                (weights, normal) = (weights.map(|weight| -weight), -normal);
+            }
+            let owner = view.vertices.owner(corner);
+            (rigid, motion) = (Some(corner), -owner.turn.cross(normal * owner.radius));
         }
         let origin = view.vertices.start(vertices[0]);
-        let (mut offset, mut motion) = (DVec3::ZERO, DVec3::ZERO);
         for (vertex, weight) in vertices.into_iter().zip(weights) {
             offset += (view.vertices.start(vertex) - origin) * weight;
             motion += view.vertices.motion(vertex) * weight;
@@ -124,6 +161,7 @@ impl Meeting<'_> {
             gap,
             friction: terms.friction,
             thickness,
+            rigid,
         }
     }
 }

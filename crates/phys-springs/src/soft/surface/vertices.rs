@@ -31,6 +31,8 @@ pub(super) struct Owner {
     pub(super) corners: Vec<Corner>,
     /// How far its surface lies from its vertices, edges and faces.
     pub(super) radius: f64,
+    /// A collider's, in the substep. It moves the surface of a round one past its vertices.
+    pub(super) turn: DVec3,
 }
 
 /// Each vertex goes straight from its start to its end, and starts the next substep right there.
@@ -80,6 +82,11 @@ impl Vertices {
     }
 
     #[inline]
+    pub(super) fn owner(&self, vertex: u32) -> &Owner {
+        &self.owners[self.owned_by[vertex as usize] as usize]
+    }
+
+    #[inline]
     pub(super) fn holder(&self, vertex: u32) -> Holder {
         let member = self.owned_by[vertex as usize] as usize;
         let Owner { first, collider, .. } = self.owners[member];
@@ -91,6 +98,9 @@ impl Vertices {
         let Self { owners, owned_by, starts, ends, shifts } = self;
         if begins {
             std::mem::swap(starts, ends);
+        }
+        for owner in &mut owners[members.len()..] {
+            owner.turn = owner.collider.map_or(DVec3::ZERO, |collider| colliders[collider].turn);
         }
         let chunks = (ends.par_chunks_mut(CHUNK), shifts.par_chunks_mut(CHUNK)).into_par_iter();
         chunks.enumerate().for_each(|(chunk, (ends, shifts))| {
