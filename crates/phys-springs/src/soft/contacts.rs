@@ -81,6 +81,12 @@ impl<'a> ContactSearch<'a> {
         true
     }
 
+    /// Leaves out the contacts of faces and edges from now on. Returns whether there were any.
+    pub(super) fn forgo_touches(&mut self) -> bool {
+        self.rounds += 1 + MOST_ROUNDS;
+        !std::mem::take(&mut self.touches).is_empty()
+    }
+
     /// Returns whether there are more than before.
     fn find_points(
         &mut self,
@@ -141,6 +147,8 @@ impl<'a> ContactSearch<'a> {
         surfaces: &Surfaces,
     ) -> Option<(Contact, Option<(usize, DVec3)>)> {
         let Touch { weights, normal, gap, friction, .. } = *touch;
+        // It was found in single precision. A stiff spring would leak into its friction.
+        let normal = normal.normalize_or_zero();
         let mut contact = Contact { normal: Some(normal), gap, friction, ..Contact::default() };
         let mut free = 0.0;
         for (corner, holder) in surfaces.holders(touch).into_iter().enumerate() {

@@ -30,6 +30,9 @@ const MOST_RATE: f64 = 16.0 * 60.0;
 /// Under load, what cannot stretch gives up its stretch in about this many seconds.
 const YIELDING_TIME: f64 = 0.02;
 
+/// After this many cuts, a substep that stalls leaves its touches to the solve that comes after it.
+const CUTS_FOR_TOUCHES: u64 = 2;
+
 /// The substeps that contact asks for. A curved surface counts as flat for one, and so must pass slowly.
 pub(super) fn substeps(
     members: &[Member],
@@ -127,7 +130,13 @@ impl Implicit {
         search.run(&mut self.system, members, rigids, surfaces, false);
         loop {
             self.system.begin(h);
-            self.newton.solve(&mut self.system, self.convergence, &mut self.effort)?;
+            if let Err(stalled) = self.newton.solve(&mut self.system, self.convergence, &mut self.effort) {
+                if self.effort.cuts < CUTS_FOR_TOUCHES || !search.forgo_touches() {
+                    return Err(stalled);
+                }
+                search.run(&mut self.system, members, rigids, surfaces, false);
+                continue;
+            }
             self.move_points(members, |node| self.system.moves[node]);
             if !search.run(&mut self.system, members, rigids, surfaces, true) {
                 break;
