@@ -11,7 +11,8 @@ use rapier3d::prelude::*;
 
 use crate::{job::CLOTH_MASS, rapier::narrow};
 
-fn par(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }
+/// The natural frequencies of the threads and of the diagonals, in hertz.
+const FREQUENCIES: [f32; 2] = [1e6, 30.0];
 
 pub struct Sheet {
     name: String,
@@ -28,7 +29,7 @@ pub fn add(world: &mut PhysicsWorld, scene: &Scene, self_contact: bool) -> Resul
     let side = points.len().isqrt();
     // Rapier counts along its second direction first.
     let [across, along] = [side, 1].map(|next| points[next] - points[0]);
-    let [thread, diagonal] = [par("TH", 1e6), par("DI", 30.0)].map(|hertz| SpringCoefficients::new(hertz, 1.0));
+    let [thread, diagonal] = FREQUENCIES.map(|hertz| SpringCoefficients::new(hertz, 1.0));
     let sheet = SoftBodyBuilder::cloth_anisotropic(
         points[0], across, along, side, side, thread, thread, diagonal,
     )
@@ -36,8 +37,6 @@ pub fn add(world: &mut PhysicsWorld, scene: &Scene, self_contact: bool) -> Resul
     .particle_radius(0.5 * cloth.handling.thickness as f32)
     .surface_collider(ColliderBuilder::default().friction(material.friction() as f32))
     .self_contacts(self_contact)
-    .additional_solver_iterations(par("SUB", 0.0) as usize)
-    .additional_pgs_iterations(par("PGS", 3.0) as usize)
     .can_sleep(false);
     Ok(Some(Sheet { name: name.to_owned(), handle: world.insert_soft_body(sheet) }))
 }
