@@ -1,7 +1,7 @@
 //! Exact tests of what has passed through what. They share no code with the engine's contact.
 
 use phys_scene::Scene;
-use phys_world::{Deformable, glam::DVec3};
+use phys_world::{Deformable, Form, Orientation, Position, Primitive, Shape, glam::DVec3};
 use rayon::prelude::*;
 use robust::{Coord, Coord3D, orient2d, orient3d};
 
@@ -22,23 +22,42 @@ fn pierces([p, q]: [DVec3; 2], [a, b, c]: [DVec3; 3]) -> bool {
     }
 }
 
-/// How many pairs of triangles cross, among all of a scene's cloth and jelly.
+/// The triangles of a box, or of one that fits well inside a round shape.
+fn core(shape: Primitive, place: impl Fn(DVec3) -> DVec3) -> impl Iterator<Item = [DVec3; 3]> {
+    let size = match shape.form() {
+        Form::Sphere { radius } | Form::Capsule { radius, .. } => shape.size() - radius,
+        _ => shape.size(),
+    };
+    let corner = move |number: u32| place((DVec3::from([1, 2, 4].map(|bit| f64::from(number & bit != 0))) - 0.5) * size);
+    let faces = [[1, 2, 0], [1, 2, 4], [2, 4, 0], [2, 4, 1], [4, 1, 0], [4, 1, 2]];
+    faces.into_iter().flat_map(|[u, v, base]| [u, v].map(|side| [base, base + side, base + u + v])).map(move |face| face.map(&corner))
+}
+
+/// How many pairs of triangles cross, among a scene's deformables and between those and its bodies.
+/// A rope's segment is a triangle with no area.
 pub(crate) fn crossed_triangles(scene: &Scene) -> usize {
     let mut triangles = Vec::new();
+    let mut add = |[a, b, c]: [DVec3; 3], is_soft: bool| triangles.push((a.min(b).min(c), a.max(b).max(c), [a, b, c], is_soft));
     for body in &mut scene.world.query::<&Deformable>() {
         let points: Vec<_> = body.positions().collect();
-        for corners in body.triangles() {
-            let [a, b, c] = corners.map(|corner| points[corner as usize]);
-            triangles.push((a.min(b).min(c), a.max(b).max(c), [a, b, c]));
+        body.triangles().iter().for_each(|own| add(own.map(|corner| points[corner as usize]), true));
+        if body.triangles().is_empty() {
+            points.windows(2).for_each(|ends| add([ends[0], ends[1], ends[1]], true));
         }
+    }
+    for (shape, position, orientation) in &mut scene.world.query::<(&Shape, &Position, &Orientation)>() {
+        let faces = shape.primitive().map(|own| core(own, |point| position.0 + orientation.0 * point));
+        faces.into_iter().flatten().for_each(|face| add(face, false));
     }
     triangles.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
     // An edge that ends in a shared corner has a volume of exactly zero there.
     let enters = |[a, b, c]: [DVec3; 3], other| [[a, b], [b, c], [c, a]].into_iter().any(|edge| pierces(edge, other));
-    let each = triangles.par_iter().enumerate().map(|(index, &(min, max, own))| {
+    let each = triangles.par_iter().enumerate().map(|(index, &(min, max, own, is_soft))| {
         let later = triangles[index + 1..].iter().take_while(|other| other.0.x <= max.x);
-        let near = later.filter(|other| (other.0.cmple(max) & min.cmple(other.1)).all());
-        near.filter(|other| enters(own, other.2) || enters(other.2, own)).count()
+        let near = later.filter(|other| (is_soft || other.3) && (other.0.cmple(max) & min.cmple(other.1)).all());
+        near.filter(|other| enters(own, other.2) || enters(other.2, own))
+.inspect(|o| if std::env::var("SHOW").is_ok() {println!("seed {is_soft} {own:.3?} {} {:.3?}", o.3, o.2)}) // DBG
+.count()
     });
     each.sum()
 }

@@ -16,6 +16,8 @@ pub struct SharedSubstep {
     pub bodies: Vec<SharedBody>,
     /// The contacts and the rods of those bodies.
     pub supports: Vec<Support>,
+    /// Whether the bodies must end right where the deformables have left them, even if they overlap.
+    pub keeps_overlaps: bool,
 }
 
 /// A dynamic body, and how it moves if no deformable touches it.

@@ -105,6 +105,10 @@ impl Contacts {
             });
         }
         guest.companion.advance(&mut sharing.substep);
+        if sharing.substep.keeps_overlaps {
+            let shared = convergence.islands.iter_mut().filter(|island| is_shared(island.root));
+            shared.for_each(|island| island.overlap = 0.0);
+        }
         sharing.deflect(bodies, at);
         sharing.count_loads(at);
     }

@@ -22,6 +22,8 @@ pub(crate) struct ColliderState<'a> {
     h: f64,
     /// `None` while it follows its flight.
     run: Option<Run>,
+    /// The shift and the turn from where it last ended to where its run starts.
+    jump: [DVec3; 2],
 }
 
 /// How a body goes through a substep of its own solver, if nothing here pushes it.
@@ -38,10 +40,10 @@ impl<'a> ColliderState<'a> {
     pub(crate) fn new(source: &'a Collider) -> Self {
         let (position, orientation) =
             (source.flight.path.position, source.flight.rotor.orientation);
-        let (shift, turn, run) = Default::default();
+        let (shift, turn, run, jump) = Default::default();
         let (axes, recoil) =
             (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
-        Self { source, position, orientation, axes, shift, turn, recoil, time: 0.0, h: 0.0, run }
+        Self { source, position, orientation, axes, shift, turn, recoil, time: 0.0, h: 0.0, run, jump }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
@@ -50,9 +52,25 @@ impl<'a> ColliderState<'a> {
 
     /// Leaves its flight, to move as `body` does for `duration` from `start`.
     pub(crate) fn follow(&mut self, body: &SharedBody, start: f64, duration: f64) {
+        let (position, orientation) = self.ending();
+        self.jump = [body.position - position, (body.orientation * orientation.conjugate()).to_scaled_axis()];
+        (self.shift, self.turn) = Default::default();
         self.run = Some(Run { body: *body, end: start + duration, moves: Default::default() });
         self.recoil = Recoil::new(body.inverse_mass, body.inverse_inertia);
         self.place(body.position, body.orientation);
+    }
+
+    /// How far that has moved any spot of it.
+    pub(crate) fn jump(&self) -> f64 {
+        let [shift, turn] = self.jump.map(DVec3::length);
+        self.source.primitive().map_or(0.0, |shape| shift + turn * shape.outer_radius())
+    }
+
+    /// Has it start its run from where it last ended.
+    pub(crate) fn forgo_jump(&mut self) {
+        let [shift, turn] = std::mem::take(&mut self.jump);
+        self.recoil.reaction.shift -= shift;
+        self.recoil.reaction.turn -= turn;
     }
 
     fn place(&mut self, position: DVec3, orientation: DQuat) {

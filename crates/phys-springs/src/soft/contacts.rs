@@ -125,7 +125,7 @@ impl<'a> ContactSearch<'a> {
         let mut firsts = vec![None; members.len()];
         self.places.iter().for_each(|&[member, first]| firsts[member] = Some(first));
         let fresh =
-            surfaces.touches().iter().filter(|touch| !self.touches.contains_key(&touch.key));
+            surfaces.touches().filter(|touch| !self.touches.contains_key(&touch.key));
         let fresh = fresh.filter_map(|touch| {
             Some((touch, self.contact(touch, &firsts, members, rigids, surfaces)?))
         });

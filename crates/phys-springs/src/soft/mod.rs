@@ -122,7 +122,7 @@ impl SoftSolver {
         let mut bodies: Vec<_> = near.filter(|&index| colliders[index].is_dynamic()).collect();
         bodies.sort_unstable();
         let (reactions, colliders) = (&mut self.reactions, colliders.len());
-        Ok(SoftStep { alone, coupled, bodies, reactions, colliders, is_shared: false })
+        Ok(SoftStep { alone, coupled, bodies, reactions, colliders, is_shared: false, dt: scene.dt })
     }
 
     /// Makes a step that has [finished](SoftStep::finish) final, for the deformables that it began with.

@@ -20,6 +20,7 @@ pub struct SoftStep<'a> {
     pub(super) reactions: &'a mut Vec<Reaction>,
     pub(super) colliders: usize,
     pub(super) is_shared: bool,
+    pub(super) dt: f64,
 }
 
 impl SoftStep<'_> {
@@ -49,6 +50,8 @@ impl SoftStep<'_> {
             island.run(shared.start, shared.duration);
         });
         self.coupled.iter().for_each(|island| island.rigids.report(shared));
+        // After the last substep nothing would see a body move, and it might cross a surface.
+        shared.keeps_overlaps = shared.start > 0.0 && shared.start + 1.5 * shared.duration > self.dt;
     }
 
     /// Shortens the substeps wherever the implicit solver has stalled. If so, the step must be restarted.

@@ -90,7 +90,7 @@ impl Coupling {
                 row.push = self.guesses[place].1 * (h * h);
             }
         }
-        self.solver.solve(NOISE * load * h * h);
+        self.solver.solve(NOISE * load * h * h, h);
         self.apply(members, rigids, h);
         for (bearing, row) in self.solver.rows[first_support..].iter().enumerate() {
             rigids.add_load(bearing, row.push / h, h);
@@ -220,7 +220,7 @@ impl Coupling {
         let is_direct = |touch: &&Touch| {
             surfaces.spot(touch).is_some_and(|spot| rigids.colliders[spot.collider].is_dynamic())
         };
-        let (direct, others): (Vec<_>, Vec<_>) = surfaces.touches().iter().partition(is_direct);
+        let (direct, others): (Vec<_>, Vec<_>) = surfaces.touches().partition(is_direct);
         direct.into_iter().for_each(|touch| self.add_touch(touch, members, rigids, surfaces));
         let presses = |touch: &&Touch| {
             touch.vertices.iter().any(|&vertex| self.nodes[vertex as usize].is_some())

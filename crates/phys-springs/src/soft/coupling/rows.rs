@@ -15,6 +15,9 @@ const MOST_PASSES: usize = 1000;
 const MOST_VISITS: usize = 100_000;
 const FEWEST_PASSES: usize = 32;
 
+/// Substeps that are shorter than this many seconds share those visits. Each goes on from the last.
+const SHORT_SUBSTEP: f64 = 5e-4;
+
 /// They are done once no row changes by this share of the worst error without any pushes.
 const REDUCTION: f64 = 1e-4;
 
@@ -158,8 +161,8 @@ impl Row {
 }
 
 impl Rows {
-    /// Finds the pushes. An error of `noise` in a motion does not matter.
-    pub(super) fn solve(&mut self, noise: f64) {
+    /// Finds the pushes of a substep of `h`. An error of `noise` in a motion does not matter.
+    pub(super) fn solve(&mut self, noise: f64, h: f64) {
         self.responses.clear();
         self.responses.extend(self.rows.iter().map(|row| row.response(&self.nodes)));
         let cold = self.rows.iter().zip(&self.responses).map(|(row, response)| {
@@ -168,8 +171,9 @@ impl Rows {
         });
         let enough = noise + REDUCTION * cold.fold(0.0, f64::max);
         self.warm_start();
+        let visits = (MOST_VISITS as f64 * (h / SHORT_SUBSTEP).min(1.0)) as usize;
         let (most, mut last) =
-            ((MOST_VISITS / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
+            ((visits / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
         for pass in 1..=most {
             let (sum, worst) = self.pass();
             if worst <= enough * enough || pass == most {

@@ -12,10 +12,18 @@ const HARMLESS: f64 = 0.5;
 /// This many triangles of a mesh make a patch.
 const TRIANGLES: usize = 16;
 
+/// Only a box that gives way needs them: a wall has the last word anyway.
+#[rustfmt::skip]
+const BOX_FACES: [[u32; 3]; 12] = [
+    [0, 4, 6], [0, 6, 2], [1, 3, 7], [1, 7, 5], [0, 1, 5], [0, 5, 4],
+    [2, 6, 7], [2, 7, 3], [0, 2, 3], [0, 3, 1], [4, 5, 7], [4, 7, 6],
+];
+
 #[derive(Debug, Default)]
 pub(super) struct RigidFeatures {
     pub(super) corners: Vec<Corner>,
     pub(super) radius: f64,
+    pub(super) is_box: bool,
     pub(super) patches: Vec<Patch>,
 }
 
@@ -62,10 +70,11 @@ impl RigidFeatures {
             }
         };
         let points: Vec<_> = (0..corners.len() as u32).map(|corner| [corner]).collect();
-        let patch = Patch::new(&points, &edges, &[]);
+        let is_box = radius == 0.0;
+        let patch = Patch::new(&points, &edges, if is_box && collider.is_dynamic() { &BOX_FACES } else { &[] });
         let corners =
             corners.into_iter().map(|start| Corner { start, velocity: DVec3::ZERO }).collect();
-        Self { corners, radius, patches: vec![patch] }
+        Self { corners, radius, is_box, patches: vec![patch] }
     }
 
     /// `corners` gives where those of a triangle start, and their velocities.

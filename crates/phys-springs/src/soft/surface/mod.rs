@@ -110,7 +110,7 @@ impl<'a> Surfaces<'a> {
         }
         for (index, &Member { body, .. }) in members.iter().enumerate() {
             let (first, list) = (self.vertices.len(), &body.pattern.patches().list);
-            let owner = Owner { first, collider: None, corners: Vec::new(), radius: radius(body), turn: DVec3::ZERO };
+            let owner = Owner { first, radius: radius(body), ..Owner::default() };
             self.vertices.add(owner, body.positions.iter().copied());
             let each = list.iter().map(|own| Placed::new(Cow::Borrowed(own), index, first));
             self.broad.patches.extend(each);
@@ -121,7 +121,7 @@ impl<'a> Surfaces<'a> {
             let rest = members.iter().flat_map(|member| &member.body.pattern.rest);
             self.rest.extend(rest);
         }
-        for (index, RigidFeatures { corners, radius, patches }) in features {
+        for (index, RigidFeatures { corners, radius, is_box, patches }) in features {
             let (first, owner, collider) =
                 (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
             let each = patches
@@ -133,7 +133,7 @@ impl<'a> Surfaces<'a> {
                 .map(|own| collider.position + collider.orientation * own.start)
                 .collect();
             self.vertices
-                .add(Owner { first, collider: Some(index), corners, radius, turn: DVec3::ZERO }, starts.into_iter());
+                .add(Owner { first, collider: Some(index), corners, radius, is_box, turn: DVec3::ZERO }, starts.into_iter());
         }
         let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
         self.broad.spacings.resize(self.broad.patches.len(), finest);
@@ -147,9 +147,9 @@ impl<'a> Surfaces<'a> {
         }
     }
 
-    /// Those that were last found.
-    pub(super) fn touches(&self) -> &[Touch] {
-        &self.touches
+    /// Those that were last found, but for backstops.
+    pub(super) fn touches(&self) -> impl Iterator<Item = &Touch> {
+        self.touches.iter().filter(|touch| !touch.is_backstop())
     }
 
     /// How many vertices it has.
@@ -168,6 +168,21 @@ impl<'a> Surfaces<'a> {
     /// Where a touch meets a collider, if it does.
     pub(super) fn spot(&self, touch: &Touch) -> Option<Spot> {
         touch.spot(&self.vertices)
+    }
+
+    /// A body that bounces within a substep of its own solver starts it with a jump, to where its new
+    /// velocity would have brought it from. If that would strike a surface, it bounces early instead.
+    pub(super) fn forbid_jumps(&mut self, members: &[Member], colliders: &mut [ColliderState]) {
+        let eases = members.iter().map(|own| ease_speed(own.body.pattern.length) * own.h);
+        let harmless = eases.fold(f64::INFINITY, f64::min);
+        if colliders.iter().any(|collider| collider.jump() > harmless) {
+            self.foresee(members, colliders, 0.0);
+            for touch in self.touches.iter().filter(|touch| touch.excess() > harmless) {
+                if let Some((collider, _)) = touch.offset(&self.vertices) {
+                    colliders[collider].forgo_jump();
+                }
+            }
+        }
     }
 
     /// Ends a substep of `h`, in which the members have met their walls.

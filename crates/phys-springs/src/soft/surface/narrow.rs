@@ -156,7 +156,7 @@ fn examine(meeting: &Meeting, reach: f64, view: &View) -> Option<Touch> {
     let starts = meeting.vertices.map(|vertex| view.vertices.start(vertex));
     let ends = meeting.vertices.map(|vertex| view.vertices.end(vertex));
     if let Some(closest) = impact(sides, starts, ends, thickness) {
-        return Some(meeting.impact(closest, view));
+        return meeting.impact(closest, view);
     }
     let closest @ Closest { shares: [s, t], distance, .. } = sides.closest_of(ends);
     let is_near =

@@ -21,6 +21,14 @@ pub(super) struct Scene<'a, 'b, 'c> {
     pub(super) h: f64,
 }
 
+impl Scene<'_, '_, '_> {
+    /// The collider that has this vertex, if it gives way.
+    #[inline]
+    pub(super) fn body(&self, vertex: u32) -> Option<usize> {
+        self.vertices.owner(vertex).collider.filter(|&own| self.rigids.colliders[own].is_dynamic())
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Node {
     vertex: u32,
@@ -66,12 +74,19 @@ impl Nodes {
     #[inline(always)]
     pub(super) fn enlist(&mut self, vertex: u32, weight: f32, scene: &Scene) -> u32 {
         let known = self.places.get(vertex as usize).copied().filter(|&node| node != NONE);
-        let node = known.unwrap_or_else(|| self.add(vertex, scene));
+        let node = known.unwrap_or_else(|| self.add_with_body(vertex, scene));
         self.splits[node as usize] += weight;
         node
     }
 
-    fn add(&mut self, vertex: u32, scene: &Scene) -> u32 {
+    /// All the corners of a body that gives way move with it, and the guard must see that.
+    fn add_with_body(&mut self, vertex: u32, scene: &Scene) -> u32 {
+        let together = if scene.body(vertex).is_some() { scene.vertices.siblings(vertex) } else { vertex..vertex + 1 };
+        together.for_each(|own| self.add(own, scene));
+        self.places[vertex as usize]
+    }
+
+    fn add(&mut self, vertex: u32, scene: &Scene) {
         let (holder, place) = (scene.vertices.holder(vertex), self.list.len());
         let (mobility, motion, free) = match holder {
             Holder::Member { member, slot } => {
@@ -106,7 +121,6 @@ impl Nodes {
         self.moves.push(Quad::default());
         self.places.resize(scene.vertices.len(), NONE);
         self.places[vertex as usize] = place as u32;
-        place as u32
     }
 
     /// The inverse of the share of each one's mass that goes to a unit of weight.

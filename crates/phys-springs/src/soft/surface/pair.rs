@@ -93,7 +93,7 @@ impl Pair {
 
     /// Makes the lists anew.
     pub(super) fn search(&mut self, watch: &mut Watch, view: &View, search: &mut Search) {
-        let PairTerms { thickness, spacing, is_thick, .. } = self.terms;
+        let PairTerms { thickness, spacing, is_thick, is_rigid, .. } = self.terms;
         let patches = watch.patches.map(|patch| &view.patches[patch as usize]);
         let closing = patches[0].moves.closing(patches[1].moves);
         let skin = watch.margin(view.wanted) + (super::dbg::par(0, LASTING) * closing).clamp(super::dbg::par(1, SKINS[0]) * spacing, super::dbg::par(2, SKINS[1]) * spacing);
@@ -102,10 +102,10 @@ impl Pair {
         self.entries.iter_mut().for_each(Entries::clear);
         if gap < skin {
             let (vertices, rest) = (view.vertices, view.rest);
-            search.run(watch.patches[0], &Query { patches, vertices, thickness, closing, skin, rest, is_thick }, &mut self.entries);
+            search.run(watch.patches[0], &Query { patches, vertices, thickness, closing, skin, rest, is_thick, is_rigid }, &mut self.entries);
         }
         let listed = || self.entries.iter().flat_map(|own| &own.list);
-        let thinnest = if is_thick { listed().map(|own| own.thickness).fold(thickness, f32::min) } else { thickness };
+        let thinnest = if is_thick || is_rigid { listed().map(|own| own.thickness).fold(thickness, f32::min) } else { thickness };
         watch.cushion = (1.0 - GUARD as f32) * thinnest;
         watch.due = if listed().next().is_some() { f32::NEG_INFINITY } else { f32::INFINITY };
         (watch.closed, watch.room) = (0.0, gap.max(skin));

@@ -22,7 +22,11 @@ const REST_SHARE: f32 = 0.5;
 
 const MOST_BLOCKS: usize = MOST_FEATURES / LANES;
 
+/// A point meets a collider's face by itself. Their pair keeps this share of the distance, as a backstop.
+const BACKSTOP: f32 = 0.5;
+
 /// What is asked of a search.
+#[derive(Clone, Copy)]
 pub(super) struct Query<'a> {
     pub(super) patches: [&'a Placed<'a>; 2],
     pub(super) vertices: &'a Vertices,
@@ -35,6 +39,8 @@ pub(super) struct Query<'a> {
     pub(super) rest: &'a [DVec3],
     /// Whether the two patches are of one such member.
     pub(super) is_thick: bool,
+    /// Whether the second is a collider's.
+    pub(super) is_rigid: bool,
 }
 
 /// The least and the greatest corners of a lane's worth of boxes.
@@ -127,7 +133,8 @@ impl Search {
             self.loaded[1].load(b, query);
         }
         let (of_a, of_b, pass) = (&self.loaded[0], &self.loaded[usize::from(!is_one)], &mut self.pass);
-        pass.run(query, of_a.side(a, &a.patch.points), of_b.side(b, &b.patch.faces), 0, points);
+        let first = Query { thickness: query.thickness * if query.is_rigid { BACKSTOP } else { 1.0 }, ..*query };
+        pass.run(&first, of_a.side(a, &a.patch.points), of_b.side(b, &b.patch.faces), 0, points);
         if !is_one {
             pass.run(query, of_b.side(b, &b.patch.points), of_a.side(a, &a.patch.faces), 1 << 16, points);
         }

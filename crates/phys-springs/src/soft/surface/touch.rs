@@ -93,13 +93,23 @@ impl Touch {
         Some(spot)
     }
 
+    /// Whether it is a point against a collider's face, which earlier solves take as a contact of their own.
+    pub(super) fn is_backstop(&self) -> bool {
+        self.key.sides == Sides::PointFace && self.rigid == Some(self.vertices[3])
+    }
+
     /// How much too close they start.
     pub(in crate::soft) fn depth(&self) -> f64 {
         self.thickness - self.distance
     }
 
+    /// How much further they close than they may.
+    pub(super) fn excess(&self) -> f64 {
+        -self.motion.dot(self.normal) - self.gap
+    }
+
     pub(in crate::soft) fn is_breached(&self) -> bool {
-        self.motion.dot(self.normal) + self.gap < -BREACH * self.thickness
+        self.excess() > BREACH * self.thickness
     }
 }
 
@@ -123,13 +133,14 @@ impl Meeting<'_> {
         {
             return None;
         }
-        let touch = self.impact(closest, view);
+        let touch = self.impact(closest, view)?;
         // Otherwise it has come round the other's edge, and the plane between them is no barrier.
         (touch.distance > SIDELESS * self.thickness).then_some(touch)
     }
 
+    /// `None` where a member is already inside a box. It must be free to leave.
     #[inline(always)]
-    pub(super) fn impact(&self, closest: Closest<f64>, view: &View) -> Touch {
+    pub(super) fn impact(&self, closest: Closest<f64>, view: &View) -> Option<Touch> {
         let Self { key, vertices, thickness, terms } = *self;
         let (mut weights, mut normal) =
             (key.sides.weights(closest.shares), DVec3::from(closest.normal));
@@ -139,6 +150,10 @@ impl Meeting<'_> {
             let corner = vertices[0].max(vertices[3]);
             if corner == vertices[0] {
                 (weights, normal) = (weights.map(|weight| -weight), -normal);
+            }
+            let soft = vertices.into_iter().zip(weights.map(|weight| weight.max(0.0)));
+            if view.vertices.is_in_box(corner, soft.map(|(own, weight)| view.vertices.start(own) * weight).sum()) {
+                return None;
             }
             let owner = view.vertices.owner(corner);
             (rigid, motion) = (Some(corner), -owner.turn.cross(normal * owner.radius));
@@ -151,7 +166,7 @@ impl Meeting<'_> {
         let distance = offset.dot(normal);
         let gap = distance - thickness;
         let gap = gap.max(OPENING * gap).max(-terms.ease * view.h);
-        Touch {
+        Some(Touch {
             key,
             vertices,
             weights,
@@ -162,6 +177,6 @@ impl Meeting<'_> {
             friction: terms.friction,
             thickness,
             rigid,
-        }
+        })
     }
 }

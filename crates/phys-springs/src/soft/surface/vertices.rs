@@ -1,5 +1,7 @@
 //! The vertices of an island's surfaces, in one list: the members' slots, and then rigid corners.
 
+use std::ops::Range;
+
 use glam::{DVec3, Vec3A};
 use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, f64x8, gather_doubles};
 use rayon::prelude::*;
@@ -23,7 +25,7 @@ pub(super) struct Corner {
 }
 
 /// A member or a collider, and its run of vertices.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Owner {
     pub(super) first: usize,
     /// `None` for a member. Those come first, in their own order.
@@ -31,6 +33,8 @@ pub(super) struct Owner {
     pub(super) corners: Vec<Corner>,
     /// How far its surface lies from its vertices, edges and faces.
     pub(super) radius: f64,
+    /// Whether its corners are those of a box. The bits of their numbers then stand for its axes.
+    pub(super) is_box: bool,
     /// A collider's, in the substep. It moves the surface of a round one past its vertices.
     pub(super) turn: DVec3,
 }
@@ -84,6 +88,23 @@ impl Vertices {
     #[inline]
     pub(super) fn owner(&self, vertex: u32) -> &Owner {
         &self.owners[self.owned_by[vertex as usize] as usize]
+    }
+
+    /// Whether the collider that has this `corner` is a box that starts with `point` inside it.
+    #[inline]
+    pub(super) fn is_in_box(&self, corner: u32, point: DVec3) -> bool {
+        let Owner { first, is_box, .. } = *self.owner(corner);
+        let is_between = |bit: u32| {
+            let [low, high] = [0, bit].map(|own| self.start(first as u32 + own));
+            (point - low).dot(high - low) > 0.0 && (high - point).dot(high - low) > 0.0
+        };
+        is_box && [1, 2, 4].into_iter().all(is_between)
+    }
+
+    /// All the corners of the collider that has this one.
+    pub(super) fn siblings(&self, corner: u32) -> Range<u32> {
+        let Owner { first, corners, .. } = self.owner(corner);
+        *first as u32..(first + corners.len()) as u32
     }
 
     #[inline]

@@ -1,8 +1,6 @@
 //! The last resort against a crossing: all that still meets moves as one, in an *impact zone*
 //! (Provot, 1997). A zone does not turn, so nothing in it can cross.
 
-use std::collections::HashMap;
-
 use glam::DVec3;
 use phys_core::groups::Groups;
 
@@ -17,13 +15,11 @@ pub(super) struct Zones {
     groups: Groups,
     /// Those that are in a zone, in order.
     inside: Vec<u32>,
-    /// The first corner that each dynamic body had in a zone. It stands for the body's mass.
-    bodies: HashMap<usize, u32>,
 }
 
 impl Zones {
     pub(super) fn new(vertices: usize) -> Self {
-        Self { groups: Groups::new(vertices), inside: Vec::new(), bodies: HashMap::new() }
+        Self { groups: Groups::new(vertices), inside: Vec::new() }
     }
 
     /// Joins what `impacts` name, and moves each zone that has grown. Returns whether there was one.
@@ -34,13 +30,8 @@ impl Zones {
         for impact in impacts {
             let first = impact.vertices[0] as usize;
             for vertex in impact.vertices {
-                let body = match scene.vertices.holder(vertex) {
-                    Holder::Collider(body) if scene.rigids.colliders[body].is_dynamic() => {
-                        *self.bodies.entry(body).or_insert(vertex)
-                    }
-                    _ => vertex,
-                };
-                for other in [vertex, body] {
+                let is_body = scene.body(vertex).is_some();
+                for other in if is_body { scene.vertices.siblings(vertex) } else { vertex..vertex + 1 } {
                     if self.groups.leader(first) != self.groups.leader(other as usize) {
                         self.groups.join(first, other as usize);
                         self.inside.extend([first as u32, other]);
@@ -60,22 +51,19 @@ impl Zones {
         scene.vertices.clear_shifts();
         for zone in each.chunk_by(|a, b| a.0 == b.0) {
             let zone: Vec<_> =
-                zone.iter().map(|&(_, vertex)| (vertex, self.mass(vertex, scene))).collect();
+                zone.iter().map(|&(_, vertex)| (vertex, mass(vertex, scene))).collect();
             unify(&zone, scene);
         }
         !grown.is_empty()
     }
+}
 
-    /// It is endless for what is driven.
-    fn mass(&self, vertex: u32, scene: &Scene) -> f64 {
-        match scene.vertices.holder(vertex) {
-            Holder::Member { member, slot } => {
-                1.0 / scene.members[member].work.inverse_masses[slot]
-            }
-            Holder::Collider(body) if self.bodies.get(&body).is_some_and(|&own| own != vertex) => {
-                0.0
-            }
-            Holder::Collider(body) => 1.0 / scene.rigids.recoil(body).inverse_mass,
+/// It is endless for what is driven. The corners of a body share its mass.
+fn mass(vertex: u32, scene: &Scene) -> f64 {
+    1.0 / match scene.vertices.holder(vertex) {
+        Holder::Member { member, slot } => scene.members[member].work.inverse_masses[slot],
+        Holder::Collider(body) => {
+            scene.rigids.recoil(body).inverse_mass * scene.vertices.siblings(vertex).len() as f64
         }
     }
 }
@@ -112,7 +100,9 @@ fn unify(zone: &[(u32, f64)], Scene { vertices, members, rigids, h }: &mut Scene
     for (vertex, mass) in free() {
         let change = motion - vertices.motion(vertex);
         if let Holder::Collider(body) = vertices.holder(vertex) {
-            rigids.take(body, [change * (mass / *h), DVec3::ZERO], *h);
+            let turn = rigids.colliders[body].turn;
+            let twist = rigids.inertia(body).map_or(DVec3::ZERO, |(_, inertia)| inertia * -turn);
+            rigids.take(body, [change * mass, twist].map(|own| own / *h), *h);
         }
         vertices.move_end(vertex, change, members);
     }
