@@ -38,6 +38,7 @@ SKIRT = [(HEM, 0.44, 0.40), (HIPS, 0.205, 0.155), (0.99, 0.172, 0.127), (WAIST, 
 
 SCENE = f"""[simulation]
 duration = {DURATION}
+drag = 1
 
 [plane.floor]
 normal = [0, 1, 0]
@@ -82,11 +83,11 @@ def ease(time: float, start: float, end: float) -> float:
 
 
 def dance(vertices: Any, time: float) -> Any:
-    """She stands, swings her hips over still feet, turns twice, and stands again."""
+    """She stands, swings her hips over still feet, turns round, and stands again."""
     x, y, z = vertices.T
     swing = (ease(time, 0.5, 0.9) - ease(time, 1.8, 2.2)) * np.sin(2 * np.pi * (time - 0.5))
     x = x + 0.09 * swing * np.sin(0.5 * np.pi * y / HIPS) ** 2
-    turn = 4 * np.pi * ease(time, 2.0, 4.0) + 0.3 * swing * y / HIPS
+    turn = 2 * np.pi * ease(time, 2.0, 3.5) + 0.3 * swing * y / HIPS
     return np.c_[x * np.cos(turn) + z * np.sin(turn), y, z * np.cos(turn) - x * np.sin(turn)]
 
 
@@ -126,7 +127,7 @@ def picture(scene: Path, program: str) -> None:
     options = ["--out", str(out), "--overwrite", "--frames", "png", "--every", "0.25"]
     subprocess.run([program, "run", str(scene), *options], check=True)
     strip = Image.new("RGB", (4 * width, height))
-    for place, frame in enumerate([5, 12, 16, 20]):
+    for place, frame in enumerate([2, 5, 11, 13]):
         still = Image.open(out / "frames" / f"frame_{frame:06}.png")
         left, top = (still.width - width) // 2, (still.height - height) // 2
         strip.paste(still.crop((left, top, left + width, top + height)), (place * width, 0))

@@ -14,6 +14,7 @@ pub struct Triangle {
 
 impl Triangle {
     /// `None` if the corners lie on a line or are not finite.
+    #[inline]
     pub fn new(corners: [DVec3; 3]) -> Option<Self> {
         let [a, b, c] = corners;
         let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));

@@ -42,6 +42,8 @@ impl BuiltIn {
         "curls",
         "flag",
         "drape",
+        "laundry",
+        "towel",
         "cloth-128",
         "cloth-256",
         "trampoline",

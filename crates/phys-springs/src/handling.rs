@@ -29,11 +29,11 @@ pub struct Handling {
     pub convergence: Convergence,
     /// Each element's damping over its stiffness, in seconds. It never slows rigid motion.
     pub damping_time: f64,
-    /// Points keep half of this from what they touch.
+    /// It keeps half of this from what they touch.
     pub thickness: f64,
     /// A pair takes the geometric mean.
     pub friction: f64,
-    /// Whether it collides with itself.
+    /// Whether it collides with itself. It does by default.
     pub self_collision: bool,
 }
 

@@ -181,9 +181,15 @@ impl MeshSweep {
     /// A triangle, as it is at `time`.
     #[inline]
     pub fn triangle(&self, part: usize, time: f64) -> Triangle {
+        Triangle::widened(self.corners(part, time))
+    }
+
+    #[inline(always)]
+    fn corners(&self, part: usize, time: f64) -> [DVec3; 3] {
         let Paths { topology, starts, velocities, .. } = &*self.0;
         let corner = |vertex: u32| starts[vertex as usize] + velocities[vertex as usize] * time;
-        Triangle::widened(topology.indices[part].map(corner))
+        let [a, b, c] = topology.indices[part];
+        [corner(a), corner(b), corner(c)]
     }
 
     /// The velocity of the spot on a triangle that is nearest to `point` at `time`.
@@ -197,9 +203,13 @@ impl MeshSweep {
         self.0.bvh.search(
             |aabb| aabb.touches(ball),
             |part| {
-                let distance = self.triangle(part, time).proximity(ball.centre).distance;
-                if distance <= ball.radius {
-                    found(part, distance);
+                // The tree's boxes hold the whole way, and so are loose.
+                let corners @ [a, b, c] = self.corners(part, time);
+                if (Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }).touches(ball) {
+                    let distance = Triangle::widened(corners).proximity(ball.centre).distance;
+                    if distance <= ball.radius {
+                        found(part, distance);
+                    }
                 }
             },
         );

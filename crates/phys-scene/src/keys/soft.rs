@@ -33,7 +33,7 @@ const HANDLING: &[Key] = keys! {
     "solver": Choice(|| names(SOLVERS)), "The default is relaxation";
     "preconditioner": Choice(|| names(PRECONDITIONERS)), "For the implicit solver";
     "tolerance": Number, "The implicit solver's relative residual. The default is 1e-3";
-    "self_collision": Flag, "Whether it collides with itself";
+    "self_collision": Flag, "Whether it collides with itself, as it does by default";
 };
 
 const LINE: &[Key] = keys! {

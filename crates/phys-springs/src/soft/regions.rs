@@ -18,6 +18,9 @@ use crate::{
 const LONGEST_MARGIN: f64 = 4.0;
 const SHORTEST_MARGIN: f64 = 0.25;
 
+/// Near a mesh the list grows as the square of its margin. It lasts until the two may have closed by this.
+const MESH_MARGIN: f64 = 0.75;
+
 /// A point may move this much further than its flight foretells, once its elements have pulled.
 const SURPRISE: f64 = 1.5;
 
@@ -45,8 +48,9 @@ pub(super) struct Region {
     triangles: Vec<Candidate>,
     /// The solids that give way, by slot.
     bodies: Vec<Candidate>,
-    /// How much further the points can move before the lists need renewing.
+    /// How much further the points can move before the lists need renewing, and for how many more substeps.
     room: f64,
+    lasts: f64,
     /// Those of the colliders that do not give way.
     reactions: BTreeMap<usize, Reaction>,
     /// The colliders that may reach one block, each with that reach.
@@ -101,35 +105,37 @@ impl Region {
         rigids: &Rigids,
         terms: &TermsList,
     ) {
-        self.room -= SURPRISE * travel;
-        if self.room >= 0.0 {
+        (self.room, self.lasts) = (self.room - SURPRISE * travel, self.lasts - 1.0);
+        if self.room >= 0.0 && self.lasts > 0.0 {
             return;
         }
         let Plan { left, h, spacing, first_touching } = plan;
-        let skipped = first_touching.saturating_sub(window.start);
-        self.room =
-            (SURPRISE * travel * left).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
+        let (skipped, count) = (first_touching.saturating_sub(window.start), window.inverse_masses.len());
         self.walls.clear();
         self.triangles.clear();
         self.bodies.clear();
-        let (count, margin) = (window.inverse_masses.len(), self.room + SURPRISE * travel);
-        let (few, colliders) = (&mut self.close, &rigids.colliders);
-        let pick = |places: Range<usize>, picked: &mut Vec<(u32, f64)>| {
-            let ball = bounds(window, places);
+        let (few, colliders, whole) = (&mut self.close, &rigids.colliders, bounds(window, 0..count));
+        let room = |lasts: f64| (SURPRISE * travel * lasts).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
+        let pick = |ball: Ball, lasts: f64, picked: &mut Vec<(u32, f64)>| {
+            let margin = room(lasts) + SURPRISE * travel;
             picked.clear();
             rigids.for_each_near(&Ball::new(ball.centre, ball.radius + margin), terms, |index, terms| {
                 let collider = &colliders[index];
-                let reach = terms.radius + margin + SURPRISE * collider.travel(&ball, left * h);
+                let reach = terms.radius + margin + SURPRISE * collider.travel(&ball, lasts * h);
                 if collider.may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0) {
                     picked.push((index as u32, reach));
                 }
             });
         };
-        pick(0..count, few);
+        pick(whole, left, few);
+        let meshes = few.iter().map(|own| &colliders[own.0 as usize]).filter(|own| own.is_mesh());
+        let closings = meshes.map(|mesh| SURPRISE * (travel + mesh.travel(&whole, h)));
+        self.lasts = (MESH_MARGIN * spacing / closings.fold(0.0, f64::max)).ceil().min(left);
+        self.room = room(self.lasts);
         let size = if few.len() > FEW { GROUP } else { BLOCK };
         for first in (skipped..if few.is_empty() { 0 } else { count }).step_by(size) {
             let block = first..count.min(first + size);
-            pick(block.clone(), few);
+            pick(bounds(window, block.clone()), self.lasts, few);
             few.retain(|&(index, reach)| {
                 let collider = &colliders[index as usize];
                 let is_solid_wall = !collider.is_dynamic() && collider.source.primitive().is_some();

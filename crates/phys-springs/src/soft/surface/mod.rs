@@ -25,6 +25,7 @@ mod zones;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use glam::{DVec3, Vec3};
+use tracing::{debug_span, field::Empty};
 
 use self::{
     broad::BroadPhase,
@@ -187,7 +188,9 @@ impl<'a> Surfaces<'a> {
 
     /// Ends a substep of `h`, in which the members have met their walls.
     pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
+        let span = (!self.is_idle()).then(|| debug_span!("surfaces", touches = Empty).entered());
         self.foresee(members, &rigids.colliders, MARGIN);
+        span.iter().for_each(|span| _ = span.record("touches", self.touches.len()));
         dbg::add(0, 1);
         dbg::add(1, self.touches.len());
         dbg::add(2, self.forces.len()); // DBG

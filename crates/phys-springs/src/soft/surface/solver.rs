@@ -111,8 +111,8 @@ impl Solver {
                 }
                 <[f32; LANES]>::from(worst)
             });
-            if iteration >= super::dbg::par(6, ITERATIONS[0] as f32) as usize
-                && worst.iter().all(|&own| own < super::dbg::par(5, TOLERANCE))
+            if iteration >= ITERATIONS[0]
+                && worst.iter().all(|&own| own < TOLERANCE)
             {
                 break;
             }
