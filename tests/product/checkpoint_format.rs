@@ -1,7 +1,9 @@
 //! The checkpoint file: its sections, and the files that earlier releases wrote.
 
 use phys_scene::{Checkpoint, Scene, SceneError, probe};
-use phys_world::{Active, BodyId, Keyframe, Keyframes, Position, Spring, Wrench, glam::DVec3};
+use phys_world::{
+    Active, BodyId, Deformable, Keyframe, Keyframes, Position, Spring, Wrench, glam::DVec3,
+};
 
 use crate::run::{hash, near_vector, run, source};
 
@@ -219,6 +221,10 @@ fn a_checkpoint_of_each_version_opens_whole() {
             scene.softs().map(|soft| soft.0).collect::<Vec<_>>(),
             ["sheet", "2-tail", "cable", "cube", "locks"]
         );
+        let meets_itself = |(_, entity)| {
+            Some(scene.world.get::<&Deformable>(entity).ok()?.handling.self_collision)
+        };
+        assert_eq!(scene.softs().filter_map(meets_itself).filter(|&own| own).count(), 1);
         assert_eq!(scene.world.query::<&BodyId>().iter().len(), 54);
         assert_eq!(scene.physics.sinks().map(|sink| sink.removed).collect::<Vec<_>>(), [2]);
         assert_eq!(scene.world.query::<&Spring>().iter().next().unwrap().law().stiffness(), 20.0);

@@ -28,36 +28,50 @@ fn core(shape: Primitive, place: impl Fn(DVec3) -> DVec3) -> impl Iterator<Item 
         Form::Sphere { radius } | Form::Capsule { radius, .. } => shape.size() - radius,
         _ => shape.size(),
     };
-    let corner = move |number: u32| place((DVec3::from([1, 2, 4].map(|bit| f64::from(number & bit != 0))) - 0.5) * size);
+    let corner = move |number: u32| {
+        place((DVec3::from([1, 2, 4].map(|bit| f64::from(number & bit != 0))) - 0.5) * size)
+    };
     let faces = [[1, 2, 0], [1, 2, 4], [2, 4, 0], [2, 4, 1], [4, 1, 0], [4, 1, 2]];
-    faces.into_iter().flat_map(|[u, v, base]| [u, v].map(|side| [base, base + side, base + u + v])).map(move |face| face.map(&corner))
+    faces
+        .into_iter()
+        .flat_map(|[u, v, base]| [u, v].map(|side| [base, base + side, base + u + v]))
+        .map(move |face| face.map(&corner))
 }
 
 /// How many pairs of triangles cross, among a scene's deformables and between those and its bodies.
 /// A rope's segment is a triangle with no area.
 pub(crate) fn crossed_triangles(scene: &Scene) -> usize {
     let mut triangles = Vec::new();
-    let mut add = |[a, b, c]: [DVec3; 3], is_soft: bool| triangles.push((a.min(b).min(c), a.max(b).max(c), [a, b, c], is_soft));
+    let mut add = |[a, b, c]: [DVec3; 3], is_soft: bool| {
+        triangles.push((a.min(b).min(c), a.max(b).max(c), [a, b, c], is_soft))
+    };
     for body in &mut scene.world.query::<&Deformable>() {
         let points: Vec<_> = body.positions().collect();
-        body.triangles().iter().for_each(|own| add(own.map(|corner| points[corner as usize]), true));
+        body.triangles()
+            .iter()
+            .for_each(|own| add(own.map(|corner| points[corner as usize]), true));
         if body.triangles().is_empty() {
             points.windows(2).for_each(|ends| add([ends[0], ends[1], ends[1]], true));
         }
     }
-    for (shape, position, orientation) in &mut scene.world.query::<(&Shape, &Position, &Orientation)>() {
-        let faces = shape.primitive().map(|own| core(own, |point| position.0 + orientation.0 * point));
+    for (shape, position, orientation) in
+        &mut scene.world.query::<(&Shape, &Position, &Orientation)>()
+    {
+        let faces =
+            shape.primitive().map(|own| core(own, |point| position.0 + orientation.0 * point));
         faces.into_iter().flatten().for_each(|face| add(face, false));
     }
     triangles.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
     // An edge that ends in a shared corner has a volume of exactly zero there.
-    let enters = |[a, b, c]: [DVec3; 3], other| [[a, b], [b, c], [c, a]].into_iter().any(|edge| pierces(edge, other));
+    let enters = |[a, b, c]: [DVec3; 3], other| {
+        [[a, b], [b, c], [c, a]].into_iter().any(|edge| pierces(edge, other))
+    };
     let each = triangles.par_iter().enumerate().map(|(index, &(min, max, own, is_soft))| {
         let later = triangles[index + 1..].iter().take_while(|other| other.0.x <= max.x);
-        let near = later.filter(|other| (is_soft || other.3) && (other.0.cmple(max) & min.cmple(other.1)).all());
-        near.filter(|other| enters(own, other.2) || enters(other.2, own))
-.inspect(|o| if std::env::var("SHOW").is_ok() {println!("seed {is_soft} {own:.3?} {} {:.3?}", o.3, o.2)}) // DBG
-.count()
+        let near = later.filter(|other| {
+            (is_soft || other.3) && (other.0.cmple(max) & min.cmple(other.1)).all()
+        });
+        near.filter(|other| enters(own, other.2) || enters(other.2, own)).count()
     });
     each.sum()
 }
@@ -76,7 +90,8 @@ pub(crate) fn knot_determinant(points: &[DVec3]) -> f64 {
             let cut = |line: &[DVec3], other: &[DVec3], index: usize| {
                 let [from, to] = [0, 1].map(|end| area([other[0], other[1], line[end]]));
                 let share = from / (from - to);
-                are_opposed(from, to).then(|| (line[0].lerp(line[1], share).z, index as f64 + share))
+                are_opposed(from, to)
+                    .then(|| (line[0].lerp(line[1], share).z, index as f64 + share))
             };
             if let (Some(a), Some(b)) = (cut(first, second, i), cut(second, first, j)) {
                 crossings.push(if a.0 < b.0 { [a.1, b.1] } else { [b.1, a.1] });
@@ -87,7 +102,8 @@ pub(crate) fn knot_determinant(points: &[DVec3]) -> f64 {
     // A row for each crossing, and a column for each arc but the first, which is also the last.
     let count = crossings.len();
     let row = |crossing: usize| {
-        let (mut row, over) = (vec![0.0; count], crossings.partition_point(|own| own[0] < crossings[crossing][1]));
+        let (mut row, over) =
+            (vec![0.0; count], crossings.partition_point(|own| own[0] < crossings[crossing][1]));
         for (arc, weight) in [(over, 2.0), (crossing, -1.0), (crossing + 1, -1.0)] {
             row[arc % count] += weight;
         }

@@ -1,6 +1,9 @@
 //! Seeded scenes of everything rigid in a closed room, judged by what must hold in any of them.
 
-use crate::{dice::Dice, run::{Run, source}};
+use crate::{
+    dice::Dice,
+    run::{Run, source},
+};
 
 const SIDE: f64 = 3.0;
 

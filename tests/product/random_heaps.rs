@@ -5,7 +5,8 @@ use crate::{crossings::crossed_triangles, dice::Dice, run::source};
 /// One thing, with its middle at the height `y`. It is at most 0.4 m high.
 fn layer(dice: &mut Dice, name: u32, y: f64) -> String {
     let speed = dice.pick(&[0.0, 1.0, 5.0]);
-    let common = format!("material = '{}', velocity = {:?}", dice.pick(&["a", "b"]), dice.vector(speed));
+    let common =
+        format!("material = '{}', velocity = {:?}", dice.pick(&["a", "b"]), dice.vector(speed));
     let solver = dice.pick(&["relaxation", "relaxation", "relaxation", "explicit", "implicit"]);
     let [x, tilt, z] = dice.vector(0.15);
     let [across, along] = [(); 2].map(|()| dice.pick(&[5, 8, 11]));
@@ -29,7 +30,13 @@ fn layer(dice: &mut Dice, name: u32, y: f64) -> String {
         ),
         _ => format!(
             "body.n{name} = {{ {common}, {}, mass = {}, position = {:?}, rotation = {{ axis = {:?}, angle_degrees = 70 }}, angular_velocity = {:?} }}",
-            dice.pick(&["sphere = 0.02", "sphere = 0.15", "box = [0.2, 0.2, 0.2]", "box = [0.28, 0.02, 0.25]", "capsule = { radius = 0.02, length = 0.3 }"]),
+            dice.pick(&[
+                "sphere = 0.02",
+                "sphere = 0.15",
+                "box = [0.2, 0.2, 0.2]",
+                "box = [0.28, 0.02, 0.25]",
+                "capsule = { radius = 0.02, length = 0.3 }"
+            ]),
             dice.pick(&[0.02, 1.0, 30.0]),
             [x, y, z],
             dice.vector(1.0),
@@ -43,26 +50,31 @@ fn shaft(seed: u64) -> String {
     let mut text = "simulation.duration = 1.2\ncontainer.shaft = { min = [-0.55, 0, -0.55], max = [0.55, 3, 0.55] }\n".to_owned();
     for name in ["a", "b"] {
         let (friction, restitution) = (dice.pick(&[0.0, 0.3, 1.0]), dice.pick(&[0.0, 0.5]));
-        text += &format!("material.{name} = {{ friction = {friction}, restitution = {restitution} }}\n");
+        text += &format!(
+            "material.{name} = {{ friction = {friction}, restitution = {restitution} }}\n"
+        );
     }
-    (0..5).fold(text, |text, name| text + &layer(&mut dice, name, 0.25 + 0.42 * f64::from(name)) + "\n")
+    (0..5).fold(text, |text, name| {
+        text + &layer(&mut dice, name, 0.25 + 0.42 * f64::from(name)) + "\n"
+    })
 }
 
 #[test]
 fn nothing_crosses_or_gains_energy() {
-    let range: Vec<u64> = std::env::var("SEEDS").unwrap_or("0 8".into()).split(' ').map(|s| s.parse().unwrap()).collect(); // DBG
-    for seed in range[0]..range[1] {
+    // In the last three, a box is squeezed between a surface and the floor at the end of a step.
+    for seed in (0..6).chain([82, 86, 106]) {
         let text = shaft(seed);
-        let text = if std::env::var("FAST").is_ok() { text.replace("implicit","relaxation").replace("explicit","relaxation") } else {text}; // DBG
-        std::fs::write(format!("/tmp/s/h{seed}.toml"), &text).unwrap(); let t0 = std::time::Instant::now(); // DBG
         let mut scene = source(&text, "").build().unwrap_or_else(|error| panic!("{error}\n{text}"));
         let first = scene.physics.measure(&scene.world).unwrap().energy.total();
         while !scene.is_finished() {
-            if let Err(e) = scene.step() { println!("seed {seed} {e}"); break }
+            scene.step().unwrap();
             let gain = scene.physics.measure(&scene.world).unwrap().energy.total() / first - 1.0;
             let crossed = crossed_triangles(&scene);
-            if !(gain < 0.05 && crossed == 0) { println!("seed {seed} at {:.3} s: gain {gain:.3}, {crossed} crossed", scene.time()); break } // DBG
+            assert!(
+                gain < 0.05 && crossed == 0,
+                "seed {seed} at {} s: gain {gain}, {crossed} crossed\n{text}",
+                scene.time()
+            );
         }
-        if t0.elapsed().as_secs_f64() > 4.0 { println!("seed {seed} took {:?}", t0.elapsed()); } // DBG
     }
 }

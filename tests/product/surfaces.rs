@@ -56,9 +56,11 @@ fn overhand(along: f64) -> DVec3 {
 fn tied(count: usize) -> (Vec<DVec3>, f64) {
     let fine: Vec<_> = (0..=20_000).map(|step| overhand(f64::from(step) / 1e4 - 1.0)).collect();
     let mut lengths = vec![0.0];
-    fine.windows(2).for_each(|ends| lengths.push(lengths.last().unwrap() + ends[0].distance(ends[1])));
+    fine.windows(2)
+        .for_each(|ends| lengths.push(lengths.last().unwrap() + ends[0].distance(ends[1])));
     let spacing = lengths[20_000] / (count - 1) as f64;
-    let place = |point: usize| fine[lengths.partition_point(|&own| own < (point as f64 - 1e-6) * spacing)];
+    let place =
+        |point: usize| fine[lengths.partition_point(|&own| own < (point as f64 - 1e-6) * spacing)];
     ((0..count).map(place).collect(), spacing)
 }
 
@@ -88,10 +90,13 @@ fn the_exact_count_sees_a_heap_cross_itself_with_no_self_contact() {
 fn a_heap_never_crosses_and_comes_to_rest() {
     let mut done = uncrossed(HEAP, "", |_| {});
     assert!(top(&done.points("c")) < 0.25);
-    edit(&mut done.scene, |cloth| assert!(cloth.velocities().map(DVec3::length).sum::<f64>() < 0.02 * 1024.0));
+    edit(&mut done.scene, |cloth| {
+        assert!(cloth.velocities().map(DVec3::length).sum::<f64>() < 0.02 * 1024.0)
+    });
     near(done.force("floor").y, -0.2 * G, 0.02 * G);
     for solver in &SOLVERS[1..] {
-        let changes = format!("cloth.c.solver='{solver}'; cloth.c.points=[14,14]; simulation.duration=1");
+        let changes =
+            format!("cloth.c.solver='{solver}'; cloth.c.points=[14,14]; simulation.duration=1");
         assert!(top(&uncrossed(HEAP, &changes, |_| {}).points("c")) < 0.4);
     }
 }
@@ -168,7 +173,9 @@ fn five_sheets_on_a_ball_keep_their_order() {
             let (sin, cos) = (0.3 * f64::from(number)).sin_cos();
             let (u, v) = (DVec3::new(cos, 0.0, sin), DVec3::new(-sin, 0.0, cos));
             let origin = DVec3::Y * (0.65 + 0.04 * f64::from(number)) - 0.5 * (u + v);
-            format!("cloth.c{number} = {{ origin = {origin}, u = {u}, v = {v}, points = [{points}, {points}], mass = 0.2, solver = '{solver}' }}\n")
+            format!(
+                "cloth.c{number} = {{ origin = {origin}, u = {u}, v = {v}, points = [{points}, {points}], mass = 0.2, solver = '{solver}' }}\n"
+            )
         };
         let scene = format!(
             "simulation.duration = 1.5
@@ -210,8 +217,16 @@ fn sheets_that_collide_in_space_keep_their_momentum() {
         cloth.a = { origin = [-0.5, 0, -0.5], u = [1, 0, 0], v = [0, 0, 1], points = [9, 9], mass = 1 }
         cloth.b = { origin = [-0.2, 0.3, -0.3], u = [0.5, 0.2, 0], v = [0, 0.1, 0.5], points = [6, 6], mass = 0.5, velocity = [1, -20, 0] }";
     for solver in SOLVERS {
-        let done = uncrossed(scene, &format!("cloth.a.solver='{solver}'; cloth.b.solver='{solver}'"), |_| {});
-        assert!(done.last.momentum.abs_diff_eq(done.first.momentum, 1e-2), "{solver} {}", done.last.momentum);
+        let done = uncrossed(
+            scene,
+            &format!("cloth.a.solver='{solver}'; cloth.b.solver='{solver}'"),
+            |_| {},
+        );
+        assert!(
+            done.last.momentum.abs_diff_eq(done.first.momentum, 1e-2),
+            "{solver} {}",
+            done.last.momentum
+        );
         assert!(done.last.energy.kinetic < done.first.energy.kinetic);
         assert!(mean(&done.points("a")).y < -1.0);
     }
@@ -224,7 +239,8 @@ fn a_rail_thinner_than_the_mesh_bears_a_towel() {
         body.rail = { capsule = { radius = 0.002, length = 1.2 }, position = [0, 1, 0], rotation = { axis = [1, 0, 0], angle_degrees = 90 }, motion = 'fixed' }
         cloth.c = { origin = [-0.5, 1.02, -0.2], u = [1, 0, 0], v = [0, 0, 0.4], points = [12, 5], mass = 0.3, thickness = 0.004 }";
     for solver in SOLVERS {
-        let done = uncrossed(scene, &format!("cloth.c.solver='{solver}'; simulation.drag=2"), |_| {});
+        let done =
+            uncrossed(scene, &format!("cloth.c.solver='{solver}'; simulation.drag=2"), |_| {});
         near(done.force("rail").y, -0.3 * G, 0.03 * G);
         // The edges that cross it rest on it, with no point near.
         let points = done.points("c");
@@ -245,8 +261,47 @@ fn a_blow_does_not_drive_a_sheet_through_what_is_behind_it() {
         cloth.c = { origin = [-0.1, 0, -0.1], u = [0.2, 0, 0], v = [0, 0, 0.2], points = [8, 8], mass = 0.01 }";
     for solver in SOLVERS {
         uncrossed(scene, &format!("cloth.c.solver='{solver}'"), |scene| {
-            edit(scene, |cloth| assert!(least(cloth.positions().map(|point| point.y)) > -0.6, "{solver}"));
+            edit(scene, |cloth| {
+                assert!(least(cloth.positions().map(|point| point.y)) > -0.6, "{solver}")
+            });
         });
+    }
+}
+
+#[test]
+fn a_heavy_body_that_bounces_on_a_cloth_on_the_floor_gains_no_energy() {
+    let scene = "
+        simulation.duration = 0.6
+        material.default.restitution = 0.8
+        plane.floor = { normal = [0, 1, 0] }
+        cloth.c = { origin = [-0.4, 0.002, -0.4], u = [0.8, 0, 0], v = [0, 0, 0.8], points = [7, 7], mass = 0.2, stiffness = 2000 }";
+    for shape in
+        ["sphere = 0.1", "box = [0.2, 0.2, 0.2]", "capsule = { radius = 0.05, length = 0.2 }"]
+    {
+        for height in [0.3, 0.304, 0.308] {
+            let scene = format!(
+                "{scene}
+                body.b = {{ {shape}, mass = 100, position = [0.06, {height}, 0.05], velocity = [0, -7, 0], rotation = {{ axis = [1, 0, 2], angle_degrees = 40 }} }}"
+            );
+            let error = uncrossed(&scene, "", |_| {}).energy_error();
+            assert!(error < 0.0, "{shape} {height}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_roller_drives_a_coarse_sheet_by_its_edges() {
+    // No point comes near it, and it turns about the axis that the edges meet.
+    let scene = "
+        simulation.duration = 0.05
+        material.default.friction = 0.5
+        body.roller = { capsule = { radius = 0.05, length = 3 }, position = [0, -0.055, 0], rotation = { axis = [1, 0, 0], angle_degrees = 90 }, motion = 'kinematic', angular_velocity = [0, 0, -40] }
+        cloth.c = { origin = [-1, 0, -1], u = [2, 0, 0], v = [0, 0, 2], points = [2, 2], mass = 1, thickness = 0.01 }";
+    for solver in SOLVERS {
+        let done = uncrossed(scene, &format!("cloth.c.solver='{solver}'"), |_| {});
+        let force = done.force("roller");
+        near(force.x / force.y, 0.5, 0.05);
+        assert!(done.last.momentum.x > 0.1, "{solver}");
     }
 }
 
@@ -275,7 +330,9 @@ fn a_tangled_start_gains_no_energy() {
         "origin = [0, 0.6, 0], u = [1, 0, 0], v = [0, 0, 1]",
     ] {
         for solver in SOLVERS {
-            let scene = format!("{scene}\ncloth.b = {{ {other}, points = [9, 9], mass = 0.2, solver = '{solver}' }}");
+            let scene = format!(
+                "{scene}\ncloth.b = {{ {other}, points = [9, 9], mass = 0.2, solver = '{solver}' }}"
+            );
             let done = Run::watched(&scene, &format!("cloth.a.solver='{solver}'"), |scene| {
                 let energy = scene.physics.measure(&scene.world).unwrap().energy;
                 assert!(energy.total() < 1.02 * 0.4 * G * 0.6, "{solver} {other}");
@@ -287,7 +344,9 @@ fn a_tangled_start_gains_no_energy() {
 
 #[test]
 fn a_heap_has_the_same_bits_on_any_threads_and_after_a_checkpoint() {
-    let scene = format!("{HEAP}\nbody.box = {{ box = [0.2, 0.2, 0.2], mass = 0.5, position = [0, 1.5, 0.05] }}");
+    let scene = format!(
+        "{HEAP}\nbody.box = {{ box = [0.2, 0.2, 0.2], mass = 0.5, position = [0, 1.5, 0.05] }}"
+    );
     same_bits(&source(&scene, ""));
     for solver in &SOLVERS[1..] {
         same_bits(&source(&scene, &format!("cloth.c.solver='{solver}'; cloth.c.points=[10,10]")));

@@ -6,13 +6,16 @@ use anyhow::{Context, Result, bail};
 use phys_scene::{
     Scene,
     phys_world::{
-        BodyId, Form, Mass, MaterialId, Motion, Orientation, Plane, Position, Shape, Surface, Velocity,
-        glam::DVec3,
+        BodyId, Form, Mass, MaterialId, Motion, Orientation, Plane, Position, Shape, Surface,
+        Velocity, glam::DVec3,
     },
 };
 use rapier3d::prelude::*;
 
-use crate::{job::{Job, load, slabs}, rapier_cloth};
+use crate::{
+    job::{Job, load, slabs},
+    rapier_cloth,
+};
 
 pub fn run(job: &Job, folder: &Path) -> Result<()> {
     let scene = load(job.scene)?;

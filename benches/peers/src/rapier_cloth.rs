@@ -24,7 +24,8 @@ pub fn add(world: &mut PhysicsWorld, scene: &Scene, self_contact: bool) -> Resul
     let Some((name, entity)) = scene.softs().next() else { return Ok(None) };
     let cloth = scene.world.get::<&Deformable>(entity)?;
     let material = *scene.world.get::<&MaterialId>(entity)?;
-    let material = scene.physics.materials().pair(material, material).context("unknown material")?;
+    let material =
+        scene.physics.materials().pair(material, material).context("unknown material")?;
     let points: Vec<_> = cloth.positions().map(narrow).collect();
     let side = points.len().isqrt();
     // Rapier counts along its second direction first.

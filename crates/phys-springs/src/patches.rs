@@ -43,7 +43,8 @@ pub(crate) struct FeatureLanes<const N: usize> {
 
 impl Patch {
     pub(crate) fn new(points: &[[u32; 1]], edges: &[[u32; 2]], faces: &[[u32; 3]]) -> Self {
-        let mut vertices = [points.as_flattened(), edges.as_flattened(), faces.as_flattened()].concat();
+        let mut vertices =
+            [points.as_flattened(), edges.as_flattened(), faces.as_flattened()].concat();
         vertices.sort_unstable();
         vertices.dedup();
         Self {
@@ -59,7 +60,8 @@ impl<const N: usize> Features<N> {
     fn new(features: &[[u32; N]], vertices: &[u32]) -> Self {
         let corner = |vertex: u32| vertices.partition_point(|&own| own < vertex) as u8;
         let block = |features: &[[u32; N]]| {
-            let vertices = from_fn(|place| from_fn(|lane| features[lane.min(features.len() - 1)][place]));
+            let vertices =
+                from_fn(|place| from_fn(|lane| features[lane.min(features.len() - 1)][place]));
             let used = u8::MAX >> (LANES - features.len());
             FeatureLanes { corners: vertices.map(|lanes| lanes.map(corner)), vertices, used }
         };
@@ -90,7 +92,8 @@ impl Patches {
         let mut cut = |faces: &[(DVec3, [u32; 3])]| {
             let faces: Vec<_> = faces.iter().map(|face| face.1).collect();
             let is_new = |slot: &&u32| !std::mem::replace(&mut is_taken[**slot as usize], true);
-            let points: Vec<_> = faces.as_flattened().iter().filter(is_new).map(|&slot| [slot]).collect();
+            let points: Vec<_> =
+                faces.as_flattened().iter().filter(is_new).map(|&slot| [slot]).collect();
             let sides = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
             let sides = sides.filter(|&[a, b]| a != b && edges.insert([a.min(b), a.max(b)]));
             Patch::new(&points, &sides.collect::<Vec<_>>(), &faces)

@@ -32,7 +32,12 @@ impl Overlaps {
     }
 
     /// `point` has this `radius`, and touches within `reach`.
-    pub(crate) fn of_point(point: DVec3, radius: f64, collider: &ColliderState, reach: f64) -> Self {
+    pub(crate) fn of_point(
+        point: DVec3,
+        radius: f64,
+        collider: &ColliderState,
+        reach: f64,
+    ) -> Self {
         let mut found = Self::default();
         collider.for_each_near(point, reach, |_, distance| {
             found = found.join(Self::one(radius - distance));

@@ -43,7 +43,19 @@ impl<'a> ColliderState<'a> {
         let (shift, turn, run, jump) = Default::default();
         let (axes, recoil) =
             (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
-        Self { source, position, orientation, axes, shift, turn, recoil, time: 0.0, h: 0.0, run, jump }
+        Self {
+            source,
+            position,
+            orientation,
+            axes,
+            shift,
+            turn,
+            recoil,
+            time: 0.0,
+            h: 0.0,
+            run,
+            jump,
+        }
     }
 
     pub(crate) fn is_dynamic(&self) -> bool {
@@ -53,17 +65,20 @@ impl<'a> ColliderState<'a> {
     /// Leaves its flight, to move as `body` does for `duration` from `start`.
     pub(crate) fn follow(&mut self, body: &SharedBody, start: f64, duration: f64) {
         let (position, orientation) = self.ending();
-        self.jump = [body.position - position, (body.orientation * orientation.conjugate()).to_scaled_axis()];
+        // The turn is small, so its sine stands for its angle.
+        let turn = body.orientation * orientation.conjugate();
+        self.jump = [body.position - position, turn.xyz() * 2.0_f64.copysign(turn.w)];
         (self.shift, self.turn) = Default::default();
         self.run = Some(Run { body: *body, end: start + duration, moves: Default::default() });
         self.recoil = Recoil::new(body.inverse_mass, body.inverse_inertia);
         self.place(body.position, body.orientation);
     }
 
-    /// How far that has moved any spot of it.
+    /// How far that has moved its surface.
     pub(crate) fn jump(&self) -> f64 {
         let [shift, turn] = self.jump.map(DVec3::length);
-        self.source.primitive().map_or(0.0, |shape| shift + turn * shape.outer_radius())
+        let solid = self.source.primitive().filter(|own| own.outer_radius() > own.inner_radius());
+        shift + solid.map_or(0.0, |shape| turn * shape.outer_radius())
     }
 
     /// Has it start its run from where it last ended.

@@ -124,8 +124,7 @@ impl<'a> ContactSearch<'a> {
         surfaces.foresee(members, &rigids.colliders, WIDEST_MARGIN);
         let mut firsts = vec![None; members.len()];
         self.places.iter().for_each(|&[member, first]| firsts[member] = Some(first));
-        let fresh =
-            surfaces.touches().filter(|touch| !self.touches.contains_key(&touch.key));
+        let fresh = surfaces.touches().filter(|touch| !self.touches.contains_key(&touch.key));
         let fresh = fresh.filter_map(|touch| {
             Some((touch, self.contact(touch, &firsts, members, rigids, surfaces)?))
         });
@@ -234,10 +233,17 @@ impl<'a> ContactSearch<'a> {
         }
     }
 
-    fn add_contacts(&self, member: &Member, first: usize, rigids: &Rigids, found: &mut Vec<RigidContact>) {
+    fn add_contacts(
+        &self,
+        member: &Member,
+        first: usize,
+        rigids: &Rigids,
+        found: &mut Vec<RigidContact>,
+    ) {
         let slots = member.body.pattern.first_touching()..member.body.positions.len();
         let of_slot = |mut found: Vec<_>, slot: usize| {
-            let (start, is_pin) = (member.work.starts.get(slot), member.body.inverse_masses[slot] == 0.0);
+            let (start, is_pin) =
+                (member.work.starts.get(slot), member.body.inverse_masses[slot] == 0.0);
             let ball = Ball::new(start, self.room);
             rigids.for_each_near(&ball, &member.terms, |index, terms| {
                 let collider = &rigids.colliders[index];
@@ -253,7 +259,9 @@ impl<'a> ContactSearch<'a> {
             });
             found
         };
-        found.par_extend(slots.into_par_iter().with_min_len(CHUNK).fold(Vec::new, of_slot).flatten_iter());
+        found.par_extend(
+            slots.into_par_iter().with_min_len(CHUNK).fold(Vec::new, of_slot).flatten_iter(),
+        );
     }
 
     /// Hands the rigid things the forces that the solver has found.

@@ -14,12 +14,10 @@ use super::{
     rigids::Rigids,
     work::{Explicit, Work},
 };
-use crate::{
-    fabric::{
-        Visitor,
-        columns::{Columns, EVEN, ODD, Window},
-        laws::Law,
-    },
+use crate::fabric::{
+    Visitor,
+    columns::{Columns, EVEN, ODD, Window},
+    laws::Law,
 };
 
 impl Member<'_> {

@@ -130,7 +130,9 @@ impl Implicit {
         search.run(&mut self.system, members, rigids, surfaces, false);
         loop {
             self.system.begin(h);
-            if let Err(stalled) = self.newton.solve(&mut self.system, self.convergence, &mut self.effort) {
+            if let Err(stalled) =
+                self.newton.solve(&mut self.system, self.convergence, &mut self.effort)
+            {
                 if self.effort.cuts < CUTS_FOR_TOUCHES || !search.forgo_touches() {
                     return Err(stalled);
                 }

@@ -153,8 +153,6 @@ impl<'a> Island<'a> {
             hair::advance(hairs, rigids, substep.h);
         }
         members.par_iter_mut().for_each(|member| member.advance(rigids, substep));
-        let ke = |members: &[Member], rigids: &Rigids| [members.iter().map(|m| (0..m.body.positions.len()).filter(|&s| m.work.inverse_masses[s]>0.0).map(|s| 0.5*(m.work.positions.get(s)-m.work.starts.get(s)).length_squared()/m.work.inverse_masses[s]).sum::<f64>()).sum::<f64>(), rigids.colliders.iter().enumerate().filter_map(|(i,c)| rigids.inertia(i).map(|(m,ii)| 0.5*(m*c.shift.length_squared()+c.turn.dot(ii*c.turn)))).sum::<f64>()].map(|e| e/substep.h/substep.h); // DBG
-        let trace = super::surface::dbg::par(9,0.0) as f64; let k = |m:&[Member],r:&Rigids| if trace>0.0 {ke(m,r)} else {[0.0;2]}; let e0=k(members,rigids); // DBG
         if has_bodies && (members.is_empty() || !members.iter().all(Member::is_implicit)) {
             self.coupling.solve(members, rigids, surfaces, self.environment.load(), substep.h);
         }
@@ -162,15 +160,11 @@ impl<'a> Island<'a> {
             implicit.advance(members, rigids, surfaces, substep)?;
         }
         hair::follow(hairs, rigids, substep.h);
-        let e1=k(members,rigids); let t1 = if trace>0.0 {surfaces.touches().copied().collect::<Vec<_>>()} else {vec![]}; // DBG
         let may_be_pushed = !surfaces.is_idle();
         members
             .par_iter_mut()
             .for_each(|member| member.meet_walls(&rigids.colliders, may_be_pushed));
-        let e2=k(members,rigids); // DBG
         surfaces.solve(members, rigids, substep.h);
-        let e3=k(members,rigids); let s=|e:[f64;2]| e[0]+e[1]; // DBG
-        if trace>0.0 && (s(e1)-s(e0)).max(s(e2)-s(e1)).max(s(e3)-s(e2))>trace { eprintln!("sub {} h {:.1e} {e0:.1?} coupled {e1:.1?} walls {e2:.1?} surf {e3:.1?}", substep.number, substep.h); for t in &t1 { eprintln!("   {:?} {:.3?} n {:.3?} gap {:.2e} depth {:.2e} m {:.2e} {:?}", t.vertices, t.weights, t.normal.to_array(), t.gap, t.depth(), t.motion.dot(t.normal), surfaces.spot(t).map(|s| s.collider)); } } // DBG
         members.iter_mut().for_each(Member::finish_substep);
         Ok(())
     }
@@ -189,11 +183,11 @@ impl<'a> Island<'a> {
 
     /// Adds to the colliders' `reactions`, and leaves each member's end in its memory.
     pub(super) fn close(mut self, reactions: &mut [Reaction]) {
-        if super::surface::dbg::par(8,0.0)>0.0 { for c in self.rigids.colliders.iter().filter(|c| c.is_dynamic()) { eprintln!("B m {} from {:.4} {:.4} to {:.4} {:.4} spin {:.1}", 1.0/c.source.inverse_mass, c.source.flight.path.position, c.source.flight.rotor.orientation, c.ending().0, c.ending().1, c.turn.length()/self.members[0].h); } } // DBG
         for (collider, &index) in self.rigids.colliders.iter().zip(&self.indices) {
             reactions[index].add(&collider.recoil.reaction);
         }
-        for (collider, reaction) in self.members.iter().flat_map(|own| own.work.regions.reactions()) {
+        for (collider, reaction) in self.members.iter().flat_map(|own| own.work.regions.reactions())
+        {
             reactions[self.indices[collider]].add(reaction);
         }
         let effort = self.implicit.as_ref().map_or(Effort::default(), |own| own.effort);

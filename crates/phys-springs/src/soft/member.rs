@@ -10,17 +10,15 @@ use rayon::prelude::*;
 use super::{
     hardening::{Hardening, Ledger},
     pace,
+    reach::ball_around,
     rigids::Rigids,
     substep::Substep,
-    terms::TermsList,
+    terms::{TermsList, is_everted},
     work::{Ending, Work},
 };
 use crate::{
-    Deformable, Effort, Environment, Method, SoftError,
-    collider::{ColliderState, ease_speed},
-    fabric::columns::EVEN,
-    pattern::Kind,
-    tethers::Tethers,
+    Deformable, Effort, Environment, Method, SoftError, collider::ColliderState,
+    fabric::columns::EVEN, tethers::Tethers,
 };
 
 const CHUNK: usize = 4096;
@@ -59,7 +57,7 @@ pub(super) struct Member<'a> {
     /// What that multiplies its stiffness by, in the substep in hand.
     pub(super) firmness: f64,
     pub(super) ledger: Ledger,
-    dt: f64,
+    pub(super) dt: f64,
     pub(super) terms: TermsList,
     pub(super) carrier: Option<usize>,
     /// Whether the carrier gives way.
@@ -107,24 +105,12 @@ impl<'a> Member<'a> {
             carrier,
             is_borne,
             attachments,
-            is_everted: body.may_be_sunk && body.is_everted(),
+            is_everted: body.may_be_sunk && is_everted(body),
         })
     }
 
     pub(super) fn is_implicit(&self) -> bool {
         self.method == Method::Implicit
-    }
-
-    /// Makes room for being thrown by something with this `speed`. Tells whether that took any.
-    pub(super) fn expect_blow(&mut self, speed: f64) -> bool {
-        let is_faster = speed > self.speed;
-        if is_faster {
-            let more = self.body.travel(speed, self.dt) - self.travel;
-            (self.speed, self.travel) = (speed, self.travel + more);
-            self.reach.radius += more;
-            self.bounds = self.bounds.grown(more);
-        }
-        is_faster
     }
 
     /// Goes to the start of the step, with substeps of `h`.
@@ -277,51 +263,10 @@ impl<'a> Member<'a> {
             h: self.h,
             method: self.method,
             effort: if self.is_implicit() { effort } else { Effort::default() },
-            may_be_sunk: self.is_everted || self.terms.iter().any(|(_, terms)| terms.exit.is_some()),
+            may_be_sunk: self.is_everted
+                || self.terms.iter().any(|(_, terms)| terms.exit.is_some()),
             attachments: self.attachments.iter().map(|attachment| attachment.local).collect(),
             tethers: Some(Arc::clone(&self.tethers)),
         };
     }
-}
-
-impl Deformable {
-    /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
-    pub fn reach(&self, dt: f64) -> Ball {
-        let (bounds, speed) = self.bounds_and_speed(dt);
-        ball_around(bounds, self.travel(speed, dt))
-    }
-
-    /// Whether it is a jelly whose surface holds less than half of its volume.
-    fn is_everted(&self) -> bool {
-        let volume = |points: &[DVec3]| {
-            let corners = |face: &[u32; 3]| face.map(|slot| points[slot as usize] - points[0]);
-            self.pattern.faces.iter().map(corners).map(|[a, b, c]| a.cross(b).dot(c)).sum::<f64>()
-        };
-        self.pattern.kind == Kind::Jelly && volume(&self.positions) / volume(&self.pattern.rest) < 0.5
-    }
-
-    /// The box of its points, and a bound on their speeds in a step of `dt`.
-    fn bounds_and_speed(&self, dt: f64) -> (Aabb, f64) {
-        let none = [DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO];
-        let join = |a: [DVec3; 3], b: [DVec3; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].max(b[2])];
-        let points = (&self.positions, &self.velocities).into_par_iter().with_min_len(CHUNK);
-        let [min, max, mut speed] = points
-            .map(|(&position, velocity)| [position, position, velocity.abs()])
-            .reduce(|| none, join);
-        for (&slot, &target) in &self.leads {
-            speed = speed.max((target - self.positions[slot]).abs() / dt);
-        }
-        (Aabb { min, max }, speed.length())
-    }
-
-    /// How far from where it starts a point with this `speed` may touch something within `dt`.
-    fn travel(&self, speed: f64, dt: f64) -> f64 {
-        (2.0 * speed + 10.0 * ease_speed(self.pattern.length)) * dt
-            + self.pattern.patches().longest_edge
-            + self.handling.thickness
-    }
-}
-
-fn ball_around(bounds: Aabb, margin: f64) -> Ball {
-    Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + margin)
 }

@@ -17,13 +17,14 @@ mod islands;
 mod member;
 mod overlaps;
 mod pace;
+mod reach;
 mod regions;
 mod relax;
 mod rigids;
 mod scene;
 mod step;
 mod substep;
-pub(crate) mod surface;
+mod surface;
 mod surroundings;
 mod sweep;
 mod terms;
@@ -122,7 +123,15 @@ impl SoftSolver {
         let mut bodies: Vec<_> = near.filter(|&index| colliders[index].is_dynamic()).collect();
         bodies.sort_unstable();
         let (reactions, colliders) = (&mut self.reactions, colliders.len());
-        Ok(SoftStep { alone, coupled, bodies, reactions, colliders, is_shared: false, dt: scene.dt })
+        Ok(SoftStep {
+            alone,
+            coupled,
+            bodies,
+            reactions,
+            colliders,
+            is_shared: false,
+            dt: scene.dt,
+        })
     }
 
     /// Makes a step that has [finished](SoftStep::finish) final, for the deformables that it began with.

@@ -5,7 +5,13 @@ use std::collections::HashSet;
 use phys_collide::ColliderTree;
 use rayon::prelude::*;
 
-use super::{SoftScene, member::Member, surface::{Holder, Surfaces}, surroundings::Surroundings, work::Work};
+use super::{
+    SoftScene,
+    member::Member,
+    surface::{Holder, Surfaces},
+    surroundings::Surroundings,
+    work::Work,
+};
 use crate::{
     SoftError,
     collider::{ColliderState, Overlaps, TOUCHING},
@@ -43,7 +49,11 @@ impl SoftScene<'_, '_> {
 
 impl Member<'_> {
     /// Each collider that its points keep out of, with the distance at which they touch it.
-    fn met<'a>(&self, colliders: &'a [ColliderState<'a>], number: usize) -> Option<(&'a ColliderState<'a>, f64)> {
+    fn met<'a>(
+        &self,
+        colliders: &'a [ColliderState<'a>],
+        number: usize,
+    ) -> Option<(&'a ColliderState<'a>, f64)> {
         // Points next to a pin that was put deep in its carrier are meant to be inside.
         let terms = self.terms.get(number).filter(|terms| terms.ease > 0.0)?;
         Some((&colliders[number], terms.radius + TOUCHING * self.body.pattern.spacing))
@@ -51,7 +61,8 @@ impl Member<'_> {
 
     fn on_colliders(&self, colliders: &[ColliderState]) -> Overlaps {
         let body = self.body;
-        let met: Vec<_> = self.terms.iter().filter_map(|(number, _)| self.met(colliders, number)).collect();
+        let met: Vec<_> =
+            self.terms.iter().filter_map(|(number, _)| self.met(colliders, number)).collect();
         let slots =
             if met.is_empty() { 0..0 } else { body.pattern.first_touching()..body.positions.len() };
         let free = slots.filter(|&slot| body.inverse_masses[slot] > 0.0);
@@ -61,7 +72,11 @@ impl Member<'_> {
 }
 
 /// A touch of a face or an edge counts for its nearest point, unless that touches the same thing itself.
-fn between_points(surfaces: &Surfaces, members: &[Member], colliders: &[ColliderState]) -> Overlaps {
+fn between_points(
+    surfaces: &Surfaces,
+    members: &[Member],
+    colliders: &[ColliderState],
+) -> Overlaps {
     let (mut counted, mut deepest) = (HashSet::new(), 0.0_f64);
     for touch in surfaces.touches() {
         let (holders, mut corners) = (surfaces.holders(touch), [0, 1, 2, 3]);
@@ -71,8 +86,11 @@ fn between_points(surfaces: &Surfaces, members: &[Member], colliders: &[Collider
         let other = match holders[corners[3]] {
             Holder::Member { member, .. } => Ok(member),
             Holder::Collider(number) => {
-                let Some((collider, reach)) = members[member].met(colliders, number) else { continue };
-                let is_known = Overlaps::of_point(body.positions[slot], 0.0, collider, reach).count > 0;
+                let Some((collider, reach)) = members[member].met(colliders, number) else {
+                    continue;
+                };
+                let is_known =
+                    Overlaps::of_point(body.positions[slot], 0.0, collider, reach).count > 0;
                 Err(Some(number).filter(|_| !is_known))
             }
         };

@@ -85,7 +85,10 @@ impl Regions {
 
     /// Each with its collider, which may come several times.
     pub(super) fn reactions(&self) -> impl Iterator<Item = (usize, &Reaction)> {
-        self.list.iter().flat_map(|region| &region.reactions).map(|(&collider, own)| (collider, own))
+        self.list
+            .iter()
+            .flat_map(|region| &region.reactions)
+            .map(|(&collider, own)| (collider, own))
     }
 }
 
@@ -110,22 +113,31 @@ impl Region {
             return;
         }
         let Plan { left, h, spacing, first_touching } = plan;
-        let (skipped, count) = (first_touching.saturating_sub(window.start), window.inverse_masses.len());
+        let (skipped, count) =
+            (first_touching.saturating_sub(window.start), window.inverse_masses.len());
         self.walls.clear();
         self.triangles.clear();
         self.bodies.clear();
-        let (few, colliders, whole) = (&mut self.close, &rigids.colliders, bounds(window, 0..count));
-        let room = |lasts: f64| (SURPRISE * travel * lasts).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing;
+        let (few, colliders, whole) =
+            (&mut self.close, &rigids.colliders, bounds(window, 0..count));
+        let room = |lasts: f64| {
+            (SURPRISE * travel * lasts).min(LONGEST_MARGIN * spacing) + SHORTEST_MARGIN * spacing
+        };
         let pick = |ball: Ball, lasts: f64, picked: &mut Vec<(u32, f64)>| {
             let margin = room(lasts) + SURPRISE * travel;
             picked.clear();
-            rigids.for_each_near(&Ball::new(ball.centre, ball.radius + margin), terms, |index, terms| {
-                let collider = &colliders[index];
-                let reach = terms.radius + margin + SURPRISE * collider.travel(&ball, lasts * h);
-                if collider.may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0) {
-                    picked.push((index as u32, reach));
-                }
-            });
+            rigids.for_each_near(
+                &Ball::new(ball.centre, ball.radius + margin),
+                terms,
+                |index, terms| {
+                    let collider = &colliders[index];
+                    let reach =
+                        terms.radius + margin + SURPRISE * collider.travel(&ball, lasts * h);
+                    if collider.may_reach(&Ball::new(ball.centre, ball.radius + reach), 0.0) {
+                        picked.push((index as u32, reach));
+                    }
+                },
+            );
         };
         pick(whole, left, few);
         let meshes = few.iter().map(|own| &colliders[own.0 as usize]).filter(|own| own.is_mesh());
@@ -202,8 +214,7 @@ impl Region {
         for index in 0..self.triangles.len() {
             let (place, collider) =
                 (self.triangles[index].slot as usize, self.triangles[index].collider as usize);
-            let Some(terms) =
-                terms.get(collider).filter(|_| window.inverse_masses[place] > 0.0)
+            let Some(terms) = terms.get(collider).filter(|_| window.inverse_masses[place] > 0.0)
             else {
                 continue;
             };
@@ -218,7 +229,10 @@ impl Region {
                 window.positions.add(place, correction.push + correction.lift);
                 window.others.add(place, correction.lift);
                 let impulse = correction.push * (-1.0 / (window.inverse_masses[place] * h));
-                self.reactions.entry(collider).or_default().strike(impulse, start - colliders[collider].position);
+                self.reactions
+                    .entry(collider)
+                    .or_default()
+                    .strike(impulse, start - colliders[collider].position);
             }
         }
     }

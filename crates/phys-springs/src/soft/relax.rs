@@ -11,12 +11,10 @@ use super::{
     sweep::{Sweep, response},
     work::Work,
 };
-use crate::{
-    fabric::{
-        Visitor,
-        columns::{EVEN, ODD, Window},
-        laws::Law,
-    },
+use crate::fabric::{
+    Visitor,
+    columns::{EVEN, ODD, Window},
+    laws::Law,
 };
 
 impl Member<'_> {

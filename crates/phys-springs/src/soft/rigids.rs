@@ -66,7 +66,12 @@ impl<'a> Rigids<'a> {
     /// Calls `found` with each collider that is in a member's `terms` and that may come near enough
     /// to touch a point in `ball`, and perhaps with others.
     #[inline]
-    pub(super) fn for_each_near(&self, ball: &Ball, terms: &TermsList, mut found: impl FnMut(usize, &Terms)) {
+    pub(super) fn for_each_near(
+        &self,
+        ball: &Ball,
+        terms: &TermsList,
+        mut found: impl FnMut(usize, &Terms),
+    ) {
         let Some((_, &Terms { radius, .. })) = terms.iter().next() else { return };
         self.tree.for_each_near(&Ball::new(ball.centre, ball.radius + radius), |index| {
             terms.get(index as usize).into_iter().for_each(|terms| found(index as usize, terms));
@@ -231,7 +236,8 @@ impl<'a> Rigids<'a> {
         };
         if !bodies().all(stays) {
             for (index, body) in bodies() {
-                self.bounds[index] = SweptBounds { aabb: around(body, SURPRISE, MARGIN), moves: true };
+                self.bounds[index] =
+                    SweptBounds { aabb: around(body, SURPRISE, MARGIN), moves: true };
             }
             self.tree.update(self.bounds.iter().copied());
         }

@@ -51,7 +51,8 @@ impl SoftStep<'_> {
         });
         self.coupled.iter().for_each(|island| island.rigids.report(shared));
         // After the last substep nothing would see a body move, and it might cross a surface.
-        shared.keeps_overlaps = shared.start > 0.0 && shared.start + 1.5 * shared.duration > self.dt;
+        shared.keeps_overlaps =
+            shared.start > 0.0 && shared.start + 1.5 * shared.duration > self.dt;
     }
 
     /// Shortens the substeps wherever the implicit solver has stalled. If so, the step must be restarted.

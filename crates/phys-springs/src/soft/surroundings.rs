@@ -3,7 +3,12 @@
 use phys_collide::{Ball, ColliderTree, Grid, SweptBounds};
 use phys_core::InvalidValue;
 
-use super::{Partner, SoftScene, member::Member, surface::MemberPair, terms::{TermsList, exits}};
+use super::{
+    Partner, SoftScene,
+    member::Member,
+    surface::MemberPair,
+    terms::{TermsList, exits},
+};
 use crate::{SoftError, collider::ColliderState};
 
 pub(super) struct Surroundings<'a, 'b> {
@@ -109,11 +114,17 @@ impl<'a, 'b> Surroundings<'a, 'b> {
         met.extend(carrier);
         met.sort_unstable();
         met.dedup();
-        let (exits, mut list) = (exits(member.body, self.scene.colliders, self.tree), TermsList::default());
+        let (exits, mut list) =
+            (exits(member.body, self.scene.colliders, self.tree), TermsList::default());
         for other in met {
-            if let (Ok(place), Some(friction)) = (indices.binary_search(&other), self.friction(index, own, other)) {
+            if let (Ok(place), Some(friction)) =
+                (indices.binary_search(&other), self.friction(index, own, other))
+            {
                 let exit = exits.get(&other).copied();
-                list.push(place, member.terms_with(&colliders[place], friction, carrier == Some(other), exit));
+                list.push(
+                    place,
+                    member.terms_with(&colliders[place], friction, carrier == Some(other), exit),
+                );
             }
         }
         member.terms = list;

@@ -10,6 +10,7 @@ use super::member::Member;
 use crate::{
     Collider, Deformable,
     collider::{ColliderState, Terms, ease_speed},
+    pattern::Kind,
 };
 
 /// A member's terms with each collider that it may meet, in the order of their numbers in the island.
@@ -69,8 +70,11 @@ pub(super) fn exits(
 ) -> BTreeMap<usize, DVec3> {
     let mut sunk = BTreeMap::<usize, (DVec3, f64)>::new();
     let proximity = |solid: usize, point| ColliderState::new(&colliders[solid]).proximity(0, point);
-    let slots = if body.may_be_sunk { body.pattern.first_touching()..body.positions.len() } else { 0..0 };
-    for point in slots.filter(|&slot| body.inverse_masses[slot] > 0.0).map(|slot| body.positions[slot]) {
+    let slots =
+        if body.may_be_sunk { body.pattern.first_touching()..body.positions.len() } else { 0..0 };
+    for point in
+        slots.filter(|&slot| body.inverse_masses[slot] > 0.0).map(|slot| body.positions[slot])
+    {
         tree.for_each_near(&Ball::new(point, 0.0), |solid| {
             let solid = solid as usize;
             if colliders[solid].primitive().is_some()
@@ -85,4 +89,13 @@ pub(super) fn exits(
     let nudge = DVec3::new(2.0, 7.0, 3.0) * (tolerance::TOUCHING * body.pattern.length);
     let exit = |(solid, (sum, count))| (solid, proximity(solid, sum / count + nudge).normal);
     sunk.into_iter().map(exit).collect()
+}
+
+/// Whether it is a jelly whose surface holds less than half of its volume.
+pub(super) fn is_everted(body: &Deformable) -> bool {
+    let volume = |points: &[DVec3]| {
+        let corners = |face: &[u32; 3]| face.map(|slot| points[slot as usize] - points[0]);
+        body.pattern.faces.iter().map(corners).map(|[a, b, c]| a.cross(b).dot(c)).sum::<f64>()
+    };
+    body.pattern.kind == Kind::Jelly && volume(&body.positions) / volume(&body.pattern.rest) < 0.5
 }

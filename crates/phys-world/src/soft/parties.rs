@@ -56,7 +56,15 @@ impl Search {
         let bounds = Aabb::of(reaches.iter().map(|reach| reach.centre));
         let widest = reaches.iter().map(|reach| reach.radius).fold(0.0, f64::max);
         let whole = Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + widest);
-        Self { reaches: Grid::new(reaches), whole, carriers, strays: BTreeMap::new(), has_several, gravity, dt }
+        Self {
+            reaches: Grid::new(reaches),
+            whole,
+            carriers,
+            strays: BTreeMap::new(),
+            has_several,
+            gravity,
+            dt,
+        }
     }
 
     fn is_near(&self, ball: &Ball) -> bool {
@@ -80,15 +88,17 @@ impl Search {
         physics: &Physics,
         tables: &Tables,
     ) -> Result<(Vec<Party>, Vec<Collider>), InvalidValue> {
-        let bodies_within = |throw: f64| physics.mirror.select(tables, |member| {
-            let (row, swept) = self.heading(&member, tables)?;
-            let is_wanted = self.carriers.binary_search(&member.entity).is_ok()
-                || self.is_near(&Ball::new(swept.centre, swept.radius + throw));
-            is_wanted.then_some((
-                member,
-                Collider::solid(row.shape.primitive()?, row.flight(self.gravity)),
-            ))
-        });
+        let bodies_within = |throw: f64| {
+            physics.mirror.select(tables, |member| {
+                let (row, swept) = self.heading(&member, tables)?;
+                let is_wanted = self.carriers.binary_search(&member.entity).is_ok()
+                    || self.is_near(&Ball::new(swept.centre, swept.radius + throw));
+                is_wanted.then_some((
+                    member,
+                    Collider::solid(row.shape.primitive()?, row.flight(self.gravity)),
+                ))
+            })
+        };
         let mut found = bodies_within(0.0);
         let direct = found.len();
         let obstacles = physics.mirror.obstacles.iter().filter(|member| tables.is_on(member));
@@ -139,11 +149,7 @@ impl Search {
 
     /// Once the bodies have moved, notes those that a blow has sent towards a deformable unseen.
     /// Tells whether there were any.
-    pub(super) fn find_strays(
-        &mut self,
-        physics: &Physics,
-        tables: &Tables,
-    ) -> bool {
+    pub(super) fn find_strays(&mut self, physics: &Physics, tables: &Tables) -> bool {
         let strays = physics.mirror.select(tables, |member| {
             let ((row, swept), handle) = (self.heading(&member, tables)?, member.entity.id());
             let radius = row.shape.primitive()?.outer_radius();

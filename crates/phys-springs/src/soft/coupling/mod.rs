@@ -254,9 +254,9 @@ impl Coupling {
             self.nodes[vertex] = Some(node);
             (node, touch.weights[corner])
         });
-        let (first, lever) = surfaces
-            .spot(touch)
-            .map_or((world, DVec3::ZERO), |spot| (spot.collider, spot.point - rigids.position(spot.collider)));
+        let (first, lever) = surfaces.spot(touch).map_or((world, DVec3::ZERO), |spot| {
+            (spot.collider, spot.point - rigids.position(spot.collider))
+        });
         let law = Law::Contact {
             normal: touch.normal,
             gap: touch.gap.max(0.0),
@@ -284,23 +284,18 @@ impl Coupling {
             let motion = work.positions.get(slot) - start;
             let (reach, mut rank) =
                 (pushed[node] + motion.abs().element_sum() + MARGIN * body.pattern.spacing, 0);
-            rigids.for_each_wall(
-                start,
-                2.0 * reach,
-                terms,
-                |number, seen, carry, terms| {
-                    let wall = &rigids.colliders[number];
-                    let key = Key::Point {
-                        member: index as u32,
-                        slot: slot as u32,
-                        collider: number as u32,
-                        part: Some(rank),
-                    };
-                    let law = contact(seen.normal, seen.distance, terms);
-                    self.add(key, [number, node], start - wall.position, law, motion - carry);
-                    rank += 1;
-                },
-            );
+            rigids.for_each_wall(start, 2.0 * reach, terms, |number, seen, carry, terms| {
+                let wall = &rigids.colliders[number];
+                let key = Key::Point {
+                    member: index as u32,
+                    slot: slot as u32,
+                    collider: number as u32,
+                    part: Some(rank),
+                };
+                let law = contact(seen.normal, seen.distance, terms);
+                self.add(key, [number, node], start - wall.position, law, motion - carry);
+                rank += 1;
+            });
         }
     }
 

@@ -172,8 +172,7 @@ impl Rows {
         let enough = noise + REDUCTION * cold.fold(0.0, f64::max);
         self.warm_start();
         let visits = (MOST_VISITS as f64 * (h / SHORT_SUBSTEP).min(1.0)) as usize;
-        let (most, mut last) =
-            ((visits / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
+        let (most, mut last) = ((visits / self.rows.len()).clamp(FEWEST_PASSES, MOST_PASSES), 0.0);
         for pass in 1..=most {
             let (sum, worst) = self.pass();
             if worst <= enough * enough || pass == most {

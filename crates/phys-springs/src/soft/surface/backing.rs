@@ -35,20 +35,15 @@ impl Backing {
         }
         let start = member.work.starts.get(slot);
         let reach = SURPRISE * motion + MARGIN * member.body.pattern.spacing;
-        rigids.for_each_wall(
-            start,
-            reach,
-            &member.terms,
-            |collider, seen, carry, terms| {
-                found.push(Self {
-                    collider,
-                    normal: seen.normal,
-                    gap: seen.distance - terms.radius,
-                    carry,
-                    friction: terms.friction,
-                });
-            },
-        );
+        rigids.for_each_wall(start, reach, &member.terms, |collider, seen, carry, terms| {
+            found.push(Self {
+                collider,
+                normal: seen.normal,
+                gap: seen.distance - terms.radius,
+                carry,
+                friction: terms.friction,
+            });
+        });
         reach
     }
 

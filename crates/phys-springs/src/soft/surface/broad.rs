@@ -74,12 +74,12 @@ impl BroadPhase<'_> {
         left: f32,
         terms: impl Fn([usize; 2]) -> Option<PairTerms> + Sync,
     ) {
-        super::dbg::add(11, 1); // DBG
         let patches = &self.patches;
         let common = mean(patches[..self.soft].iter().map(|patch| patch.moves));
         let fatten = |(patch, &spacing): (&Placed, &f32)| {
             let straying = patch.moves.straying(common);
-            let room = MARGINS[0] * spacing + (SURPRISE * straying * (left - 1.0)).min(MARGINS[1] * spacing);
+            let room = MARGINS[0] * spacing
+                + (SURPRISE * straying * (left - 1.0)).min(MARGINS[1] * spacing);
             let margin = f64::from(room + straying + WIDEST_MARGIN * spacing);
             (room, patch.bounds(vertices).grown(margin + vertices.owners[patch.owner].radius))
         };
@@ -112,7 +112,8 @@ impl BroadPhase<'_> {
         for (patches, terms) in fresh {
             while known.next_if(|own| own.0.patches < patches).is_some() {}
             let kept = known.next_if(|own| own.0.patches == patches);
-            let (watch, pair) = kept.unwrap_or_else(|| (Watch::new(patches, &terms), Pair::new(terms)));
+            let (watch, pair) =
+                kept.unwrap_or_else(|| (Watch::new(patches, &terms), Pair::new(terms)));
             self.watches.push(watch);
             self.pairs.push(pair);
         }
@@ -128,11 +129,12 @@ impl BroadPhase<'_> {
         found: &mut Vec<Touch>,
     ) {
         let view = View { vertices, rest, patches: &self.patches, shifts: &self.shifts, wanted, h };
-        super::dbg::add(12, self.pairs.len()); // DBG
         found.clear();
         let size = self.pairs.len().div_ceil(MOST_RUNS).max(PAIRS);
         self.runs.resize_with(self.pairs.len().div_ceil(size), NarrowPhase::default);
-        let runs = (&mut self.runs, self.watches.par_chunks_mut(size), self.pairs.par_chunks_mut(size)).into_par_iter();
+        let runs =
+            (&mut self.runs, self.watches.par_chunks_mut(size), self.pairs.par_chunks_mut(size))
+                .into_par_iter();
         runs.with_max_len(1).for_each(|(run, watches, pairs)| run.look(watches, pairs, &view));
         for list in 0..2 {
             self.runs.iter().for_each(|run| found.extend_from_slice(&run.touches[list]));

@@ -6,7 +6,7 @@ use phys_lanes::LANES;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Entry {
     pub(super) vertices: [u32; 4],
-    /// Which two they are. It rises along a list, and lasts from step to step.
+    /// Which two they are. It rises along a list.
     pub(super) id: u32,
     /// The distance that they keep.
     pub(super) thickness: f32,

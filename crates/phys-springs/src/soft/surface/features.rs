@@ -4,7 +4,11 @@ use glam::DVec3;
 use phys_collide::{Aabb, Ball, Form, Geometry, Ridges};
 
 use super::vertices::Corner;
-use crate::{collider::{ColliderState, Terms}, patches::Patch, soft::member::Member};
+use crate::{
+    collider::{ColliderState, Terms},
+    patches::Patch,
+    soft::member::Member,
+};
 
 /// A round shape needs no features if it can sink between two points by only this share of their radius.
 const HARMLESS: f64 = 0.5;
@@ -71,7 +75,11 @@ impl RigidFeatures {
         };
         let points: Vec<_> = (0..corners.len() as u32).map(|corner| [corner]).collect();
         let is_box = radius == 0.0;
-        let patch = Patch::new(&points, &edges, if is_box && collider.is_dynamic() { &BOX_FACES } else { &[] });
+        let patch = Patch::new(
+            &points,
+            &edges,
+            if is_box && collider.is_dynamic() { &BOX_FACES } else { &[] },
+        );
         let corners =
             corners.into_iter().map(|start| Corner { start, velocity: DVec3::ZERO }).collect();
         Self { corners, radius, is_box, patches: vec![patch] }

@@ -5,9 +5,9 @@
 //! never crosses.
 
 mod backing;
+mod boxes;
 mod broad;
 mod closest;
-pub(crate) mod dbg; // DBG
 mod entries;
 mod features;
 mod impact;
@@ -95,7 +95,6 @@ impl<'a> Surfaces<'a> {
     /// Goes to the start of a step of `dt`.
     pub(super) fn restart(&mut self, members: &[Member<'a>], colliders: &[ColliderState], dt: f64) {
         *self = Self { left: dt, ..Self::new(std::mem::take(&mut self.member_pairs)) };
-        dbg::show(); // DBG
         let mut met = BTreeMap::<usize, Vec<&Member>>::new();
         for member in members {
             for (index, terms) in member.terms.iter() {
@@ -104,7 +103,9 @@ impl<'a> Surfaces<'a> {
                 }
             }
         }
-        let features = met.into_iter().map(|(index, met)| (index, RigidFeatures::of(&colliders[index], &met, dt)));
+        let features = met
+            .into_iter()
+            .map(|(index, met)| (index, RigidFeatures::of(&colliders[index], &met, dt)));
         let features: Vec<_> = features.filter(|own| !own.1.patches.is_empty()).collect();
         if features.is_empty() && self.member_pairs.is_empty() {
             return;
@@ -125,16 +126,16 @@ impl<'a> Surfaces<'a> {
         for (index, RigidFeatures { corners, radius, is_box, patches }) in features {
             let (first, owner, collider) =
                 (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
-            let each = patches
-                .into_iter()
-                .map(|own| Placed::new(Cow::Owned(own), owner, first));
+            let each = patches.into_iter().map(|own| Placed::new(Cow::Owned(own), owner, first));
             self.broad.patches.extend(each);
             let starts: Vec<_> = corners
                 .iter()
                 .map(|own| collider.position + collider.orientation * own.start)
                 .collect();
-            self.vertices
-                .add(Owner { first, collider: Some(index), corners, radius, is_box, turn: DVec3::ZERO }, starts.into_iter());
+            self.vertices.add(
+                Owner { first, collider: Some(index), corners, radius, is_box, turn: DVec3::ZERO },
+                starts.into_iter(),
+            );
         }
         let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
         self.broad.spacings.resize(self.broad.patches.len(), finest);
@@ -191,9 +192,6 @@ impl<'a> Surfaces<'a> {
         let span = (!self.is_idle()).then(|| debug_span!("surfaces", touches = Empty).entered());
         self.foresee(members, &rigids.colliders, MARGIN);
         span.iter().for_each(|span| _ = span.record("touches", self.touches.len()));
-        dbg::add(0, 1);
-        dbg::add(1, self.touches.len());
-        dbg::add(2, self.forces.len()); // DBG
         if self.touches.is_empty() {
             self.forces.clear();
         } else {
@@ -231,7 +229,6 @@ impl<'a> Surfaces<'a> {
             if self.touches.is_empty() {
                 break;
             }
-            dbg::add(4, 1); // DBG
             let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
             self.touches.iter().for_each(|touch| self.solver.add(touch, Vec3::ZERO, &scene));
             self.solver.solve(&mut scene);
@@ -241,7 +238,6 @@ impl<'a> Surfaces<'a> {
         if self.touches.is_empty() {
             return;
         }
-        dbg::add(5, 1); // DBG
         let mut zones = Zones::new(self.vertices.len());
         while zones
             .absorb(&self.touches, &mut Scene { vertices: &mut self.vertices, members, rigids, h })
@@ -256,7 +252,9 @@ impl<'a> Surfaces<'a> {
         let terms = |[a, b]: [usize; 2]| {
             let (own, owner) = (members[a].body, &vertices.owners[b]);
             let (friction, other, eases) = if let Some(index) = owner.collider {
-                let terms = members[a].terms.get(index)
+                let terms = members[a]
+                    .terms
+                    .get(index)
                     .filter(|terms| features::meets(&members[a], terms, &colliders[index]))?;
                 (terms.friction, own, terms.ease > 0.0)
             } else {

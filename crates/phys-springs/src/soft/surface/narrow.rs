@@ -5,8 +5,8 @@ use phys_lanes::{LANES, Real, Simd, Vector, dispatch, f32x8, prelude::*};
 use super::{
     closest::{Closest, Sides},
     entries::Entry,
-    masks::bits,
     impact::{GUARD, SIDELESS, impact},
+    masks::bits,
     pair::{Pair, View, Wanted, Watch},
     search::Search,
     touch::{Key, Meeting, Touch},
@@ -62,31 +62,56 @@ impl NarrowPhase {
             }
         });
         for sides in [Sides::PointFace, Sides::EdgeEdge] {
-            let list = sides as usize;
-            self.touches[list].clear();
-            for awake in self.awake[list].chunks(BATCHES * LANES) {
-                self.entries.clear();
-                self.entries.extend(awake.iter().map(|own| pairs[own.pair as usize].entries[list].list[own.place as usize]));
-                self.measured.resize(BATCHES, Measured::default());
-                match sides {
-                    Sides::PointFace => measure::<true>(&self.entries, view, &mut self.measured),
-                    Sides::EdgeEdge => measure::<false>(&self.entries, view, &mut self.measured),
-                }
-                for (place, (awake, entry)) in awake.iter().zip(&self.entries).enumerate() {
-                    let (measured, lane) = (&self.measured[place / LANES], place % LANES);
-                    let (watch, pair) = (&mut watches[awake.pair as usize], &mut pairs[awake.pair as usize]);
-                    let room = measured.clearances[lane] - entry.thickness + watch.closed;
-                    pair.entries[list].rooms.as_flattened_mut()[awake.place as usize] = room;
-                    watch.due = watch.due.at_most(room);
-                    let reach = if view.wanted == Wanted::Impacts { 0.0 } else { entry.thickness + watch.margin(view.wanted) };
-                    let is_suspect = measured.clearances[lane] <= GUARD as f32 * entry.thickness;
-                    if is_suspect | (measured.distances[lane] < reach) {
-                        let key = Key { sides, patches: watch.patches, id: entry.id };
-                        let meeting = Meeting { key, vertices: entry.vertices, thickness: entry.thickness.into(), terms: &pair.terms };
-                        let touch = if is_suspect { examine(&meeting, reach.into(), view) } else { meeting.touch(measured.closest(lane), view) };
-                        if let Some(touch) = touch {
-                            self.touches[list].push(touch);
-                        }
+            self.measure_awake(sides, watches, pairs, view);
+        }
+    }
+
+    /// Gives each entry that is awake its new room, and keeps those that touch.
+    fn measure_awake(
+        &mut self,
+        sides: Sides,
+        watches: &mut [Watch],
+        pairs: &mut [Pair],
+        view: &View,
+    ) {
+        let list = sides as usize;
+        self.touches[list].clear();
+        self.measured.resize(BATCHES, Measured::default());
+        for awake in self.awake[list].chunks(BATCHES * LANES) {
+            let entry =
+                |own: &Awake| pairs[own.pair as usize].entries[list].list[own.place as usize];
+            self.entries.clear();
+            self.entries.extend(awake.iter().map(entry));
+            match sides {
+                Sides::PointFace => measure::<true>(&self.entries, view, &mut self.measured),
+                Sides::EdgeEdge => measure::<false>(&self.entries, view, &mut self.measured),
+            }
+            for (place, (awake, entry)) in awake.iter().zip(&self.entries).enumerate() {
+                let (measured, lane) = (&self.measured[place / LANES], place % LANES);
+                let (watch, pair) =
+                    (&mut watches[awake.pair as usize], &mut pairs[awake.pair as usize]);
+                let room = measured.clearances[lane] - entry.thickness + watch.closed;
+                pair.entries[list].rooms.as_flattened_mut()[awake.place as usize] = room;
+                watch.due = watch.due.at_most(room);
+                let reach = match view.wanted {
+                    Wanted::Touches(_) => entry.thickness + watch.margin(view.wanted),
+                    Wanted::Impacts => 0.0,
+                };
+                let is_suspect = measured.clearances[lane] <= GUARD as f32 * entry.thickness;
+                if is_suspect | (measured.distances[lane] < reach) {
+                    let meeting = Meeting {
+                        key: Key { sides, patches: watch.patches, id: entry.id },
+                        vertices: entry.vertices,
+                        thickness: entry.thickness.into(),
+                        terms: &pair.terms,
+                    };
+                    let touch = if is_suspect {
+                        examine(&meeting, reach.into(), view)
+                    } else {
+                        meeting.touch(measured.closest(lane), view)
+                    };
+                    if let Some(touch) = touch {
+                        self.touches[list].push(touch);
                     }
                 }
             }
@@ -129,7 +154,6 @@ impl Measured {
 }
 
 fn measure<const HAS_POINT: bool>(entries: &[Entry], view: &View, measured: &mut [Measured]) {
-    super::dbg::add(9, entries.len()); // DBG
     let sides = if HAS_POINT { Sides::PointFace } else { Sides::EdgeEdge };
     dispatch!(phys_lanes::level(), simd => {
         for (batch, measured) in entries.chunks(LANES).zip(&mut *measured) {
@@ -151,7 +175,6 @@ fn measure<const HAS_POINT: bool>(entries: &[Entry], view: &View, measured: &mut
 /// Follows a pair along its way, in full precision. It touches if it meets, or ends within `reach`.
 #[inline(never)]
 fn examine(meeting: &Meeting, reach: f64, view: &View) -> Option<Touch> {
-    super::dbg::add(10, 1); // DBG
     let (sides, thickness) = (meeting.key.sides, meeting.thickness);
     let starts = meeting.vertices.map(|vertex| view.vertices.start(vertex));
     let ends = meeting.vertices.map(|vertex| view.vertices.end(vertex));

@@ -81,7 +81,11 @@ impl Nodes {
 
     /// All the corners of a body that gives way move with it, and the guard must see that.
     fn add_with_body(&mut self, vertex: u32, scene: &Scene) -> u32 {
-        let together = if scene.body(vertex).is_some() { scene.vertices.siblings(vertex) } else { vertex..vertex + 1 };
+        let together = if scene.body(vertex).is_some() {
+            scene.vertices.siblings(vertex)
+        } else {
+            vertex..vertex + 1
+        };
         together.for_each(|own| self.add(own, scene));
         self.places[vertex as usize]
     }

@@ -59,7 +59,14 @@ pub(super) struct Pair {
 
 impl Watch {
     pub(super) fn new(patches: [u32; 2], terms: &PairTerms) -> Self {
-        Self { patches, spacing: terms.spacing, closed: 0.0, due: f32::INFINITY, room: f32::NEG_INFINITY, cushion: 0.0 }
+        Self {
+            patches,
+            spacing: terms.spacing,
+            closed: 0.0,
+            due: f32::INFINITY,
+            room: f32::NEG_INFINITY,
+            cushion: 0.0,
+        }
     }
 
     /// How far from touching its features are `wanted`.
@@ -96,16 +103,27 @@ impl Pair {
         let PairTerms { thickness, spacing, is_thick, is_rigid, .. } = self.terms;
         let patches = watch.patches.map(|patch| &view.patches[patch as usize]);
         let closing = patches[0].moves.closing(patches[1].moves);
-        let skin = watch.margin(view.wanted) + (super::dbg::par(0, LASTING) * closing).clamp(super::dbg::par(1, SKINS[0]) * spacing, super::dbg::par(2, SKINS[1]) * spacing);
+        let skin = watch.margin(view.wanted)
+            + (LASTING * closing).clamp(SKINS[0] * spacing, SKINS[1] * spacing);
         let [a, b] = patches.map(|patch| patch.bounds(view.vertices));
-        let gap = (a.min - b.max).max(b.min - a.max).max(DVec3::ZERO).length() as f32 - closing - thickness;
+        let gap = (a.min - b.max).max(b.min - a.max).max(DVec3::ZERO).length() as f32
+            - closing
+            - thickness;
         self.entries.iter_mut().for_each(Entries::clear);
         if gap < skin {
             let (vertices, rest) = (view.vertices, view.rest);
-            search.run(watch.patches[0], &Query { patches, vertices, thickness, closing, skin, rest, is_thick, is_rigid }, &mut self.entries);
+            search.run(
+                watch.patches[0],
+                &Query { patches, vertices, thickness, closing, skin, rest, is_thick, is_rigid },
+                &mut self.entries,
+            );
         }
         let listed = || self.entries.iter().flat_map(|own| &own.list);
-        let thinnest = if is_thick || is_rigid { listed().map(|own| own.thickness).fold(thickness, f32::min) } else { thickness };
+        let thinnest = if is_thick || is_rigid {
+            listed().map(|own| own.thickness).fold(thickness, f32::min)
+        } else {
+            thickness
+        };
         watch.cushion = (1.0 - GUARD as f32) * thinnest;
         watch.due = if listed().next().is_some() { f32::NEG_INFINITY } else { f32::INFINITY };
         (watch.closed, watch.room) = (0.0, gap.max(skin));

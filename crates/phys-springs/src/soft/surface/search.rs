@@ -9,18 +9,17 @@ use glam::{DVec3, Vec3};
 use phys_lanes::{LANES, Quad, Real, Simd, Vector, dispatch, f32x8, gather, prelude::*, u32x8};
 
 use super::{
+    boxes::{Loaded, Side, near},
     closest::Sides,
     entries::{Entries, Entry},
     masks::Masks,
     placed::Placed,
     vertices::Vertices,
 };
-use crate::patches::{Features, MOST_FEATURES};
+use crate::patches::MOST_FEATURES;
 
 /// Within one deformable, a pair keeps at most this share of the distance that it has at rest.
 const REST_SHARE: f32 = 0.5;
-
-const MOST_BLOCKS: usize = MOST_FEATURES / LANES;
 
 /// A point meets a collider's face by itself. Their pair keeps this share of the distance, as a backstop.
 const BACKSTOP: f32 = 0.5;
@@ -41,34 +40,6 @@ pub(super) struct Query<'a> {
     pub(super) is_thick: bool,
     /// Whether the second is a collider's.
     pub(super) is_rigid: bool,
-}
-
-/// The least and the greatest corners of a lane's worth of boxes.
-type Boxes = [[[f32; LANES]; 3]; 2];
-
-/// A patch, measured from a place near it. Any corner can index its arrays.
-#[derive(Debug)]
-struct Loaded {
-    ends: [Quad; 256],
-    rest: [Quad; 256],
-    bounds: [Vec3; 2],
-    /// Those of its points, edges and faces.
-    boxes: [[Boxes; MOST_BLOCKS]; 3],
-}
-
-impl Default for Loaded {
-    fn default() -> Self {
-        let (ends, (bounds, boxes)) = ([Quad::default(); 256], Default::default());
-        Self { ends, rest: ends, bounds, boxes }
-    }
-}
-
-/// One patch's points, edges or faces.
-#[derive(Clone, Copy)]
-struct Side<'a, const N: usize> {
-    placed: &'a Placed<'a>,
-    loaded: &'a Loaded,
-    features: &'a Features<N>,
 }
 
 /// The memory of searches.
@@ -123,77 +94,44 @@ impl Search {
 
     /// Fills the lists of points against faces, and of edges against edges. `number` is the first patch's.
     pub(super) fn run(&mut self, number: u32, query: &Query, [points, edges]: &mut [Entries; 2]) {
-        super::dbg::add(6,1); // DBG
         let [a, b] = query.patches;
         let is_one = std::ptr::eq(a, b);
         if self.held.replace(number) != Some(number) {
-            self.loaded[0].load(a, query);
+            self.loaded[0].load(a, a, query.vertices, query.rest);
         }
         if !is_one {
-            self.loaded[1].load(b, query);
+            self.loaded[1].load(b, a, query.vertices, query.rest);
         }
-        let (of_a, of_b, pass) = (&self.loaded[0], &self.loaded[usize::from(!is_one)], &mut self.pass);
-        let first = Query { thickness: query.thickness * if query.is_rigid { BACKSTOP } else { 1.0 }, ..*query };
+        let (of_a, of_b, pass) =
+            (&self.loaded[0], &self.loaded[usize::from(!is_one)], &mut self.pass);
+        let first = Query {
+            thickness: query.thickness * if query.is_rigid { BACKSTOP } else { 1.0 },
+            ..*query
+        };
         pass.run(&first, of_a.side(a, &a.patch.points), of_b.side(b, &b.patch.faces), 0, points);
         if !is_one {
-            pass.run(query, of_b.side(b, &b.patch.points), of_a.side(a, &a.patch.faces), 1 << 16, points);
+            pass.run(
+                query,
+                of_b.side(b, &b.patch.points),
+                of_a.side(a, &a.patch.faces),
+                1 << 16,
+                points,
+            );
         }
         pass.run(query, of_a.side(a, &a.patch.edges), of_b.side(b, &b.patch.edges), 0, edges);
     }
 }
 
-impl Loaded {
-    /// It measures from the first vertex of the query's first patch.
-    fn load(&mut self, placed: &Placed, &Query { patches: [first, _], vertices, rest, .. }: &Query) {
-        let first = first.first + first.patch.vertices[0];
-        let (origin, bounds) = (vertices.end(first), placed.bounds(vertices));
-        self.bounds = [bounds.min, bounds.max].map(|corner| (corner - origin).as_vec3());
-        dispatch!(phys_lanes::level(), simd => {
-            for (vertex, end) in placed.vertices().zip(&mut self.ends) {
-                *end = Quad::new((vertices.end(vertex) - origin).as_vec3(), 0.0);
-            }
-            if (placed.first as usize) < rest.len() {
-                for (vertex, own) in placed.vertices().zip(&mut self.rest) {
-                    *own = Quad::new((rest[vertex as usize] - rest[first as usize]).as_vec3(), 0.0);
-                }
-            }
-            let [points, edges, faces] = &mut self.boxes;
-            find_boxes(simd, &self.ends, &placed.patch.points, points);
-            find_boxes(simd, &self.ends, &placed.patch.edges, edges);
-            find_boxes(simd, &self.ends, &placed.patch.faces, faces);
-        });
-    }
-
-    fn side<'a, const N: usize>(&'a self, placed: &'a Placed, features: &'a Features<N>) -> Side<'a, N> {
-        Side { placed, loaded: self, features }
-    }
-}
-
-impl<const N: usize> Side<'_, N> {
-    #[inline(always)]
-    fn boxes(&self) -> &[Boxes; MOST_BLOCKS] {
-        &self.loaded.boxes[N - 1]
-    }
-
-    /// For each block, a bit for each feature that is within `reach` of the other patch's `bounds`.
-    #[inline(always)]
-    fn near<S: Simd>(&self, simd: S, bounds: [Vec3; 2], reach: f32) -> u128 {
-        let mut masks = [0; 16];
-        for ((mask, boxes), lanes) in masks.iter_mut().zip(self.boxes()).zip(&self.features.blocks) {
-            *mask = near(simd, boxes, bounds, reach) & lanes.used;
-        }
-        u128::from_le_bytes(masks)
-    }
-
-    #[inline(always)]
-    fn vertex(&self, corner: u8) -> u32 {
-        self.placed.first + self.placed.patch.vertices[usize::from(corner)]
-    }
-}
-
 impl Pass {
     /// Adds to `list`, with `id` as the high bits of the ids.
-    fn run<const M: usize, const N: usize>(&mut self, query: &Query, rows: Side<M>, columns: Side<N>, id: u32, list: &mut Entries) {
+    fn run<const M: usize, const N: usize>(
+        &mut self,
+        query: &Query,
+        rows: Side<M>,
+        columns: Side<N>,
+        id: u32,
+        list: &mut Entries,
+    ) {
         dispatch!(phys_lanes::level(), simd => {
             self.overlap(simd, query, rows, columns);
             self.boxed.clear();
@@ -205,7 +143,6 @@ impl Pass {
                 self.boxed.push(Boxed(pair));
                 self.corners.push(corners);
             });
-            super::dbg::add(7,self.boxed.len()); // DBG
             self.measure::<_, M>(simd, query, [rows.loaded, columns.loaded]);
             self.masks.for_each(#[inline(always)] |place| {
                 let place = usize::from(place);
@@ -219,13 +156,20 @@ impl Pass {
 
     /// Marks the pairs whose boxes are near, but for those that share a vertex.
     #[inline(always)]
-    fn overlap<S: Simd, const M: usize, const N: usize>(&mut self, simd: S, query: &Query, rows: Side<M>, columns: Side<N>) {
+    fn overlap<S: Simd, const M: usize, const N: usize>(
+        &mut self,
+        simd: S,
+        query: &Query,
+        rows: Side<M>,
+        columns: Side<N>,
+    ) {
         let reach = query.thickness + query.closing + query.skin;
         let near_columns = columns.near(simd, rows.loaded.bounds, reach).to_le_bytes();
         let blocks = near_columns.iter().filter(|&&mask| mask != 0).count();
         let is_mirrored = M == N && std::ptr::eq(rows.placed, columns.placed);
         let is_joined = rows.placed.owner == columns.placed.owner;
-        let mut near_rows = if blocks > 0 { rows.near(simd, columns.loaded.bounds, reach) } else { 0 };
+        let mut near_rows =
+            if blocks > 0 { rows.near(simd, columns.loaded.bounds, reach) } else { 0 };
         let count = near_rows.count_ones() as usize;
         self.rows.resize(MOST_FEATURES, Row::default());
         for own in &mut self.rows[..count] {
@@ -234,30 +178,51 @@ impl Pass {
             let (block, lane) = (row / LANES, row % LANES);
             let corners = rows.boxes()[block].each_ref();
             own.bounds = corners.map(|[x, y, z]| Vec3::new(x[lane], y[lane], z[lane]));
-            for (vertex, lanes) in own.vertices.iter_mut().zip(&rows.features.blocks[block].vertices) {
+            for (vertex, lanes) in
+                own.vertices.iter_mut().zip(&rows.features.blocks[block].vertices)
+            {
                 *vertex = if is_joined { lanes[lane] } else { u32::MAX };
             }
             own.number = row as u16;
         }
         let mut masks = self.masks.begin(count * blocks);
         for (block, lanes) in columns.features.blocks.iter().enumerate() {
-            let (boxes, vertices, used) = (columns.boxes()[block], lanes.vertices, near_columns[block]);
-            let count = if used == 0 { 0 } else if is_mirrored { count.min((block + 1) * LANES) } else { count };
+            let (boxes, vertices, used) =
+                (columns.boxes()[block], lanes.vertices, near_columns[block]);
+            let count = if used == 0 {
+                0
+            } else if is_mirrored {
+                count.min((block + 1) * LANES)
+            } else {
+                count
+            };
             let (masks, firsts) = masks.take(count);
             for ((mask, first), row) in masks.iter_mut().zip(firsts).zip(&self.rows) {
-                *mask = near(simd, &boxes, row.bounds, reach) & !sharing(simd, &vertices, &row.vertices[..M]) & used;
+                *mask = near(simd, &boxes, row.bounds, reach)
+                    & !sharing(simd, &vertices, &row.vertices[..M])
+                    & used;
                 *first = Boxed::first(block, row.number);
             }
             if is_mirrored {
-                masks.iter_mut().skip(block * LANES).enumerate().for_each(|(lane, mask)| *mask &= u8::MAX << lane);
+                masks
+                    .iter_mut()
+                    .skip(block * LANES)
+                    .enumerate()
+                    .for_each(|(lane, mask)| *mask &= u8::MAX << lane);
             }
         }
     }
 
     /// Marks the boxed pairs that are near, and not just their boxes. The rows have `M` corners.
     #[inline(always)]
-    fn measure<S: Simd, const M: usize>(&mut self, simd: S, query: &Query, [rows, columns]: [&Loaded; 2]) {
-        let (sides, count) = (if M == 1 { Sides::PointFace } else { Sides::EdgeEdge }, self.corners.len());
+    fn measure<S: Simd, const M: usize>(
+        &mut self,
+        simd: S,
+        query: &Query,
+        [rows, columns]: [&Loaded; 2],
+    ) {
+        let (sides, count) =
+            (if M == 1 { Sides::PointFace } else { Sides::EdgeEdge }, self.corners.len());
         self.corners.resize(count.next_multiple_of(LANES), [0; 4]);
         let batches = self.corners.as_chunks::<LANES>().0;
         self.measured.resize(self.measured.len().max(batches.len()), Default::default());
@@ -280,41 +245,22 @@ impl Pass {
 }
 
 #[inline(always)]
-fn gather_corners<S: Simd, const M: usize>(simd: S, points: [&[Quad; 256]; 2], corners: &[[u8; 4]; LANES]) -> [Vector<f32x8<S>>; 4] {
+fn gather_corners<S: Simd, const M: usize>(
+    simd: S,
+    points: [&[Quad; 256]; 2],
+    corners: &[[u8; 4]; LANES],
+) -> [Vector<f32x8<S>>; 4] {
     let mut vectors = [Vector([f32x8::splat(simd, 0.0); 3]); 4];
     for (corner, vector) in vectors.iter_mut().enumerate() {
         let points = points[usize::from(corner >= M)];
-        *vector = gather(simd, #[inline(always)] |lane| points[usize::from(corners[lane][corner])]).0;
+        *vector = gather(
+            simd,
+            #[inline(always)]
+            |lane| points[usize::from(corners[lane][corner])],
+        )
+        .0;
     }
     vectors
-}
-
-#[inline(always)]
-fn find_boxes<S: Simd, const N: usize>(simd: S, points: &[Quad; 256], features: &Features<N>, boxes: &mut [Boxes]) {
-    for (block, boxes) in features.blocks.iter().zip(boxes) {
-        let (mut min, mut max) = ([f32x8::splat(simd, f32::INFINITY); 3], [f32x8::splat(simd, f32::NEG_INFINITY); 3]);
-        for lanes in &block.corners {
-            let next = gather(simd, #[inline(always)] |lane| points[usize::from(lanes[lane])]).0;
-            for axis in 0..3 {
-                (min[axis], max[axis]) = (min[axis].at_most(next.0[axis]), max[axis].at_least(next.0[axis]));
-            }
-        }
-        *boxes = [Vector(min).rows(), Vector(max).rows()];
-    }
-}
-
-/// A bit for each of `boxes` that is within `reach` of the one from `min` to `max`.
-#[inline(always)]
-fn near<S: Simd>(simd: S, boxes: &Boxes, [min, max]: [Vec3; 2], reach: f32) -> u8 {
-    let zero = f32x8::splat(simd, 0.0);
-    let mut square = zero;
-    for axis in 0..3 {
-        let below = f32x8::simd_from(simd, boxes[0][axis]) - max[axis];
-        let above = zero.constant(min[axis]) - f32x8::simd_from(simd, boxes[1][axis]);
-        let gap = below.at_least(above).at_least(zero);
-        square += gap * gap;
-    }
-    square.simd_lt(reach * reach).to_bitmask() as u8
 }
 
 /// A bit for each lane that has one of `vertices`.

@@ -99,7 +99,6 @@ impl Solver {
             }
         });
         for iteration in 1..=ITERATIONS[1] {
-            super::dbg::add(3, 1); // DBG
             self.nodes.settle(self.sums.iter().map(|sum| sum.as_dvec3()), scene);
             self.sums.fill(Vec3A::ZERO);
             let momentum = (iteration - 1) as f32 / (iteration + 2) as f32;
@@ -111,9 +110,7 @@ impl Solver {
                 }
                 <[f32; LANES]>::from(worst)
             });
-            if iteration >= ITERATIONS[0]
-                && worst.iter().all(|&own| own < TOLERANCE)
-            {
+            if iteration >= ITERATIONS[0] && worst.iter().all(|&own| own < TOLERANCE) {
                 break;
             }
         }

@@ -83,7 +83,8 @@ impl Touch {
 
     pub(super) fn spot(&self, vertices: &Vertices) -> Option<Spot> {
         let (collider, offset) = self.offset(vertices)?;
-        let mut spot = Spot { collider, point: offset, carry: vertices.owner(self.rigid?).turn.cross(offset) };
+        let mut spot =
+            Spot { collider, point: offset, carry: vertices.owner(self.rigid?).turn.cross(offset) };
         for (vertex, weight) in self.vertices.into_iter().zip(self.weights) {
             if vertices.holder(vertex) == Holder::Collider(collider) {
                 spot.point -= vertices.start(vertex) * weight;
@@ -152,7 +153,10 @@ impl Meeting<'_> {
                 (weights, normal) = (weights.map(|weight| -weight), -normal);
             }
             let soft = vertices.into_iter().zip(weights.map(|weight| weight.max(0.0)));
-            if view.vertices.is_in_box(corner, soft.map(|(own, weight)| view.vertices.start(own) * weight).sum()) {
+            if view.vertices.is_in_box(
+                corner,
+                soft.map(|(own, weight)| view.vertices.start(own) * weight).sum(),
+            ) {
                 return None;
             }
             let owner = view.vertices.owner(corner);

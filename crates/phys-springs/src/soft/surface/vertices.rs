@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec3A};
-use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, f64x8, gather_doubles};
+use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, f64x8, gather_doubles, prelude::*};
 use rayon::prelude::*;
 
 use crate::{collider::ColliderState, soft::member::Member};
@@ -199,7 +199,7 @@ pub(super) fn gather_pairs<S: Simd>(
 ) -> [Vector<f32x8<S>>; 4] {
     let origin = gather_corner(simd, points, lanes, 0);
     [
-        (origin - origin).narrow(),
+        Vector([f32x8::splat(simd, 0.0); 3]),
         (gather_corner(simd, points, lanes, 1) - origin).narrow(),
         (gather_corner(simd, points, lanes, 2) - origin).narrow(),
         (gather_corner(simd, points, lanes, 3) - origin).narrow(),

@@ -31,7 +31,9 @@ impl Zones {
             let first = impact.vertices[0] as usize;
             for vertex in impact.vertices {
                 let is_body = scene.body(vertex).is_some();
-                for other in if is_body { scene.vertices.siblings(vertex) } else { vertex..vertex + 1 } {
+                for other in
+                    if is_body { scene.vertices.siblings(vertex) } else { vertex..vertex + 1 }
+                {
                     if self.groups.leader(first) != self.groups.leader(other as usize) {
                         self.groups.join(first, other as usize);
                         self.inside.extend([first as u32, other]);
