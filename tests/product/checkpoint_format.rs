@@ -209,7 +209,8 @@ fn a_grain_keeps_components_that_a_page_has_no_room_for() {
 #[test]
 fn a_checkpoint_of_each_version_opens_whole() {
     for file in BUSY_FILES {
-        let Checkpoint { mut scene, .. } = Checkpoint::from_bytes(file).unwrap();
+        let Checkpoint { mut scene, source, .. } = Checkpoint::from_bytes(file).unwrap();
+        assert_eq!(source.resolved().matches("self_collision = false").count(), 3);
         let measured = scene.physics.measure(&scene.world).unwrap();
         assert_eq!(
             (measured.bodies, measured.points, scene.time(), scene.duration),

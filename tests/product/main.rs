@@ -10,6 +10,7 @@ mod coupling;
 mod crossings;
 mod crowds;
 mod dice;
+mod edges;
 mod exact;
 mod firm;
 mod flow;

@@ -10,7 +10,7 @@ use crate::{
     run::{G, Run, least, mean, near, run, same_bits, source},
 };
 
-const SOLVERS: [&str; 3] = ["relaxation", "explicit", "implicit"];
+pub(crate) const SOLVERS: [&str; 3] = ["relaxation", "explicit", "implicit"];
 
 /// A sheet that falls on its edge.
 const HEAP: &str = "
@@ -26,18 +26,18 @@ const PAIR: &str = "
     cloth.c = { origin = [-0.3, 0.015, -0.2], u = [0.4, 0, 0.1], v = [-0.1, 0, 0.4], points = [6, 6], mass = 0.1, thickness = 0.01 }";
 
 /// Runs a scene, and `acts` before each step. No frame may have a crossing.
-fn uncrossed(scene: &str, changes: &str, mut acts: impl FnMut(&mut Scene)) -> Run {
+pub(crate) fn uncrossed(scene: &str, changes: &str, mut acts: impl FnMut(&mut Scene)) -> Run {
     Run::watched(scene, changes, |scene| {
         acts(scene);
         assert_eq!(crossed_triangles(scene), 0, "at {} s, with {changes}", scene.physics.time());
     })
 }
 
-fn edit(scene: &mut Scene, change: impl FnOnce(&mut Deformable)) {
+pub(crate) fn edit(scene: &mut Scene, change: impl FnOnce(&mut Deformable)) {
     change(&mut scene.world.get::<&mut Deformable>(scene.softs().next().unwrap().1).unwrap());
 }
 
-fn top(points: &[DVec3]) -> f64 {
+pub(crate) fn top(points: &[DVec3]) -> f64 {
     -least(points.iter().map(|point| -point.y))
 }
 
@@ -233,84 +233,11 @@ fn sheets_that_collide_in_space_keep_their_momentum() {
 }
 
 #[test]
-fn a_rail_thinner_than_the_mesh_bears_a_towel() {
-    let scene = "
-        simulation.duration = 3
-        body.rail = { capsule = { radius = 0.002, length = 1.2 }, position = [0, 1, 0], rotation = { axis = [1, 0, 0], angle_degrees = 90 }, motion = 'fixed' }
-        cloth.c = { origin = [-0.5, 1.02, -0.2], u = [1, 0, 0], v = [0, 0, 0.4], points = [12, 5], mass = 0.3, thickness = 0.004 }";
-    for solver in SOLVERS {
-        let done =
-            uncrossed(scene, &format!("cloth.c.solver='{solver}'; simulation.drag=2"), |_| {});
-        near(done.force("rail").y, -0.3 * G, 0.03 * G);
-        // The edges that cross it rest on it, with no point near.
-        let points = done.points("c");
-        let axis = |point: DVec3| point.truncate() - DVec3::Y.truncate();
-        let (a, b) = (axis(points[5]), axis(points[6]));
-        near(a.perp_dot(b).abs() / a.distance(b), 0.004, 1e-3);
-        assert!(done.last.contacts >= 5);
-    }
-}
-
-#[test]
-fn a_blow_does_not_drive_a_sheet_through_what_is_behind_it() {
-    // Neither the sheet nor the ball would reach the plate by its own flight in the first step.
-    let scene = "
-        simulation = { duration = 0.2, gravity = [0, 0, 0] }
-        body.plate = { box = [9, 0.002, 9], position = [0, -0.6, 0], motion = 'fixed' }
-        body.ball = { sphere = 0.05, mass = 5, position = [0.01, 0.06, 0.02], velocity = [0, -40, 0] }
-        cloth.c = { origin = [-0.1, 0, -0.1], u = [0.2, 0, 0], v = [0, 0, 0.2], points = [8, 8], mass = 0.01 }";
-    for solver in SOLVERS {
-        uncrossed(scene, &format!("cloth.c.solver='{solver}'"), |scene| {
-            edit(scene, |cloth| {
-                assert!(least(cloth.positions().map(|point| point.y)) > -0.6, "{solver}")
-            });
-        });
-    }
-}
-
-#[test]
-fn a_heavy_body_that_bounces_on_a_cloth_on_the_floor_gains_no_energy() {
-    let scene = "
-        simulation.duration = 0.6
-        material.default.restitution = 0.8
-        plane.floor = { normal = [0, 1, 0] }
-        cloth.c = { origin = [-0.4, 0.002, -0.4], u = [0.8, 0, 0], v = [0, 0, 0.8], points = [7, 7], mass = 0.2, stiffness = 2000 }";
-    for shape in
-        ["sphere = 0.1", "box = [0.2, 0.2, 0.2]", "capsule = { radius = 0.05, length = 0.2 }"]
-    {
-        for height in [0.3, 0.304, 0.308] {
-            let scene = format!(
-                "{scene}
-                body.b = {{ {shape}, mass = 100, position = [0.06, {height}, 0.05], velocity = [0, -7, 0], rotation = {{ axis = [1, 0, 2], angle_degrees = 40 }} }}"
-            );
-            let error = uncrossed(&scene, "", |_| {}).energy_error();
-            assert!(error < 0.0, "{shape} {height}: {error}");
-        }
-    }
-}
-
-#[test]
-fn a_roller_drives_a_coarse_sheet_by_its_edges() {
-    // No point comes near it, and it turns about the axis that the edges meet.
-    let scene = "
-        simulation.duration = 0.05
-        material.default.friction = 0.5
-        body.roller = { capsule = { radius = 0.05, length = 3 }, position = [0, -0.055, 0], rotation = { axis = [1, 0, 0], angle_degrees = 90 }, motion = 'kinematic', angular_velocity = [0, 0, -40] }
-        cloth.c = { origin = [-1, 0, -1], u = [2, 0, 0], v = [0, 0, 2], points = [2, 2], mass = 1, thickness = 0.01 }";
-    for solver in SOLVERS {
-        let done = uncrossed(scene, &format!("cloth.c.solver='{solver}'"), |_| {});
-        let force = done.force("roller");
-        near(force.x / force.y, 0.5, 0.05);
-        assert!(done.last.momentum.x > 0.1, "{solver}");
-    }
-}
-
-#[test]
 fn a_heap_that_a_press_crushes_does_not_cross_itself() {
-    // The press goes on into the floor, and comes up again.
+    // The press stops a fifth of one layer's thickness above the floor, and comes up again.
     let scene = format!(
         "{HEAP}
-        body.press = {{ box = [3, 0.2, 3], motion = 'kinematic', keyframes = [{{ time = 0, position = [0, 1.6, 0] }}, {{ time = 1, position = [0, 0.09, 0] }}, {{ time = 1.5, position = [0, 1, 0] }}] }}"
+        plane.press = {{ normal = [0, -1, 0], motion = 'kinematic', keyframes = [{{ time = 0, position = [0, 1.5, 0] }}, {{ time = 1, position = [0, 0.0005, 0] }}, {{ time = 1.5, position = [0, 1, 0] }}] }}"
     );
     let done = uncrossed(&scene, "cloth.c.points=[12,12]; simulation.duration=2.5", |_| {});
     assert!(done.points("c").iter().all(|point| point.length() < 2.0 && point.y > 0.0));
@@ -340,6 +267,15 @@ fn a_tangled_start_gains_no_energy() {
             assert!(done.last.energy.kinetic < 0.01, "{solver} {other}");
         }
     }
+}
+
+#[test]
+fn an_implicit_sheet_of_nine_points_lands_on_a_finer_one() {
+    let scene = "
+        simulation.duration = 0.3
+        cloth.c = { origin = [-0.5, 0, -0.5], u = [1, 0, 0], v = [0, 0, 1], points = [12, 12], mass = 0.2, pin = [0, 11, 132, 143], solver = 'implicit' }
+        cloth.d = { origin = [-0.25, 0.01, -0.25], u = [0.5, 0, 0], v = [0, 0, 0.5], points = [3, 3], mass = 0.05, velocity = [0, -3, 0], solver = 'implicit' }";
+    assert!(mean(&uncrossed(scene, "", |_| {}).points("d")).y > -0.3);
 }
 
 #[test]

@@ -60,6 +60,12 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
+    /// What its faces enclose, with its slots at `points`. The sign is that of their winding.
+    pub(crate) fn volume(&self, points: &[DVec3]) -> f64 {
+        let corners = |face: &[u32; 3]| face.map(|slot| points[slot as usize] - points[0]);
+        self.faces.iter().map(corners).map(|[a, b, c]| a.cross(b).dot(c)).sum::<f64>() / 6.0
+    }
+
     pub(crate) fn patches(&self) -> &Patches {
         self.patches.get_or_init(|| Patches::of(self))
     }

@@ -180,8 +180,9 @@ impl Checkpoint {
         let Opened { world, physics, is_exact } =
             stored::open(head, pages).map_err(io::Error::other)?;
         let scene = stored.build(world, physics).map_err(|error| damaged(&error))?;
-        let source = Source::parse("the checkpoint's scene", &stored.text)
+        let mut source = Source::parse("the checkpoint's scene", &stored.text)
             .map_err(|error| damaged(&error))?;
+        source.spell_out_self_collision(&scene);
         Ok(Self { scene, source, notes: stored.notes, is_exact })
     }
 

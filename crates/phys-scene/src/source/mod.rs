@@ -10,6 +10,7 @@ use std::{
 };
 
 use phys_comm::Communicator;
+use phys_world::Deformable;
 use toml::{Table, Value, de::DeTable};
 
 use crate::{
@@ -162,6 +163,22 @@ impl Source {
     /// Reads only what may change in the middle of a run.
     pub(crate) fn rules(&self) -> Result<build::Rules, SceneError> {
         build::rules(&self.root, &self.order).map_err(|fault| self.explain(&fault))
+    }
+
+    /// Writes the key in where it is off in `scene`. Left out, it meant that in the first release.
+    pub(crate) fn spell_out_self_collision(&mut self, scene: &Scene) {
+        let is_off = |&(_, entity): &(&str, _)| {
+            scene.world.get::<&Deformable>(entity).is_ok_and(|own| !own.handling.self_collision)
+        };
+        for (name, _) in scene.softs().filter(is_off) {
+            for kind in ["rope", "cloth", "jelly"] {
+                let table =
+                    self.root.get_mut(kind).and_then(|all| all.get_mut(name)?.as_table_mut());
+                table
+                    .into_iter()
+                    .for_each(|table| _ = table.entry("self_collision").or_insert(false.into()));
+            }
+        }
     }
 
     /// The path of the latest override.

@@ -33,6 +33,8 @@ pub(crate) struct Contact {
     pub(crate) given: Option<DVec3>,
     /// Its spring is no softer than this, since it may have to stop something heavier than it ties.
     pub(crate) least_stiffness: f64,
+    /// A load that it starts with. Two that press against each other would never be given one.
+    pub(crate) grip: f64,
     /// On the point.
     pub(crate) force: DVec3,
     pub(crate) hold: Hold,

@@ -195,6 +195,7 @@ impl System {
                         self.elastic_gradient(node) - self.nodes[node].load
                     }));
             }
+            contact.force += contact.normal.unwrap_or_default() * contact.grip;
         }
         self.contacts = contacts;
     }

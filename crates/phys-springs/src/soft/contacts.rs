@@ -22,6 +22,7 @@ const SURPRISE: f64 = 1.5;
 const MARGIN: f64 = 0.25;
 
 /// A contact's spring is at least this many times as stiff as the inertia that it may have to stop.
+/// One that is squeezed grips with this many times its deformable's weight.
 const HOLD: f64 = 4.0;
 
 /// Touches that a solve has missed are added, and it is solved again, at most this many times.
@@ -71,7 +72,7 @@ impl<'a> ContactSearch<'a> {
         let mut contacts: Vec<_> =
             self.points.iter().map(|own| Contact { least_stiffness, ..own.0.clone() }).collect();
         contacts.extend(self.touches.values().map(|(contact, collider)| Contact {
-            least_stiffness: collider.map_or(0.0, |_| least_stiffness),
+            least_stiffness: collider.map_or(0.0, |_| least_stiffness.max(contact.least_stiffness)),
             ..contact.clone()
         }));
         let masses = self.places.iter().map(|&[member, _]| members[member].body.pattern.mass);
@@ -153,6 +154,11 @@ impl<'a> ContactSearch<'a> {
         for (corner, holder) in surfaces.holders(touch).into_iter().enumerate() {
             if let Holder::Member { member, slot } = holder {
                 contact.nodes[corner] = (firsts[member]? + slot, weights[corner]);
+                if touch.is_squeezed() {
+                    let Member { body, environment, .. } = members[member];
+                    contact.grip = HOLD * body.pattern.mass * environment.load();
+                    contact.least_stiffness = contact.grip / -gap;
+                }
                 free += weights[corner].abs()
                     * f64::from(members[member].work.inverse_masses[slot] > 0.0);
             }

@@ -95,7 +95,7 @@ fn between_points(
             }
         };
         if body.inverse_masses[slot] > 0.0 {
-            deepest = deepest.max(touch.depth());
+            deepest = deepest.max(touch.depth);
             counted.extend((other != Err(None)).then_some((member, slot, other)));
         }
     }

@@ -92,10 +92,6 @@ pub(super) fn exits(
 }
 
 /// Whether it is a jelly whose surface holds less than half of its volume.
-pub(super) fn is_everted(body: &Deformable) -> bool {
-    let volume = |points: &[DVec3]| {
-        let corners = |face: &[u32; 3]| face.map(|slot| points[slot as usize] - points[0]);
-        body.pattern.faces.iter().map(corners).map(|[a, b, c]| a.cross(b).dot(c)).sum::<f64>()
-    };
-    body.pattern.kind == Kind::Jelly && volume(&body.positions) / volume(&body.pattern.rest) < 0.5
+pub(super) fn is_everted(Deformable { pattern, positions, .. }: &Deformable) -> bool {
+    pattern.kind == Kind::Jelly && pattern.volume(positions) / pattern.volume(&pattern.rest) < 0.5
 }

@@ -41,10 +41,10 @@ impl Grid {
             [_, _, .., last] => last / (planes.len() - 1) as f64,
             _ => f64::INFINITY,
         };
-        let shortest = self.0.iter().map(side).fold(f64::MAX / MOST_ASPECT, f64::min);
+        let shortest = self.0.iter().map(side).fold(f64::INFINITY, f64::min);
         let coarse = Self(self.0.each_ref().map(|planes| {
             let (old, new) = (planes.len() - 1, planes.len() / 2);
-            if side(planes) > MOST_ASPECT * shortest {
+            if planes.len() <= 2 || side(planes) > MOST_ASPECT * shortest {
                 return planes.clone();
             }
             (0..=new).map(|plane| planes[(plane * old + new / 2) / new]).collect()

@@ -14,6 +14,7 @@ mod impact;
 mod masks;
 mod narrow;
 mod nodes;
+mod nudge;
 mod pair;
 mod placed;
 mod search;
@@ -137,6 +138,7 @@ impl<'a> Surfaces<'a> {
                 starts.into_iter(),
             );
         }
+        nudge::apply(&mut self.vertices, members);
         let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
         self.broad.spacings.resize(self.broad.patches.len(), finest);
     }

@@ -11,8 +11,7 @@ use super::{
     touch::{LEAST_LEVERAGE, Touch},
 };
 
-/// It iterates until no touch is too close by this share of its thickness, within these many times.
-const TOLERANCE: f32 = 0.1;
+/// It iterates until each touch is within its tolerance, within these many times.
 const ITERATIONS: [usize; 2] = [2, 24];
 
 /// Keeps a division by no length finite.
@@ -27,7 +26,7 @@ struct Rows {
     /// Their motion without any push, plus the room that they have.
     slack: [[f32; LANES]; 3],
     friction: [f32; LANES],
-    per_thickness: [f32; LANES],
+    per_tolerance: [f32; LANES],
     /// The push for a unit of motion.
     mass: [f32; LANES],
     /// The pushes that the nodes feel, and the last ones before momentum was added.
@@ -77,7 +76,7 @@ impl Solver {
             offset != DVec3::ZERO && scene.rigids.colliders[collider].is_dynamic()
         });
         rows.friction[lane] = if rolls { 0.0 } else { touch.friction as f32 };
-        rows.per_thickness[lane] = 1.0 / touch.thickness as f32;
+        rows.per_tolerance[lane] = 1.0 / touch.tolerance() as f32;
         self.ends.push((nodes, touch.weights));
     }
 
@@ -110,7 +109,7 @@ impl Solver {
                 }
                 <[f32; LANES]>::from(worst)
             });
-            if iteration >= ITERATIONS[0] && worst.iter().all(|&own| own < TOLERANCE) {
+            if iteration >= ITERATIONS[0] && worst.iter().all(|&own| own < 1.0) {
                 break;
             }
         }
@@ -153,7 +152,7 @@ impl Rows {
         self.push = self.settled;
     }
 
-    /// Returns how far too close each was, over its thickness.
+    /// Returns how far too close each was, over its tolerance.
     #[inline(always)]
     fn relax<S: Simd>(&mut self, simd: S, moves: &[Quad], momentum: f32) -> f32x8<S> {
         let mut slack = Vector::load(simd, &self.slack);
@@ -172,7 +171,7 @@ impl Rows {
             (push + (push - Vector::load(simd, &self.settled)) * mass.constant(momentum)).rows();
         self.settled = push.rows();
         let depth = -slack.dot(Vector::load(simd, &self.normal));
-        zero.if_below(mass, depth * f32x8::simd_from(simd, self.per_thickness), zero)
+        zero.if_below(mass, depth * f32x8::simd_from(simd, self.per_tolerance), zero)
     }
 
     /// What Coulomb's law leaves of a push.

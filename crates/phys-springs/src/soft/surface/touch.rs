@@ -18,7 +18,8 @@ const AT_VERTEX: f64 = 0.999;
 /// A touch with less weight than this on free vertices is next to a pin, and is not enforced in full.
 pub(in crate::soft) const LEAST_LEVERAGE: f64 = 0.25;
 
-/// It is breached when it ends too close by this share of its thickness.
+/// It may end too close by the first share of its cushion, and is breached past the second.
+const TOLERANCE: f64 = 0.1;
 const BREACH: f64 = 0.25;
 
 /// How the surfaces of two owners meet.
@@ -53,12 +54,13 @@ pub(in crate::soft) struct Touch {
     pub(in crate::soft) normal: DVec3,
     /// How the one side moves past the other.
     pub(in crate::soft) motion: DVec3,
-    /// Along the normal, at the start.
-    pub(super) distance: f64,
+    /// How much too close they start, along the normal.
+    pub(in crate::soft) depth: f64,
     /// How far they may close. It is negative where an overlap must open.
     pub(in crate::soft) gap: f64,
     pub(in crate::soft) friction: f64,
-    pub(super) thickness: f64,
+    /// The distance that they keep, without a round collider's radius.
+    cushion: f64,
     /// One of its vertices that is a collider's.
     rigid: Option<u32>,
 }
@@ -96,12 +98,20 @@ impl Touch {
 
     /// Whether it is a point against a collider's face, which earlier solves take as a contact of their own.
     pub(super) fn is_backstop(&self) -> bool {
-        self.key.sides == Sides::PointFace && self.rigid == Some(self.vertices[3])
+        self.key.sides == Sides::PointFace && self.rigid == Some(self.vertices[1])
     }
 
-    /// How much too close they start.
-    pub(in crate::soft) fn depth(&self) -> f64 {
-        self.thickness - self.distance
+    /// Whether it starts well into a collider's cushion. If another is behind it, that cannot open, and
+    /// the grip is as firm as the solve makes it.
+    #[inline]
+    pub(in crate::soft) fn is_squeezed(&self) -> bool {
+        self.rigid.is_some() && self.gap < 0.0 && self.depth > TOLERANCE * self.cushion
+    }
+
+    /// The excess that a solve may leave.
+    #[inline]
+    pub(super) fn tolerance(&self) -> f64 {
+        if self.is_squeezed() { -0.5 * self.gap } else { TOLERANCE * self.cushion }
     }
 
     /// How much further they close than they may.
@@ -110,7 +120,7 @@ impl Touch {
     }
 
     pub(in crate::soft) fn is_breached(&self) -> bool {
-        self.excess() > BREACH * self.thickness
+        self.excess() > BREACH * self.cushion
     }
 }
 
@@ -136,31 +146,30 @@ impl Meeting<'_> {
         }
         let touch = self.impact(closest, view)?;
         // Otherwise it has come round the other's edge, and the plane between them is no barrier.
-        (touch.distance > SIDELESS * self.thickness).then_some(touch)
+        (self.thickness - touch.depth > SIDELESS * self.thickness).then_some(touch)
     }
 
-    /// `None` where a member is already inside a box. It must be free to leave.
+    /// `None` where a member lies behind a box's feature, which would hook it.
     #[inline(always)]
     pub(super) fn impact(&self, closest: Closest<f64>, view: &View) -> Option<Touch> {
         let Self { key, vertices, thickness, terms } = *self;
         let (mut weights, mut normal) =
             (key.sides.weights(closest.shares), DVec3::from(closest.normal));
         let (mut rigid, mut offset, mut motion) = (None, DVec3::ZERO, DVec3::ZERO);
+        let mut cushion = thickness;
         if terms.is_rigid {
             // The colliders' vertices come after the members'.
-            let corner = vertices[0].max(vertices[3]);
-            if corner == vertices[0] {
+            let (first, second) = vertices.split_at(key.sides.split());
+            let corners = if first[0] > second[0] { first } else { second };
+            if first[0] > second[0] {
                 (weights, normal) = (weights.map(|weight| -weight), -normal);
             }
-            let soft = vertices.into_iter().zip(weights.map(|weight| weight.max(0.0)));
-            if view.vertices.is_in_box(
-                corner,
-                soft.map(|(own, weight)| view.vertices.start(own) * weight).sum(),
-            ) {
+            if view.vertices.points_inwards(corners, normal) {
                 return None;
             }
-            let owner = view.vertices.owner(corner);
-            (rigid, motion) = (Some(corner), -owner.turn.cross(normal * owner.radius));
+            let owner = view.vertices.owner(corners[0]);
+            (rigid, motion) = (Some(corners[0]), -owner.turn.cross(normal * owner.radius));
+            cushion -= owner.radius;
         }
         let origin = view.vertices.start(vertices[0]);
         for (vertex, weight) in vertices.into_iter().zip(weights) {
@@ -176,10 +185,10 @@ impl Meeting<'_> {
             weights,
             normal,
             motion,
-            distance,
+            depth: thickness - distance,
             gap,
             friction: terms.friction,
-            thickness,
+            cushion,
             rigid,
         })
     }

@@ -90,15 +90,20 @@ impl Vertices {
         &self.owners[self.owned_by[vertex as usize] as usize]
     }
 
-    /// Whether the collider that has this `corner` is a box that starts with `point` inside it.
+    /// Whether `normal` points into a box from its feature that has these `corners`.
     #[inline]
-    pub(super) fn is_in_box(&self, corner: u32, point: DVec3) -> bool {
-        let Owner { first, is_box, .. } = *self.owner(corner);
-        let is_between = |bit: u32| {
-            let [low, high] = [0, bit].map(|own| self.start(first as u32 + own));
-            (point - low).dot(high - low) > 0.0 && (high - point).dot(high - low) > 0.0
+    pub(super) fn points_inwards(&self, corners: &[u32], normal: DVec3) -> bool {
+        /// The cosine to an inward axis that is let pass.
+        const SLANT: f64 = 0.5;
+        let Owner { first, is_box, .. } = *self.owner(corners[0]);
+        let number = |corner: u32| corner - first as u32;
+        let enters = |bit: u32| {
+            let across = first as u32 + (number(corners[0]) ^ bit);
+            let inwards = self.start(across) - self.start(corners[0]);
+            corners.iter().all(|&own| (number(own) ^ number(corners[0])) & bit == 0)
+                && normal.dot(inwards) > SLANT * inwards.length()
         };
-        is_box && [1, 2, 4].into_iter().all(is_between)
+        is_box && [1, 2, 4].into_iter().any(enters)
     }
 
     /// All the corners of the collider that has this one.
