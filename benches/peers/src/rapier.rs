@@ -14,7 +14,7 @@ use rapier3d::prelude::*;
 
 use crate::{
     job::{Job, load, slabs},
-    rapier_cloth,
+    rapier_cloth::{self, narrow},
 };
 
 pub fn run(job: &Job, folder: &Path) -> Result<()> {
@@ -116,8 +116,4 @@ fn walls(planes: &[Plane], origin: DVec3) -> Vec<ColliderBuilder> {
         ColliderBuilder::cuboid(half.x, half.y, half.z).translation(narrow(origin + centre))
     };
     slabs(planes).map(slab).collect()
-}
-
-pub fn narrow(vector: DVec3) -> Vector {
-    Vector::from_array(vector.as_vec3().to_array())
 }

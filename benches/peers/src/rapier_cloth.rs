@@ -5,11 +5,11 @@ use std::{fmt::Write, fs, path::Path};
 use anyhow::{Context, Result};
 use phys_scene::{
     Scene,
-    phys_world::{Deformable, MaterialId},
+    phys_world::{Deformable, MaterialId, glam::DVec3},
 };
 use rapier3d::prelude::*;
 
-use crate::{job::CLOTH_MASS, rapier::narrow};
+use crate::job::CLOTH_MASS;
 
 /// The natural frequencies of the threads and of the diagonals, in hertz.
 const FREQUENCIES: [f32; 2] = [1e6, 30.0];
@@ -51,4 +51,8 @@ impl Sheet {
         }
         Ok(fs::write(folder.join(format!("final.{}.csv", self.name)), table)?)
     }
+}
+
+pub fn narrow(vector: DVec3) -> Vector {
+    Vector::from_array(vector.as_vec3().to_array())
 }

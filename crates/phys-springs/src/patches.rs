@@ -6,8 +6,6 @@ use glam::DVec3;
 use phys_collide::Aabb;
 use phys_lanes::LANES;
 
-use crate::pattern::{Kind, Pattern};
-
 /// The most faces in a patch, which is four by four cells, and the most segments of a rope.
 const FACES: usize = 32;
 const SEGMENTS: usize = 8;
@@ -81,14 +79,15 @@ pub(crate) struct Patches {
 }
 
 impl Patches {
-    pub(crate) fn of(pattern: &Pattern) -> Self {
-        let size = if pattern.kind == Kind::Rope { SEGMENTS } else { FACES };
-        let rest = |slot: u32| pattern.rest[slot as usize];
+    /// `places` are those of the slots at rest. A rope's faces are its segments, with one end twice.
+    pub(crate) fn of(places: &[DVec3], surface: &[[u32; 3]], is_rope: bool) -> Self {
+        let size = if is_rope { SEGMENTS } else { FACES };
+        let rest = |slot: u32| places[slot as usize];
         let centre = |face: [u32; 3]| Aabb::of(face.map(rest)).centre();
-        let mut faces: Vec<_> = pattern.faces.iter().map(|&face| (centre(face), face)).collect();
+        let mut faces: Vec<_> = surface.iter().map(|&face| (centre(face), face)).collect();
         arrange(&mut faces, size);
 
-        let (mut is_taken, mut edges) = (vec![false; pattern.rest.len()], HashSet::new());
+        let (mut is_taken, mut edges) = (vec![false; places.len()], HashSet::new());
         let mut cut = |faces: &[(DVec3, [u32; 3])]| {
             let faces: Vec<_> = faces.iter().map(|face| face.1).collect();
             let is_new = |slot: &&u32| !std::mem::replace(&mut is_taken[**slot as usize], true);
@@ -100,7 +99,7 @@ impl Patches {
         };
         let list: Vec<_> = faces.chunks(size).map(&mut cut).collect();
         let lengths = edges.iter().map(|&[a, b]| rest(a).distance(rest(b)));
-        let heights = pattern.faces.iter().map(|face| lowest_height(face.map(rest)));
+        let heights = surface.iter().map(|face| lowest_height(face.map(rest)));
         Self {
             longest_edge: lengths.fold(0.0, f64::max),
             lowest_height: heights.fold(f64::INFINITY, f64::min),

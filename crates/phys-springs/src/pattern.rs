@@ -67,7 +67,7 @@ impl Pattern {
     }
 
     pub(crate) fn patches(&self) -> &Patches {
-        self.patches.get_or_init(|| Patches::of(self))
+        self.patches.get_or_init(|| Patches::of(&self.rest, &self.faces, self.kind == Kind::Rope))
     }
 
     pub(crate) fn is_clamped(&self) -> bool {

@@ -13,7 +13,8 @@ use super::{
     reach::ball_around,
     rigids::Rigids,
     substep::Substep,
-    terms::{TermsList, is_everted},
+    terms::is_everted,
+    terms_list::TermsList,
     work::{Ending, Work},
 };
 use crate::{

@@ -28,6 +28,7 @@ mod surface;
 mod surroundings;
 mod sweep;
 mod terms;
+mod terms_list;
 mod work;
 
 use std::borrow::{Borrow, BorrowMut};

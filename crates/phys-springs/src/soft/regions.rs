@@ -6,7 +6,7 @@ use glam::DVec3;
 use phys_collide::Ball;
 use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
-use super::{rigids::Rigids, terms::TermsList};
+use super::{rigids::Rigids, terms_list::TermsList};
 use crate::{
     Reaction,
     collider::{Candidate, ColliderState, Wall, collide},

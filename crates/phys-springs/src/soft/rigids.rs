@@ -9,7 +9,7 @@ use glam::{DMat3, DVec3};
 use phys_collide::{Aabb, Ball, ColliderTree, Proximity, SweptBounds};
 use phys_core::shared::{Deflection, SharedSubstep, Support};
 
-use super::terms::TermsList;
+use super::terms_list::TermsList;
 use crate::{
     collider::{ColliderState, Recoil, Terms, for_each_in_sight},
     hair::{Burden, Pull},

@@ -4,10 +4,7 @@ use phys_collide::{Ball, ColliderTree, Grid, SweptBounds};
 use phys_core::InvalidValue;
 
 use super::{
-    Partner, SoftScene,
-    member::Member,
-    surface::MemberPair,
-    terms::{TermsList, exits},
+    Partner, SoftScene, member::Member, surface::MemberPair, terms::exits, terms_list::TermsList,
 };
 use crate::{SoftError, collider::ColliderState};
 

@@ -13,33 +13,6 @@ use crate::{
     pattern::Kind,
 };
 
-/// A member's terms with each collider that it may meet, in the order of their numbers in the island.
-#[derive(Clone, Debug, Default)]
-pub(super) struct TermsList {
-    numbers: Vec<u32>,
-    terms: Vec<Terms>,
-}
-
-impl TermsList {
-    pub(super) fn push(&mut self, collider: usize, terms: Terms) {
-        self.numbers.push(collider as u32);
-        self.terms.push(terms);
-    }
-
-    #[inline]
-    pub(super) fn get(&self, collider: usize) -> Option<&Terms> {
-        self.numbers.binary_search(&(collider as u32)).ok().map(|place| &self.terms[place])
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, &Terms)> {
-        self.numbers.iter().map(|&number| number as usize).zip(&self.terms)
-    }
-
-    pub(super) fn scale_ease(&mut self, factor: f64) {
-        self.terms.iter_mut().for_each(|terms| terms.ease *= factor);
-    }
-}
-
 impl Member<'_> {
     /// `exit` is the way out of the collider, if points have started inside it.
     pub(super) fn terms_with(

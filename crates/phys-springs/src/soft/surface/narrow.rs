@@ -104,11 +104,13 @@ impl NarrowPhase {
                         vertices: entry.vertices,
                         thickness: entry.thickness.into(),
                         terms: &pair.terms,
+                        paths: view.vertices,
+                        h: view.h,
                     };
                     let touch = if is_suspect {
-                        examine(&meeting, reach.into(), view)
+                        examine(&meeting, reach.into())
                     } else {
-                        meeting.touch(measured.closest(lane), view)
+                        meeting.touch(measured.closest(lane))
                     };
                     if let Some(touch) = touch {
                         self.touches[list].push(touch);
@@ -174,15 +176,15 @@ fn measure<const HAS_POINT: bool>(entries: &[Entry], view: &View, measured: &mut
 
 /// Follows a pair along its way, in full precision. It touches if it meets, or ends within `reach`.
 #[inline(never)]
-fn examine(meeting: &Meeting, reach: f64, view: &View) -> Option<Touch> {
+fn examine(meeting: &Meeting, reach: f64) -> Option<Touch> {
     let (sides, thickness) = (meeting.key.sides, meeting.thickness);
-    let starts = meeting.vertices.map(|vertex| view.vertices.start(vertex));
-    let ends = meeting.vertices.map(|vertex| view.vertices.end(vertex));
+    let starts = meeting.vertices.map(|vertex| meeting.paths.start(vertex));
+    let ends = meeting.vertices.map(|vertex| meeting.paths.end(vertex));
     if let Some(closest) = impact(sides, starts, ends, thickness) {
-        return meeting.impact(closest, view);
+        return meeting.impact(closest);
     }
     let closest @ Closest { shares: [s, t], distance, .. } = sides.closest_of(ends);
     let is_near =
         (SIDELESS * thickness..reach).contains(&sides.if_at_end([s, t], f64::INFINITY, distance));
-    meeting.touch(closest, view).filter(|_| is_near)
+    meeting.touch(closest).filter(|_| is_near)
 }

@@ -5,7 +5,6 @@ use glam::DVec3;
 use super::{
     closest::{Closest, Sides},
     impact::SIDELESS,
-    pair::View,
     vertices::{Holder, Vertices},
 };
 
@@ -130,12 +129,15 @@ pub(super) struct Meeting<'a> {
     pub(super) vertices: [u32; 4],
     pub(super) thickness: f64,
     pub(super) terms: &'a PairTerms,
+    /// Those of all vertices, through a substep of `h`.
+    pub(super) paths: &'a Vertices,
+    pub(super) h: f64,
 }
 
 impl Meeting<'_> {
     /// For a pair that ends near, and has not met. `None` if that needs no contact.
     #[inline(always)]
-    pub(super) fn touch(&self, closest: Closest<f64>, view: &View) -> Option<Touch> {
+    pub(super) fn touch(&self, closest: Closest<f64>) -> Option<Touch> {
         let [s, t] = closest.shares;
         // A point meets colliders by itself.
         if self.terms.is_rigid
@@ -144,15 +146,15 @@ impl Meeting<'_> {
         {
             return None;
         }
-        let touch = self.impact(closest, view)?;
+        let touch = self.impact(closest)?;
         // Otherwise it has come round the other's edge, and the plane between them is no barrier.
         (self.thickness - touch.depth > SIDELESS * self.thickness).then_some(touch)
     }
 
     /// `None` where a member lies behind a box's feature, which would hook it.
     #[inline(always)]
-    pub(super) fn impact(&self, closest: Closest<f64>, view: &View) -> Option<Touch> {
-        let Self { key, vertices, thickness, terms } = *self;
+    pub(super) fn impact(&self, closest: Closest<f64>) -> Option<Touch> {
+        let Self { key, vertices, thickness, terms, paths, h } = *self;
         let (mut weights, mut normal) =
             (key.sides.weights(closest.shares), DVec3::from(closest.normal));
         let (mut rigid, mut offset, mut motion) = (None, DVec3::ZERO, DVec3::ZERO);
@@ -164,21 +166,21 @@ impl Meeting<'_> {
             if first[0] > second[0] {
                 (weights, normal) = (weights.map(|weight| -weight), -normal);
             }
-            if view.vertices.points_inwards(corners, normal) {
+            if paths.points_inwards(corners, normal) {
                 return None;
             }
-            let owner = view.vertices.owner(corners[0]);
+            let owner = paths.owner(corners[0]);
             (rigid, motion) = (Some(corners[0]), -owner.turn.cross(normal * owner.radius));
             cushion -= owner.radius;
         }
-        let origin = view.vertices.start(vertices[0]);
+        let origin = paths.start(vertices[0]);
         for (vertex, weight) in vertices.into_iter().zip(weights) {
-            offset += (view.vertices.start(vertex) - origin) * weight;
-            motion += view.vertices.motion(vertex) * weight;
+            offset += (paths.start(vertex) - origin) * weight;
+            motion += paths.motion(vertex) * weight;
         }
         let distance = offset.dot(normal);
         let gap = distance - thickness;
-        let gap = gap.max(OPENING * gap).max(-terms.ease * view.h);
+        let gap = gap.max(OPENING * gap).max(-terms.ease * h);
         Some(Touch {
             key,
             vertices,
