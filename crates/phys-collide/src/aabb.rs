@@ -54,6 +54,18 @@ impl Aabb {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
+    /// The ball that holds it with `margin` to spare.
+    #[inline]
+    pub fn ball(&self, margin: f64) -> Ball {
+        Ball::new(self.centre(), 0.5 * self.min.distance(self.max) + margin)
+    }
+
+    /// The distance to `point`, which is zero inside.
+    #[inline]
+    pub fn distance(&self, point: DVec3) -> f64 {
+        point.distance(point.max(self.min).min(self.max))
+    }
+
     /// The distance from `point` to the furthest corner.
     #[inline]
     pub fn furthest_from(&self, point: DVec3) -> f64 {

@@ -40,6 +40,7 @@ impl Triangle {
     }
 
     /// The same triangle, moved by `shift`.
+    #[doc(hidden)]
     #[must_use]
     pub fn shifted(&self, shift: DVec3) -> Self {
         self.at(shift, DQuat::IDENTITY)

@@ -29,7 +29,7 @@ pub struct Handling {
     pub convergence: Convergence,
     /// Each element's damping over its stiffness, in seconds. It never slows rigid motion.
     pub damping_time: f64,
-    /// It keeps half of this from what they touch.
+    /// It keeps half of this from what it touches.
     pub thickness: f64,
     /// A pair takes the geometric mean.
     pub friction: f64,

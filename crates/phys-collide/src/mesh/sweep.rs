@@ -66,7 +66,8 @@ struct Paths {
     bvh: Bvh,
 }
 
-/// A point that is fixed in the frame of one triangle.
+/// A point that is fixed in the frame of one triangle. Internal: no stable API.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct MeshAnchor {
     part: usize,
@@ -96,8 +97,8 @@ fn blend([a, b, c]: [DVec3; 3], weights: [f64; 3]) -> DVec3 {
 fn nearest(bvh: &Bvh, triangle: impl Fn(usize) -> Triangle, point: DVec3) -> usize {
     /// The search starts within this share of the mesh's size, and doubles.
     const FIRST_REACH: f64 = 1.0 / 256.0;
-    let Aabb { min, max } = bvh.bounds();
-    let mut ball = Ball::new(point, point.distance(point.max(min).min(max)));
+    let bounds @ Aabb { min, max } = bvh.bounds();
+    let mut ball = Ball::new(point, bounds.distance(point));
     ball.radius += (FIRST_REACH * min.distance(max)).max(f64::EPSILON);
     let (mut least, mut best) = (f64::INFINITY, 0);
     while ball.radius.is_finite() {
@@ -156,6 +157,7 @@ impl MeshSweep {
 
     /// The speed of the fastest corner of a triangle.
     #[inline]
+    #[doc(hidden)]
     pub fn speed(&self, part: usize) -> f64 {
         self.0.speeds[part]
     }
@@ -168,6 +170,7 @@ impl MeshSweep {
 
     /// Where a triangle's corners start.
     #[inline]
+    #[doc(hidden)]
     pub fn starts(&self, part: usize) -> [DVec3; 3] {
         pick(&self.0.starts, self.0.topology.indices[part])
     }
@@ -194,6 +197,7 @@ impl MeshSweep {
 
     /// The velocity of the spot on a triangle that is nearest to `point` at `time`.
     #[inline]
+    #[doc(hidden)]
     pub fn velocity_at(&self, part: usize, time: f64, point: DVec3) -> DVec3 {
         blend(self.velocities(part), self.triangle(part, time).weights(point))
     }
@@ -221,6 +225,7 @@ impl MeshSweep {
     }
 
     /// Where the nearest triangle would take `point`, if the mesh went from `time` back to its first frame.
+    #[doc(hidden)]
     pub fn to_rest(&self, point: DVec3, time: f64) -> DVec3 {
         let part = self.nearest(point, time);
         let anchor = MeshAnchor::new(part, &self.triangle(part, time), point);
@@ -228,6 +233,7 @@ impl MeshSweep {
     }
 
     /// Binds `point` to the triangle that is nearest to it in the first frame.
+    #[doc(hidden)]
     pub fn anchor(&self, point: DVec3) -> MeshAnchor {
         let Mesh { triangles, bvh, .. } = &self.0.topology.rest;
         let part = nearest(bvh, |part| triangles[part], point);
@@ -235,6 +241,7 @@ impl MeshSweep {
     }
 
     /// Where an anchor of this mesh is at `time`.
+    #[doc(hidden)]
     pub fn place(&self, anchor: &MeshAnchor, time: f64) -> DVec3 {
         anchor.on(&self.triangle(anchor.part, time))
     }

@@ -100,5 +100,5 @@ impl SubShapeSearch {
 fn enclosing<'a>(balls: impl Iterator<Item = &'a Ball>) -> Option<Ball> {
     let boxes = balls.map(|ball| Aabb::around(ball.centre, DVec3::splat(ball.radius)));
     let all = boxes.reduce(|a, b| a.union(&b))?;
-    Some(Ball::new(all.centre(), 0.5 * all.min.distance(all.max)))
+    Some(all.ball(0.0))
 }

@@ -252,7 +252,7 @@ impl<'a> ColliderState<'a> {
     pub(crate) fn may_reach(&self, ball: &Ball, duration: f64) -> bool {
         let local = self.local(ball.centre);
         let clearance = match self.sweep().map(MeshSweep::bounds) {
-            Some(Aabb { min, max }) => local.distance(local.max(min).min(max)),
+            Some(bounds) => bounds.distance(local),
             None => self.source.geometry.clearance(local),
         };
         clearance <= ball.radius + self.travel(ball, duration)

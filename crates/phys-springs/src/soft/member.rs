@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::{
     hardening::{Hardening, Ledger},
     pace,
-    reach::ball_around,
     rigids::Rigids,
     substep::Substep,
     terms::is_everted,
@@ -92,7 +91,7 @@ impl<'a> Member<'a> {
             environment,
             tethers,
             method: body.handling.method,
-            reach: ball_around(bounds, travel),
+            reach: bounds.ball(travel),
             bounds: bounds.grown(travel),
             speed,
             travel,
@@ -117,7 +116,10 @@ impl<'a> Member<'a> {
     /// Goes to the start of the step, with substeps of `h`.
     pub(super) fn load(&mut self, colliders: &[ColliderState], h: f64) {
         self.set_substep(h);
-        self.carrier.into_iter().for_each(|carrier| self.attach_pins(&colliders[carrier]));
+        // Only a carrier that gives way can have changed the lags, in an earlier try at the step.
+        if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
+            self.attach_pins(&colliders[carrier]);
+        }
         let (Deformable { positions, velocities, pattern, .. }, work) =
             (self.body, &mut *self.work);
         work.inverse_masses.clone_from(&self.body.inverse_masses);

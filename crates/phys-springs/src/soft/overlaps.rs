@@ -83,20 +83,23 @@ fn between_points(
         corners.sort_by(|&a, &b| touch.weights[b].total_cmp(&touch.weights[a]));
         let Holder::Member { member, slot } = holders[corners[0]] else { continue };
         let body = members[member].body;
-        let other = match holders[corners[3]] {
-            Holder::Member { member, .. } => Ok(member),
+        if body.inverse_masses[slot] == 0.0 {
+            continue;
+        }
+        // Members are numbered first, and then colliders.
+        let (other, is_counted) = match holders[corners[3]] {
+            Holder::Member { member, .. } => (member, false),
             Holder::Collider(number) => {
                 let Some((collider, reach)) = members[member].met(colliders, number) else {
                     continue;
                 };
-                let is_known =
-                    Overlaps::of_point(body.positions[slot], 0.0, collider, reach).count > 0;
-                Err(Some(number).filter(|_| !is_known))
+                let own = Overlaps::of_point(body.positions[slot], 0.0, collider, reach);
+                (members.len() + number, own.count > 0)
             }
         };
-        if body.inverse_masses[slot] > 0.0 {
-            deepest = deepest.max(touch.depth);
-            counted.extend((other != Err(None)).then_some((member, slot, other)));
+        deepest = deepest.max(touch.depth);
+        if !is_counted {
+            counted.insert((member, slot, other));
         }
     }
     Overlaps { count: counted.len(), deepest }

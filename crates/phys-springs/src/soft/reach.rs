@@ -27,7 +27,7 @@ impl Deformable {
     /// A ball that should hold it for `dt`, with room for what a step may add to its speed.
     pub fn reach(&self, dt: f64) -> Ball {
         let (bounds, speed) = self.bounds_and_speed(dt);
-        ball_around(bounds, self.travel(speed, dt))
+        bounds.ball(self.travel(speed, dt))
     }
 
     /// The box of its points, and a bound on their speeds in a step of `dt`.
@@ -50,8 +50,4 @@ impl Deformable {
             + self.pattern.patches().longest_edge
             + self.handling.thickness
     }
-}
-
-pub(super) fn ball_around(bounds: Aabb, margin: f64) -> Ball {
-    Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + margin)
 }

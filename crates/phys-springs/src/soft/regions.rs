@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use glam::DVec3;
-use phys_collide::Ball;
+use phys_collide::{Aabb, Ball};
 use phys_lanes::{Vector, dispatch, f64x4, prelude::*};
 
 use super::{rigids::Rigids, terms_list::TermsList};
@@ -289,5 +289,5 @@ fn bounds(window: &Window, places: Range<usize>) -> Ball {
     };
     let [x, y, z] = window.others.0.each_ref().map(|column| range(column));
     let (min, max) = (DVec3::new(x.0, y.0, z.0), DVec3::new(x.1, y.1, z.1));
-    Ball::new(min.midpoint(max), 0.5 * min.distance(max))
+    Aabb { min, max }.ball(0.0)
 }

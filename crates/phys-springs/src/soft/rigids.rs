@@ -227,7 +227,7 @@ impl<'a> Rigids<'a> {
         let around = |body: &ColliderState, surprise: f64, margin: f64| {
             let travel = body.travel(&Ball::new(body.position, 0.0), duration);
             let radius = body.source.geometry.outer_radius() * (1.0 + margin);
-            Aabb::of([body.position]).grown(radius + surprise * travel)
+            Aabb::around(body.position, DVec3::splat(radius + surprise * travel))
         };
         let bodies = || self.colliders.iter().enumerate().filter(|own| own.1.is_dynamic());
         let stays = |(index, body): (usize, &ColliderState)| {

@@ -55,7 +55,7 @@ impl Search {
         let has_several = reaches.len() > 1;
         let bounds = Aabb::of(reaches.iter().map(|reach| reach.centre));
         let widest = reaches.iter().map(|reach| reach.radius).fold(0.0, f64::max);
-        let whole = Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + widest);
+        let whole = bounds.ball(widest);
         Self {
             reaches: Grid::new(reaches),
             whole,

@@ -1,7 +1,7 @@
 //! The corners and edges of rigid shapes. They can reach between a deformable's points.
 
 use glam::DVec3;
-use phys_collide::{Aabb, Ball, Form, Geometry, Ridges};
+use phys_collide::{Aabb, Form, Geometry, Ridges};
 
 use super::vertices::Corner;
 use crate::{
@@ -132,9 +132,7 @@ fn near_patches(collider: &ColliderState, met: &[&Member], dt: f64) -> Vec<usize
     for member in met {
         for patch in &member.body.pattern.patches().list {
             let points = patch.vertices.iter().map(|&slot| member.body.positions[slot as usize]);
-            let bounds = Aabb::of(points);
-            let ball =
-                Ball::new(bounds.centre(), 0.5 * bounds.min.distance(bounds.max) + member.travel);
+            let ball = Aabb::of(points).ball(member.travel);
             collider.for_each_near(
                 ball.centre,
                 ball.radius + collider.travel(&ball, dt),

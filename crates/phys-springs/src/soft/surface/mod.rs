@@ -191,9 +191,12 @@ impl<'a> Surfaces<'a> {
 
     /// Ends a substep of `h`, in which the members have met their walls.
     pub(super) fn solve(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
-        let span = (!self.is_idle()).then(|| debug_span!("surfaces", touches = Empty).entered());
+        if self.is_idle() {
+            return;
+        }
+        let span = debug_span!("surfaces", touches = Empty).entered();
         self.foresee(members, &rigids.colliders, MARGIN);
-        span.iter().for_each(|span| _ = span.record("touches", self.touches.len()));
+        span.record("touches", self.touches.len());
         if self.touches.is_empty() {
             self.forces.clear();
         } else {
