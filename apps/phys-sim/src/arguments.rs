@@ -1,15 +1,17 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use phys_scene::FrameFormat;
-use serde::{Deserialize, Serialize};
+use phys_run::{
+    Axis, Condition, Options, Wanted,
+    parse::{duration, positive},
+};
 
 /// Runs physics scenes without a display.
 ///
-/// Exit status: 0 done, 1 the run failed, 2 bad input. A signal saves the run, which then dies of it.
+/// Exit status: 0 done, 1 the run failed, 2 bad input, 75 stopped by --max-wall. A signal saves the run, which then dies of it.
 /// RUST_LOG filters the logs, and PHYS_SIMD=off forces the portable path, which gives the same results.
 #[derive(Parser)]
 #[command(version)]
@@ -25,7 +27,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         scene: SceneOptions,
         #[command(flatten)]
-        options: RunOptions,
+        options: Options,
+        #[command(flatten)]
+        process: ProcessOptions,
     },
     /// Continue a run from its checkpoint
     Resume {
@@ -35,7 +39,18 @@ pub(crate) enum Command {
         #[arg(long, value_name = "PATH=VALUE")]
         set: Vec<String>,
         #[command(flatten)]
-        options: RunOptions,
+        options: Options,
+        #[command(flatten)]
+        process: ProcessOptions,
+    },
+    /// Run a scene with every combination of some values, side by side
+    Sweep {
+        #[command(flatten)]
+        scene: SceneOptions,
+        #[command(flatten)]
+        options: SweepOptions,
+        #[command(flatten)]
+        process: ProcessOptions,
     },
     /// Load and check a scene without running it
     Check {
@@ -71,100 +86,46 @@ pub(crate) struct SceneOptions {
 }
 
 #[derive(Args)]
-pub(crate) struct RunOptions {
+pub(crate) struct ProcessOptions {
     /// How many threads to use; the result is the same on any number [default: one per core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub(crate) threads: Option<u16>,
-    /// Stop after this many more steps, if the scene goes on
-    #[arg(long, value_name = "N")]
-    pub(crate) steps: Option<u64>,
-    /// Write the final state, tables over time and the summary into this folder
-    #[arg(long, value_name = "DIR")]
-    pub(crate) out: Option<PathBuf>,
+    /// Print a line of progress after each so many seconds [default: 60, or a bar on a terminal]
+    #[arg(long, value_name = "SECONDS", value_parser = duration, allow_negative_numbers = true)]
+    pub(crate) progress_every: Option<Duration>,
     /// Print only the summary, as JSON
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct SweepOptions {
+    /// The values of one key, such as 'body.ball.mass=[1,2,4]' (repeatable)
+    #[arg(long, value_name = "PATH=[a,b]", required = true)]
+    pub(crate) vary: Vec<Axis>,
+    /// Write results.csv, and a folder for each run, into this folder. Given again, it finishes what is left
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: PathBuf,
     #[command(flatten)]
     pub(crate) wanted: Wanted,
-    /// Replace the output of an earlier run, and its checkpoint even if it is unfinished
+    /// Start afresh, and replace the output of an earlier sweep
     #[arg(long)]
     pub(crate) overwrite: bool,
-    /// Save the run to this file whenever it stops, for resume
-    #[arg(long, value_name = "FILE")]
-    pub(crate) checkpoint: Option<PathBuf>,
-    /// Also save it after each so many seconds of simulated time
-    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
-    pub(crate) checkpoint_every: Option<f64>,
-    /// Write a trace for ui.perfetto.dev
-    #[arg(long, value_name = "FILE")]
-    pub(crate) trace: Option<PathBuf>,
-}
-
-/// What goes into the folder beside the final state. Checkpoints hold it by these names.
-#[derive(Args, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Wanted {
-    /// Also write impacts.csv
-    #[arg(long, requires = "out")]
-    pub(crate) impacts: bool,
-    /// Also write frames, in these formats
-    #[arg(
-        long,
-        value_name = "FORMATS",
-        value_delimiter = ',',
-        requires = "out",
-        ignore_case = true
-    )]
-    pub(crate) frames: Vec<Format>,
-    /// Add the forces in resting contacts to the vtk frames
-    #[arg(long, requires = "out")]
-    pub(crate) contacts: bool,
-    /// Simulated time between frames and rows of the tables in --out [default: every step]
-    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
-    pub(crate) every: Option<f64>,
-}
-
-impl Wanted {
-    /// A folder keeps what it has had, so that no file of it gets a gap.
-    pub(crate) fn add(&mut self, more: &Self) {
-        let new: Vec<_> =
-            more.frames.iter().filter(|format| !self.frames.contains(format)).collect();
-        self.frames.extend(new);
-        (self.impacts, self.contacts) =
-            (self.impacts | more.impacts, self.contacts | more.contacts);
-        self.every = more.every.or(self.every);
-    }
-
-    pub(crate) fn frame_formats(&self) -> Vec<FrameFormat> {
-        let format = |format: &Format| match format {
-            Format::Csv => Some(FrameFormat::Csv),
-            Format::Vtk if self.contacts => Some(FrameFormat::VtkWithContacts),
-            Format::Vtk => Some(FrameFormat::Vtk),
-            Format::Dump => Some(FrameFormat::Dump),
-            Format::Usd => Some(FrameFormat::Usd),
-            Format::Pc2 => Some(FrameFormat::Pc2),
-            Format::Png | Format::Gif => None,
-        };
-        self.frames.iter().filter_map(format).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-pub(crate) enum Format {
-    /// Tables like final.csv
-    Csv,
-    /// VTU files and a PVD index, for ParaView
-    Vtk,
-    /// A LAMMPS dump, for OVITO
-    Dump,
-    /// A USD stage, for Blender
-    Usd,
-    /// Point caches
-    Pc2,
-    /// A shaded picture
-    Png,
-    /// Smaller pictures, as one film
-    Gif,
+    /// The most runs at once [default: one per thread]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub(crate) jobs: Option<u16>,
+    /// Stop each run after this many steps
+    #[arg(long, value_name = "N")]
+    pub(crate) steps: Option<u64>,
+    /// Stop each run once a column of its stats.csv meets this, having first not met it (repeatable)
+    #[arg(long, value_name = "CONDITION")]
+    pub(crate) until: Vec<Condition>,
+    /// Stop the sweep in time to have saved within this wall time, such as 11h50m
+    #[arg(long, value_name = "TIME", value_parser = duration, allow_negative_numbers = true)]
+    pub(crate) max_wall: Option<Duration>,
+    /// Save each unfinished run after each so much wall time [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = duration, allow_negative_numbers = true)]
+    pub(crate) checkpoint_wall: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -191,11 +152,4 @@ pub(crate) struct PendulumOptions {
     /// Print JSON
     #[arg(long)]
     pub(crate) json: bool,
-}
-
-/// Reads a number, or a fraction such as 1/60.
-fn positive(text: &str) -> Result<f64, &'static str> {
-    phys_scene::fraction(text)
-        .filter(|number| *number > 0.0 && number.is_finite())
-        .ok_or("expected a finite number above 0, such as 0.1 or 1/60")
 }

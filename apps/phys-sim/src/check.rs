@@ -1,23 +1,22 @@
 //! `check`: what a scene holds, without running it.
 
-use phys_comm::Communicator;
+use phys_run::{Host, Requests, Warnings};
 use phys_scene::Scene;
 use phys_world::{
     Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
 };
 use serde_json::{Map, Value, json};
 
-use crate::{arguments::SceneOptions, failure::Failure, scenes, warnings::Warnings};
+use crate::{arguments::SceneOptions, failure::Failure, scenes};
 
-pub(crate) fn check(
-    options: &SceneOptions,
-    as_json: bool,
-    comm: &Communicator,
-) -> Result<String, Failure> {
-    let ((mut scene, source), mut warnings) = (scenes::build(options, comm)?, Warnings::of(comm));
+pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Result<String, Failure> {
+    let source = scenes::open(options, &host.comm)?;
+    let (mut scene, mut warnings) = (source.build_among(&host.comm)?, Warnings::of(host));
     source.warnings(&scene).iter().for_each(|warning| warnings.tell(warning));
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
+    let requests = Requests::of(&scene, &source);
+    let megabytes = (scene.estimated_memory().unwrap_or_default() / 1e6).round();
     let (bodies, steps, springs) =
         (measured.bodies, scene.step_count(), scene.world.query::<&Spring>().iter().len());
     let (points, rods) = (measured.points, scene.world.query::<&Rod>().iter().len());
@@ -36,7 +35,8 @@ pub(crate) fn check(
     if as_json {
         let report = json!({
             "bodies": bodies, "points": points, "springs": springs, "rods": rods, "steps": steps, "substeps": substeps,
-            "substep": substep, "emitters": emitters, "sinks": sinks,
+            "substep": substep, "substeps_set_by": requests.set_by(), "substeps_asked": requests,
+            "estimated_memory_mb": megabytes, "emitters": emitters, "sinks": sinks,
             "max_overlap": measured.max_overlap, "meshes": meshes, "deformables": deformables,
             "warnings": warnings.told(),
         });
@@ -45,6 +45,8 @@ pub(crate) fn check(
     let mut text = format!(
         "The scene is valid.\nbodies    {bodies}\npoints    {points}\nsprings   {springs}\nrods      {rods}\nemitters  {emitters}\nsinks     {sinks}\nsteps     {steps}\nsubsteps  {substeps} of {substep:.3e} s\n"
     );
+    text.extend(requests.lines(10).map(|line| line + "\n"));
+    text += &format!("memory    about {megabytes} MB\n");
     if measured.max_overlap > 0.0 {
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);
     }

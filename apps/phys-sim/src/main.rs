@@ -2,26 +2,29 @@
 
 mod arguments;
 mod check;
+mod console;
 mod failure;
-mod lock;
 mod pendulum;
-mod profile;
 mod ranks;
 mod run;
 mod scenes;
-mod warnings;
+mod signals;
 
 use std::{
+    env,
     io::{self, Write},
     process::ExitCode,
+    sync::Arc,
 };
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
+use phys_run::Host;
 use phys_scene::printable;
 
 use crate::{
     arguments::{Arguments, Command},
+    console::Console,
     failure::Failure,
     ranks::{Apart, Ranks},
 };
@@ -33,33 +36,48 @@ fn main() -> ExitCode {
 
 /// Of several ranks, only the leader prints, and only its exit status tells of a failure.
 fn take_part() -> Result<ExitCode, Failure> {
+    // The wall time counts from here.
+    let mut host = Host::default();
     let ranks = match Ranks::find() {
         Ok(ranks) => ranks,
-        Err(Apart { is_leader: true, reason }) => return Err(Failure::BadInput(reason)),
+        Err(Apart { is_leader: true, reason }) => return Err(Failure::bad_input(reason)),
         Err(_) => return Ok(ExitCode::SUCCESS),
     };
+    (host.comm, host.listener) = (ranks.comm.clone(), Arc::new(Console::quiet()));
+    host.arguments =
+        env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let is_leader = ranks.comm.is_leader();
     match Arguments::try_parse() {
-        Ok(Arguments { command }) if is_leader => print(&execute(command, &ranks)?)?,
+        Ok(Arguments { command }) if is_leader => print(&execute(command, &ranks, host)?)?,
         Ok(Arguments {
             command:
-                command @ (Command::Run { .. } | Command::Resume { .. } | Command::Check { .. }),
-        }) => drop(execute(command, &ranks)),
+                command @ (Command::Run { .. }
+                | Command::Resume { .. }
+                | Command::Sweep { .. }
+                | Command::Check { .. }),
+        }) => drop(execute(command, &ranks, host)),
         Err(usage) if is_leader => return Ok(show_usage(&usage)),
         _ => {}
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn execute(command: Command, ranks: &Ranks) -> Result<String, Failure> {
+fn execute(command: Command, ranks: &Ranks, host: Host) -> Result<String, Failure> {
     match command {
-        Command::Run { scene, options } => run::run(&scene, &options, ranks),
-        Command::Resume { file, set, options } => run::resume(&file, &set, options, ranks),
+        Command::Run { scene, options, process } => {
+            run::run(&scene, options, &process, ranks, host)
+        }
+        Command::Resume { file, set, options, process } => {
+            run::resume(&file, &set, options, &process, ranks, host)
+        }
+        Command::Sweep { scene, options, process } => {
+            run::sweep(&scene, options, &process, ranks, host)
+        }
         Command::Schema => Ok(phys_scene::schema()),
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Check { scene, json } => check::check(&scene, json, &ranks.comm),
+        Command::Check { scene, json } => check::check(&scene, json, &host),
         Command::Scenes { name } => scenes::show(name.as_deref()),
-        Command::Pendulum(options) => pendulum::run(&options),
+        Command::Pendulum(options) => pendulum::run(&options, &host),
     }
 }
 

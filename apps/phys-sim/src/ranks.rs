@@ -1,9 +1,8 @@
 //! Finds out whether a launcher such as `mpirun` has started several of this program, and joins them.
 
-use phys_comm::Communicator;
 use std::{env, num::NonZero, thread};
 
-use crate::warnings::Warnings;
+use phys_comm::Communicator;
 
 /// Where Open MPI, MPICH, PMIx and a plain `srun` put the rank, and the number of ranks.
 const LAUNCHERS: [[&str; 2]; 4] = [
@@ -46,12 +45,12 @@ impl Ranks {
     }
 
     /// How many this one takes, unless `--threads` says otherwise. Zero is one for each core.
-    pub(crate) fn threads(&self, warnings: &mut Warnings) -> usize {
+    pub(crate) fn threads(&self, warnings: &mut Vec<String>) -> usize {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let Some(share) = cores.checked_div(self.sharers) else { return 0 };
         match number("SLURM_CPUS_PER_TASK") {
             Some(asked) if asked > cores => {
-                warnings.tell(format!(
+                warnings.push(format!(
                     "the job asked for {asked} cores for each rank, but this one is bound to {cores}: give srun --cpus-per-task={asked}, or mpirun --map-by slot:PE={asked}"
                 ));
                 cores

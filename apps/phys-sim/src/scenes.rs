@@ -1,7 +1,8 @@
 //! `scenes`, and finding the scene that a command names.
 
 use phys_comm::Communicator;
-use phys_scene::{BuiltIn, Checkpoint, Scene, Source};
+use phys_run::RunError;
+use phys_scene::{BuiltIn, Checkpoint, Source};
 
 use crate::{arguments::SceneOptions, failure::Failure};
 
@@ -15,28 +16,24 @@ pub(crate) fn show(name: Option<&str>) -> Result<String, Failure> {
     })
 }
 
-/// Makes this rank's share of the scene.
-pub(crate) fn build(
-    options: &SceneOptions,
-    comm: &Communicator,
-) -> Result<(Scene, Source), Failure> {
-    let source = Failure::agree_on_input(comm, open(options))?;
-    Ok((source.build_among(comm)?, source))
+/// On every rank, or on none.
+pub(crate) fn open(options: &SceneOptions, comm: &Communicator) -> Result<Source, RunError> {
+    RunError::agree_on_input(comm, find(options))
 }
 
 /// A file wins over a built-in scene of its name. A folder does not: it is likely old output.
-fn open(options: &SceneOptions) -> Result<Source, Failure> {
+fn find(options: &SceneOptions) -> Result<Source, RunError> {
     let path = &options.scene;
     let name = path.to_str().filter(|name| !name.contains(['.', '/', '\\']) && !path.is_file());
     let mut source = match name.map(BuiltIn::find) {
         Some(Ok(scene)) => scene.source()?,
         Some(Err(error)) => {
-            return Err(Failure::bad_input(format!(
+            return Err(RunError::bad_input(format!(
                 "no file is called {path:?}, and it is an {error}"
             )));
         }
         None if Checkpoint::is_at(path) => {
-            return Err(Failure::bad_input(format!(
+            return Err(RunError::bad_input(format!(
                 "{path:?} is a checkpoint, not a scene: use phys-sim resume"
             )));
         }

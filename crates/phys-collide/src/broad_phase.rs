@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{Ball, Grid, PairBudget, PairSink, Periodic, TooManyPairs};
 

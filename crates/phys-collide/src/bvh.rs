@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::aabb::Aabb;
 
@@ -81,7 +81,7 @@ fn grow(
         grow_left();
         grow_right();
     } else {
-        rayon::join(grow_left, grow_right);
+        phys_tasks::join(grow_left, grow_right);
     }
     nodes[0] = Node { bounds: left[0].bounds.union(&right[0].bounds), skip, items: 0..0 };
 }
@@ -93,7 +93,7 @@ impl Bvh {
         if items.len() < SHARED {
             self.nodes.resize(count, Node::default());
         } else {
-            rayon::iter::repeat_n(Node::default(), count).collect_into_vec(&mut self.nodes);
+            (0..count).into_par_iter().map(|_| Node::default()).collect_into_vec(&mut self.nodes);
         }
         if count > 0 {
             grow(&mut self.nodes, items, Start::default(), &bounds_of);

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{Ball, BroadPhase, Periodic, TooManyPairs};
 

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use phys_collide::{Ball, BroadPhase, Collider, Manifold, Piece, Placed, TooManyPairs};
 use phys_core::tolerance;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Scenery,

@@ -13,7 +13,7 @@ pub(crate) struct PerThread<T>(Vec<Own<T>>);
 impl<T: Default> PerThread<T> {
     /// Makes room for the threads of the present pool.
     pub(crate) fn fit(&mut self) {
-        self.0.resize_with(rayon::current_num_threads() + 1, Own::default);
+        self.0.resize_with(phys_tasks::current_num_threads() + 1, Own::default);
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
@@ -25,7 +25,8 @@ impl<T: Default> PerThread<T> {
     #[inline]
     pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         // A thread outside the pool takes the last.
-        let own = rayon::current_thread_index().map_or(self.0.last(), |thread| self.0.get(thread));
+        let own =
+            phys_tasks::current_thread_index().map_or(self.0.last(), |thread| self.0.get(thread));
         // A task that waits inside rayon may start another on the same thread.
         let (mut guard, mut spare) = (own.and_then(|own| own.0.try_lock().ok()), None);
         work(guard.as_deref_mut().unwrap_or_else(|| spare.insert(T::default())))

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use phys_core::InvalidValue;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Body, Outcome, Rod, Scenery, Solid, Wrench,

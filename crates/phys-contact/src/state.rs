@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use phys_core::laws::COINCIDENT_NORMAL;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{

@@ -10,6 +10,7 @@ pub mod integrate;
 pub mod laws;
 mod mass;
 mod pendulum;
+mod reason;
 mod rotation;
 mod rotor;
 #[doc(hidden)]
@@ -27,5 +28,6 @@ pub use glam;
 pub use integrate::Integrator;
 pub use mass::MassProperties;
 pub use pendulum::Pendulum;
+pub use reason::Reason;
 pub use rotation::{rotate, rotate_each};
 pub use rotor::Rotor;

@@ -12,7 +12,7 @@ use std::{
 
 pub use self::{
     streams::Streams,
-    text::{cell, number, numbers},
+    text::{cell, number, numbers, text},
     unsynced::Unsynced,
 };
 

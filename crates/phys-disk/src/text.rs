@@ -21,3 +21,14 @@ pub fn numbers(output: &mut impl Write, separator: &str, numbers: &[f64]) -> io:
 pub fn cell(output: &mut impl Write, separator: &str, name: &str) -> io::Result<()> {
     write!(output, "{separator}{}{name}", if name.starts_with('-') { "'" } else { "" })
 }
+
+/// Writes any text as a cell, so that a spreadsheet sees no formula in it.
+pub fn text(output: &mut impl Write, separator: &str, text: &str) -> io::Result<()> {
+    let is_formula =
+        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    let guard = if is_formula { "'" } else { "" };
+    match text.contains([',', '"', '\n', '\r']) {
+        true => write!(output, "{separator}\"{guard}{}\"", text.replace('"', "\"\"")),
+        false => write!(output, "{separator}{guard}{text}"),
+    }
+}

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range};
 
 use phys_core::tolerance;
 use phys_world::{
-    BodyId, Emission, EmitterId, Physics, Removal, StepError, StepReport,
+    BodyId, Emission, EmitterId, Physics, Removal, SoftId, StepError, StepReport,
     hecs::{Entity, World},
 };
 
@@ -44,6 +44,7 @@ pub struct Scene {
     pub(crate) sinks: Vec<String>,
     /// For each import, the keys that all its rows override. A checkpoint does not keep them.
     pub(crate) overridden: HashMap<String, Vec<&'static str>>,
+    pub(crate) estimated_memory: Option<f64>,
 }
 
 /// The bodies that one table made: a body, a lattice, an import, a plane, a container or a mesh.
@@ -97,13 +98,38 @@ impl Scene {
         self.names().nth(self.name_index(id, self.group_of(id).map_or_else(origin, |_| None)))
     }
 
+    /// The name of the table that made a body, a wall, a deformable or a head of hair.
+    pub fn table_of(&self, entity: Entity) -> Option<&str> {
+        let mut query =
+            self.world.query_one::<(Option<&BodyId>, Option<&EmitterId>, Option<&SoftId>)>(entity);
+        match query.get().ok()? {
+            (Some(&id), origin, _) => self.name_at(self.name_index(id, origin.copied())),
+            (None, _, id) => self.softs.get(id?.get() as usize).map(|soft| soft.0.as_str()),
+        }
+    }
+
+    /// The name at this place in [`Self::names`].
+    #[doc(hidden)]
+    pub fn name_at(&self, place: usize) -> Option<&str> {
+        match place.checked_sub(self.groups.len()) {
+            Some(emitter) => self.emitters.get(emitter).map(String::as_str),
+            None => Some(&self.groups[place].name),
+        }
+    }
+
+    /// About how many bytes its run will take, if it was built from its source.
+    pub fn estimated_memory(&self) -> Option<f64> {
+        self.estimated_memory
+    }
+
     /// The table that made a body, unless an emitter did.
     pub fn group_of(&self, id: BodyId) -> Option<&Group> {
         self.groups.get(self.name_index(id, None))
     }
 
     /// A body's place in [`Self::names`]. It is past the last if no table made it.
-    pub(crate) fn name_index(&self, id: BodyId, origin: Option<EmitterId>) -> usize {
+    #[doc(hidden)]
+    pub fn name_index(&self, id: BodyId, origin: Option<EmitterId>) -> usize {
         match (self.groups.partition_point(|group| group.ids.end <= id.get()), origin) {
             (group, None) if group < self.groups.len() => group,
             _ => {

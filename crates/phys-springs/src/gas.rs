@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Deformable,

@@ -42,4 +42,4 @@ pub use phys_collide;
 pub use phys_core;
 pub use recipe::{Cloth, Jelly, MeshJelly, Rope};
 pub use shapes::MAX_POINTS;
-pub use soft::{Partner, SoftScene, SoftSolver, SoftStep, Ties};
+pub use soft::{Demand, Partner, SoftScene, SoftSolver, SoftStep, Ties};

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use hecs::{Entity, World};
 use phys_contact::{Collider, GrainContact, Reaction, RestingContact};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     BodyId, Impact, Physics, StepError, Wrench,

@@ -5,6 +5,7 @@ mod active;
 mod builder;
 mod components;
 mod contacts;
+mod demands;
 mod error;
 mod flow;
 mod force;
@@ -26,6 +27,7 @@ mod spring;
 mod step;
 mod sync;
 mod tangles;
+mod workload;
 
 pub use active::Active;
 pub use builder::BodyBuilder;
@@ -33,6 +35,7 @@ pub use components::{
     AngularVelocity, Attachment, BodyId, Mass, Motion, Orientation, Position, SoftId, Velocity,
 };
 pub use contacts::Contact;
+pub use demands::{Asker, Demand};
 pub use error::{SpawnError, StepError};
 pub use flow::{Emission, Emitter, EmitterId, Removal, Sink, Sizes};
 pub use force::{BodyState, Force, apply_impulse};
@@ -48,7 +51,7 @@ pub use phys_contact::{
     Filter, MAX_SUBSTEPS, Material, MaterialId, Materials, SolverError, Wrench,
 };
 pub use phys_core;
-pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties};
+pub use phys_core::{AngularTime, Integrator, InvalidValue, MassProperties, Reason};
 pub use phys_springs;
 pub use phys_springs::MAX_POINTS;
 pub use phys_springs::{
@@ -67,6 +70,8 @@ pub use snapshot::Snapshot;
 pub use snapshot::stored;
 pub use spring::Spring;
 pub use tangles::Tangle;
+#[doc(hidden)]
+pub use workload::{Part, Workload};
 
 /// The vector instructions that steps use on this processor, such as `"avx2"`. It is `"off"`
 /// when the environment has `PHYS_SIMD=off`. The choice never changes a result.

@@ -4,7 +4,7 @@ use glam::DVec3;
 use hecs::World;
 use phys_comm::Communicator;
 use phys_springs::{Deformable, Hair, Totals};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Attachment, Motion, Physics, SoftId, StepError,
@@ -57,6 +57,20 @@ pub struct Measurements {
 impl Physics {
     /// Measures `world` as it stands. It changes no later step, and checks the world as one would.
     pub fn measure(&mut self, world: &World) -> Result<Measurements, StepError> {
+        self.measure_some(world, true)
+    }
+
+    /// [`Self::measure`] without the search for contacts, which is most of its cost. It leaves out
+    /// `contacts`, `max_overlap` and the elastic energy of grains.
+    pub fn measure_motion(&mut self, world: &World) -> Result<Measurements, StepError> {
+        self.measure_some(world, false)
+    }
+
+    fn measure_some(
+        &mut self,
+        world: &World,
+        with_contacts: bool,
+    ) -> Result<Measurements, StepError> {
         let _span = tracing::info_span!("measure").entered();
         let borrows = Borrows::of(world)?;
         let tables = Tables(&borrows.tables());
@@ -88,7 +102,7 @@ impl Physics {
             ..Measurements::default()
         };
         let mut total = of_bodies.join(&self.measure_softs(world));
-        if self.settings.has_contact() {
+        if with_contacts && self.settings.has_contact() {
             let overlaps = match self.settings.grain_law() {
                 Some(_) => self.solvers.grains.overlaps_in(&mut self.mirror.store, &self.scenery),
                 None => self.solvers.rigid.overlaps_in(&mut self.mirror.store, &self.scenery),
@@ -97,7 +111,7 @@ impl Physics {
             total.energy.elastic += overlaps.energy;
             (total.contacts, total.max_overlap) = (overlaps.count, overlaps.deepest);
         }
-        if total.points > 0 {
+        if with_contacts && total.points > 0 {
             let overlaps = self.soft_overlaps(world, &tables)?;
             total.contacts += overlaps.count;
             total.max_overlap = total.max_overlap.max(overlaps.deepest);

@@ -5,7 +5,7 @@ use phys_contact::{
     SolverError, SolverState, Step,
 };
 
-use crate::{BodyId, ContactModel, Settings, StepReport};
+use crate::{BodyId, ContactModel, Demand, Settings, StepReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Method {
@@ -33,6 +33,10 @@ pub(crate) struct Solvers {
     /// Those of the step in hand.
     pub(crate) needs: Needs,
     pub(crate) course: Course,
+    /// Who asked for the substeps that every body takes, but for springs and grains.
+    pub(crate) base: Option<Demand>,
+    /// The substep that suits the grains.
+    pub(crate) advised: f64,
     /// The rigid solver's state, from a change to a granular model until its first step. The change may
     /// yet be undone, and even a look at the grains reorders the store.
     pub(crate) parked: Option<SolverState>,

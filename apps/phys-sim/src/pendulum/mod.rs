@@ -5,18 +5,19 @@ mod plot;
 mod study;
 
 use phys_core::{Integrator, Pendulum, check};
+use phys_run::{Host, Lock, RunError, Warnings};
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
 use self::study::Trial;
-use crate::{arguments::PendulumOptions, failure::Failure, lock::Lock, warnings::Warnings};
+use crate::{arguments::PendulumOptions, failure::Failure};
 
 const MAX_STEPS: f64 = 4e6;
 
 /// A smaller swing has too little energy to measure an error against.
 const LEAST_DEGREES: f64 = 1e-9;
 
-pub(crate) fn run(options: &PendulumOptions) -> Result<String, Failure> {
+pub(crate) fn run(options: &PendulumOptions, host: &Host) -> Result<String, Failure> {
     let &PendulumOptions { angle_degrees, length, dt, duration, .. } = options;
     if !(LEAST_DEGREES..180.0).contains(&angle_degrees.abs()) {
         let reason = format!(
@@ -33,12 +34,12 @@ pub(crate) fn run(options: &PendulumOptions) -> Result<String, Failure> {
             (duration / dt).ceil()
         )));
     }
-    let lock = |folder| Lock::on_folder(folder, &mut Warnings::default());
+    let lock = |folder| Lock::on_folder(folder, &mut Warnings::of(host));
     let _lock = options.out.as_deref().map(lock).transpose()?;
     if let Some(folder) = &options.out {
         let earlier = files::NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
         if let Some(file) = earlier.filter(|_| !options.overwrite) {
-            return Err(Failure::in_the_way(&file));
+            return Err(RunError::in_the_way(&file).into());
         }
     }
 

@@ -1,7 +1,7 @@
 //! Sorts balls into classes of size, and finds where each class lies.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use smallvec::SmallVec;
 
 use crate::Ball;

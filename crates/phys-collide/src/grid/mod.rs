@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use phys_lanes::{LANES, prefetch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 pub use self::{
     budget::{PairBudget, TooManyPairs},

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_lanes::{LANES, Simd, dispatch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     Grid,
@@ -32,7 +32,6 @@ impl Grid {
         let budget = PairBudget::new(balls.len());
         let tasks = (0..self.count().div_ceil(SLOTS_PER_TASK)).into_par_iter().with_max_len(1);
         tasks.try_for_each(|task| {
-            let _span = tracing::trace_span!("pair search").entered();
             let mut search = Search {
                 grid: self,
                 balls,

@@ -3,7 +3,7 @@
 //! Each chunk of the input first sorts itself into buckets of many cells. Each bucket then
 //! collects its pieces and sorts them by cell. No two tasks write to one place.
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use smallvec::SmallVec;
 
 const BUCKETS: usize = 128;

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 pub use self::{
     cache::PointCache,

@@ -1,6 +1,6 @@
 //! Finds triangles that are there twice, whichever way they face.
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::Triangle;
 

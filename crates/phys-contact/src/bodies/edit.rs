@@ -8,7 +8,7 @@ use std::sync::{
 use glam::{DQuat, DVec3};
 use phys_collide::{Periodic, Primitive};
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use smallvec::SmallVec;
 
 use super::{

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::DVec3;
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{block::BLOCK, octet::put, store::Bodies};
 use crate::Body;

@@ -1,7 +1,7 @@
 //! The energy and the momentum of the dynamic bodies.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{block::Block, store::Bodies};
 

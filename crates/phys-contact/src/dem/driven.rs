@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     cell::Cell,

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use phys_collide::{Ball, Periodic};
 use phys_comm::{Communicator, Message};
 use phys_lanes::Quad;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     cell::Cell,

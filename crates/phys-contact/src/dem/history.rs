@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use phys_lanes::{LANES, Simd, dispatch, f32x8};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     GrainSolver,

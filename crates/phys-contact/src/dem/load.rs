@@ -2,7 +2,7 @@
 
 use phys_comm::Communicator;
 use phys_core::InvalidValue;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use super::{

@@ -25,8 +25,8 @@ use glam::DQuat;
 use phys_comm::Communicator;
 use phys_core::{InvalidValue, rotate};
 use phys_lanes::LANES;
-use rayon::prelude::*;
-use tracing::{info_span, trace_span};
+use phys_tasks::prelude::*;
+use tracing::info_span;
 
 use self::{
     accumulator::Accumulators, halo::Halo, history::ContactHistory, inspect::by_handle,
@@ -174,6 +174,17 @@ impl GrainSolver {
         )
     }
 
+    /// Shows `visit` the handle of each grain of the last step, with how many neighbours it was tried against.
+    pub fn for_each_cost(&self, bodies: &Bodies, mut visit: impl FnMut(u32, f32)) {
+        for tile in &self.store.tiles {
+            for (indices, block) in tile.indices.chunks(LANES).zip(&tile.blocks) {
+                let own =
+                    indices.iter().filter(|&&index| (index as usize) < self.owned.min(bodies.len));
+                own.for_each(|&slot| visit(bodies.tag(slot).handle, 1.0 + block.rows as f32));
+            }
+        }
+    }
+
     fn run(&mut self, bodies: &mut Bodies, step: &Step) -> Result<f64, SolverError> {
         let Step { dt, substeps, scenery, field, .. } = *step;
         let blocks =
@@ -253,7 +264,6 @@ impl GrainSolver {
         let at = self.setting.surroundings(records, step.scenery, substep.duration);
         let tiles = self.store.tiles.par_iter_mut().zip(next.par_chunks_mut(SLOTS)).enumerate();
         let stale = tiles.with_max_len(1).map(|(number, (tile, next))| {
-            let _span = trace_span!("forces", particles = tile.indices.len()).entered();
             tile.step(number * SLOTS, &at, gravity, keeps_loads, substep, next)
         });
         let is_stale = stale.reduce(|| false, |a, b| a | b);

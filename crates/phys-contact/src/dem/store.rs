@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::DVec3;
 use phys_collide::{Aabb, Ball, Grid, PairBudget, Periodic, TooManyPairs};
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     block::Block,

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use phys_comm::Communicator;
 use phys_core::{InvalidValue, check};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use smallvec::SmallVec;
 
 use super::{

@@ -6,7 +6,7 @@
 use glam::DVec3;
 use phys_collide::{Aabb, Ball, Periodic};
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Field,

@@ -14,3 +14,4 @@ mod typical;
 pub use self::needs::{Needs, substeps_for};
 pub(crate) use self::partition::{Partition, Problem};
 pub(crate) use self::throws::{Throw, find_throws};
+pub use self::typical::Typical;

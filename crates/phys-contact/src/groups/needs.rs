@@ -1,8 +1,8 @@
 //! The bodies that need more substeps than the typical one.
 
 use glam::{DQuat, DVec3};
-use phys_core::{InvalidValue, tolerance};
-use rayon::prelude::*;
+use phys_core::{InvalidValue, Reason, tolerance};
+use phys_tasks::prelude::*;
 
 use super::throws::{REPEATS, Throw};
 use super::typical::{CROWD_COARSENING, MAX_FOR_MOTION, is_projectile, steady_acceleration};
@@ -25,23 +25,24 @@ pub fn substeps_for(dt: f64, longest: f64) -> u32 {
 
 /// The substeps of one body, or zero where it has no more need than the rest.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Need {
-    pub(super) handle: u32,
+pub(crate) struct Need {
+    pub(crate) handle: u32,
     /// What it and all that it may meet must take.
-    pub(super) required: u32,
+    pub(crate) required: u32,
     /// What it would take alone. It forgoes them in a pile of larger bodies.
-    pub(super) preferred: u32,
+    pub(crate) preferred: u32,
+    pub(crate) reason: Reason,
 }
 
 /// How many substeps the bodies of a step need: a number for all, and more for some.
 #[derive(Debug, Default)]
 pub struct Needs {
     pub(super) dt: f64,
-    pub(super) base: u32,
+    pub(crate) base: u32,
     /// A body may come more than once.
-    pub(super) bodies: Vec<Need>,
+    pub(crate) bodies: Vec<Need>,
     /// The index of an obstacle, and what the bodies near it must take.
-    pub(super) obstacles: Vec<(usize, u32)>,
+    pub(crate) obstacles: Vec<(usize, u32)>,
     /// The handles of those that take their substeps with a companion.
     pub(super) shared: Vec<u32>,
     /// Whether all the bodies are to run as one group.
@@ -64,9 +65,11 @@ impl Needs {
 
     /// Keeps the substeps of the body of `handle` to at most `longest`.
     #[inline]
-    pub fn limit(&mut self, handle: u32, longest: f64) {
+    pub fn limit(&mut self, handle: u32, longest: f64, reason: Reason) {
         if longest * f64::from(self.base) < self.dt {
-            self.bodies.extend(self.need(handle, longest, f64::INFINITY));
+            self.bodies.extend(
+                self.need(handle, longest, f64::INFINITY).map(|need| Need { reason, ..need }),
+            );
         }
     }
 
@@ -113,7 +116,7 @@ impl Needs {
             if block.kinds[place].is(Kind::DYNAMIC)
                 && !is_projectile(block, place, acceleration, self.dt)
             {
-                self.limit(handle, longest);
+                self.limit(handle, longest, Reason::Size);
             }
         }
         Ok(())
@@ -166,7 +169,12 @@ impl Needs {
         };
         let (required, preferred) =
             (above(required, self.base), above(preferred, UNLIKE * self.base));
-        (required > 0 || preferred > 0).then_some(Need { handle, required, preferred })
+        (required > 0 || preferred > 0).then_some(Need {
+            handle,
+            required,
+            preferred,
+            reason: Reason::Size,
+        })
     }
 
     /// Readies another try at the step. If no body was thrown, it is because groups have met.
@@ -174,7 +182,7 @@ impl Needs {
         self.is_undivided |= throws.is_empty();
         self.repeats -= u32::from(!throws.is_empty());
         for &(handle, longest) in throws {
-            self.limit(handle, longest.max(self.dt / MAX_FOR_MOTION));
+            self.limit(handle, longest.max(self.dt / MAX_FOR_MOTION), Reason::Blow);
         }
     }
 

@@ -4,7 +4,7 @@
 //! things that the solver has not seen. The step is then taken again, with shorter substeps there.
 
 use glam::Vec3A;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::typical::FEW;
 use crate::{

@@ -1,6 +1,7 @@
 //! The substep that suits the typical body. Medians keep a few odd ones from counting.
 
 use glam::DVec3;
+use phys_core::Reason;
 use smallvec::SmallVec;
 
 use crate::{
@@ -51,21 +52,36 @@ pub(super) fn steady_acceleration(block: &Block, place: usize, pull: DVec3) -> f
     pull.length().max((pull + push).length())
 }
 
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+/// The substep that suits most bodies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Typical {
+    /// The longest, in seconds.
+    pub substep: f64,
+    /// The handle of the body that was taken as typical, if any is dynamic.
+    pub handle: Option<u32>,
+    /// What limits it.
+    pub reason: Reason,
+}
+
+/// A quantity, and the slot of the body that has it.
+type Measure = (f64, Option<u32>);
+
+fn median(values: impl Iterator<Item = (f64, u32)>) -> Measure {
     let mut values: SmallVec<[_; SAMPLES + 1]> = values.collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
+    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    values.get(values.len() / 2).map_or((0.0, None), |&(value, slot)| (value, Some(slot)))
 }
 
 impl Bodies {
-    /// The longest substep that suits the size, the speed and the spin of a typical dynamic body,
-    /// in a step of `dt`.
-    pub fn typical_substep(&self, field: &Field, dt: f64) -> f64 {
+    /// What suits the size, the speed and the spin of a typical dynamic body, in a step of `dt`.
+    pub fn typical_substep(&self, field: &Field, dt: f64) -> Typical {
         let stride = self.len.div_ceil(SAMPLES).max(1);
         let slots = (0..self.len as u32).step_by(stride).filter(|&slot| self.is_dynamic(slot));
         let sample: SmallVec<[_; SAMPLES + 1]> = slots.collect();
         let spin = |&slot: &u32| {
-            if self.kind(slot).is(Kind::SOLID) { self.body(slot).spin.length() } else { 0.0 }
+            let is_solid = self.kind(slot).is(Kind::SOLID);
+            (if is_solid { self.body(slot).spin.length() } else { 0.0 }, slot)
         };
         let pull = field.acceleration(DVec3::ZERO);
         let may_bear = |&&slot: &&u32| {
@@ -73,39 +89,49 @@ impl Bodies {
             self.len <= SAMPLES
                 || !is_projectile(block, place, steady_acceleration(block, place, pull), dt)
         };
-        let turning = median(sample.iter().filter(may_bear).map(spin)).unwrap_or_default() / TURN;
         let coarsening = if self.count() > FEW { CROWD_COARSENING } else { 1.0 };
-        let known = (self.pressing_rate(&sample, field, dt) / coarsening)
-            .max(turning.min(MAX_FOR_MOTION / dt));
-        let passing = self.passing_rate(&sample, known.max(1.0 / dt));
-        1.0 / known.max(passing.min(MAX_FOR_MOTION / dt))
+        let (pressing, slot) = self.pressing_rate(&sample, field, dt);
+        let mut most = (pressing / coarsening, slot, Reason::Size);
+        let raise = |most: &mut (f64, _, _), (rate, slot): Measure, reason| {
+            if rate.min(MAX_FOR_MOTION / dt) > most.0 {
+                *most = (rate.min(MAX_FOR_MOTION / dt), slot, reason);
+            }
+        };
+        let (turning, slot) = median(sample.iter().filter(may_bear).map(spin));
+        raise(&mut most, (turning / TURN, slot), Reason::Spin);
+        let passing = self.passing_rate(&sample, most.0.max(1.0 / dt));
+        raise(&mut most, passing, Reason::Speed);
+        let (rate, slot, reason) = most;
+        Typical { substep: 1.0 / rate, handle: slot.map(|slot| self.tag(slot).handle), reason }
     }
 
     /// The substeps in a second that suit the typical thickness and acceleration.
-    fn pressing_rate(&self, sample: &[u32], field: &Field, dt: f64) -> f64 {
+    fn pressing_rate(&self, sample: &[u32], field: &Field, dt: f64) -> Measure {
         let pull = field.acceleration(DVec3::ZERO);
         let rates = |with_projectiles: bool| {
             sample.iter().filter_map(move |&slot| {
                 let (block, place) = self.locate(slot);
                 let acceleration = steady_acceleration(block, place, pull);
                 (with_projectiles || !is_projectile(block, place, acceleration, dt))
-                    .then(|| 1.0 / longest_substep(block.thickness(place), acceleration))
+                    .then(|| (1.0 / longest_substep(block.thickness(place), acceleration), slot))
             })
         };
-        // A few projectiles with nothing else about cost little, and land more accurately so.
-        median(rates(false)).or_else(|| median(rates(self.len <= SAMPLES))).unwrap_or_default()
+        match median(rates(false)) {
+            // A few projectiles with nothing else about cost little, and land more accurately so.
+            (_, None) => median(rates(self.len <= SAMPLES)),
+            found => found,
+        }
     }
 
     /// The same for the typical speed, less any drift that all share. It is exact only above `known`.
-    fn passing_rate(&self, sample: &[u32], known: f64) -> f64 {
+    fn passing_rate(&self, sample: &[u32], known: f64) -> Measure {
         // Two bodies have only one order to meet in.
         if sample.len() <= 2 {
-            return 0.0;
+            return (0.0, None);
         }
-        let velocities = || sample.iter().map(|&slot| self.body(slot).velocity);
-        let drift = [0, 1, 2].map(|axis| median(velocities().map(|velocity| velocity[axis])));
-        let drift = DVec3::from_array(drift.map(Option::unwrap_or_default));
-        let rate = |&slot: &u32| {
+        let along = |axis| sample.iter().map(move |&slot| (self.body(slot).velocity[axis], slot));
+        let drift = DVec3::from_array([0, 1, 2].map(|axis: usize| median(along(axis)).0));
+        let rate = |slot: u32| {
             let (block, place) = self.locate(slot);
             let speed = self.body(slot).velocity.distance(drift);
             let in_a_crowd = speed / block.thickness(place) / TRAVEL_OVER_THICKNESS;
@@ -114,7 +140,7 @@ impl Bodies {
             }
             in_a_crowd.min(speed / self.free_path(slot) / TRAVEL_OVER_FREE_PATH)
         };
-        median(sample.iter().map(rate)).unwrap_or_default()
+        median(sample.iter().map(|&slot| (rate(slot), slot)))
     }
 
     /// About how far a body goes between impacts: a neighbour at a distance `d` has a volume of `d³`

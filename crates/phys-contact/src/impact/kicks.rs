@@ -137,7 +137,7 @@ impl Targets<'_> {
             if count < kicks.len() {
                 let (early, late) = kicks.split_at_mut(count);
                 let (before, after) = self.split_at(middle);
-                let (a, b) = rayon::join(|| before.apply(early), || after.apply(late));
+                let (a, b) = phys_tasks::join(|| before.apply(early), || after.apply(late));
                 return a.max(b);
             }
         }

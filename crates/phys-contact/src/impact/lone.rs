@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glam::DVec3;
 use phys_collide::{Aabb, Ball, BroadPhase, Grid, Path};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::predictor::Predictor;
 use crate::{bodies::BLOCK, integrate::MARGIN};

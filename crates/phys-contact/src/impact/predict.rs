@@ -33,7 +33,6 @@ impl Predictor<'_> {
         events: &mut Vec<Event>,
         late_pairs: &mut Vec<Pair>,
     ) {
-        let _span = tracing::trace_span!("predict", pairs = cell.watched().len()).entered();
         // Fast bodies find their own.
         let stays = |slot: u32| !self.solver_body(slot).is_fast;
         let fetch = |pair: &Pair| pair.iter().for_each(|&slot| self.store.prefetch_path(slot));

@@ -1,7 +1,7 @@
 //! Resolves the impacts of a substep, round by round.
 
 use phys_collide::BroadPhase;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use super::{

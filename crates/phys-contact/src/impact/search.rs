@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use phys_collide::BroadPhase;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     event::Event,

@@ -1,7 +1,7 @@
 //! The paths of fast bodies, which the main grid knows nothing of.
 
 use phys_collide::{Ball, Grid, Periodic};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{lone::Lone, predictor::Predictor};
 use crate::integrate::MARGIN;

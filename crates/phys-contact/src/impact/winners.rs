@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{event::Event, predictor::Predictor};
 use crate::{islands::Islands, solver::Rods};

@@ -4,7 +4,7 @@ use glam::Vec3;
 use phys_collide::Ball;
 use phys_core::tolerance;
 use phys_lanes::{LANES, Quad, Real, Simd, dispatch, f64x8, prelude::*};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     bodies::{

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use glam::{DVec3, Vec3};
 use phys_collide::Ball;
 use phys_lanes::{LANES, dispatch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use smallvec::SmallVec;
 
 use super::lanes::SolverLanes;
@@ -69,7 +69,6 @@ pub(crate) fn integrate(
     let (has_solids, known) = (store.has_solids, fast.len());
     let mut found = Mutex::new(fast);
     let each = parts(store, solver_bodies).map(|mut part| {
-        let _span = tracing::trace_span!("integrate", bodies = part.block.len).entered();
         let unsettled = unsettled.filter(|_| !motion.has_coupled(part.number));
         let (escaping, furthest) = part.advance(motion, step, unsettled, substep, has_solids);
         if escaping == [0; OCTETS] {

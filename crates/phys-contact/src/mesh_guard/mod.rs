@@ -12,7 +12,7 @@ mod tracks;
 
 use phys_collide::Ball;
 use phys_lanes::{LANES, Simd, dispatch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::info_span;
 
 use self::{

@@ -8,7 +8,7 @@ use std::{
 use glam::{DVec3, Vec3};
 use phys_core::{Integrator, InvalidValue};
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     block::{self, Supports},

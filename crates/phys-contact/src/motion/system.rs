@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, Vec3};
 use phys_core::integrate::{Scratch, Stage, State};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::pushed::{Top, unload};
 use crate::{

@@ -5,12 +5,14 @@ mod memory;
 mod on_slices;
 mod side;
 mod stages;
+mod workload;
 
 use phys_collide::BroadPhase;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use self::grouped::Returned;
+pub use self::workload::{Demand, Party};
 use crate::{
     Companion, Counts, Course, Impact, Overlaps, Reaction, RestingContact, Rules, Scenery,
     SolverError,

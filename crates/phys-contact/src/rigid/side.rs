@@ -49,7 +49,7 @@ impl Solver {
         companion: &mut dyn Companion,
     ) -> Result<Option<Side>, SolverError> {
         let group = &partition.groups[number];
-        let _span = tracing::info_span!("group", bodies = group.members.len()).entered();
+        let _span = tracing::info_span!("group", number, bodies = group.members.len()).entered();
         let mut store = main.copy_of(group.members.iter().chain(&group.supports).copied());
         let Some(forces) = Share::among(step.forces, |handle| store.slot(handle).is_some()) else {
             return Ok(None);

@@ -1,6 +1,6 @@
 //! One collision step, as a list of stages.
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::info_span;
 
 use super::Solver;

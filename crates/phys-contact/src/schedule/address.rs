@@ -8,7 +8,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::bodies::{BLOCK, Bodies, Home, Kind, Pair};
 

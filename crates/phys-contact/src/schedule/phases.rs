@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     address::{Address, Directory},
@@ -100,7 +100,7 @@ impl<T: Task> Phase<T> {
         work: impl Fn(&mut T, &mut Mail, E) + Sync,
     ) {
         let grain = self.grain();
-        let longest = self.cells.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
+        let longest = self.cells.len() / (TASKS_PER_THREAD * phys_tasks::current_num_threads());
         let cells = (&mut self.cells, &mut self.weights, &mut self.inboxes, extras).into_par_iter();
         let weights = cells.with_min_len(grain).with_max_len(longest.max(2 * grain - 1)).map(
             |(cell, weight, inbox, extra)| {

@@ -5,6 +5,7 @@ use phys_lanes::{Quad, prefetch, prefetch_all};
 use super::{
     direct::Patch,
     manifold::{Manifolds, Recall},
+    pair_spans::{PairSpans, shapes_of},
     sphere::{Ballistic, Spheres, Workspace},
     sub_shapes::SubShapeSearch,
     surroundings::Surroundings,
@@ -148,6 +149,10 @@ impl Cell {
         }
         at.store.find_near(&page.near, active);
         take_manifolds(active, manifolds, at.store);
+        let mut spans = PairSpans::new();
+        if !active.is_empty() {
+            spans.turn_to(|| ["sphere"; 2]);
+        }
         let has_free_body = |first| at.store.locate(first).0.resting.contains(&Resting::Free);
         if window.first().is_none_or(has_free_body) {
             flying.clear();
@@ -156,10 +161,12 @@ impl Cell {
             ballistic.extend_from_slice(flying);
         }
         spheres.update(active, &page.touching, window, at, room);
+        spans.end();
 
         if let Some(first) = window.first() {
             prefetch_all(&page.touching.walls);
             sub_shapes.run(first, at, |slot, near| {
+                spans.turn_to(|| shapes_of([WORLD, slot], near.last().copied(), at));
                 if at.store.kind(slot).is(Kind::SOLID) {
                     manifolds.get_or_insert_default().add_sub_shapes(slot, near);
                 } else {
@@ -167,15 +174,20 @@ impl Cell {
                 }
             });
         }
+        spans.end();
         let recall = Some(Recall::new(&page.touching.manifolds, scale, keys));
         if let Some(manifolds) = manifolds {
-            manifolds.refresh(at, 0.0, recall);
+            manifolds.refresh(at, 0.0, recall, &mut spans);
             window.include(manifolds.waiting().flatten(), &mut room.slots);
         }
         window.open(access, copies, |bodies| {
+            if spheres.len() > 0 {
+                spans.turn_to(|| ["sphere"; 2]);
+            }
             spheres.warm_start(bodies, window, at, scale, watched);
+            spans.end();
             if let Some(manifolds) = manifolds {
-                manifolds.start(bodies, window, at, recall, room);
+                manifolds.start(bodies, window, at, recall, room, &mut spans);
             }
             walls.warm_start(bodies);
         });

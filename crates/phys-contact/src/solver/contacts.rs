@@ -1,8 +1,8 @@
 //! The narrow phase and the commit, over all the cells.
 
 use phys_collide::BroadPhase;
-use rayon::prelude::*;
-use tracing::{field::Empty, info_span, trace_span};
+use phys_tasks::prelude::*;
+use tracing::{field::Empty, info_span};
 
 use super::{
     cell::{Cell, Scratch},
@@ -51,7 +51,6 @@ impl Contacts {
         // An impulse from a shorter substep may hold an impact, which must not be scaled up.
         let scale = (at.h() / self.h).min(1.0) as f32;
         let start = |cell: &mut Cell, mail: &mut Mail, mut access: Access| {
-            let _span = trace_span!("warm start").entered();
             self.scratch.with(|scratch| {
                 cell.page.update_near(mail, broad_phase, &mut scratch.active);
                 cell.warm_start(&mut access, at, scale, scratch);

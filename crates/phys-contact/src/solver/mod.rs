@@ -9,6 +9,7 @@ mod direct;
 mod law;
 mod leap;
 mod manifold;
+mod pair_spans;
 mod passes;
 mod progress;
 mod rods;

@@ -9,6 +9,7 @@ use super::{
     convergence::Convergence,
     direct::Source,
     leap::Leap,
+    pair_spans::PairSpans,
     surroundings::Surroundings,
 };
 use crate::{
@@ -23,7 +24,7 @@ impl Cell {
     pub(super) fn link(&mut self, at: &Surroundings, all: &Convergence, scratch: &mut Scratch) {
         let Self { window, spheres, walls, manifolds, .. } = self;
         if let Some(manifolds) = manifolds {
-            manifolds.refresh(at, at.time + at.h(), None);
+            manifolds.refresh(at, at.time + at.h(), None, &mut PairSpans::default());
             window.include(manifolds.waiting().flatten(), &mut scratch.room.slots);
         }
         if all.link_at_once(at.store, window.all_slots(at.store)) {
@@ -58,7 +59,14 @@ impl Cell {
         window.open(access, &mut scratch.copies, |bodies| {
             walls.refresh(bodies, at, &mut scratch.walls);
             if let Some(manifolds) = manifolds {
-                manifolds.start(bodies, window, at, None, &mut scratch.room);
+                manifolds.start(
+                    bodies,
+                    window,
+                    at,
+                    None,
+                    &mut scratch.room,
+                    &mut PairSpans::default(),
+                );
                 manifolds.prepare(bodies, at.time as f32, h, tally);
             }
             spheres.prepare(bodies, h, tally);
@@ -80,7 +88,6 @@ impl Cell {
 
     /// One pass over the contacts of its active islands.
     pub(super) fn solve(&mut self, access: &mut Access, leap: Leap, scratch: &mut Scratch) {
-        let _span = tracing::trace_span!("solve", contacts = self.contact_count()).entered();
         self.walls.prefetch();
         self.spheres.prefetch();
         if let Access::Own(bodies) = access {
@@ -123,7 +130,6 @@ impl Cell {
         at: &Surroundings,
         scratch: &mut Scratch,
     ) {
-        let _span = tracing::trace_span!("separate", contacts = self.contact_count()).entered();
         let Self { window, spheres, walls, manifolds, tally, .. } = self;
         window.open(access, &mut scratch.copies, |bodies| {
             spheres.separate(bodies, tally);

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use phys_core::tolerance;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{field::Empty, info_span};
 
 use super::{

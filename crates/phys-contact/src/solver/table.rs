@@ -1,6 +1,6 @@
 //! The table of pairs as a whole: taking its rows out of the cells, and filing them in new ones.
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::contacts::Contacts;
 use crate::{
@@ -8,6 +8,8 @@ use crate::{
     pairs::{Row, Touching, WORLD},
     schedule::{Address, Directory},
 };
+
+const ROWS_PER_TASK: usize = 1 << 13;
 
 impl Contacts {
     /// Every page's rows.
@@ -106,10 +108,13 @@ fn file_rows<S: Copy + Sync>(
             file(to, &mut |page| list(page).extend(rows));
         }
     };
-    let same_pair = |a: &Row<S>, b: &Row<S>| a.pair == b.pair;
-    if rows.len() < 1 << 14 {
-        rows.chunk_by(same_pair).for_each(file_pair)
-    } else {
-        rows.par_chunk_by(same_pair).for_each(file_pair)
-    }
+    // A task begins and ends where a pair does.
+    let next_pair = |from: usize| {
+        let is_first = |&row: &usize| row == 0 || rows[row - 1].pair != rows[row].pair;
+        (from..rows.len()).find(is_first).unwrap_or(rows.len())
+    };
+    (0..rows.len().div_ceil(ROWS_PER_TASK)).into_par_iter().for_each(|task| {
+        let own = &rows[next_pair(task * ROWS_PER_TASK)..next_pair((task + 1) * ROWS_PER_TASK)];
+        own.chunk_by(|a, b| a.pair == b.pair).for_each(file_pair);
+    });
 }

@@ -63,6 +63,11 @@ impl Demand {
         Ok(demand)
     }
 
+    /// Of all the ranks.
+    pub(super) fn bytes(&self) -> f64 {
+        self.bytes
+    }
+
     /// Whether it takes long enough to make that a later table's mistake should be found first.
     pub(super) fn is_large(&self) -> bool {
         self.bytes > LARGE_BYTES

@@ -18,6 +18,12 @@ struct Ends {
     starting_length: f64,
 }
 
+/// The name in `NAME` or `NAME[INDEX]`, and any index.
+pub(crate) fn split_reference(reference: &str) -> (&str, Option<&str>) {
+    let indexed = reference.strip_suffix(']').and_then(|reference| reference.split_once('['));
+    indexed.map_or((reference, None), |(name, index)| (name, Some(index.trim())))
+}
+
 impl Builder<'_> {
     pub(super) fn add_spring(&mut self, fields: &Fields) -> Result<(), Fault> {
         fields.allow(keys::SPRING)?;
@@ -72,16 +78,14 @@ impl Builder<'_> {
         key: &str,
         reference: &str,
     ) -> Result<Entity, Fault> {
-        let indexed = reference.strip_suffix(']').and_then(|reference| reference.split_once('['));
-        let name = indexed.map_or(reference, |(name, _)| name);
+        let (name, index) = split_reference(reference);
         let Some(entities) = self.bodies.get(name) else {
             let mut names: Vec<_> = self.bodies.keys().copied().collect();
             names.sort_unstable();
             return Err(fields.fault(key, unknown("body", name, names)));
         };
-        let index = indexed.map_or((entities.len() == 1).then_some(0), |(_, index)| {
-            index.trim().parse::<usize>().ok()
-        });
+        let index =
+            index.map_or((entities.len() == 1).then_some(0), |index| index.parse::<usize>().ok());
         index.and_then(|index| entities.get(index).copied()).ok_or_else(|| {
             fields.fault(
                 key,

@@ -23,8 +23,8 @@ use phys_world::{
 };
 use toml::Table;
 
-pub(crate) use self::simulation::MAX_STEPS;
 use self::{limit::Demand, material::Palette, simulation::Simulation};
+pub(crate) use self::{link::split_reference, simulation::MAX_STEPS};
 use crate::{
     FORMAT, Group, Scene, error::Fault, fields::Fields, file::Reader, keys, ranks,
     scene::check_name,
@@ -121,7 +121,7 @@ pub(crate) fn scene(
         }
     }
 
-    let Builder { world, mut physics, overridden, .. } = builder;
+    let Builder { world, mut physics, overridden, demand, .. } = builder;
     physics
         .substeps(&world, simulation.dt)
         .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
@@ -143,6 +143,7 @@ pub(crate) fn scene(
         groups,
         softs,
         overridden,
+        estimated_memory: Some(demand.bytes()),
     })
 }
 

@@ -97,6 +97,7 @@ impl StoredScene {
             emitters: self.emitters.clone(),
             sinks: self.sinks.clone(),
             overridden: HashMap::new(),
+            estimated_memory: None,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod explain;
 mod idle;
+mod links;
 mod tangled;
 
 use std::{
@@ -179,6 +180,11 @@ impl Source {
                     .for_each(|table| _ = table.entry("self_collision").or_insert(false.into()));
             }
         }
+    }
+
+    /// What has been [set](Self::set), in order.
+    pub fn overrides(&self) -> impl Iterator<Item = &str> {
+        self.overrides.iter().map(|set| set.text.as_str())
     }
 
     /// The path of the latest override.

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_collide::{Ball, ColliderTree, SweptBounds};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::ColliderState;
 

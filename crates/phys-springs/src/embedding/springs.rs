@@ -5,7 +5,7 @@
 //! the reduced mass that it then has, so no number of ties and no slot, however light, rings faster.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::Embedding;
 use crate::{fabric::columns::Columns, pattern::Pattern};

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_lanes::{Double, Vector};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{Elements, Fabric, for_each_point};
 

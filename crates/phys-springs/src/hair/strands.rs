@@ -8,7 +8,7 @@
 use glam::{DMat3, DVec3};
 use phys_core::rotate;
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     Hair, Pull, batch,

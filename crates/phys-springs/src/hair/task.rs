@@ -1,7 +1,7 @@
 //! Shares the batches among the threads, and adds up what they did in a fixed order.
 
 use phys_lanes::LANES;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{Hair, Knot, Roots, frame::FrameRows, plan::Plan, pull::Pull};
 

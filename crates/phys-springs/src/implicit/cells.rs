@@ -3,7 +3,7 @@
 
 use glam::{DMat3, DVec3};
 use phys_lanes::{Double, Vector, dispatch, f64x4, prelude::*};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::elements::{CHUNK, Corners, Family, Firmness, Pose, offsets};
 use crate::{

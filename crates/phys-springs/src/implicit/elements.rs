@@ -4,7 +4,7 @@
 //! make one spring of stiffness `k + c/h`. Rigid motion leaves `C` alone, and so is not damped.
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     fabric::laws::{Curvature, Law},

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 use phys_core::tolerance;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{debug_span, field::Empty};
 
 use super::{Contact, Part, elements::Pose};

@@ -10,7 +10,7 @@ pub(crate) mod spatial;
 pub(crate) mod vectors;
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use tracing::{debug_span, field::Empty};
 
 use self::{

@@ -1,7 +1,7 @@
 //! A sparse matrix of 3×3 blocks. Its rows come in *bands*, each of which one thread builds.
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{blocks::inverse, buckets::Buckets};
 

@@ -1,7 +1,7 @@
 //! Long vectors. Sums go by fixed chunks, so the number of threads does not change them.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 pub(crate) const CHUNK: usize = 4096;
 

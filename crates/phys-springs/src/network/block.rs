@@ -48,8 +48,6 @@ impl Block {
         forces: &mut [DVec3],
         torques: &mut [DVec3],
     ) {
-        let springs = self.runs.laws.stiffnesses.len() + self.pairs.len() + self.anchored.len();
-        let _span = tracing::trace_span!("springs", springs).entered();
         dispatch!(phys_lanes::level(), simd => self.runs.accumulate(simd, first, bodies, damped, forces));
         dispatch!(phys_lanes::level(), _ => self.accumulate_plain(first, bodies, damped, forces));
         for Link { ends, law } in &self.anchored {

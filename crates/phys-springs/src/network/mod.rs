@@ -11,7 +11,7 @@ mod runs;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, check};
-use rayon::prelude::*;
+use phys_tasks::{Loop, prelude::*};
 
 pub use self::rates::Rates;
 use self::{block::Block, runs::Plain};
@@ -82,8 +82,9 @@ impl Network {
         links: impl IntoIterator<Item = Link>,
     ) -> Result<Self, NetworkError> {
         check::within("the number of bodies", body_count as f64, 0.0..=f64::from(u32::MAX))?;
-        let block_size =
-            body_count.div_ceil(BLOCKS_PER_THREAD * rayon::current_num_threads()).max(MIN_BLOCK);
+        let block_size = body_count
+            .div_ceil(BLOCKS_PER_THREAD * phys_tasks::current_num_threads())
+            .max(MIN_BLOCK);
         let mut network = Self {
             body_count,
             block_size,
@@ -125,6 +126,11 @@ impl Network {
         }
     }
 
+    /// A larger pool would have more and smaller ones.
+    fn blocks(&self) -> Loop<impl IndexedParallelIterator<Item = &Block>> {
+        self.blocks.par_iter().with_parts(self.block_size / MIN_BLOCK)
+    }
+
     /// Visits once each block that holds any of a few `bodies`.
     fn for_blocks_of(
         &mut self,
@@ -161,7 +167,7 @@ impl Network {
         self.check_bodies(bodies)?;
         self.check_length("forces", forces.len())?;
         let size = self.block_size.max(1);
-        let blocks = self.blocks.par_iter().zip(forces.par_chunks_mut(size)).enumerate();
+        let blocks = self.blocks().zip(forces.par_chunks_mut(size)).enumerate();
         if self.turns {
             self.check_length("torques", torques.len())?;
             let blocks = blocks.zip(torques.par_chunks_mut(size));

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_core::laws;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{Bodies, Network, NetworkError};
 
@@ -38,11 +38,8 @@ impl Network {
     ) -> Result<Rates, NetworkError> {
         self.check_bodies(bodies)?;
         let greater = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0]), a[1].max(b[1])];
-        let blocks = self
-            .blocks
-            .par_iter()
-            .zip(self.plain_sums.par_chunks(self.block_size.max(1)))
-            .enumerate();
+        let blocks =
+            self.blocks().zip(self.plain_sums.par_chunks(self.block_size.max(1))).enumerate();
         let fastest = blocks.map(|(index, (block, sums))| {
             let first = index * self.block_size;
             let plain = (first..)

@@ -5,7 +5,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::DVec3;
 use phys_lanes::{Double, Simd, f64x4, f64x8, prefetch, prelude::*};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{
     Bodies, SpringLaw,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 use phys_collide::Ball;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     member::Member,

@@ -7,7 +7,7 @@
 use glam::DVec3;
 use phys_core::integrate::{Scratch, State};
 use phys_lanes::{Double, dispatch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     member::Member,

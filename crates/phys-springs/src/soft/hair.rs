@@ -9,6 +9,9 @@ use crate::{
 };
 
 pub(super) struct HairMember<'a> {
+    /// Hair is numbered after the deformables.
+    pub(super) index: usize,
+    pub(super) points: usize,
     /// As it starts the step.
     start: Strands,
     pub(super) strands: Strands,
@@ -17,8 +20,13 @@ pub(super) struct HairMember<'a> {
 }
 
 impl<'a> HairMember<'a> {
-    pub(super) fn new(start: Strands, end: &'a mut Option<Hair>) -> Self {
-        Self { strands: start.clone(), start, end }
+    pub(super) fn new(
+        index: usize,
+        hair: &Hair,
+        start: Strands,
+        end: &'a mut Option<Hair>,
+    ) -> Self {
+        Self { index, points: hair.positions().len(), strands: start.clone(), start, end }
     }
 
     pub(super) fn restart(&mut self) {

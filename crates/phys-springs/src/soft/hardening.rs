@@ -7,7 +7,7 @@
 
 use phys_core::tolerance;
 use phys_lanes::{Double, dispatch};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{member::Member, pace};
 use crate::fabric::{

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     contacts::ContactSearch,

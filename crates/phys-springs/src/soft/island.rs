@@ -1,11 +1,12 @@
 //! Deformables that take their substeps together.
 
 use phys_core::tolerance;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     SoftScene,
     coupling::Coupling,
+    demands::{self, Demand},
     hair::{self, HairMember},
     implicit,
     member::Member,
@@ -38,6 +39,8 @@ pub(super) struct Island<'a> {
     dt: f64,
     /// The longest substep that its contacts and its hair allow.
     longest: f64,
+    /// The same without the hair.
+    for_contact: f64,
     /// How many it has taken.
     substeps: u32,
     /// Whether the implicit solver has failed. Nothing is then stepped until a restart.
@@ -63,6 +66,7 @@ impl<'a> Island<'a> {
         let of_hairs = hairs.iter().map(|hair| hair.strands.longest_substep());
         Self {
             longest: of_hairs.fold(dt / f64::from(least), f64::min),
+            for_contact: dt / f64::from(least),
             members,
             hairs,
             environment,
@@ -103,6 +107,7 @@ impl<'a> Island<'a> {
         if may_cut {
             implicit.effort.cuts += 1;
             self.longest = 0.5 * self.members.iter().map(|own| own.h).fold(self.longest, f64::min);
+            self.for_contact = self.longest;
         }
         may_cut
     }
@@ -120,13 +125,15 @@ impl<'a> Island<'a> {
 
     /// Takes the substeps that fill `duration` seconds from `start`.
     pub(super) fn run(&mut self, start: f64, duration: f64) {
+        let _span = demands::span();
         let (mut left, mut remaining, mut h) = (0, duration, f64::INFINITY);
         for member in &mut self.members {
             member.resume(&self.rigids.colliders, 1.0 - start / self.dt);
         }
         self.surfaces.forbid_jumps(&self.members, &mut self.rigids.colliders);
         while !self.is_stalled {
-            let wanted = self.members.iter_mut().map(Member::harden).fold(self.longest, f64::min);
+            let wanted =
+                self.members.iter_mut().map(Member::wanted_substep).fold(self.longest, f64::min);
             let wanted = wanted.max(self.longest.min(self.dt / f64::from(MAX_DEFAULT_SUBSTEPS)));
             let count = (remaining / wanted - tolerance::WHOLE_STEPS).ceil().max(1.0) as u32;
             if count > left || f64::from(count) < NEEDLESSLY_SHORT * f64::from(left) {
@@ -141,9 +148,10 @@ impl<'a> Island<'a> {
             self.substeps += 1;
             left -= 1;
             if left == 0 {
-                return;
+                break;
             }
         }
+        demands::tell_shares(&self.members, &self.hairs, self.for_contact);
     }
 
     fn take(&mut self, substep: Substep) -> Result<(), Stalled> {
@@ -181,8 +189,9 @@ impl<'a> Island<'a> {
         }
     }
 
-    /// Adds to the colliders' `reactions`, and leaves each member's end in its memory.
-    pub(super) fn close(mut self, reactions: &mut [Reaction]) {
+    /// Adds to the colliders' `reactions` and to the `demands`, and leaves each member's end in its memory.
+    pub(super) fn close(mut self, reactions: &mut [Reaction], demands: &mut Vec<Demand>) {
+        demands.extend(demands::demands(&self.members, &self.hairs, self.for_contact, self.dt));
         for (collider, &index) in self.rigids.colliders.iter().zip(&self.indices) {
             reactions[index].add(&collider.recoil.reaction);
         }

@@ -100,7 +100,8 @@ impl<'a> Surroundings<'a, '_> {
             let (hair, (head, frictions)) =
                 (self.scene.hairs[place], self.hair_terms(place, &indices));
             let strands = Strands::new(hair, head, &colliders, frictions, environment, dt);
-            Ok(HairMember::new(strands.map_err(|error| error.of(deformables.len() + place))?, end))
+            let index = deformables.len() + place;
+            Ok(HairMember::new(index, hair, strands.map_err(|error| error.of(index))?, end))
         });
         let hairs = hairs.collect::<Result<_, SoftError>>()?;
         Ok(Island::new(members, hairs, colliders, indices, Surfaces::new(member_pairs), self.scene))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use phys_collide::{Aabb, Ball};
 use phys_core::{check, tolerance};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     hardening::{Hardening, Ledger},
@@ -52,6 +52,8 @@ pub(super) struct Member<'a> {
     /// The substep that it would take on its own, and the one in hand.
     pub(super) longest: f64,
     pub(super) h: f64,
+    /// The shortest that a load has made it ask for.
+    pub(super) hardest: f64,
     /// `None` unless it cannot stretch, and something may pull on it.
     pub(super) hardening: Option<Hardening>,
     /// What that multiplies its stiffness by, in the substep in hand.
@@ -97,6 +99,7 @@ impl<'a> Member<'a> {
             travel,
             longest,
             h: longest,
+            hardest: f64::INFINITY,
             hardening,
             firmness: 1.0,
             ledger: Ledger::default(),
@@ -130,7 +133,7 @@ impl<'a> Member<'a> {
         let velocity = |slot: usize| {
             if work.inverse_masses[slot] > 0.0 { velocities[slot] } else { DVec3::ZERO }
         };
-        rayon::join(
+        phys_tasks::join(
             || work.positions.fill(positions.len(), |slot| positions[slot]),
             || work.starts.fill(positions.len(), |slot| positions[slot] - velocity(slot) * self.h),
         );
@@ -154,6 +157,13 @@ impl<'a> Member<'a> {
         if let Some(carrier) = self.carrier.filter(|_| self.is_borne) {
             self.renew_lags(&colliders[carrier], rest);
         }
+    }
+
+    /// The longest that the next substep may be.
+    pub(super) fn wanted_substep(&mut self) -> f64 {
+        let wanted = self.harden();
+        self.hardest = self.hardest.min(wanted);
+        wanted
     }
 
     fn set_substep(&mut self, h: f64) {

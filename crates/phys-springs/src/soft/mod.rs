@@ -7,6 +7,7 @@ mod air;
 mod attachments;
 mod contacts;
 mod coupling;
+mod demands;
 mod explicit;
 mod hair;
 mod hardening;
@@ -34,9 +35,10 @@ mod work;
 use std::borrow::{Borrow, BorrowMut};
 
 use phys_collide::ColliderTree;
+use phys_core::Reason;
 
+pub use self::{demands::Demand, scene::SoftScene, step::SoftStep};
 use self::{island::Island, surroundings::Surroundings, work::Work};
-pub use self::{scene::SoftScene, step::SoftStep};
 use crate::{Collider, Deformable, Environment, Hair, Reaction, SoftError};
 
 /// Something that a deformable meets, by its index.
@@ -80,6 +82,7 @@ pub struct SoftSolver {
     hairs: Vec<Option<Hair>>,
     tree: ColliderTree,
     reactions: Vec<Reaction>,
+    demands: Vec<Demand>,
 }
 
 impl SoftSolver {
@@ -114,6 +117,7 @@ impl SoftSolver {
     #[doc(hidden)]
     pub fn begin<'a>(&'a mut self, scene: &SoftScene<'a, '_>) -> Result<SoftStep<'a>, SoftError> {
         self.reactions.clear();
+        self.demands.clear();
         self.works.resize_with(scene.deformables.len(), Work::default);
         self.hairs.clear();
         self.hairs.resize(scene.hairs.len(), None);
@@ -129,6 +133,7 @@ impl SoftSolver {
             coupled,
             bodies,
             reactions,
+            demands: &mut self.demands,
             colliders,
             is_shared: false,
             dt: scene.dt,
@@ -157,6 +162,21 @@ impl SoftSolver {
         deformables.iter().enumerate().try_fold(0, |most, (index, body)| {
             Ok(pace::substeps(index, body.borrow(), environment, false, dt)?.max(most))
         })
+    }
+
+    /// The substeps that `deformable` asks for on its own, and why.
+    pub fn demand(
+        deformable: &Deformable,
+        environment: &Environment,
+        dt: f64,
+    ) -> Result<(u32, Reason), SoftError> {
+        let reason = pace::reason(deformable, deformable.handling.method, environment);
+        Ok((Self::substeps(&[deformable], environment, dt)?, reason))
+    }
+
+    /// What each asked for in the last step, with the loads and the contacts that it had.
+    pub fn demands(&self) -> &[Demand] {
+        &self.demands
     }
 
     /// What the last step did to each collider. It is empty if the step failed.

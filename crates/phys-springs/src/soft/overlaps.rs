@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use phys_collide::ColliderTree;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     SoftScene,

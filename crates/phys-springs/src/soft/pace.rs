@@ -1,6 +1,6 @@
 //! How many substeps a deformable needs on its own.
 
-use phys_core::Integrator;
+use phys_core::{Integrator, Reason};
 
 use super::member::Member;
 use crate::{
@@ -35,7 +35,7 @@ const GAS_MARGIN: f64 = 4.0;
 const WARY_ANGLE: f64 = 0.15;
 
 /// An implicit substep costs more than this many of relaxation.
-const IMPLICIT_COST: f64 = 16.0;
+pub(super) const IMPLICIT_COST: f64 = 16.0;
 
 /// It `is_borne` if its pins follow a body that gives way.
 pub(super) fn substeps(
@@ -52,6 +52,21 @@ pub(super) fn substeps(
         Method::Implicit => match body.gas_rate() {
             0.0 => Ok(environment.substeps.unwrap_or(1)),
             rate => environment.substeps(index, dt, 1.0 / rate.sqrt()),
+        },
+    }
+}
+
+/// What limits those substeps, in `method`.
+pub(super) fn reason(body: &Deformable, method: Method, environment: &Environment) -> Reason {
+    match method {
+        Method::Explicit => Reason::Explicit,
+        Method::Implicit if body.gas_rate() == 0.0 => Reason::None,
+        Method::Implicit => Reason::Gas,
+        Method::Relaxation => match relaxed_substep(body, environment) {
+            f64::INFINITY => Reason::None,
+            longest if longest == firm_substep(body, environment) => Reason::Length,
+            _ if body.gas_rate() > body.pattern.stiffest => Reason::Gas,
+            _ => Reason::Stiffness,
         },
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use phys_collide::{Aabb, Ball};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::member::Member;
 use crate::{Deformable, collider::ease_speed};

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use phys_lanes::{Double, Real, Vector, dispatch, f64x4, prelude::*};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     member::Member,

@@ -1,9 +1,9 @@
 //! A step of deformables, between its start and its end.
 
 use phys_core::shared::SharedSubstep;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
-use super::island::Island;
+use super::{Demand, island::Island};
 use crate::{Reaction, SoftError, linear::buckets::Buckets};
 
 /// A step that has been [begun](crate::SoftSolver::begin). Internal: no stable API.
@@ -18,6 +18,7 @@ pub struct SoftStep<'a> {
     /// The indices of those colliders, in order.
     pub(super) bodies: Vec<usize>,
     pub(super) reactions: &'a mut Vec<Reaction>,
+    pub(super) demands: &'a mut Vec<Demand>,
     pub(super) colliders: usize,
     pub(super) is_shared: bool,
     pub(super) dt: f64,
@@ -63,7 +64,7 @@ impl SoftStep<'_> {
     /// Steps all that has not been, and returns the most substeps that any deformable took.
     pub fn finish(mut self) -> Result<u32, SoftError> {
         let unshared = if self.is_shared { &mut [][..] } else { &mut self.coupled };
-        rayon::scope(|_| {
+        phys_tasks::scope(|_| {
             self.alone.par_iter_mut().chain(unshared).with_max_len(1).for_each(Island::run_alone)
         });
         let mut islands = self.alone;
@@ -71,7 +72,7 @@ impl SoftStep<'_> {
         let substeps =
             islands.iter().try_fold(0, |most, own| own.outcome().map(|count| count.max(most)))?;
         self.reactions.resize(self.colliders, Reaction::default());
-        islands.into_iter().for_each(|island| island.close(self.reactions));
+        islands.into_iter().for_each(|island| island.close(self.reactions, self.demands));
         Ok(substeps)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use phys_core::integrate::{Scratch, State};
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{air::Air, inflation::Inflation, regions::Regions};
 use crate::{

@@ -8,7 +8,7 @@ use phys_collide::{Ball, Collider, ColliderTree, Geometry, Grid, Periodic, Place
 use phys_comm::Communicator;
 use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{Active, BodyId, Filter, Orientation, Position, Shape, sync::CHUNK};
 

@@ -100,7 +100,7 @@ impl Physics {
 }
 
 impl Settings {
-    fn environment(&self) -> Environment {
+    pub(crate) fn environment(&self) -> Environment {
         let mut environment = Environment::default();
         (environment.gravity, environment.drag, environment.wind) =
             (self.gravity, self.drag, self.wind);

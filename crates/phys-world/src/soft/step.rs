@@ -3,7 +3,7 @@
 use glam::DVec3;
 use hecs::World;
 use phys_contact::Companion;
-use phys_core::shared::SharedSubstep;
+use phys_core::{Reason, shared::SharedSubstep};
 use phys_springs::{
     Collider, Deformable, Hair, Overlaps, Partner, SoftScene, SoftSolver, SoftStep, Ties,
 };
@@ -136,7 +136,7 @@ impl Physics {
                 *hair = stepped;
                 continue;
             }
-            let _span = info_span!("hair").entered();
+            let _span = info_span!("hair", soft = index).entered();
             let friction = |other| pairing.friction(index, Partner::Collider(other), 0.0);
             let reactions = hair.step_tied(head, &colliders, &friction, &environment, dt);
             for (sum, own) in impulses
@@ -161,7 +161,7 @@ impl Physics {
         let longest = if self.settings.substeps.is_some() { plan.dt } else { 1.0 / LEAST_RATE };
         for &handle in &companion.handles {
             self.solvers.needs.share(handle);
-            self.solvers.needs.limit(handle, longest);
+            self.solvers.needs.limit(handle, longest, Reason::NearDeformable);
         }
         loop {
             let report = self.move_bodies(world, tables, plan, companion)?;

@@ -13,7 +13,7 @@ mod support;
 use hecs::World;
 use phys_contact::{Bodies, Companion, Step};
 use phys_core::check;
-use tracing::info_span;
+use tracing::{field::Empty, info_span};
 
 pub(crate) use self::{deform::Deforming, plan::Plan};
 use self::{sinks::Sunk, steer::Steered};
@@ -34,9 +34,12 @@ impl Physics {
     /// Components may be edited, and entities spawned or despawned, between any two steps. On an
     /// error the world and the engine are left as they were.
     pub fn step(&mut self, world: &mut World, dt: f64) -> Result<StepReport, StepError> {
-        let span = info_span!("step");
         // Inside the pool, workers stay awake from one stage to the next.
-        rayon::scope(|_| span.in_scope(|| self.stages(world, dt)))
+        phys_tasks::scope(|_| {
+            let span = info_span!("step", step = self.steps().saturating_add(1), substeps = Empty)
+                .entered();
+            self.stages(world, dt).inspect(|report| _ = span.record("substeps", report.substeps))
+        })
     }
 
     fn stages(&mut self, world: &mut World, dt: f64) -> Result<StepReport, StepError> {

@@ -2,10 +2,12 @@
 
 use hecs::World;
 use phys_contact::{Collider, Pace, longest_substep, substeps_for};
-use phys_core::Integrator;
+use phys_core::{Integrator, Reason};
 use phys_springs::Rates;
 
-use crate::{Physics, Settings, StepError, solvers::Method, sources::Sources, sync::Survey};
+use crate::{
+    Asker, Demand, Physics, Settings, StepError, solvers::Method, sources::Sources, sync::Survey,
+};
 
 /// By default the fastest motion turns through this many radians in a substep. Verlet then has
 /// its frequency right to 0.3%, and that of slower motions better still.
@@ -20,6 +22,9 @@ const MAX_FOR_SPEED: f64 = 1024.0;
 
 /// By default no body crosses more than this share of a period in a substep.
 const PERIOD_SHARE: f64 = 0.25;
+
+/// The longest substep that someone allows, and why.
+type Limit = (f64, Asker, Reason);
 
 impl Physics {
     /// The substeps that suit the grains and those to come, in a model that has grains.
@@ -44,17 +49,25 @@ impl Physics {
         let settings = self.settings;
         let suits = |rates| ACCURATE_ANGLE / fastest_rate(&settings, rates);
         let springs = self.springs.rates(&self.mirror.store, &mut self.solvers.free, suits)?;
+        let for_drag = (suits(Rates::default()), Asker::Settings, Reason::Drag);
+        let follows_contact =
+            settings.substeps.is_none() && self.method() == Method::Rigid && settings.has_contact();
+        let (longest, asker, reason) =
+            if follows_contact { self.base_substep(survey, dt, for_drag) } else { for_drag };
+        let base = substeps_for(dt, longest);
+        self.solvers.base =
+            Some(Demand::for_all(asker, base, if base > 1 { reason } else { Reason::None }));
         if let Some(substeps) = settings.substeps {
             self.solvers.needs.reset(dt, substeps);
         } else if let Some(pace) = pace {
+            self.solvers.advised = pace.advised;
             self.solvers.needs.reset(dt, substeps_for(dt, pace.advised.min(suits(springs))));
         } else if self.method() == Method::Free {
             self.solvers.needs.reset(dt, substeps_for(dt, suits(springs)));
         } else {
-            let base = substeps_for(dt, self.base_substep(survey, dt).min(suits(Rates::default())));
             self.solvers.needs.reset(dt, base);
             for (handle, longest) in self.springs.substeps() {
-                self.solvers.needs.limit(handle, longest);
+                self.solvers.needs.limit(handle, longest, Reason::Spring);
             }
             self.limit_for_rods(dt);
             self.limit_for_contact(world, dt)?;
@@ -67,16 +80,19 @@ impl Physics {
         Err(StepError::TooStiff { dt, substeps, advised_dt: f64::from(substeps) / rate })
     }
 
-    /// The longest substep that contact lets any body take.
-    fn base_substep(&self, survey: &Survey, dt: f64) -> f64 {
-        if !self.settings.has_contact() {
-            return f64::INFINITY;
-        }
+    /// The longest substep that contact lets any body take, unless one that is `known` is shorter.
+    fn base_substep(&self, survey: &Survey, dt: f64, known: Limit) -> Limit {
         let crossings = (0..3).filter_map(|axis| {
             let range = self.settings.periodic.range(axis)?;
-            Some(PERIOD_SHARE * (range.end - range.start) / survey.fastest[axis])
+            let longest = PERIOD_SHARE * (range.end - range.start) / survey.fastest[axis];
+            Some((longest, Asker::Settings, Reason::Period))
         });
-        crossings.fold(self.mirror.store.typical_substep(&self.settings.field(), dt), f64::min)
+        let typical = self.mirror.store.typical_substep(&self.settings.field(), dt);
+        let asker = typical.handle.and_then(|handle| self.body_asker(handle));
+        let typical = (typical.substep, asker.unwrap_or(Asker::Settings), typical.reason);
+        crossings
+            .chain([known])
+            .fold(typical, |least, own| if own.0 < least.0 { own } else { least })
     }
 
     fn limit_for_rods(&mut self, dt: f64) {
@@ -88,7 +104,7 @@ impl Physics {
             let rate = (a.distance(b) / rod.length / TURN).max(frequency / ACCURATE_ANGLE);
             let longest = longest_substep(rod.length, field).min(substep_at(rate, dt));
             for handle in std::iter::once(rod.a).chain(rod.b) {
-                self.solvers.needs.limit(handle, longest);
+                self.solvers.needs.limit(handle, longest, Reason::Rod);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use hecs::{Entity, World};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{mirror::Mirror, tables::CHUNK};
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use hecs::{Entity, World};
 use phys_contact::{Bodies, Collider, Materials};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     scan::{Pushes, Scan},

@@ -3,7 +3,7 @@
 use hecs::World;
 use phys_contact::Bodies;
 use phys_core::rotate;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::tables::{CHUNK, archetypes};
 use crate::{AngularVelocity, Motion, Orientation, Position, Velocity};

@@ -11,7 +11,7 @@ use phys_contact::{Bodies, Coupling, Forces, FreeMotion, States};
 use phys_core::InvalidValue;
 use phys_lanes::prefetch;
 use phys_springs::{NetworkError, Rates};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     ends::{Ends, ends_of},

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hecs::{Archetype, ArchetypeColumn, Component, Entity, World};
 use phys_contact::{Filter, MaterialId, Wrench};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::row::Row;
 use crate::{

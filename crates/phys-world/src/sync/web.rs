@@ -4,7 +4,7 @@ use glam::DVec3;
 use hecs::Entity;
 use phys_contact::{Coupling, Forces, States};
 use phys_springs::{End, Link, Network, NetworkError};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::Spring;
 

@@ -9,7 +9,7 @@ use glam::{DQuat, DVec3};
 use hecs::{Entity, World};
 use phys_collide::{Aabb, ColliderTree, Geometry, Mesh, Surface, SweptBounds};
 use phys_springs::Deformable;
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use self::{crossing::Barrier, wireframe::Wireframe};
 use crate::{Active, Attachment, BodyId, Filter, Orientation, Physics, Position, Shape, SoftId};

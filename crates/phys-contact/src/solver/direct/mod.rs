@@ -10,7 +10,7 @@ mod order;
 mod patch;
 mod spatial;
 
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use self::island::Room;
 pub(super) use self::patch::{Patch, Source};

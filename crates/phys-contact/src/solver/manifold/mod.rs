@@ -20,7 +20,11 @@ pub(super) use self::generate::{Anchor, Recall};
 use self::{
     batch::Batch, boxes::BoxPairs, candidate::Candidates, generate::Generator, passes::Previous,
 };
-use super::{sphere::Workspace, surroundings::Surroundings};
+use super::{
+    pair_spans::{PairSpans, shapes_of},
+    sphere::Workspace,
+    surroundings::Surroundings,
+};
 use crate::{
     bodies::{Bodies, Pair},
     colliders::SubShape,
@@ -116,7 +120,13 @@ impl Manifolds {
 
     /// Looks again at each candidate that needs it, `time` into the collision step. At the start of a collision step,
     /// impulses come from `recall`. The new manifolds then wait for [`Self::start`].
-    pub(super) fn refresh(&mut self, at: &Surroundings, time: f64, recall: Option<Recall>) {
+    pub(super) fn refresh(
+        &mut self,
+        at: &Surroundings,
+        time: f64,
+        recall: Option<Recall>,
+        spans: &mut PairSpans,
+    ) {
         let Self { candidates, boxes, batches, lanes, generator, retiring, .. } = self;
         candidates.gather(at.store);
         for (index, candidate) in candidates.near.iter_mut().enumerate() {
@@ -129,8 +139,10 @@ impl Manifolds {
             }
             let (pair, known) =
                 (generate::in_order(candidate.pair, at.store), generator.new_manifolds.len());
+            let parts = if pair[0] == WORLD { near(&self.parts, pair[1]) } else { &[] };
+            spans.turn_to(|| shapes_of(pair, parts.last().map(|near| near.1), at));
             let slack = match pair {
-                [WORLD, slot] => generator.on_scenery(slot, near(&self.parts, slot), at, time),
+                [WORLD, slot] => generator.on_scenery(slot, parts, at, time),
                 _ => generator.between(pair, at, time),
             };
             let heirs = &mut generator.new_manifolds[known..];
@@ -147,7 +159,6 @@ impl Manifolds {
             if let Some(recall) = recall.filter(|_| !heirs.is_empty()) {
                 recall.manifolds(pair).for_each(|old| old.pass_on(heirs, recall.scale));
             }
-            let parts = if pair[0] == WORLD { near(&self.parts, pair[1]) } else { &[] };
             self.sub_shapes.extend(
                 heirs
                     .iter()
@@ -157,7 +168,11 @@ impl Manifolds {
             (candidate.pair, candidate.lanes) = (pair, first..first + heirs.len() as u32);
             candidate.renew(at.store, slack as f32);
         }
+        if !boxes.suspects.is_empty() {
+            spans.turn_to(|| ["box"; 2]);
+        }
         boxes.sift(&mut candidates.near, at);
+        spans.end();
     }
 
     /// The slots of the manifolds that wait for [`Self::start`].
@@ -174,8 +189,13 @@ impl Manifolds {
         at: &Surroundings,
         recall: Option<Recall>,
         room: &mut Workspace,
+        spans: &mut PairSpans,
     ) {
+        if self.boxes.count() > 0 {
+            spans.turn_to(|| ["box"; 2]);
+        }
         self.boxes.start(&mut self.batches, bodies, window, at, recall, room);
+        spans.end();
         self.start_generated(bodies, window, room);
     }
 

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 use phys_core::{InvalidValue, groups::Groups, shared::Support};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::linkage::Linkage;

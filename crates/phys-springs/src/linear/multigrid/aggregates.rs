@@ -4,7 +4,7 @@
 //! its two coarse nodes are its shift and its turn. One Jacobi step then blurs the aggregates' edges.
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::Site;
 use crate::linear::{

@@ -4,7 +4,7 @@
 //! a colour's bands side by side. That is one serial order, whatever the threads.
 
 use glam::{DMat3, DVec3};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::linear::sparse::{BAND, Row, Sparse};
 

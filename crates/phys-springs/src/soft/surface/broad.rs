@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3A};
 use phys_collide::{ColliderTree, SweptBounds};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use super::{
     narrow::NarrowPhase,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3A};
 use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, f64x8, gather_doubles, prelude::*};
-use rayon::prelude::*;
+use phys_tasks::prelude::*;
 
 use crate::{collider::ColliderState, soft::member::Member};
 

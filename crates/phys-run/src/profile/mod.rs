@@ -1,0 +1,28 @@
+//! Listens to the engine's spans: for the table of stages, the forecast, the owners of memory, and traces.
+
+mod budget;
+mod forecast;
+mod handle;
+mod layer;
+mod report;
+mod span;
+mod stages;
+mod tally;
+mod tape;
+mod trace;
+mod tree;
+mod watch;
+
+pub use self::{
+    forecast::{Forecast, THREADS},
+    handle::Profile,
+    report::{Report, Stage},
+    tally::StepTimes,
+    tape::{StepRange, TraceLevel},
+    trace::Trace,
+};
+pub(crate) use self::{
+    report::by_size,
+    stages::{Driver, STAGES, Spending},
+    trace::is_trace,
+};

@@ -1,0 +1,143 @@
+//! Shares the time of the steps among the tables of a scene.
+//!
+//! In a sampled step, each stage's time is shared by what makes it grow: bodies, contacts or impacts.
+//! Substeps that one table forces on others are charged to that table.
+
+use std::collections::BTreeMap;
+
+use phys_scene::Scene;
+use phys_world::{Asker, BodyId, EmitterId, Part, Reason, Workload};
+
+use crate::{
+    profile::{Driver, Spending},
+    substeps::table_of,
+};
+
+type Shares<'a> = BTreeMap<&'a str, f64>;
+
+#[derive(Debug, Default)]
+pub(super) struct Blame {
+    /// The seconds of each table, and its share of the last sample.
+    tables: BTreeMap<String, [f64; 2]>,
+    /// The seconds of the steps since that sample, itself included.
+    unshared: f64,
+}
+
+impl Blame {
+    /// Adds a step. `spending` is that of a sample, which `scene` has just taken.
+    pub(super) fn add(&mut self, scene: &Scene, seconds: f64, spending: Option<&Spending>) {
+        if let Some(spending) = spending {
+            self.settle();
+            let shares = share_out(scene, spending);
+            let total: f64 = shares.values().sum();
+            self.tables.values_mut().for_each(|[_, share]| *share = 0.0);
+            for (table, own) in shares.into_iter().filter(|_| total > 0.0) {
+                self.tables.entry(table.to_owned()).or_default()[1] = own / total;
+            }
+        }
+        self.unshared += seconds;
+    }
+
+    fn settle(&mut self) {
+        let seconds = std::mem::take(&mut self.unshared);
+        self.tables.values_mut().for_each(|[sum, share]| *sum += *share * seconds);
+    }
+
+    /// The seconds of each table of bodies and each deformable.
+    pub(super) fn seconds(&mut self, scene: &Scene) -> BTreeMap<String, f64> {
+        self.settle();
+        let names = scene.names().chain(scene.softs().map(|(name, _)| name));
+        names
+            .map(|name| (name.to_owned(), self.tables.get(name).map_or(0.0, |own| own[0])))
+            .collect()
+    }
+}
+
+fn share_out<'a>(scene: &'a Scene, spending: &Spending) -> Shares<'a> {
+    let Workload { parts, softs } = scene.physics.workload(&scene.world);
+    let mut shares = Shares::new();
+    for (&soft, seconds) in &spending.softs {
+        let table = softs.get(soft).and_then(|&entity| scene.table_of(entity));
+        table.into_iter().for_each(|table| *shares.entry(table).or_default() += seconds);
+    }
+
+    let mut query = scene.world.query::<(&BodyId, Option<&EmitterId>)>();
+    let (ids, mut by_table) = (query.view(), BTreeMap::<_, BTreeMap<usize, [f64; 3]>>::new());
+    for (group, entity, Part { motion, contacts, impacts, .. }) in parts {
+        let Some((&id, origin)) = ids.get(entity) else { continue };
+        let sums = by_table
+            .entry(group)
+            .or_default()
+            .entry(scene.name_index(id, origin.copied()))
+            .or_default();
+        sums.iter_mut()
+            .zip([motion, contacts, impacts])
+            .for_each(|(sum, own)| *sum += f64::from(own));
+    }
+
+    let setters = setters(scene);
+    for (&(group, driver), &seconds) in
+        spending.bodies.iter().filter(|own| own.0.1 != Driver::Deformables)
+    {
+        let mut seconds = seconds;
+        if let Some(&(table, excess)) = setters.get(&group).filter(|_| driver != Driver::Bodies) {
+            *shares.entry(table).or_default() += excess * seconds;
+            seconds *= 1.0 - excess;
+        }
+        let Some(tables) = by_table.get(&group) else { continue };
+        let total = |column: usize| tables.values().map(|sums| sums[column]).sum::<f64>();
+        let column = match driver {
+            Driver::Contacts => 1,
+            Driver::Impacts => 2,
+            _ => 0,
+        };
+        // With no contacts or impacts, their stages only look the bodies over.
+        let column = if total(column) > 0.0 { column } else { 0 };
+        let each = seconds / total(column);
+        for (&place, sums) in tables.iter().filter(|_| each.is_finite()) {
+            scene
+                .name_at(place)
+                .into_iter()
+                .for_each(|table| *shares.entry(table).or_default() += each * sums[column]);
+        }
+    }
+    shares
+}
+
+/// For each group: the table that asked for its substeps, and the share of them that nothing else needs.
+fn setters(scene: &Scene) -> BTreeMap<Option<usize>, (&str, f64)> {
+    let (mut by_group, mut for_all) = (BTreeMap::<_, BTreeMap<&str, u32>>::new(), BTreeMap::new());
+    let mut typical = None;
+    for demand in scene.physics.demands(&scene.world, scene.dt) {
+        let table = table_of(scene, &demand).filter(|_| demand.asker != Asker::Settings);
+        let tables = match demand.asker {
+            Asker::Entity(entity)
+                if scene.world.satisfies::<&BodyId>(entity) && !demand.is_for_all =>
+            {
+                by_group.entry(scene.physics.group_of(entity)).or_default()
+            }
+            // The typical body stands for many tables, and the settings for none.
+            _ if demand.is_for_all
+                && (table.is_none()
+                    || ![Reason::Spring, Reason::Grains].contains(&demand.reason)) =>
+            {
+                typical = typical.max(Some(demand.substeps));
+                continue;
+            }
+            _ if demand.is_for_all => &mut for_all,
+            _ => continue,
+        };
+        if let Some(table) = table {
+            let most = tables.entry(table).or_default();
+            *most = demand.substeps.max(*most);
+        }
+    }
+    by_group.entry(None).or_default().append(&mut for_all);
+    let setter = |(group, tables): (_, BTreeMap<_, u32>)| {
+        let (&table, &most) = tables.iter().max_by_key(|own| own.1)?;
+        let others = tables.iter().filter(|own| *own.0 != table).map(|own| *own.1);
+        let needed = others.fold(typical.unwrap_or(1), u32::max);
+        Some((group, (table, 1.0 - f64::from(needed.min(most)) / f64::from(most))))
+    };
+    by_group.into_iter().filter_map(setter).collect()
+}

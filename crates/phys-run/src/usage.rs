@@ -1,0 +1,76 @@
+//! What this process has used of the machine.
+
+use std::{collections::BTreeMap, time::Duration};
+
+/// A look at the memory costs a few thousandths of this many seconds.
+pub(crate) const WORTH_A_LOOK: f64 = 4e-3;
+
+/// The most memory that this process has held, in bytes, if the system tells.
+pub fn peak_memory() -> Option<u64> {
+    cfg_select! {
+        // There `getrusage` would count the program that started this one.
+        target_os = "linux" => {
+            let status = std::fs::read_to_string("/proc/self/status").ok()?;
+            let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+            Some(1024 * line.trim().trim_end_matches("kB").trim().parse::<u64>().ok()?)
+        }
+        unix => {
+            use nix::sys::resource::{UsageWho, getrusage};
+            let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+            Some(unit * getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss() as u64)
+        }
+        _ => None,
+    }
+}
+
+/// The processor time of the process, or of the threads of the current pool alone.
+pub(crate) fn processor_time(of_pool: bool) -> Option<Duration> {
+    cfg_select! {
+        unix => {
+            use nix::time::ClockId;
+            let read = |clock: ClockId| clock.now().ok().map(Duration::from);
+            match of_pool {
+                true => rayon::broadcast(|_| read(ClockId::CLOCK_THREAD_CPUTIME_ID)).into_iter().sum(),
+                false => read(ClockId::CLOCK_PROCESS_CPUTIME_ID),
+            }
+        }
+        _ => {
+            _ = of_pool;
+            None
+        }
+    }
+}
+
+/// Who has raised the peak memory, and by how many bytes.
+#[derive(Debug)]
+pub(crate) struct Owners {
+    peak: u64,
+    bytes: BTreeMap<&'static str, u64>,
+}
+
+/// What there is already belongs to the program.
+impl Default for Owners {
+    fn default() -> Self {
+        let mut owners = Self { peak: 0, bytes: BTreeMap::new() };
+        owners.note("program");
+        owners
+    }
+}
+
+impl Owners {
+    /// Gives `owner` what the peak has grown by since the last look.
+    pub(crate) fn note(&mut self, owner: &'static str) {
+        if let Some(peak) = peak_memory().filter(|&peak| peak > self.peak) {
+            *self.bytes.entry(owner).or_default() += peak - std::mem::replace(&mut self.peak, peak);
+        }
+    }
+
+    /// As of the last look.
+    pub(crate) fn peak(&self) -> u64 {
+        self.peak
+    }
+
+    pub(crate) fn owners(&self) -> BTreeMap<String, u64> {
+        self.bytes.iter().map(|(&owner, &bytes)| (owner.to_owned(), bytes)).collect()
+    }
+}
