@@ -73,7 +73,8 @@ impl Requests {
     pub fn lines(&self, width: usize) -> impl Iterator<Item = String> {
         ["set by", "next"].into_iter().zip(&self.0).map(
             move |(label, Request { table, substeps, why })| {
-                format!("{label:<width$}{table} asks for {substeps}: {why}")
+                let why = if *substeps > 1 { format!(": {why}") } else { String::new() };
+                format!("{label:<width$}{table} asks for {substeps}{why}")
             },
         )
     }

@@ -151,7 +151,7 @@ impl Physics {
 }
 
 /// As the solver numbers them: the deformables and then the hair, each in order of id.
-pub(crate) fn softs_in_order(world: &World) -> Vec<Entity> {
+pub fn softs_in_order(world: &World) -> Vec<Entity> {
     let mut query = world.query::<(Entity, &SoftId, Option<&Hair>)>();
     let mut softs: Vec<_> =
         query.iter().map(|(entity, &id, hair)| (hair.is_some(), id, entity)).collect();

@@ -71,7 +71,7 @@ pub use snapshot::stored;
 pub use spring::Spring;
 pub use tangles::Tangle;
 #[doc(hidden)]
-pub use workload::{Part, Workload};
+pub use {demands::softs_in_order, workload::Work};
 
 /// The vector instructions that steps use on this processor, such as `"avx2"`. It is `"off"`
 /// when the environment has `PHYS_SIMD=off`. The choice never changes a result.

@@ -1,57 +1,36 @@
-//! How much of the last step's work was for each body.
+//! Which bodies the work of the last step was for. Internal: no stable API.
 
-use hecs::{Entity, World};
+use hecs::Entity;
 use phys_contact::Party;
 
-use crate::{Physics, demands::softs_in_order, solvers::Method};
+use crate::{Physics, solvers::Method};
 
-/// One body's part in the work of a step. Each figure compares only with the same one of other bodies.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Part {
-    /// In moving it, and in keeping track of it.
-    pub motion: f32,
-    /// In its contacts. Each counts half for either side.
-    pub contacts: f32,
-    /// In its impacts, likewise.
-    pub impacts: f32,
-}
-
-/// What each entity cost in a step. Internal: no stable API.
-#[derive(Debug, Default)]
-pub struct Workload {
-    /// The number of a group that ran apart from the rest, an entity, and its part in that group.
-    /// A wall may have a part in several.
-    pub parts: Vec<(Option<usize>, Entity, Part)>,
-    /// The deformables and the hair, as spans number them.
-    pub softs: Vec<Entity>,
+/// A kind of work. Costs compare only within one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// Moving a body, and keeping track of it.
+    Motion,
+    /// Either side of a contact.
+    Contact,
+    /// Either side of an impact.
+    Impact,
 }
 
 impl Physics {
-    /// The work of the last step. Call it before the world changes.
+    /// Shows `visit` each piece of the last step's work: its [group](Self::group_of), the body or the wall
+    /// that it was for, its kind and its cost. Call it before the world changes.
     #[doc(hidden)]
-    pub fn workload(&self, world: &World) -> Workload {
-        let (mirror, method) = (&self.mirror, self.method());
-        let (mut parts, mut places) = (Vec::new(), vec![usize::MAX; mirror.entities.len()]);
-        mirror.store.for_each_cost(|handle, motion| {
-            places[handle as usize] = parts.len();
-            let entity = mirror.entities[handle as usize];
-            parts.push((self.group_of(entity), entity, Part { motion, ..Part::default() }));
+    pub fn for_each_work(&self, mut visit: impl FnMut(Option<usize>, Entity, Work, f32)) {
+        let mirror = &self.mirror;
+        mirror.store.for_each_cost(|handle, cost| {
+            let body = mirror.entities[handle as usize];
+            visit(self.group_of(body), body, Work::Motion, cost);
         });
 
-        let mut walls = std::collections::BTreeMap::<_, Part>::new();
-        let mut share = |sides: [Option<Entity>; 2], add: &dyn Fn(&mut Part)| {
-            let own = sides.map(|side| {
-                places.get(side?.id() as usize).filter(|&&place| place < parts.len()).copied()
-            });
-            let group = own.iter().flatten().find_map(|&place| parts[place].0);
-            for (side, place) in sides.into_iter().zip(own) {
-                match (place.filter(|&place| parts[place].0 == group), side) {
-                    (Some(place), _) => add(&mut parts[place].2),
-                    (None, Some(wall)) => add(walls.entry((group, wall)).or_default()),
-                    (None, None) => {}
-                }
-            }
+        // A wall is in no group, and its side counts in that of the body.
+        let mut share = |sides: [Option<Entity>; 2], work, cost| {
+            let group = sides.iter().flatten().find_map(|&side| self.group_of(side));
+            sides.into_iter().flatten().for_each(|side| visit(group, side, work, cost));
         };
         let entity = |party| match party {
             Party::Body(handle) => mirror.entities.get(handle as usize).copied(),
@@ -60,25 +39,23 @@ impl Physics {
                 place.ok().map(|place| mirror.obstacles[place].entity)
             }
         };
-        let mut add_contact = |sides: [Party; 2], cost: f32| {
-            share(sides.map(entity), &|part| part.contacts += cost);
-        };
-        match method {
-            Method::Rigid => self.solvers.rigid.for_each_contact(&mirror.store, add_contact),
+        match self.method() {
+            Method::Rigid => self.solvers.rigid.for_each_contact(&mirror.store, |sides, cost| {
+                share(sides.map(entity), Work::Contact, cost);
+            }),
             Method::Grains => self.solvers.grains.for_each_cost(&mirror.store, |handle, cost| {
-                add_contact([Party::Body(handle); 2], cost);
+                share([entity(Party::Body(handle)), None], Work::Contact, cost);
             }),
             Method::Free => {}
         }
         for impact in self.impacts.iter().flatten() {
-            share(impact.entities.map(Some), &|part| part.impacts += 1.0);
+            share(impact.entities.map(Some), Work::Impact, 1.0);
         }
-        parts.extend(walls.into_iter().map(|((group, wall), part)| (group, wall, part)));
-        Workload { parts, softs: softs_in_order(world) }
     }
 
     /// The number of the group that ran a body apart from the rest in the last step, if one did.
     #[doc(hidden)]
+    #[inline]
     pub fn group_of(&self, body: Entity) -> Option<usize> {
         self.solvers.rigid.group_of(&self.mirror.store, body.id())
     }

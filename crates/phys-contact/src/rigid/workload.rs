@@ -33,8 +33,9 @@ pub enum Party {
 
 impl Solver {
     /// The group that ran the body of `handle` apart from the rest, in the last step.
+    #[inline]
     pub fn group_of(&self, bodies: &Bodies, handle: u32) -> Option<usize> {
-        self.partition.group_of(bodies.slot(handle)?)
+        self.partition.groups.first().and_then(|_| self.partition.group_of(bodies.slot(handle)?))
     }
 
     /// The `needs` beyond the base that the last step met, or that [`Self::most_substeps`] would.

@@ -32,7 +32,6 @@ impl Budget {
     pub(super) fn next_depth(&self) -> Depth {
         match () {
             () if self.steps < FIRST_SAMPLES || self.for_tasks >= 0.0 => Depth::Tasks,
-            // The step after a sample stands for the next few, since the sample's own spans slow it.
             () if self.for_stages >= 0.0 => Depth::Stages,
             () => Depth::Step,
         }
@@ -49,6 +48,7 @@ impl Budget {
             Depth::Stages => self.for_stages -= cost,
             Depth::Tasks => {
                 self.charge_sample(cost);
+                // The next step is timed, to stand for those after it: a sample's own spans slow it.
                 self.for_stages = self.for_stages.max(0.0);
             }
         }

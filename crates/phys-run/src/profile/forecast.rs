@@ -46,6 +46,12 @@ impl Forecast {
         Self { work, critical_path: work, times: [work; THREADS.len()] }
     }
 
+    /// The seconds that it took on so many `threads`, given those on the `clock`. On one thread, the
+    /// rest of those went to the spans themselves.
+    pub(super) fn seconds_taken(&self, clock: f64, threads: usize) -> f64 {
+        if threads == 1 { self.work } else { clock }
+    }
+
     /// A region of `tasks`, each of which a larger pool could cut into `parts`.
     pub(super) fn parallel(tasks: &[Self], parts: usize) -> Self {
         let work: f64 = tasks.iter().map(|task| task.work).sum();

@@ -2,6 +2,7 @@
 
 mod budget;
 mod forecast;
+mod frame;
 mod handle;
 mod layer;
 mod report;
@@ -10,7 +11,7 @@ mod stages;
 mod tally;
 mod tape;
 mod trace;
-mod tree;
+mod track;
 mod watch;
 
 pub use self::{

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::forecast::{Forecast, THREADS};
 
+/// A pair of shapes with a smaller share of the step gets no row in the table.
+const LEAST_SHOWN: f64 = 0.005;
+
 /// The time of some work that each step does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -105,9 +108,12 @@ impl fmt::Display for Report {
         )?;
         for stage in &self.stages {
             self.row(stage, formatter)?;
-            for (pair, ms) in
-                by_size(&self.narrow_phase_ms).filter(|_| stage.name == "narrow phase")
-            {
+            let is_shown = |&(pair, ms): &(&str, f64)| {
+                stage.name == "narrow phase"
+                    && pair != "other"
+                    && ms >= LEAST_SHOWN * self.step.mean_ms
+            };
+            for (pair, ms) in by_size(&self.narrow_phase_ms).filter(is_shown) {
                 writeln!(
                     formatter,
                     "  {pair:<15}{ms:>9.3}{:>6.0}%",

@@ -18,8 +18,6 @@ pub(super) struct Span {
     pub(super) id: u64,
     /// The number of its thread, from 0 in order of their first spans.
     pub(super) thread: usize,
-    /// How many spans were open around it on that thread.
-    pub(super) depth: usize,
     /// In nanoseconds since the profile began.
     pub(super) start: u64,
     pub(super) end: u64,
@@ -31,12 +29,16 @@ impl Span {
         1e-9 * self.end.saturating_sub(self.start) as f64
     }
 
-    pub(super) fn field(&self, name: &str) -> Option<&Value> {
+    fn field(&self, name: &str) -> Option<&Value> {
         self.fields.iter().find(|field| field.0 == name).map(|field| &field.1)
     }
 
     pub(super) fn count(&self, name: &str) -> Option<u64> {
         if let Value::Count(count) = self.field(name)? { Some(*count) } else { None }
+    }
+
+    pub(super) fn number(&self, name: &str) -> Option<f64> {
+        if let Value::Number(number) = self.field(name)? { Some(*number) } else { None }
     }
 
     pub(super) fn text(&self, name: &str) -> Option<&str> {

@@ -57,14 +57,13 @@ impl Tally {
     /// Learns how the work of each stage divides, from a step whose tasks were timed on so many `threads`.
     pub(super) fn learn(&mut self, laps: &Laps, threads: usize) {
         for (sums, lap) in self.stages.iter_mut().zip(&laps.stages) {
-            // On one thread, the rest of the time went to the spans themselves.
-            let seconds = if threads == 1 { lap.forecast.work } else { lap.seconds };
+            let seconds = lap.forecast.seconds_taken(lap.seconds, threads);
             sums.rate = (seconds > 0.0).then(|| lap.forecast * (1.0 / seconds)).or(sums.rate);
         }
         let work = laps.stages[NARROW_PHASE].forecast.work;
         self.pairs.values_mut().for_each(|[_, share]| *share = 0.0);
-        for (pair, own) in laps.spending.pairs.iter().filter(|_| work > 0.0) {
-            self.pairs.entry(pair.clone()).or_default()[1] = own / work;
+        for (shapes, own) in laps.pair_work.iter().filter(|_| work > 0.0) {
+            self.pairs.entry(shapes.clone()).or_default()[1] = own / work;
         }
     }
 

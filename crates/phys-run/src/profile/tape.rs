@@ -1,11 +1,10 @@
-//! Which spans a trace shows, and those that wait to be written.
+//! Which steps a trace shows, and its counters.
 
 use std::{ops::RangeInclusive, str::FromStr};
 
 use super::{
     span::Span,
-    stages::{Laps, STAGES, stage_called},
-    tree::Tree,
+    stages::{Laps, STAGES},
 };
 
 /// The name of a counter, its time in nanoseconds, and its value.
@@ -49,17 +48,16 @@ impl FromStr for StepRange {
     }
 }
 
-/// What waits to be written.
+/// What is to be traced, and the readings that wait to be written.
 pub(super) struct Tape {
     level: TraceLevel,
     steps: StepRange,
-    pub(super) spans: Vec<Span>,
     pub(super) readings: Vec<Reading>,
 }
 
 impl Tape {
     pub(super) fn new(level: TraceLevel, steps: StepRange) -> Self {
-        Self { level, steps, spans: Vec::new(), readings: Vec::new() }
+        Self { level, steps, readings: Vec::new() }
     }
 
     /// `None` if the step of this `number` is not traced.
@@ -67,10 +65,10 @@ impl Tape {
         self.steps.0.contains(&number).then_some(self.level)
     }
 
-    /// Copies the spans of `tree`. `step` is the index of the step's own.
-    pub(super) fn add_step(&mut self, tree: &Tree, step: usize, laps: &Laps, memory: u64) {
-        let time = tree.spans[step].start;
-        let substeps = tree.spans[step].count("substeps").map(|count| ("substeps", count));
+    /// Reads the counters of a `step` that has ended. `memory` is in bytes.
+    pub(super) fn add_step(&mut self, step: &Span, laps: &Laps, memory: u64) {
+        let time = step.start;
+        let substeps = step.count("substeps").map(|count| ("substeps", count));
         let of_stages = STAGES.iter().zip(&laps.stages).filter_map(|(stage, lap)| {
             lap.count.map(|(what, count)| {
                 (if stage.0 == "group" { "bodies in groups" } else { what }, count)
@@ -78,25 +76,5 @@ impl Tape {
         });
         let counts = of_stages.chain(substeps).chain([("peak memory, MB", memory / 1_000_000)]);
         self.readings.extend(counts.map(|(name, count)| (name, time, count)));
-
-        let mut pending = vec![(step, "step")];
-        while let Some((index, stage)) = pending.pop() {
-            let span = &tree.spans[index];
-            let is_stage = index == step || stage_called(span.name).is_some();
-            let stage = if is_stage { span.name } else { stage };
-            pending.extend(tree.children(index).map(|child| (child, stage)));
-            match span.name {
-                _ if is_stage => self.spans.push(span.clone()),
-                _ if self.level == TraceLevel::Stages => {}
-                // A worker's track would otherwise not tell what its tasks are for.
-                "task" => {
-                    let fields =
-                        span.fields.iter().filter(|field| field.0 != "region").cloned().collect();
-                    self.spans.push(Span { name: stage, fields, ..span.clone() });
-                }
-                "region" | "pairs" | "island" | "share" => {}
-                _ => self.spans.push(span.clone()),
-            }
-        }
     }
 }

@@ -142,14 +142,13 @@ impl Trace {
 
     fn format(&mut self) -> io::Result<()> {
         let (watch, rank, text) = (&self.profile.0, self.comm.rank(), &mut self.text);
-        let books = &mut *watch.books();
+        let (spans, books) = (watch.take_traced(), &mut *watch.books());
         let Some(tape) = &mut books.tape else { return Ok(()) };
-        watch.collect(&mut tape.spans);
         for (thread, name) in books.thread_names.iter().enumerate().skip(self.named) {
             write!(text, ",\n{}", name_of("thread", rank, thread, name))?;
         }
         self.named = books.thread_names.len();
-        for Span { name, thread, start, end, fields, .. } in tape.spans.drain(..) {
+        for Span { name, thread, start, end, fields, .. } in spans {
             write!(text, ",\n{{\"ph\":\"X\",\"name\":\"{name}\",\"pid\":{rank},\"tid\":{thread}")?;
             phys_disk::number(text, ",\"ts\":", start as f64 / 1e3)?;
             phys_disk::number(text, ",\"dur\":", (end - start) as f64 / 1e3)?;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use phys_scene::Scene;
-use phys_world::{Asker, BodyId, EmitterId, Part, Reason, Workload};
+use phys_world::{Asker, BodyId, EmitterId, Reason, Work, hecs::Entity, softs_in_order};
 
 use crate::{
     profile::{Driver, Spending},
@@ -54,54 +54,64 @@ impl Blame {
 }
 
 fn share_out<'a>(scene: &'a Scene, spending: &Spending) -> Shares<'a> {
-    let Workload { parts, softs } = scene.physics.workload(&scene.world);
     let mut shares = Shares::new();
-    for (&soft, seconds) in &spending.softs {
-        let table = softs.get(soft).and_then(|&entity| scene.table_of(entity));
+    let mut charge = |table: Option<&'a str>, seconds: f64| {
         table.into_iter().for_each(|table| *shares.entry(table).or_default() += seconds);
+    };
+    let softs = softs_in_order(&scene.world);
+    for (&soft, &seconds) in &spending.softs {
+        charge(softs.get(soft).and_then(|&entity| scene.table_of(entity)), seconds);
     }
 
-    let mut query = scene.world.query::<(&BodyId, Option<&EmitterId>)>();
-    let (ids, mut by_table) = (query.view(), BTreeMap::<_, BTreeMap<usize, [f64; 3]>>::new());
-    for (group, entity, Part { motion, contacts, impacts, .. }) in parts {
-        let Some((&id, origin)) = ids.get(entity) else { continue };
-        let sums = by_table
-            .entry(group)
-            .or_default()
-            .entry(scene.name_index(id, origin.copied()))
-            .or_default();
-        sums.iter_mut()
-            .zip([motion, contacts, impacts])
-            .for_each(|(sum, own)| *sum += f64::from(own));
-    }
-
-    let setters = setters(scene);
-    for (&(group, driver), &seconds) in
-        spending.bodies.iter().filter(|own| own.0.1 != Driver::Deformables)
-    {
-        let mut seconds = seconds;
-        if let Some(&(table, excess)) = setters.get(&group).filter(|_| driver != Driver::Bodies) {
-            *shares.entry(table).or_default() += excess * seconds;
-            seconds *= 1.0 - excess;
-        }
-        let Some(tables) = by_table.get(&group) else { continue };
-        let total = |column: usize| tables.values().map(|sums| sums[column]).sum::<f64>();
-        let column = match driver {
-            Driver::Contacts => 1,
-            Driver::Impacts => 2,
-            _ => 0,
+    let (costs, setters) = (costs(scene), setters(scene));
+    for (&(group, driver), &seconds) in &spending.bodies {
+        let work = match driver {
+            Driver::Bodies | Driver::Motion => Work::Motion,
+            Driver::Contacts => Work::Contact,
+            Driver::Impacts => Work::Impact,
+            Driver::Deformables => continue,
         };
+        let (setter, excess) =
+            setters.get(&group).filter(|_| driver != Driver::Bodies).copied().unzip();
+        let excess = seconds * excess.unwrap_or_default();
+        charge(setter, excess);
+
+        let Some(tables) = costs.get(place_of(group)) else { continue };
+        let total = |work: Work| tables.iter().map(|own| own[work as usize]).sum::<f64>();
         // With no contacts or impacts, their stages only look the bodies over.
-        let column = if total(column) > 0.0 { column } else { 0 };
-        let each = seconds / total(column);
-        for (&place, sums) in tables.iter().filter(|_| each.is_finite()) {
-            scene
-                .name_at(place)
-                .into_iter()
-                .for_each(|table| *shares.entry(table).or_default() += each * sums[column]);
+        let work = if total(work) > 0.0 { work } else { Work::Motion };
+        let each = (seconds - excess) / total(work);
+        for (table, own) in tables.iter().enumerate().filter(|_| each.is_finite()) {
+            charge(scene.name_at(table), each * own[work as usize]);
         }
     }
     shares
+}
+
+/// The bodies that are in no group come first.
+fn place_of(group: Option<usize>) -> usize {
+    group.map_or(0, |number| number + 1)
+}
+
+/// The cost of each kind of work, by group and then by the place of a table among the scene's names.
+fn costs(scene: &Scene) -> Vec<Vec<[f64; 3]>> {
+    let mut tables = Vec::new();
+    for (entity, &id, origin) in scene.world.query::<(Entity, &BodyId, Option<&EmitterId>)>().iter()
+    {
+        tables.resize(tables.len().max(entity.id() as usize + 1), u32::MAX);
+        tables[entity.id() as usize] = scene.name_index(id, origin.copied()) as u32;
+    }
+    let (count, mut costs) = (scene.names().count(), Vec::new());
+    scene.physics.for_each_work(|group, entity, work, cost| {
+        if costs.len() <= place_of(group) {
+            costs.resize(place_of(group) + 1, vec![[0.0; 3]; count]);
+        }
+        let table = tables
+            .get(entity.id() as usize)
+            .and_then(|&table| costs[place_of(group)].get_mut(table as usize));
+        table.into_iter().for_each(|own| own[work as usize] += f64::from(cost));
+    });
+    costs
 }
 
 /// For each group: the table that asked for its substeps, and the share of them that nothing else needs.

@@ -71,7 +71,7 @@ impl Clock {
         let owner = match part {
             Part::Load => {
                 self.wall.load += seconds;
-                "scene"
+                "load"
             }
             Part::Output => {
                 self.wall.output += seconds;

@@ -1,7 +1,7 @@
 //! Refuses a scene that would not fit, before its bodies are made.
 
 use super::{Named, flow, lattice, obstacle, simulation::Simulation, soft};
-use crate::{error::Fault, memory::Memory};
+use crate::{error::Fault, fields::Fields, memory::Memory};
 use phys_comm::Communicator;
 
 const MAX_BODIES: f64 = 200e6;
@@ -11,7 +11,12 @@ const BYTES_PER_SOLID: f64 = 4000.0;
 const BYTES_PER_SPRING: f64 = 200.0;
 const BYTES_PER_TRIANGLE: f64 = 300.0;
 const BYTES_PER_POINT: f64 = 400.0;
-const BYTES_PER_HAIR_POINT: f64 = 40.0;
+const BYTES_PER_HAIR_POINT: f64 = 60.0;
+
+/// A point takes this much more if its deformable meets itself, or is implicit. Jelly has more neighbours.
+const BYTES_FOR_SELF_CONTACT: f64 = 700.0;
+const BYTES_FOR_IMPLICIT: f64 = 600.0;
+const BYTES_FOR_IMPLICIT_JELLY: f64 = 4000.0;
 
 /// What the scene asks for so far.
 pub(super) struct Demand {
@@ -54,7 +59,7 @@ impl Demand {
                 let count = obstacle::read_sheet(fields)?.map_or(0, |sheet| sheet.triangle_count());
                 demand.add_triangles(count).map_err(|reason| fields.fault_here(reason))?;
             } else if soft::SOFT_TABLES.contains(kind) {
-                let each = if *kind == "hair" { BYTES_PER_HAIR_POINT } else { BYTES_PER_POINT };
+                let each = bytes_per_point(kind, fields)?;
                 demand
                     .add_bytes(soft::size(kind, fields)? * each)
                     .map_err(|reason| fields.fault_here(reason))?;
@@ -99,4 +104,16 @@ impl Demand {
         self.bytes += bytes;
         self.memory.check("the scene", self.bytes / self.ranks)
     }
+}
+
+fn bytes_per_point(kind: &str, fields: &Fields) -> Result<f64, Fault> {
+    if kind == "hair" {
+        return Ok(BYTES_PER_HAIR_POINT);
+    }
+    let is_implicit = fields.get::<&str>("solver")? == Some("implicit");
+    let extras = [
+        (kind == "cloth" && fields.get("self_collision")?.unwrap_or(true), BYTES_FOR_SELF_CONTACT),
+        (is_implicit, if kind == "jelly" { BYTES_FOR_IMPLICIT_JELLY } else { BYTES_FOR_IMPLICIT }),
+    ];
+    Ok(BYTES_PER_POINT + extras.iter().filter(|extra| extra.0).map(|extra| extra.1).sum::<f64>())
 }
