@@ -1,5 +1,6 @@
 //! Whole scenes against formulas and conservation laws.
 
+mod batch;
 mod blows;
 mod characters;
 mod checkpoint_format;
@@ -30,6 +31,7 @@ mod periodic;
 mod pictures;
 mod plain_hair;
 mod pressure;
+mod profile;
 mod queries;
 mod random;
 mod random_heaps;

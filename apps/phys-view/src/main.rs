@@ -15,10 +15,11 @@ mod window;
 use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use tracing_subscriber::{EnvFilter, filter::filter_fn, prelude::*};
+use phys_run::Profile;
+use tracing_subscriber::{EnvFilter, prelude::*};
 
 use crate::{
-    simulation::{Origin, Runner, Simulation, Stopwatch},
+    simulation::{Origin, Runner, Simulation},
     viewer::{View, Viewer},
 };
 
@@ -64,14 +65,14 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<(), (u8, anyhow::Error)> {
-    let stopwatch = Stopwatch::default();
-    listen(stopwatch.clone());
+    let profile = Profile::default();
+    listen(&profile);
     rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))
         .build_global()
         .map_err(|error| (FAILED, error.into()))?;
     let mut simulation = Origin::find(arguments.scene.as_deref(), arguments.set)
-        .and_then(|origin| Simulation::open(origin, stopwatch))
+        .and_then(|origin| Simulation::open(origin, profile))
         .map_err(|error| (BAD_INPUT, error))?;
     simulation.is_paused = arguments.paused;
 
@@ -83,12 +84,11 @@ fn run(arguments: Arguments) -> Result<(), (u8, anyhow::Error)> {
     window::run(window, viewer, &Runner::start(simulation)).map_err(|error| (FAILED, error))
 }
 
-/// Sends the engine's spans to the stopwatch, and the logs that `RUST_LOG` asks for to stderr.
-fn listen(stopwatch: Stopwatch) {
+/// Sends the engine's spans to the profile, and the logs that `RUST_LOG` asks for to stderr.
+fn listen(profile: &Profile) {
     let logs = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .with_filter(EnvFilter::from_default_env());
-    let stages = stopwatch.with_filter(filter_fn(Stopwatch::times));
-    tracing_subscriber::registry().with(stages).with(logs).init();
+    tracing_subscriber::registry().with(profile.layer()).with(logs).init();
 }

@@ -66,11 +66,13 @@ fn the_portable_path_gives_the_same_bits() {
 #[test]
 fn a_trace_has_the_stages_and_a_track_for_each_worker() {
     let folder = tempfile::tempdir().unwrap();
-    let summary =
-        json(&mut command(folder.path(), "run pile --steps 20 --threads 2 --trace trace.json"));
+    let summary = json(&mut command(
+        folder.path(),
+        "run pile --steps 20 --threads 2 --trace trace.json --trace-level tasks",
+    ));
     let events: Vec<Value> =
         serde_json::from_slice(&fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
-    for stage in summary["stages"].as_object().unwrap().keys() {
+    for stage in summary["stages"].as_object().unwrap().keys().filter(|&stage| stage != "other") {
         assert!(events.iter().any(|event| event["name"] == stage.replace('_', " ")), "{stage}");
     }
     assert_eq!(events.iter().filter(|event| event["name"] == "thread_name").count(), 2);
@@ -171,7 +173,10 @@ fn a_run_writes_the_points_of_each_deformable_and_a_film() {
 #[test]
 fn the_implicit_solver_reports_its_work_its_cuts_and_its_failure() {
     let folder = tempfile::tempdir().unwrap();
-    let summary = json(&mut command(folder.path(), "run beam --steps 2 --trace trace.json"));
+    let summary = json(&mut command(
+        folder.path(),
+        "run beam --steps 2 --trace trace.json --trace-level tasks",
+    ));
     assert!(
         summary["solver_iterations"]["plank"].as_f64() > Some(1.0) && summary["cut_steps"] == 0
     );

@@ -1,5 +1,7 @@
 //! The program, as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod batch;
 mod commands;
 #[cfg(target_os = "linux")]
 mod disk;

@@ -5,10 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use phys_run::Profile;
 use phys_scene::Scene;
 use phys_world::{Energy, Measurements};
-
-use super::stopwatch::{StageTimes, Stopwatch};
 
 /// Times are means over this long, which keeps them still enough to read.
 const LAP: Duration = Duration::from_millis(500);
@@ -19,6 +18,9 @@ const SAMPLES: usize = 600;
 /// Measuring waits this many times as long as it last took, and at least for the pause.
 const MEASURING_REST: u32 = 10;
 const MEASURING_PAUSE: Duration = Duration::from_millis(10);
+
+/// The name of each stage in the order that they first ran, and its seconds.
+type StageTimes = Vec<(&'static str, f64)>;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Readings {
@@ -34,7 +36,7 @@ pub(crate) struct Readings {
 
 pub(super) struct Gauges {
     pub(super) readings: Readings,
-    pub(super) stopwatch: Stopwatch,
+    pub(super) profile: Profile,
     lap: Option<Lap>,
     next_measurement: Instant,
 }
@@ -43,27 +45,35 @@ struct Lap {
     start: Instant,
     steps: u32,
     stepping: Duration,
+    stages: StageTimes,
+}
+
+impl Lap {
+    fn from(start: Instant) -> Self {
+        Self { start, steps: 0, stepping: Duration::ZERO, stages: Vec::new() }
+    }
 }
 
 impl Gauges {
-    pub(super) fn new(stopwatch: Stopwatch) -> Self {
-        Self {
-            readings: Readings::default(),
-            stopwatch,
-            lap: None,
-            next_measurement: Instant::now(),
-        }
+    pub(super) fn new(profile: Profile) -> Self {
+        Self { readings: Readings::default(), profile, lap: None, next_measurement: Instant::now() }
     }
 
     /// Counts a step of `dt` that began at `start`, and has just ended.
     pub(super) fn count_step(&mut self, start: Instant, dt: f64, substeps: u32) {
-        let lap = self.lap.get_or_insert(Lap { start, steps: 0, stepping: Duration::ZERO });
+        let lap = self.lap.get_or_insert(Lap::from(start));
         (lap.steps, lap.stepping) = (lap.steps + 1, lap.stepping + start.elapsed());
+        for (name, seconds) in self.profile.last_step().stages() {
+            match lap.stages.iter_mut().find(|stage| stage.0 == name) {
+                Some(stage) => stage.1 += seconds,
+                None => lap.stages.push((name, seconds)),
+            }
+        }
         self.readings.substeps = substeps;
         if lap.start.elapsed() >= LAP {
             self.readings.pace = f64::from(lap.steps) * dt / lap.start.elapsed().as_secs_f64();
             self.end_lap();
-            self.lap = Some(Lap { start: Instant::now(), steps: 0, stepping: Duration::ZERO });
+            self.lap = Some(Lap::from(Instant::now()));
         }
     }
 
@@ -72,7 +82,7 @@ impl Gauges {
         let Some(lap) = self.lap.take().filter(|lap| lap.steps > 0) else { return };
         let steps = f64::from(lap.steps);
         self.readings.step = lap.stepping.as_secs_f64() / steps;
-        self.readings.stages = self.stopwatch.lap();
+        self.readings.stages = lap.stages;
         self.readings.stages.iter_mut().for_each(|stage| stage.1 /= steps);
     }
 

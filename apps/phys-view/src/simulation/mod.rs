@@ -5,13 +5,13 @@ mod gauges;
 mod hand;
 mod origin;
 mod runner;
-mod stopwatch;
 mod tuning;
 
 use std::time::Instant;
 
 use anyhow::Result;
 use phys_render::Framing;
+use phys_run::Profile;
 use phys_scene::Scene;
 use phys_world::glam::{DQuat, DVec3};
 
@@ -20,7 +20,6 @@ pub(crate) use self::{
     gauges::Readings,
     origin::Origin,
     runner::Runner,
-    stopwatch::Stopwatch,
     tuning::{AIR_DENSITY, Tuning},
 };
 use self::{gauges::Gauges, hand::Hand};
@@ -95,9 +94,9 @@ pub(crate) struct Simulation {
 }
 
 impl Simulation {
-    pub(crate) fn open(mut origin: Origin, stopwatch: Stopwatch) -> Result<Self> {
+    pub(crate) fn open(mut origin: Origin, profile: Profile) -> Result<Self> {
         let mut scene = origin.load()?;
-        let (framing, mut gauges) = (framing_of(&scene), Gauges::new(stopwatch));
+        let (framing, mut gauges) = (framing_of(&scene), Gauges::new(profile));
         gauges.measure(&mut scene);
         Ok(Self {
             studio: Studio::new(&scene.world, &framing),
@@ -221,7 +220,7 @@ impl Simulation {
 
     /// Loads the origin, and says whether it could. If not, the scene that was running runs on.
     fn restart(&mut self, tuning: Option<Tuning>) -> bool {
-        let fresh = match Self::open(self.origin.clone(), self.gauges.stopwatch.clone()) {
+        let fresh = match Self::open(self.origin.clone(), self.gauges.profile.clone()) {
             Ok(fresh) => fresh,
             Err(error) => {
                 self.origin.mark_read();

@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use phys_run::Profile;
 use phys_scene::{Checkpoint, Source};
 
 use super::{BALL, rig::Rig};
-use crate::simulation::{Command, Origin, Simulation, Stopwatch};
+use crate::simulation::{Command, Origin, Simulation};
 
 #[test]
 fn a_bad_save_is_shown_over_the_old_scene_and_a_good_one_loads() {
@@ -40,7 +41,7 @@ fn a_checkpoint_goes_on_from_its_time() {
 fn with_no_scene_it_opens_hair_in_air_and_overrides_still_win() {
     let tuning = |overrides: &[&str]| {
         let origin = Origin::find(None, overrides.iter().map(|&text| text.to_owned()).collect());
-        Simulation::open(origin.unwrap(), Stopwatch::default()).unwrap().report().tuning
+        Simulation::open(origin.unwrap(), Profile::default()).unwrap().report().tuning
     };
     assert!(tuning(&[]).hairs.len() == 1 && tuning(&[]).air_density > 1.0);
     assert_eq!(tuning(&["simulation.air_density=0"]).air_density, 0.0);

@@ -4,6 +4,7 @@ use std::{fs, path::PathBuf};
 
 use egui::{Event, PointerButton, Pos2, RawInput, Rect, Shape, vec2};
 use kiss3d::event::{Action, Key, Modifiers, MouseButton, WindowEvent};
+use phys_run::Profile;
 use phys_world::{
     Orientation, Position,
     glam::{DQuat, DVec3},
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::{
     panels,
-    simulation::{Origin, Simulation, Stopwatch},
+    simulation::{Origin, Simulation},
     viewer::Viewer,
 };
 
@@ -37,7 +38,7 @@ pub(super) fn open(scene: &str) -> (Simulation, TempDir) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("scene.toml");
     fs::write(&path, format!("[simulation]\nduration = 0.5\n{scene}")).unwrap();
-    (Simulation::open(Origin::file(path), Stopwatch::default()).unwrap(), folder)
+    (Simulation::open(Origin::file(path), Profile::default()).unwrap(), folder)
 }
 
 impl Rig {

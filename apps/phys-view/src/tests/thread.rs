@@ -5,10 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use phys_run::Profile;
 use tracing_subscriber::prelude::*;
 
 use super::{BALL, rig};
-use crate::simulation::{Command, Origin, Report, Runner, Simulation, Stopwatch};
+use crate::simulation::{Command, Origin, Report, Runner, Simulation};
 
 fn wait_for(runner: &Runner, is_it: impl Fn(&Report) -> bool) -> Report {
     let deadline = Instant::now() + Duration::from_secs(60);
@@ -37,10 +38,10 @@ fn it_steps_by_itself_no_faster_than_the_clock_and_obeys() {
 
 #[test]
 fn a_step_is_timed_by_its_stages() {
-    let stopwatch = Stopwatch::default();
-    tracing_subscriber::registry().with(stopwatch.clone()).init();
+    let profile = Profile::default();
+    tracing_subscriber::registry().with(profile.layer()).init();
     let origin = Origin::find(Some("cradle".as_ref()), Vec::new()).unwrap();
-    let mut simulation = Simulation::open(origin, stopwatch).unwrap();
+    let mut simulation = Simulation::open(origin, profile).unwrap();
     simulation.obey(Command::Step);
     let readings = simulation.report().readings;
     assert!(readings.step > 0.0 && readings.energies.len() == 2);

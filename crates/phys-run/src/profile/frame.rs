@@ -96,3 +96,36 @@ impl Frame {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(name: &'static str, start: u64, end: u64) -> Frame {
+        Frame::new(Span { name, id: 1, thread: 0, start, end, fields: Default::default() })
+    }
+
+    #[test]
+    fn a_few_bursts_stand_for_a_million_regions() {
+        // In each turn of 4 ms, a region of three tasks follows 1 ms of serial work.
+        const MS: u64 = 1_000_000;
+        let (turns, mut timed) = (1_000_000, 0);
+        let mut stage = frame("dem", 0, 4 * MS * turns);
+        for start in (0..turns).map(|turn| (4 * turn + 1) * MS) {
+            if stage.admits_region(|| start) {
+                stage.interrupt(start, true);
+                let forecast = Forecast::parallel(&[Forecast::serial(1e-3); 3], 1);
+                stage.absorb(
+                    &frame("region", start, start + 3 * MS),
+                    start + 3 * MS,
+                    Some(forecast),
+                );
+                timed += 1;
+            }
+        }
+        stage.interrupt(stage.span.end, false);
+        let forecast = stage.forecast(1);
+        assert!(timed < 600 && (forecast.work / 4e3 - 1.0).abs() < 1e-9);
+        assert!((forecast.serial_share() - 0.5).abs() < 0.015, "{forecast:?}");
+    }
+}

@@ -151,3 +151,44 @@ fn setters(scene: &Scene) -> BTreeMap<Option<usize>, (&str, f64)> {
     };
     by_group.into_iter().filter_map(setter).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use phys_scene::Source;
+
+    use super::*;
+
+    /// The shares of a second of contact work, after a step of two rows of balls on a floor and `more`.
+    fn shares(more: &str) -> (u32, BTreeMap<String, f64>) {
+        let text = format!(
+            "simulation = {{ duration = 1, dt = 0.001 }}
+            plane.floor.normal = [0, 1, 0]
+            lattice.few = {{ sphere = 0.5, counts = [2, 1, 1], spacing = 2, origin = [0, 0.5, 0] }}
+            lattice.many = {{ sphere = 0.5, counts = [8, 1, 1], spacing = 2, origin = [0, 0.5, 4] }}
+            {more}"
+        );
+        let mut scene = Source::parse("test", &text).unwrap().build().unwrap();
+        let (substeps, mut blame) = (scene.step().unwrap().substeps, Blame::default());
+        let spending =
+            Spending { bodies: [((None, Driver::Contacts), 0.25)].into(), ..Spending::default() };
+        blame.add(&scene, 0.25, Some(&spending));
+        blame.add(&scene, 0.75, None);
+        (substeps, blame.seconds(&scene))
+    }
+
+    #[test]
+    fn each_side_of_a_contact_pays_half() {
+        let (_, shares) = shares("");
+        for (table, share) in [("floor", 0.5), ("few", 0.1), ("many", 0.4)] {
+            assert!((shares[table] - share).abs() < 1e-9, "{shares:?}");
+        }
+    }
+
+    #[test]
+    fn substeps_are_charged_to_whoever_forces_them_on_the_rest() {
+        let (substeps, shares) = shares("body.speck = { sphere = 1e-7, position = [0, 9, 0] }");
+        let own = 1.0 / f64::from(substeps);
+        assert!(substeps > 10 && (shares["speck"] - (1.0 - own)).abs() < 1e-9, "{shares:?}");
+        assert!((shares["many"] - 0.4 * own).abs() < 1e-9);
+    }
+}
