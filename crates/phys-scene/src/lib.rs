@@ -18,6 +18,7 @@ mod scene;
 mod schema;
 mod source;
 mod table;
+mod view;
 
 pub use builtin::BuiltIn;
 pub use checkpoint::Checkpoint;
@@ -30,6 +31,7 @@ pub use phys_world;
 pub use scene::{Group, Scene};
 pub use schema::schema;
 pub use source::Source;
+pub use view::{ColourBy, View};
 
 /// The version of the scene format that this crate reads and writes.
 pub const FORMAT: u32 = 1;

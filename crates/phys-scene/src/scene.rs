@@ -2,11 +2,14 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use phys_core::tolerance;
+use phys_core::{check, tolerance};
 use phys_world::{
     BodyId, Emission, EmitterId, Physics, Removal, SoftId, StepError, StepReport,
+    glam::DVec3,
     hecs::{Entity, World},
 };
+
+use crate::View;
 
 /// A name is part of file names, which are limited too.
 pub(crate) const LONGEST_NAME: usize = 128;
@@ -35,6 +38,8 @@ pub struct Scene {
     pub dt: f64,
     /// The length of the run, in seconds.
     pub duration: f64,
+    /// How pictures and the viewer show it.
+    pub view: View,
     /// The step and the time that steps of `dt` count from. They are zero unless `dt` has changed.
     pub(crate) origin: (u64, f64),
     pub(crate) groups: Vec<Group>,
@@ -137,6 +142,12 @@ impl Scene {
                     + origin.map_or(self.emitters.len(), |origin| origin.get() as usize)
             }
         }
+    }
+
+    /// The unit vector that is up in pictures: the view's, or else against gravity, or else +y.
+    pub fn up(&self) -> DVec3 {
+        let up = self.view.up.unwrap_or(DVec3::ZERO - self.physics.settings.gravity);
+        check::direction("up", up).unwrap_or(DVec3::Y)
     }
 
     /// The name of the contact model, as a scene file spells it.

@@ -26,7 +26,7 @@ use toml::Table;
 use self::{limit::Demand, material::Palette, simulation::Simulation};
 pub(crate) use self::{link::split_reference, simulation::MAX_STEPS};
 use crate::{
-    FORMAT, Group, Scene, error::Fault, fields::Fields, file::Reader, keys, ranks,
+    FORMAT, Group, Scene, View, error::Fault, fields::Fields, file::Reader, keys, ranks,
     scene::check_name,
 };
 
@@ -59,12 +59,13 @@ struct Named<'a> {
 pub(crate) struct Rules {
     pub(crate) simulation: Simulation,
     pub(crate) materials: Materials,
+    pub(crate) view: View,
 }
 
 pub(crate) fn rules(root: &Table, order: &[[String; 2]]) -> Result<Rules, Fault> {
     let (root, mut materials) = (Fields::root(root), Materials::default());
     Palette::read(&named_tables(&root, order)?, &mut materials)?;
-    Ok(Rules { simulation: simulation::read(&root)?, materials })
+    Ok(Rules { simulation: simulation::read(&root)?, materials, view: View::read(&root)? })
 }
 
 pub(crate) fn scene(
@@ -82,6 +83,7 @@ pub(crate) fn scene(
     root.allow(&[keys::FORMAT_KEY, keys::SINGLE_TABLES, keys::NAMED_TABLES])?;
     let tables = named_tables(&root, order)?;
     let simulation = simulation::read(&root)?;
+    let view = View::read(&root)?;
     if !comm.is_alone() {
         check_shareable(&root, &tables, simulation.settings.contact)?;
     }
@@ -139,6 +141,7 @@ pub(crate) fn scene(
         physics,
         dt: simulation.dt,
         duration: simulation.duration,
+        view,
         origin: (0, 0.0),
         groups,
         softs,

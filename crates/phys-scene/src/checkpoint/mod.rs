@@ -179,9 +179,10 @@ impl Checkpoint {
         let stored = StoredScene::take(&mut head);
         let Opened { world, physics, is_exact } =
             stored::open(head, pages).map_err(io::Error::other)?;
-        let scene = stored.build(world, physics).map_err(|error| damaged(&error))?;
         let mut source = Source::parse("the checkpoint's scene", &stored.text)
             .map_err(|error| damaged(&error))?;
+        let view = source.view().map_err(|error| damaged(&error))?;
+        let scene = stored.build(world, physics, view).map_err(|error| damaged(&error))?;
         source.spell_out_self_collision(&scene);
         Ok(Self { scene, source, notes: stored.notes, is_exact })
     }
@@ -200,7 +201,7 @@ impl Checkpoint {
     }
 
     /// Applies overrides as [`Source::set`] does, all or none. Only what makes nothing can change:
-    /// `[simulation]` but for its seed, `[contact]`, and a material but for its density.
+    /// `[simulation]` but for its seed, `[contact]`, `[view]`, and a material but for its density.
     pub fn set(
         &mut self,
         assignments: impl IntoIterator<Item = impl AsRef<str>>,
@@ -218,10 +219,11 @@ impl Checkpoint {
                         "friction" | "restitution" | "rolling_friction" | "young" | "poisson"
                     ]
                     | ["pair", _, ..]
+                    | ["view", ..]
             ) || path == ["simulation", "seed"]
             {
                 return Err(SceneError::new(format!(
-                    "cannot set {}: what the scene made is already in motion. Only the keys of [simulation] but the seed, those of [contact], and those of a material but the density can change",
+                    "cannot set {}: what the scene made is already in motion. Only the keys of [simulation] but the seed, those of [contact] and [view], and those of a material but the density can change",
                     quote(assignment.as_ref())
                 )));
             }
@@ -247,6 +249,9 @@ impl Checkpoint {
         }
         if before.materials != after.materials {
             *scene.physics.materials_mut() = after.materials;
+        }
+        if before.view != after.view {
+            scene.view = after.view;
         }
         self.source = source;
         Ok(())

@@ -10,7 +10,7 @@ use phys_world::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Group, Scene, Source, build::MAX_STEPS, scene::check_name};
+use crate::{Group, Scene, Source, View, build::MAX_STEPS, scene::check_name};
 
 const SOURCE: Tag = Tag::state("source");
 const NOTES: Tag = Tag::state("notes");
@@ -80,7 +80,12 @@ impl StoredScene {
         }
     }
 
-    pub(super) fn build(&self, world: World, physics: Physics) -> Result<Scene, Box<dyn Error>> {
+    pub(super) fn build(
+        &self,
+        world: World,
+        physics: Physics,
+        view: View,
+    ) -> Result<Scene, Box<dyn Error>> {
         let Timing { dt, duration, origin_step, origin_time } = self.timing;
         check::within("dt", dt, check::DURATION)?;
         check::non_negative("time", origin_time)?;
@@ -93,6 +98,7 @@ impl StoredScene {
             physics,
             dt,
             duration,
+            view,
             origin: (origin_step, origin_time),
             emitters: self.emitters.clone(),
             sinks: self.sinks.clone(),

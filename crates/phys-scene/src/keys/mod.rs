@@ -13,11 +13,12 @@ mod flow;
 mod hair;
 mod rigid;
 mod soft;
+mod view;
 
 use phys_world::{AngularTime, ContactModel, Integrator};
 
 use self::Kind::*;
-pub(crate) use self::{flow::*, hair::*, rigid::*, soft::*};
+pub(crate) use self::{flow::*, hair::*, rigid::*, soft::*, view::*};
 
 pub(crate) struct Key {
     pub(crate) name: &'static str,
@@ -61,6 +62,7 @@ pub(crate) const SINGLE_TABLES: &[Key] = keys! {
     "simulation" required: Table(SIMULATION), "Time, gravity and the air";
     "contact": Table(CONTACT), "How bodies meet";
     "periodic": Table(PERIODIC), "The axes along which space repeats";
+    "view": Table(VIEW), "How pictures and the viewer show the scene";
 };
 
 /// Each holds tables by name.

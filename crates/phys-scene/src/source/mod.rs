@@ -15,8 +15,9 @@ use phys_world::Deformable;
 use toml::{Table, Value, de::DeTable};
 
 use crate::{
-    FORMAT, Scene, SceneError, build,
+    FORMAT, Scene, SceneError, View, build,
     error::{printable, quote},
+    fields::Fields,
     file, keys, ranks,
 };
 
@@ -164,6 +165,10 @@ impl Source {
     /// Reads only what may change in the middle of a run.
     pub(crate) fn rules(&self) -> Result<build::Rules, SceneError> {
         build::rules(&self.root, &self.order).map_err(|fault| self.explain(&fault))
+    }
+
+    pub(crate) fn view(&self) -> Result<View, SceneError> {
+        View::read(&Fields::root(&self.root)).map_err(|fault| self.explain(&fault))
     }
 
     /// Writes the key in where it is off in `scene`. Left out, it meant that in the first release.
