@@ -1,9 +1,16 @@
 //! A point of view.
 
-use phys_world::glam::{DQuat, DVec2, DVec3};
+use glam::{DMat3, DQuat, DVec2, DVec3};
 
 /// A drag from the bottom of the picture to its top turns the scene by this angle.
 const TURN_PER_HEIGHT: f64 = std::f64::consts::PI;
+
+/// In radians: a new camera is this far round from +z, and looks this far down.
+const YAW: f64 = 0.45;
+const PITCH: f64 = -0.4;
+
+/// A line of sight whose angle with the vertical has a smaller sine has no heading of its own.
+const VERTICAL: f64 = 1e-9;
 
 /// A camera that looks at `target` from `distance` away.
 ///
@@ -20,13 +27,46 @@ pub struct Camera {
     pub distance: f64,
     /// The angle from the top of the picture to its bottom, in radians.
     pub field_of_view: f64,
+    /// The unit vector that is up in the world. The camera orbits about it, and light comes from it.
+    pub up: DVec3,
 }
 
 impl Camera {
     /// Looks down on `target` from a little to one side.
     pub fn new(target: DVec3, distance: f64) -> Self {
-        let orientation = DQuat::from_rotation_y(0.45) * DQuat::from_rotation_x(-0.4);
-        Self { target, orientation, distance, field_of_view: 0.5 }
+        Self::upright(target, distance, DVec3::Y)
+    }
+
+    /// [`Self::new`], in a world where the unit vector `up` is up.
+    pub fn upright(target: DVec3, distance: f64, up: DVec3) -> Self {
+        let level = Self { target, orientation: DQuat::IDENTITY, distance, field_of_view: 0.5, up };
+        level.turned(YAW, PITCH)
+    }
+
+    /// The same camera, `yaw` radians round its target and looking `pitch` above the horizon. With
+    /// both zero and y up, it looks along -z.
+    pub fn turned(self, yaw: f64, pitch: f64) -> Self {
+        let turn = DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(pitch);
+        Self { orientation: self.level() * turn, ..self }
+    }
+
+    /// The same camera with a level horizon, moved round its target to the side of the unit vector `back`.
+    pub(crate) fn seen_from(self, back: DVec3) -> Self {
+        let right = self.up.cross(back);
+        let right = if right.length() > VERTICAL { right } else { self.level() * DVec3::X };
+        let right = right.reject_from_normalized(back).normalize();
+        let axes = DMat3::from_cols(right, back.cross(right), back);
+        Self { orientation: DQuat::from_mat3(&axes).normalize(), ..self }
+    }
+
+    /// How far round its target it is, as [`Self::turned`] takes it.
+    pub(crate) fn yaw(&self) -> f64 {
+        let right = self.level().conjugate() * self.orientation * DVec3::X;
+        (-right.z).atan2(right.x)
+    }
+
+    fn level(&self) -> DQuat {
+        DQuat::from_rotation_arc(DVec3::Y, self.up)
     }
 
     /// Where the camera is.
@@ -37,9 +77,10 @@ impl Camera {
     /// Goes round the target, so that the near side of the scene follows `drag`. The horizon stays
     /// level, and the poles do not stop it.
     pub fn orbit(&mut self, drag: DVec2) {
-        let (turn, upright) = (drag * TURN_PER_HEIGHT, (self.orientation * DVec3::Y).y.signum());
-        let (yaw, pitch) =
-            (DQuat::from_rotation_y(-turn.x * upright), DQuat::from_rotation_x(turn.y));
+        let turn = drag * TURN_PER_HEIGHT;
+        let upright = (self.orientation * DVec3::Y).dot(self.up).signum();
+        let yaw = DQuat::from_scaled_axis(self.up * (-turn.x * upright));
+        let pitch = DQuat::from_rotation_x(turn.y);
         self.orientation = (yaw * self.orientation * pitch).normalize();
     }
 
@@ -69,63 +110,7 @@ impl Camera {
     }
 
     /// Of the picture, at a depth of one.
-    fn height(&self) -> f64 {
+    pub(crate) fn height(&self) -> f64 {
         2.0 * (0.5 * self.field_of_view).tan()
-    }
-}
-
-/// A camera with a grid of pixels. Depth is distance along the line of sight.
-#[derive(Clone, Copy)]
-pub(crate) struct View {
-    pub(crate) eye: DVec3,
-    pub(crate) size: [usize; 2],
-    /// In pixels.
-    pub(crate) focal_length: f64,
-    right: DVec3,
-    down: DVec3,
-    forward: DVec3,
-}
-
-impl View {
-    pub(crate) fn new(camera: &Camera, size: [usize; 2]) -> Self {
-        Self {
-            eye: camera.eye(),
-            size,
-            focal_length: size[1] as f64 / camera.height(),
-            right: camera.orientation * DVec3::X,
-            down: camera.orientation * DVec3::NEG_Y,
-            forward: camera.orientation * DVec3::NEG_Z,
-        }
-    }
-
-    /// From the eye through a pixel's centre, to a depth of one.
-    #[inline]
-    pub(crate) fn ray(&self, x: usize, y: usize) -> DVec3 {
-        let offset = (DVec2::new(x as f64, y as f64) + 0.5 - self.middle()) / self.focal_length;
-        self.forward + self.right * offset.x + self.down * offset.y
-    }
-
-    /// A point's place in pixels, and its depth.
-    #[inline]
-    pub(crate) fn project(&self, point: DVec3) -> (DVec2, f64) {
-        let offset = point - self.eye;
-        let depth = offset.dot(self.forward);
-        (
-            DVec2::new(offset.dot(self.right), offset.dot(self.down)) * (self.focal_length / depth)
-                + self.middle(),
-            depth,
-        )
-    }
-
-    /// A point's offset from the eye: to the right, down and forward.
-    #[inline]
-    pub(crate) fn local(&self, point: DVec3) -> DVec3 {
-        DVec3::from_array(
-            [self.right, self.down, self.forward].map(|axis| (point - self.eye).dot(axis)),
-        )
-    }
-
-    fn middle(&self) -> DVec2 {
-        DVec2::new(self.size[0] as f64, self.size[1] as f64) * 0.5
     }
 }

@@ -1,6 +1,6 @@
 //! The face that is painted on a head of hair. It looks along z.
 
-use phys_world::glam::DVec3;
+use glam::DVec3;
 
 const SKIN: DVec3 = DVec3::new(0.8, 0.55, 0.4);
 const LIPS: DVec3 = DVec3::new(0.35, 0.08, 0.07);

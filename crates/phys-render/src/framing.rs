@@ -1,117 +1,148 @@
-//! Finds a camera that shows the whole scene.
+//! Finds a camera that shows what moves.
 
-use phys_world::{glam::DVec3, hecs::World};
+use glam::DVec3;
+use phys_scene::{Scene, View};
+use phys_world::hecs::World;
 
-use crate::{Camera, stage::Stage};
+use crate::{Camera, bounds::Bounds, stage::Stage};
 
 const MARGIN: f64 = 1.08;
 
-/// The outermost bodies, up to this share at each end of each axis, may be strays.
-const STRAY_SHARE: usize = 100;
+/// Something that does not move is framed if the frame then stays within this many sizes of what does.
+const COMPARABLE: f64 = 2.5;
 
-/// A stray is left out of the picture once it is this many widths of the rest away.
-const STRAY_WIDTHS: f64 = 2.0;
+/// The empty top of a container is worth less than that.
+const HEADROOM: f64 = 1.25;
 
 /// The box that a picture should show. It only grows, which keeps a film's camera calm.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Framing {
-    bounds: Option<(DVec3, DVec3)>,
+    bounds: Option<Bounds>,
 }
 
 impl Framing {
     /// Starts from a box, as [`Self::bounds`] gave it.
     pub fn around((min, max): (DVec3, DVec3)) -> Self {
-        let mut framing = Self::default();
-        [min, max].into_iter().for_each(|corner| framing.hold(corner));
-        framing
+        Self { bounds: Some(Bounds::of([min, max])).filter(|bounds| !bounds.is_empty()) }
     }
 
-    /// Grows to hold the bodies, springs, rods, deformables, meshes and containers of `world`, and its floor.
+    /// Grows to hold what moves in `world`, but for a few strays. If it held nothing, it also takes
+    /// the fixed things of a comparable size, or all of them if nothing moves.
     pub fn include(&mut self, world: &World) {
-        self.include_stage(&Stage::of(world));
+        self.include_stage(&Stage::of(world, None), DVec3::Y);
     }
 
-    pub(crate) fn include_stage(&mut self, stage: &Stage) {
-        let (low, high) = bulk(stage);
-        let in_bulk = |point: DVec3| point.cmpge(low).all() && point.cmple(high).all();
-        for body in stage.bodies.iter().filter(|body| in_bulk(body.centre)) {
-            let placed = body.solid.map(|solid| solid.at(body.centre, body.orientation));
-            let reach = placed.map_or(DVec3::splat(body.radius), |placed| placed.half_extents());
-            self.hold(body.centre - reach);
-            self.hold(body.centre + reach);
-        }
-        stage.lines.iter().flatten().filter(|&&end| in_bulk(end)).for_each(|&end| self.hold(end));
-        let strands = stage
-            .ropes
-            .iter()
-            .chain(&stage.hairs)
-            .map(|strand| strand.ends[1])
-            .chain(stage.ropes.iter().map(|rope| rope.ends[0]));
-        strands
-            .chain(stage.facets.iter().flat_map(|facet| facet.corners))
-            .for_each(|point| self.hold(point));
-        stage.triangles.iter().flatten().for_each(|&corner| self.hold(corner));
-        for room in stage.rooms.iter().filter(|room| room.len() > 1) {
-            room.iter().for_each(|plane| self.hold(plane.point()));
-        }
-        let middle = self.middle();
-        for room in stage.rooms.iter().filter(|room| room.len() == 1) {
-            self.hold(middle - room[0].normal() * room[0].proximity(middle).distance);
-        }
+    /// [`Self::include`], with the boxes of the scene's emitters, and its own way up.
+    pub fn include_scene(&mut self, scene: &Scene) {
+        self.include_stage(&Stage::of(&scene.world, None).with_emitters(scene), scene.up());
+    }
+
+    pub(crate) fn include_stage(&mut self, stage: &Stage, up: DVec3) {
+        let bodies: Vec<_> = stage.moving_bodies().collect();
+        let links = Bounds::of(stage.links.iter().flatten().copied());
+        let moving = [stage.soft_bounds, stage.driven_bounds, links]
+            .into_iter()
+            .fold(Bounds::of_bulk(&bodies), Bounds::join);
+        // Scenery that came into the frame in the middle of a film would make the camera jump.
+        let bounds = match self.bounds {
+            Some(bounds) => bounds.join(moving),
+            None => with_scenery(moving, stage, up),
+        };
+        self.bounds = Some(bounds).filter(|bounds| !bounds.is_empty());
     }
 
     /// The nearest camera that sees all of the box, in a picture `aspect` times as wide as high.
     pub fn camera(&self, aspect: f64) -> Camera {
-        self.fit(Camera::new(DVec3::ZERO, 0.0), aspect)
+        self.camera_for(&View::default(), DVec3::Y, aspect)
     }
 
-    /// Moves `camera` without turning it.
-    pub(crate) fn fit(&self, camera: Camera, aspect: f64) -> Camera {
-        let (min, max) = self.bounds();
-        let slope = (0.5 * camera.field_of_view).tan() / MARGIN;
-        let needed = |corner: usize| {
-            let signs =
-                DVec3::from_array([1, 2, 4].map(|bit| if corner & bit == 0 { -0.5 } else { 0.5 }));
-            let seen = camera.orientation.conjugate() * ((max - min) * signs);
-            seen.z + (seen.x.abs() / aspect).max(seen.y.abs()) / slope
-        };
-        Camera {
-            target: self.middle(),
-            distance: (0..8).map(needed).fold(f64::MIN_POSITIVE, f64::max),
-            ..camera
+    /// [`Self::camera`], but for what `view` chooses. The unit vector `up` is up.
+    pub fn camera_for(&self, view: &View, up: DVec3, aspect: f64) -> Camera {
+        let bounds = self.shown();
+        let mut camera = Camera::upright(view.target.unwrap_or(bounds.middle()), 0.0, up);
+        camera.field_of_view = view.field_of_view.unwrap_or(camera.field_of_view);
+        if let Some(slice) = view.slice {
+            camera = camera.seen_from(slice.normal());
+        }
+        let camera = fit(camera, bounds, aspect);
+        let Some(eye) = view.eye else { return camera };
+        match (eye - camera.target).try_normalize() {
+            Some(back) => {
+                Camera { distance: eye.distance(camera.target), ..camera.seen_from(back) }
+            }
+            // From the very middle, any way is as good as another.
+            None => Camera { target: camera.target + (eye - camera.eye()), ..camera },
         }
     }
 
     /// The lowest and the highest corner.
     pub fn bounds(&self) -> (DVec3, DVec3) {
-        self.bounds.unwrap_or((DVec3::NEG_ONE, DVec3::ONE))
+        (self.shown().min, self.shown().max)
     }
 
-    fn middle(&self) -> DVec3 {
-        self.bounds().0.midpoint(self.bounds().1)
+    /// [`Self::bounds`], unless it has held nothing.
+    pub(crate) fn held(&self) -> Option<(DVec3, DVec3)> {
+        self.bounds.map(|_| self.bounds())
     }
 
-    fn hold(&mut self, point: DVec3) {
-        if point.is_finite() {
-            self.bounds = Some(
-                self.bounds.map_or((point, point), |(min, max)| (min.min(point), max.max(point))),
-            );
-        }
+    fn shown(&self) -> Bounds {
+        self.bounds.unwrap_or(Bounds::about(DVec3::ZERO, DVec3::ONE))
     }
 }
 
-/// The region outside which a body is a stray.
-fn bulk(stage: &Stage) -> (DVec3, DVec3) {
-    let strays = stage.bodies.len() / STRAY_SHARE;
-    if strays == 0 {
-        return (DVec3::NEG_INFINITY, DVec3::INFINITY);
+/// Moves `camera` along its line of sight, to the nearest place from which it sees all of `bounds`.
+pub(crate) fn fit(camera: Camera, bounds: Bounds, aspect: f64) -> Camera {
+    let slope = 0.5 * camera.height() / MARGIN;
+    let needed = bounds.corners().map(|corner| {
+        let seen = camera.orientation.conjugate() * (corner - camera.target);
+        seen.z + (seen.x.abs() / aspect).max(seen.y.abs()) / slope
+    });
+    let distance = needed.into_iter().fold(0.0, f64::max);
+    // A lone point has no size to fit.
+    Camera { distance: if distance > 0.0 { distance } else { 1.0 }, ..camera }
+}
+
+fn with_scenery(moving: Bounds, stage: &Stage, up: DVec3) -> Bounds {
+    let mut fixed: Vec<_> =
+        stage.fixed_meshes.iter().copied().chain([stage.fixed_bounds()]).collect();
+    fixed.retain(|bounds| !bounds.is_empty());
+    fixed.sort_by(|a, b| a.diagonal().total_cmp(&b.diagonal()));
+    if moving.is_empty() {
+        return fixed
+            .into_iter()
+            .chain(stage.containers.iter().copied())
+            .fold(moving, Bounds::join);
     }
-    let (mut low, mut high) = (DVec3::ZERO, DVec3::ZERO);
-    for axis in 0..3 {
-        let mut values: Vec<_> = stage.bodies.iter().map(|body| body.centre[axis]).collect();
-        low[axis] = *values.select_nth_unstable_by(strays, f64::total_cmp).1;
-        high[axis] = *values.select_nth_unstable_by(strays, |a, b| b.total_cmp(a)).1;
+
+    let mut frame = moving;
+    let mut take = |part: Bounds, sizes: f64| {
+        let fits = frame.join(part).diagonal() <= sizes * moving.diagonal();
+        if fits {
+            frame = frame.join(part);
+        }
+        fits
+    };
+    let middle = moving.middle();
+    // Of what is too large, the nearest point still shows where things will land.
+    let nearest = |part: Bounds| Bounds::of([middle.max(part.min).min(part.max)]);
+    for &container in &stage.containers {
+        let _ = take(container, HEADROOM) || take(floor(container, up), COMPARABLE);
     }
-    let reach = STRAY_WIDTHS * (high - low).max_element();
-    (low - reach, high + reach)
+    for part in fixed {
+        let _ = take(part, COMPARABLE) || take(nearest(part), COMPARABLE);
+    }
+    for wall in
+        stage.walls.iter().filter(|wall| wall.corners.is_none() || wall.normal.dot(up) > 0.5)
+    {
+        take(Bounds::of([middle - wall.normal * wall.normal.dot(middle - wall.point)]), COMPARABLE);
+    }
+    frame
+}
+
+/// The face of a box that is most nearly its lowest.
+fn floor(mut bounds: Bounds, up: DVec3) -> Bounds {
+    let axis = up.abs().max_position();
+    let level = if up[axis] > 0.0 { bounds.min[axis] } else { bounds.max[axis] };
+    (bounds.min[axis], bounds.max[axis]) = (level, level);
+    bounds
 }

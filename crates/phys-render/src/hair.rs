@@ -1,10 +1,8 @@
 //! Light on hair: highlights along the strand, and the shade of other strands.
 
-use phys_world::glam::DVec3;
+use glam::DVec3;
 
-use crate::{camera::View, stage::Strand};
-
-const BROWN: DVec3 = DVec3::new(0.2, 0.065, 0.018);
+use crate::{lens::Lens, stage::Strand};
 
 /// The grid of shade has this many cells along its longest side.
 const CELLS: f64 = 96.0;
@@ -13,12 +11,15 @@ const CELLS: f64 = 96.0;
 const ABSORPTION: f64 = 0.55;
 
 /// The scales of a hair tilt its two highlights apart (Marschner and others, 2003).
-const HIGHLIGHTS: [(f64, i32, DVec3); 2] =
-    [(-0.08, 220, DVec3::new(0.3, 0.28, 0.24)), (0.14, 36, DVec3::new(0.25, 0.1, 0.025))];
+const TILTS: [f64; 2] = [-0.08, 0.14];
+
+/// The sharp highlight comes off the surface. The broad one has been inside, and has the hair's colour.
+const GLINT: DVec3 = DVec3::new(0.3, 0.28, 0.24);
+const GLOW: f64 = 1.35;
 
 /// How much hair lies between the sun and each cell of a grid that faces it.
 pub(crate) struct Shade {
-    sun: View,
+    sun: Lens,
     origin: DVec3,
     cell: f64,
     counts: [usize; 3],
@@ -26,7 +27,7 @@ pub(crate) struct Shade {
 }
 
 impl Shade {
-    pub(crate) fn new(strands: &[Strand], sun: &View) -> Self {
+    pub(crate) fn new(strands: &[Strand], sun: &Lens) -> Self {
         let ends = strands.iter().flat_map(|strand| strand.ends);
         let (min, max) = phys_world::phys_core::bounds(ends.map(|end| sun.local(end)));
         let cell = (max - min).max_element() / CELLS;
@@ -41,7 +42,8 @@ impl Shade {
             depths: vec![0.0; counts.iter().product()],
         };
         for &Strand { ends: [from, to], radius, .. } in strands.iter().filter(|_| cell > 0.0) {
-            let (length, pieces) = (from.distance(to), (from.distance(to) / cell).ceil());
+            let (length, radius) = (from.distance(to) / sun.unit, radius / sun.unit);
+            let pieces = (length / cell).ceil();
             for piece in 0..pieces as usize {
                 for (index, weight) in
                     shade.corners(from.lerp(to, (piece as f64 + 0.5) / pieces), 0.0)
@@ -58,6 +60,7 @@ impl Shade {
     }
 
     /// The share of sunlight that reaches `point`.
+    #[inline]
     pub(crate) fn light(&self, point: DVec3) -> f64 {
         if self.depths.is_empty() {
             return 1.0;
@@ -71,30 +74,36 @@ impl Shade {
     }
 
     /// The cells round a point that has moved `lift` cells towards the sun, with their weights.
+    #[inline]
     fn corners(&self, point: DVec3, lift: f64) -> [(usize, f64); 8] {
         let last = DVec3::from_array(self.counts.map(|count| count as f64 - 1.001));
         let place = ((self.sun.local(point) - self.origin) / self.cell - DVec3::Z * lift)
             .max(DVec3::ZERO)
             .min(last);
+        let low = place.to_array().map(|coordinate| coordinate as u32);
+        let beyond = place - DVec3::from_array(low.map(f64::from));
+        let weights = [1.0 - beyond, beyond];
         std::array::from_fn(|corner| {
-            let cell = place.floor()
-                + DVec3::from_array([1, 2, 4].map(|bit| f64::from(corner & bit != 0)));
-            let index = (cell.x as usize * self.counts[1] + cell.y as usize) * self.counts[2]
-                + cell.z as usize;
-            (index, (1.0 - (cell - place).abs()).element_product())
+            let [x, y, z] = [corner & 1, corner >> 1 & 1, corner >> 2];
+            let row = (low[0] as usize + x) * self.counts[1] + low[1] as usize + y;
+            (row * self.counts[2] + low[2] as usize + z, weights[x].x * weights[y].y * weights[z].z)
         })
     }
 }
 
 /// Kajiya and Kay's model (1989). `light` is the share of sunlight that arrives.
-pub(crate) fn colour(tangent: DVec3, tone: f64, [to_sun, to_eye]: [DVec3; 2], light: f64) -> DVec3 {
+pub(crate) fn colour(
+    paint: DVec3,
+    tangent: DVec3,
+    tone: f64,
+    [to_sun, to_eye]: [DVec3; 2],
+    light: f64,
+) -> DVec3 {
     let sine = |cosine: f64| (1.0 - cosine * cosine).max(0.0).sqrt();
     let along = tangent.dot((to_sun + to_eye).normalize_or_zero()) + 0.1 * (tone - 0.5);
-    let shine: DVec3 = HIGHLIGHTS
-        .iter()
-        .map(|&(tilt, power, colour)| colour * sine(along + tilt).powi(power))
-        .sum();
-    let paint = BROWN * (0.55 + 0.9 * tone);
-    paint * (0.12 + 0.25 * light.powf(0.25) + 0.7 * light * sine(tangent.dot(to_sun)))
+    let shine =
+        GLINT * sine(along + TILTS[0]).powi(220) + paint * (GLOW * sine(along + TILTS[1]).powi(36));
+    let paint = paint * (0.55 + 0.9 * tone);
+    paint * (0.12 + 0.25 * light.sqrt().sqrt() + 0.7 * light * sine(tangent.dot(to_sun)))
         + shine * light
 }

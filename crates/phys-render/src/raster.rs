@@ -1,199 +1,278 @@
-//! Finds the nearest thing behind each pixel.
+//! Finds the nearest thing behind each sample, a band of rows at a time.
+//!
+//! Things are drawn from front to back, so most of what is hidden is dropped after a comparison.
 
 use std::ops::Range;
 
-use phys_world::{
-    Cast,
-    glam::{DVec2, DVec3},
-};
+use glam::{DVec2, Vec3};
+use phys_lanes::{LANES, Real, Simd, Vector, dispatch, f32x8, prelude::*, u32x8};
 use rayon::prelude::*;
 
 use crate::{
-    camera::View,
-    stage::{Body, Facet, Strand},
+    figure::{Convex, Drawable, Figure, Segment, splat},
+    lens::{Footprint, Lens},
+    stage::Stage,
 };
 
-const BAND_ROWS: usize = 32;
+/// A band of a large picture still fits in a core's cache.
+pub(crate) const BAND_ROWS: usize = 32;
 
-/// In pixels. Smaller things are drawn this large, so that they do not vanish.
-const LEAST_RADIUS: f64 = 0.8;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Body,
+    Facet,
+    Rope,
+    Hair,
+    Link,
+    Wall,
+    Mesh,
+    Sky,
+}
 
+/// A kind of thing in the top three bits, and its index in the stage's list of those.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Item(u32);
+
+impl Item {
+    pub(crate) const SKY: Self = Self::new(Kind::Sky, 0);
+    const INDEX_BITS: u32 = 29;
+
+    const fn new(kind: Kind, index: usize) -> Self {
+        Self((kind as u32) << Self::INDEX_BITS | index as u32)
+    }
+
+    #[inline]
+    pub(crate) fn kind(self) -> Kind {
+        use Kind::*;
+        [Body, Facet, Rope, Hair, Link, Wall, Mesh, Sky][(self.0 >> Self::INDEX_BITS) as usize]
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        (self.0 & ((1 << Self::INDEX_BITS) - 1)) as usize
+    }
+
+    #[inline]
+    fn visit<T>(self, stage: &Stage, visit: impl FnOnce(&dyn Drawable) -> T) -> Option<T> {
+        let index = self.index();
+        Some(match self.kind() {
+            Kind::Body => visit(&stage.bodies[index]),
+            Kind::Facet => visit(&stage.facets[index].corners),
+            Kind::Rope => visit(&Segment::of_strand(&stage.ropes[index])),
+            Kind::Hair => visit(&Segment::of_strand(&stage.hairs[index])),
+            Kind::Link => visit(&Segment::of_link(stage.links[index])),
+            Kind::Wall => visit(&stage.walls[index]),
+            Kind::Mesh => visit(&stage.triangles[index]),
+            Kind::Sky => return None,
+        })
+    }
+}
+
+fn count(stage: &Stage, kind: Kind) -> usize {
+    match kind {
+        Kind::Body => stage.bodies.len(),
+        Kind::Facet => stage.facets.len(),
+        Kind::Rope => stage.ropes.len(),
+        Kind::Hair => stage.hairs.len(),
+        Kind::Link => stage.links.len(),
+        Kind::Wall => stage.walls.len(),
+        Kind::Mesh => stage.triangles.len(),
+        Kind::Sky => 0,
+    }
+}
+
+/// The nearest thing at each sample of some rows.
+#[derive(Default)]
+pub(crate) struct Band {
+    rows: Range<usize>,
+    /// From one row to the next. It leaves room for a whole vector after the last sample.
+    stride: usize,
+    depths: Vec<f32>,
+    items: Vec<u32>,
+}
+
+impl Band {
+    /// Makes it the band of this `number`, with nothing in it.
+    pub(crate) fn clear(&mut self, lens: &Lens, number: usize) {
+        self.rows = number * BAND_ROWS..lens.size[1].min((number + 1) * BAND_ROWS);
+        self.stride = lens.size[0] + LANES;
+        self.depths.clear();
+        self.depths.resize(self.stride * self.rows.len(), f32::INFINITY);
+        self.items.clear();
+        self.items.resize(self.depths.len(), Item::SKY.0);
+    }
+
+    /// Makes it empty but for the depths of `opaque`, so that it takes only what is in front of that.
+    pub(crate) fn lay_over(&mut self, opaque: &Self) {
+        (self.rows, self.stride) = (opaque.rows.clone(), opaque.stride);
+        self.depths.clone_from(&opaque.depths);
+        self.items.clear();
+        self.items.resize(self.depths.len(), Item::SKY.0);
+    }
+
+    /// The depths of a row, counted from its own first.
+    pub(crate) fn depths(&self, row: usize) -> &[f32] {
+        &self.depths[row * self.stride..][..self.stride - LANES]
+    }
+
+    /// The things and depths of the square of four samples whose first is in this `column` and `row`.
+    #[inline]
+    pub(crate) fn square(&self, column: usize, row: usize) -> ([Item; 4], [f32; 4]) {
+        let (first, second) = (row * self.stride + column, (row + 1) * self.stride + column);
+        let places = [first, first + 1, second, second + 1];
+        (places.map(|place| Item(self.items[place])), places.map(|place| self.depths[place]))
+    }
+}
+
+/// The half of space that a slice keeps: the points whose dot product with `normal` is up to `offset`.
 #[derive(Clone, Copy)]
-pub(crate) struct Hit {
-    pub(crate) depth: f64,
-    /// The index of the thing.
-    pub(crate) item: u32,
+struct Kept {
+    normal: Vec3,
+    offset: f32,
 }
 
-impl Hit {
-    pub(crate) const NONE: Self = Self { depth: f64::INFINITY, item: 0 };
+/// Some kinds of thing, sorted into the bands that they may cover.
+pub(crate) struct Layer<'a> {
+    stage: &'a Stage,
+    lens: Lens,
+    kept: Option<Kept>,
+    /// The x of the ray through each column.
+    slopes: Vec<f32>,
+    bands: Vec<Vec<(Item, Footprint)>>,
 }
 
-/// A thing's index, and the columns and rows that it may cover.
-type Patch = (u32, Range<usize>, Range<usize>);
+impl<'a> Layer<'a> {
+    pub(crate) fn new(stage: &'a Stage, lens: &Lens, kinds: &[Kind]) -> Self {
+        let mut seen = Vec::new();
+        for &kind in kinds {
+            seen.par_extend((0..count(stage, kind)).into_par_iter().filter_map(|index| {
+                let item = Item::new(kind, index);
+                Some((item, item.visit(stage, |thing| thing.footprint(lens))??))
+            }));
+        }
+        // The bits of floats that are not negative are in the order of their values.
+        seen.par_sort_unstable_by_key(|(item, footprint)| {
+            u64::from(footprint.near.to_bits()) << 32 | u64::from(item.0)
+        });
+        let mut bands = vec![Vec::new(); lens.size[1].div_ceil(BAND_ROWS)];
+        for entry in seen {
+            let Range { start, end } = entry.1.rows;
+            for band in &mut bands[start as usize / BAND_ROWS..(end as usize).div_ceil(BAND_ROWS)] {
+                band.push(entry.clone());
+            }
+        }
+        let kept = stage.slice.map(|slice| {
+            let normal = lens.direction(slice.normal());
+            Kept { normal: normal.as_vec3(), offset: normal.dot(lens.local(slice.point())) as f32 }
+        });
+        let slope = |column: usize| lens.slope(DVec2::splat(column as f64 + 0.5)).x as f32;
+        let slopes = (0..lens.size[0] + LANES).map(slope).collect();
+        Self { stage, lens: *lens, kept, slopes, bands }
+    }
 
-/// Something with a place on the screen.
-pub(crate) trait Drawable: Sync {
-    /// The corners of a rectangle of pixels that covers it.
-    fn extent(&self, view: &View) -> (DVec2, DVec2);
+    pub(crate) fn is_empty_in(&self, band: usize) -> bool {
+        self.bands[band].is_empty()
+    }
 
-    /// The depth at which `ray`, from the eye, meets it.
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64>;
-}
+    pub(crate) fn draw(&self, band: &mut Band) {
+        dispatch!(phys_lanes::level(), simd => self.draw_in_lanes(simd, band));
+    }
 
-/// The nearest of `items` at each pixel, row by row. It is empty if they are.
-pub(crate) fn draw(items: &[impl Drawable], view: &View) -> Vec<Hit> {
-    let [width, height] = view.size;
-    let pixels = |low: f64, high: f64, size: usize| {
-        (low.max(0.0) as usize)..(high.ceil().min(size as f64) as usize)
-    };
-    let mut bands: Vec<Vec<Patch>> = vec![Vec::new(); height.div_ceil(BAND_ROWS)];
-    for (item, drawable) in (0..).zip(items) {
-        let (low, high) = drawable.extent(view);
-        let (columns, rows) = (pixels(low.x, high.x, width), pixels(low.y, high.y, height));
-        if !columns.is_empty() && !rows.is_empty() {
-            bands[rows.start / BAND_ROWS..rows.end.div_ceil(BAND_ROWS)]
-                .iter_mut()
-                .for_each(|band| band.push((item, columns.clone(), rows.clone())));
+    #[inline(always)]
+    fn draw_in_lanes<S: Simd>(&self, simd: S, band: &mut Band) {
+        for (item, footprint) in &self.bands[band.rows.start / BAND_ROWS] {
+            let top = band.rows.start.max(footprint.rows.start.into());
+            let bottom = band.rows.end.min(footprint.rows.end.into());
+            let mut patch = Patch {
+                item: *item,
+                columns: footprint.columns.start.into()..footprint.columns.end.into(),
+                rows: top..bottom,
+                near: footprint.near,
+                kept: self.kept.filter(|_| item.kind() != Kind::Wall),
+            };
+            patch.skip_hidden_rows(simd, band);
+            if patch.rows.is_empty() {
+                continue;
+            }
+            match item.visit(self.stage, |thing| thing.figure(&self.lens)) {
+                Some(Figure::Ball(ball)) => self.fill(simd, band, &patch, &ball),
+                Some(Figure::Capsule(capsule)) => self.fill(simd, band, &patch, &capsule),
+                Some(Figure::Cuboid(cuboid)) => self.fill(simd, band, &patch, &cuboid),
+                Some(Figure::Flat(flat)) => self.fill(simd, band, &patch, &flat),
+                None => {}
+            }
         }
     }
 
-    let mut hits = vec![Hit::NONE; if items.is_empty() { 0 } else { width * height }];
-    hits.par_chunks_mut(width * BAND_ROWS).zip(bands).enumerate().for_each(
-        |(band, (hits, listed))| {
-            let top = band * BAND_ROWS;
-            for (item, columns, rows) in listed {
-                for y in rows.start.max(top)..rows.end.min(top + BAND_ROWS) {
-                    for x in columns.clone() {
-                        let hit = &mut hits[(y - top) * width + x];
-                        if let Some(depth) = items[item as usize]
-                            .depth(view, view.ray(x, y))
-                            .filter(|&depth| depth > 0.0 && depth < hit.depth)
-                        {
-                            *hit = Hit { depth, item };
-                        }
-                    }
+    #[inline(always)]
+    fn fill<S: Simd>(&self, simd: S, band: &mut Band, patch: &Patch, figure: &impl Convex) {
+        let [zero, one] = [f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0)];
+        let (near, item) = (f32x8::splat(simd, patch.near), u32x8::splat(simd, patch.item.0));
+        for row in patch.rows.clone() {
+            let down = f32x8::splat(simd, self.lens.slope(DVec2::splat(row as f64 + 0.5)).y as f32);
+            let first = (row - band.rows.start) * band.stride;
+            for column in patch.columns.clone().step_by(LANES) {
+                let depths = &mut band.depths[first + column..][..LANES];
+                let old = f32x8::from_slice(simd, depths);
+                if !near.simd_lt(old).any_true() {
+                    continue;
+                }
+                let across = f32x8::from_slice(simd, &self.slopes[column..][..LANES]);
+                let ray = Vector([across, down, one]);
+                let depth = match patch.kept {
+                    Some(kept) => kept.entry(simd, ray, figure.span(simd, ray)),
+                    None => figure.span(simd, ray)[0],
+                };
+                let is_nearer = zero.simd_lt(depth) & depth.simd_lt(old);
+                is_nearer.select(depth, old).store_slice(depths);
+                let items = &mut band.items[first + column..][..LANES];
+                is_nearer.select(item, u32x8::from_slice(simd, items)).store_slice(items);
+            }
+        }
+    }
+}
+
+/// The samples of a band that one thing may cover.
+struct Patch {
+    item: Item,
+    columns: Range<usize>,
+    rows: Range<usize>,
+    near: f32,
+    kept: Option<Kept>,
+}
+
+impl Patch {
+    /// Drops its first rows, for as long as nearer things fill them.
+    #[inline(always)]
+    fn skip_hidden_rows<S: Simd>(&mut self, simd: S, band: &Band) {
+        let near = f32x8::splat(simd, self.near);
+        while !self.rows.is_empty() {
+            let depths = &band.depths[(self.rows.start - band.rows.start) * band.stride..];
+            for column in self.columns.clone().step_by(LANES) {
+                if near.simd_lt(f32x8::from_slice(simd, &depths[column..][..LANES])).any_true() {
+                    return;
                 }
             }
-        },
-    );
-    hits
-}
-
-/// Covers `points` and `margin` pixels more. Something partly behind the eye may cover anything.
-fn cover(points: &[DVec3], margin: f64, view: &View) -> (DVec2, DVec2) {
-    let (mut low, mut high, mut behind) = (DVec2::INFINITY, DVec2::NEG_INFINITY, 0);
-    for (pixel, depth) in points.iter().map(|&point| view.project(point)) {
-        (low, high, behind) =
-            (low.min(pixel - margin), high.max(pixel + margin), behind + usize::from(depth <= 0.0));
-    }
-    match behind {
-        0 => (low, high),
-        _ if behind < points.len() => (DVec2::NEG_INFINITY, DVec2::INFINITY),
-        _ => (DVec2::ZERO, DVec2::ZERO),
-    }
-}
-
-impl Drawable for Body {
-    fn extent(&self, view: &View) -> (DVec2, DVec2) {
-        let depth = view.project(self.centre).1;
-        if let Some(solid) = self.solid {
-            let corner = |index: usize| {
-                let signs = [1, 2, 4].map(|bit| if index & bit == 0 { -0.5 } else { 0.5 });
-                self.centre + self.orientation * (solid.size() * DVec3::from(signs))
-            };
-            return cover(&std::array::from_fn::<_, 8, _>(corner), LEAST_RADIUS, view);
-        }
-        // Away from the middle of the picture, perspective stretches a sphere.
-        let stretch = self.centre.distance(view.eye) / depth;
-        let radius = view.focal_length * self.radius * stretch
-            / (depth - self.radius).max(f64::MIN_POSITIVE);
-        cover(&[self.centre], radius.max(LEAST_RADIUS), view)
-    }
-
-    #[inline]
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        let (to_centre, per_square) = (self.centre - view.eye, 1.0 / ray.length_squared());
-        let nearest = to_centre.dot(ray) * per_square;
-        let radius = self.radius.max(LEAST_RADIUS * nearest / view.focal_length);
-        let inside = radius * radius - to_centre.distance_squared(ray * nearest);
-        match self.solid {
-            _ if inside < 0.0 => None,
-            Some(solid) if radius == self.radius => {
-                let hit = Cast::ray(view.eye, ray)
-                    .ok()?
-                    .hit_primitive(&solid.at(self.centre, self.orientation))?;
-                Some(hit.distance * per_square.sqrt())
-            }
-            _ => Some(nearest - (inside * per_square).sqrt()),
+            self.rows.start += 1;
         }
     }
 }
 
-impl Drawable for [DVec3; 3] {
-    fn extent(&self, view: &View) -> (DVec2, DVec2) {
-        cover(self, 0.0, view)
-    }
-
-    #[inline]
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        let [a, b, c] = self.map(|corner| corner - view.eye);
-        let sides = DVec3::new(a.cross(b).dot(ray), b.cross(c).dot(ray), c.cross(a).dot(ray));
-        let normal = (b - a).cross(c - a);
-        (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
-            .then(|| a.dot(normal) / ray.dot(normal))
-    }
-}
-
-impl Drawable for [DVec3; 2] {
-    fn extent(&self, view: &View) -> (DVec2, DVec2) {
-        cover(self, 2.0 * LEAST_RADIUS, view)
-    }
-
-    #[inline]
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        let (_, depth, offset) = pass(*self, view, ray);
-        (offset.length() <= 2.0 * LEAST_RADIUS * depth / view.focal_length).then_some(depth)
-    }
-}
-
-/// Where `ray` passes a segment: the share along it, the depth, and the offset from it to the ray.
-#[inline]
-pub(crate) fn pass([from, to]: [DVec3; 2], view: &View, ray: DVec3) -> (f64, f64, DVec3) {
-    let [from, along] = [from - view.eye, to - from];
-    let (start, run) = (from.reject_from(ray), along.reject_from(ray));
-    let share = (-start.dot(run) / run.length_squared()).clamp(0.0, 1.0);
-    (share, (from + along * share).dot(ray) / ray.length_squared(), -(start + run * share))
-}
-
-impl Drawable for Facet {
-    fn extent(&self, view: &View) -> (DVec2, DVec2) {
-        self.corners.extent(view)
-    }
-
-    #[inline]
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        self.corners.depth(view, ray)
-    }
-}
-
-impl Strand {
-    /// Its radius as drawn, which is never so small that it falls between the samples.
-    pub(crate) fn shown_radius(&self, view: &View, depth: f64) -> f64 {
-        self.radius.max(0.6 * LEAST_RADIUS * depth / view.focal_length)
-    }
-}
-
-impl Drawable for Strand {
-    fn extent(&self, view: &View) -> (DVec2, DVec2) {
-        let depth = view.project(self.ends[0]).1.min(view.project(self.ends[1]).1).abs();
-        cover(&self.ends, 1.2 * self.shown_radius(view, depth) * view.focal_length / depth, view)
-    }
-
-    #[inline]
-    fn depth(&self, view: &View, ray: DVec3) -> Option<f64> {
-        let (_, depth, offset) = pass(self.ends, view, ray);
-        let inside = self.shown_radius(view, depth).powi(2) - offset.length_squared();
-        (inside >= 0.0).then(|| depth - inside.sqrt())
+impl Kept {
+    /// Where rays first meet what is kept of a figure that they cross over this span of depths.
+    #[inline(always)]
+    fn entry<S: Simd>(
+        self,
+        simd: S,
+        ray: Vector<f32x8<S>>,
+        [enter, leave]: [f32x8<S>; 2],
+    ) -> f32x8<S> {
+        let zero = f32x8::splat(simd, 0.0);
+        // The sum turns -0 into 0, so that a ray along the plane has a crossing of the right sign.
+        let outward = splat(simd, self.normal).dot(ray) + zero;
+        let crossing = zero.constant(self.offset) / outward;
+        let enter = outward.if_below(zero, enter.at_least(crossing), enter);
+        let leave = outward.if_below(zero, leave, leave.at_most(crossing));
+        enter.simd_le(leave).select(enter, zero.constant(f32::NAN))
     }
 }

@@ -1,271 +1,245 @@
-//! Gives each pixel its colour, in linear light.
+//! Gives a point of a thing its colour, in linear light.
 
-use phys_world::{
-    Form, Plane,
-    glam::{DQuat, DVec3},
-};
+use glam::{DVec2, DVec3};
 
 use crate::{
-    Camera, Framing,
-    camera::View,
-    face,
-    hair::{self, Shade},
-    raster::{Hit, draw, pass},
-    stage::{Body, Facet, Stage},
+    Camera, face, hair,
+    lens::Lens,
+    paint::to_light,
+    raster::{Item, Kind},
+    stage::{Body, Facet, Solid, Stage, Strand, Wall},
+    sun::Sun,
 };
 
-const SKY: DVec3 = DVec3::new(0.86, 0.89, 0.93);
+pub(crate) const SKY: DVec3 = DVec3::new(0.86, 0.89, 0.93);
 const WALL: DVec3 = DVec3::new(0.66, 0.67, 0.69);
 const MESH: DVec3 = DVec3::new(0.36, 0.46, 0.33);
-const SPRING: DVec3 = DVec3::splat(0.08);
-const ROPE: DVec3 = DVec3::new(0.5, 0.3, 0.1);
-const FIXED: DVec3 = DVec3::splat(0.3);
-
-/// Bodies run through these from the first id to the last, which shows how they mix.
-const RAMP: [DVec3; 4] = [
-    DVec3::new(0.02, 0.12, 0.55),
-    DVec3::new(0.02, 0.5, 0.5),
-    DVec3::new(0.95, 0.62, 0.06),
-    DVec3::new(0.8, 0.1, 0.05),
-];
-
-/// Cloth and jelly take these in turn.
-const DYES: [DVec3; 5] = [
-    DVec3::new(0.72, 0.06, 0.07),
-    DVec3::new(0.1, 0.5, 0.12),
-    DVec3::new(0.95, 0.55, 0.04),
-    DVec3::new(0.06, 0.25, 0.7),
-    DVec3::new(0.45, 0.1, 0.55),
-];
+const LINK: DVec3 = DVec3::splat(0.08);
 
 /// A box has dark edges this share of its thickness wide, which part it from its neighbours.
 const RIM: f64 = 0.06;
 
-/// A point on a box is moved this far in, where its normal is that of a face.
-const INSIDE: f64 = 1.0 - 1e-9;
+/// The share of the light that those edges keep, and so do the patches that show a body's spin.
+const DARK: f64 = 0.75;
 
 const AMBIENT: f64 = 0.42;
-const MESH_OPACITY: f64 = 0.3;
 
-/// In pixels of the shadow map: how far a surface is lifted to keep it out of its own shadow.
-const SHADOW_LIFT: f64 = 2.0;
+/// The share of the sun that still reaches a shadow.
+const SCATTERED: f64 = 0.2;
+
+/// A point this near a slice, as a share of its depth, is on the cut. It allows for `f32`.
+const ON_CUT: f64 = 4e-6;
 
 pub(crate) struct Shader<'a> {
     stage: &'a Stage,
-    view: View,
-    bodies: Vec<Hit>,
-    triangles: Vec<Hit>,
-    lines: Vec<Hit>,
-    facets: Vec<Hit>,
-    ropes: Vec<Hit>,
-    hairs: Vec<Hit>,
-    shade: Shade,
-    sun: View,
-    shadows: Vec<Hit>,
-    /// The side of a square on a plane.
-    tile: f64,
+    lens: Lens,
+    up: DVec3,
+    sun: Sun,
+    /// How many tiles of a wall there are to the metre.
+    tiles: f64,
+    /// Whether colour shows a quantity, which patches would confuse.
+    is_plain: bool,
+}
+
+/// What a pixel, or a part of one, sees of a thing.
+#[derive(Clone, Copy)]
+struct Spot {
+    point: DVec3,
+    /// From the eye to the point.
+    sight: DVec3,
+    /// The side of a pixel there, in metres.
+    pixel: f64,
 }
 
 impl<'a> Shader<'a> {
-    pub(crate) fn new(stage: &'a Stage, camera: &Camera, size: [usize; 2]) -> Self {
-        let mut framing = Framing::default();
-        framing.include_stage(stage);
-        let orientation = DQuat::from_rotation_y(-0.35) * DQuat::from_rotation_x(-0.95);
-        let sun = View::new(
-            &framing.fit(Camera { orientation, field_of_view: 0.1, ..*camera }, 1.0),
-            [size[1].max(size[0] * 3 / 4); 2],
-        );
-        let view = View::new(camera, size);
-        let mut shadows = vec![Hit::NONE; sun.size[0] * sun.size[1]];
-        for layer in
-            [draw(&stage.bodies, &sun), draw(&stage.facets, &sun), draw(&stage.ropes, &sun)]
-        {
-            shadows
-                .iter_mut()
-                .zip(layer)
-                .for_each(|(shadow, hit)| shadow.depth = shadow.depth.min(hit.depth));
-        }
+    pub(crate) fn new(stage: &'a Stage, camera: &Camera, lens: &Lens, is_plain: bool) -> Self {
+        let tiles = 10_f64.powf(-(lens.unit / 15.0).log10().round());
         Self {
             stage,
-            view,
-            bodies: draw(&stage.bodies, &view),
-            triangles: draw(&stage.triangles, &view),
-            lines: draw(&stage.lines, &view),
-            facets: draw(&stage.facets, &view),
-            ropes: draw(&stage.ropes, &view),
-            hairs: draw(&stage.hairs, &view),
-            shade: Shade::new(&stage.hairs, &sun),
-            sun,
-            shadows,
-            tile: 10_f64.powf((camera.distance / 15.0).log10().round()),
+            lens: *lens,
+            up: camera.up,
+            sun: Sun::new(stage, camera, lens),
+            tiles,
+            is_plain,
         }
     }
 
-    pub(crate) fn colour(&self, x: usize, y: usize) -> DVec3 {
-        let (pixel, ray) = (y * self.view.size[0] + x, self.view.ray(x, y));
-        let layers =
-            [&self.bodies, &self.lines, &self.facets, &self.ropes, &self.hairs, &self.triangles];
-        let [body, line, facet, rope, hair, triangle] =
-            layers.map(|layer| layer.get(pixel).copied().unwrap_or(Hit::NONE));
-        let body_depth = [body, line, facet, rope, hair]
-            .into_iter()
-            .fold(f64::INFINITY, |least, hit| least.min(hit.depth));
-        let wall = self.nearest_wall(ray).filter(|&(depth, _)| depth < body_depth);
-        let behind = || match wall {
-            Some((depth, plane)) => self.wall(plane, depth, ray),
-            None if body_depth == f64::INFINITY => SKY,
-            None if body_depth == body.depth => self.body(body, ray),
-            None if body_depth == facet.depth => self.facet(facet, ray),
-            None if body_depth == rope.depth => self.rope(rope, ray),
-            None if body_depth == hair.depth => self.hair(hair, ray),
-            None => SPRING,
-        };
-        match wall {
-            _ if triangle.depth >= wall.map_or(body_depth, |(depth, _)| depth) => behind(),
-            None if body_depth.is_finite() => {
-                behind().lerp(self.triangle(triangle, ray), MESH_OPACITY)
+    /// Whether the colour of `item` may change sharply within a pixel of this place. Elsewhere one
+    /// colour serves all of a pixel's samples.
+    #[inline]
+    pub(crate) fn has_edge_near(&self, item: Item, place: DVec2, depth: f64) -> bool {
+        if item.kind() != Kind::Body {
+            return false;
+        }
+        let body = &self.stage.bodies[item.index()];
+        match body.solid {
+            _ if body.has_face => true,
+            Solid::Cuboid { half_size } => {
+                let spot = self.spot(place, depth);
+                let own = body.orientation.conjugate() * (spot.point - body.centre);
+                let from_rim = edge_distance(half_size, own) - rim(half_size);
+                from_rim < spot.pixel
             }
-            _ => self.triangle(triangle, ray),
+            _ => false,
         }
     }
 
-    /// Planes are seen only from in front, and a container's only within its box.
-    fn nearest_wall(&self, ray: DVec3) -> Option<(f64, &Plane)> {
-        let eye = self.view.eye;
-        let hits = self.stage.rooms.iter().flat_map(|room| {
-            let facing = room.iter().filter(|plane| ray.dot(plane.normal()) < 0.0);
-            let (depth, plane) = facing
-                .map(|plane| (plane.proximity(eye).distance / -ray.dot(plane.normal()), plane))
-                .min_by(|a, b| a.0.total_cmp(&b.0))?;
-            let point = eye + ray * depth;
-            let is_inside =
-                |other: &Plane| other == plane || other.proximity(point).distance >= 0.0;
-            let is_below_rim =
-                room.len() == 1 || room.iter().any(|plane| point.y <= plane.point().y);
-            (depth > 0.0 && is_below_rim && room.iter().all(is_inside)).then_some((depth, plane))
-        });
-        hits.min_by(|a, b| a.0.total_cmp(&b.0))
+    /// Of `item`, where it is at `depth` behind `place`.
+    #[inline]
+    pub(crate) fn colour(&self, item: Item, place: DVec2, depth: f64) -> DVec3 {
+        let (stage, index, spot) = (self.stage, item.index(), self.spot(place, depth));
+        match item.kind() {
+            Kind::Body => self.body(&stage.bodies[index], spot),
+            Kind::Facet => self.facet(&stage.facets[index], spot),
+            Kind::Rope => self.rope(&stage.ropes[index], spot),
+            Kind::Hair => self.hair(&stage.hairs[index], spot),
+            Kind::Link => LINK,
+            Kind::Wall => self.wall(&stage.walls[index], spot),
+            Kind::Mesh => self.triangle(stage.triangles[index], spot),
+            Kind::Sky => SKY,
+        }
     }
 
-    fn wall(&self, plane: &Plane, depth: f64, ray: DVec3) -> DVec3 {
-        let (point, (across, along)) =
-            (self.view.eye + ray * depth, plane.normal().any_orthonormal_pair());
-        let square =
-            (point.dot(across) / self.tile).floor() + (point.dot(along) / self.tile).floor();
-        // Far squares are smaller than a pixel, so they fade.
-        let contrast = 0.08 / (1.0 + (depth / (60.0 * self.tile)).powi(4));
-        self.light(WALL * (1.0 + contrast * (square.rem_euclid(2.0) - 0.5)), point, plane.normal())
+    #[inline(always)]
+    fn spot(&self, place: DVec2, depth: f64) -> Spot {
+        let sight = self.lens.ray(place) * depth;
+        let pixel = 2.0 * self.lens.spacing * self.lens.unit * depth;
+        Spot { point: self.lens.eye + sight, sight, pixel }
     }
 
-    fn triangle(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let [a, b, c] = self.stage.triangles[hit.item as usize];
+    #[inline(always)]
+    fn wall(&self, wall: &Wall, spot: Spot) -> DVec3 {
+        let (steepness, pixel) = (spot.sight.dot(wall.normal).abs(), spot.pixel * self.tiles);
+        let on_axes =
+            |vector: DVec3| DVec2::new(vector.dot(wall.axes[0]), vector.dot(wall.axes[1]));
+        // A square wave along each axis, with its edges blurred over the tiles that a pixel covers.
+        let pairs = on_axes(spot.point) * (0.5 * self.tiles) - 0.25;
+        let from_edge = 2.0 * ((pairs - pairs.as_i64vec2().as_dvec2()).abs() - 0.5).abs() - 0.5;
+        let blur = 0.5 * pixel * (steepness + on_axes(spot.sight).abs());
+        let waves = (from_edge * steepness / blur).max(DVec2::NEG_ONE).min(DVec2::ONE);
+        // Far tiles are smaller than a pixel, so they fade.
+        let contrast = 0.04 / (1.0 + (pixel * 24.0).powi(4));
+        WALL * ((1.0 + contrast * waves.element_product()) * self.light(spot, wall.normal))
+    }
+
+    fn triangle(&self, [a, b, c]: [DVec3; 3], spot: Spot) -> DVec3 {
         let normal = (b - a).cross(c - a).normalize_or_zero();
-        self.light(MESH, self.view.eye + ray * hit.depth, normal * -normal.dot(ray).signum())
+        MESH * self.light(spot, normal * -normal.dot(spot.sight).signum())
     }
 
-    fn body(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let (body, point) =
-            (&self.stage.bodies[hit.item as usize], self.view.eye + ray * hit.depth);
-        let (normal, patch) = surface(body, point);
-        let along = f64::from(hit.item) / (self.stage.bodies.len() - 1).max(1) as f64
-            * (RAMP.len() - 1) as f64;
-        let stop = (along as usize).min(RAMP.len() - 2);
-        let paint = if body.is_dynamic {
-            RAMP[stop].lerp(RAMP[stop + 1], along - stop as f64)
-        } else {
-            FIXED
+    #[inline]
+    fn body(&self, body: &Body, spot: Spot) -> DVec3 {
+        let (paint, offset) = (to_light(body.paint), spot.point - body.centre);
+        let own = body.orientation.conjugate() * offset;
+        let (normal, shade) = match body.solid {
+            Solid::Sphere => (offset.normalize_or_zero(), self.patches(own, spot)),
+            Solid::Capsule { half_length, .. } => {
+                let outward = own - DVec3::Y * own.y.clamp(-half_length, half_length);
+                (body.orientation * outward.normalize_or_zero(), self.patches(own, spot))
+            }
+            Solid::Cuboid { half_size } => {
+                let face = (half_size - own.abs()).min_position();
+                let is_rim = edge_distance(half_size, own) < rim(half_size);
+                let normal = DVec3::AXES[face] * own[face].signum();
+                (body.orientation * normal, if is_rim { DARK } else { 1.0 })
+            }
         };
-        self.gloss(
-            if body.is_head {
-                face::paint(body.orientation.conjugate() * normal)
-            } else {
-                paint * patch
-            },
-            point,
-            normal,
-            ray,
-        )
-    }
-
-    fn facet(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let (Facet { corners, normals, owner }, point) =
-            (&self.stage.facets[hit.item as usize], self.view.eye + ray * hit.depth);
-        let opposite = |corner: usize| {
-            (corners[(corner + 1) % 3] - point).cross(corners[(corner + 2) % 3] - point).length()
-        };
-        let normal = (0..3)
-            .map(|corner| normals[corner] * opposite(corner))
-            .sum::<DVec3>()
-            .normalize_or_zero();
-        let side = -(corners[1] - corners[0]).cross(corners[2] - corners[0]).dot(ray).signum();
-        // Cloth scatters more light at a glancing angle, which shows its folds.
-        let sheen = 0.12 * (1.0 - normal.dot(ray.normalize()).abs()).powi(3);
-        self.gloss(DYES[owner % DYES.len()] + sheen, point, normal * side, ray)
-    }
-
-    fn rope(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let ([from, to], point) =
-            (self.stage.ropes[hit.item as usize].ends, self.view.eye + ray * hit.depth);
-        self.light(
-            ROPE,
-            point,
-            (point - from.lerp(to, pass([from, to], &self.view, ray).0)).normalize_or_zero(),
-        )
-    }
-
-    fn hair(&self, hit: Hit, ray: DVec3) -> DVec3 {
-        let (strand, point) =
-            (&self.stage.hairs[hit.item as usize], self.view.eye + ray * hit.depth);
-        let tangent = strand.tangents[0]
-            .lerp(strand.tangents[1], pass(strand.ends, &self.view, ray).0)
-            .normalize_or_zero();
-        let to_sun = (self.sun.eye - point).normalize();
-        hair::colour(tangent, strand.tone, [to_sun, -ray.normalize()], self.sunlight(point, to_sun))
-    }
-
-    fn gloss(&self, paint: DVec3, point: DVec3, normal: DVec3, ray: DVec3) -> DVec3 {
-        let halfway = ((self.sun.eye - point).normalize() - ray.normalize()).normalize_or_zero();
-        self.light(paint + 0.35 * normal.dot(halfway).max(0.0).powi(48), point, normal)
-    }
-
-    fn light(&self, paint: DVec3, point: DVec3, normal: DVec3) -> DVec3 {
-        let facing =
-            normal.dot((self.sun.eye - self.view.eye.midpoint(point)).normalize_or_zero()).max(0.0);
-        let sky = AMBIENT * (0.8 + 0.35 * normal.y);
-        paint * (sky + (0.2 + 0.8 * self.sunlight(point, normal)) * facing * (1.1 - AMBIENT))
-    }
-
-    /// The share of the sun that a point sees.
-    fn sunlight(&self, point: DVec3, normal: DVec3) -> f64 {
-        let lift = SHADOW_LIFT * point.distance(self.sun.eye) / self.sun.focal_length;
-        let ((pixel, depth), side) = (self.sun.project(point + normal * lift), self.sun.size[0]);
-        let is_mapped = pixel.min_element() >= 0.0 && pixel.max_element() < side as f64;
-        let shadow = self.shadows.get(if is_mapped {
-            pixel.y as usize * side + pixel.x as usize
-        } else {
-            usize::MAX
-        });
-        if shadow.is_some_and(|shadow| shadow.depth < depth) {
-            0.0
-        } else {
-            self.shade.light(point)
+        if let Some(slice) = self.stage.slice
+            && slice.proximity(spot.point).distance > -ON_CUT * spot.sight.length()
+        {
+            return paint * cut_shade(body, own, spot);
         }
+        let paint = match body.has_face {
+            true => face::paint(own.normalize_or_zero()),
+            false => paint * shade,
+        };
+        self.gloss(paint, spot, normal)
+    }
+
+    /// Four of a body's eight octants are darker, which shows how it lies.
+    #[inline]
+    fn patches(&self, own: DVec3, spot: Spot) -> f64 {
+        if self.is_plain {
+            return 1.0;
+        }
+        let sides = (own * (2.0 / spot.pixel)).clamp(DVec3::NEG_ONE, DVec3::ONE);
+        0.5 * (1.0 + DARK + (1.0 - DARK) * sides.element_product())
+    }
+
+    fn facet(&self, Facet { corners, normals, paints }: &Facet, spot: Spot) -> DVec3 {
+        let flat = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
+        let [a, b, c] = [corners[0] - spot.point, corners[1] - spot.point, corners[2] - spot.point];
+        let areas = DVec3::new(b.cross(c).dot(flat), c.cross(a).dot(flat), a.cross(b).dot(flat));
+        let weights = areas.abs() / areas.abs().element_sum();
+        let mix = |[a, b, c]: [DVec3; 3]| a * weights.x + b * weights.y + c * weights.z;
+        let normal = mix(normals.map(|normal| normal.as_dvec3())).normalize_or_zero();
+        // Cloth scatters more light at a glancing angle, which shows its folds.
+        let sheen = 0.12 * (1.0 - normal.dot(spot.sight.normalize()).abs()).powi(3);
+        self.gloss(mix(paints.map(to_light)) + sheen, spot, normal * -flat.dot(spot.sight).signum())
+    }
+
+    fn rope(&self, rope: &Strand, spot: Spot) -> DVec3 {
+        let (share, paint) = along(rope, spot);
+        let normal = (spot.point - rope.ends[0].lerp(rope.ends[1], share)).normalize_or_zero();
+        paint * self.light(spot, normal)
+    }
+
+    fn hair(&self, hair: &Strand, spot: Spot) -> DVec3 {
+        let (share, paint) = along(hair, spot);
+        let tangent = hair.tangents[0].lerp(hair.tangents[1], share as f32).normalize_or_zero();
+        let towards = [self.sun.direction, -spot.sight.normalize()];
+        let light = self.sun.share(spot.point, self.sun.direction);
+        hair::colour(paint, tangent.as_dvec3(), hair.tone.into(), towards, light)
+    }
+
+    #[inline]
+    fn gloss(&self, paint: DVec3, spot: Spot, normal: DVec3) -> DVec3 {
+        let halfway = self.sun.direction * spot.sight.length() - spot.sight;
+        let square = normal.dot(halfway).max(0.0).powi(2) / halfway.length_squared();
+        (paint + 0.35 * square.powi(24)) * self.light(spot, normal)
+    }
+
+    /// What a surface gets from the sky and the sun.
+    #[inline(always)]
+    fn light(&self, spot: Spot, normal: DVec3) -> f64 {
+        let sky = AMBIENT * (0.8 + 0.35 * normal.dot(self.up));
+        let facing = normal.dot(self.sun.direction);
+        if facing <= 0.0 {
+            return sky;
+        }
+        let share = SCATTERED + (1.0 - SCATTERED) * self.sun.share(spot.point, normal);
+        sky + share * facing * (1.1 - AMBIENT)
     }
 }
 
-/// The normal at `point`, and the shade of a pattern that shows how the body lies.
-fn surface(body: &Body, point: DVec3) -> (DVec3, f64) {
-    let local = body.orientation.conjugate() * (point - body.centre);
-    let normal = body
-        .solid
-        .map_or(local.normalize_or_zero(), |solid| solid.proximity(local * INSIDE).normal);
-    let is_dark = match body.solid.map(|solid| solid.form()) {
-        Some(Form::Cuboid { size }) => {
-            let near_face =
-                (size * 0.5 - local.abs()).cmplt(DVec3::splat(RIM * size.min_element()));
-            near_face.bitmask().count_ones() > 1
+fn rim(half_size: DVec3) -> f64 {
+    2.0 * RIM * half_size.min_element()
+}
+
+/// From a point on a face of a box to the nearest other face.
+#[inline]
+fn edge_distance(half_size: DVec3, own: DVec3) -> f64 {
+    let gaps = half_size - own.abs();
+    gaps.element_sum() - gaps.min_element() - gaps.max_element()
+}
+
+/// A cut is unlit, so that it has the legend's own colour. A dark outline parts it from its neighbours.
+fn cut_shade(body: &Body, own: DVec3, spot: Spot) -> f64 {
+    let inside = match body.solid {
+        Solid::Sphere => body.radius - own.length(),
+        Solid::Cuboid { half_size } => (half_size - own.abs()).min_element(),
+        Solid::Capsule { half_length, radius } => {
+            radius - own.with_y((own.y.abs() - half_length).max(0.0)).length()
         }
-        _ => local.element_product() <= 0.0,
     };
-    (body.orientation * normal, if is_dark { 0.75 } else { 1.0 })
+    0.4 + 0.6 * (inside / spot.pixel).clamp(0.0, 1.0)
+}
+
+/// The share of the way along `strand` that a spot is at, and the paint there.
+fn along(strand: &Strand, spot: Spot) -> (f64, DVec3) {
+    let [from, to] = strand.ends;
+    let share =
+        (spot.point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
+    let (share, [first, second]) = (share.clamp(0.0, 1.0), strand.paints.map(to_light));
+    (share, first.lerp(second, share))
 }

@@ -1,0 +1,94 @@
+//! Pictures of a scene, as its `[view]` asks.
+
+use glam::DVec3;
+use phys_scene::{Scene, View};
+use phys_world::{InvalidValue, StepError};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Camera, Colouring, Extremes, Framing, Image, Legend, caption,
+    colouring::to_leader,
+    stage::{Body, Stage},
+};
+
+/// What the pictures of one run have shown so far. The frame and the legend's scale only grow,
+/// which keeps a film calm. Keep it with a checkpoint, and a resumed run draws the same pictures.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Series {
+    /// The corners of the box that is framed.
+    framing: Option<(DVec3, DVec3)>,
+    extremes: Extremes,
+}
+
+impl Series {
+    /// Takes the scene as it is now. It changes no later step.
+    ///
+    /// If ranks share the scene, all must call it. The leader gets all of the scene, and the others `None`.
+    pub fn shoot(&mut self, scene: &mut Scene) -> Result<Option<Shot>, StepError> {
+        let (view, up) = (scene.view, scene.up());
+        let colouring = Colouring::of(scene, up, &mut self.extremes)?;
+        let comm = scene.physics.comm();
+        let mut bodies = Body::all(&scene.world);
+        bodies.retain(|body| body.is_dynamic || comm.is_leader());
+        let bodies = to_leader(comm, bodies);
+        if !comm.is_leader() {
+            return Ok(None);
+        }
+        let mut stage =
+            Stage::with_bodies(&scene.world, bodies, colouring.as_ref()).with_emitters(scene);
+        let mut framing = self.framing.map(Framing::around).unwrap_or_default();
+        framing.include_stage(&stage, up);
+        self.framing = framing.held();
+        if let Some(slice) = view.slice {
+            stage.cut(slice);
+        }
+        let legend = colouring.map(|colouring| colouring.legend().clone());
+        Ok(Some(Shot { stage, framing, view, up, legend, time: scene.time() }))
+    }
+}
+
+/// One moment of a scene, ready to be drawn at any size.
+pub struct Shot {
+    stage: Stage,
+    framing: Framing,
+    view: View,
+    up: DVec3,
+    legend: Option<Legend>,
+    time: f64,
+}
+
+impl Shot {
+    /// The width and height that the view asks for, or else 1280 by 720.
+    pub fn size(&self) -> [u32; 2] {
+        self.view.size.unwrap_or([1280, 720])
+    }
+
+    /// The camera of a picture of this width and height.
+    pub fn camera(&self, size: [u32; 2]) -> Camera {
+        let [width, height] = size.map(f64::from);
+        // The target stays in the middle, so the room for a legend is left on both sides.
+        let reserved = if self.legend.is_some() { 2.0 * caption::width(size) as f64 } else { 0.0 };
+        self.framing.camera_for(&self.view, self.up, (width - reserved).max(0.6 * width) / height)
+    }
+
+    /// What its colours mean, if the view has `colour_by`.
+    pub fn legend(&self) -> Option<&Legend> {
+        self.legend.as_ref()
+    }
+
+    /// Draws it, in the caller's rayon pool. Each side is from 1 to 4096 pixels.
+    pub fn draw(&self, size: [u32; 2]) -> Result<Image, InvalidValue> {
+        let mut image = Image::of(&self.stage, &self.camera(size), size, self.legend.is_some())?;
+        if let Some(legend) = &self.legend {
+            caption::draw(&mut image, legend, self.time);
+        }
+        Ok(image)
+    }
+}
+
+impl std::fmt::Debug for Shot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Shot").field("time", &self.time).finish_non_exhaustive()
+    }
+}
