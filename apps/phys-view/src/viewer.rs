@@ -47,7 +47,7 @@ impl Viewer {
             tuning: report.tuning.clone(),
             speed: 1.0,
             swings: Swings::new(report.is_paused),
-            camera: report.framing.camera(1.0),
+            camera: first_camera(&report, 1.0),
             report,
             stage: Rect::NOTHING,
             frame_rate: FrameRate::default(),
@@ -75,8 +75,7 @@ impl Viewer {
     pub(crate) fn set_stage(&mut self, stage: Rect) {
         self.stage = stage;
         if !self.is_framed && stage.is_positive() {
-            self.camera = self.report.framing.camera(stage.aspect_ratio().into());
-            self.camera.zoom(FRAMED_SHARE);
+            self.camera = first_camera(&self.report, stage.aspect_ratio().into());
             self.is_framed = true;
         }
     }
@@ -148,6 +147,15 @@ impl Viewer {
         let Self { controls, camera, commands, report, .. } = self;
         (controls, Workbench { camera, commands, picture: &report.picture })
     }
+}
+
+/// The scene's own, for a stage that is `aspect` times as wide as high.
+fn first_camera(report: &Report, aspect: f64) -> Camera {
+    let mut camera = report.framing.camera_for(&report.view, report.up, aspect);
+    if report.view.eye.is_none() {
+        camera.zoom(FRAMED_SHARE);
+    }
+    camera
 }
 
 #[derive(Default)]

@@ -67,7 +67,7 @@ pub(crate) fn run(mut window: Window, mut viewer: Viewer, runner: &Runner) -> Re
         viewer.commands.drain(..).for_each(|command| runner.send(command));
 
         let scene = (viewer.view == View::Scene && viewer.stage.is_positive()).then(|| {
-            painter.aim(&viewer.camera, viewer.report.picture.anchor, viewer.stage);
+            painter.aim(&viewer.camera, &viewer.report.picture, viewer.stage);
             &mut painter as &mut dyn Renderer3d
         });
         if !pollster::block_on(window.render(None, None, None, None, scene, None)) {

@@ -5,6 +5,7 @@ struct Instance {
     colour: u32,
     orientation: vec4f,
     half_size: vec3f,
+    rounding: f32,
 }
 
 @group(1) @binding(0) var<storage> instances: array<Instance>;
@@ -91,6 +92,7 @@ fn paint_ball(ball: Ball) -> Painted {
     if cover <= 0.0 {
         discard;
     }
+    hide_if_sliced(hit.point);
     let own = turned(ball.orientation * vec4(1.0, 1.0, 1.0, -1.0), hit.normal);
     let gloss = select(0.25, 0.06, ball.colour >> 24u == FACE);
     let colour = shaded(body_paint(ball.colour, own, blur), hit.point, hit.normal, gloss);
@@ -103,6 +105,7 @@ fn depth_of_ball(ball: Ball) -> @builtin(frag_depth) f32 {
     if hit.miss > 1.0 {
         discard;
     }
+    hide_if_sliced(hit.point);
     return hit.depth;
 }
 
@@ -113,6 +116,7 @@ fn paint_point(ball: Ball) -> @location(0) vec4f {
     if hit.miss > 1.0 {
         discard;
     }
+    hide_if_sliced(hit.point);
     return vec4(lit(paint_of(ball.colour), hit.point, hit.normal, 0.0, 1.0), 1.0);
 }
 
@@ -159,5 +163,51 @@ fn place_capsule(@builtin(vertex_index) index: u32) -> Solid {
 @fragment
 fn paint_solid(body: Solid) -> @location(0) vec4f {
     let paint = body_paint(body.colour, body.own, length(fwidth(body.own)) * 0.5 + 1e-6);
+    hide_if_sliced(body.point);
     return vec4(shaded(paint, body.point, unit(body.normal), 0.12), 1.0);
+}
+
+// Where the slice cuts a body: a square in its plane, of which the part in the body is kept.
+struct Cut {
+    @builtin(position) clip: vec4f,
+    // In the body's frame.
+    @location(0) own: vec3f,
+    // The body is the points within w of a box with the half sizes xyz.
+    @location(1) @interpolate(flat) form: vec4f,
+    @location(2) @interpolate(flat) colour: u32,
+}
+
+@vertex
+fn place_cut(@builtin(vertex_index) index: u32) -> Cut {
+    let body = instances[index / 6u];
+    let normal = lenses.slice.xyz;
+    let across = perpendicular(normal);
+    let corner = (2.0 * vec2f(square_corner(index)) - 1.0) * length(body.half_size);
+    let offset = across * corner.x + cross(normal, across) * corner.y - normal * past_slice(body.centre);
+    let own = turned(body.orientation * vec4(1.0, 1.0, 1.0, -1.0), offset);
+    let form = vec4(body.half_size - body.rounding, body.rounding);
+    return Cut(project(lenses.own, body.centre + offset), own, form, body.colour);
+}
+
+// How far inside the body a point of the square is.
+fn depth_in(cut: Cut) -> f32 {
+    let beyond = abs(cut.own) - cut.form.xyz;
+    return cut.form.w - length(max(beyond, vec3(0.0))) - min(max(beyond.x, max(beyond.y, beyond.z)), 0.0);
+}
+
+// It is unlit, so that it has the legend's own colour. A dark outline parts it from its neighbours.
+@fragment
+fn paint_cut(cut: Cut) -> @location(0) vec4f {
+    let inside = depth_in(cut) / length(fwidth(cut.own));
+    if inside < 0.0 {
+        discard;
+    }
+    return vec4(paint_of(cut.colour) * (0.4 + 0.6 * min(inside, 1.0)), 1.0);
+}
+
+@fragment
+fn depth_of_cut(cut: Cut) {
+    if depth_in(cut) < 0.0 {
+        discard;
+    }
 }

@@ -3,9 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use egui::Vec2;
 use phys_render::Camera;
-use phys_world::glam::{DQuat, DVec3};
+use phys_world::glam::DVec3;
 
 use super::{BACKDROP, SHADOW_SIZE};
+use crate::picture::Picture;
 
 /// The eye sees nothing nearer than this share of the way to its target.
 const NEAREST: f64 = 0.01;
@@ -65,20 +66,28 @@ pub(super) struct Lenses {
     backdrop: [f32; 3],
     /// The side of a tile on the walls.
     tile: f32,
+    slice: [f32; 4],
+    up: [f32; 3],
+    padding: f32,
 }
 
 impl Lenses {
     /// For the sun's pass, and for the eye's.
-    pub(super) fn of(camera: &Camera, anchor: DVec3, pixels: Vec2) -> [Self; 2] {
+    pub(super) fn of(camera: &Camera, picture: &Picture, pixels: Vec2) -> [Self; 2] {
+        let anchor = picture.anchor;
         let height = 2.0 * (0.5 * camera.field_of_view).tan() * camera.distance;
         let radius = LIT_SHARE * height * f64::from(pixels.length() / pixels.y);
-        let mut sun = Camera::new(camera.target, SUN_DISTANCE * radius);
-        sun.orientation = DQuat::from_rotation_y(SUN_YAW) * DQuat::from_rotation_x(SUN_PITCH);
+        let mut sun = camera.turned(SUN_YAW, SUN_PITCH);
+        sun.distance = SUN_DISTANCE * radius;
         sun.field_of_view = 2.0 * SUN_DISTANCE.recip().atan();
         let depths = [0.5 * sun.distance, 1.5 * sun.distance];
         let sun = Lens::new(&sun, anchor, Vec2::splat(SHADOW_SIZE as f32), depths);
         let eye = Lens::new(camera, anchor, pixels, [NEAREST * camera.distance, f64::INFINITY]);
         let tile = (0.1 * height).log2().round().exp2() as f32;
-        [sun, eye].map(|own| Self { own, sun, backdrop: BACKDROP, tile })
+        let slice = picture.slice.map_or([0.0; 4], |slice| {
+            slice.normal().extend(-slice.proximity(anchor).distance).as_vec4().to_array()
+        });
+        let up = camera.up.as_vec3().to_array();
+        [sun, eye].map(|own| Self { own, sun, backdrop: BACKDROP, tile, slice, up, padding: 0.0 })
     }
 }

@@ -20,6 +20,9 @@ struct Lenses {
     sun: Lens,
     backdrop: vec3f,
     tile: f32,
+    // Its normal, and how far along that it lies. With no slice, the normal is zero.
+    slice: vec4f,
+    up: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> lenses: Lenses;
@@ -77,7 +80,7 @@ fn sunlight(point: vec3f, reach: f32) -> f32 {
 
 fn lit(paint: vec3f, point: vec3f, normal: vec3f, gloss: f32, light: f32) -> vec3f {
     let to_sun = -lenses.sun.forward;
-    let sky = 0.24 + 0.08 * normal.y + 0.14 * max(dot(normal, to_eye(point)), 0.0);
+    let sky = 0.24 + 0.08 * dot(normal, lenses.up) + 0.14 * max(dot(normal, to_eye(point)), 0.0);
     let shine = gloss * pow(max(dot(normal, unit(to_sun + to_eye(point))), 0.0), 60.0);
     return paint * (sky + 0.75 * light * max(dot(normal, to_sun), 0.0)) + shine * light;
 }
@@ -91,4 +94,24 @@ fn shaded(paint: vec3f, point: vec3f, normal: vec3f, gloss: f32) -> vec3f {
 // The corners of two triangles, anticlockwise, that fill the square from 0 to 1.
 fn square_corner(index: u32) -> vec2u {
     return (vec2(0x16u, 0x34u) >> vec2(index % 6u)) & vec2(1u);
+}
+
+fn perpendicular(normal: vec3f) -> vec3f {
+    return unit(cross(normal, select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), abs(normal.y) > 0.9)));
+}
+
+// How far a point is on the hidden side of the slice.
+fn past_slice(point: vec3f) -> f32 {
+    return dot(lenses.slice, vec4(point, -1.0));
+}
+
+fn hide_if_sliced(point: vec3f) {
+    if past_slice(point) > 0.0 {
+        discard;
+    }
+}
+
+@fragment
+fn depth_of_point(@location(0) point: vec3f) {
+    hide_if_sliced(point);
 }

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use egui::Rect;
 use kiss3d::{camera::Camera3d, context::Context, renderer::Renderer3d, resource::RenderContext};
 use phys_render::Camera;
-use phys_world::glam::DVec3;
 
 use self::{
     batch::Batch,
@@ -30,7 +29,7 @@ const SHADOW_SIZE: u32 = 2048;
 pub(crate) struct Painter {
     gpu: Context,
     /// In the order that they are drawn.
-    batches: [Batch; 10],
+    batches: [Batch; Brush::ALL.len()],
     /// Those that are on the GPU.
     meshes: Arc<Vec<Vertex>>,
     uniforms: [wgpu::Buffer; 2],
@@ -73,6 +72,7 @@ impl Painter {
                 Brush::Point => batch.load(gpu, points),
                 Brush::Box => batch.load(gpu, &picture.boxes.instances),
                 Brush::Capsule => batch.load(gpu, &picture.capsules.instances),
+                Brush::Cut => batch.load(gpu, &picture.cuts),
                 Brush::Facet => batch.load(gpu, &picture.facets),
                 Brush::Rope => batch.load(gpu, &picture.ropes),
                 Brush::Hair => batch.load(gpu, &picture.hairs),
@@ -86,9 +86,10 @@ impl Painter {
     }
 
     /// Readies a frame for the pixels of `stage`, and draws its shadows.
-    pub(crate) fn aim(&mut self, camera: &Camera, anchor: DVec3, stage: Rect) {
+    pub(crate) fn aim(&mut self, camera: &Camera, picture: &Picture, stage: Rect) {
         self.stage = stage;
-        for (buffer, lenses) in self.uniforms.iter().zip(Lenses::of(camera, anchor, stage.size())) {
+        for (buffer, lenses) in self.uniforms.iter().zip(Lenses::of(camera, picture, stage.size()))
+        {
             self.gpu.write_buffer(buffer, 0, bytemuck::bytes_of(&lenses));
         }
         let mut encoder = self.gpu.create_command_encoder(Some("shadows"));

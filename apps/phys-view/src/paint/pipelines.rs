@@ -16,6 +16,8 @@ pub(super) enum Brush {
     Point,
     Box,
     Capsule,
+    /// The faces that a slice cuts in bodies.
+    Cut,
     Facet,
     Rope,
     Hair,
@@ -27,11 +29,12 @@ pub(super) enum Brush {
 }
 
 impl Brush {
-    pub(super) const ALL: [Self; 10] = [
+    pub(super) const ALL: [Self; 11] = [
         Self::Ball,
         Self::Point,
         Self::Box,
         Self::Capsule,
+        Self::Cut,
         Self::Facet,
         Self::Rope,
         Self::Hair,
@@ -43,7 +46,7 @@ impl Brush {
     /// How many its vertex shader makes of each item.
     pub(super) fn vertices(self) -> u32 {
         match self {
-            Self::Ball | Self::Point => 6,
+            Self::Ball | Self::Point | Self::Cut => 6,
             Self::Box => 6 * 6,
             Self::Capsule => 6 * 16 * 9,
             Self::Rope | Self::Hair => 2,
@@ -58,6 +61,7 @@ impl Brush {
             Self::Point => ["place_ball", "paint_point"],
             Self::Box => ["place_box", "paint_solid"],
             Self::Capsule => ["place_capsule", "paint_solid"],
+            Self::Cut => ["place_cut", "paint_cut"],
             Self::Facet => ["place_vertex", "paint_facet"],
             Self::Rope => ["place_knot", "paint_rope"],
             Self::Hair => ["place_knot", "paint_hair"],
@@ -67,8 +71,14 @@ impl Brush {
         }
     }
 
-    fn casts_shadow(self) -> bool {
-        !matches!(self, Self::Point | Self::Line | Self::Wall | Self::Mesh)
+    /// The fragment shader for the sun's pass, if it casts a shadow.
+    fn shadow_shader(self) -> Option<&'static str> {
+        match self {
+            Self::Point | Self::Line | Self::Wall | Self::Mesh => None,
+            Self::Ball => Some("depth_of_ball"),
+            Self::Cut => Some("depth_of_cut"),
+            _ => Some("depth_of_point"),
+        }
     }
 
     fn primitive(self) -> wgpu::PrimitiveState {
@@ -147,15 +157,14 @@ impl Layouts {
             compilation_options: Default::default(),
             targets,
         };
-        let colour = self.build(brush, Some(fragment(brush.shaders()[1], &target)), self.samples);
-        let depth = (brush == Brush::Ball).then(|| fragment("depth_of_ball", &[]));
-        (colour, brush.casts_shadow().then(|| self.build(brush, depth, 1)))
+        let colour = self.build(brush, fragment(brush.shaders()[1], &target), self.samples);
+        (colour, brush.shadow_shader().map(|depth| self.build(brush, fragment(depth, &[]), 1)))
     }
 
     fn build(
         &self,
         brush: Brush,
-        fragment: Option<wgpu::FragmentState<'_>>,
+        fragment: wgpu::FragmentState<'_>,
         samples: u32,
     ) -> wgpu::RenderPipeline {
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -181,7 +190,7 @@ impl Layouts {
                 alpha_to_coverage_enabled: brush == Brush::Ball && samples > 1,
                 ..Default::default()
             },
-            fragment,
+            fragment: Some(fragment),
             multiview_mask: None,
             cache: None,
         })

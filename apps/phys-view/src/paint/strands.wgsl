@@ -6,12 +6,10 @@ struct Knot {
     z: f32,
     radius: f32,
     tone: f32,
+    colour: u32,
 }
 
 @group(1) @binding(0) var<storage> knots: array<Knot>;
-
-const HEMP = vec3(0.5, 0.3, 0.12);
-const CHESTNUT = vec3(0.2, 0.07, 0.022);
 
 // In pixels. A thinner ribbon would fall between the samples, and flicker.
 const LEAST_RADIUS = 0.35;
@@ -31,6 +29,7 @@ struct Ribbon {
     @location(2) across: vec3f,
     @location(3) @interpolate(flat) radius: f32,
     @location(4) @interpolate(flat) tone: f32,
+    @location(5) paint: vec3f,
 }
 
 fn knot_point(index: u32) -> vec3f {
@@ -48,14 +47,15 @@ fn place_knot(@builtin(vertex_index) vertex: u32) -> Ribbon {
     let radius = max(knot.radius, LEAST_RADIUS * pixel_at(lenses.own, point));
     let edge = select(point, point + across * radius, knot.radius > 0.0);
     let lifted = edge + to_eye(edge) * (LAYERS * knot.tone * knot.radius);
-    return Ribbon(project(lenses.own, lifted), edge, tangent, across, radius, knot.tone);
+    return Ribbon(project(lenses.own, lifted), edge, tangent, across, radius, knot.tone, paint_of(knot.colour));
 }
 
 @fragment
 fn paint_rope(rope: Ribbon) -> @location(0) vec4f {
+    hide_if_sliced(rope.point);
     let bulge = to_eye(rope.point) * sqrt(max(1.0 - dot(rope.across, rope.across), 0.0));
     let point = rope.point + bulge * rope.radius;
-    return vec4(shaded(HEMP, point, unit(rope.across + bulge), 0.05), 1.0);
+    return vec4(shaded(rope.paint, point, unit(rope.across + bulge), 0.05), 1.0);
 }
 
 fn sine_of(cosine: f32) -> f32 {
@@ -68,13 +68,14 @@ fn strand_light(paint: vec3f, hair: Ribbon, to_light: vec3f) -> vec3f {
     let tangent = unit(hair.tangent);
     let slant = dot(tangent, unit(to_light + to_eye(hair.point))) + 0.16 * (hair.tone - 0.5);
     let outer = vec3(0.3, 0.27, 0.23) * pow(sine_of(slant - 0.07), 240.0);
-    let inner = vec3(0.24, 0.1, 0.03) * pow(sine_of(slant + 0.13), 40.0);
+    let inner = 1.3 * hair.paint * pow(sine_of(slant + 0.13), 40.0);
     return 0.7 * paint * sine_of(dot(tangent, to_light)) + outer + inner;
 }
 
 @fragment
 fn paint_hair(hair: Ribbon) -> @location(0) vec4f {
-    let paint = CHESTNUT * (0.45 + 1.1 * fract(7.0 * hair.tone));
+    hide_if_sliced(hair.point);
+    let paint = hair.paint * (0.45 + 1.1 * fract(7.0 * hair.tone));
     let light = sunlight(hair.point, GLOW_DEPTH * max(hair.radius, 1e-12));
     // A weak lamp above the eye keeps the shaded side from going flat.
     let lamp = strand_light(paint, hair, unit(to_eye(hair.point) + 0.6 * lenses.own.up));

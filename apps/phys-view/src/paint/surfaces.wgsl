@@ -15,7 +15,7 @@ struct Surface {
     @builtin(position) clip: vec4f,
     @location(0) point: vec3f,
     @location(1) normal: vec3f,
-    @location(2) @interpolate(flat) paint: vec3f,
+    @location(2) paint: vec3f,
 }
 
 @vertex
@@ -31,19 +31,22 @@ fn facing(surface: Surface, is_front: bool) -> vec3f {
 
 @fragment
 fn paint_facet(surface: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    hide_if_sliced(surface.point);
     return vec4(shaded(surface.paint, surface.point, facing(surface, is_front), 0.04), 1.0);
 }
 
 @fragment
 fn paint_mesh(surface: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    hide_if_sliced(surface.point);
     let normal = facing(surface, is_front);
     // What faces up is ground, which has little behind it to show.
-    let cover = mix(MESH_COVER, 0.85, smoothstep(0.7, 0.95, normal.y));
+    let cover = mix(MESH_COVER, 0.85, smoothstep(0.7, 0.95, dot(normal, lenses.up)));
     return vec4(shaded(surface.paint, surface.point, normal, 0.05), cover);
 }
 
 @fragment
 fn paint_line(surface: Surface) -> @location(0) vec4f {
+    hide_if_sliced(surface.point);
     return vec4(surface.paint, 1.0);
 }
 
@@ -51,7 +54,7 @@ fn paint_line(surface: Surface) -> @location(0) vec4f {
 @fragment
 fn paint_wall(surface: Surface) -> @location(0) vec4f {
     let normal = unit(surface.normal);
-    let across = unit(cross(normal, select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), abs(normal.y) > 0.9)));
+    let across = perpendicular(normal);
     let tiles = vec2(dot(surface.point, across), dot(surface.point, cross(normal, across))) / lenses.tile;
     let blur = fwidth(tiles) + 1e-6;
     let waves = clamp((abs(fract(0.5 * tiles) - 0.5) * 4.0 - 1.0) / blur, vec2(-1.0), vec2(1.0));

@@ -1,6 +1,7 @@
 //! The panels round the scene.
 
 mod idle;
+mod legend;
 mod notices;
 mod pendulum;
 mod readings;
@@ -54,6 +55,9 @@ pub(crate) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             });
             let stage = ui.available_rect_before_wrap();
             viewer.set_stage(stage * ui.ctx().pixels_per_point());
+            if let Some(legend) = &viewer.report.picture.legend {
+                legend::show(ui.ctx(), stage, legend, viewer.report.time);
+            }
             notices::show_errors(ui.ctx(), stage, &viewer.report.errors);
         }
         View::Pendulum => {

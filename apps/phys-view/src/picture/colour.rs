@@ -1,5 +1,6 @@
 //! What colour things are.
 
+use phys_render::Rgb;
 use phys_world::{BodyId, Motion, hecs::World};
 
 /// Red, green and blue in sRGB, and the number of a pattern in `light.wgsl`.
@@ -15,6 +16,8 @@ pub(super) const MESH: Colour = [160, 180, 155, PLAIN];
 pub(super) const LINK: Colour = [70, 70, 76, PLAIN];
 pub(super) const LEASH: Colour = [255, 90, 0, PLAIN];
 pub(super) const SKIN: Colour = [228, 184, 156, FACE];
+pub(super) const HEMP: Colour = [186, 148, 97, PLAIN];
+pub(super) const CHESTNUT: Colour = [123, 76, 45, PLAIN];
 pub(super) const DRIVEN: Colour = [150, 150, 154, PATCHED];
 
 /// Cloth and jelly take these in turn.
@@ -23,6 +26,11 @@ pub(super) const DYES: [Colour; 4] =
 
 const STOPS: [[f32; 3]; 4] =
     [[40.0, 96.0, 194.0], [40.0, 186.0, 186.0], [248.0, 205.0, 70.0], [230.0, 88.0, 64.0]];
+
+/// A colour that shows a quantity has no pattern.
+pub(super) fn plain([red, green, blue]: Rgb) -> Colour {
+    [red, green, blue, PLAIN]
+}
 
 /// Runs through the colours from the first dynamic body to the last, which shows how they mix.
 /// Bodies that come later run back again, so that no body's colour ever changes.

@@ -9,16 +9,17 @@ mod walls;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use phys_render::Framing;
+use phys_render::{Colouring, Extremes, Framing, Legend};
+use phys_scene::Scene;
 use phys_world::{
-    Attachment, Hair, Orientation, Position, Rod, SoftId, Spring,
+    Attachment, Hair, Orientation, Plane, Position, Rod, SoftId, Spring,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
 
 pub(crate) use self::pick::Pick;
 use self::{
-    bodies::Bodies,
+    bodies::{Bodies, Instance},
     colour::{Colour, Ramp},
     softs::Outline,
 };
@@ -42,6 +43,7 @@ pub(crate) struct Knot {
     radius: f32,
     /// From 0 to 1, and another for each strand.
     tone: f32,
+    colour: Colour,
 }
 
 #[derive(Default)]
@@ -51,6 +53,11 @@ pub(crate) struct Picture {
     pub(crate) spheres: Bodies,
     pub(crate) boxes: Bodies,
     pub(crate) capsules: Bodies,
+    /// It hides what lies in front of it, but for walls.
+    pub(crate) slice: Option<Plane>,
+    /// The bodies that it may pass through.
+    pub(crate) cuts: Vec<Instance>,
+    pub(crate) legend: Option<Legend>,
     /// Triangles of cloth and jelly.
     pub(crate) facets: Vec<Vertex>,
     pub(crate) ropes: Vec<Knot>,
@@ -76,6 +83,11 @@ impl Picture {
         self.anchor + DVec3::from_array(offset.map(f64::from))
     }
 
+    /// How far `point` is on the hidden side of the slice.
+    fn past_slice(&self, point: DVec3) -> f64 {
+        self.slice.map_or(f64::NEG_INFINITY, |slice| slice.proximity(point).distance)
+    }
+
     fn vertex(&self, position: DVec3, normal: DVec3, colour: Colour) -> Vertex {
         let (position, normal) = (self.offset(position), normal.as_vec3().to_array());
         Vertex { position, colour, normal, padding: 0 }
@@ -99,13 +111,13 @@ impl Picture {
         world.query::<&Rod>().iter().for_each(|rod| add(rod.bodies(), rod.anchors()));
     }
 
-    fn add_heads(&mut self, world: &World) {
-        let mut hairs = world.query::<(&SoftId, &Hair, &Attachment)>();
+    fn add_heads(&mut self, world: &World, colouring: Option<&Colouring>) {
+        let mut hairs = world.query::<(&SoftId, Entity, &Hair, &Attachment)>();
         let mut hairs: Vec<_> = hairs.iter().collect();
         hairs.sort_by_key(|hair| hair.0);
-        for (_, hair, &Attachment(head)) in hairs {
+        for (_, entity, hair, &Attachment(head)) in hairs {
             if let Ok(position) = world.get::<&Position>(head) {
-                self.add_hair(hair);
+                self.add_hair(entity, hair, colouring);
                 self.heads.push(Pick::body(head, position.0));
                 self.hair_ends.push(self.hairs.len());
             }
@@ -118,7 +130,10 @@ pub(crate) struct Studio {
     anchor: DVec3,
     /// How far an endless plane is drawn.
     horizon: f64,
+    /// As the scene began. A slider that turns gravity round does not turn the camera.
+    pub(crate) up: DVec3,
     ramp: Ramp,
+    extremes: Extremes,
     /// The meshes and their poses, as last drawn.
     posed: Vec<(Entity, DVec3, DQuat)>,
     meshes: Arc<Vec<Vertex>>,
@@ -128,23 +143,33 @@ impl Studio {
     /// In sizes of the scene.
     const HORIZON: f64 = 100.0;
 
-    pub(crate) fn new(world: &World, framing: &Framing) -> Self {
+    pub(crate) fn new(scene: &Scene, framing: &Framing) -> Self {
         let (min, max) = framing.bounds();
         Self {
             anchor: min.midpoint(max),
             horizon: Self::HORIZON * min.distance(max),
-            ramp: Ramp::over(world),
+            up: scene.up(),
+            ramp: Ramp::over(&scene.world),
+            extremes: Extremes::default(),
             posed: Vec::new(),
             meshes: Arc::default(),
         }
     }
 
     /// `leash` runs from what is being dragged to where it is wanted.
-    pub(crate) fn picture(&mut self, world: &World, leash: Option<[DVec3; 2]>) -> Picture {
-        let mut picture = Picture { anchor: self.anchor, ..Picture::default() };
-        picture.add_heads(world);
-        picture.add_bodies(world, &self.ramp);
-        picture.add_deformables(world);
+    pub(crate) fn picture(&mut self, scene: &mut Scene, leash: Option<[DVec3; 2]>) -> Picture {
+        // A world whose contacts cannot be read fails its next step too, and that shows the reason.
+        let colouring = Colouring::of(scene, self.up, &mut self.extremes).unwrap_or_default();
+        let (world, colouring) = (&scene.world, colouring.as_ref());
+        let mut picture = Picture {
+            anchor: self.anchor,
+            slice: scene.view.slice,
+            legend: colouring.map(|colouring| colouring.legend().clone()),
+            ..Picture::default()
+        };
+        picture.add_heads(world, colouring);
+        picture.add_bodies(world, &self.ramp, colouring);
+        picture.add_deformables(world, colouring);
         picture.add_links(world);
         self.add_surfaces(world, &mut picture);
         if let Some(ends) = leash {

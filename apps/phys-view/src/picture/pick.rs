@@ -51,11 +51,18 @@ impl Picture {
         let hairs = near(
             camera,
             place,
-            knots.map(|knot| (knot.radius > 0.0).then(|| self.point(knot.position))),
+            knots.map(|knot| {
+                Some(self.point(knot.position))
+                    .filter(|&at| knot.radius > 0.0 && self.past_slice(at) <= 0.0)
+            }),
         );
         hits.extend(hairs.map(|(distance, index)| {
             (distance, self.heads[self.hair_ends.partition_point(|&end| end <= index)])
         }));
+        // A body that the slice cuts is held by its cut. Those that it wholly hides are not here.
+        hits.retain(|(_, pick)| {
+            matches!(pick.handle, Handle::Body(_)) || self.past_slice(pick.position) <= 0.0
+        });
         let (distance, pick) = hits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((pick, distance / camera.ray(place).length()))
     }

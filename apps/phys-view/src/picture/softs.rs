@@ -1,12 +1,16 @@
 //! Cloth and jelly as triangles, and ropes and hair as ribbons.
 
+use phys_render::Colouring;
 use phys_world::{
     Deformable, Hair, SoftId,
     glam::DVec3,
     hecs::{Entity, World},
 };
 
-use super::{Knot, Picture, colour::DYES};
+use super::{
+    Knot, Picture,
+    colour::{self, CHESTNUT, Colour, DYES, HEMP},
+};
 
 /// On a solid, a face whose normal has a smaller cosine with its corner's meets an edge there, and
 /// stays flat. The folds of a sheet are all smooth.
@@ -24,21 +28,25 @@ pub(super) struct Outline {
 }
 
 impl Picture {
-    pub(super) fn add_deformables(&mut self, world: &World) {
+    pub(super) fn add_deformables(&mut self, world: &World, colouring: Option<&Colouring>) {
         for (entity, id, deformable) in world.query::<(Entity, &SoftId, &Deformable)>().iter() {
             let (points, triangles): (Vec<_>, _) =
                 (deformable.positions().collect(), deformable.triangles().to_vec());
             if triangles.is_empty() {
                 let offsets: Vec<_> = points.iter().map(|&point| self.offset(point)).collect();
-                add_strand(&mut self.ropes, &offsets, deformable.handling.thickness, 0.0);
+                let paint = painter(colouring, entity, HEMP);
+                add_strand(&mut self.ropes, &offsets, paint, deformable.handling.thickness, 0.0);
             }
             let outline = Outline { entity, points, triangles };
-            self.add_facets(&outline, id.get() as usize);
+            self.add_facets(
+                &outline,
+                painter(colouring, entity, DYES[id.get() as usize % DYES.len()]),
+            );
             self.outlines.push(outline);
         }
     }
 
-    fn add_facets(&mut self, outline: &Outline, number: usize) {
+    fn add_facets(&mut self, outline: &Outline, paint: impl Fn(usize) -> Colour) {
         let triangles =
             outline.triangles.iter().map(|corners| corners.map(|corner| corner as usize));
         let vector_area = |corners: [usize; 3]| {
@@ -58,25 +66,41 @@ impl Picture {
             self.facets.extend(corners.map(|corner| {
                 let smooth = sums[corner].normalize_or_zero();
                 let normal = if is_solid && smooth.dot(flat) < CREASE { flat } else { smooth };
-                self.vertex(outline.points[corner], normal, DYES[number % DYES.len()])
+                self.vertex(outline.points[corner], normal, paint(corner))
             }));
         }
     }
 
-    pub(super) fn add_hair(&mut self, hair: &Hair) {
+    pub(super) fn add_hair(&mut self, entity: Entity, hair: &Hair, colouring: Option<&Colouring>) {
+        let paint = painter(colouring, entity, CHESTNUT);
         let offsets: Vec<_> = hair.positions().map(|point| self.offset(point)).collect();
         self.hairs.reserve(offsets.len() + 2 * hair.style().strands);
         for (number, strand) in (0_u32..).zip(offsets.chunks(hair.style().segments + 1)) {
             // Steps of the golden ratio never fall into a pattern.
             let tone = number.wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
-            add_strand(&mut self.hairs, strand, hair.style().thickness, tone);
+            let paint = |index| paint(number as usize * strand.len() + index);
+            add_strand(&mut self.hairs, strand, paint, hair.style().thickness, tone);
         }
     }
 }
 
-fn add_strand(knots: &mut Vec<Knot>, points: &[[f32; 3]], thickness: f64, tone: f32) {
-    let knot = |radius: f32| move |&position: &[f32; 3]| Knot { position, radius, tone };
-    knots.extend(points.first().map(knot(0.0)));
-    knots.extend(points.iter().map(knot(0.5 * thickness as f32)));
-    knots.extend(points.last().map(knot(0.0)));
+/// The colour of each point of a deformable, by its index. With no colouring, all have its `own`.
+fn painter(colouring: Option<&Colouring>, entity: Entity, own: Colour) -> impl Fn(usize) -> Colour {
+    let colours = colouring.map(|colouring| colouring.points(entity));
+    move |index| colours.as_ref().map_or(own, |colours| colour::plain(colours(index)))
+}
+
+fn add_strand(
+    knots: &mut Vec<Knot>,
+    points: &[[f32; 3]],
+    paint: impl Fn(usize) -> Colour,
+    thickness: f64,
+    tone: f32,
+) {
+    let knot =
+        |index: usize, radius| Knot { position: points[index], radius, tone, colour: paint(index) };
+    let Some(last) = points.len().checked_sub(1) else { return };
+    knots.push(knot(0, 0.0));
+    knots.extend((0..=last).map(|index| knot(index, 0.5 * thickness as f32)));
+    knots.push(knot(last, 0.0));
 }

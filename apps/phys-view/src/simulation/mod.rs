@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Result;
 use phys_render::Framing;
 use phys_run::Profile;
-use phys_scene::Scene;
+use phys_scene::{Scene, View};
 use phys_world::glam::{DQuat, DVec3};
 
 pub(crate) use self::{
@@ -68,6 +68,8 @@ pub(crate) struct Report {
     /// Counts the times that the camera should take up the framing.
     pub(crate) framings: u64,
     pub(crate) framing: Framing,
+    pub(crate) view: View,
+    pub(crate) up: DVec3,
     pub(crate) readings: Readings,
     pub(crate) picture: Picture,
 }
@@ -99,7 +101,7 @@ impl Simulation {
         let (framing, mut gauges) = (framing_of(&scene), Gauges::new(profile));
         gauges.measure(&mut scene);
         Ok(Self {
-            studio: Studio::new(&scene.world, &framing),
+            studio: Studio::new(&scene, &framing),
             scene,
             is_paused: false,
             is_hidden: false,
@@ -191,7 +193,8 @@ impl Simulation {
     pub(crate) fn follow_file(&mut self) -> bool {
         let was_saved = self.origin.was_saved();
         let is_another = self.name != self.origin.name();
-        if was_saved && self.restart(None) && is_another {
+        let aim = self.aim();
+        if was_saved && self.restart(None) && (is_another || aim != self.aim()) {
             self.framings += 1;
         }
         was_saved
@@ -213,9 +216,17 @@ impl Simulation {
             contents: Contents::of(&self.scene),
             framings: self.framings,
             framing: self.framing,
+            view: self.scene.view,
+            up: self.studio.up,
             readings: self.gauges.readings.clone(),
-            picture: self.studio.picture(world, leash),
+            picture: self.studio.picture(&mut self.scene, leash),
         }
+    }
+
+    /// What the scene says of the camera. A save that leaves this alone leaves the camera alone.
+    fn aim(&self) -> impl PartialEq + use<> {
+        let View { eye, target, field_of_view, slice, .. } = self.scene.view;
+        (eye, target, field_of_view, slice.map(|slice| slice.normal()), self.studio.up)
     }
 
     /// Loads the origin, and says whether it could. If not, the scene that was running runs on.
@@ -256,6 +267,6 @@ fn model_of(scene: &Scene) -> String {
 
 fn framing_of(scene: &Scene) -> Framing {
     let mut framing = Framing::default();
-    framing.include(&scene.world);
+    framing.include_scene(scene);
     framing
 }

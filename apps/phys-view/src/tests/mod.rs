@@ -6,6 +6,7 @@ mod hands;
 mod panels;
 mod rig;
 mod thread;
+mod view;
 
 const HEAD: &str = r#"
 [body.head]
