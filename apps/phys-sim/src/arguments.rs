@@ -9,6 +9,8 @@ use phys_run::{
     parse::{duration, positive},
 };
 
+use crate::render::RenderOptions;
+
 /// Runs physics scenes without a display.
 ///
 /// Exit status: 0 done, 1 the run failed, 2 bad input, 75 stopped by --max-wall. A signal saves the run, which then dies of it.
@@ -60,6 +62,8 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Draw one picture of a scene's start, or of a checkpoint
+    Render(RenderOptions),
     /// List the built-in scenes, or print one to start from
     Scenes {
         /// The scene to print

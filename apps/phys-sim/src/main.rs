@@ -6,6 +6,7 @@ mod console;
 mod failure;
 mod pendulum;
 mod ranks;
+mod render;
 mod run;
 mod scenes;
 mod signals;
@@ -73,6 +74,7 @@ fn execute(command: Command, ranks: &Ranks, host: Host) -> Result<String, Failur
         Command::Sweep { scene, options, process } => {
             run::sweep(&scene, options, &process, ranks, host)
         }
+        Command::Render(options) => render::render(options),
         Command::Schema => Ok(phys_scene::schema()),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Check { scene, json } => check::check(&scene, json, &host),

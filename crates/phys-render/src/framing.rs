@@ -91,7 +91,7 @@ impl Framing {
 }
 
 /// Moves `camera` along its line of sight, to the nearest place from which it sees all of `bounds`.
-pub(crate) fn fit(camera: Camera, bounds: Bounds, aspect: f64) -> Camera {
+fn fit(camera: Camera, bounds: Bounds, aspect: f64) -> Camera {
     let slope = 0.5 * camera.height() / MARGIN;
     let needed = bounds.corners().map(|corner| {
         let seen = camera.orientation.conjugate() * (corner - camera.target);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::{
     Camera,
     bounds::Bounds,
-    framing, hair,
+    hair,
     lens::Lens,
     raster::{BAND_ROWS, Band, Kind, Layer},
     stage::Stage,
@@ -16,14 +16,17 @@ use crate::{
 const AZIMUTH: f64 = 0.8;
 const ELEVATION: f64 = 0.95;
 
-/// Seen through so narrow an angle, its rays are as good as parallel.
-const FIELD_OF_VIEW: f64 = 0.1;
+/// In sizes of the scene. From this far off, its rays are as good as parallel.
+const DISTANCE: f64 = 100.0;
+
+/// The map is this much wider than what casts the shadows, so that their edges lie within it.
+const MARGIN: f64 = 1.15;
 
 /// The side of a texel of the shadow map, in the camera's samples at its target.
 const TEXEL: f64 = 1.5;
 
 /// The least side of the map, in texels.
-const LEAST_SIDE: f64 = 64.0;
+const LEAST_SIDE: f64 = 16.0;
 
 /// In texels: how far a surface is lifted to keep it out of its own shadow.
 const LIFT: f64 = 1.6;
@@ -46,11 +49,11 @@ impl Sun {
     /// Lights what `camera` sees through `seen`.
     pub(crate) fn new(stage: &Stage, camera: &Camera, seen: &Lens) -> Self {
         let casters = casters(stage, camera, seen);
-        let sun = Camera { field_of_view: FIELD_OF_VIEW, ..*camera };
-        let sun = sun.turned(camera.yaw() - AZIMUTH, -ELEVATION);
-        let sun = framing::fit(Camera { target: casters.middle(), ..sun }, casters, 1.0);
+        let sun = aim(camera, casters);
         let width = sun.height() * sun.distance;
-        let depth = seen.local(casters.middle()).z.clamp(0.1, 1.0);
+        // What is nearer than the target needs finer texels, unless it is right at the eye.
+        let depth = Some(seen.local(casters.middle()).z).filter(|depth| (0.1..1.0).contains(depth));
+        let depth = depth.unwrap_or(1.0);
         let side = width / (TEXEL * seen.spacing * seen.unit * depth);
         let side = side.min(seen.size[0].max(seen.size[1]) as f64).max(LEAST_SIDE) as usize;
         let lens = Lens::new(&sun, [side; 2]);
@@ -96,17 +99,30 @@ impl Sun {
     }
 }
 
+/// The sun as a camera that just sees all of `casters`.
+fn aim(camera: &Camera, casters: Bounds) -> Camera {
+    let mut sun = camera.turned(camera.yaw() - AZIMUTH, -ELEVATION);
+    sun.target = casters.middle();
+    sun.distance = DISTANCE * casters.diagonal().max(camera.distance);
+    let seen = casters.corners().map(|corner| sun.orientation.conjugate() * (corner - sun.target));
+    let reach = Bounds::of(seen).max.truncate().max_element();
+    sun.field_of_view = 2.0 * (MARGIN * reach / sun.distance).atan();
+    sun
+}
+
 /// The box that the shadow map covers. To keep shadows sharp, it leaves out strays, what is far out
 /// of the picture, and the far parts of fixed bodies. Meshes and walls cast no shadows.
 fn casters(stage: &Stage, camera: &Camera, seen: &Lens) -> Bounds {
-    let widest = seen.slope(DVec2::ZERO).abs() * (1.0 + 2.0 * OFFSTAGE);
+    let corner = seen.slope(DVec2::ZERO).abs();
+    let widest = corner * (1.0 + 2.0 * OFFSTAGE);
     let is_near = |bounds: &Bounds| {
         let (centre, reach) = (seen.local(bounds.middle()), 0.5 * bounds.diagonal() / seen.unit);
         (centre.truncate().abs() - reach).cmple(widest * (centre.z + reach)).all()
     };
     let moving: Vec<_> = stage.moving_bodies().filter(is_near).collect();
-    let about_target = Bounds::about(camera.target, DVec3::splat(widest.length() * seen.unit));
-    let rest = stage.fixed_bounds().join(stage.soft_bounds).overlap(about_target);
-    let casters = Bounds::of_bulk(&moving).join(rest);
+    let about_target = Bounds::about(camera.target, DVec3::splat(corner.length() * seen.unit));
+    let softs = Some(stage.soft_bounds).filter(is_near).unwrap_or_default();
+    let fixed = stage.fixed_bounds().overlap(about_target);
+    let casters = Bounds::of_bulk(&moving).join(softs).join(fixed);
     if casters.is_empty() { about_target } else { casters }
 }

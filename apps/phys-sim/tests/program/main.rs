@@ -11,6 +11,7 @@ mod interruptions;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;
+mod render;
 #[cfg(target_os = "linux")]
 mod rivals;
 mod warnings;

@@ -10,13 +10,12 @@ use std::{
 
 use phys_disk::Streams;
 use phys_scene::{Frames, FramesMark, Scene};
-use phys_world::glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::{
     folder::{Changes, FORCES, FRAMES, IMPACTS, Owner, STATS, TIMING},
     loads::Impulses,
-    pictures::FILM,
+    pictures::{FILM, PicturesMark},
 };
 use crate::{
     error::RunError,
@@ -36,8 +35,9 @@ pub(crate) struct Mark {
     pub(super) wanted: Wanted,
     pub(super) streams: Streams,
     pub(super) frames: FramesMark,
-    /// What the pictures have shown.
-    pub(super) framing: Option<(DVec3, DVec3)>,
+    /// Its fields stand beside these, where earlier releases put `framing`.
+    #[serde(flatten)]
+    pub(super) pictures: PicturesMark,
     /// The last row of `stats.csv`, which tells whether the folder reaches this far, and its step.
     pub(super) last_row: Option<(String, u64)>,
     /// What a failed write still owes: rows of impacts, and the present moment.

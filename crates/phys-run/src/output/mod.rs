@@ -215,12 +215,8 @@ impl Output {
         scene: &mut Scene,
         measured: &mut Option<Measurements>,
     ) -> Result<()> {
-        let Mark { streams, framing, impulses, .. } = &mut self.mark;
-        self.pictures.take(
-            (&scene.world, self.frames.mark().count),
-            (&self.folder, streams),
-            framing,
-        )?;
+        let Mark { streams, pictures, impulses, .. } = &mut self.mark;
+        self.pictures.take((scene, self.frames.mark().count), (&self.folder, streams), pictures)?;
         self.frames.write(scene)?;
         let (mut rows, mut row) = (Vec::new(), Vec::new());
         std::mem::take(impulses)
@@ -289,10 +285,9 @@ impl Output {
 
 /// Refuses the frames that need all the bodies in one place.
 pub(crate) fn check_formats(formats: &[Format], comm: &Communicator) -> Result<(), RunError> {
-    match formats.iter().find(|format| !matches!(format, Format::Csv | Format::Vtk | Format::Dump))
-    {
+    match formats.iter().find(|format| matches!(format, Format::Usd | Format::Pc2)) {
         Some(format) if !comm.is_alone() => Err(RunError::bad_input(format!(
-            "a run on several ranks does not support {} frames: choose among csv, vtk and dump",
+            "a run on several ranks does not support {} frames: choose among csv, vtk, dump, png and gif",
             format!("{format:?}").to_lowercase()
         ))),
         _ => Ok(()),

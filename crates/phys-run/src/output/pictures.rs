@@ -1,18 +1,30 @@
 //! The pictures of `--frames png` and `--frames gif`.
 
-use std::{fs, path::Path};
+use std::{fs, io, path::Path};
 
 use anyhow::Result;
 use phys_disk::{Streams, Unsynced};
-use phys_render::{Film, Framing, render};
-use phys_world::{glam::DVec3, hecs::World};
+use phys_render::{Film, Series};
+use phys_scene::Scene;
+use serde::{Deserialize, Serialize};
 
 use super::folder::FRAMES;
 use crate::options::Format;
 
 pub(super) const FILM: &str = "frames/film.gif";
-const STILL_SIZE: (u32, u32) = (1280, 720);
-const FILM_SIZE: (u32, u32) = (640, 360);
+
+/// Unless the view has a size.
+const FILM_SIZE: [u32; 2] = [640, 360];
+
+/// What the pictures so far have settled. Only the leader's is kept up.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct PicturesMark {
+    #[serde(flatten)]
+    series: Series,
+    /// The view's size when the film began. A film keeps it, even if a resume sets another.
+    film_size: Option<[u32; 2]>,
+}
 
 pub(super) struct Pictures {
     has_stills: bool,
@@ -29,40 +41,43 @@ impl Pictures {
         }
     }
 
-    /// `bounds` is what earlier pictures have shown, and grows.
+    /// Draws the moment of this `number`. Every rank calls it, and the leader writes.
     pub(super) fn take(
         &self,
-        (world, number): (&World, u64),
+        (scene, number): (&mut Scene, u64),
         (folder, streams): (&Path, &mut Streams),
-        bounds: &mut Option<(DVec3, DVec3)>,
+        mark: &mut PicturesMark,
     ) -> Result<()> {
-        let is_first = streams.length(FILM) == 0;
+        let comm = scene.physics.comm().clone();
+        // Only the leader knows how long the film is.
+        let is_first =
+            self.film.is_some() && comm.any(comm.is_leader() && streams.length(FILM) == 0);
         let film = self.film.filter(|film| is_first || film.shows(number));
         if !self.has_stills && film.is_none() {
             return Ok(());
         }
         let _span = tracing::info_span!("picture").entered();
-        let mut framing = bounds.map(Framing::around).unwrap_or_default();
-        framing.include(world);
-        *bounds = Some(framing.bounds());
-        let draw = |(width, height)| {
-            render(world, &framing.camera(f64::from(width) / f64::from(height)), width, height)
-        };
-        fs::create_dir_all(folder.join(FRAMES))?;
-        if self.has_stills {
-            let (image, path) =
-                (draw(STILL_SIZE)?, folder.join(FRAMES).join(format!("frame_{number:06}.png")));
-            self.unsynced.replace(path, |file| image.write_png(file))?;
+        if is_first {
+            mark.film_size = scene.view.size;
         }
-        if let Some(film) = film {
-            let image = draw(FILM_SIZE)?;
+        let shot = mark.series.shoot(scene)?;
+        Ok(comm.lead(|| {
+            let Some(shot) = shot else { return Ok(()) };
+            let draw = |size| shot.draw(size).map_err(io::Error::other);
+            fs::create_dir_all(folder.join(FRAMES))?;
+            if self.has_stills {
+                let image = draw(shot.size())?;
+                let path = folder.join(FRAMES).join(format!("frame_{number:06}.png"));
+                self.unsynced.replace(path, |file| image.write_png(file))?;
+            }
+            let Some(film) = film else { return Ok(()) };
+            let image = draw(mark.film_size.unwrap_or(FILM_SIZE))?;
             streams.append(folder, FILM, Film::END, |file| {
                 if is_first {
                     Film::write_start(&image, &mut *file)?;
                 }
                 film.write_frame(&image, number, file)
-            })?;
-        }
-        Ok(())
+            })
+        })?)
     }
 }
