@@ -138,9 +138,7 @@ fn scenery_is_framed_only_if_it_is_of_a_comparable_size() {
         format!("mesh.floor.revolve = {{ profile = [[0, 0], [{radius}, 0]], segments = 4 }}")
     };
     let spout = "emitter.spout = { sphere = 0.5, min = [1, 7, 1], max = [3, 8, 3], rate = 1 }";
-    let stray =
-        "lattice.more = { sphere = 0.1, counts = [5, 5, 5], spacing = 0.3, origin = [1, 0.5, 1] }
-        body.stray = { sphere = 0.5, position = [0, -90, 0] }";
+    let stray = "body.stray = { sphere = 0.5, position = [0, -90, 0] }";
     let cases = [
         (format!("{balls}\n{}", tank(80)), [0.0, 0.0, 0.0], [4.0, 2.0, 4.0]),
         (format!("{balls}\n{}", tank(3)), [0.0, 0.0, 0.0], [4.0, 3.0, 4.0]),

@@ -3,10 +3,13 @@
 use glam::{BVec3, DVec3};
 
 /// The outermost points, up to one in this many at each end of each axis, may be strays.
-const STRAY_SHARE: usize = 100;
+pub(crate) const STRAY_SHARE: usize = 100;
+
+/// Among fewer points than this, each one matters.
+const CROWD: usize = 20;
 
 /// A point is a stray once it is this many widths of the rest away from them.
-const STRAY_WIDTHS: f64 = 1.0;
+const STRAY_WIDTHS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
@@ -31,10 +34,11 @@ impl Bounds {
     /// Around all of `parts` but the strays among them.
     pub(crate) fn of_bulk(parts: &[Self]) -> Self {
         let mut core = Self { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY };
-        if parts.len() >= STRAY_SHARE {
+        if parts.len() >= CROWD {
+            let strays = (parts.len() / STRAY_SHARE).max(1);
             for axis in 0..3 {
                 let mut values: Vec<_> = parts.iter().map(|part| part.middle()[axis]).collect();
-                [core.min[axis], core.max[axis]] = trimmed_extremes(&mut values);
+                [core.min[axis], core.max[axis]] = trimmed_extremes(&mut values, strays);
             }
         }
         let reach = STRAY_WIDTHS * (core.max - core.min).max_element();
@@ -72,10 +76,9 @@ impl Bounds {
     }
 }
 
-/// The least and the greatest of `values`, but for the few at each end that may be strays. It
-/// reorders them, and there must be some.
-pub(crate) fn trimmed_extremes(values: &mut [f64]) -> [f64; 2] {
-    let strays = values.len() / STRAY_SHARE;
+/// The least and the greatest of `values`, but for so many `strays` at each end. It reorders them,
+/// and some must be left.
+pub(crate) fn trimmed_extremes(values: &mut [f64], strays: usize) -> [f64; 2] {
     [strays, values.len() - 1 - strays]
         .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Legend, Rgb, Scale,
-    bounds::trimmed_extremes,
+    bounds::{STRAY_SHARE, trimmed_extremes},
     paint::{NEUTRAL, ramp},
 };
 
@@ -51,7 +51,8 @@ impl Extremes {
         if !values.is_empty() {
             // One hard knock would leave all else in the lowest colour. But even a rare size matters.
             let least_and_most = |[low, high]: [f64; 2], &own: &f64| [low.min(own), high.max(own)];
-            let [low, high] = match (by, trimmed_extremes(&mut values)) {
+            let strays = values.len() / STRAY_SHARE;
+            let [low, high] = match (by, trimmed_extremes(&mut values, strays)) {
                 (ColourBy::Height, trimmed) if trimmed[0] < trimmed[1] => trimmed,
                 (ColourBy::Speed | ColourBy::Load, [_, high]) if high > 0.0 => [0.0, high],
                 (_, trimmed) => values.iter().fold(trimmed, least_and_most),
