@@ -177,6 +177,18 @@ fn ranks_stop_together_and_share_one_profile() {
     );
 }
 
+#[test]
+fn ranks_need_not_sample_the_same_steps() {
+    let changes = "lattice.grains.counts=[12, 3, 12]; simulation={ dt = 1e-4, duration = 2e-3 }";
+    let summaries = on_ranks(2, |comm| {
+        // Only the first has a profile, and so any samples.
+        let host = host(comm, u64::MAX);
+        let run = || finish(Run::start(source("hertz", changes), Options::default(), &host)).json;
+        if comm.is_leader() { host.profile.pool(1).unwrap().install(run) } else { run() }
+    });
+    assert!(summaries.iter().all(|own| own["steps"] == 20 && own["substeps_set_by"] == "grains"));
+}
+
 fn sweep(out: &Path, axes: &[&str], host: &Host) -> Result<SweepSummary, RunError> {
     Sweep::new(
         source(DROP, "simulation.duration=1.2"),

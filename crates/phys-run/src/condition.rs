@@ -18,8 +18,10 @@ pub(crate) const COLUMNS: [&str; 9] = [
     "removed_mass",
 ];
 
+type Comparison = fn(&f64, &f64) -> bool;
+
 /// The longer come first, since the others begin them.
-const SIGNS: [(&str, fn(&f64, &f64) -> bool); 4] =
+const SIGNS: [(&str, Comparison); 4] =
     [("<=", f64::le), (">=", f64::ge), ("<", f64::lt), (">", f64::gt)];
 
 pub(crate) fn removed_mass(scene: &Scene) -> f64 {

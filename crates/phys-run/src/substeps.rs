@@ -38,6 +38,7 @@ pub(crate) fn table_of<'a>(scene: &'a Scene, demand: &Demand) -> Option<&'a str>
 
 impl Requests {
     /// Those of the last step of `scene`, or of the last call to `Physics::substeps`. `source` built it.
+    /// On several ranks, each must call it.
     pub fn of(scene: &Scene, source: &Source) -> Self {
         let mut demands = scene.physics.demands(&scene.world, scene.dt);
         // Of equals, one that asks for itself says more than one that stands for all.

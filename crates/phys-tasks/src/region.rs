@@ -5,7 +5,7 @@ use tracing::{Level, span::EnteredSpan, trace_span};
 use crate::{FINEST, TASKS};
 
 /// Enough for 64 threads to finish close together.
-const MOST_TASKS: usize = 256;
+pub(crate) const MOST_TASKS: usize = 256;
 
 /// A region that a subscriber listens to. Any thread may have a copy.
 #[derive(Clone, Copy)]

@@ -1,16 +1,18 @@
 //! Rayon's ways to start a loop or a sort, under their own names.
 
-#![allow(missing_docs, reason = "each method is rayon's of the same name")]
+#![allow(missing_docs, reason = "a method with no text is rayon's of the same name")]
 
 use std::cmp::Ordering;
 
 use rayon::{
-    iter::{IndexedParallelIterator, IntoParallelIterator},
+    iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator},
     slice::{Chunks, ChunksMut, ParallelSlice, ParallelSliceMut},
-    vec,
 };
 
-use crate::{Loop, region};
+use crate::{
+    loops::Loop,
+    region::{self, MOST_TASKS},
+};
 
 pub trait IntoLoop: IntoParallelIterator<Iter: IndexedParallelIterator> + Sized {
     fn into_par_iter(self) -> Loop<Self::Iter> {
@@ -83,15 +85,26 @@ pub trait SliceLoops<T> {
         Loop::over(ParallelSliceMut::par_chunks_mut(self.items_mut(), size))
     }
 
-    /// Unlike rayon's, it finds the runs first, on this thread.
-    fn par_chunk_by_mut(
+    /// Visits each run of items that `are_alike`, in tasks of about `shortest` items or more. It stands
+    /// for rayon's `par_chunk_by_mut`, whose tasks cannot be cut finer at will.
+    fn par_for_each_run(
         &mut self,
-        are_alike: impl FnMut(&T, &T) -> bool,
-    ) -> Loop<vec::IntoIter<&mut [T]>>
-    where
+        shortest: usize,
+        are_alike: impl Fn(&T, &T) -> bool + Sync,
+        visit: impl Fn(&mut [T]) + Sync,
+    ) where
         T: Send,
     {
-        IntoLoop::into_par_iter(self.items_mut().chunk_by_mut(are_alike).collect::<Vec<_>>())
+        let mut rest = self.items_mut();
+        let size = rest.len().div_ceil(MOST_TASKS).max(shortest).max(1);
+        let (mut pieces, mut count) = ([(); MOST_TASKS].map(|()| <&mut [T]>::default()), 0);
+        while !rest.is_empty() {
+            let end = (size..rest.len()).find(|&next| !are_alike(&rest[next - 1], &rest[next]));
+            (pieces[count], rest) = rest.split_at_mut(end.unwrap_or(rest.len()));
+            count += 1;
+        }
+        let each = pieces[..count].par_iter_mut();
+        each.for_each(|piece| piece.chunk_by_mut(&are_alike).for_each(&visit));
     }
 
     sorts! {

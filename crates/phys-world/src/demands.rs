@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
 use hecs::{Entity, World};
-use phys_contact::{Body, Collider, substeps_for};
+use phys_contact::{Body, Collider, Pace, substeps_for};
 use phys_core::Reason;
 use phys_springs::{Deformable, Hair, Method as SoftMethod, SoftSolver};
 
@@ -50,7 +49,7 @@ impl Demand {
 
 impl Physics {
     /// Who asked for the substeps of the last step, or of the last call to [`Self::substeps`]. Give the
-    /// same `dt`, and call it before the world changes. On several ranks, each must call it.
+    /// same `dt`, and call it before the world changes. A rank gives only its own grains.
     ///
     /// One typical body stands for all that need no more than it does.
     pub fn demands(&self, world: &World, dt: f64) -> Vec<Demand> {
@@ -70,9 +69,7 @@ impl Physics {
                 (substeps > 1).then(|| Demand::for_all(asker, substeps, Reason::Spring))
             }));
         }
-        if method == Method::Grains {
-            demands.extend(self.grain_demands(dt));
-        }
+        demands.extend(solvers.pace.iter().flat_map(|pace| self.grain_demands(pace, dt)));
         name_links(world, &mut demands);
         demands.extend(self.soft_demands(world, dt));
         demands
@@ -87,10 +84,9 @@ impl Physics {
     }
 
     /// The lightest grain of each material and each power of two of mass stands for its like.
-    fn grain_demands(&self, dt: f64) -> Vec<Demand> {
-        let (mut lightest, mut speed) = (BTreeMap::new(), 0.0_f64);
+    fn grain_demands(&self, pace: &Pace, dt: f64) -> Vec<Demand> {
+        let mut lightest = BTreeMap::new();
         let mut meet = |asker, body: Body| {
-            speed = speed.max(body.velocity.length());
             let class = (body.material.index(), libm::ilogb(body.mass()));
             if body.is_dynamic() {
                 let known = lightest.entry(class).or_insert((asker, body));
@@ -106,19 +102,15 @@ impl Physics {
             coming.for_each(|body| meet(Asker::Emitter(EmitterId(number)), body));
         }
 
-        let gain = self.settings.pull().length() * dt;
-        let advised = lightest.into_values().filter_map(|(asker, mut body)| {
-            body.velocity = DVec3::X * speed;
-            Some((asker, self.solvers.grains.law.pace(&[body], &self.scenery, gain).ok()?.advised))
-        });
-        let advised: Vec<_> = advised.collect();
-        // Each was tried against its own kind and the walls. Other grains shorten all alike.
-        let mut shortest = [advised.iter().map(|own| own.1).fold(f64::INFINITY, f64::min)];
-        self.comm().all_reduce_min(&mut shortest);
-        let scale = self.solvers.advised / shortest[0];
-        let demand =
-            |(asker, own)| Demand::for_all(asker, substeps_for(dt, scale * own), Reason::Grains);
-        advised.into_iter().map(demand).collect()
+        let demand = |(asker, body): (_, Body)| {
+            let advised = self.solvers.grains.law.advised_for(
+                &body,
+                self.materials().iter().nth(body.material.index())?.1,
+                pace,
+            );
+            Some(Demand::for_all(asker, substeps_for(dt, advised), Reason::Grains))
+        };
+        lightest.into_values().filter_map(demand).collect()
     }
 
     fn soft_demands(&self, world: &World, dt: f64) -> Vec<Demand> {

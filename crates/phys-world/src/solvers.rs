@@ -1,7 +1,7 @@
 //! The three ways to move the bodies of a store, behind one door.
 
 use phys_contact::{
-    Bodies, Companion, Course, FreeMotion, GrainSolver, Needs, Reaction, Rules, Solver,
+    Bodies, Companion, Course, FreeMotion, GrainSolver, Needs, Pace, Reaction, Rules, Solver,
     SolverError, SolverState, Step,
 };
 
@@ -35,8 +35,8 @@ pub(crate) struct Solvers {
     pub(crate) course: Course,
     /// Who asked for the substeps that every body takes, but for springs and grains.
     pub(crate) base: Option<Demand>,
-    /// The substep that suits the grains.
-    pub(crate) advised: f64,
+    /// That of the grains, in a model that has them.
+    pub(crate) pace: Option<Pace>,
     /// The rigid solver's state, from a change to a granular model until its first step. The change may
     /// yet be undone, and even a look at the grains reorders the store.
     pub(crate) parked: Option<SolverState>,

@@ -36,6 +36,17 @@ pub struct Pace {
     pub advised: f64,
     /// A longer one is unstable.
     pub limit: f64,
+    hardest: Encounter,
+}
+
+/// The hardest impact that a particle may have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Encounter {
+    /// The stiffest that it may meet.
+    partner: Option<Material>,
+    closing: f64,
+    /// How many times faster the strongest dashpot acts than its spring.
+    haste: f64,
 }
 
 /// For the particles of one material, the least of each.
@@ -132,33 +143,38 @@ impl GrainLaw {
         let closing =
             2.0 * (used().map(|(_, least)| -least.haste).fold(0.0, f64::max).sqrt() + gain);
 
-        let (mut pace, mut restitution) =
-            (Pace { advised: f64::INFINITY, limit: f64::INFINITY }, 1.0_f64);
+        let (mut advised, mut limit, mut restitution) = (f64::INFINITY, f64::INFINITY, 1.0_f64);
         for ((id, own), least) in used().filter(|(_, least)| least.mass.is_finite()) {
             if *self == Self::Hertz && own.young().is_infinite() {
                 let requirement = "finite for the material of a dynamic body";
                 return Err(InvalidValue::new("young", requirement, own.young()));
             }
             for ((other_id, other), _) in used() {
-                let Pace { advised, limit } = self.pace_of(least, [own, other], closing);
-                pace = Pace { advised: pace.advised.min(advised), limit: pace.limit.min(limit) };
+                let pace = self.pace_of(least, [own, other], closing);
+                (advised, limit) = (advised.min(pace[0]), limit.min(pace[1]));
                 restitution =
                     restitution.min(scenery.materials.between(id, other_id).restitution());
             }
         }
-        // A strong dashpot acts faster than its spring.
         let ratio = damping_ratio(restitution);
-        Ok(Pace { advised: pace.advised / (ratio + libm::hypot(ratio, 1.0)).sqrt(), ..pace })
+        let haste = (ratio + libm::hypot(ratio, 1.0)).sqrt();
+        let stiffness = |material: &Material| reduced_young([*material; 2]);
+        let partner =
+            used().map(|((_, own), _)| own).max_by(|a, b| stiffness(a).total_cmp(&stiffness(b)));
+        Ok(Pace { advised: advised / haste, limit, hardest: Encounter { partner, closing, haste } })
     }
 
-    /// For a particle that meets its like, made of the second material.
-    fn pace_of(&self, least: &Least, sides: [Material; 2], closing: f64) -> Pace {
+    /// The substep that one of the particles of `pace` would be advised, if it were the lightest.
+    pub fn advised_for(&self, body: &Body, own: Material, pace: &Pace) -> f64 {
+        let Encounter { partner, closing, haste } = pace.hardest;
+        self.pace_of(&Least::of(body), [own, partner.unwrap_or(own)], closing)[0] / haste
+    }
+
+    /// The advised substep and the limit, for a particle that meets its like, made of the second material.
+    fn pace_of(&self, least: &Least, sides: [Material; 2], closing: f64) -> [f64; 2] {
         if let Self::Hooke { stiffness } = self {
             let impact = PI * (0.5 * least.mass / stiffness).sqrt();
-            return Pace {
-                advised: impact / PER_HOOKE_IMPACT,
-                limit: impact / LEAST_PER_HOOKE_IMPACT,
-            };
+            return [impact / PER_HOOKE_IMPACT, impact / LEAST_PER_HOOKE_IMPACT];
         }
         // π r √(ρ/G), over the speed of a Rayleigh wave as a share of a shear wave's.
         let rayleigh = (0.75 * PI * least.mass_over_radius / shear_modulus(&sides[0])).sqrt()
@@ -166,10 +182,7 @@ impl GrainLaw {
         let fifth_power =
             0.5 * least.squared_mass_over_radius / (reduced_young(sides).powi(2) * closing);
         let impact = HERTZ_TIME * libm::pow(fifth_power, 0.2);
-        Pace {
-            advised: (RAYLEIGH_SHARE * rayleigh).min(impact / PER_HERTZ_IMPACT),
-            limit: rayleigh,
-        }
+        [(RAYLEIGH_SHARE * rayleigh).min(impact / PER_HERTZ_IMPACT), rayleigh]
     }
 }
 

@@ -49,11 +49,13 @@ impl Contacts {
             let file = |to: Address, put: &mut dyn FnMut(&mut Touching)| {
                 cell_at(to, &mut |cell| put(&mut cell.page.touching))
             };
-            pages.into_par_iter().for_each(|page| {
-                file_rows(&page.spheres, store, false, &home, &file, |rows| &mut rows.spheres);
-                file_rows(&page.rolling, store, false, &home, &file, |rows| &mut rows.rolling);
-                file_rows(&page.walls, store, false, &home, &file, |rows| &mut rows.walls);
-                file_rows(&page.manifolds, store, true, &home, &file, |rows| &mut rows.manifolds);
+            pages.into_par_iter().for_each(|mut page| {
+                file_rows(&mut page.spheres, store, false, &home, &file, |rows| &mut rows.spheres);
+                file_rows(&mut page.rolling, store, false, &home, &file, |rows| &mut rows.rolling);
+                file_rows(&mut page.walls, store, false, &home, &file, |rows| &mut rows.walls);
+                file_rows(&mut page.manifolds, store, true, &home, &file, |rows| {
+                    &mut rows.manifolds
+                });
             });
         });
         self.schedule.for_each_mut(&|cell, _| cell.page.touching.sort());
@@ -93,28 +95,20 @@ fn home_of(directory: &Directory, store: &Bodies, pair @ [first, second]: Pair) 
 }
 
 /// The rows of one pair go together, so they keep their order.
-fn file_rows<S: Copy + Sync>(
-    rows: &[Row<S>],
+fn file_rows<S: Copy + Send>(
+    rows: &mut [Row<S>],
     store: &Bodies,
     are_manifolds: bool,
     home: &(impl Fn(Pair) -> Option<Address> + Sync),
     file: &(impl Fn(Address, &mut dyn FnMut(&mut Touching)) + Sync),
     list: impl Fn(&mut Touching) -> &mut Vec<Row<S>> + Sync,
 ) {
-    let file_pair = |rows: &[Row<S>]| {
+    let file_pair = |rows: &mut [Row<S>]| {
         let pair = rows[0].pair;
         let has_solid = pair.iter().any(|&slot| slot != WORLD && store.kind(slot).is(Kind::SOLID));
         if let Some(to) = home(pair).filter(|_| has_solid == are_manifolds) {
-            file(to, &mut |page| list(page).extend(rows));
+            file(to, &mut |page| list(page).extend(&*rows));
         }
     };
-    // A task begins and ends where a pair does.
-    let next_pair = |from: usize| {
-        let is_first = |&row: &usize| row == 0 || rows[row - 1].pair != rows[row].pair;
-        (from..rows.len()).find(is_first).unwrap_or(rows.len())
-    };
-    (0..rows.len().div_ceil(ROWS_PER_TASK)).into_par_iter().for_each(|task| {
-        let own = &rows[next_pair(task * ROWS_PER_TASK)..next_pair((task + 1) * ROWS_PER_TASK)];
-        own.chunk_by(|a, b| a.pair == b.pair).for_each(file_pair);
-    });
+    rows.par_for_each_run(ROWS_PER_TASK, |a, b| a.pair == b.pair, file_pair);
 }

@@ -2,6 +2,8 @@
 //!
 //! In a sampled step, each stage's time is shared by what makes it grow: bodies, contacts or impacts.
 //! Substeps that one table forces on others are charged to that table.
+//!
+//! Each rank chooses its own samples, so nothing here may talk to the others.
 
 use std::collections::BTreeMap;
 

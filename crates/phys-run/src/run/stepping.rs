@@ -136,11 +136,11 @@ impl State {
             return Ok(());
         };
         let ranks = self.host.comm.all_gather((times.seconds, times.stages));
-        let mean = |part: &dyn Fn(&(f64, [f64; _])) -> f64| {
-            ranks.iter().map(part).sum::<f64>() / ranks.len() as f64
-        };
-        times.seconds = mean(&|rank| rank.0);
-        times.stages = std::array::from_fn(|stage| mean(&|rank| rank.1[stage]));
+        let count = ranks.len() as f64;
+        times.seconds = ranks.iter().map(|rank| rank.0).sum::<f64>() / count;
+        times.stages = std::array::from_fn(|stage| {
+            ranks.iter().map(|rank| rank.1[stage]).sum::<f64>() / count
+        });
         let measured = self.measured.insert(self.scene.physics.measure(&self.scene.world)?);
         Ok(output.note_times(&self.scene, &times, [report.substeps as usize, measured.contacts])?)
     }

@@ -45,9 +45,13 @@ pub(super) fn extract(mut springs: Vec<Plain>, mut take: impl FnMut(&[Plain])) -
     if !springs.is_sorted_by_key(Plain::tile) {
         springs.par_sort_by_key(Plain::tile);
     }
-    springs.par_chunk_by_mut(|a, b| a.tile() == b.tile()).for_each(|tile| {
-        tile.sort_by_key(|spring| (spring.pair[1] - spring.pair[0], spring.pair[0]));
-    });
+    springs.par_for_each_run(
+        1,
+        |a, b| a.tile() == b.tile(),
+        |tile| {
+            tile.sort_by_key(|spring| (spring.pair[1] - spring.pair[0], spring.pair[0]));
+        },
+    );
     let follows = |last: &Plain, next: &Plain| {
         last.tile() == next.tile() && last.pair.map(|body| body + 1) == next.pair
     };

@@ -55,12 +55,12 @@ impl Physics {
         let (longest, asker, reason) =
             if follows_contact { self.base_substep(survey, dt, for_drag) } else { for_drag };
         let base = substeps_for(dt, longest);
+        self.solvers.pace = pace;
         self.solvers.base =
             Some(Demand::for_all(asker, base, if base > 1 { reason } else { Reason::None }));
         if let Some(substeps) = settings.substeps {
             self.solvers.needs.reset(dt, substeps);
         } else if let Some(pace) = pace {
-            self.solvers.advised = pace.advised;
             self.solvers.needs.reset(dt, substeps_for(dt, pace.advised.min(suits(springs))));
         } else if self.method() == Method::Free {
             self.solvers.needs.reset(dt, substeps_for(dt, suits(springs)));

@@ -84,7 +84,10 @@ impl Direct {
         let _span = tracing::debug_span!("direct", contacts = self.patches.len()).entered();
         self.rooms.fit();
         self.patches.par_sort_unstable_by_key(|patch| (patch.island, patch.number));
-        let islands = self.patches.par_chunk_by_mut(|a, b| a.island == b.island);
-        islands.for_each(|patches| self.rooms.with(|room| visit(room, patches)));
+        self.patches.par_for_each_run(
+            1,
+            |a, b| a.island == b.island,
+            |patches| self.rooms.with(|room| visit(room, patches)),
+        );
     }
 }
