@@ -16,7 +16,11 @@ pub const THREADS: [usize; 5] = [2, 4, 8, 16, 64];
 
 /// The seconds that a region loses each time that its threads double: a thread must find a task and
 /// fetch its data, and be waited for.
-const HAND_OVER: f64 = 2e-6;
+const HAND_OVER: f64 = 1.5e-6;
+
+/// A thread with no task sleeps after so many seconds, and the next region loses so many to wake it.
+const WAKEFUL: f64 = 20e-6;
+const WAKING: f64 = 15e-6;
 
 /// Rayon sorts no more than this many items in one task.
 const ITEMS_PER_SORT: f64 = 2000.0;
@@ -64,6 +68,12 @@ impl Forecast {
                 _ => longest / parts.min(threads) as f64,
             }
         })
+    }
+
+    /// The same region, if it begins after `pause` seconds of serial work.
+    pub(super) fn after(self, pause: f64) -> Self {
+        let waking = if pause > WAKEFUL { WAKING } else { 0.0 };
+        Self { times: self.times.map(|time| time + waking), ..self }
     }
 
     /// A sort of so many `items` that took `seconds` on so many `threads`.

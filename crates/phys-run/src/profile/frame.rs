@@ -32,6 +32,8 @@ impl Kind {
 pub(super) struct Frame {
     pub(super) span: Span,
     pub(super) kind: Kind,
+    /// For a region: the seconds of serial work just before it.
+    pub(super) pause: f64,
     /// The nanoseconds in which its thread was in other spans, and those of them that are not its own
     /// work: stages, and tasks that the thread took while it waited.
     inner: u64,
@@ -47,7 +49,17 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn new(span: Span) -> Self {
         let (kind, forecast) = (Kind::called(span.name), Forecast::default());
-        Self { span, kind, inner: 0, apart: 0, forecast, regions: 0, blind: 0, blind_since: None }
+        Self {
+            span,
+            kind,
+            pause: 0.0,
+            inner: 0,
+            apart: 0,
+            forecast,
+            regions: 0,
+            blind: 0,
+            blind_since: None,
+        }
     }
 
     /// Whether to time the region that is about to begin. Each doubling of their number gets two bursts.
@@ -59,6 +71,11 @@ impl Frame {
             self.blind_since.get_or_insert_with(now);
         }
         is_timed
+    }
+
+    /// Whether regions are going by untimed.
+    pub(super) fn is_blind(&self) -> bool {
+        self.blind_since.is_some()
     }
 
     /// A span begins inside it, or it ends, at `time`.

@@ -20,6 +20,8 @@ pub(super) struct Track {
     /// What the profile has cost it in this step: how many spans, and the seconds of working out forecasts.
     pub(super) spans: usize,
     pub(super) analysis: f64,
+    /// When it was last in a region or a task, in nanoseconds.
+    pub(super) last_parallel: u64,
     /// The index and the share of each member of the island that is about to end.
     shares: Vec<(usize, f64)>,
 }
@@ -29,7 +31,11 @@ impl Track {
         Self { thread, ..Self::default() }
     }
 
-    pub(super) fn begin(&mut self, frame: Frame) {
+    pub(super) fn begin(&mut self, mut frame: Frame) {
+        if frame.kind == Kind::Task || self.open.last().is_some_and(Frame::is_blind) {
+            self.last_parallel = frame.span.start;
+        }
+        frame.pause = 1e-9 * frame.span.start.saturating_sub(self.last_parallel) as f64;
         if let Some(parent) = self.open.last_mut() {
             parent.interrupt(frame.span.start, frame.kind == Kind::Region);
         }

@@ -184,8 +184,10 @@ impl Watch {
             );
         }
         let forecast = Forecast::parallel(&tasks, span.count("parts").unwrap_or(1).max(1) as usize);
+        let forecast = forecast.after(region.pause);
         // The time of all this is kept out of the work of the span around it.
         let (now, mut track) = (self.now(), self.track());
+        track.last_parallel = now;
         track.analysis += 1e-9 * now.saturating_sub(span.end) as f64;
         track
             .open
