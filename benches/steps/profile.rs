@@ -12,7 +12,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const PAIRS: usize = 5;
 
-/// Twins take turns after so many seconds of steps, so that both meet the same noise.
+/// Two copies of a scene take turns after so many seconds of steps, so that both meet the same noise.
 const TURN: f64 = 0.02;
 
 const SCENES: [&str; 10] = [
@@ -33,28 +33,27 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// A copy of a scene, and the seconds that its steps have taken.
-struct Twin {
-    scene: Scene,
+/// Threads, with whatever listens to them, and the seconds that they have stepped for.
+struct Bench {
     pool: ThreadPool,
     trace: Option<Trace>,
     seconds: f64,
 }
 
-impl Twin {
-    fn new(source: &Source, pool: ThreadPool, trace: Option<Trace>) -> Result<Self> {
-        Ok(Self { scene: pool.install(|| source.build())?, pool, trace, seconds: 0.0 })
+impl Bench {
+    fn new(pool: ThreadPool, trace: Option<Trace>) -> Self {
+        Self { pool, trace, seconds: 0.0 }
     }
 
-    fn plain(source: &Source, threads: usize) -> Result<Self> {
-        Self::new(source, ThreadPoolBuilder::new().num_threads(threads).build()?, None)
+    fn build(&self, source: &Source) -> Result<Scene> {
+        Ok(self.pool.install(|| source.build())?)
     }
 
-    fn step(&mut self, steps: u64) -> Result {
+    fn step(&mut self, scene: &mut Scene, steps: u64) -> Result {
         self.pool.install(|| {
             let start = Instant::now();
             for _ in 0..steps {
-                self.scene.step()?;
+                scene.step()?;
                 self.trace.iter_mut().try_for_each(Trace::write)?;
             }
             self.seconds += start.elapsed().as_secs_f64();
@@ -66,10 +65,11 @@ impl Twin {
 /// The speed-up on two threads: as forecast on one, and as measured.
 fn speedups(source: &Source, steps: u64) -> Result<[f64; 2]> {
     let profile = Profile::default();
-    let mut one = Twin::new(source, profile.pool(1)?, None)?;
-    one.step(steps)?;
-    let mut two = Twin::new(source, Profile::default().pool(2)?, None)?;
-    two.step(steps)?;
+    let (mut one, mut two) =
+        (Bench::new(profile.pool(1)?, None), Bench::new(Profile::default().pool(2)?, None));
+    for bench in [&mut one, &mut two] {
+        bench.step(&mut bench.build(source)?, steps)?;
+    }
     Ok([profile.report().step.forecast.speedups()[0], one.seconds / two.seconds])
 }
 
@@ -79,19 +79,25 @@ fn overhead(source: &Source, steps: u64, level: Option<TraceLevel>) -> Result<f6
     let trace = |level| {
         Trace::create(folder.path().join("trace.gz"), &profile, level, StepRange::default())
     };
-    let mut twins = [
-        Twin::plain(source, 2)?,
-        Twin::new(source, profile.pool(2)?, level.map(trace).transpose()?)?,
-    ];
-    let (mut done, mut first) = (0, 0);
-    while done < steps {
-        let each = twins[0].seconds / done as f64;
-        let turn = ((TURN / each) as u64).clamp(1, steps - done);
-        twins[first].step(turn)?;
-        twins[1 - first].step(turn)?;
-        (done, first) = (done + turn, 1 - first);
+    let mut plain = Bench::new(ThreadPoolBuilder::new().num_threads(2).build()?, None);
+    let mut watched = Bench::new(profile.pool(2)?, level.map(trace).transpose()?);
+    let (mut twins, mut done) = ([plain.build(source)?, plain.build(source)?], 0);
+    for turn in 0_usize.. {
+        let count = ((TURN * done as f64 / plain.seconds) as u64).clamp(1, steps - done);
+        // Where a twin lies in memory is worth a few percent, so each bench steps both by turns.
+        let mut benches = [&mut plain, &mut watched];
+        benches.rotate_left(turn % 2);
+        twins.rotate_left(usize::from(turn % 2 == 0));
+        benches
+            .into_iter()
+            .zip(&mut twins)
+            .try_for_each(|(bench, scene)| bench.step(scene, count))?;
+        done += count;
+        if done == steps {
+            break;
+        }
     }
-    Ok(twins[1].seconds / twins[0].seconds - 1.0)
+    Ok(watched.seconds / plain.seconds - 1.0)
 }
 
 fn main() -> Result {

@@ -9,7 +9,7 @@ use std::{
 use plotters::prelude::*;
 
 use super::tables::TIMING_COLUMNS;
-use crate::profile::STAGES;
+use crate::profile::{OTHER, STAGES};
 
 const SIZE: (u32, u32) = (1000, 480);
 const LEGEND_WIDTH: u32 = 190;
@@ -86,7 +86,7 @@ pub(super) fn of_table(path: &Path) -> io::Result<String> {
 
 fn draw(bars: &[Bar], width: f64) -> anyhow::Result<String> {
     let sum = |stage: usize| bars.iter().map(|bar| bar.stages[stage]).sum::<f64>();
-    let mut dearest: Vec<_> = (0..STAGES.len()).filter(|&stage| sum(stage) > 0.0).collect();
+    let mut dearest: Vec<_> = (0..OTHER).filter(|&stage| sum(stage) > 0.0).collect();
     dearest.sort_by(|&a, &b| sum(b).total_cmp(&sum(a)));
     dearest.truncate(COLOURS.len());
     let ends =

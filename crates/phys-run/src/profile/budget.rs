@@ -1,11 +1,11 @@
 //! Chooses the steps to look at closely, so that the profile costs under a hundredth of the run.
 
 /// The seconds that a span costs, from its start to its end.
-const SPAN_COST: f64 = 1.2e-7;
+const SPAN_COST: f64 = 3e-7;
 
 /// The shares of the steps' time that may go to timing stages, and to timing tasks.
-const FOR_STAGES: f64 = 0.005;
-const FOR_TASKS: f64 = 0.003;
+const FOR_STAGES: f64 = 0.004;
+const FOR_TASKS: f64 = 0.002;
 
 /// The first step sets much up, so the second is sampled too.
 const FIRST_SAMPLES: u64 = 2;
@@ -77,7 +77,7 @@ mod tests {
                 spent += SPAN_COST * spans as f64;
                 samples += u32::from(depth == Depth::Tasks);
             }
-            assert!(spent < 0.01 * 1e6 * seconds && samples > 50, "{seconds}: {spent}, {samples}");
+            assert!(spent < 0.01 * 1e6 * seconds && samples > 10, "{seconds}: {spent}, {samples}");
         }
     }
 }

@@ -24,6 +24,6 @@ pub use self::{
 };
 pub(crate) use self::{
     report::by_size,
-    stages::{Driver, STAGES, Spending},
+    stages::{Driver, OTHER, STAGES, Spending},
     trace::is_trace,
 };

@@ -148,9 +148,13 @@ impl Watch {
             |frame: &Frame| if let Kind::Stage(stage) = frame.kind { Some(stage) } else { None };
         if let Some(stage) = stage_of(&frame) {
             self.stage.store(track.open.iter().rev().find_map(stage_of).unwrap_or(OTHER), Relaxed);
+            // A sample also looks after the first run of each stage, even if that is brief.
+            let is_first =
+                mode & SAMPLED != 0 && track.laps.stages[stage].seconds <= frame.seconds();
             drop(track);
-            if frame.seconds() * if mode & SAMPLED != 0 { CLOSER } else { 1.0 } > WORTH_A_LOOK {
+            if frame.seconds() * if is_first { CLOSER } else { 1.0 } > WORTH_A_LOOK {
                 self.books().memory.note(STAGES[stage].0);
+                self.track().analysis += 1e-9 * self.now().saturating_sub(end) as f64;
             }
         } else if frame.kind == Kind::Step {
             drop(track);
