@@ -1,6 +1,6 @@
 //! Holds the profile to account: its forecast against real speed-ups, and what it and its traces cost.
 //!
-//! Arguments are scenes, as built-in names or files, each with its steps: `pile:100`.
+//! Its arguments are `forecast` or `cost`, and then any scenes of your own, each with its steps: `pile:100`.
 
 use std::{env, error::Error, time::Instant};
 
@@ -11,22 +11,30 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const PAIRS: usize = 5;
+const ROUNDS: usize = 7;
 
 /// Two copies of a scene take turns after so many seconds of steps, so that both meet the same noise.
 const TURN: f64 = 0.02;
 
-const SCENES: [&str; 10] = [
-    "pile-100k:40",
-    "gas-100k:40",
-    "pile:200",
-    "boxes:100",
-    "hertz:8",
-    "springs:20",
+const FOR_FORECAST: [&str; 14] = [
+    "pile-100k:30",
+    "gas-100k:30",
+    "springs:15",
     "hair:60",
-    "laundry:120",
+    "hertz:8",
+    "pile:200",
+    "terrain:150",
+    "cloth-128:40",
+    "hopper:30",
+    "towel:100",
+    "trampoline:100",
+    "jelly:200",
     "beam:30",
-    "pyramid:240",
+    "dominoes:300",
 ];
+
+const FOR_COST: [&str; 6] =
+    ["pile-100k:60", "hertz:40", "pile:600", "laundry:300", "gas:1000", "cradle:100000"];
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -81,7 +89,7 @@ fn overhead(source: &Source, steps: u64, level: Option<TraceLevel>) -> Result<f6
     };
     let mut plain = Bench::new(ThreadPoolBuilder::new().num_threads(2).build()?, None);
     let mut watched = Bench::new(profile.pool(2)?, level.map(trace).transpose()?);
-    let (mut twins, mut done) = ([plain.build(source)?, plain.build(source)?], 0);
+    let (mut twins, mut done) = ([plain.build(source)?, watched.build(source)?], 0);
     for turn in 0_usize.. {
         let count = ((TURN * done as f64 / plain.seconds) as u64).clamp(1, steps - done);
         // Where a twin lies in memory is worth a few percent, so each bench steps both by turns.
@@ -100,34 +108,37 @@ fn overhead(source: &Source, steps: u64, level: Option<TraceLevel>) -> Result<f6
     Ok(watched.seconds / plain.seconds - 1.0)
 }
 
+fn forecast_row(source: &Source, steps: u64) -> Result<String> {
+    let pairs = (0..PAIRS).map(|_| speedups(source, steps)).collect::<Result<Vec<_>>>()?;
+    let [forecast, measured] =
+        [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+    Ok(format!("{forecast:.2} | {measured:.2} | {:+.0}%", 100.0 * (forecast / measured - 1.0)))
+}
+
+fn cost_row(source: &Source, steps: u64) -> Result<String> {
+    let cell = |level| {
+        let shares = (0..ROUNDS).map(|_| overhead(source, steps, level)).collect::<Result<_>>()?;
+        Ok(format!("{:+.1}%", 100.0 * median(shares)))
+    };
+    let cells = [None, Some(TraceLevel::Stages), Some(TraceLevel::Tasks)].into_iter().map(cell);
+    Ok(cells.collect::<Result<Vec<_>>>()?.join(" | "))
+}
+
 fn main() -> Result {
-    let given: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let scenes = if given.is_empty() { SCENES.map(str::to_owned).to_vec() } else { given };
-    println!(
-        "| Scene | Forecast | Measured | Error | Table | Stages | Tasks |\n|---|---|---|---|---|---|---|"
-    );
-    for scene in &scenes {
+    let words: Vec<_> = env::args().skip(1).filter(|word| word != "--bench").collect();
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let (header, usual, row): (_, &[_], fn(&Source, u64) -> _) = match words.first() {
+        Some(&"cost") => ("Table | Stages | Tasks", &FOR_COST, cost_row),
+        Some(&"forecast") | None => ("Forecast | Measured | Error", &FOR_FORECAST, forecast_row),
+        Some(other) => return Err(format!("expected forecast or cost, not {other}").into()),
+    };
+    println!("| Scene | {header} |\n|---|---|---|---|");
+    for scene in words.get(1..).filter(|own| !own.is_empty()).unwrap_or(usual) {
         let (name, steps) = scene.rsplit_once(':').ok_or("write SCENE:STEPS")?;
         let mut source =
             BuiltIn::find(name).map_or_else(|_| Source::open(name), |own| own.source())?;
-        source.set("simulation.duration=1e3")?;
-        let steps = steps.parse()?;
-        let pairs = (0..PAIRS).map(|_| speedups(&source, steps)).collect::<Result<Vec<_>>>()?;
-        let [forecast, measured] =
-            [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
-        print!(
-            "| `{name}` | {forecast:.2} | {measured:.2} | {:+.0}% |",
-            100.0 * (forecast / measured - 1.0)
-        );
-        for level in [None, Some(TraceLevel::Stages), Some(TraceLevel::Tasks)] {
-            let skipped = env::args().any(|word| word == "--forecast-only");
-            let shares = (0..PAIRS).filter(|_| !skipped).map(|_| overhead(&source, steps, level));
-            match shares.collect::<Result<Vec<_>>>()? {
-                shares if shares.is_empty() => print!(" |"),
-                shares => print!(" {:+.1}% |", 100.0 * median(shares)),
-            }
-        }
-        println!();
+        source.set("simulation.duration=1e4")?;
+        println!("| `{name}` | {} |", row(&source, steps.parse()?)?);
     }
     Ok(())
 }
