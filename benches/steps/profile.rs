@@ -11,7 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const PAIRS: usize = 5;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// Two copies of a scene take turns after so many seconds of steps, so that both meet the same noise.
 const TURN: f64 = 0.02;
@@ -34,7 +34,7 @@ const FOR_FORECAST: [&str; 14] = [
 ];
 
 const FOR_COST: [&str; 6] =
-    ["pile-100k:60", "hertz:40", "pile:600", "laundry:300", "gas:1000", "cradle:100000"];
+    ["pile-100k:120", "hertz:40", "pile:1000", "laundry:300", "gas:2000", "cradle:100000"];
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

@@ -2,18 +2,26 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-/// A look at the memory costs a few thousandths of this many seconds.
-pub(crate) const WORTH_A_LOOK: f64 = 4e-3;
+/// The seconds of work after which it costs little to ask the system for the peak memory, and to read
+/// it from a file.
+pub(crate) const WORTH_ASKING: f64 = 5e-4;
+const WORTH_READING: f64 = 2e-2;
 
 /// The most memory that this process has held, in bytes, if the system tells.
 pub fn peak_memory() -> Option<u64> {
     cfg_select! {
-        // There `getrusage` would count the program that started this one.
         target_os = "linux" => {
             let status = std::fs::read_to_string("/proc/self/status").ok()?;
             let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
             Some(1024 * line.trim().trim_end_matches("kB").trim().parse::<u64>().ok()?)
         }
+        _ => quick_peak(),
+    }
+}
+
+/// The same, but on Linux never less than what the program that started this one held.
+fn quick_peak() -> Option<u64> {
+    cfg_select! {
         unix => {
             use nix::sys::resource::{UsageWho, getrusage};
             let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
@@ -45,22 +53,27 @@ pub(crate) fn processor_time(of_pool: bool) -> Option<Duration> {
 #[derive(Debug)]
 pub(crate) struct Owners {
     peak: u64,
+    /// The quick reading is this process's own once it has passed this.
+    inherited: u64,
     bytes: BTreeMap<&'static str, u64>,
 }
 
 /// What there is already belongs to the program.
 impl Default for Owners {
     fn default() -> Self {
-        let mut owners = Self { peak: 0, bytes: BTreeMap::new() };
-        owners.note("program");
+        let mut owners =
+            Self { peak: 0, inherited: quick_peak().unwrap_or_default(), bytes: BTreeMap::new() };
+        owners.note("program", f64::INFINITY);
         owners
     }
 }
 
 impl Owners {
-    /// Gives `owner` what the peak has grown by since the last look.
-    pub(crate) fn note(&mut self, owner: &'static str) {
-        if let Some(peak) = peak_memory().filter(|&peak| peak > self.peak) {
+    /// Gives `owner` what the peak has grown by since the last look, if its `seconds` of work are worth one.
+    pub(crate) fn note(&mut self, owner: &'static str, seconds: f64) {
+        let quick = quick_peak().filter(|&peak| peak > self.inherited);
+        let peak = quick.or_else(|| (seconds > WORTH_READING).then(peak_memory)?);
+        if let Some(peak) = peak.filter(|&peak| peak > self.peak) {
             *self.bytes.entry(owner).or_default() += peak - std::mem::replace(&mut self.peak, peak);
         }
     }

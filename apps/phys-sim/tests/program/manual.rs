@@ -34,7 +34,8 @@ fn every_command_runs() {
         for line in block.lines().filter_map(arguments) {
             let (words, file) = line.split_once(" > ").unwrap_or((line, "printed"));
             // A step of a small scene tries the same options.
-            let mut words = words.replace("pile-1m", "pile").replace("pile-100k", "pile").replace('\'', "");
+            let mut words =
+                words.replace("pile-1m", "pile").replace("pile-100k", "pile").replace('\'', "");
             if ["run ", "resume "].iter().any(|verb| words.starts_with(verb))
                 && !words.contains("--steps")
             {

@@ -26,15 +26,23 @@ pub(super) struct Budget {
     steps: u64,
     for_stages: f64,
     for_tasks: f64,
+    is_sample_due: bool,
 }
 
 impl Budget {
     pub(super) fn next_depth(&self) -> Depth {
-        match () {
-            () if self.steps < FIRST_SAMPLES || self.for_tasks >= 0.0 => Depth::Tasks,
-            () if self.for_stages >= 0.0 => Depth::Stages,
-            () => Depth::Step,
+        if self.steps < FIRST_SAMPLES || self.is_sample_due || self.for_tasks >= 0.0 {
+            Depth::Tasks
+        } else if self.for_stages >= 0.0 {
+            Depth::Stages
+        } else {
+            Depth::Step
         }
+    }
+
+    /// Has the next step sampled, on credit.
+    pub(super) fn call_for_sample(&mut self) {
+        self.is_sample_due = true;
     }
 
     /// Notes a step of so many `seconds` and `spans`, which then took `analysis` seconds to add up.
@@ -47,6 +55,7 @@ impl Budget {
             Depth::Step => {}
             Depth::Stages => self.for_stages -= cost,
             Depth::Tasks => {
+                self.is_sample_due = false;
                 self.charge_sample(cost);
                 // The next step is timed, to stand for those after it: a sample's own spans slow it.
                 self.for_stages = self.for_stages.max(0.0);

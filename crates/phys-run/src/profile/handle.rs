@@ -76,9 +76,9 @@ impl Profile {
         self.0.books().budget.charge_sample(time.as_secs_f64());
     }
 
-    /// Gives `owner` what the peak memory has grown by since the last look.
-    pub(crate) fn note_memory(&self, owner: &'static str) {
-        self.0.books().memory.note(owner);
+    /// Gives `owner` what the peak memory has grown by since the last look, if its `seconds` of work are worth one.
+    pub(crate) fn note_memory(&self, owner: &'static str, seconds: f64) {
+        self.0.books().memory.note(owner, seconds);
     }
 }
 

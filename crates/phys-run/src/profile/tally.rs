@@ -8,6 +8,10 @@ use super::{
     stages::{Laps, NARROW_PHASE, OTHER, STAGES},
 };
 
+/// A stage has changed once it takes this many times as long as ever before, and this share of a step.
+const GROWTH: f64 = 3.0;
+const WEIGHTY: f64 = 0.1;
+
 /// The times of one step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct StepTimes {
@@ -39,6 +43,8 @@ struct Sums {
     forecast: Forecast,
     /// That of each second, in the last sample that it ran in.
     rate: Option<Forecast>,
+    /// Its seconds when it was last found to have changed.
+    known: f64,
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +102,17 @@ impl Tally {
                 (*total, *steps) = (*total + count, *steps + 1);
             }
         }
+    }
+
+    /// Whether the `laps` of the last step are so unlike any before that no sample can stand for them.
+    pub(super) fn has_changed(&mut self, laps: &Laps) -> bool {
+        let mut has_changed = false;
+        for (sums, lap) in self.stages.iter_mut().zip(&laps.stages) {
+            if lap.seconds > (GROWTH * sums.known).max(WEIGHTY * self.last.seconds) {
+                (sums.known, has_changed) = (lap.seconds, true);
+            }
+        }
+        has_changed
     }
 
     /// It has no memory.

@@ -16,6 +16,9 @@ use super::{
     tape::{StepRange, Tape, TraceLevel},
 };
 
+/// A step has few stages, and to write them at once would cost more in cold caches than in work.
+const STEPS_PER_WRITE: u32 = 32;
+
 enum Sink {
     Plain(File),
     Compressed(GzEncoder<File>),
@@ -43,6 +46,9 @@ pub struct Trace {
     file: Option<BufWriter<Sink>>,
     /// How many threads it has named.
     named: usize,
+    /// How many calls to write are put off at a time, and how many have been.
+    patience: u32,
+    put_off: u32,
     text: Vec<u8>,
 }
 
@@ -111,12 +117,20 @@ impl Trace {
             comm: comm.clone(),
             file,
             named: 0,
+            patience: if level == TraceLevel::Stages { STEPS_PER_WRITE } else { 0 },
+            put_off: 0,
             text,
         })
     }
 
-    /// Writes the spans that have ended since the last call. Call it between steps.
+    /// Call it after each step. It writes the spans that have ended, once there are enough of them.
     pub fn write(&mut self) -> io::Result<()> {
+        self.put_off += 1;
+        if self.put_off > self.patience { self.write_now() } else { Ok(()) }
+    }
+
+    fn write_now(&mut self) -> io::Result<()> {
+        self.put_off = 0;
         self.format()?;
         let own = Some(std::mem::take(&mut self.text)).filter(|text| !text.is_empty());
         let mut pages = self.comm.relay(own.into_iter());
@@ -128,7 +142,7 @@ impl Trace {
 
     /// Writes the rest, and closes the file.
     pub fn finish(mut self) -> io::Result<()> {
-        self.write()?;
+        self.write_now()?;
         let close = |mut file: BufWriter<Sink>| {
             file.write_all(b"\n]\n")?;
             phys_disk::close(match file.into_inner()? {

@@ -24,16 +24,13 @@ use super::{
     tape::{Tape, TraceLevel},
     track::Track,
 };
-use crate::usage::{Owners, WORTH_A_LOOK};
+use crate::usage::{Owners, WORTH_ASKING};
 
 // What is done with the step in hand, as bits.
 const TIMED: u8 = 1;
 const TRACED: u8 = 2;
 const SAMPLED: u8 = 4;
 const TRACED_IN_DETAIL: u8 = 8;
-
-/// In a sample, memory is looked at after stages that are this many times briefer.
-const CLOSER: f64 = 40.0;
 
 /// What is kept from step to step.
 #[derive(Default)]
@@ -148,13 +145,9 @@ impl Watch {
             |frame: &Frame| if let Kind::Stage(stage) = frame.kind { Some(stage) } else { None };
         if let Some(stage) = stage_of(&frame) {
             self.stage.store(track.open.iter().rev().find_map(stage_of).unwrap_or(OTHER), Relaxed);
-            // A sample also looks after the first run of each stage, even if that is brief.
-            let is_first =
-                mode & SAMPLED != 0 && track.laps.stages[stage].seconds <= frame.seconds();
             drop(track);
-            if frame.seconds() * if is_first { CLOSER } else { 1.0 } > WORTH_A_LOOK {
-                self.books().memory.note(STAGES[stage].0);
-                self.track().analysis += 1e-9 * self.now().saturating_sub(end) as f64;
+            if frame.seconds() > WORTH_ASKING {
+                self.books().memory.note(STAGES[stage].0, frame.seconds());
             }
         } else if frame.kind == Kind::Step {
             drop(track);
@@ -214,14 +207,10 @@ impl Watch {
     }
 
     fn begin_step(&self, number: u64) {
-        let mut books = self.books();
+        let books = self.books();
         let for_table = match books.budget.next_depth() {
             Depth::Step if !books.times_every_step => 0,
-            Depth::Tasks => {
-                // Brief stages have grown it unseen, and the first of this step is not to blame.
-                books.memory.note("other");
-                TIMED | SAMPLED
-            }
+            Depth::Tasks => TIMED | SAMPLED,
             _ => TIMED,
         };
         let for_trace = match books.tape.as_ref().and_then(|tape| tape.level_of(number)) {
@@ -257,6 +246,9 @@ impl Watch {
             books.tally.learn(&laps, rayon::current_num_threads());
         }
         books.tally.add(number, seconds, Some(&laps));
+        if books.tally.has_changed(&laps) && !is_sample {
+            books.budget.call_for_sample();
+        }
         if let Some(tape) = books.tape.as_mut().filter(|_| mode & TRACED != 0) {
             tape.add_step(step, &laps, books.memory.peak());
         }

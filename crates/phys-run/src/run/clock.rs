@@ -7,7 +7,7 @@ use crate::{
     options::Options,
     profile::Profile,
     summary::Wall,
-    usage::{self, WORTH_A_LOOK},
+    usage::{self, WORTH_ASKING},
 };
 
 /// The seconds to allow for the last files: at least, and for each body or point.
@@ -80,8 +80,10 @@ impl Clock {
             }
             Part::Other => "other",
         };
-        if part == Part::Load || seconds > WORTH_A_LOOK {
-            self.profile.note_memory(owner);
+        if part == Part::Load {
+            self.profile.note_memory(owner, f64::INFINITY);
+        } else if seconds > WORTH_ASKING {
+            self.profile.note_memory(owner, seconds);
         }
         seconds
     }

@@ -95,7 +95,7 @@ impl State {
     /// Of all the ranks.
     fn account(&mut self) -> (Account, Option<Sharing>) {
         let (scene, host) = (&self.scene, &self.host);
-        host.profile.note_memory("other");
+        host.profile.note_memory("other", f64::INFINITY);
         let ranks = host.comm.all_gather((
             host.profile.report(),
             self.blame.seconds(scene),
