@@ -7,6 +7,9 @@ use std::{collections::BTreeMap, time::Duration};
 pub(crate) const WORTH_ASKING: f64 = 5e-4;
 const WORTH_READING: f64 = 2e-2;
 
+/// So many page faults are worth reading it too.
+const MANY_FAULTS: u64 = 512;
+
 /// The most memory that this process has held, in bytes, if the system tells.
 pub fn peak_memory() -> Option<u64> {
     cfg_select! {
@@ -15,17 +18,23 @@ pub fn peak_memory() -> Option<u64> {
             let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
             Some(1024 * line.trim().trim_end_matches("kB").trim().parse::<u64>().ok()?)
         }
-        _ => quick_peak(),
+        _ => quick_look().map(|look| look.peak),
     }
 }
 
-/// The same, but on Linux never less than what the program that started this one held.
-fn quick_peak() -> Option<u64> {
+#[derive(Clone, Copy, Debug, Default)]
+struct QuickLook {
+    /// On Linux it is never less than what the program that started this one held.
+    peak: u64,
+    page_faults: u64,
+}
+
+fn quick_look() -> Option<QuickLook> {
     cfg_select! {
         unix => {
             use nix::sys::resource::{UsageWho, getrusage};
-            let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
-            Some(unit * getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss() as u64)
+            let (usage, unit) = (getrusage(UsageWho::RUSAGE_SELF).ok()?, if cfg!(target_vendor = "apple") { 1 } else { 1024 });
+            Some(QuickLook { peak: unit * usage.max_rss() as u64, page_faults: usage.minor_page_faults() as u64 })
         }
         _ => None,
     }
@@ -53,8 +62,8 @@ pub(crate) fn processor_time(of_pool: bool) -> Option<Duration> {
 #[derive(Debug)]
 pub(crate) struct Owners {
     peak: u64,
-    /// The quick reading is this process's own once it has passed this.
-    inherited: u64,
+    /// The first peak, past which a quick look tells this process's own, and the faults at the last reading.
+    known: QuickLook,
     bytes: BTreeMap<&'static str, u64>,
 }
 
@@ -62,7 +71,7 @@ pub(crate) struct Owners {
 impl Default for Owners {
     fn default() -> Self {
         let mut owners =
-            Self { peak: 0, inherited: quick_peak().unwrap_or_default(), bytes: BTreeMap::new() };
+            Self { peak: 0, known: quick_look().unwrap_or_default(), bytes: BTreeMap::new() };
         owners.note("program", f64::INFINITY);
         owners
     }
@@ -71,8 +80,16 @@ impl Default for Owners {
 impl Owners {
     /// Gives `owner` what the peak has grown by since the last look, if its `seconds` of work are worth one.
     pub(crate) fn note(&mut self, owner: &'static str, seconds: f64) {
-        let quick = quick_peak().filter(|&peak| peak > self.inherited);
-        let peak = quick.or_else(|| (seconds > WORTH_READING).then(peak_memory)?);
+        let Some(look) = quick_look() else { return };
+        let has_faulted = look.page_faults >= self.known.page_faults + MANY_FAULTS;
+        let peak = if look.peak > self.known.peak {
+            Some(look.peak)
+        } else if has_faulted || seconds > WORTH_READING {
+            self.known.page_faults = look.page_faults;
+            peak_memory()
+        } else {
+            None
+        };
         if let Some(peak) = peak.filter(|&peak| peak > self.peak) {
             *self.bytes.entry(owner).or_default() += peak - std::mem::replace(&mut self.peak, peak);
         }

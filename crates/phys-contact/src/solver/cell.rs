@@ -133,6 +133,7 @@ impl Cell {
         at: &Surroundings,
         scale: f32,
         scratch: &mut Scratch,
+        mut spans: PairSpans,
     ) {
         self.clear_contacts();
         let Self { page, window, spheres, walls, manifolds, watched, ballistic, .. } = self;
@@ -149,7 +150,6 @@ impl Cell {
         }
         at.store.find_near(&page.near, active);
         take_manifolds(active, manifolds, at.store);
-        let mut spans = PairSpans::new();
         if !active.is_empty() {
             spans.turn_to(|| ["sphere"; 2]);
         }

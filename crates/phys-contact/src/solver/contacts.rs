@@ -8,6 +8,7 @@ use super::{
     cell::{Cell, Scratch},
     convergence::Convergence,
     direct::Direct,
+    pair_spans::PairSpans,
     rods::Rods,
     sharing::Exchange,
     surroundings::Surroundings,
@@ -50,10 +51,11 @@ impl Contacts {
         self.scratch.fit();
         // An impulse from a shorter substep may hold an impact, which must not be scaled up.
         let scale = (at.h() / self.h).min(1.0) as f32;
+        let pair_spans = PairSpans::maker();
         let start = |cell: &mut Cell, mail: &mut Mail, mut access: Access| {
             self.scratch.with(|scratch| {
                 cell.page.update_near(mail, broad_phase, &mut scratch.active);
-                cell.warm_start(&mut access, at, scale, scratch);
+                cell.warm_start(&mut access, at, scale, scratch, pair_spans());
             });
         };
         self.schedule.for_each_border(solver_bodies, true, &start);

@@ -22,9 +22,10 @@ pub(super) struct PairSpans {
 }
 
 impl PairSpans {
-    #[inline]
-    pub(super) fn new() -> Self {
-        Self { is_wanted: tracing::enabled!(target: COSTS, Level::TRACE), current: None }
+    /// Makes one for each cell, and asks the subscriber only once.
+    pub(super) fn maker() -> impl Fn() -> Self + Sync {
+        let is_wanted = tracing::enabled!(target: COSTS, Level::TRACE);
+        move || Self { is_wanted, current: None }
     }
 
     /// The work from here on is for these `shapes`.

@@ -4,8 +4,8 @@
 const SPAN_COST: f64 = 3e-7;
 
 /// The shares of the steps' time that may go to timing stages, and to timing tasks.
-const FOR_STAGES: f64 = 0.003;
-const FOR_TASKS: f64 = 0.002;
+const FOR_STAGES: f64 = 0.002;
+const FOR_TASKS: f64 = 0.0015;
 
 /// The first step sets much up, so the second is sampled too.
 const FIRST_SAMPLES: u64 = 2;

@@ -10,7 +10,7 @@ use super::{
 
 /// A stage has changed once it takes this many times as long as ever before, and this share of a step.
 const GROWTH: f64 = 3.0;
-const WEIGHTY: f64 = 0.1;
+const WEIGHTY: f64 = 0.2;
 
 /// The times of one step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
