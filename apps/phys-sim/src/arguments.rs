@@ -9,8 +9,6 @@ use phys_run::{
     parse::{duration, positive},
 };
 
-use crate::render::RenderOptions;
-
 /// Runs physics scenes without a display.
 ///
 /// Exit status: 0 done, 1 the run failed, 2 bad input, 75 stopped by --max-wall. A signal saves the run, which then dies of it.
@@ -130,6 +128,22 @@ pub(crate) struct SweepOptions {
     /// Save each unfinished run after each so much wall time [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = duration, allow_negative_numbers = true)]
     pub(crate) checkpoint_wall: Option<Duration>,
+}
+
+#[derive(Args)]
+pub(crate) struct RenderOptions {
+    /// A TOML file, the name of a built-in scene, or a file that --checkpoint wrote
+    #[arg(value_name = "SCENE_OR_CHECKPOINT")]
+    pub(crate) input: PathBuf,
+    /// Change a value, such as view.colour_by=speed (repeatable)
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub(crate) set: Vec<String>,
+    /// The picture to write, or a folder to put it in [default: the input's stem with .png]
+    #[arg(long, value_name = "FILE.png")]
+    pub(crate) out: Option<PathBuf>,
+    /// Replace the picture if it exists
+    #[arg(long)]
+    pub(crate) overwrite: bool,
 }
 
 #[derive(Args)]

@@ -6,30 +6,17 @@ use std::{
 };
 
 use anyhow::Context;
-use clap::Args;
 use phys_comm::Communicator;
 use phys_disk::Care;
 use phys_render::Series;
 use phys_run::RunError;
 use phys_scene::{Checkpoint, Scene};
 
-use crate::{arguments::SceneOptions, failure::Failure, scenes};
-
-#[derive(Args)]
-pub(crate) struct RenderOptions {
-    /// A TOML file, the name of a built-in scene, or a file that --checkpoint wrote
-    #[arg(value_name = "SCENE_OR_CHECKPOINT")]
-    input: PathBuf,
-    /// Change a value, such as view.colour_by=speed (repeatable)
-    #[arg(long, value_name = "PATH=VALUE")]
-    set: Vec<String>,
-    /// The picture to write, or a folder to put it in [default: the input's stem with .png]
-    #[arg(long, value_name = "FILE.png")]
-    out: Option<PathBuf>,
-    /// Replace the picture if it exists
-    #[arg(long)]
-    overwrite: bool,
-}
+use crate::{
+    arguments::{RenderOptions, SceneOptions},
+    failure::Failure,
+    scenes,
+};
 
 pub(crate) fn render(options: RenderOptions) -> Result<String, Failure> {
     let path = destination(&options)?;

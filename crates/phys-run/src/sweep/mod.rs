@@ -1,6 +1,7 @@
 //! Runs a scene with every combination of some values, side by side.
 
 mod axis;
+mod grid;
 mod job;
 mod plan;
 mod results;
@@ -19,7 +20,8 @@ use serde_json::json;
 
 pub use self::axis::Axis;
 use self::{
-    job::{Job, Relay},
+    grid::Grid,
+    job::Relay,
     plan::Choice,
     results::{RESULTS, Row},
 };
@@ -73,16 +75,6 @@ pub struct SweepSummary {
     pub failures: Vec<[String; 3]>,
     /// The table of results.
     pub results: PathBuf,
-}
-
-/// The runs of one call, in the order of the table.
-struct Grid<'a> {
-    out: &'a Path,
-    paths: Vec<&'a str>,
-    choices: Vec<Choice>,
-    folders: Vec<String>,
-    /// Those that have ended.
-    rows: BTreeMap<usize, Row>,
 }
 
 impl Sweep {
@@ -260,31 +252,5 @@ impl Sweep {
             checkpoint_wall: self.options.checkpoint_wall.or(Some(CHECKPOINT_WALL)),
             ..self.options.clone()
         })
-    }
-}
-
-impl Grid<'_> {
-    fn job(&self, index: usize) -> Job {
-        let assignments =
-            self.paths.iter().map(|&path| format!("{path}={}", self.choices[index][path]));
-        Job { assignments: assignments.collect(), folder: self.out.join(&self.folders[index]) }
-    }
-
-    /// Writes the table, with `more` rows than its own.
-    fn write(&self, more: &BTreeMap<usize, Row>) -> std::io::Result<()> {
-        let rows: BTreeMap<_, _> = self.rows.iter().chain(more).collect();
-        let line = |(&index, row): (&usize, _)| {
-            let values = self.paths.iter().map(|&path| self.choices[index][path].as_str());
-            (values.collect(), self.folders[index].as_str(), row)
-        };
-        results::write(self.out, &self.paths, &rows.into_iter().map(line).collect::<Vec<_>>())
-    }
-
-    fn failures(&self) -> Vec<[String; 3]> {
-        let failure = |(&index, row): (&usize, &Row)| {
-            let error = row.error.clone()?;
-            Some([self.folders[index].clone(), self.job(index).assignments.join(" "), error])
-        };
-        self.rows.iter().filter_map(failure).collect()
     }
 }
