@@ -12,9 +12,6 @@ use crate::{arguments::SceneOptions, failure::Failure, scenes};
 /// What the run of an empty scene takes.
 const PROGRAM_MB: f64 = 16.0;
 
-/// The contacts of a pile take about as much again as its bodies.
-const IN_CONTACT: f64 = 2.0;
-
 pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Result<String, Failure> {
     let source = scenes::open(options, &host.comm)?;
     let (mut scene, mut warnings) = (source.build_among(&host.comm)?, Warnings::of(host));
@@ -22,8 +19,8 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Resul
     let measured = scene.physics.measure(&scene.world).map_err(Failure::bad_input)?;
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(Failure::bad_input)?;
     let requests = Requests::of(&scene, &source);
-    let own = scene.estimated_memory().unwrap_or_default() / 1e6;
-    let [megabytes, most] = [1.0, IN_CONTACT].map(|factor| (PROGRAM_MB + factor * own).round());
+    let bytes = scene.estimated_memory().map_or([0.0; 2], |range| range.into_inner().into());
+    let [megabytes, most] = bytes.map(|bytes| (PROGRAM_MB + bytes / 1e6).round());
     let (bodies, steps, springs) =
         (measured.bodies, scene.step_count(), scene.world.query::<&Spring>().iter().len());
     let (points, rods) = (measured.points, scene.world.query::<&Rod>().iter().len());
@@ -53,7 +50,9 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Resul
         "The scene is valid.\nbodies    {bodies}\npoints    {points}\nsprings   {springs}\nrods      {rods}\nemitters  {emitters}\nsinks     {sinks}\nsteps     {steps}\nsubsteps  {substeps} of {substep:.3e} s\n"
     );
     text.extend(requests.lines(10).map(|line| line + "\n"));
-    text += &format!("memory    about {megabytes} MB, and up to {most} MB if everything touches\n");
+    text += &format!(
+        "memory    about {megabytes} MB, and up to {most} MB if everything stays and touches\n"
+    );
     if measured.max_overlap > 0.0 {
         text += &format!("overlap   {:.3e} m at the start\n", measured.max_overlap);
     }

@@ -1,6 +1,9 @@
 //! A scene that is ready to run.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::HashMap,
+    ops::{Range, RangeInclusive},
+};
 
 use phys_core::{check, tolerance};
 use phys_world::{
@@ -49,7 +52,7 @@ pub struct Scene {
     pub(crate) sinks: Vec<String>,
     /// For each import, the keys that all its rows override. A checkpoint does not keep them.
     pub(crate) overridden: HashMap<String, Vec<&'static str>>,
-    pub(crate) estimated_memory: Option<f64>,
+    pub(crate) estimated_memory: Option<RangeInclusive<f64>>,
 }
 
 /// The bodies that one table made: a body, a lattice, an import, a plane, a container or a mesh.
@@ -122,9 +125,10 @@ impl Scene {
         }
     }
 
-    /// About how many bytes its run will take, if it was built from its source.
-    pub fn estimated_memory(&self) -> Option<f64> {
-        self.estimated_memory
+    /// About how many bytes its run will take, if it was built from its source. The upper end is for
+    /// bodies that all touch, and that no sink takes.
+    pub fn estimated_memory(&self) -> Option<RangeInclusive<f64>> {
+        self.estimated_memory.clone()
     }
 
     /// The table that made a body, unless an emitter did.

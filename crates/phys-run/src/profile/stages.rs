@@ -20,6 +20,8 @@ pub(crate) enum Driver {
 }
 
 /// Each stage, in the order of a step. The last is whatever is in no other.
+///
+/// `timing.csv` has a column for each. If the list changes, a resumed table must keep the columns that it began with.
 pub(crate) const STAGES: [(&str, Driver); 22] = [
     ("sync in", Driver::Bodies),
     ("groups", Driver::Bodies),

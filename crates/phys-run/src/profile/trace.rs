@@ -21,7 +21,7 @@ const STEPS_PER_WRITE: u32 = 32;
 
 enum Sink {
     Plain(File),
-    Compressed(GzEncoder<File>),
+    Compressed(Box<GzEncoder<File>>),
 }
 
 impl Write for Sink {
@@ -90,7 +90,7 @@ impl Trace {
         let begin = || {
             let file = File::create(path)?;
             let mut sink = match is_compressed(path) {
-                true => Sink::Compressed(GzEncoder::new(file, Compression::fast())),
+                true => Sink::Compressed(GzEncoder::new(file, Compression::fast()).into()),
                 false => Sink::Plain(file),
             };
             write!(sink, "[\n{}", name_of("process", 0, 0, "phys"))?;

@@ -16,7 +16,6 @@ use std::{
 };
 
 use phys_scene::Source;
-use serde_json::json;
 
 pub use self::axis::Axis;
 use self::{
@@ -26,7 +25,6 @@ use self::{
     results::{RESULTS, Row},
 };
 use crate::{
-    condition::Condition,
     error::RunError,
     host::{Host, Progress},
     lock::Lock,
@@ -92,7 +90,15 @@ impl Sweep {
         let choices = self.choices()?;
         let begun = comm.is_leader().then(|| {
             let lock = Lock::on_folder(out, &mut Warnings::of(host))?;
-            Ok((lock, plan::number(out, self.identity(), &choices, self.options.overwrite)?))
+            Ok((
+                lock,
+                plan::number(
+                    out,
+                    (self.source.resolved(), &self.options),
+                    &choices,
+                    self.options.overwrite,
+                )?,
+            ))
         });
         let (_lock, numbers) = RunError::agree_on_input(comm, begun.transpose())?.unzip();
         let folders = comm
@@ -173,13 +179,6 @@ impl Sweep {
                 .flat_map(|choice| values.iter().map(move |value| with(choice, value)))
                 .collect()
         }))
-    }
-
-    /// What a later call must have in common with this one, to go on with it.
-    fn identity(&self) -> (String, serde_json::Value) {
-        let Options { wanted, steps, until, .. } = &self.options;
-        let until: Vec<_> = until.iter().map(Condition::to_string).collect();
-        (self.source.resolved(), json!({ "wanted": wanted, "steps": steps, "until": until }))
     }
 
     /// Runs the jobs of these `indices` side by side, until all have ended or one is cut short.

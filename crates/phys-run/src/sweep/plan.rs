@@ -9,10 +9,14 @@ use std::{
 
 use phys_disk::Care;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::results::RESULTS;
-use crate::{error::RunError, output::folder};
+use crate::{
+    condition::Condition,
+    error::RunError,
+    options::{Options, Wanted},
+    output::folder,
+};
 
 const PLAN: &str = "sweep.json";
 pub(super) const CHECKPOINT: &str = "run.checkpoint";
@@ -26,9 +30,17 @@ pub(super) type Choice = BTreeMap<String, String>;
 struct Plan {
     /// What all the runs have in common: the scene, and the options that shape their files.
     scene: String,
-    options: Value,
+    options: Shaping,
     /// By the numbers of their folders.
     runs: Vec<Choice>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Shaping {
+    wanted: Wanted,
+    steps: Option<u64>,
+    until: Vec<String>,
 }
 
 pub(super) fn folder_of(number: usize) -> String {
@@ -38,13 +50,23 @@ pub(super) fn folder_of(number: usize) -> String {
 /// Gives each of the `choices` the number of its folder in `out`, which it keeps from an earlier call.
 pub(super) fn number(
     out: &Path,
-    (scene, options): (String, Value),
+    (scene, options): (String, &Options),
     choices: &[Choice],
     overwrite: bool,
 ) -> Result<Vec<usize>, RunError> {
+    let until = options.until.iter().map(Condition::to_string).collect();
+    let options = Shaping { wanted: options.wanted.clone(), steps: options.steps, until };
     let cannot = |error| RunError::BadInput(format!("cannot use the folder {out:?}: {error}"));
-    let earlier =
-        fs::read(out.join(PLAN)).ok().and_then(|bytes| serde_json::from_slice::<Plan>(&bytes).ok());
+    let earlier = match fs::read(out.join(PLAN)).map(|bytes| serde_json::from_slice::<Plan>(&bytes))
+    {
+        Ok(Err(error)) if !overwrite => {
+            return Err(RunError::BadInput(format!(
+                "{:?} is not the plan of a sweep: {error}. Add --overwrite to start afresh, or choose another folder",
+                out.join(PLAN)
+            )));
+        }
+        read => read.ok().and_then(Result::ok),
+    };
     let mut plan = match earlier {
         Some(plan) if overwrite => {
             clear(out, plan.runs.len()).map_err(cannot)?;

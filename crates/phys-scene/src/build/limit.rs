@@ -1,5 +1,7 @@
 //! Refuses a scene that would not fit, before its bodies are made.
 
+use std::ops::RangeInclusive;
+
 use super::{Named, flow, lattice, obstacle, simulation::Simulation, soft};
 use crate::{error::Fault, fields::Fields, memory::Memory};
 use phys_comm::Communicator;
@@ -18,6 +20,9 @@ const BYTES_FOR_SELF_CONTACT: f64 = 700.0;
 const BYTES_FOR_IMPLICIT: f64 = 600.0;
 const BYTES_FOR_IMPLICIT_JELLY: f64 = 4000.0;
 
+/// The contacts of a pile take about as much again as its bodies.
+const IN_CONTACT: f64 = 2.0;
+
 /// What the scene asks for so far.
 pub(super) struct Demand {
     /// How many processes share it.
@@ -25,6 +30,8 @@ pub(super) struct Demand {
     memory: Memory,
     bodies: f64,
     bytes: f64,
+    /// Those of the bodies that emitters will make and sinks may take.
+    passing: f64,
 }
 
 impl Demand {
@@ -35,7 +42,8 @@ impl Demand {
         comm: &Communicator,
     ) -> Result<Self, Fault> {
         let memory = Memory::shared_by(comm.count_here() as f64);
-        let mut demand = Self { ranks: comm.count() as f64, memory, bodies: 0.0, bytes: 0.0 };
+        let mut demand =
+            Self { ranks: comm.count() as f64, memory, bodies: 0.0, bytes: 0.0, passing: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };
@@ -54,7 +62,10 @@ impl Demand {
                 let are_spheres = fields.has("sphere") || fields.has("sizes");
                 let advice =
                     |reason| fields.fault_here(format!("{reason}: lower its rate or its count"));
-                demand.add_bodies(flow::size(fields, filling)?, are_spheres).map_err(advice)?;
+                let (sure, all) =
+                    (flow::size(fields, filling)?, flow::size(fields, simulation.duration)?);
+                demand.add_bodies(sure, are_spheres).map_err(advice)?;
+                demand.passing += (all - sure).max(0.0) * bytes_per_body(are_spheres);
             } else if *kind == "mesh" {
                 let count = obstacle::read_sheet(fields)?.map_or(0, |sheet| sheet.triangle_count());
                 demand.add_triangles(count).map_err(|reason| fields.fault_here(reason))?;
@@ -68,9 +79,9 @@ impl Demand {
         Ok(demand)
     }
 
-    /// Of all the ranks.
-    pub(super) fn bytes(&self) -> f64 {
-        self.bytes
+    /// Of all the ranks: as they are likely to be, and if everything stays and touches.
+    pub(super) fn bytes(&self) -> RangeInclusive<f64> {
+        self.bytes..=IN_CONTACT * (self.bytes + self.passing)
     }
 
     /// Whether it takes long enough to make that a later table's mistake should be found first.
@@ -87,7 +98,7 @@ impl Demand {
                 self.bodies
             ));
         }
-        self.add_bytes(count * if are_spheres { BYTES_PER_SPHERE } else { BYTES_PER_SOLID })
+        self.add_bytes(count * bytes_per_body(are_spheres))
     }
 
     /// Every rank has all of a mesh.
@@ -104,6 +115,10 @@ impl Demand {
         self.bytes += bytes;
         self.memory.check("the scene", self.bytes / self.ranks)
     }
+}
+
+fn bytes_per_body(is_sphere: bool) -> f64 {
+    if is_sphere { BYTES_PER_SPHERE } else { BYTES_PER_SOLID }
 }
 
 fn bytes_per_point(kind: &str, fields: &Fields) -> Result<f64, Fault> {
