@@ -106,6 +106,21 @@ fn a_resumed_run_stops_where_an_unbroken_one_would() {
 }
 
 #[test]
+fn a_cure_on_resuming_shows_in_the_summary() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("saved");
+    let options = options(|own| (own.checkpoint, own.steps) = (Some(file.clone()), Some(1)));
+    finish(Run::start(source(DROP, "simulation.substeps=50"), options.clone(), &Host::default()));
+    for (set, substeps) in [("simulation.duration=9", 50), ("simulation.substeps=2", 2)] {
+        let summary =
+            finish(Run::resume(&file, &[set.to_owned()], options.clone(), &Host::default())).json;
+        assert!(
+            summary["substeps"] == substeps && summary["substeps_asked"][0]["substeps"] == substeps
+        );
+    }
+}
+
+#[test]
 fn the_timing_table_has_each_step_once_across_a_resume() {
     let folder = tempfile::tempdir().unwrap();
     let (out, file, kept) =
@@ -233,6 +248,14 @@ fn a_sweep_takes_more_values_but_not_another_scene() {
     for (mass, force) in (1..).zip(column(&table, "force.floor.y")) {
         crate::run::near(force.parse().unwrap(), -G * f64::from(mass), 1e-3);
     }
+
+    let mut stray = options(|own| (own.out, own.overwrite) = (Some(out.join("run_0000")), true));
+    stray.steps = Some(1);
+    finish(Run::start(source(DROP, ""), stray, &host));
+    assert!(
+        sweep(out, &["body.ball.mass=[1, 2, 3]"], &host).unwrap().failures[0][2]
+            .contains("another run")
+    );
 
     let mut other = Sweep::new(source(DROP, ""), vec!["body.ball.mass=[1]".parse().unwrap()], out);
     assert!(

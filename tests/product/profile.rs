@@ -47,6 +47,14 @@ fn the_table_that_sets_the_substeps_is_named_with_its_reason() {
         (&format!("{bob}; rod.arm={{ a = 'bob', anchor_b = [4, 20.001, 4] }}"), "arm", "rod"),
         (&format!("{rope}, stiffness = 1e6, solver = 'explicit' }}"), "wire", "explicit"),
         (&format!("{rope} }}"), "wire", "keep its length"),
+        (
+            &format!(
+                "{bob}; spring.stiff={{ a = 'bob', anchor_b = [4, 21, 4], stiffness = 1e4 }}; spring.dashpot={{ a = 'bob', anchor_b = [4, 19, 4], stiffness = 1, damping = 1e4 }}"
+            ),
+            "dashpot",
+            "damped",
+        ),
+        ("contact.model=none", "balls", "nothing"),
         (fines, "fines", "grains"),
         ("simulation.substeps=7", "simulation", "simulation.substeps"),
         ("simulation.drag=1000", "simulation", "drag"),

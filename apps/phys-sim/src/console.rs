@@ -29,6 +29,8 @@ struct Readings {
     /// That from which the next line measures the pace, and the latest.
     base: Option<Reading>,
     latest: Option<Reading>,
+    /// What the last line measured from. It serves again while one step goes on.
+    earlier: Option<Reading>,
     is_over: bool,
 }
 
@@ -128,6 +130,8 @@ impl Readings {
         let Some((base, latest)) = self.base.zip(self.latest) else {
             return ["loading".to_owned()].into_iter().chain(memory).collect::<Vec<_>>().join(", ");
         };
+        let is_stale = counts(base.progress) == counts(latest.progress);
+        let base = self.earlier.filter(|_| is_stale).unwrap_or(base);
         let ((unit, done, all), before) = (counts(latest.progress), counts(base.progress).1);
         let seconds = (latest.at - base.at).as_secs_f64();
         let each = (done > before).then(|| seconds / (done - before) as f64);
@@ -143,7 +147,7 @@ impl Readings {
                 }),
             );
             // Steps grow dearer or cheaper, so the latest tell the most. The runs of a sweep do not.
-            self.base = self.latest;
+            (self.earlier, self.base) = (Some(base), self.latest);
         }
         parts.extend(memory);
         let left =

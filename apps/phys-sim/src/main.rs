@@ -74,7 +74,7 @@ fn execute(command: Command, ranks: &Ranks, host: Host) -> Result<String, Failur
         Command::Sweep { scene, options, process } => {
             run::sweep(&scene, options, &process, ranks, host)
         }
-        Command::Render(options) => render::render(options),
+        Command::Render(options) => render::render(options, &host),
         Command::Schema => Ok(phys_scene::schema()),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Check { scene, json } => check::check(&scene, json, &host),

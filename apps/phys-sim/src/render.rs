@@ -9,7 +9,7 @@ use anyhow::Context;
 use phys_comm::Communicator;
 use phys_disk::Care;
 use phys_render::Series;
-use phys_run::RunError;
+use phys_run::{Host, RunError};
 use phys_scene::{Checkpoint, Scene};
 
 use crate::{
@@ -18,11 +18,15 @@ use crate::{
     scenes,
 };
 
-pub(crate) fn render(options: RenderOptions) -> Result<String, Failure> {
+pub(crate) fn render(options: RenderOptions, host: &Host) -> Result<String, Failure> {
     let path = destination(&options)?;
     let mut scene = open(SceneOptions { scene: options.input, set: options.set })?;
     let shot = Series::default().shoot(&mut scene).map_err(Failure::bad_input)?;
     let shot = shot.context("another rank has the picture")?;
+    if shot.is_all_hidden() {
+        host.listener
+            .warn("the slice hides every body that moves: give view.slice a point among them");
+    }
     let image = shot.draw(shot.size()).map_err(Failure::bad_input)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     fs::create_dir_all(folder)

@@ -40,11 +40,15 @@ impl Series {
         let mut framing = self.framing.map(Framing::around).unwrap_or_default();
         framing.include_stage(&stage, up);
         self.framing = framing.held();
+        let mut is_all_hidden = false;
         if let Some(slice) = view.slice {
+            let mut moving = stage.bodies.iter().filter(|body| body.is_dynamic).peekable();
+            is_all_hidden = moving.peek().is_some()
+                && moving.all(|body| slice.proximity(body.centre).distance > 0.0);
             stage.cut(slice);
         }
         let legend = colouring.map(|colouring| colouring.legend().clone());
-        Ok(Some(Shot { stage, framing, view, up, legend, time: scene.time() }))
+        Ok(Some(Shot { stage, framing, view, up, legend, time: scene.time(), is_all_hidden }))
     }
 }
 
@@ -56,6 +60,7 @@ pub struct Shot {
     up: DVec3,
     legend: Option<Legend>,
     time: f64,
+    is_all_hidden: bool,
 }
 
 impl Shot {
@@ -70,6 +75,11 @@ impl Shot {
         // The target stays in the middle, so the room for a legend is left on both sides.
         let reserved = if self.legend.is_some() { 2.0 * caption::width(size) as f64 } else { 0.0 };
         self.framing.camera_for(&self.view, self.up, (width - reserved).max(0.6 * width) / height)
+    }
+
+    /// Whether the slice hides the centre of every dynamic body.
+    pub fn is_all_hidden(&self) -> bool {
+        self.is_all_hidden
     }
 
     /// What its colours mean, if the view has `colour_by`.

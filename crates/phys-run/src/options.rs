@@ -123,6 +123,15 @@ impl Options {
 }
 
 impl Wanted {
+    pub(crate) fn check(&self) -> Result<(), RunError> {
+        if self.contacts && !self.frames.contains(&Format::Vtk) {
+            return Err(RunError::bad_input(
+                "--contacts adds to the vtk frames: give --frames vtk too",
+            ));
+        }
+        Ok(())
+    }
+
     /// A folder keeps what it has had, so that no file of it gets a gap.
     pub(crate) fn add(&mut self, more: &Self) {
         let new: Vec<_> =

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hecs::{Entity, World};
-use phys_contact::{Body, Collider, Pace, substeps_for};
+use phys_contact::{Bodies, Body, Collider, Pace, substeps_for};
 use phys_core::Reason;
 use phys_springs::{Deformable, Hair, Method as SoftMethod, SoftSolver};
 
@@ -57,7 +57,8 @@ impl Physics {
             return vec![Demand::for_all(Asker::Settings, substeps, Reason::Setting)];
         }
         let (solvers, method) = (&self.solvers, self.method());
-        let mut demands: Vec<_> = solvers.base.into_iter().collect();
+        let mut demands: Vec<_> =
+            solvers.base.map(|base| self.with_asker(base)).into_iter().collect();
         if method == Method::Rigid {
             let own = solvers.rigid.demands(&self.mirror.store, &solvers.needs, &solvers.course);
             demands.extend(own.into_iter().filter_map(|demand| {
@@ -70,9 +71,21 @@ impl Physics {
             }));
         }
         demands.extend(solvers.pace.iter().flat_map(|pace| self.grain_demands(pace, dt)));
-        name_links(world, &mut demands);
+        name_links(world, &self.mirror.store, &mut demands);
         demands.extend(self.soft_demands(world, dt));
         demands
+    }
+
+    /// Where nothing needs more than one substep, any body that moves will do as the one that asks.
+    fn with_asker(&self, mut base: Demand) -> Demand {
+        let store = &self.mirror.store;
+        if (base.asker, base.reason) == (Asker::Settings, Reason::None) {
+            let mut handles = 0..self.mirror.entities.len() as u32;
+            let first = handles
+                .find(|&handle| store.view(handle).is_some_and(|view| view.body().is_dynamic()));
+            base.asker = first.and_then(|handle| self.body_asker(handle)).unwrap_or(base.asker);
+        }
+        base
     }
 
     fn asker(&self, collider: Collider) -> Option<Asker> {
@@ -151,11 +164,18 @@ pub fn softs_in_order(world: &World) -> Vec<Entity> {
     softs.into_iter().map(|soft| soft.2).collect()
 }
 
-/// Finds the stiffest spring or the shortest rod of each body that asks for the sake of one.
-fn name_links(world: &World, demands: &mut [Demand]) {
+/// Finds the quickest spring or the shortest rod of each body that asks for the sake of one.
+fn name_links(world: &World, store: &Bodies, demands: &mut [Demand]) {
+    let inverse_mass =
+        |body: Entity| store.view(body.id()).map_or(0.0, |view| 1.0 / view.body().mass());
     let (mut springs, mut rods) =
         (world.query::<(Entity, &Spring)>(), world.query::<(Entity, &Rod)>());
-    let springs = springs.iter().map(|(link, own)| (link, own.bodies(), own.law().stiffness()));
+    let springs = springs.iter().map(|(link, spring)| {
+        let ((a, b), law) = (spring.bodies(), spring.law());
+        let mobility = inverse_mass(a) + b.map_or(0.0, inverse_mass);
+        let decay = 0.5 * law.damping() * mobility;
+        (link, (a, b), decay + (decay * decay + law.stiffness() * mobility).sqrt())
+    });
     name_strongest(springs, Reason::Spring, demands);
     name_strongest(
         rods.iter().map(|(link, own)| (link, own.bodies(), -own.length())),

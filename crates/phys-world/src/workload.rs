@@ -5,6 +5,12 @@ use phys_contact::Party;
 
 use crate::{Physics, solvers::Method};
 
+/// A body that touches nothing is still looked over, at this share of the cost of a contact's side.
+const IDLE_CONTACT: f32 = 0.5;
+
+/// To look a body or a pair over for an impact costs this share of resolving one.
+const IDLE_IMPACT: f32 = 0.01;
+
 /// A kind of work. Costs compare only within one kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Work {
@@ -24,7 +30,12 @@ impl Physics {
         let mirror = &self.mirror;
         mirror.store.for_each_cost(|handle, cost| {
             let body = mirror.entities[handle as usize];
-            visit(self.group_of(body), body, Work::Motion, cost);
+            let group = self.group_of(body);
+            for (work, share) in
+                [(Work::Motion, 1.0), (Work::Contact, IDLE_CONTACT), (Work::Impact, IDLE_IMPACT)]
+            {
+                visit(group, body, work, share * cost);
+            }
         });
 
         // A wall is in no group, and its side counts in that of the body.
@@ -41,7 +52,9 @@ impl Physics {
         };
         match self.method() {
             Method::Rigid => self.solvers.rigid.for_each_contact(&mirror.store, |sides, cost| {
-                share(sides.map(entity), Work::Contact, cost);
+                let sides = sides.map(entity);
+                share(sides, Work::Contact, cost);
+                share(sides, Work::Impact, IDLE_IMPACT * cost);
             }),
             Method::Grains => self.solvers.grains.for_each_cost(&mirror.store, |handle, cost| {
                 share([entity(Party::Body(handle)), None], Work::Contact, cost);

@@ -51,6 +51,17 @@ fn a_killed_run_has_been_saved_by_the_clock() {
 }
 
 #[test]
+fn a_trace_is_whole_once_its_steps_are_over() {
+    let folder = folder();
+    let words =
+        format!("{ENDLESS} --trace t --trace-steps 2..3 --checkpoint saved --checkpoint-every 0.1");
+    drop(Live::until(folder.path(), &words, "saved"));
+    let events: Vec<Value> =
+        serde_json::from_slice(&fs::read(folder.path().join("t")).unwrap()).unwrap();
+    assert_eq!(events.iter().filter(|event| event["name"] == "step").count(), 2);
+}
+
+#[test]
 fn a_killed_sweep_finishes_what_is_left() {
     let folder = folder();
     let sweep = |out| {

@@ -10,6 +10,9 @@ use crate::{Bodies, Collider, Course, Needs, bodies::Kind, pairs::WORLD};
 const MANIFOLD_COST: f32 = 8.0;
 const SOLID_COST: f32 = 3.0;
 
+/// A pair that is only near costs this share of a contact.
+const NEAR_COST: f32 = 0.2;
+
 /// A body or an obstacle that has asked for substeps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -63,7 +66,7 @@ impl Solver {
             .collect()
     }
 
-    /// Shows `visit` each contact that the last step left, with its cost in contacts of spheres.
+    /// Shows `visit` each contact and each near pair that the last step left, with its cost in contacts of spheres.
     pub fn for_each_contact(&self, bodies: &Bodies, mut visit: impl FnMut([Party; 2], f32)) {
         let mut show = |pair: [u32; 2], [obstacle, _]: [u32; 2], cost| {
             let party = |slot| match slot {
@@ -72,6 +75,16 @@ impl Solver {
             };
             visit(pair.map(party), cost);
         };
+        for (_, cell) in self.contacts.schedule.iter().filter(|_| self.knows(bodies)) {
+            for &pair in &cell.page.near {
+                let each = if bodies.has_solids && bodies.has_manifold(pair) {
+                    MANIFOLD_COST
+                } else {
+                    1.0
+                };
+                show(pair, [0; 2], NEAR_COST * each);
+            }
+        }
         for page in self.contacts.pages().filter(|_| self.knows(bodies)) {
             page.spheres.iter().for_each(|row| show(row.pair, [0; 2], 1.0));
             page.walls.iter().for_each(|row| show(row.pair, row.state.sub_shape, 1.0));

@@ -36,6 +36,9 @@ use crate::{
 /// Rows of `timing.csv` wait for the next moment, or until they are so many bytes.
 const TIMING_BUFFER: usize = 1 << 12;
 
+/// In seconds, with room for a slow disk.
+const PLOTTING_PER_BYTE: f64 = 2e-8;
+
 pub(crate) struct Output {
     folder: PathBuf,
     mark: Mark,
@@ -91,11 +94,7 @@ impl Output {
         mark.folder = std::path::absolute(folder).ok().map(|path| path.display().to_string());
         mark.wanted.add(&options.wanted);
         check_formats(&mark.wanted.frames, scene.physics.comm())?;
-        if mark.wanted.contacts && !mark.wanted.frames.contains(&Format::Vtk) {
-            return Err(RunError::bad_input(
-                "--contacts adds to the vtk frames: give --frames vtk too",
-            ));
-        }
+        mark.wanted.check()?;
         let softs: Vec<_> = scene.softs().map(|(name, _)| name).collect();
         let stale = if is_continued {
             folder::endings(folder, &softs)
@@ -129,6 +128,11 @@ impl Output {
     /// With what the folder had before a resume.
     pub(crate) fn wanted(&self) -> &Wanted {
         &self.mark.wanted
+    }
+
+    /// The seconds to allow for the plot, which reads all of `timing.csv`.
+    pub(crate) fn plotting_time(&self) -> f64 {
+        PLOTTING_PER_BYTE * self.mark.streams.length(TIMING) as f64
     }
 
     /// The mark for a checkpoint, once all that it counts on is on the disk.

@@ -54,6 +54,9 @@ pub(super) const NARROW_PHASE: usize = 5;
 /// of the same step meet again.
 const EVENTS: [&str; 2] = ["impacts", "passes"];
 
+/// These count nothing, but tell whose span it is.
+const OWNERS: [&str; 3] = ["number", "soft", "emitter"];
+
 pub(super) fn stage_called(name: &str) -> Option<usize> {
     STAGES.iter().position(|stage| stage.0 == name)
 }
@@ -76,6 +79,8 @@ pub(crate) struct Spending {
     pub(crate) bodies: BTreeMap<(Option<usize>, Driver), f64>,
     /// Seconds, by the index of a deformable or a head of hair.
     pub(crate) softs: BTreeMap<usize, f64>,
+    /// Seconds, by the number of an emitter.
+    pub(crate) emitters: BTreeMap<usize, f64>,
 }
 
 /// What one thread, or all, have seen of the step in hand.
@@ -114,15 +119,14 @@ impl Laps {
         (lap.has_run, lap.seconds) = (true, lap.seconds + seconds);
         if let Some(forecast) = forecast {
             lap.forecast += forecast;
-            *match span.count("soft") {
-                Some(soft) => self.spending.softs.entry(soft as usize).or_default(),
-                None => self.spending.bodies.entry((self.group, STAGES[stage].1)).or_default(),
+            *match (span.count("soft"), span.count("emitter")) {
+                (Some(soft), _) => self.spending.softs.entry(soft as usize).or_default(),
+                (_, Some(emitter)) => self.spending.emitters.entry(emitter as usize).or_default(),
+                _ => self.spending.bodies.entry((self.group, STAGES[stage].1)).or_default(),
             } += seconds;
         }
-        let mut counts = span
-            .fields
-            .iter()
-            .filter(|field| stage != OTHER && !["number", "soft"].contains(&field.0));
+        let mut counts =
+            span.fields.iter().filter(|field| stage != OTHER && !OWNERS.contains(&field.0));
         if let Some(&(what, Value::Count(count))) = counts.next() {
             let level = &mut self.levels[usize::from(self.group.is_some())][stage];
             let more = if EVENTS.contains(&what) { count } else { count.saturating_sub(*level) };

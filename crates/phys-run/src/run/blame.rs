@@ -65,6 +65,10 @@ fn share_out<'a>(scene: &'a Scene, spending: &Spending) -> Shares<'a> {
         charge(softs.get(soft).and_then(|&entity| scene.table_of(entity)), seconds);
     }
 
+    for (&emitter, &seconds) in &spending.emitters {
+        charge(scene.name_at(scene.groups().len() + emitter), seconds);
+    }
+
     let (costs, setters) = (costs(scene), setters(scene));
     for (&(group, driver), &seconds) in &spending.bodies {
         let work = match driver {
@@ -79,10 +83,7 @@ fn share_out<'a>(scene: &'a Scene, spending: &Spending) -> Shares<'a> {
         charge(setter, excess);
 
         let Some(tables) = costs.get(place_of(group)) else { continue };
-        let total = |work: Work| tables.iter().map(|own| own[work as usize]).sum::<f64>();
-        // With no contacts or impacts, their stages only look the bodies over.
-        let work = if total(work) > 0.0 { work } else { Work::Motion };
-        let each = (seconds - excess) / total(work);
+        let each = (seconds - excess) / tables.iter().map(|own| own[work as usize]).sum::<f64>();
         for (table, own) in tables.iter().enumerate().filter(|_| each.is_finite()) {
             charge(scene.name_at(table), each * own[work as usize]);
         }
@@ -179,9 +180,9 @@ mod tests {
     }
 
     #[test]
-    fn each_side_of_a_contact_pays_half() {
+    fn each_side_of_a_contact_pays_half_and_each_body_half_a_side() {
         let (_, shares) = shares("");
-        for (table, share) in [("floor", 0.5), ("few", 0.1), ("many", 0.4)] {
+        for (table, share) in [("floor", 0.4), ("few", 0.12), ("many", 0.48)] {
             assert!((shares[table] - share).abs() < 1e-9, "{shares:?}");
         }
     }
@@ -190,7 +191,17 @@ mod tests {
     fn substeps_are_charged_to_whoever_forces_them_on_the_rest() {
         let (substeps, shares) = shares("body.speck = { sphere = 1e-7, position = [0, 9, 0] }");
         let own = 1.0 / f64::from(substeps);
-        assert!(substeps > 10 && (shares["speck"] - (1.0 - own)).abs() < 1e-9, "{shares:?}");
-        assert!((shares["many"] - 0.4 * own).abs() < 1e-9);
+        let each = own / 25.5;
+        assert!(
+            substeps > 10 && (shares["speck"] - (1.0 - own + 0.5 * each)).abs() < 1e-9,
+            "{shares:?}"
+        );
+        assert!((shares["many"] - 12.0 * each).abs() < 1e-9);
+    }
+
+    #[test]
+    fn bodies_that_are_only_near_each_other_pay_too() {
+        let crates = "lattice.crates = { box = [1, 1, 1], counts = [8, 8, 8], spacing = 1.02, origin = [0, 9, 0] }";
+        assert!(shares(crates).1["crates"] > 0.95);
     }
 }

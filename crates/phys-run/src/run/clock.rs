@@ -107,13 +107,14 @@ impl Clock {
         options.checkpoint_wall.is_some_and(|every| self.lap - self.saved >= every)
     }
 
-    /// Whether one more step might leave no time to end a run of so many `bodies` and points.
-    pub(super) fn is_time_up(&self, options: &Options, bodies: usize) -> bool {
+    /// Whether one more step might leave no time to end a run of so many `bodies` and points, whose
+    /// plot will take so many seconds.
+    pub(super) fn is_time_up(&self, options: &Options, bodies: usize, plotting: f64) -> bool {
         options.max_wall.is_some_and(|limit| {
             let limit = limit.as_secs_f64();
             // The step may be due to save, and the end saves and writes the last moment once more.
             let known = self.slowest_step + 2.0 * (self.slowest_output + self.slowest_save);
-            let ending = LEAST_ENDING + ENDING_PER_BODY * bodies as f64;
+            let ending = LEAST_ENDING + ENDING_PER_BODY * bodies as f64 + plotting;
             let needed = SAFETY * known + ending + (SPARE * limit).min(MOST_SPARE);
             (self.lap - self.started).as_secs_f64() + needed > limit
         })

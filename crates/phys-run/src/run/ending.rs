@@ -20,7 +20,7 @@ impl State {
         let is_done = matches!(stop, Some(Stop::LastStep | Stop::Until(_)));
         let mut outcome = stepped.map(drop);
         self.clock.charge(Part::Other);
-        if self.saves_if_done || !is_done {
+        if !(self.is_in_sweep && is_done) {
             outcome = outcome.and(self.save());
         }
         self.warn_at_end(stop);
@@ -51,11 +51,11 @@ impl State {
     fn warn_at_end(&mut self, stop: Option<Stop>) {
         watch::at_end(&self.scene).for_each(|warning| self.warnings.tell(warning));
         let has_stepped = self.scene.physics.steps() > self.began_at.0;
-        if matches!(stop, Some(Stop::Wall)) && !has_stepped {
+        if matches!(stop, Some(Stop::Wall)) && !has_stepped && !self.is_in_sweep {
             self.warnings.tell("--max-wall left no time for a step: raise it");
         }
         let idle = self.options.until.iter().filter(|own| !self.notes.until.is_armed(own));
-        for condition in idle.filter(|_| has_stepped && self.scene.is_finished()) {
+        for condition in idle.filter(|_| has_stepped && matches!(stop, Some(Stop::LastStep))) {
             self.warnings.tell(format!(
                 "--until {condition} had no effect: every step met it, and it stops a run only after one has not"
             ));

@@ -93,7 +93,7 @@ impl Run {
     /// Stops after the step of this number at the latest, and saves no checkpoint of a run that is done.
     pub(crate) fn for_sweep(mut self, last_step: Option<u64>) -> Self {
         self.0.last_step = self.0.last_step.min(last_step.unwrap_or(u64::MAX));
-        self.0.saves_if_done = false;
+        self.0.is_in_sweep = true;
         self
     }
 
@@ -155,7 +155,7 @@ impl Run {
         clock.charge(Part::Output);
         Ok(Self(State {
             is_saved: comm.any(claim::is_same_file(options.checkpoint.as_deref(), file)),
-            saves_if_done: true,
+            is_in_sweep: false,
             began_at: (steps, scene.time()),
             measured: None,
             blame: Blame::default(),
@@ -181,11 +181,15 @@ fn take_stock(Start { scene, source, notes, .. }: &mut Start) -> Result<usize, R
     let substeps = scene.physics.substeps(&scene.world, scene.dt).map_err(RunError::bad_input)?;
     let Notes { totals, overrides, .. } = notes;
     totals.initial_energy.get_or_insert(measured.energy.into());
-    if scene.physics.steps() == 0 {
+    // Under other rules, the most that earlier steps had says nothing of those to come.
+    let is_rule =
+        |set: &str| !set.trim_start().starts_with("view") && !set.contains("simulation.duration");
+    let is_afresh = scene.physics.steps() == 0 || source.overrides().any(is_rule);
+    if is_afresh {
         totals.substeps = substeps;
     }
     // The checkpoints of earlier releases have none.
-    if scene.physics.steps() == 0 || totals.requests.set_by().is_none() {
+    if is_afresh || totals.requests.set_by().is_none() {
         totals.requests = Requests::of(scene, source);
     }
     overrides.extend(source.overrides().map(str::to_owned));

@@ -29,7 +29,7 @@ pub(super) struct State {
     pub(super) measured: Option<Measurements>,
     /// Whether the file of `--checkpoint` holds this run.
     pub(super) is_saved: bool,
-    pub(super) saves_if_done: bool,
+    pub(super) is_in_sweep: bool,
     pub(super) _claim: Claim,
 }
 

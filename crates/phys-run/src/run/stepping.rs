@@ -9,7 +9,11 @@ use phys_world::{StepError, StepReport};
 
 use super::{clock::Part, state::State};
 use crate::{
-    condition::Condition, host::Progress, profile::StepTimes, substeps::Requests,
+    condition::Condition,
+    host::Progress,
+    output::Output,
+    profile::{StepRange, StepTimes, Trace},
+    substeps::Requests,
     summary::StopReason,
 };
 
@@ -89,9 +93,10 @@ impl State {
     /// The ranks' clocks and signals differ, so they agree on them before each step.
     fn calls(&self) -> Calls {
         let has_stepped = self.scene.physics.steps() > self.began_at.0;
+        let plotting = self.output.as_ref().map_or(0.0, Output::plotting_time);
         let own = [
             self.host.listener.signal().unwrap_or_default(),
-            self.clock.is_time_up(&self.options, self.bodies).into(),
+            self.clock.is_time_up(&self.options, self.bodies, plotting).into(),
             (has_stepped && self.clock.is_save_due(&self.options)).into(),
         ];
         let mut negated = own.map(|call| -f64::from(call));
@@ -151,6 +156,10 @@ impl State {
                 .iter_mut()
                 .try_for_each(|output| output.write(&mut self.scene, &mut self.measured))?;
             self.trace.iter_mut().try_for_each(|trace| trace.write())?;
+            // The file is whole as soon as its steps are over, however long the run goes on.
+            let is_over = |steps: &StepRange| self.scene.physics.steps() >= *steps.0.end();
+            let is_over = self.options.trace_steps.as_ref().is_some_and(is_over);
+            self.trace.take_if(|_| is_over).map_or(Ok(()), Trace::finish)?;
             self.clock.charge(Part::Output);
         }
         Ok(())

@@ -49,6 +49,11 @@ impl Job {
         let summary = folder::summary(&self.folder)?;
         let done =
             [StopReason::Duration, StopReason::Steps, StopReason::Until].map(StopReason::name);
+        let overrides = summary["overrides"].as_array()?;
+        if !self.assignments.iter().all(|own| overrides.iter().any(|set| set == own.as_str())) {
+            let error = "its folder holds another run: move that away, or add --overwrite to start the sweep afresh";
+            return Some(Row::of(None, Some(error.to_owned())));
+        }
         done.contains(&summary["stop_reason"].as_str()?).then(|| Row::of(Some(&summary), None))
     }
 

@@ -150,6 +150,7 @@ impl Sweep {
             return refuse("a sweep takes no --trace: trace one of its runs with phys-sim run");
         }
         Options { checkpoint: Some(PathBuf::new()), ..self.options.clone() }.check()?;
+        self.options.wanted.check()?;
         let mut paths = BTreeSet::new();
         for Axis { path, values } in &self.axes {
             if !paths.insert(path) {

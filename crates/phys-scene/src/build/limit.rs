@@ -30,8 +30,8 @@ pub(super) struct Demand {
     memory: Memory,
     bodies: f64,
     bytes: f64,
-    /// Those of the bodies that emitters will make and sinks may take.
-    passing: f64,
+    /// Those that may come later: for bodies that sinks do not take, and for cloth that crumples.
+    later: f64,
 }
 
 impl Demand {
@@ -43,7 +43,7 @@ impl Demand {
     ) -> Result<Self, Fault> {
         let memory = Memory::shared_by(comm.count_here() as f64);
         let mut demand =
-            Self { ranks: comm.count() as f64, memory, bodies: 0.0, bytes: 0.0, passing: 0.0 };
+            Self { ranks: comm.count() as f64, memory, bodies: 0.0, bytes: 0.0, later: 0.0 };
         // With a sink, only what one step brings is sure to be there at once.
         let has_sink = tables.iter().any(|table| table.kind == "sink");
         let filling = if has_sink { simulation.dt } else { simulation.duration };
@@ -65,15 +65,15 @@ impl Demand {
                 let (sure, all) =
                     (flow::size(fields, filling)?, flow::size(fields, simulation.duration)?);
                 demand.add_bodies(sure, are_spheres).map_err(advice)?;
-                demand.passing += (all - sure).max(0.0) * bytes_per_body(are_spheres);
+                demand.later += (all - sure).max(0.0) * bytes_per_body(are_spheres);
             } else if *kind == "mesh" {
                 let count = obstacle::read_sheet(fields)?.map_or(0, |sheet| sheet.triangle_count());
                 demand.add_triangles(count).map_err(|reason| fields.fault_here(reason))?;
             } else if soft::SOFT_TABLES.contains(kind) {
-                let each = bytes_per_point(kind, fields)?;
-                demand
-                    .add_bytes(soft::size(kind, fields)? * each)
-                    .map_err(|reason| fields.fault_here(reason))?;
+                let (points, each) = (soft::size(kind, fields)?, bytes_per_point(kind, fields)?);
+                demand.later +=
+                    if meets_itself(kind, fields)? { points * BYTES_FOR_SELF_CONTACT } else { 0.0 };
+                demand.add_bytes(points * each).map_err(|reason| fields.fault_here(reason))?;
             }
         }
         Ok(demand)
@@ -81,7 +81,7 @@ impl Demand {
 
     /// Of all the ranks: as they are likely to be, and if everything stays and touches.
     pub(super) fn bytes(&self) -> RangeInclusive<f64> {
-        self.bytes..=IN_CONTACT * (self.bytes + self.passing)
+        self.bytes..=IN_CONTACT * (self.bytes + self.later)
     }
 
     /// Whether it takes long enough to make that a later table's mistake should be found first.
@@ -127,8 +127,12 @@ fn bytes_per_point(kind: &str, fields: &Fields) -> Result<f64, Fault> {
     }
     let is_implicit = fields.get::<&str>("solver")? == Some("implicit");
     let extras = [
-        (kind == "cloth" && fields.get("self_collision")?.unwrap_or(true), BYTES_FOR_SELF_CONTACT),
+        (meets_itself(kind, fields)?, BYTES_FOR_SELF_CONTACT),
         (is_implicit, if kind == "jelly" { BYTES_FOR_IMPLICIT_JELLY } else { BYTES_FOR_IMPLICIT }),
     ];
     Ok(BYTES_PER_POINT + extras.iter().filter(|extra| extra.0).map(|extra| extra.1).sum::<f64>())
+}
+
+fn meets_itself(kind: &str, fields: &Fields) -> Result<bool, Fault> {
+    Ok(kind == "cloth" && fields.get("self_collision")?.unwrap_or(true))
 }

@@ -79,7 +79,7 @@ impl Physics {
             if wanted == 0 || now - dt * (1.0 - tolerance::TOUCHING) >= feed.active.until {
                 continue;
             }
-            let _span = tracing::info_span!("emit").entered();
+            let _span = tracing::info_span!("emit", emitter = id.get()).entered();
             let filter = Row::of(&feed.kinds[0]).filter;
             let mut room = Room::new(
                 world,
