@@ -1,4 +1,4 @@
-//! Chooses the steps to look at closely, so that the profile costs under a hundredth of the run.
+//! Chooses the steps to look at closely, so that their spans take under a hundredth of the run.
 
 /// The seconds that a span costs, from its start to its end.
 const SPAN_COST: f64 = 3e-7;
