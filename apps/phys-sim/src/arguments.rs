@@ -102,7 +102,7 @@ pub(crate) struct ProcessOptions {
 
 #[derive(Args)]
 pub(crate) struct SweepOptions {
-    /// The values of one key, such as 'body.ball.mass=[1,2,4]' (repeatable)
+    /// The values of one key, such as `body.ball.mass=[1,2,4]` (repeatable)
     #[arg(long, value_name = "PATH=[a,b]", required = true)]
     pub(crate) vary: Vec<Axis>,
     /// Write results.csv, and a folder for each run, into this folder. Given again, it finishes what is left
