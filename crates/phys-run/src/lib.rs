@@ -6,6 +6,8 @@ mod host;
 mod lock;
 mod options;
 mod output;
+#[doc(hidden)]
+pub mod palette;
 mod profile;
 mod run;
 mod shell;

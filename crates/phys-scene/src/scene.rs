@@ -103,7 +103,7 @@ impl Scene {
                 .find(|body| *body.0 == id)
                 .map(|body| *body.1)
         };
-        self.names().nth(self.name_index(id, self.group_of(id).map_or_else(origin, |_| None)))
+        self.name_at(self.name_index(id, self.group_of(id).map_or_else(origin, |_| None)))
     }
 
     /// The name of the table that made a body, a wall, a deformable or a head of hair.

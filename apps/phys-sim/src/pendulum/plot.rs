@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use phys_core::Integrator;
+use phys_run::palette::{BLUE, BLUISH_GREEN, ORANGE, REDDISH_PURPLE, SKY_BLUE, VERMILION};
 use plotters::{
     coord::ranged1d::{AsRangedCoord, ValueFormatter},
     prelude::*,
@@ -13,15 +14,7 @@ const SIZE: (u32, u32) = (900, 480);
 const LEGEND_WIDTH: u32 = 190;
 const FONT: &str = "sans-serif";
 
-/// Okabe and Ito's colours, which stay distinct to colour-blind readers.
-const COLOURS: [RGBColor; 6] = [
-    RGBColor(213, 94, 0),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(0, 114, 178),
-    RGBColor(86, 180, 233),
-];
+const COLOURS: [RGBColor; 6] = [VERMILION, ORANGE, BLUISH_GREEN, REDDISH_PURPLE, BLUE, SKY_BLUE];
 
 /// Log axes show nothing smaller: it would be rounding error.
 const FLOOR: f64 = 1e-16;

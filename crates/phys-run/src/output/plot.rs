@@ -9,7 +9,10 @@ use std::{
 use plotters::prelude::*;
 
 use super::tables::TIMING_COLUMNS;
-use crate::profile::{OTHER, STAGES};
+use crate::{
+    palette::{BLUE, BLUISH_GREEN, ORANGE, REDDISH_PURPLE, SKY_BLUE, VERMILION, YELLOW},
+    profile::{OTHER, STAGES},
+};
 
 const SIZE: (u32, u32) = (1000, 480);
 const LEGEND_WIDTH: u32 = 190;
@@ -18,16 +21,9 @@ const FONT: &str = "sans-serif";
 /// A plot has up to so many bars. Longer runs have several steps in each.
 const MOST_BARS: usize = 600;
 
-/// Okabe and Ito's colours, which stay distinct to colour-blind readers, for the dearest stages.
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(0, 114, 178),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(213, 94, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(204, 121, 167),
-    RGBColor(240, 228, 66),
-];
+/// For the dearest stages.
+const COLOURS: [RGBColor; 7] =
+    [BLUE, ORANGE, BLUISH_GREEN, VERMILION, SKY_BLUE, REDDISH_PURPLE, YELLOW];
 const REST: RGBColor = RGBColor(170, 170, 170);
 
 /// Some steps in a row.

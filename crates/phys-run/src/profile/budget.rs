@@ -11,9 +11,8 @@ const FOR_TASKS: f64 = 0.0015;
 const FIRST_SAMPLES: u64 = 2;
 
 /// How closely a step is looked at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Depth {
-    #[default]
     Step,
     Stages,
     /// A *sample*: each task, and who it was for.
