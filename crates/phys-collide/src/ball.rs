@@ -26,6 +26,12 @@ impl Ball {
         Self::new(self.centre, self.radius * factor)
     }
 
+    /// The ball with `margin` added to its radius.
+    #[inline]
+    pub fn widened(&self, margin: f64) -> Self {
+        Self::new(self.centre, self.radius + margin)
+    }
+
     /// Whether the balls touch or overlap.
     #[inline]
     pub fn touches(&self, other: &Self) -> bool {

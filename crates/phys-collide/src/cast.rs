@@ -5,7 +5,10 @@ use std::cell::Cell;
 use glam::{DVec2, DVec3};
 use phys_core::{InvalidValue, check};
 
-use crate::{Aabb, Path, Piece, Placed, Primitive, Proximity, Surface, Triangle, time_of_impact};
+use crate::{
+    Aabb, Hull, Path, Piece, Placed, PlacedSolid, Primitive, Proximity, SolidShape, Surface,
+    Triangle, time_of_impact,
+};
 
 /// A ray, or a sphere that moves in a straight line.
 ///
@@ -28,7 +31,7 @@ pub struct Hit {
     pub point: DVec3,
     /// The shape's unit normal there.
     pub normal: DVec3,
-    /// Which plane or triangle of a [`Surface`]; otherwise 0.
+    /// Which plane or triangle of a [`Surface`], or which part of a compound; otherwise 0.
     pub part: usize,
 }
 
@@ -66,16 +69,51 @@ impl Cast {
         self.radius
     }
 
-    /// Where it meets a sphere, a box or a capsule.
+    /// Where it meets a sphere, a box, a capsule or a cylinder.
     pub fn hit_primitive(&self, placed: &Placed) -> Option<Hit> {
         let (shape, start) = (&placed.shape, placed.local(self.origin));
         let local = Self { origin: start, direction: placed.along_axes(self.direction), ..*self };
-        let hit = if shape.is_box() && self.radius == 0.0 && shape.proximity(start).distance > 0.0 {
-            local.enter_box(shape.core)
+        let is_sharp = self.radius + shape.rounding == 0.0;
+        let hit = if is_sharp && shape.proximity(start).distance > 0.0 {
+            if shape.is_cylinder {
+                local.enter_cylinder(shape.core)
+            } else {
+                local.enter_box(shape.core)
+            }
         } else {
             // Against the bare core, the tolerances scale with both radii.
             let core = Primitive { rounding: 0.0, ..*shape };
             local.advance(shape.rounding, |point| core.proximity(point))
+        }?;
+        Some(Hit { point: placed.world(hit.point), normal: placed.axes * hit.normal, ..hit })
+    }
+
+    /// Where it first meets a solid of any kind.
+    pub fn hit_solid(&self, placed: &PlacedSolid) -> Option<Hit> {
+        let (origin, direction) =
+            (placed.local(self.origin), placed.axes.transpose_mul_vec3(self.direction));
+        let local = Self { origin, direction, ..*self };
+        let hit = match placed.shape {
+            SolidShape::Primitive(shape) => return self.hit_primitive(&placed.with(shape)),
+            SolidShape::Hull(hull)
+                if self.radius == 0.0 && hull.proximity(origin).distance > 0.0 =>
+            {
+                local.enter_hull(hull)
+            }
+            SolidShape::Hull(hull) => local.advance(0.0, |point| hull.proximity(point)),
+            SolidShape::Compound(compound) => {
+                let first = First::of(
+                    local,
+                    &Aabb::around(DVec3::ZERO, DVec3::splat(placed.shape.outer_radius())),
+                );
+                compound.search(
+                    |aabb| first.may_lie_in(aabb),
+                    |part| {
+                        first.offer(part, |cast| cast.hit_solid(&compound.part(part)?));
+                    },
+                );
+                first.hit.get()
+            }
         }?;
         Some(Hit { point: placed.world(hit.point), normal: placed.axes * hit.normal, ..hit })
     }
@@ -99,27 +137,13 @@ impl Cast {
 
     /// Where it first meets planes or a mesh, in the frame that they are given in.
     pub fn hit_surface(&self, surface: &Surface) -> Option<Hit> {
-        // Each hit shortens the cast, so that the search passes over what lies beyond.
-        let range = Cell::new(self.range);
-        let shortened = || Self { range: range.get(), ..*self };
-        let mut first = None;
-        let visit = |part: usize| {
-            let hit = surface.part(part).and_then(|piece| shortened().hit_piece(&piece));
-            if let Some(hit) = hit.filter(|hit| first.is_none() || hit.distance < range.get()) {
-                range.set(hit.distance);
-                first = Some(Hit { part, ..hit });
-            }
-        };
+        let first = First::of(*self, &surface.mesh().map(|mesh| mesh.aabb()).unwrap_or_default());
+        let visit = |part| first.offer(part, |cast| cast.hit_piece(&surface.part(part)?));
         match surface.mesh() {
-            Some(mesh) => {
-                let margin = self.rounding_error(&mesh.aabb());
-                let passes =
-                    |aabb: &Aabb| shortened().span(aabb.min - margin, aabb.max + margin).is_some();
-                mesh.bvh().search(passes, visit);
-            }
+            Some(mesh) => mesh.bvh().search(|aabb| first.may_lie_in(aabb), visit),
             None => (0..surface.planes().len()).for_each(visit),
         }
-        first
+        first.hit.get()
     }
 
     /// The same cast, in a frame whose origin is at `position` and which is turned by `orientation`.
@@ -156,6 +180,40 @@ impl Cast {
         let face = self.slabs(-half, half).0.max_position();
         let normal = DVec3::AXES[face] * -self.direction[face].signum();
         Some(self.hit(distance, Proximity { normal, distance: 0.0 }))
+    }
+
+    /// For a ray from outside, and a cylinder about the origin that fits a box of these `half` sizes.
+    fn enter_cylinder(&self, half: DVec3) -> Option<Hit> {
+        let (entries, exits) = self.slabs(-half, half);
+        let (start, run) = (self.origin.with_y(0.0), self.direction.with_y(0.0));
+        let square = run.length_squared();
+        // Measured from where it passes nearest to the axis, so that a far origin loses no digits.
+        let nearest = if square > 0.0 { -start.dot(run) / square } else { 0.0 };
+        let chord = ((half.x * half.x - (start + run * nearest).length_squared()) / square).sqrt();
+        let (to_side, distance) = (nearest - chord, entries.y.max(nearest - chord));
+        let normal = if to_side > entries.y {
+            (start + run * to_side).normalize_or(DVec3::X)
+        } else {
+            DVec3::Y * -self.direction.y.signum()
+        };
+        (chord >= 0.0 && (0.0..=exits.y.min(nearest + chord).min(self.range)).contains(&distance))
+            .then(|| self.hit(distance, Proximity { normal, distance: 0.0 }))
+    }
+
+    /// For a ray from outside. It is within the hull from the last plane that it enters to the first that it leaves.
+    fn enter_hull(&self, hull: &Hull) -> Option<Hit> {
+        let (mut entry, mut exit, mut normal) = (0.0, self.range, -self.direction);
+        for face in hull.planes() {
+            let height = face.normal.dot(self.origin) - face.offset;
+            let slope = face.normal.dot(self.direction);
+            if slope > 0.0 {
+                exit = exit.min(-height / slope);
+            } else if height > -slope * entry {
+                (entry, normal) = (height / slope.abs(), face.normal);
+            }
+        }
+        (entry <= exit * (1.0 + 8.0 * f64::EPSILON))
+            .then(|| self.hit(entry, Proximity { normal, distance: 0.0 }))
     }
 
     /// Watertight, after Woop, Benthin and Wald (2013). Each corner is sheared along the ray into
@@ -205,5 +263,36 @@ impl Cast {
 
     fn hit(&self, distance: f64, Proximity { normal, distance: height }: Proximity) -> Hit {
         Hit { distance, point: self.at(distance) - normal * height, normal, part: 0 }
+    }
+}
+
+/// The first hit among the parts of a shape. Each hit shortens the cast, so that a search passes over what lies beyond.
+struct First {
+    cast: Cast,
+    margin: f64,
+    hit: Cell<Option<Hit>>,
+}
+
+impl First {
+    fn of(cast: Cast, bounds: &Aabb) -> Self {
+        Self { cast, margin: cast.rounding_error(bounds), hit: Cell::new(None) }
+    }
+
+    #[inline]
+    fn shortened(&self) -> Cast {
+        Cast { range: self.hit.get().map_or(self.cast.range, |hit| hit.distance), ..self.cast }
+    }
+
+    #[inline]
+    fn may_lie_in(&self, aabb: &Aabb) -> bool {
+        self.shortened().span(aabb.min - self.margin, aabb.max + self.margin).is_some()
+    }
+
+    #[inline]
+    fn offer(&self, part: usize, hit_part: impl FnOnce(Cast) -> Option<Hit>) {
+        let is_first = |hit: &Hit| self.hit.get().is_none_or(|first| hit.distance < first.distance);
+        if let Some(hit) = hit_part(self.shortened()).filter(is_first) {
+            self.hit.set(Some(Hit { part, ..hit }));
+        }
     }
 }

@@ -1,10 +1,15 @@
 //! When a body that turns first strikes other shapes: continuous collision detection (CCD) by
 //! conservative advancement.
 
+use std::borrow::Cow;
+
 use glam::{DQuat, DVec3};
 use phys_core::tolerance;
 
-use crate::{Contact, Flight, Manifold, Piece, Placed, Primitive, impact::time_to_close};
+use crate::{
+    Contact, Flight, Manifold, Piece, PlacedSolid, Primitive, SolidShape, contact::Clearance,
+    impact::time_to_close,
+};
 
 /// Points within this share of the thickness are followed one by one. No other can arrive within
 /// one advance.
@@ -39,13 +44,32 @@ struct Pose {
     rotation: DQuat,
 }
 
-/// How the centre of the body's shape moves about the centre of its flight.
-#[derive(Clone, Copy, Default)]
-struct Orbit {
-    velocity: DVec3,
-    /// Bounds, for the whole flight.
-    top_speed: f64,
-    top_acceleration: f64,
+impl Pose {
+    /// `None` is the identity.
+    #[inline]
+    fn new(offset: DVec3, rotation: DQuat) -> Option<Self> {
+        (offset != DVec3::ZERO || rotation != DQuat::IDENTITY).then_some(Self { offset, rotation })
+    }
+}
+
+/// `shape`, where `flight` has it at time zero.
+#[inline]
+fn place<'a>(shape: &'a SolidShape, pose: Option<Pose>, flight: &Flight) -> PlacedSolid<'a> {
+    let (position, orientation) = (flight.path.position, flight.rotor.orientation);
+    match pose {
+        None => shape.at(position, orientation),
+        Some(Pose { offset, rotation }) => {
+            shape.at(position + orientation * offset, orientation * rotation)
+        }
+    }
+}
+
+/// A solid for the body to meet.
+#[derive(Clone, Debug, Default)]
+struct Other {
+    shape: SolidShape,
+    pose: Option<Pose>,
+    flight: usize,
 }
 
 /// Moving pieces for a body to meet. Keep it from one search to the next, for its memory.
@@ -54,7 +78,11 @@ pub struct Encounter {
     flights: Vec<Flight>,
     /// Each in the frame of the flight of this index.
     pieces: Vec<(Piece, usize)>,
-    /// Both as they were at the last look.
+    /// Only the first `solid_count` are in use. The rest keep their shapes, since threads that all
+    /// cloned one shape would contend for its count of references.
+    solids: Vec<Other>,
+    solid_count: usize,
+    /// The flights and the pieces as they were at the last look.
     moved: Vec<Flight>,
     placed: Vec<Piece>,
     manifold: Manifold,
@@ -69,7 +97,8 @@ impl Encounter {
     pub fn clear(&mut self) {
         self.flights.clear();
         self.pieces.clear();
-        self.placed.clear();
+        self.moved.clear();
+        self.solid_count = 0;
         self.thinnest = None;
         self.pose = None;
     }
@@ -80,8 +109,7 @@ impl Encounter {
     /// `rotation` is a unit quaternion.
     #[inline]
     pub fn set_shape_pose(&mut self, offset: DVec3, rotation: DQuat) {
-        let is_centred = offset == DVec3::ZERO && rotation == DQuat::IDENTITY;
-        self.pose = (!is_centred).then_some(Pose { offset, rotation });
+        self.pose = Pose::new(offset, rotation);
     }
 
     /// Adds pieces that `flight` carries, each given in its frame. Pieces count from 0.
@@ -91,24 +119,41 @@ impl Encounter {
         self.flights.push(flight);
     }
 
-    /// Adds a sphere, a box or a capsule whose centre follows `flight`.
+    /// Adds a piece that is a primitive, whose centre follows `flight`.
     #[inline]
     pub fn add_primitive(&mut self, flight: Flight, shape: &Primitive) {
-        self.add_placed(flight, &shape.at(DVec3::ZERO, DQuat::IDENTITY));
+        self.thinnest = Some(self.thickness(shape.inner_radius()));
+        self.add(flight, [Piece::Primitive(shape.at(DVec3::ZERO, DQuat::IDENTITY))]);
     }
 
-    /// Adds a sphere, a box or a capsule that is `placed` in the frame that `flight` carries.
+    /// Adds a solid of any shape, with its pose in the frame that `flight` carries. The indices of solids
+    /// follow those of all the pieces.
     #[inline]
-    pub fn add_placed(&mut self, flight: Flight, placed: &Placed) {
-        self.thinnest = Some(self.thickness(&placed.shape));
-        self.add(flight, [Piece::Primitive(*placed)]);
+    pub fn add_solid(
+        &mut self,
+        flight: Flight,
+        shape: &SolidShape,
+        offset: DVec3,
+        rotation: DQuat,
+    ) {
+        self.thinnest = Some(self.thickness(shape.inner_radius()));
+        self.solid_count += 1;
+        self.solids.resize_with(self.solids.len().max(self.solid_count), Other::default);
+        let own = &mut self.solids[self.solid_count - 1];
+        if !own.shape.is_clone_of(shape) {
+            own.shape = shape.clone();
+        }
+        (own.pose, own.flight) = (Pose::new(offset, rotation), self.flights.len());
+        self.flights.push(flight);
     }
 
     /// The first time, up to `duration`, at which `shape` on `flight` touches a piece while moving
     /// into it. [`Self::contacts`] then has the points that touch, and some that nearly do.
-    pub fn time_of_impact(
+    ///
+    /// `shape` is a reference to a [`Primitive`] or to a [`SolidShape`].
+    pub fn time_of_impact<'a>(
         &mut self,
-        shape: &Primitive,
+        shape: impl Into<Cow<'a, SolidShape>>,
         flight: &Flight,
         duration: f64,
     ) -> Option<f64> {
@@ -122,16 +167,23 @@ impl Encounter {
     }
 
     /// Finds the [contacts](Self::contacts) at time zero. `slop` is as in [`Manifold::find_sliding`].
-    pub fn look(&mut self, shape: &Primitive, flight: &Flight, slop: f64) {
-        self.look_at(shape, flight, 0.0, slop);
+    pub fn look<'a>(&mut self, shape: impl Into<Cow<'a, SolidShape>>, flight: &Flight, slop: f64) {
+        self.manifold.horizon = 0.0;
+        self.look_at(&shape.into(), flight, 0.0, slop);
     }
 
     /// The flight that carries the piece of a [contact](Self::contacts), from the time of that.
     /// One that is no piece's stands still.
     #[inline]
     pub fn flight_of(&self, piece: usize) -> &Flight {
-        let flight = self.pieces.get(piece).and_then(|(_, flight)| self.moved.get(*flight));
-        flight.unwrap_or(&Flight::STILL)
+        let flight =
+            self.pieces.get(piece).map(|own| own.1).or_else(|| Some(self.solid(piece)?.flight));
+        flight.and_then(|flight| self.moved.get(flight)).unwrap_or(&Flight::STILL)
+    }
+
+    #[inline]
+    fn solid(&self, piece: usize) -> Option<&Other> {
+        self.solids[..self.solid_count].get(piece.checked_sub(self.pieces.len())?)
     }
 
     /// [`Self::time_of_impact`], for the touches that `is_impact` accepts. `slop` is as in
@@ -139,15 +191,17 @@ impl Encounter {
     ///
     /// Far from a piece it advances by the least time that the gap could close in. Near one it
     /// follows each point of the manifold by Newton's method.
-    pub fn first_impact(
+    pub fn first_impact<'a>(
         &mut self,
-        shape: &Primitive,
+        shape: impl Into<Cow<'a, SolidShape>>,
         flight: &Flight,
         duration: f64,
         slop: f64,
         is_impact: impl Fn(&Touch) -> bool,
     ) -> Option<f64> {
-        let closed = tolerance::SOLID_IMPACT_GAP * self.thickness(shape)
+        let shape = &*shape.into();
+        self.set_horizon(shape, flight, duration);
+        let closed = tolerance::SOLID_IMPACT_GAP * self.thickness(shape.inner_radius())
             + f64::EPSILON * flight.path.position.abs().element_sum();
         let (mut time, mut last_clear, mut retreats) = (0.0, 0.0, 0);
         for advances_left in (1..=MAX_ADVANCES).rev() {
@@ -161,8 +215,10 @@ impl Encounter {
                     - other.velocity_at(contact.point);
                 let closing = -velocity.dot(normal);
                 let mut pull = (now.path.acceleration - other.path.acceleration).dot(normal);
-                if self.pose.is_some() {
-                    pull += now.centripetal(placed.position).dot(normal);
+                let centre =
+                    placed.part(contact.parts[1] as usize).unwrap_or(placed).bounds().centre;
+                if centre != now.path.position {
+                    pull += now.centripetal(centre).dot(normal);
                 }
                 if gap <= closed && is_impact(&Touch { time, normal, gap, closing }) {
                     let since = if gap < -closed { -gap / closing } else { 0.0 };
@@ -201,22 +257,42 @@ impl Encounter {
         None
     }
 
+    /// That of the thinnest shape, given the body's.
     #[inline]
-    fn thickness(&self, shape: &Primitive) -> f64 {
-        shape.inner_radius().min(self.thinnest.unwrap_or(f64::INFINITY))
+    fn thickness(&self, own: f64) -> f64 {
+        own.min(self.thinnest.unwrap_or(f64::INFINITY))
     }
 
-    fn look_at(
+    /// Has the manifold look at the parts of compounds that are about as near as the body travels, or
+    /// a bullet would cross a large one in thousands of advances.
+    #[inline]
+    fn set_horizon(&mut self, shape: &SolidShape, flight: &Flight, duration: f64) {
+        let others = self.solids[..self.solid_count].iter().map(|own| &own.shape);
+        let compounds = others.chain([shape]).filter(|own| matches!(own, SolidShape::Compound(_)));
+        self.manifold.horizon =
+            compounds.map(|own| own.bounds().radius).reduce(f64::max).map_or(0.0, |radius| {
+                let speeds = self
+                    .flights
+                    .iter()
+                    .map(|other| other.path.velocity.distance(flight.path.velocity));
+                (speeds.fold(0.0, f64::max) * duration).min(radius)
+            });
+    }
+
+    fn look_at<'a>(
         &mut self,
-        shape: &Primitive,
+        shape: &'a SolidShape,
         flight: &Flight,
         time: f64,
         slop: f64,
-    ) -> (Flight, Placed) {
+    ) -> (Flight, PlacedSolid<'a>) {
         let moves = |flight: &Flight| {
             [flight.path.velocity, flight.path.acceleration, flight.momentum] != [DVec3::ZERO; 3]
         };
-        if self.placed.len() != self.pieces.len() || self.flights.iter().any(moves) {
+        if self.moved.len() != self.flights.len()
+            || self.moved.is_empty()
+            || self.flights.iter().any(moves)
+        {
             self.moved.clear();
             self.moved.extend(self.flights.iter().map(|flight| flight.at(time)));
             self.placed.clear();
@@ -224,55 +300,56 @@ impl Encounter {
                 piece.at(self.moved[*flight].path.position, self.moved[*flight].rotor.orientation)
             }));
         }
-        let now = flight.at(time);
-        let (position, orientation) = (now.path.position, now.rotor.orientation);
-        let placed = match self.pose {
-            None => shape.at(position, orientation),
-            Some(Pose { offset, rotation }) => {
-                shape.at(position + orientation * offset, orientation * rotation)
-            }
-        };
-        self.manifold.find_sliding(&self.placed, &placed, NEAR * self.thickness(shape), slop);
+        let (now, near) = (flight.at(time), NEAR * self.thickness(shape.inner_radius()));
+        let placed = place(shape, self.pose, &now);
+        let solids = self.solids[..self.solid_count].iter();
+        let solids = solids.map(|own| place(&own.shape, own.pose, &self.moved[own.flight]));
+        self.manifold.find_solid(&self.placed, solids, &placed, near, slop);
         (now, placed)
     }
 
     /// A time in which no point that is not in the manifold can reach a piece. It is infinite if
     /// that holds for all of `limit`.
-    fn safe_advance(&self, now: &Flight, placed: &Placed, limit: f64) -> f64 {
-        let (near, core, spin) =
-            (NEAR * self.thickness(&placed.shape), placed.shape.core, now.spin());
+    fn safe_advance(&self, now: &Flight, placed: &PlacedSolid, limit: f64) -> f64 {
+        let (near, spin) = (NEAR * self.thickness(placed.shape.inner_radius()), now.spin());
         let is_bare = self.manifold.contacts().is_empty();
-        let orbit = self.pose.map_or(Orbit::default(), |pose| Orbit {
-            velocity: spin.cross(placed.position - now.path.position),
-            top_speed: pose.offset.length() * now.top_spin(),
-            top_acceleration: pose.offset.length() * (now.top_spin().powi(2) + now.top_wobble()),
+        // Bounds for the whole flight on the speed and the acceleration of a point, over its lever.
+        let orbit = std::cell::LazyCell::new(|| {
+            (now.top_spin(), now.top_spin().powi(2) + now.top_wobble())
         });
         let mut advance = f64::INFINITY;
-        for (piece, separation) in self.manifold.separations.iter().enumerate() {
+        for &Clearance { separation, piece, part } in &self.manifold.clearances {
             let (other, normal) = (self.flight_of(piece), separation.normal);
+            let part = part.and_then(|part| placed.part(part as usize)).unwrap_or(*placed);
+            let centre = part.bounds().centre;
+            let lever = centre - now.path.position;
+            let (top_speed, top_acceleration) = match lever {
+                DVec3::ZERO => (0.0, 0.0),
+                _ => (lever.length() * orbit.0, lever.length() * orbit.1),
+            };
             let frame_spin = other.spin();
-            let (turning, relative_spin) = (frame_spin.length(), spin - frame_spin);
-            let velocity = now.path.velocity + orbit.velocity - other.velocity_at(placed.position);
+            let (turning, swing) = (frame_spin.length(), swing(&part, spin - frame_spin, normal));
+            let velocity = now.path.velocity + spin.cross(lever) - other.velocity_at(centre);
             let acceleration = now.path.acceleration - other.path.acceleration;
-            // A capsule's spin about its own axis moves nothing.
-            let by_axis =
-                (0..3).map(|axis| core[axis] * relative_spin.cross(placed.axes.col(axis)).length());
-            let swing = (core.length() * relative_spin.cross(normal).length()).min(by_axis.sum());
-            let offset = placed.position.distance(other.path.position);
+            let offset = centre.distance(other.path.position);
             // In the piece's frame: the Coriolis and centrifugal terms, and then the orbit's own.
-            let speed = velocity.length() + swing + BODY_TURN * orbit.top_speed;
-            let mut whirl = turning * (2.0 * speed + turning * offset) + orbit.top_acceleration;
-            if matches!(self.pieces[piece].0, Piece::Primitive(own) if own.position != DVec3::ZERO)
+            let speed = velocity.length() + swing + BODY_TURN * top_speed;
+            let mut whirl = turning * (2.0 * speed + turning * offset) + top_acceleration;
+            if self
+                .solid(piece)
+                .is_some_and(|own| own.pose.is_some() || own.shape.primitive().is_none())
             {
                 // The Euler term, of a frame that tumbles.
                 whirl += other.top_wobble() * offset;
             }
-            let (parting, pull) = (velocity.dot(normal), acceleration.dot(normal));
+            let along =
+                |own: DVec3| if normal == DVec3::ZERO { -own.length() } else { own.dot(normal) };
+            let (parting, pull) = (along(velocity), along(acceleration));
 
             let mut bounds = [
                 time_to_close(separation.gap.max(near), parting - swing, pull - whirl, limit),
                 (turning * limit > PIECE_TURN).then(|| PIECE_TURN / turning),
-                (swing + orbit.top_speed > 0.0 && spin.length() * limit > BODY_TURN)
+                (swing + top_speed > 0.0 && spin.length() * limit > BODY_TURN)
                     .then(|| BODY_TURN / spin.length()),
                 None,
             ];
@@ -282,5 +359,22 @@ impl Encounter {
             advance = bounds.into_iter().flatten().fold(advance, f64::min);
         }
         advance
+    }
+}
+
+/// A bound on how fast a `spin` about its centre makes a shape reach further along `normal`, or in any direction if that is zero.
+#[inline]
+fn swing(placed: &PlacedSolid, spin: DVec3, normal: DVec3) -> f64 {
+    let rate = if normal == DVec3::ZERO { spin.length() } else { spin.cross(normal).length() };
+    let across = |axis: usize| spin.cross(placed.axes.col(axis)).length();
+    // A spin about the axis of a capsule or a cylinder moves nothing.
+    match placed.shape {
+        SolidShape::Primitive(shape) if shape.is_cylinder => {
+            shape.outer_radius() * rate.min(across(1))
+        }
+        SolidShape::Primitive(Primitive { core, .. }) => {
+            (core.length() * rate).min((0..3).map(|axis| core[axis] * across(axis)).sum())
+        }
+        shape => shape.bounds().radius * rate,
     }
 }

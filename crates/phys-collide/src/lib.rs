@@ -8,6 +8,8 @@ mod bvh;
 mod cast;
 mod collider;
 mod contact;
+mod convex;
+mod distance;
 mod encounter;
 mod flight;
 mod grid;
@@ -17,9 +19,9 @@ mod neighbour_list;
 mod periodic;
 mod piece;
 mod plane;
-mod primitive;
 mod proximity;
 mod seams;
+mod shape;
 mod surface;
 mod triangle;
 
@@ -40,8 +42,11 @@ pub use periodic::Periodic;
 pub use phys_core;
 pub use piece::Piece;
 pub use plane::Plane;
-pub use primitive::{Form, Placed, Primitive};
 pub use proximity::Proximity;
 pub use seams::Seams;
+pub use shape::{
+    Compound, Fit, Form, Hull, Outline, Part, Placed, PlacedSolid, Primitive, ShapeError,
+    SolidShape,
+};
 pub use surface::Surface;
 pub use triangle::Triangle;

@@ -1,6 +1,6 @@
 //! Hides the seams of a mesh from a point or a sphere.
 //!
-//! Boxes and capsules touch at several points, and their manifolds do this for themselves.
+//! Other shapes touch at several points, and their manifolds do this for themselves.
 
 use phys_core::tolerance;
 

@@ -125,18 +125,27 @@ impl Triangle {
     /// From the nearest spot on the rim to `point`, unless `point` is over the face.
     #[inline]
     fn offset_from_rim(&self, point: DVec3) -> Option<DVec3> {
-        let mut nearest: Option<DVec3> = None;
-        for [from, to] in self.edges() {
-            let (edge, to_point) = (to - from, point - from);
-            if edge.cross(to_point).dot(self.normal) >= 0.0 {
-                continue;
-            }
-            let offset =
-                to_point - edge * (to_point.dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
-            if nearest.is_none_or(|best| offset.length_squared() < best.length_squared()) {
-                nearest = Some(offset);
-            }
-        }
-        nearest
+        offset_from_rim(self.edges(), self.normal, point)
     }
+}
+
+/// The same for any convex polygon, whose `edges` run anticlockwise about its `normal`.
+#[inline]
+pub(crate) fn offset_from_rim(
+    edges: impl IntoIterator<Item = [DVec3; 2]>,
+    normal: DVec3,
+    point: DVec3,
+) -> Option<DVec3> {
+    let mut nearest: Option<DVec3> = None;
+    for [from, to] in edges {
+        let (edge, to_point) = (to - from, point - from);
+        if edge.cross(to_point).dot(normal) >= 0.0 {
+            continue;
+        }
+        let offset = to_point - edge * (to_point.dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
+        if nearest.is_none_or(|best| offset.length_squared() < best.length_squared()) {
+            nearest = Some(offset);
+        }
+    }
+    nearest
 }

@@ -1,7 +1,9 @@
 //! A body, as the solver takes it.
 
+use std::borrow::Cow;
+
 use glam::DVec3;
-use phys_collide::{Ball, Form, Path, Primitive};
+use phys_collide::{Ball, Form, Path, Primitive, SolidShape};
 use phys_core::{InvalidValue, MassProperties, check};
 
 use crate::{Filter, MaterialId};
@@ -10,7 +12,7 @@ use crate::{Filter, MaterialId};
 /// speed that the same impulse gives its centre.
 pub(crate) const SPIN_RESPONSE: f64 = 1.0 / MassProperties::SPHERE_INERTIA;
 
-/// A sphere in motion, or a box or a capsule, whose [`Solid`](crate::Solid) tells the rest.
+/// A sphere in motion, or a body of another shape, whose [`Solid`](crate::Solid) tells the rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
     /// The centre of mass.
@@ -58,11 +60,14 @@ impl Body {
     }
 
     /// A body of any shape, at rest at the origin. With an infinite `mass`, contact does not move it.
+    ///
+    /// `shape` is a reference to a [`Primitive`] or to a [`SolidShape`].
     #[inline]
-    pub fn new(shape: &Primitive, mass: f64) -> Result<Self, InvalidValue> {
+    pub fn new<'a>(shape: impl Into<Cow<'a, SolidShape>>, mass: f64) -> Result<Self, InvalidValue> {
+        let shape = shape.into();
         check::positive("radius", shape.inner_radius())?;
-        let is_solid = !matches!(shape.form(), Form::Sphere { .. });
-        Ok(Self { is_solid, ..Self::of(shape.outer_radius(), mass)? })
+        let is_solid = !matches!(shape.primitive().map(Primitive::form), Some(Form::Sphere { .. }));
+        Ok(Self { is_solid, ..Self::of(shape.bounds().radius, mass)? })
     }
 
     #[inline]

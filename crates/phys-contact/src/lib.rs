@@ -57,7 +57,7 @@ pub use rigid::{Demand, Party, Solver};
 pub use rod::Rod;
 pub use rules::Rules;
 pub use slices::UniformField;
-pub use solid::Solid;
+pub use solid::{Solid, SolidRef};
 pub use state::SolverState;
 pub use step::Step;
 pub use timing::{MAX_SUBSTEPS, longest_substep};

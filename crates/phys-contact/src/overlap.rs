@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use phys_collide::{Ball, BroadPhase, Collider, Manifold, Piece, Placed, TooManyPairs};
+use phys_collide::{Ball, BroadPhase, Collider, Manifold, Piece, PlacedSolid, TooManyPairs};
 use phys_core::tolerance;
 use phys_tasks::prelude::*;
 
@@ -104,15 +104,17 @@ impl Overlaps {
         if !(first.is_solid | second.is_solid) {
             return Self::one(first.radius + second.radius - image.distance(second.position));
         }
-        Self::on(
-            &[Piece::Primitive(store.solid(a).placed(image))],
-            &store.solid(b).placed(second.position),
-            manifold,
-        )
+        let solids = [a, b].map(|slot| store.solid(slot));
+        Self::on(&[], Some(solids[0].placed(image)), &solids[1].placed(second.position), manifold)
     }
 
-    fn on(pieces: &[Piece], body: &Placed, manifold: &mut Manifold) -> Self {
-        manifold.find(pieces, body, tolerance::TOUCHING * body.bounds().radius);
+    fn on(
+        pieces: &[Piece],
+        other: Option<PlacedSolid>,
+        body: &PlacedSolid,
+        manifold: &mut Manifold,
+    ) -> Self {
+        manifold.find_solid(pieces, other, body, tolerance::TOUCHING * body.bounds().radius, 0.0);
         let depths = manifold.contacts().iter().map(|contact| -contact.gap);
         depths.reduce(f64::max).map_or(Self::default(), Self::one)
     }
@@ -139,7 +141,12 @@ impl Overlaps {
             }
         });
         for pieces in pieces.chunks(if collider.is_mesh() { usize::MAX } else { 1 }) {
-            found = found.join(Self::on(pieces, &store.solid(slot).placed(reach.centre), manifold));
+            found = found.join(Self::on(
+                pieces,
+                None,
+                &store.solid(slot).placed(reach.centre),
+                manifold,
+            ));
         }
         Self { count: if collider.is_mesh() { found.count.min(1) } else { found.count }, ..found }
     }

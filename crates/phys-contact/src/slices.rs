@@ -1,11 +1,12 @@
 //! The solvers' way in for a caller who has plain slices: it keeps a store in step with them.
 
 use glam::{DQuat, DVec3};
+use phys_collide::SolidShape;
 use phys_core::InvalidValue;
 use phys_tasks::prelude::*;
 
 use crate::{
-    Body, Outcome, Rod, Scenery, Solid, Wrench,
+    Body, Outcome, Rod, Scenery, Solid, SolidRef, Wrench,
     bodies::{Bodies, BodyDef},
     forces::{Field, Forces},
     step::Step,
@@ -18,6 +19,7 @@ const CHUNK: usize = 1024;
 pub struct UniformField<'a> {
     bodies: &'a [Body],
     solids: &'a [Option<Solid>],
+    shapes: &'a [Option<Solid<SolidShape>>],
     ids: &'a [u32],
     gravity: DVec3,
     forces: Option<&'a dyn Forces>,
@@ -26,13 +28,27 @@ pub struct UniformField<'a> {
 impl<'a> UniformField<'a> {
     /// Each dynamic body accelerates at `gravity`.
     pub fn new(bodies: &'a [Body], gravity: DVec3) -> Self {
-        Self { bodies, solids: &[], ids: &[], gravity, forces: None }
+        Self { bodies, solids: &[], shapes: &[], ids: &[], gravity, forces: None }
     }
 
-    /// Adds the shapes of the boxes and capsules, by the index of their bodies.
+    /// Adds the shapes of the boxes, capsules and cylinders, by the index of their bodies.
     #[must_use]
     pub fn with_solids(self, solids: &'a [Option<Solid>]) -> Self {
         Self { solids, ..self }
+    }
+
+    /// [`Self::with_solids`], for shapes of any kind. A body that is in both takes this one.
+    #[must_use]
+    pub fn with_shapes(self, shapes: &'a [Option<Solid<SolidShape>>]) -> Self {
+        Self { shapes, ..self }
+    }
+
+    fn solid(&self, index: usize) -> Option<SolidRef<'a>> {
+        let primitive = || self.solids.get(index)?.filter(|_| self.bodies[index].is_solid);
+        match self.shapes.get(index) {
+            Some(Some(solid)) => Some(solid.lent()),
+            _ => primitive().map(|solid| solid.lent()),
+        }
     }
 
     /// Gives each body a number that stays with it as others come and go, and that grows with the
@@ -145,7 +161,7 @@ impl Slices {
                 let def = BodyDef {
                     id: self.ids[index],
                     body,
-                    solid: field.solids.get(index).copied().flatten().filter(|_| body.is_solid),
+                    solid: field.solid(index),
                     orientation: turned.binary_search(&index).is_ok().then_some(DQuat::IDENTITY),
                     wrench: is_pushed.then(Wrench::default),
                 };

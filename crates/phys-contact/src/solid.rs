@@ -1,8 +1,12 @@
-//! What a box or a capsule has that a sphere does not: a collider, and an inertia that turns with it.
+//! What any other body has that a plain sphere does not: a collider, and an inertia that turns with it.
+
+use std::borrow::Cow;
 
 use glam::{DQuat, DVec3};
-use phys_collide::{Form, Placed, Primitive};
-use phys_core::{MassProperties, Rotor};
+use phys_collide::{Form, PlacedSolid, Primitive, SolidShape};
+use phys_core::{InvalidValue, MassProperties, Rotor};
+
+use crate::material::MaterialId;
 
 /// Where a body's mass lies. With the mass itself, this is its full inertia tensor.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,12 +52,6 @@ impl Inertia {
         let is_principal = self.axes == DQuat::IDENTITY;
         if is_principal { rotor.orientation } else { rotor.orientation * self.axes.conjugate() }
     }
-
-    /// The position and the rotation of the shape, from the centre of mass along the principal axes.
-    #[inline]
-    pub(crate) fn shape_pose(&self) -> (DVec3, DQuat) {
-        (self.axes.conjugate() * -self.centre, self.axes.conjugate())
-    }
 }
 
 impl Default for Inertia {
@@ -62,13 +60,19 @@ impl Default for Inertia {
     }
 }
 
-/// The shape, inertia and orientation of a [`Body`](crate::Body) that is a box or a capsule.
+/// The shape, inertia and orientation of a [`Body`](crate::Body) that is not a plain sphere.
+///
+/// Its shape is a [`Primitive`], or any [`SolidShape`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Solid {
-    pub(crate) shape: Primitive,
+pub struct Solid<S = Primitive> {
+    pub(crate) shape: S,
     pub(crate) inertia: Inertia,
     pub(crate) orientation: DQuat,
 }
+
+/// A solid whose shape lies elsewhere, unless it is a primitive.
+#[doc(hidden)]
+pub type SolidRef<'a> = Solid<Cow<'a, SolidShape>>;
 
 impl Solid {
     /// `shape`, filled evenly and turned by the unit quaternion `orientation`.
@@ -77,6 +81,43 @@ impl Solid {
         Self { shape, inertia: Inertia::of(&shape), orientation }
     }
 
+    #[inline]
+    pub(crate) fn lent(self) -> SolidRef<'static> {
+        let Self { shape, inertia, orientation } = self;
+        Solid { shape: Cow::Owned(shape.into()), inertia, orientation }
+    }
+}
+
+impl Solid<SolidShape> {
+    /// [`Solid::new`], for any shape. The body's position is that of the centre of mass.
+    pub fn of(shape: SolidShape, orientation: DQuat) -> Result<Self, InvalidValue> {
+        if let SolidShape::Primitive(own) = &shape {
+            return Ok(Self { inertia: Inertia::of(own), shape, orientation });
+        }
+        let properties = shape.mass_properties(1.0)?;
+        Ok(Self { shape, inertia: Inertia::default(), orientation }
+            .with_mass_properties(&properties))
+    }
+
+    /// Its shape.
+    #[inline(always)]
+    pub fn shape(&self) -> &SolidShape {
+        &self.shape
+    }
+
+    /// The same, on loan. Internal: no stable API.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn lent(&self) -> SolidRef<'_> {
+        Solid {
+            shape: Cow::Borrowed(&self.shape),
+            inertia: self.inertia,
+            orientation: self.orientation,
+        }
+    }
+}
+
+impl<S> Solid<S> {
     /// The same, with its mass spread as `properties` has it. The body keeps its own mass, and its
     /// position is that of the centre of mass.
     #[must_use]
@@ -84,6 +125,29 @@ impl Solid {
         let (moments, axes) = properties.principal_axes();
         let inverse_moments = properties.mass() / moments;
         Self { inertia: Inertia { centre: properties.centre(), axes, inverse_moments }, ..self }
+    }
+
+    /// The same, for a body that does not give way. Its position and its axes are those of its shape.
+    #[must_use]
+    #[inline(always)]
+    pub fn about_origin(self) -> Self {
+        Self {
+            inertia: Inertia { centre: DVec3::ZERO, axes: DQuat::IDENTITY, ..self.inertia },
+            ..self
+        }
+    }
+
+    /// Its centre of mass, in the frame of its shape.
+    #[inline(always)]
+    pub fn centre(&self) -> DVec3 {
+        self.inertia.centre
+    }
+
+    /// The position and the rotation of its shape, from the centre of mass along the [principal axes](Self::rotor).
+    #[inline]
+    pub fn shape_pose(&self) -> (DVec3, DQuat) {
+        let back = self.inertia.axes.conjugate();
+        (back * -self.inertia.centre, back)
     }
 
     /// The rotation from its frame to the world's.
@@ -114,10 +178,12 @@ impl Solid {
     pub fn rotor(&self) -> Rotor {
         self.inertia.rotor(self.orientation)
     }
+}
 
+impl SolidRef<'_> {
     /// Its collider, with the centre of mass at `position`.
     #[inline(always)]
-    pub(crate) fn placed(&self, position: DVec3) -> Placed {
+    pub fn placed(&self, position: DVec3) -> PlacedSolid<'_> {
         if self.inertia.centre == DVec3::ZERO {
             return self.shape.at(position, self.orientation);
         }
@@ -126,24 +192,62 @@ impl Solid {
 
     /// The radius of a ball about the centre of mass that holds it.
     #[inline]
-    pub(crate) fn reach(&self) -> f64 {
-        self.shape.outer_radius() + self.inertia.centre.length()
+    pub fn reach(&self) -> f64 {
+        let bounds = self.shape.bounds();
+        bounds.radius + bounds.centre.distance(self.inertia.centre)
+    }
+
+    /// Whether the two have one shape, and their mass lies alike in it.
+    #[inline(always)]
+    pub fn is_like(&self, other: &SolidRef) -> bool {
+        self.shape.is_clone_of(&other.shape) && self.inertia == other.inertia
+    }
+
+    /// The convex shape of this index, and the material that it has in a body of the material `own`.
+    #[inline]
+    pub(crate) fn part(&self, index: u32, own: MaterialId) -> (&SolidShape, MaterialId) {
+        part_of(&self.shape, index, own)
+    }
+
+    /// The materials that its parts have of their own.
+    pub fn materials(&self) -> impl Iterator<Item = MaterialId> {
+        let parts =
+            if let SolidShape::Compound(compound) = &*self.shape { compound.parts() } else { &[] };
+        parts.iter().filter_map(|part| part.material.map(MaterialId))
     }
 
     /// A sphere, for code that takes any shape.
-    #[inline]
-    pub(crate) fn sphere(radius: f64, orientation: DQuat) -> Self {
-        Self::new(Primitive::checked_sphere(radius), orientation)
+    #[inline(always)]
+    pub fn sphere(radius: f64, orientation: DQuat) -> Self {
+        Solid::new(Primitive::checked_sphere(radius), orientation).lent()
     }
 }
 
-/// The reduced radius of shapes that touch, among which a box counts as flat. Zero if all are.
+/// See [`SolidRef::part`].
 #[inline]
-pub(crate) fn rolling_radius(shapes: impl IntoIterator<Item = Primitive>) -> f64 {
-    let curvature = |shape: Primitive| match shape.form() {
-        Form::Sphere { radius } | Form::Capsule { radius, .. } => 1.0 / radius,
-        _ => 0.0,
-    };
+pub(crate) fn part_of(
+    shape: &SolidShape,
+    index: u32,
+    own: MaterialId,
+) -> (&SolidShape, MaterialId) {
+    let SolidShape::Compound(compound) = shape else { return (shape, own) };
+    let part = compound.parts().get(index as usize);
+    part.map_or((shape, own), |part| (&part.shape, part.material.map_or(own, MaterialId)))
+}
+
+/// The reduced radius of convex shapes that touch, among which a box or a hull counts as flat. Zero if all are.
+#[inline]
+pub(crate) fn rolling_radius<'a>(shapes: impl IntoIterator<Item = &'a SolidShape>) -> f64 {
     let sum: f64 = shapes.into_iter().map(curvature).sum();
     if sum > 0.0 { 1.0 / sum } else { 0.0 }
+}
+
+#[inline]
+fn curvature(shape: &SolidShape) -> f64 {
+    match shape.primitive().map(Primitive::form) {
+        Some(
+            Form::Sphere { radius } | Form::Capsule { radius, .. } | Form::Cylinder { radius, .. },
+        ) => 1.0 / radius,
+        _ => 0.0,
+    }
 }

@@ -112,6 +112,12 @@ pub fn size(size: DVec3) -> Result<DVec3, InvalidValue> {
     Ok(size)
 }
 
+/// Accepts the radius and the length of a cylinder, with half of that in the range of a [`RADIUS`].
+pub fn cylinder(radius: f64, length: f64) -> Result<[f64; 2], InvalidValue> {
+    let lengths = 2.0 * RADIUS.start()..=2.0 * RADIUS.end();
+    Ok([within("radius", radius, RADIUS)?, within("length", length, lengths)?])
+}
+
 /// Accepts a vector that points somewhere, and scales it to length one.
 pub fn direction(name: &'static str, value: DVec3) -> Result<DVec3, InvalidValue> {
     (value / value.abs().max_element())

@@ -59,6 +59,19 @@ impl MassProperties {
         Self::solid(volume, Self::capsule_gyration(radius, length), density)
     }
 
+    /// A solid cylinder along y, centred on the origin.
+    pub fn cylinder(radius: f64, length: f64, density: f64) -> Result<Self, InvalidValue> {
+        let [radius, length] = check::cylinder(radius, length)?;
+        Self::solid(PI * radius * radius * length, Self::cylinder_gyration(radius, length), density)
+    }
+
+    /// The principal moments of inertia of a [cylinder](Self::cylinder) over its mass, in m².
+    #[inline]
+    pub fn cylinder_gyration(radius: f64, length: f64) -> DVec3 {
+        let across = radius * radius / 4.0 + length * length / 12.0;
+        DVec3::new(across, 0.5 * radius * radius, across)
+    }
+
     /// The principal moments of inertia of a [box](Self::cuboid) over its mass, in m².
     #[inline]
     pub fn cuboid_gyration(size: DVec3) -> DVec3 {

@@ -1,8 +1,8 @@
 //! Describes a body before it joins a world.
 
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 use phys_contact::{Filter, MaterialId, Materials};
-use phys_core::InvalidValue;
+use phys_core::{InvalidValue, MassProperties};
 
 use crate::{
     AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity,
@@ -22,14 +22,16 @@ pub struct BodyBuilder {
     angular_velocity: DVec3,
     density: f64,
     mass: Option<f64>,
+    centre_of_mass: Option<DVec3>,
+    inertia: Option<DMat3>,
     material: MaterialId,
     filter: Filter,
     motion: Motion,
 }
 
 impl BodyBuilder {
-    /// At rest at the origin, of the default material, and as dense as water. A sphere, a box or
-    /// a capsule is dynamic; a plane, a container or a mesh is fixed.
+    /// At rest at the origin, of the default material, and as dense as water. A plane, a container
+    /// or a mesh is fixed, and any other shape is dynamic.
     pub fn new(shape: Shape) -> Self {
         Self {
             motion: if shape.surface().is_some() { Motion::Fixed } else { Motion::Dynamic },
@@ -40,6 +42,8 @@ impl BodyBuilder {
             angular_velocity: DVec3::ZERO,
             density: WATER_DENSITY,
             mass: None,
+            centre_of_mass: None,
+            inertia: None,
             material: MaterialId::default(),
             filter: Filter::default(),
         }
@@ -78,6 +82,31 @@ impl BodyBuilder {
     /// Sets the [`Mass`], whatever the density.
     pub fn mass(self, kilograms: f64) -> Self {
         Self { mass: Some(kilograms), ..self }
+    }
+
+    /// Puts the centre of mass at this point of the body's frame, whatever the shape.
+    pub fn centre_of_mass(self, centre: DVec3) -> Self {
+        Self { centre_of_mass: Some(centre), ..self }
+    }
+
+    /// Sets the inertia tensor, in kg·m², about the centre of mass and along the body's axes, whatever the shape.
+    pub fn inertia(self, inertia: DMat3) -> Self {
+        Self { inertia: Some(inertia), ..self }
+    }
+
+    /// Makes any [centre of mass](Self::centre_of_mass) and [inertia](Self::inertia) part of the
+    /// shape. Spawning does so too, but clones that are made after this share that shape.
+    pub fn with_shared_shape(self) -> Result<Self, InvalidValue> {
+        if self.centre_of_mass.is_none() && self.inertia.is_none() {
+            return Ok(self);
+        }
+        let own = self.shape.mass_properties(self.density)?;
+        let own = own.with_mass(self.mass.unwrap_or(own.mass()))?;
+        let centre = self.centre_of_mass.unwrap_or(own.centre());
+        let properties =
+            MassProperties::new(own.mass(), centre, self.inertia.unwrap_or(own.inertia()))?;
+        let shape = self.shape.with_mass_properties(properties)?;
+        Ok(Self { shape, centre_of_mass: None, inertia: None, ..self })
     }
 
     /// Sets the material.
@@ -126,11 +155,13 @@ impl BodyBuilder {
             material,
             filter,
             motion,
+            mass,
+            density,
             ..
-        } = self;
-        let mass = match (self.mass, shape.primitive()) {
+        } = self.with_shared_shape()?;
+        let mass = match (mass, shape.solid_shape()) {
             (Some(kilograms), _) => Mass::new(kilograms)?,
-            (None, Some(primitive)) => Mass(primitive.mass_properties(self.density)?.mass()),
+            (None, Some(solid)) => Mass(solid.mass_properties(density)?.mass()),
             (None, None) => Mass(f64::INFINITY),
         };
         Row {

@@ -24,7 +24,8 @@ impl fmt::Display for BodyId {
     }
 }
 
-/// The origin of the body's frame, in metres. For a sphere, a box or a capsule it is the centre.
+/// The origin of the body's frame, in metres. For a sphere, a box, a capsule or a cylinder it is the
+/// centre. Any other shape has its [centre of mass](crate::Shape::centre_of_mass) where its points put it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Position(pub DVec3);
 
@@ -32,7 +33,7 @@ pub struct Position(pub DVec3);
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Orientation(pub DQuat);
 
-/// The velocity of the centre of mass, in m/s.
+/// The velocity of the centre of mass, in m/s. A kinematic body has no such centre: it moves and turns as its origin does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Velocity(pub DVec3);
 
@@ -40,7 +41,7 @@ pub struct Velocity(pub DVec3);
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AngularVelocity(pub DVec3);
 
-/// A body's mass, spread evenly through its shape. Only a dynamic body responds to it.
+/// A body's mass, spread as its [`Shape`](crate::Shape) has it. Only a dynamic body responds to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mass(pub(crate) f64);
 

@@ -3,7 +3,6 @@
 use glam::{DQuat, DVec3};
 use hecs::{ComponentError, Entity, World};
 use phys_contact::Wrench;
-use phys_core::Rotor;
 
 use crate::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity};
 
@@ -17,7 +16,7 @@ pub struct BodyState {
     pub id: BodyId,
     /// The simulation's time.
     pub time: f64,
-    /// As in [`Position`].
+    /// Its centre of mass, where a force acts.
     pub position: DVec3,
     /// As in [`Orientation`].
     pub orientation: DQuat,
@@ -54,16 +53,15 @@ pub fn apply_impulse(
     point: DVec3,
 ) -> Result<(), ComponentError> {
     let mass = world.get::<&Mass>(body)?.get();
-    if let (Motion::Dynamic, Some(shape)) =
-        (*world.get::<&Motion>(body)?, world.get::<&Shape>(body)?.primitive())
+    let (shape, orientation) = (world.get::<&Shape>(body)?, world.get::<&Orientation>(body)?.0);
+    if let (Motion::Dynamic, Some(solid)) =
+        (*world.get::<&Motion>(body)?, shape.turned(orientation))
     {
-        let lever = point - world.get::<&Position>(body)?.0;
-        let orientation = world.get::<&Orientation>(body)?.0;
-        let rotor = Rotor { orientation, inverse_moments: (shape.gyration() * mass).recip() };
+        let lever = point - world.get::<&Position>(body)?.0 - orientation * solid.centre();
         let (mut velocity, mut spin) =
             (world.get::<&mut Velocity>(body)?, world.get::<&mut AngularVelocity>(body)?);
         velocity.0 += impulse / mass;
-        spin.0 += rotor.spin(lever.cross(impulse));
+        spin.0 += solid.rotor().spin(lever.cross(impulse)) / mass;
     }
     Ok(())
 }

@@ -45,7 +45,8 @@ pub use keyframes::{Keyframe, Keyframes};
 pub use measure::{Energy, Measurements};
 pub use phys_collide;
 pub use phys_collide::{
-    Cast, Form, Mesh, MeshError, Periodic, Plane, PointCache, Primitive, Surface, Triangle,
+    Cast, Compound, Form, Hull, Mesh, MeshError, Part, Periodic, Plane, PointCache, Primitive,
+    ShapeError, SolidShape, Surface, Triangle,
 };
 pub use phys_contact::{
     Filter, MAX_SUBSTEPS, Material, MaterialId, Materials, SolverError, Wrench,
@@ -59,7 +60,7 @@ pub use phys_springs::{
     Method, Preconditioner, Rope, SoftError, SpringLaw, Totals,
 };
 pub use physics::Physics;
-pub use query::{Hit, Meeting, Queries};
+pub use query::{Hit, Meeting, Overlap, Queries};
 pub use random::Random;
 pub use report::{Impact, StepReport};
 pub use rod::Rod;

@@ -1,10 +1,12 @@
-//! Ray casts, sphere casts and times of impact in a world.
+//! Ray casts, sphere casts, overlap tests and times of impact in a world.
 
 use std::collections::HashMap;
 
 use glam::{DQuat, DVec3};
 use hecs::{Entity, World};
-use phys_collide::{Ball, Cast, Collider, ColliderTree, Encounter, Flight, Geometry, Grid};
+use phys_collide::{
+    Ball, Cast, Collider, ColliderTree, Contact, Encounter, Flight, Geometry, Grid, PlacedSolid,
+};
 use phys_core::check;
 
 use crate::{
@@ -23,7 +25,7 @@ pub struct Hit {
     pub entity: Entity,
     /// Its id.
     pub id: BodyId,
-    /// Which plane or triangle of its [`Surface`](crate::Surface); otherwise 0.
+    /// Which plane or triangle of its [`Surface`](crate::Surface), or which of its parts; otherwise 0.
     pub part: usize,
     /// How far the cast has travelled.
     pub distance: f64,
@@ -45,13 +47,30 @@ pub struct Meeting {
     pub normal: DVec3,
 }
 
+/// A body that a shape overlaps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The body's entity.
+    pub entity: Entity,
+    /// Its id.
+    pub id: BodyId,
+    /// How deep the shape is in it. For compounds and meshes, that is of the two parts that overlap most.
+    pub depth: f64,
+    /// The point on the body there.
+    pub point: DVec3,
+    /// The unit vector along which the shape would get out.
+    pub normal: DVec3,
+}
+
 #[derive(Debug)]
 struct Entry {
     entity: Entity,
     id: BodyId,
     collider: Collider,
-    /// Its free motion under gravity.
+    /// Its free motion under gravity, and where its shape lies in the frame of that.
     flight: Flight,
+    pose: (DVec3, DQuat),
     filter: Filter,
 }
 
@@ -60,12 +79,25 @@ impl Entry {
         let phys_collide::Hit { part, distance, point, normal, .. } = self.collider.hit(cast)?;
         Some(Hit { entity: self.entity, id: self.id, part, distance, point, normal })
     }
+
+    fn overlap(&self, shape: &PlacedSolid) -> Option<Overlap> {
+        let Collider { geometry, position, orientation, .. } = &self.collider;
+        let mut deepest =
+            geometry.solid().and_then(|own| shape.nearest(&own.at(*position, *orientation), 0.0));
+        self.collider.for_each_touching(&shape.bounds(), |part| {
+            let range = deepest.map_or(0.0, |contact| contact.gap);
+            let piece = geometry.piece(part).map(|piece| piece.at(*position, *orientation));
+            deepest = piece.and_then(|piece| shape.nearest_piece(&piece, range)).or(deepest);
+        });
+        let Contact { point, normal, gap, .. } = deepest?;
+        Some(Overlap { entity: self.entity, id: self.id, depth: -gap, point, normal })
+    }
 }
 
 /// A body's shape, standing still.
 fn collider_at(shape: &Shape, position: DVec3, orientation: DQuat) -> Option<Collider> {
-    let geometry = match shape.primitive() {
-        Some(primitive) => Geometry::Primitive(primitive),
+    let geometry = match shape.solid_shape() {
+        Some(solid) => Geometry::Solid(solid.into_owned()),
         None => Geometry::Surface(shape.surface()?.clone()),
     };
     Some(Collider { position, orientation, ..Collider::new(geometry) })
@@ -98,9 +130,9 @@ impl Physics {
             self.mirror.select(&tables, Some).into_iter().chain(walls).filter_map(|ref member| {
                 let (row, entity, id) = (tables.row(member), member.entity, member.id);
                 let flight = row.flight(self.settings.gravity);
-                let collider =
-                    collider_at(row.shape, flight.path.position, flight.rotor.orientation)?;
-                Some(Entry { entity, id, collider, flight, filter: row.filter })
+                let pose = row.solid().map(|solid| solid.shape_pose()).unwrap_or_default();
+                let collider = collider_at(row.shape, row.position, row.unit_orientation())?;
+                Some(Entry { entity, id, collider, flight, pose, filter: row.filter })
             });
         Ok(Queries::new(entries.collect()))
     }
@@ -111,7 +143,9 @@ impl Queries {
         let balls: Vec<_> = entries
             .iter()
             .map_while(|Entry { collider, .. }| {
-                Some(Ball::new(collider.position, collider.geometry.primitive()?.outer_radius()))
+                Some(
+                    collider.geometry.solid()?.at(collider.position, collider.orientation).bounds(),
+                )
             })
             .collect();
         let bounds =
@@ -171,8 +205,35 @@ impl Queries {
         first
     }
 
+    /// The bodies that `shape` would touch or overlap, with its origin at `position` and turned by
+    /// `orientation`, in order of id. Layers are ignored.
+    pub fn overlaps(
+        &self,
+        shape: &Shape,
+        position: DVec3,
+        orientation: DQuat,
+    ) -> Result<Vec<Overlap>, InvalidValue> {
+        let surface = format_args!("a plane, a container or a mesh");
+        let shape =
+            shape.solid_shape().ok_or_else(|| InvalidValue::new("shape", "solid", surface))?;
+        let turn = glam::DVec4::from(orientation).try_normalize().map(DQuat::from_vec4);
+        let turn = turn.ok_or_else(|| {
+            InvalidValue::new("orientation", "a unit quaternion", orientation.to_array())
+        })?;
+        let (placed, mut found) =
+            (shape.at(check::bounded("position", position)?, turn), Vec::new());
+        let (bodies, walls) = self.entries.split_at(self.grid.order().len());
+        self.grid
+            .for_each_near(&placed.bounds(), |body| found.extend(bodies[body].overlap(&placed)));
+        self.walls.for_each_near(&placed.bounds(), |wall| {
+            found.extend(walls[wall as usize].overlap(&placed))
+        });
+        found.sort_unstable_by_key(|overlap| overlap.id);
+        Ok(found)
+    }
+
     /// When two bodies will first touch while closing, within `duration`, if each keeps to its free
-    /// path under gravity. At least one must be a sphere, a box or a capsule. Layers are ignored.
+    /// path under gravity. At most one may be a plane or a mesh. Layers are ignored.
     pub fn time_of_impact(
         &self,
         a: Entity,
@@ -188,21 +249,22 @@ impl Queries {
             Ok::<_, InvalidValue>(&self.entries[*index])
         };
         let (first, second) = (find("a", a)?, find("b", b)?);
-        let (other, body, sign) = if second.collider.geometry.primitive().is_none() {
+        let (other, body, sign) = if second.collider.geometry.solid().is_none() {
             (second, first, -1.0)
         } else {
             (first, second, 1.0)
         };
-        let shape = body.collider.geometry.primitive().filter(|_| a != b);
+        let shape = body.collider.geometry.solid().filter(|_| a != b);
         let shape = shape.ok_or_else(|| {
             InvalidValue::new("b", "another body than a, and one of them no plane or mesh", b)
         })?;
 
         let mut encounter = Encounter::default();
-        match other.collider.geometry.primitive() {
-            Some(primitive) => encounter.add_primitive(other.flight, primitive),
+        match other.collider.geometry.solid() {
+            Some(solid) => encounter.add_solid(other.flight, solid, other.pose.0, other.pose.1),
             None => encounter.add(other.flight, (0..).map_while(|part| other.collider.piece(part))),
         }
+        encounter.set_shape_pose(body.pose.0, body.pose.1);
         Ok(encounter.time_of_impact(shape, &body.flight, duration).and_then(|time| {
             let nearest = encounter.contacts().iter().min_by(|a, b| a.gap.total_cmp(&b.gap))?;
             Some(Meeting { time, point: nearest.point, normal: nearest.normal * sign })

@@ -1,29 +1,37 @@
 //! The shape of a collider, in its own frame.
 
 use glam::{DQuat, DVec3};
+use smallvec::SmallVec;
 
 use crate::{
-    aabb::Aabb, ball::Ball, piece::Piece, primitive::Primitive, proximity::Proximity,
+    aabb::Aabb,
+    ball::Ball,
+    piece::Piece,
+    proximity::Proximity,
+    shape::{Primitive, SolidShape},
     surface::Surface,
 };
 
 /// A shape made of numbered convex *parts* (sub-shapes). Its methods work in its own frame.
 #[derive(Clone, Debug)]
 pub enum Geometry {
-    /// A sphere, a box or a capsule. It has the one part 0.
-    Primitive(Primitive),
+    /// One convex shape, which is part 0, or a compound.
+    Solid(SolidShape),
     /// Planes or a mesh. Each plane or triangle is a part.
     Surface(Surface),
 }
 
 impl Geometry {
-    /// The sphere, box or capsule, if it is one.
+    /// The solid, if it is one.
+    #[inline]
+    pub fn solid(&self) -> Option<&SolidShape> {
+        if let Self::Solid(shape) = self { Some(shape) } else { None }
+    }
+
+    /// The sphere, box, capsule or cylinder, if it is one.
     #[inline]
     pub fn primitive(&self) -> Option<&Primitive> {
-        match self {
-            Self::Primitive(shape) => Some(shape),
-            Self::Surface(_) => None,
-        }
+        self.solid()?.primitive()
     }
 
     /// Whether its parts are triangles.
@@ -38,23 +46,21 @@ impl Geometry {
         matches!(self, Self::Surface(surface) if surface.mesh().is_none())
     }
 
-    /// Whether the two are equal primitives, or clones of one surface.
+    /// Whether the two are equal primitives, or clones of one shape.
     #[inline]
     pub fn is_clone_of(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Primitive(own), Self::Primitive(other)) => own == other,
+            (Self::Solid(own), Self::Solid(other)) => own.is_clone_of(other),
             (Self::Surface(own), Self::Surface(other)) => own.is_clone_of(other),
             _ => false,
         }
     }
 
-    /// The part of this index.
+    /// The plane or triangle of this index.
     #[inline]
     pub fn piece(&self, part: usize) -> Option<Piece> {
         match self {
-            Self::Primitive(shape) => {
-                (part == 0).then(|| Piece::Primitive(shape.at(DVec3::ZERO, DQuat::IDENTITY)))
-            }
+            Self::Solid(_) => None,
             Self::Surface(surface) => surface.part(part),
         }
     }
@@ -63,8 +69,8 @@ impl Geometry {
     #[inline(always)]
     pub fn proximity(&self, part: usize, point: DVec3) -> Proximity {
         match self {
-            Self::Primitive(shape) if part == 0 => shape.proximity(point),
-            Self::Primitive(_) => Proximity::NOWHERE,
+            Self::Solid(SolidShape::Primitive(shape)) if part == 0 => shape.proximity(point),
+            Self::Solid(shape) => part_proximity(shape, part, point),
             Self::Surface(surface) => surface.proximity(part, point),
         }
     }
@@ -73,7 +79,7 @@ impl Geometry {
     #[inline]
     pub fn clearance(&self, point: DVec3) -> f64 {
         match self {
-            Self::Primitive(shape) => shape.proximity(point).distance,
+            Self::Solid(shape) => shape.proximity(point).distance,
             Self::Surface(surface) => surface.clearance(point),
         }
     }
@@ -82,11 +88,7 @@ impl Geometry {
     #[inline]
     pub fn for_each_touching(&self, ball: &Ball, mut found: impl FnMut(usize)) {
         match self {
-            Self::Primitive(shape) => {
-                if distance_within(shape, ball).is_some() {
-                    found(0);
-                }
-            }
+            Self::Solid(shape) => for_each_within(shape, ball, |part, _| found(part)),
             Self::Surface(surface) => surface.for_each_touching(ball, found),
         }
     }
@@ -95,11 +97,7 @@ impl Geometry {
     #[inline]
     pub fn for_each_distance(&self, ball: &Ball, mut found: impl FnMut(usize, f64)) {
         match self {
-            Self::Primitive(shape) => {
-                if let Some(distance) = distance_within(shape, ball) {
-                    found(0, distance);
-                }
-            }
+            Self::Solid(shape) => for_each_within(shape, ball, found),
             Self::Surface(surface) => surface.for_each_touching(ball, |part| {
                 found(part, surface.proximity(part, ball.centre).distance);
             }),
@@ -110,7 +108,7 @@ impl Geometry {
     #[inline]
     pub fn outer_radius(&self) -> f64 {
         match self {
-            Self::Primitive(shape) => shape.outer_radius(),
+            Self::Solid(shape) => shape.outer_radius(),
             Self::Surface(surface) => {
                 surface.mesh().map_or(f64::INFINITY, |mesh| mesh.aabb().furthest_from(DVec3::ZERO))
             }
@@ -121,9 +119,7 @@ impl Geometry {
     #[inline]
     pub fn bounds_at(&self, position: DVec3, orientation: DQuat) -> Aabb {
         match self {
-            Self::Primitive(shape) => {
-                Aabb::around(position, shape.at(position, orientation).half_extents())
-            }
+            Self::Solid(shape) => shape.at(position, orientation).aabb(),
             Self::Surface(surface) => {
                 surface.mesh().map_or(Aabb::ENDLESS, |mesh| mesh.aabb().at(position, orientation))
             }
@@ -131,10 +127,30 @@ impl Geometry {
     }
 }
 
-/// The distance of a ball's centre from `shape`, if the ball reaches it.
+fn part_proximity(shape: &SolidShape, part: usize, point: DVec3) -> Proximity {
+    let own = match shape {
+        SolidShape::Compound(compound) => compound.part(part).map(|own| own.proximity(point)),
+        _ => (part == 0).then(|| shape.proximity(point)),
+    };
+    own.unwrap_or(Proximity::NOWHERE)
+}
+
+/// Calls `found` with each part that `ball` reaches and its distance from the centre, in ascending order.
 #[inline]
-fn distance_within(shape: &Primitive, ball: &Ball) -> Option<f64> {
-    let is_near = Ball::new(DVec3::ZERO, shape.outer_radius()).touches(ball);
-    let distance = is_near.then(|| shape.proximity(ball.centre).distance)?;
-    (distance <= ball.radius).then_some(distance)
+fn for_each_within(shape: &SolidShape, ball: &Ball, mut found: impl FnMut(usize, f64)) {
+    if !shape.bounds().touches(ball) {
+        return;
+    }
+    let mut near = SmallVec::<[usize; 32]>::new();
+    match shape {
+        SolidShape::Compound(compound) => compound.for_each_near(ball, |part| near.push(part)),
+        _ => near.push(0),
+    }
+    near.sort_unstable();
+    for part in near {
+        let distance = part_proximity(shape, part, ball.centre).distance;
+        if distance <= ball.radius {
+            found(part, distance);
+        }
+    }
 }

@@ -25,7 +25,7 @@ use crate::{
 /// ```
 /// use phys_collide::{Collider, Geometry, Primitive, glam::DVec3};
 ///
-/// let cube = Geometry::Primitive(Primitive::cuboid(DVec3::ONE)?);
+/// let cube = Geometry::Solid(Primitive::cuboid(DVec3::ONE)?.into());
 /// let lift = Collider { velocity: DVec3::Y, ..Collider::new(cube) };
 /// let point = DVec3::new(0.0, 2.0, 0.0);
 /// assert_eq!(lift.proximity(0, point).distance, 1.5);
@@ -70,7 +70,7 @@ impl Collider {
         self.geometry.is_mesh()
     }
 
-    /// The part of this index, in the collider's own frame.
+    /// The plane or triangle of this index, in the collider's own frame.
     #[inline]
     pub fn piece(&self, part: usize) -> Option<Piece> {
         self.geometry.piece(part)
@@ -140,9 +140,7 @@ impl Collider {
     pub fn hit(&self, cast: &Cast) -> Option<Hit> {
         let local = cast.seen_from(self.position, self.orientation);
         let hit = match &self.geometry {
-            Geometry::Primitive(shape) => {
-                local.hit_primitive(&shape.at(DVec3::ZERO, DQuat::IDENTITY))
-            }
+            Geometry::Solid(shape) => local.hit_solid(&shape.at(DVec3::ZERO, DQuat::IDENTITY)),
             Geometry::Surface(surface) => local.hit_surface(surface),
         }?;
         let point = self.position + self.orientation * hit.point;

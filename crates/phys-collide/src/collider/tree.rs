@@ -34,7 +34,7 @@ pub struct SweptBounds {
 /// ```
 /// use phys_collide::{Ball, Collider, ColliderTree, Geometry, Primitive, glam::DVec3};
 ///
-/// let post = Collider::new(Geometry::Primitive(Primitive::capsule(0.1, 1.0)?));
+/// let post = Collider::new(Geometry::Solid(Primitive::capsule(0.1, 1.0)?.into()));
 /// let fence: Vec<_> =
 ///     (0..100).map(|x| Collider { position: DVec3::X * f64::from(x), ..post.clone() }).collect();
 /// let mut tree = ColliderTree::default();

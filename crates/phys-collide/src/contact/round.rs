@@ -70,7 +70,7 @@ pub(super) fn with_primitive(manifold: &mut Manifold, other: &Placed, body: &Pla
 }
 
 /// A ball's rim is wide for its depth, so it gets only this share of the graze.
-const RIM_SHARE: f64 = 0.25;
+pub(super) const RIM_SHARE: f64 = 0.25;
 
 /// For an axis that passes through the other's core, where nearest points give no direction.
 fn impaled(

@@ -8,40 +8,41 @@ use glam::DVec3;
 use phys_core::tolerance;
 
 use super::{
-    Contact, Manifold, Piece, box_triangle,
+    Contact, Manifold, Piece, box_triangle, general,
     neighbours::{Bounds, Neighbours},
 };
-use crate::{Aabb, Ball, Placed, Triangle};
+use crate::{Aabb, Ball, Triangle, convex::Convex};
 
 /// On a fine mesh, a neighbour covers a face only if the cosine between their normals is below this.
 /// One that faces the same way pushes the same way, and a smooth mesh then needs no search.
 const COVER_COSINE: f64 = 0.7;
 
-pub(super) fn smooth(manifold: &mut Manifold, pieces: &[Piece], body: &Placed) {
+pub(super) fn smooth(manifold: &mut Manifold, pieces: &[Piece], body: &Convex) {
     let touched = std::mem::take(&mut manifold.touched);
     let mut neighbours = std::mem::take(&mut manifold.neighbours);
-    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]), body.position);
+    let ball = body.bounds();
+    neighbours.rebuild(touched.iter().map(|&piece| &pieces[piece]), ball.centre);
     let seams = Seams {
         pieces,
         touched: &touched,
         neighbours: &neighbours,
         body,
-        outer_radius: body.shape.outer_radius(),
+        ball,
         margin: manifold.margin,
         depth: (-manifold.clearance()).max(0.0),
     };
-    if !body.shape.is_box() {
+    if body.rounding() > 0.0 {
         manifold.contacts.retain(|contact| seams.is_real(contact));
     } else if touched.iter().any(|&piece| matches!(pieces[piece], Piece::Triangle(_))) {
-        smooth_box(manifold, &seams);
+        smooth_sharp(manifold, &seams);
     }
     manifold.touched = touched;
     manifold.neighbours = neighbours;
 }
 
-/// A box's points on one triangle stand or fall with the deepest. Those that fall are found again
+/// The points that a box, a hull or a cylinder has on one triangle stand or fall with the deepest. Those that fall are found again
 /// along the triangle's own normal, or a deep corner on a fine mesh would have no contact at all.
-fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
+fn smooth_sharp(manifold: &mut Manifold, seams: &Seams) {
     let (found, mut start) = (manifold.contacts.len(), 0);
     while start < found {
         let piece = manifold.contacts[start].piece;
@@ -52,10 +53,13 @@ fn smooth_box(manifold: &mut Manifold, seams: &Seams) {
         if seams.is_deepest_real(&manifold.contacts[own.clone()]) {
             manifold.contacts.extend_from_within(own);
         } else if let Piece::Triangle(triangle) = &seams.pieces[piece] {
-            box_triangle::over_face(manifold, triangle, seams.body);
+            match seams.body.plain() {
+                Some(cuboid) => box_triangle::over_face(manifold, triangle, &cuboid),
+                None => general::over_face(manifold, triangle, seams.body),
+            }
             manifold.label(known, piece);
             let again = &manifold.contacts[known..];
-            let is_apart = manifold.separations[piece].gap > 0.0;
+            let is_apart = manifold.clearances[piece].separation.gap > 0.0;
             let is_behind = is_apart && again.iter().any(|contact| contact.gap < 0.0);
             if is_behind || !seams.is_deepest_real(again) {
                 manifold.contacts.truncate(known);
@@ -69,8 +73,8 @@ struct Seams<'a> {
     pieces: &'a [Piece],
     touched: &'a [usize],
     neighbours: &'a Neighbours,
-    body: &'a Placed,
-    outer_radius: f64,
+    body: &'a Convex<'a>,
+    ball: Ball,
     margin: f64,
     /// How far the body has sunk into any piece.
     depth: f64,
@@ -86,11 +90,11 @@ impl Seams<'_> {
 
     fn is_real(&self, contact: &Contact) -> bool {
         let Piece::Triangle(own) = &self.pieces[contact.piece] else { return true };
-        let shape = &self.body.shape;
-        let slope = if shape.is_box() { tolerance::SEAM_SLOPE } else { tolerance::TOUCHING };
+        let slope =
+            if self.body.rounding() == 0.0 { tolerance::SEAM_SLOPE } else { tolerance::TOUCHING };
         let on_face = contact.normal == own.normal() || contact.normal == -own.normal();
-        let joined = tolerance::TOUCHING * self.outer_radius;
-        let noise = tolerance::SOLID_IMPACT_GAP * self.outer_radius;
+        let joined = tolerance::TOUCHING * self.ball.radius;
+        let noise = tolerance::SOLID_IMPACT_GAP * self.ball.radius;
         let (reach, cosine) = if on_face { self.cover_limits(own) } else { (0.0, f64::INFINITY) };
         let reach = reach.max(joined);
         let may_hide = |Bounds { points, normals }: &Bounds| {
@@ -104,7 +108,7 @@ impl Seams<'_> {
             // A wall rises from a floor, and is real. The far side of a cliff hangs below its top.
             rises(neighbour, contact, slope, noise)
                 && (!on_face || self.covers(neighbour, own, contact.normal, cosine, joined))
-                && distance(neighbour, contact.point) <= reach
+                && neighbour.proximity(contact.point).distance <= reach
         })
     }
 
@@ -133,9 +137,7 @@ impl Seams<'_> {
         slack: f64,
     ) -> bool {
         let (point, normal) = match neighbour {
-            Piece::Triangle(triangle) => {
-                (triangle.corners()[0], triangle.facing(self.body.position))
-            }
+            Piece::Triangle(triangle) => (triangle.corners()[0], triangle.facing(self.ball.centre)),
             Piece::Plane(plane) => (plane.point(), plane.normal()),
             Piece::Primitive(_) => return false,
         };
@@ -161,13 +163,5 @@ fn rises(piece: &Piece, contact: &Contact, slope: f64, noise: f64) -> bool {
         }),
         Piece::Plane(plane) => plane.normal().cross(contact.normal).length() > slope,
         Piece::Primitive(_) => false,
-    }
-}
-
-fn distance(piece: &Piece, point: DVec3) -> f64 {
-    match piece {
-        Piece::Triangle(triangle) => triangle.proximity(point).distance,
-        Piece::Plane(plane) => plane.proximity(point).distance,
-        Piece::Primitive(placed) => placed.proximity(point).distance,
     }
 }

@@ -13,9 +13,9 @@ const DT: f64 = 0.3;
 fn random_geometry(random: &mut Random, kind: usize) -> Geometry {
     let size = random.point(1.0).abs() + 0.1;
     match kind % 4 {
-        0 => Geometry::Primitive(Primitive::cuboid(size).unwrap()),
-        1 => Geometry::Primitive(Primitive::capsule(size.x, size.y).unwrap()),
-        2 => Geometry::Primitive(Primitive::sphere(size.x).unwrap()),
+        0 => Geometry::Solid(Primitive::cuboid(size).unwrap().into()),
+        1 => Geometry::Solid(Primitive::capsule(size.x, size.y).unwrap().into()),
+        2 => Geometry::Solid(Primitive::sphere(size.x).unwrap().into()),
         _ => {
             let offset = random.point(2.0);
             let vertices = [(); 5].map(|()| offset + random.point(1.0));
@@ -65,7 +65,7 @@ fn nearest_approach(collider: &Collider, point: DVec3) -> f64 {
 #[test]
 fn a_turned_box_has_the_distance_normal_velocity_and_bounds_of_the_formulas() {
     let collider = Collider {
-        geometry: Geometry::Primitive(Primitive::cuboid(DVec3::new(4.0, 2.0, 1.0)).unwrap()),
+        geometry: Geometry::Solid(Primitive::cuboid(DVec3::new(4.0, 2.0, 1.0)).unwrap().into()),
         position: DVec3::X * 10.0,
         orientation: DQuat::from_rotation_z(std::f64::consts::FRAC_PI_2),
         velocity: DVec3::Z,

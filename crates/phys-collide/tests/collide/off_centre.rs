@@ -85,7 +85,7 @@ fn tumbling_shapes_meet_when_a_fine_search_first_finds_them_touching() {
             continue;
         }
         encounter.clear();
-        encounter.add_placed(other.flight, &other.shape.at(other.offset, other.rotation));
+        encounter.add_solid(other.flight, &other.shape.into(), other.offset, other.rotation);
         encounter.set_shape_pose(body.offset, body.rotation);
         let time = encounter.time_of_impact(&body.shape, &body.flight, 1.0);
         if let Some(time) = time {
@@ -109,7 +109,7 @@ fn the_identity_pose_changes_no_bit() {
         let other = Tumbler::new(&mut random, round / 3, DVec3::ZERO);
         let (mut plain, mut posed) = (Encounter::default(), Encounter::default());
         plain.add_primitive(other.flight, &other.shape);
-        posed.add_placed(other.flight, &other.shape.at(DVec3::ZERO, DQuat::IDENTITY));
+        posed.add_solid(other.flight, &other.shape.into(), DVec3::ZERO, DQuat::IDENTITY);
         posed.set_shape_pose(DVec3::ZERO, DQuat::IDENTITY);
         let time = plain.time_of_impact(&body.shape, &body.flight, 1.0);
         assert_eq!(time, posed.time_of_impact(&body.shape, &body.flight, 1.0));

@@ -1,7 +1,7 @@
 //! The columns of 256 bodies that lie together in space.
 
 use glam::{DQuat, DVec3, Vec3, Vec3A};
-use phys_collide::{Path, Periodic, Primitive};
+use phys_collide::{Path, Periodic, SolidShape};
 use phys_core::{
     check::{COORDINATE, is_bounded},
     rotate_each,
@@ -18,7 +18,7 @@ use super::{
     },
     pose_delta::PoseDelta,
 };
-use crate::{Body, Filter, MaterialId, Solid, Wrench, solid::Inertia};
+use crate::{Body, Filter, MaterialId, Solid, SolidRef, Wrench, solid::Inertia};
 
 /// The slots of a block. A body's slot is its block's number times this, plus its *place*.
 pub(crate) const BLOCK: usize = 256;
@@ -134,7 +134,7 @@ pub(crate) struct Block {
     pub(super) filters: Optional<Filter>,
     pub(crate) wrenches: Optional<Wrench>,
     pub(crate) rotations: Optional<Rotation>,
-    pub(crate) shapes: Optional<(Primitive, Inertia)>,
+    pub(crate) shapes: Optional<(SolidShape, Inertia)>,
     pub(crate) deltas: Optional<PoseDelta>,
 }
 
@@ -268,11 +268,13 @@ impl Block {
 
     /// The shape, inertia and orientation of any body.
     #[inline(always)]
-    pub(crate) fn solid(&self, place: usize) -> Solid {
+    pub(crate) fn solid(&self, place: usize) -> SolidRef<'_> {
         let orientation = self.rotation(place).map_or(DQuat::IDENTITY, |own| own.orientation);
         match self.shapes.as_ref().filter(|_| self.kinds[place].is(Kind::SOLID)) {
-            Some(shapes) => Solid { shape: shapes[place].0, inertia: shapes[place].1, orientation },
-            None => Solid::sphere(self.radius(place), orientation),
+            Some(shapes) => {
+                Solid { shape: (&shapes[place].0).into(), inertia: shapes[place].1, orientation }
+            }
+            None => SolidRef::sphere(self.radius(place), orientation),
         }
     }
 
@@ -375,7 +377,7 @@ impl Block {
             column(&mut self.rotations)[place] = *rotation;
         }
         if let Some(shapes) = from.shapes.as_ref().filter(|_| kind.is(Kind::SOLID)) {
-            column(&mut self.shapes)[place] = shapes[old];
+            column(&mut self.shapes)[place] = shapes[old].clone();
         }
         if kind.is(Kind::FILTERED) {
             column(&mut self.filters)[place] = body.filter;
@@ -390,6 +392,7 @@ impl Block {
         self.octets[place / LANES].radius[place % LANES] = f64::NAN;
         self.octets[place / LANES].mass[place % LANES] = f64::INFINITY;
         self.kinds[place] = Kind::default();
+        self.shapes.iter_mut().for_each(|shapes| shapes[place].0 = SolidShape::default());
         self.tags[place].handle = NO_HANDLE;
         self.is_edited = true;
     }

@@ -2,11 +2,11 @@
 
 use std::sync::{
     Mutex,
-    atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
 use glam::{DQuat, DVec3};
-use phys_collide::{Periodic, Primitive};
+use phys_collide::Periodic;
 use phys_lanes::LANES;
 use phys_tasks::prelude::*;
 use smallvec::SmallVec;
@@ -15,18 +15,18 @@ use super::{
     block::{BLOCK, Block, Kind, NO_HANDLE, Resting, Tag, column},
     store::Bodies,
 };
-use crate::{Body, Filter, Solid, Wrench, scratch::lock};
+use crate::{Body, Filter, SolidRef, Wrench, scratch::lock};
 
 /// All that the store knows of a body.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BodyDef {
+#[derive(Clone, Debug, Default)]
+pub struct BodyDef<'a> {
     /// A number below `u32::MAX` that no other body has or had. Results depend on it, and never
     /// on the handle.
     pub id: u32,
     /// Its state, mass and surface. Its acceleration is not read.
     pub body: Body,
-    /// For a box or a capsule. Without one, the body is the sphere around its shape.
-    pub solid: Option<Solid>,
+    /// For anything but a plain sphere. Without one, the body is the sphere around its shape.
+    pub solid: Option<SolidRef<'a>>,
     /// For a sphere that something holds or pushes off its centre. Its orientation is then followed.
     pub orientation: Option<DQuat>,
     /// A steady force and torque. Only a body that has one, even of zero, is *pushed*, and so asked
@@ -34,17 +34,17 @@ pub struct BodyDef {
     pub wrench: Option<Wrench>,
 }
 
-impl BodyDef {
+impl BodyDef<'_> {
     /// The radius of the largest sphere inside it.
     #[inline]
     pub fn thickness(&self) -> f64 {
-        self.solid.map_or(self.body.radius, |solid| solid.shape.inner_radius())
+        self.solid.as_ref().map_or(self.body.radius, |solid| solid.shape.inner_radius())
     }
 
     /// One over each principal moment of inertia. Zero unless it is dynamic.
     pub fn inverse_moments(&self) -> DVec3 {
-        let solid = self.solid.unwrap_or_else(|| Solid::sphere(self.body.radius, DQuat::IDENTITY));
-        solid.inertia.inverse_moments / self.body.mass
+        let sphere = SolidRef::sphere(self.body.radius, DQuat::IDENTITY);
+        self.solid.as_ref().unwrap_or(&sphere).inertia.inverse_moments / self.body.mass
     }
 
     #[inline(always)]
@@ -78,12 +78,10 @@ impl<'a> BodyRef<'a> {
         self.block.body(self.place, DVec3::ZERO)
     }
 
-    /// That of a box or a capsule.
+    /// See [`BodyDef::solid`].
     #[inline(always)]
-    pub fn shape(self) -> Option<&'a Primitive> {
-        let shapes =
-            self.block.shapes.as_ref().filter(|_| self.block.kinds[self.place].is(Kind::SOLID));
-        shapes.map(|shapes| &shapes[self.place].0)
+    pub fn solid(self) -> Option<SolidRef<'a>> {
+        self.block.kinds[self.place].is(Kind::SOLID).then(|| self.block.solid(self.place))
     }
 
     /// `None` unless it is followed.
@@ -116,17 +114,17 @@ impl Bodies {
     }
 
     /// The body of `handle`, as it stands.
-    pub fn get(&self, handle: u32) -> Option<BodyDef> {
+    pub fn get(&self, handle: u32) -> Option<BodyDef<'_>> {
         self.slot(handle).map(|slot| self.def(slot))
     }
 
     /// Up to about `count` bodies, spread evenly through the store.
-    pub fn sample(&self, count: usize) -> impl Iterator<Item = BodyDef> {
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = BodyDef<'_>> {
         let slots = (0..self.len as u32).step_by(self.len.div_ceil(count.max(1)).max(1));
         slots.filter(|&slot| self.kind(slot).is(Kind::LIVE)).map(|slot| self.def(slot))
     }
 
-    fn def(&self, slot: u32) -> BodyDef {
+    fn def(&self, slot: u32) -> BodyDef<'_> {
         let (block, place) = self.locate(slot);
         let kind = block.kinds[place];
         BodyDef {
@@ -225,17 +223,19 @@ impl Bodies {
         }
     }
 
-    /// Lets `work` replace bodies, from any number of threads.
-    pub fn edit(&mut self, work: impl FnOnce(&Editor)) {
+    /// Lets `work` replace bodies, from any number of threads. Tells whether any now has another [centre](Self::centre).
+    pub fn edit(&mut self, work: impl FnOnce(&Editor)) -> bool {
         let editor = Editor {
             blocks: self.blocks.iter_mut().map(Mutex::new).collect(),
             slots: &self.slots,
             periodic: self.periodic,
             revisions: AtomicU64::new(0),
+            has_recentred: AtomicBool::new(false),
         };
         work(&editor);
         self.edits += 1;
         self.revision += editor.revisions.load(Relaxed);
+        editor.has_recentred.load(Relaxed)
     }
 }
 
@@ -246,6 +246,7 @@ pub struct Editor<'a> {
     slots: &'a [AtomicU32],
     periodic: Periodic,
     revisions: AtomicU64,
+    has_recentred: AtomicBool,
 }
 
 impl Editor<'_> {
@@ -263,6 +264,10 @@ impl Editor<'_> {
         {
             self.revisions.fetch_add(1, Relaxed);
         }
+        let solid = def.solid.as_ref();
+        if block.solid(place).centre() != solid.map_or(DVec3::ZERO, SolidRef::centre) {
+            self.has_recentred.store(true, Relaxed);
+        }
         block.tags[place].material = body.material;
         if body.filter != block.filter(place) {
             column(&mut block.filters)[place] = body.filter;
@@ -272,11 +277,15 @@ impl Editor<'_> {
         block.set_motion(place, &Body { position: self.periodic.wrap(body.position), ..*body });
         let octet = &mut block.octets[place / LANES];
         octet.mass[place % LANES] = body.mass;
-        octet.radius[place % LANES] = def.solid.map_or(body.radius, |solid| solid.reach());
-        if let Some(solid) = def.solid {
-            column(&mut block.shapes)[place] = (solid.shape, solid.inertia);
+        octet.radius[place % LANES] = solid.map_or(body.radius, SolidRef::reach);
+        if let Some(solid) = solid {
+            let (shape, inertia) = &mut column(&mut block.shapes)[place];
+            if !shape.is_clone_of(&solid.shape) {
+                shape.clone_from(&solid.shape);
+            }
+            *inertia = solid.inertia;
         }
-        if let Some(orientation) = def.solid.map(|solid| solid.orientation).or(def.orientation) {
+        if let Some(orientation) = solid.map(|solid| solid.orientation).or(def.orientation) {
             column(&mut block.rotations)[place].orientation = orientation;
         }
         let wrench = def.wrench.unwrap_or_default();

@@ -1,10 +1,10 @@
-//! What the manifolds of boxes and capsules need to know of a body, in `f32`.
+//! What manifolds need to know of a body, in `f32`.
 
 use glam::{DQuat, DVec3, Vec3};
-use phys_collide::Form;
+use phys_collide::{Aabb, Form, Primitive};
 use phys_lanes::Quad;
 
-use crate::{Body, MaterialId, Solid};
+use crate::{Body, MaterialId, Solid, SolidRef};
 
 /// A body as it will be at the end of this substep, from where it started the collision step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,7 +14,7 @@ pub(crate) struct PoseDelta {
     pub(crate) travel: Quad,
     /// Its velocity, and the greatest speed that turning gives a point.
     pub(crate) motion: Quad,
-    /// Half its size along its own axes, and its outer radius.
+    /// Half the size of a primitive along its own axes, and its outer radius.
     pub(crate) size: Quad,
     /// How far it reached from its centre along each axis of the world, at the start; and its thickness.
     pub(crate) extents: Quad,
@@ -31,13 +31,14 @@ pub(crate) struct PoseDelta {
 impl PoseDelta {
     /// `origin` is where it started. A solid must still be there.
     #[inline]
-    pub(crate) fn new(body: &Body, solid: &Solid, origin: DVec3) -> Self {
+    pub(crate) fn new(body: &Body, solid: &SolidRef, origin: DVec3) -> Self {
         let Solid { shape, inertia, orientation } = solid;
-        let placed = solid.placed(DVec3::ZERO);
-        let extents = placed.half_extents() + placed.bounds().centre.abs();
-        let is_box = matches!(shape.form(), Form::Cuboid { .. });
+        let Aabb { min, max } = solid.placed(DVec3::ZERO).aabb();
+        let (extents, primitive) = (max.max(-min), shape.primitive());
+        let is_box = matches!(primitive.map(Primitive::form), Some(Form::Cuboid { .. }));
+        let size = primitive.map_or(DVec3::ZERO, Primitive::size);
         let mut delta = Self {
-            size: Quad::new((0.5 * shape.size()).as_vec3(), body.radius as f32),
+            size: Quad::new((0.5 * size).as_vec3(), body.radius as f32),
             extents: Quad::new(extents.as_vec3(), shape.inner_radius() as f32),
             is_plain_box: is_box && inertia.is_aligned() && body.is_dynamic(),
             is_solid: body.is_solid,
@@ -57,7 +58,7 @@ impl PoseDelta {
         self.extents.scalar()
     }
 
-    /// Whether a box or a capsule could pass through a wall in `duration`.
+    /// Whether a solid could pass through a wall in `duration`.
     #[inline]
     pub(crate) fn could_tunnel(&self, duration: f64) -> bool {
         let speed = self.motion.vector().length() + self.motion.scalar();

@@ -13,7 +13,7 @@ use super::{
     octet::Quantity::Position,
     pose_delta::PoseDelta,
 };
-use crate::{Body, Material, Materials, Outcome, Solid};
+use crate::{Body, Material, Materials, Outcome, SolidRef};
 
 /// Two slots. A contact's normal runs from the first to the second.
 pub(crate) type Pair = [u32; 2];
@@ -73,6 +73,12 @@ impl Bodies {
     #[inline]
     pub fn id(&self, handle: u32) -> Option<u32> {
         self.slot(handle).map(|slot| self.tag(slot).id)
+    }
+
+    /// The centre of mass of the body of `handle`, in the frame of its shape. It is zero if there is none.
+    #[inline(always)]
+    pub fn centre(&self, handle: u32) -> DVec3 {
+        self.slot(handle).map_or(DVec3::ZERO, |slot| self.solid(slot).centre())
     }
 
     /// Where the last step left the body of `handle`. After a step that failed, it means nothing.
@@ -181,14 +187,14 @@ impl Bodies {
 
     /// The shape, inertia and orientation of any body.
     #[inline(always)]
-    pub(crate) fn solid(&self, slot: u32) -> Solid {
+    pub(crate) fn solid(&self, slot: u32) -> SolidRef<'_> {
         let (block, place) = self.locate(slot);
         block.solid(place)
     }
 
     /// A body's motion, with time zero where the body now is. Its inertia is that of a unit mass.
     #[inline]
-    pub(crate) fn flight(&self, slot: u32, solid: &Solid) -> Flight {
+    pub(crate) fn flight(&self, slot: u32, solid: &SolidRef) -> Flight {
         let (body, rotor) = (self.body(slot), solid.rotor());
         let rotor = if body.is_dynamic() { rotor } else { Rotor::steady(rotor.orientation) };
         Flight::new(body.path(), rotor, body.spin)

@@ -16,7 +16,7 @@ use super::{
     tile::SLOTS,
     walls::Walls,
 };
-use crate::{Bodies, Scenery, SolverError, colliders::ColliderRow};
+use crate::{Bodies, MaterialId, Scenery, SolverError, colliders::ColliderRow};
 
 const CHUNK: usize = 4 * SLOTS;
 
@@ -181,9 +181,12 @@ impl GrainSolver {
                         particle.material.index(),
                         if particle.role == Role::Solid { vec![index] } else { Vec::new() },
                     );
+                    let of_parts = solids.iter().filter_map(|&index| {
+                        bodies.solid(index as u32).materials().map(MaterialId::index).max()
+                    });
                     survey = survey.join(Survey {
                         are_known: particle.stands_for(known),
-                        materials: [material; 2],
+                        materials: [material, of_parts.fold(material, usize::max)],
                         least_radius: particle.radius,
                         solids,
                     });
@@ -204,7 +207,7 @@ impl GrainSolver {
             return Err(InvalidValue::new("material", requirement, highest).into());
         }
         if survey.solids.iter().any(|&index| self.particles[index].is_dynamic()) {
-            return Err(SolverError::NotGrains("dynamic boxes or capsules"));
+            return Err(SolverError::NotGrains("dynamic bodies that are not plain spheres"));
         }
         if scenery.rods.is_empty() { Ok(()) } else { Err(SolverError::NotGrains("rods")) }
     }

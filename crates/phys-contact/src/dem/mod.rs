@@ -21,7 +21,7 @@ mod time_step;
 mod wall_contacts;
 mod walls;
 
-use glam::DQuat;
+use glam::{DQuat, DVec3};
 use phys_comm::Communicator;
 use phys_core::{InvalidValue, rotate};
 use phys_lanes::LANES;
@@ -166,9 +166,19 @@ impl GrainSolver {
     ) -> Result<Pace, InvalidValue> {
         let slots = (0..bodies.len as u32).into_par_iter();
         let all = slots.map(|slot| Some(bodies.body(slot)).filter(|body| !body.radius.is_nan()));
+        // A part with a material of its own counts as one more body.
+        let mut parts = Vec::new();
+        for block in bodies.blocks.iter().filter(|block| block.shapes.is_some()) {
+            for place in block.places() {
+                let body = block.body(place, DVec3::ZERO);
+                parts.extend(
+                    block.solid(place).materials().map(|material| Body { material, ..body }),
+                );
+            }
+        }
         self.law.pace_among(
             &self.comm,
-            all.chain(coming.par_iter().copied().map(Some)),
+            all.chain(coming.par_iter().chain(&parts).copied().map(Some)),
             scenery,
             gain,
         )

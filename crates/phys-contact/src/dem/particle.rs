@@ -7,7 +7,7 @@ use phys_lanes::Quad;
 
 use super::cell::Cell;
 use crate::{
-    Body, Collider, Filter, MaterialId, Solid, body::SPIN_RESPONSE, colliders::ColliderRow,
+    Body, Collider, Filter, MaterialId, SolidRef, body::SPIN_RESPONSE, colliders::ColliderRow,
 };
 
 /// What a body is to the solver.
@@ -15,7 +15,7 @@ use crate::{
 pub(super) enum Role {
     #[default]
     Sphere,
-    /// A box or a capsule. Particles meet it as a wall, and it is here only to be moved.
+    /// Any other shape. Particles meet it as a wall, and it is here only to be moved.
     Solid,
     /// A copy of another rank's dynamic sphere.
     Ghost,
@@ -46,11 +46,12 @@ impl Particle {
         Self { position, velocity, spin, lag, radius, inverse_mass, id, filter, material, role }
     }
 
-    /// The wall that the box or capsule of this `index` is to the others.
-    pub(super) fn collider(&self, index: usize, solid: &Solid) -> ColliderRow {
+    /// The wall that the solid of this `index` is to the others.
+    pub(super) fn collider(&self, index: usize, solid: &SolidRef) -> ColliderRow {
         let Self { velocity, spin, material, filter, .. } = *self;
-        let (geometry, orientation) = (Geometry::Primitive(solid.shape), solid.orientation());
-        let position = solid.placed(self.position).bounds().centre;
+        let (geometry, orientation) =
+            (Geometry::Solid(solid.shape.as_ref().clone()), solid.orientation());
+        let position = solid.placed(self.position).position();
         let shape = phys_collide::Collider { geometry, position, orientation, velocity, spin };
         ColliderRow { shape, owner: Collider::Body(index), material, filter, alias: None }
     }

@@ -16,7 +16,10 @@ use super::{
     surroundings::Surroundings,
     walls::Walls,
 };
-use crate::colliders::{ColliderRow, SubShape};
+use crate::{
+    colliders::{ColliderRow, SubShape},
+    solid::part_of,
+};
 
 /// The least cosine between an old normal and the new one that takes over its history.
 const SAME_WAY: f32 = 0.9;
@@ -111,9 +114,7 @@ impl WallContacts {
                 keep_distinct(found, record.radius(), at.walls);
             }
             current.extend(
-                found
-                    .iter()
-                    .map(|(part, proximity)| contact(place, record, part.collider, proximity, at)),
+                found.iter().map(|(part, proximity)| contact(place, record, *part, proximity, at)),
             );
             while let Some(old) = previous.next_if(|old| old.place <= place) {
                 if old.place == place {
@@ -128,11 +129,13 @@ impl WallContacts {
 fn contact(
     place: u16,
     record: &Record,
-    wall: u32,
+    SubShape { collider: wall, part }: SubShape,
     proximity: &Proximity,
     at: &Surroundings,
 ) -> WallContact {
     let ColliderRow { shape: now, material, .. } = at.walls.colliders.get(wall);
+    let material =
+        now.geometry.solid().map_or(*material, |shape| part_of(shape, part, *material).1);
     let offset = at.walls.offset(wall, record.centre());
     let wall_velocity = if now.moves() {
         now.velocity + now.spin.cross(offset - proximity.normal * proximity.distance)

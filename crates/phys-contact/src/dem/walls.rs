@@ -1,4 +1,4 @@
-//! The colliders near each particle: planes, meshes, and boxes and capsules that do not give way.
+//! The colliders near each particle: planes, meshes, and solids that do not give way.
 
 use glam::DVec3;
 use phys_collide::{Aabb, Ball, Periodic, Proximity};
@@ -20,8 +20,8 @@ pub(super) struct Walls {
     pub(super) colliders: Colliders,
     periodic: Periodic,
     anchors: Vec<Anchor>,
-    /// Holds the primitives at their anchors. They repeat, as any body does.
-    primitives: Option<Aabb>,
+    /// Holds the solids at their anchors. They repeat, as any body does.
+    solids: Option<Aabb>,
     skin: f64,
 }
 
@@ -69,24 +69,24 @@ impl Walls {
             };
             Anchor { row: row.clone(), reach }
         }));
-        // Only the nearest image is ever met, however large the primitive.
+        // Only the nearest image is ever met, however large the solid.
         let period = |axis| self.periodic.range(axis).map_or(0.0, |range| range.end - range.start);
         let half_periods = 0.5 * DVec3::from([0, 1, 2].map(period));
         let boxes = self.colliders.iter().filter_map(|ColliderRow { shape, .. }| {
-            let radius = DVec3::splat(shape.geometry.primitive()?.outer_radius());
+            let radius = DVec3::splat(shape.geometry.solid()?.outer_radius());
             Some(Aabb::around(shape.position, radius.min(half_periods)))
         });
-        self.primitives = boxes.reduce(|a, b| a.union(&b));
+        self.solids = boxes.reduce(|a, b| a.union(&b));
     }
 
     /// Fills `parts` with those that a particle at `centre` may touch within the skin, in order.
     pub(super) fn find_near(&self, particle: &Particle, centre: DVec3, parts: &mut Vec<SubShape>) {
         let reach = particle.radius + 2.0 * self.skin;
         parts.clear();
-        let mut search = |shift: DVec3, for_primitives: bool| {
+        let mut search = |shift: DVec3, for_solids: bool| {
             let ball = Ball::new(centre + shift, reach);
             self.colliders.for_each_near(&ball, |wall| {
-                if self.is_primitive(wall) == for_primitives {
+                if self.is_solid(wall) == for_solids {
                     let found = |part| parts.push(part);
                     self.colliders.for_each_sub_shape(wall, particle.filter, &ball, 0.0, found);
                 }
@@ -94,7 +94,7 @@ impl Walls {
         };
         // A particle that crosses a face of the cell meets what lies by the opposite one.
         self.periodic.for_each_shift_into(centre, self.skin, |shift| search(shift, false));
-        if let Some(Aabb { min, max }) = self.primitives.map(|bounds| bounds.grown(reach)) {
+        if let Some(Aabb { min, max }) = self.solids.map(|bounds| bounds.grown(reach)) {
             self.periodic.for_each_shift(min - centre, max - centre, |shift| search(shift, true));
         }
         parts.sort_unstable();
@@ -102,20 +102,20 @@ impl Walls {
     }
 
     #[inline(always)]
-    fn is_primitive(&self, wall: u32) -> bool {
-        self.colliders.get(wall).shape.geometry.primitive().is_some()
+    fn is_solid(&self, wall: u32) -> bool {
+        self.colliders.get(wall).shape.geometry.solid().is_some()
     }
 
     /// From a collider's origin to the image of `point` that it meets.
     #[inline(always)]
     pub(super) fn offset(&self, wall: u32, point: DVec3) -> DVec3 {
         let offset = point - self.colliders.get(wall).shape.position;
-        if self.is_primitive(wall) { self.periodic.nearest(offset) } else { offset }
+        if self.is_solid(wall) { self.periodic.nearest(offset) } else { offset }
     }
 
     #[inline(always)]
     pub(super) fn proximity(&self, part: SubShape, point: DVec3) -> Proximity {
-        if self.is_primitive(part.collider) {
+        if self.is_solid(part.collider) {
             let origin = self.colliders.get(part.collider).shape.position;
             return self.colliders.proximity(part, self.periodic.beside(point, origin));
         }

@@ -12,7 +12,7 @@ use super::{
     supports::Support,
     toi::slop,
 };
-use crate::{Body, Collider, Impact, Material, integrate::MARGIN, solid::rolling_radius};
+use crate::{Body, Collider, Impact, integrate::MARGIN, solid::rolling_radius};
 
 impl Resolver {
     /// Works out one impact on all the `supports` of the dynamic body of `event`.
@@ -45,11 +45,9 @@ impl Resolver {
         let (body, bounces) = (&store.body(event.slot), !predictor.is_exhausted(event));
         self.multi_point.solve(bounces, absorbed);
         if at.materials.any_resist_rolling() {
-            let support = supports.first().and_then(Support::body);
-            let shapes = event.slots().chain(support).map(|slot| store.solid(slot).shape);
             let spin_of = |piece| self.query.encounter.flight_of(piece).spin();
             self.multi_point
-                .resist_rolling(rolling_radius(shapes), |piece| flights[1].spin() - spin_of(piece));
+                .resist_rolling(self.rolling_radius, |piece| flights[1].spin() - spin_of(piece));
         }
 
         let points = std::mem::take(&mut self.multi_point.points);
@@ -139,8 +137,7 @@ impl Resolver {
             inverse_mass: body.inverse_mass(),
             inverse_inertia: flight.rotor.inverse_inertia() * body.inverse_mass(),
         };
-        let (mut sides, mut pair) =
-            ([ImpactBody::default(), impact_body(body, &flights[1])], Material::default());
+        let mut sides = [ImpactBody::default(), impact_body(body, &flights[1])];
         query.parts.clear();
         if let Target::Body(other) = event.target {
             let (other_body, other_solid) = (&store.body(other), store.solid(other));
@@ -151,7 +148,6 @@ impl Resolver {
                 impact_body(other_body, &flights[0]),
                 thickness.min(other_solid.shape.inner_radius()),
             );
-            pair = at.materials.between(other_body.material, body.material);
             query.load_solid(&other_solid, flights[0]);
         } else {
             let ball = Ball::new(flights[1].path.position, body.radius * (1.0 + MARGIN));
@@ -173,25 +169,39 @@ impl Resolver {
         let pull = flights[1].path.acceleration - flights[0].path.acceleration;
         query.follow(&solid);
         query.encounter.look(
-            &solid.shape,
+            &*solid.shape,
             &flights[1],
             slop(is_resting, pull, substep.duration, thickness),
         );
 
         self.multi_point.begin(sides);
+        self.rolling_radius = 0.0;
+        let other_body = |piece: usize| match event.target {
+            Target::Body(other) => Some(other),
+            _ => supports.get(piece.checked_sub(query.parts.len())?)?.body(),
+        };
         for contact in query
             .encounter
             .contacts()
             .iter()
             .filter(|contact| contact.gap <= tolerance::TOGETHER * thickness)
         {
-            let material = match query.parts.get(contact.piece) {
-                Some(&part) => at.material(part, body),
-                None => supports
-                    .get(contact.piece - query.parts.len())
-                    .and_then(Support::body)
-                    .map_or(pair, |other| store.material(at.materials, [other, slot])),
+            let (shape, own) = solid.part(contact.parts[1], body.material);
+            let (theirs, radius) = match (query.parts.get(contact.piece), other_body(contact.piece))
+            {
+                (None, Some(other)) => {
+                    let other_solid = store.solid(other);
+                    let (other_shape, theirs) =
+                        other_solid.part(contact.parts[0], store.tag(other).material);
+                    (theirs, rolling_radius([other_shape, shape]))
+                }
+                (part, _) => {
+                    let theirs = part.map(|part| at.colliders.get(part.collider).material);
+                    (theirs.unwrap_or_default(), rolling_radius([shape]))
+                }
             };
+            self.rolling_radius = self.rolling_radius.max(radius);
+            let material = at.materials.between(theirs, own);
             let point = contact.point + contact.normal * contact.gap;
             let velocity = flights[1].velocity_at(point)
                 - query.encounter.flight_of(contact.piece).velocity_at(point);

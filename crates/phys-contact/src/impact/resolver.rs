@@ -31,6 +31,8 @@ pub(super) struct Logged {
 pub(super) struct Resolver {
     pub(super) query: ToiQuery,
     pub(super) multi_point: MultiPointImpact,
+    /// The greatest reduced radius among the points of the impact in hand.
+    pub(super) rolling_radius: f64,
     pub(super) log: Vec<Logged>,
     pub(super) reactions: Reactions,
     /// How many were denied their bounce.

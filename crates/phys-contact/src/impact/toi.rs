@@ -1,4 +1,4 @@
-//! When a box or a capsule will strike something, or anything will strike an obstacle that moves.
+//! When a solid will strike something, or anything will strike an obstacle that moves.
 
 use glam::DVec3;
 use phys_collide::{Encounter, Flight, Touch};
@@ -10,7 +10,7 @@ use super::{
     threshold::Side,
 };
 use crate::{
-    Solid,
+    SolidRef,
     bodies::Pair,
     colliders::{Colliders, SubShape},
 };
@@ -33,20 +33,20 @@ impl ToiQuery {
     }
 
     /// Fills it with a body that follows `flight`.
-    pub(super) fn load_solid(&mut self, solid: &Solid, flight: Flight) {
+    pub(super) fn load_solid(&mut self, solid: &SolidRef, flight: Flight) {
         self.encounter.clear();
         self.add_solid(solid, flight);
     }
 
     /// Adds one to what it has.
-    pub(super) fn add_solid(&mut self, solid: &Solid, flight: Flight) {
-        let (offset, rotation) = solid.inertia.shape_pose();
-        self.encounter.add_placed(flight, &solid.shape.at(offset, rotation));
+    pub(super) fn add_solid(&mut self, solid: &SolidRef, flight: Flight) {
+        let (offset, rotation) = solid.shape_pose();
+        self.encounter.add_solid(flight, &solid.shape, offset, rotation);
     }
 
     /// Tells it where the shape of the body that meets them lies.
-    pub(super) fn follow(&mut self, solid: &Solid) {
-        let (offset, rotation) = solid.inertia.shape_pose();
+    pub(super) fn follow(&mut self, solid: &SolidRef) {
+        let (offset, rotation) = solid.shape_pose();
         self.encounter.set_shape_pose(offset, rotation);
     }
 }
@@ -184,7 +184,7 @@ impl Predictor<'_> {
     fn first_impact(
         &self,
         slot: u32,
-        solid: &Solid,
+        solid: &SolidRef,
         from: f64,
         terms: &Terms,
         was_struck: bool,
@@ -214,7 +214,7 @@ impl Predictor<'_> {
         query.follow(solid);
         query
             .encounter
-            .first_impact(&solid.shape, &flight, h - from, slop, is_impact)
+            .first_impact(&*solid.shape, &flight, h - from, slop, is_impact)
             .map(|time| from + time)
     }
 }

@@ -37,8 +37,9 @@ pub(crate) fn kick(
         let mut solid = block.solid(place);
         let spin = solid.tumble(body.spin, -left) + kick.spin;
         spin_gain = solid.tumble(spin, left) - body.spin;
+        let orientation = solid.orientation;
         let rotation = &mut column(&mut block.rotations)[place];
-        rotation.orientation = solid.orientation;
+        rotation.orientation = orientation;
         rotation.turn += (spin_gain * left).as_vec3();
         solver_body.turn -= (spin_gain * (kick.time * body.radius)).as_vec3();
     } else if kick.spin != DVec3::ZERO {

@@ -58,7 +58,8 @@ impl MeshGuard {
             own.is_off_centre = block.any.is(Kind::SOLID)
                 && block
                     .places()
-                    .any(|place| block.solid(place).inertia.centre.length_squared() > 0.0);
+                    .map(|place| block.solid(place))
+                    .any(|solid| solid.centre() != solid.shape.inner_point());
             let (used, spare) = own.octets.split_at_mut(block.len.div_ceil(LANES));
             // These will not follow the meshes.
             spare.fill(Tracks::default());
@@ -159,7 +160,8 @@ fn places(octet: usize, mut bits: u8) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The centres of an octet's shapes, which decide the side of a triangle that each is on.
+/// The centres of an octet's shapes, which decide the side of a triangle that each is on. That of a compound
+/// is its thickest part's, since a triangle may pass through the hole of a ring.
 #[inline(always)]
 fn centres<S: Simd>(simd: S, block: &Block, octet: usize, is_off_centre: bool) -> Points<S> {
     if is_off_centre {
@@ -174,7 +176,8 @@ fn shape_centres(block: &Block, octet: usize) -> Rows {
     for place in places(octet, u8::MAX) {
         let mut centre = block.octets[octet].get(Position, place);
         if block.kinds[place].is(Kind::SOLID) {
-            centre = block.solid(place).placed(centre).bounds().centre;
+            let solid = block.solid(place);
+            centre += solid.orientation * (solid.shape.inner_point() - solid.centre());
         }
         put(&mut centres, place, centre);
     }

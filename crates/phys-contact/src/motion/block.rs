@@ -102,8 +102,9 @@ fn tumble(block: &mut Block, number: usize, done: u8, h: f64) {
             block.shapes.as_ref().filter(|_| kind.is(Kind::SOLID) && kind.is(Kind::DYNAMIC));
         if shapes.is_some_and(|shapes| !shapes[place].1.is_even()) {
             let mut solid = block.solid(place);
-            block.octets[number].set(Spin, place, solid.tumble(spin, h));
+            let spin = solid.tumble(spin, h);
             column(&mut block.rotations)[place].orientation = solid.orientation;
+            block.octets[number].set(Spin, place, spin);
         } else {
             put(&mut steady, place, spin);
         }

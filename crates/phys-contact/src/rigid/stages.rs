@@ -128,7 +128,7 @@ impl Solver {
         let restless =
             integrate::begin(store, &mut self.solver_bodies, &self.motion, &step.field, interval);
         let unsupported = [
-            (store.has_solids, "boxes or capsules"),
+            (store.has_solids, "bodies that are not spheres"),
             (!step.scenery.rods.is_empty(), "rods"),
             (self.colliders.any_moves(), "planes or meshes that move"),
         ];

@@ -1,15 +1,10 @@
 //! Spans that tell which pair of shapes the narrow phase is working on.
 
-use phys_collide::Form;
 use phys_tasks::COSTS;
 use tracing::{Level, span::EnteredSpan, trace_span};
 
 use super::surroundings::Surroundings;
-use crate::{
-    bodies::{Kind, Pair},
-    colliders::SubShape,
-    pairs::WORLD,
-};
+use crate::{bodies::Pair, colliders::SubShape, pairs::WORLD};
 
 /// The names of two shapes, in alphabetical order.
 pub(super) type Shapes = [&'static str; 2];
@@ -57,12 +52,7 @@ pub(super) fn shapes_of(pair: Pair, part: Option<SubShape>, at: &Surroundings) -
     let mut shapes = pair.map(|slot| match slot {
         WORLD if is_mesh => "mesh",
         WORLD => "plane",
-        _ if !at.store.kind(slot).is(Kind::SOLID) => "sphere",
-        _ => match at.store.solid(slot).shape.form() {
-            Form::Cuboid { .. } => "box",
-            Form::Capsule { .. } => "capsule",
-            _ => "sphere",
-        },
+        _ => at.store.solid(slot).shape.name(),
     });
     shapes.sort_unstable();
     shapes

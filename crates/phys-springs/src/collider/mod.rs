@@ -44,7 +44,7 @@ impl From<phys_collide::Collider> for Collider {
 impl Collider {
     /// A sphere, a box or a capsule that nothing deflects. Time zero of `flight` starts the step.
     pub fn solid(shape: Primitive, flight: Flight) -> Self {
-        Self::of(Geometry::Primitive(shape), flight)
+        Self::of(Geometry::Solid(shape.into()), flight)
     }
 
     /// Planes or a mesh, in the frame that `flight` carries.

@@ -29,7 +29,7 @@ impl<'a> Wall<'a> {
     pub(crate) fn new(collider: &'a ColliderState, part: u32, terms: &'a Terms) -> Self {
         let axes = DMat3::from_quat(collider.orientation);
         let outline = match &collider.source.geometry {
-            Geometry::Primitive(shape) => match shape.form() {
+            Geometry::Solid(shape) => match shape.primitive().copied().unwrap_or_default().form() {
                 Form::Sphere { radius } => Outline::Sphere(radius),
                 Form::Capsule { radius, length } => {
                     Outline::Rounded(DVec3::Y * (0.5 * length), radius, axes)

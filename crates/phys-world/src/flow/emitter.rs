@@ -64,6 +64,6 @@ pub struct Emission {
     pub min: DVec3,
     /// As in [`Emitter`].
     pub max: DVec3,
-    /// The shape of its largest bodies.
+    /// The shape of its largest bodies. For a hull or a compound, it is the sphere about that.
     pub shape: Primitive,
 }

@@ -1,7 +1,7 @@
 //! An emitter at work: how many bodies are due, and their making.
 
 use glam::DVec3;
-use phys_collide::Primitive;
+use phys_collide::{Ball, Primitive};
 use phys_comm::Communicator;
 use phys_core::{InvalidValue, check, tolerance};
 
@@ -43,12 +43,12 @@ impl Feed {
         check::bounded("random_velocity", self.random_velocity)?;
         if self.kinds.is_empty()
             || self.kinds.len() != self.shares.len()
-            || self.rows().any(|row| row.shape.primitive().is_none())
+            || self.rows().any(|row| row.shape.surface().is_some())
         {
             return Err(InvalidValue::new(
                 "an emitter's body",
-                "a sphere, a box or a capsule",
-                "none of them",
+                "a solid shape",
+                format_args!("a plane, a container, a mesh or nothing"),
             ));
         }
         Ok(self)
@@ -69,8 +69,10 @@ impl Feed {
         (due as u64).min(self.count.unwrap_or(u64::MAX))
     }
 
+    /// The shape of the largest kind, or the sphere about it if it is no primitive.
     pub(crate) fn largest(&self) -> Primitive {
-        let shapes = self.rows().filter_map(|row| row.shape.primitive());
+        let around = |row: &Row| Primitive::checked_sphere(bounds(row).radius);
+        let shapes = self.rows().map(|row| row.shape.primitive().unwrap_or_else(|| around(&row)));
         shapes.max_by(|a, b| a.outer_radius().total_cmp(&b.outer_radius())).unwrap_or_default()
     }
 
@@ -99,18 +101,16 @@ impl Feed {
                 (0..tries).map(|_| min.midpoint(max) + places.vector() * (0.5 * (max - min)));
             for (spot, clearance) in room.survey(spots.collect(), comm) {
                 let kind = self.next_kind();
-                if room.take(
-                    spot,
-                    clearance,
-                    Row::of(kind).shape.primitive().unwrap_or_default().outer_radius(),
-                ) {
+                let ball = bounds(&Row::of(kind));
+                if room.take(spot, clearance, ball.radius) {
                     let mut body = kind.clone();
                     let (id, position, orientation, velocity, .., motion) = &mut body;
-                    (*id, position.0, made) = (BodyId(first + made), spot, made + 1);
+                    (*id, made) = (BodyId(first + made), made + 1);
                     velocity.0 += motions.vector() * self.random_velocity;
                     if self.random_rotation {
                         orientation.0 = motions.orientation();
                     }
+                    position.0 = spot - orientation.0 * ball.centre;
                     if *motion != Motion::Dynamic || made as usize % comm.count() == comm.rank() {
                         bodies.push(body);
                     }
@@ -124,4 +124,9 @@ impl Feed {
             }
         }
     }
+}
+
+/// In the body's own frame.
+fn bounds(body: &Row) -> Ball {
+    body.shape.solid_shape().map(|shape| shape.bounds()).unwrap_or_default()
 }

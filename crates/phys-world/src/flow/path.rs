@@ -20,16 +20,13 @@ impl Path {
         dt: f64,
         periodic: &Periodic,
     ) -> Self {
-        let end = periodic.beside(end, start.position + 0.5 * (start.velocity + velocity) * dt);
-        let (lead, change) = (end - start.position - velocity * dt, start.velocity - velocity);
+        let centre = start.centre();
+        let end = periodic.beside(end, centre + 0.5 * (start.velocity + velocity) * dt);
+        let (lead, change) = (end - centre - velocity * dt, start.velocity - velocity);
         let time = lead.dot(change) / change.length_squared();
         let do_meet =
             (0.0..=dt).contains(&time) && lead.distance(change * time) <= 0.5 * start.thickness();
-        Self([
-            start.position,
-            if do_meet { start.position + start.velocity * time } else { end },
-            end,
-        ])
+        Self([centre, if do_meet { centre + start.velocity * time } else { end }, end])
     }
 
     /// Whether `test` holds for the ends of any straight piece, as it lies in the cell.

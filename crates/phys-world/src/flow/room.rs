@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use glam::{DVec3, I64Vec3};
+use glam::{DQuat, DVec3, I64Vec3};
 use hecs::World;
-use phys_collide::{Ball, Collider, ColliderTree, Geometry, Grid, Periodic, Placed, Triangle};
+use phys_collide::{Ball, Collider, ColliderTree, Geometry, Grid, Periodic, SolidShape, Triangle};
 use phys_comm::Communicator;
 use phys_core::tolerance;
 use phys_springs::{Deformable, Hair};
@@ -15,7 +15,7 @@ use crate::{Active, BodyId, Filter, Orientation, Position, Shape, sync::CHUNK};
 /// Something small that is in the way.
 enum Blocker {
     Ball,
-    Solid(Box<Placed>),
+    Solid(Box<(SolidShape, DQuat)>),
     /// With half its thickness.
     Facet(Box<Triangle>, f64),
 }
@@ -57,12 +57,11 @@ impl Room {
         for (shape, &Position(position), &Orientation(orientation), _, active) in
             bodies.iter().filter(|body| body.3.collides(filter))
         {
-            match (shape.sphere_radius(), shape.primitive(), shape.surface()) {
+            match (shape.sphere_radius(), shape.solid_shape(), shape.surface()) {
                 (Some(radius), ..) => add(Ball::new(position, radius), &|| Blocker::Ball),
                 (_, Some(solid), _) => {
-                    let placed =
-                        || Blocker::Solid(Box::new(solid.at(periodic.wrap(position), orientation)));
-                    add(Ball::new(position, solid.outer_radius()), &placed);
+                    let placed = || Blocker::Solid(Box::new((solid.as_ref().clone(), orientation)));
+                    add(solid.at(position, orientation).bounds(), &placed);
                 }
                 (.., surface) => {
                     let surface = surface.filter(|_| active.is_none_or(Active::is_on));
@@ -109,7 +108,11 @@ impl Room {
             let spot = self.periodic.beside(spot, self.balls[index].centre);
             clearance = clearance.min(match &self.blockers[index] {
                 Blocker::Ball => self.balls[index].proximity(spot).distance,
-                Blocker::Solid(solid) => solid.proximity(spot).distance,
+                Blocker::Solid(solid) => {
+                    let (shape, orientation) = &**solid;
+                    let offset = orientation.conjugate() * (spot - self.balls[index].centre);
+                    shape.proximity(shape.bounds().centre + offset).distance
+                }
                 Blocker::Facet(triangle, rounding) => triangle.proximity(spot).distance - rounding,
             });
         });

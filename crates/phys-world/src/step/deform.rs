@@ -156,7 +156,7 @@ impl Physics {
         let travels = self.partners(tables, whole, |entity, body| {
             let end = self.mirror.store.outcome(entity.id())?;
             // Its speed tells of a body that has gone out and bounced back.
-            let travel = end.position.distance(body.position).max(end.velocity.length() * mesh.dt);
+            let travel = end.position.distance(body.centre()).max(end.velocity.length() * mesh.dt);
             let is_too_far = travel > reach.foreseen(body) + mesh.extra;
             (is_too_far && reach.ball(body, travel).is_some()).then_some(travel)
         });

@@ -43,7 +43,7 @@ impl<'a> Reach<'a> {
 
     /// What a body covers with this much `travel`, in the mesh's frame. `None` if that is clear of the mesh.
     pub(super) fn ball(&self, body: &Row, travel: f64) -> Option<Ball> {
-        let centre = self.whole.orientation.conjugate() * (body.position - self.whole.position);
+        let centre = self.whole.orientation.conjugate() * (body.centre() - self.whole.position);
         // Contacts are found a little before they touch.
         let ball = Ball::new(centre, (1.0 + MARGIN) * radius(body) + travel);
         self.bounds.touches(&ball).then_some(ball)
@@ -66,5 +66,5 @@ impl<'a> Reach<'a> {
 }
 
 fn radius(body: &Row) -> f64 {
-    body.shape.primitive().map_or(0.0, |shape| shape.outer_radius())
+    body.bounds().map_or(0.0, |ball| ball.radius)
 }

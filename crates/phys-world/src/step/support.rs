@@ -2,7 +2,6 @@
 
 use glam::{BVec3, DVec3};
 use hecs::World;
-use phys_collide::Form;
 use phys_core::{Integrator, tolerance};
 
 use crate::{
@@ -61,7 +60,7 @@ impl Physics {
                 "the symplectic-euler integrator",
             ),
         ]);
-        self.find_solid(survey.first_solid, ["a box", "a capsule"], |_| true)
+        self.find_solid(survey.first_solid, false)
             .or(of_bodies
                 .into_iter()
                 .find(|(body, _)| body.is_some())
@@ -72,24 +71,27 @@ impl Physics {
     fn find_no_grain(&self, world: &World, survey: &Survey) -> Found {
         let of_world =
             first_there([(!self.rods.joined.is_empty(), "a rod"), (has_softs(world), SOFTS)]);
-        let names = ["a dynamic box", "a dynamic capsule"];
-        self.find_solid(survey.first_dynamic_solid, names, |row| row.motion == Motion::Dynamic)
+        self.find_solid(survey.first_dynamic_solid, true)
             .or(first_cached(world).map(|id| (CACHED, Some(id))))
             .or(of_world.map(|feature| (feature, None)))
     }
 
-    /// The body `first`, or else a box or a capsule that an emitter makes and that `counts`.
-    fn find_solid(
-        &self,
-        first: Option<(BodyId, bool)>,
-        names: [&'static str; 2],
-        counts: fn(&Row) -> bool,
-    ) -> Found {
-        let coming = self.coming().filter(counts).find_map(|row| row.shape.as_solid());
-        let is_box = first
-            .map(|(_, is_box)| is_box)
-            .or(coming.map(|solid| matches!(solid.form(), Form::Cuboid { .. })))?;
-        Some((names[usize::from(!is_box)], first.map(|(id, _)| id)))
+    /// The body `first`, or else one that an emitter makes and that is not a plain sphere.
+    fn find_solid(&self, first: Option<(BodyId, &'static str)>, only_dynamic: bool) -> Found {
+        let mut coming = self.coming().filter(|row| !only_dynamic || row.motion == Motion::Dynamic);
+        let name = first
+            .map(|own| own.1)
+            .or_else(|| Some(coming.find_map(|row| row.shape.as_solid())?.shape().name()))?;
+        let names = match name {
+            "box" => ["a box", "a dynamic box"],
+            "capsule" => ["a capsule", "a dynamic capsule"],
+            "cylinder" => ["a cylinder", "a dynamic cylinder"],
+            "hull" => ["a hull", "a dynamic hull"],
+            "parts" => ["a body of parts", "a dynamic body of parts"],
+            "solid" => ["a solid", "a dynamic solid"],
+            _ => ["a sphere with its own inertia or centre of mass"; 2],
+        };
+        Some((names[usize::from(only_dynamic)], first.map(|(id, _)| id)))
     }
 
     fn check_cell(&self, world: &World, survey: &Survey) -> Result<(), StepError> {

@@ -33,7 +33,7 @@ pub(crate) struct Mirror {
     pub(crate) obstacle_ids: Vec<u32>,
     /// The solver numbers them after the obstacles.
     pub(crate) facets: Vec<Facet>,
-    /// Counts the times that bodies have come or gone.
+    /// Counts the times that bodies have come or gone, or got another centre of mass.
     pub(crate) census: u64,
     scans: Vec<Scan>,
     /// Room for the id of each handle, plus one.
@@ -203,7 +203,7 @@ impl Mirror {
         if changes > 0 {
             let scans =
                 self.scans.par_iter().with_min_len(if changes < CHUNK { usize::MAX } else { 1 });
-            self.store.edit(|editor| {
+            let has_recentred = self.store.edit(|editor| {
                 scans.for_each(|scan| {
                     let table = &tables.0[scan.table];
                     for row in scan.edited.iter().chain(&scan.absent).map(|&row| row as usize) {
@@ -215,10 +215,11 @@ impl Mirror {
                     }
                 });
             });
+            self.census += u64::from(has_recentred);
         }
     }
 
-    /// The id of `entity`, if it is a sphere, a box or a capsule.
+    /// The id of `entity`, if it is a body of the store.
     #[inline]
     pub(crate) fn id_of(&self, entity: Entity) -> Option<u32> {
         self.store.id(entity.id()).filter(|_| self.entities[entity.id() as usize] == entity)
@@ -246,7 +247,7 @@ impl Mirror {
         }
     }
 
-    /// What `pick` makes of each sphere, box and capsule that it takes, in order of id.
+    /// What `pick` makes of each body of the store that it takes, in order of id.
     pub(crate) fn select<T: Send>(
         &self,
         tables: &Tables,

@@ -1,5 +1,6 @@
 //! Writes the end of a step into the world.
 
+use glam::DVec3;
 use hecs::World;
 use phys_contact::Bodies;
 use phys_core::rotate;
@@ -44,11 +45,15 @@ pub(crate) fn write(world: &World, store: &Bodies, dt: f64) {
                     orientation.0 = rotate(orientation.0, spin.0, dt);
                     return;
                 };
-                position.0 = end.position;
                 velocity.0 = end.velocity;
                 spin.0 = end.spin;
                 orientation.0 =
                     end.orientation.unwrap_or_else(|| rotate(orientation.0, end.mean_spin, dt));
+                // Only a body whose orientation is followed can have its mass off its origin.
+                position.0 = match end.orientation.map(|_| store.centre(handles[row])) {
+                    None | Some(DVec3::ZERO) => end.position,
+                    Some(centre) => end.position - orientation.0 * centre,
+                };
             },
         );
     }

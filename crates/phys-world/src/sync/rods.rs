@@ -82,11 +82,16 @@ impl Rods {
             )
         });
 
+        let ends = Ends::of(
+            copy.iter().flat_map(|rod| ends_of(rod.bodies(), rod.anchors())),
+            world,
+            mirror,
+        );
         let convert = |rod: &Rod| {
             phys_contact::Rod::new(
                 rod.a.id() as usize,
                 rod.b.map(|b| b.id() as usize),
-                rod.anchors(),
+                ends.levers(rod.bodies(), rod.anchors()),
                 rod.length(),
             )
         };
@@ -99,11 +104,6 @@ impl Rods {
                 length: rod.length(),
             })
             .collect();
-        let ends = Ends::of(
-            copy.iter().flat_map(|rod| ends_of(rod.bodies(), rod.anchors())),
-            world,
-            mirror,
-        );
         let turns_others = ends.turned != self.turned();
         *self =
             Self { copy, ends: Some(ends), joined, frequency: self.frequency.filter(|_| is_same) };

@@ -1,8 +1,8 @@
 //! One body's components, and the forms that the solver takes them in.
 
 use glam::{DQuat, DVec3};
-use phys_collide::{Flight, Path, Primitive};
-use phys_contact::{Body, Filter, MaterialId, Materials, Obstacle, Solid};
+use phys_collide::{Ball, Flight, Path};
+use phys_contact::{Body, Filter, MaterialId, Materials, Obstacle, SolidRef};
 use phys_core::{InvalidValue, Rotor, check, tolerance};
 
 use crate::{AngularVelocity, BodyId, Mass, Motion, Orientation, Position, Shape, Velocity};
@@ -52,12 +52,12 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// The diameter that a period must be twice of. A box or a capsule that does not give way may
-    /// span the cell, as a floor does.
+    /// The diameter that a period must be twice of. A solid that does not give way may span the
+    /// cell, as a floor does.
     #[inline]
     pub(crate) fn repeating_width(&self) -> f64 {
         let counts = self.motion == Motion::Dynamic || self.shape.as_solid().is_none();
-        self.shape.primitive().filter(|_| counts).map_or(0.0, |shape| 2.0 * shape.outer_radius())
+        self.bounds().filter(|_| counts).map_or(0.0, |ball| 2.0 * ball.radius)
     }
 
     #[inline(always)]
@@ -66,6 +66,9 @@ impl<'a> Row<'a> {
         check::bounded("velocity", self.velocity)?;
         check::bounded("angular_velocity", self.spin)?;
         materials.check(self.material)?;
+        if let Some(solid) = self.shape.as_solid() {
+            solid.lent().materials().try_for_each(|own| materials.check(own))?;
+        }
         if !self.has_rotation() {
             return Err(InvalidValue::new(
                 "orientation",
@@ -106,20 +109,33 @@ impl<'a> Row<'a> {
     /// The radius of the largest sphere inside it. Zero for an obstacle.
     #[inline(always)]
     pub(crate) fn thickness(&self) -> f64 {
-        self.shape
-            .as_solid()
-            .map_or(self.shape.sphere_radius().unwrap_or_default(), Primitive::inner_radius)
+        let radius = self.shape.sphere_radius().unwrap_or_default();
+        self.shape.as_solid().map_or(radius, |solid| solid.shape().inner_radius())
     }
 
-    /// The rotor of a dynamic body. Any other keeps its spin.
+    /// The point that its velocity is that of: the centre of mass of a dynamic body, and the origin of any other.
+    #[inline(always)]
+    pub(crate) fn centre(&self) -> DVec3 {
+        match self.shape.centre_of_mass() {
+            centre if centre == DVec3::ZERO || self.motion != Motion::Dynamic => self.position,
+            centre => self.position + self.unit_orientation() * centre,
+        }
+    }
+
+    /// The ball about that point that holds it. An obstacle has none.
+    #[inline]
+    pub(crate) fn bounds(&self) -> Option<Ball> {
+        Some(Ball::new(self.centre(), self.any_solid()?.reach()))
+    }
+
+    /// The principal axes of a dynamic body. Any other keeps its spin.
     #[inline]
     pub(crate) fn rotor(&self) -> Rotor {
-        match self.shape.primitive().filter(|_| self.motion == Motion::Dynamic) {
-            Some(shape) => Rotor {
-                orientation: self.orientation,
-                inverse_moments: (shape.gyration() * self.mass).recip(),
-            },
-            None => Rotor::steady(self.orientation),
+        match self.any_solid().map(|solid| solid.rotor()) {
+            Some(unit) if self.motion == Motion::Dynamic => {
+                Rotor { inverse_moments: unit.inverse_moments / self.mass, ..unit }
+            }
+            _ => Rotor::steady(self.unit_orientation()),
         }
     }
 
@@ -129,17 +145,25 @@ impl<'a> Row<'a> {
         if self.motion == Motion::Fixed { Default::default() } else { (self.velocity, self.spin) }
     }
 
-    /// Its motion if only `gravity` acted.
+    /// The motion of its [centre](Self::centre) and its [rotor](Self::rotor), if only `gravity` acted.
+    /// [`SolidRef::shape_pose`] tells where its shape lies in that frame.
     pub(crate) fn flight(&self, gravity: DVec3) -> Flight {
         let (velocity, spin) = self.velocities();
         let acceleration = if self.motion == Motion::Dynamic { gravity } else { DVec3::ZERO };
-        let rotor = Rotor { orientation: self.unit_orientation(), ..self.rotor() };
-        Flight::new(Path { position: self.position, velocity, acceleration }, rotor, spin)
+        Flight::new(Path { position: self.centre(), velocity, acceleration }, self.rotor(), spin)
     }
 
-    #[inline]
-    pub(crate) fn solid(&self) -> Option<Solid> {
-        self.shape.as_solid().map(|&shape| Solid::new(shape, self.unit_orientation()))
+    /// `None` for a plain sphere or an obstacle.
+    #[inline(always)]
+    pub(crate) fn solid(&self) -> Option<SolidRef<'a>> {
+        self.shape.as_solid().and_then(|_| self.any_solid())
+    }
+
+    /// `None` for an obstacle.
+    #[inline(always)]
+    pub(crate) fn any_solid(&self) -> Option<SolidRef<'a>> {
+        let solid = self.shape.turned(self.unit_orientation())?;
+        Some(if self.motion == Motion::Dynamic { solid } else { solid.about_origin() })
     }
 
     /// A user's quaternion may be slightly off. One that a step wrote keeps its bits.
@@ -154,10 +178,10 @@ impl<'a> Row<'a> {
     pub(crate) fn body(&self) -> Result<Body, InvalidValue> {
         let mass = self.solver_mass();
         let mut body = match self.shape.as_solid() {
-            Some(shape) => Body::new(shape, mass)?,
+            Some(solid) => Body::new(solid.shape(), mass)?,
             None => Body::sphere(self.shape.sphere_radius().unwrap_or_default(), mass)?,
         };
-        body.position = self.position;
+        body.position = self.centre();
         (body.velocity, body.spin) = self.velocities();
         body.material = self.material;
         body.filter = self.filter;

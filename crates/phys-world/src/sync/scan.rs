@@ -35,7 +35,11 @@ impl Pushes<'_> {
     }
 
     /// The body in a row, as the store takes it.
-    pub(super) fn def(&self, table: &Table, index: usize) -> Result<BodyDef, InvalidValue> {
+    pub(super) fn def<'a>(
+        &self,
+        table: &Table<'a>,
+        index: usize,
+    ) -> Result<BodyDef<'a>, InvalidValue> {
         let (row, (wrench, is_turned)) = (table.row(index), self.on(table, index));
         let solid = row.solid();
         let orientation = (is_turned && solid.is_none()).then(|| row.unit_orientation());
@@ -48,8 +52,8 @@ impl Pushes<'_> {
     fn is_as_stored(&self, table: &Table, index: usize, stored: BodyRef) -> bool {
         let (row, body, (wrench, is_turned)) =
             (table.row(index), stored.body(), self.on(table, index));
-        let ((velocity, spin), solid) = (row.velocities(), row.shape.as_solid());
-        let changes = differing_bits(body.position, row.position)
+        let ((velocity, spin), solid) = (row.velocities(), row.solid());
+        let changes = differing_bits(body.position, row.centre())
             | differing_bits(body.velocity, velocity)
             | differing_bits(body.spin, spin);
         (changes == 0)
@@ -57,8 +61,11 @@ impl Pushes<'_> {
             & (body.mass() == row.solver_mass())
             & (body.material == row.material)
             & (body.filter == row.filter)
-            && stored.shape() == solid
-            && (solid.is_some() || row.shape.sphere_radius() == Some(body.radius()))
+            && match (stored.solid(), &solid) {
+                (Some(stored), Some(own)) => stored.is_like(own),
+                (None, None) => row.shape.sphere_radius() == Some(body.radius()),
+                _ => false,
+            }
             && stored.orientation() == (is_turned || solid.is_some()).then_some(row.orientation)
             && stored.wrench() == wrench
     }

@@ -73,7 +73,8 @@ impl Springs {
             parts.iter().position(|part| part.handles == bodies).map(|place| parts.remove(place))
         };
         let is_body = |entity: Entity| entities.get(entity.id() as usize) == Some(&entity);
-        let build = || Web::new(&self.copy, bodies.to_vec(), is_body, self.next_revision());
+        let build =
+            || Web::new(&self.copy, bodies.to_vec(), is_body, &self.ends, self.next_revision());
         let part = known.or_else(|| build().ok().map(Arc::new))?;
         let mut parts = self.parts.lock().ok()?;
         if parts.len() == KEPT_PARTS {
@@ -135,12 +136,12 @@ impl Springs {
         let turned = std::mem::take(&mut self.ends.turned);
         *self = Self { builds: std::mem::take(&mut self.builds), ..Self::default() };
         let copy = columns.concat();
-        self.build(&copy, mirror)?;
         self.ends = Ends::of(
             copy.iter().flat_map(|spring| ends_of(spring.bodies(), spring.anchors())),
             world,
             mirror,
         );
+        self.build(&copy, mirror)?;
         self.copy = copy;
         Ok(turned != self.ends.turned)
     }
@@ -157,7 +158,8 @@ impl Springs {
             (0..).zip(is_tied).filter_map(|(handle, is_tied)| is_tied.then_some(handle)).collect();
         handles.par_sort_by_cached_key(|&handle| mirror.store.id(handle));
         self.substeps.resize_with(handles.len(), AtomicU64::default);
-        self.whole = Web::new(springs, handles, is_body, self.next_revision()).map_err(fault)?;
+        self.whole =
+            Web::new(springs, handles, is_body, &self.ends, self.next_revision()).map_err(fault)?;
         Ok(())
     }
 

@@ -5,10 +5,10 @@ use phys_contact::Wrench;
 use phys_core::{InvalidValue, check};
 
 use super::row::Row;
-use crate::{BodyId, Form, Motion, Settings};
+use crate::{BodyId, Motion, Settings};
 
-/// A box or a capsule, and whether it is a box.
-pub(crate) type FirstSolid = Option<(BodyId, bool)>;
+/// A body that is not a plain sphere, and the name of its shape.
+pub(crate) type FirstSolid = Option<(BodyId, &'static str)>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Survey {
@@ -22,7 +22,7 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    /// Adds a sphere, a box or a capsule.
+    /// Adds a body of the store.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
@@ -32,8 +32,8 @@ impl Survey {
         settings: &Settings,
     ) -> Result<(), InvalidValue> {
         let is_dynamic = row.motion == Motion::Dynamic;
-        if let Some(shape) = row.shape.as_solid() {
-            let first_solid = Some((id, matches!(shape.form(), Form::Cuboid { .. })));
+        if let Some(solid) = row.shape.as_solid() {
+            let first_solid = Some((id, solid.shape().name()));
             self.join(&Self {
                 first_solid,
                 first_dynamic_solid: first_solid.filter(|_| is_dynamic),
@@ -55,7 +55,7 @@ impl Survey {
 
     #[inline]
     pub(super) fn join(&mut self, other: &Self) {
-        let first = |a: FirstSolid, b: FirstSolid| a.into_iter().chain(b).min();
+        let first = |a: FirstSolid, b: FirstSolid| a.into_iter().chain(b).min_by_key(|own| own.0);
         self.first_solid = first(self.first_solid, other.first_solid);
         self.first_dynamic_solid = first(self.first_dynamic_solid, other.first_dynamic_solid);
         self.widest = if other.widest.0 > self.widest.0 { other.widest } else { self.widest };

@@ -6,6 +6,7 @@ use phys_contact::{Coupling, Forces, States};
 use phys_springs::{End, Link, Network, NetworkError};
 use phys_tasks::prelude::*;
 
+use super::ends::Ends;
 use crate::Spring;
 
 #[derive(Debug, Default)]
@@ -26,6 +27,7 @@ impl Web {
         springs: &[Spring],
         handles: Vec<u32>,
         is_body: impl Fn(Entity) -> bool + Sync,
+        ends: &Ends,
         revision: u64,
     ) -> Result<Self, NetworkError> {
         let mut rows = vec![None; handles.iter().max().map_or(0, |&last| last as usize + 1)];
@@ -42,7 +44,7 @@ impl Web {
         });
 
         let links = whole.iter().map(|&(a, b, spring)| {
-            let [anchor_a, anchor_b] = spring.anchors();
+            let [anchor_a, anchor_b] = ends.levers(spring.bodies(), spring.anchors());
             let b = b.map_or(End::world(anchor_b), |b| End::anchored(b, anchor_b));
             Link::new(End::anchored(a, anchor_a), b, spring.law())
         });

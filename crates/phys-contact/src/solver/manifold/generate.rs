@@ -1,15 +1,15 @@
 //! Finds the manifolds of one candidate, with the bodies where they now are.
 
 use glam::{DVec3, Vec3};
-use phys_collide::{Contact, Manifold, Piece};
+use phys_collide::{Contact, Form, Manifold, Piece, PlacedSolid, Primitive, SolidShape};
 use phys_core::tolerance;
 
 use super::{
     batch::{Setting, Side},
-    reduce::{NewManifold, reduce},
+    reduce::{NewManifold, Scale, reduce},
 };
 use crate::{
-    Body, Collider,
+    Body, Collider, Material,
     bodies::{Bodies, Pair},
     colliders::SubShape,
     pairs::{ManifoldState, ReducedManifold, Row, WORLD, key},
@@ -78,18 +78,18 @@ impl Generator {
         let thickness = solids[0].shape.inner_radius().min(solids[1].shape.inner_radius());
         self.pieces.clear();
         let image = store.periodic.beside(other.position, body.position);
-        self.pieces.push(Piece::Primitive(solids[0].placed(image)));
-        let slack = self.look(second, &body, thickness, at, |_| 0);
+        let parts = |[theirs, own]: [u32; 2]| {
+            [solids[0].part(theirs, other.material), solids[1].part(own, body.material)]
+        };
+        let owner = |contact: &Contact| parts(contact.parts).map(|part| part.1);
+        let slack = self.look(Some(solids[0].placed(image)), second, &body, thickness, at, owner);
         if self.new_manifolds.len() == self.settings.len() {
             return slack;
         }
 
         let offset = body.position - image;
-        let material = at.materials.between(other.material, body.material);
         let share = body.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
-        let mut setting = setting(second, &body, share, material.friction(), thickness, at);
-        setting.rolling =
-            (material.rolling_friction() * rolling_radius(solids.map(|solid| solid.shape))) as f32;
+        let mut setting = setting(second, &body, share, thickness, at);
         let mut anchor = None;
         if other.is_dynamic() {
             let share = other.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
@@ -103,7 +103,11 @@ impl Generator {
             anchor =
                 Some(Anchor { collider: Collider::Body(store.tag(first).handle as usize), offset });
         }
-        self.settings.resize(self.new_manifolds.len(), (setting, anchor));
+        for new_manifold in &self.new_manifolds[self.settings.len()..] {
+            let [theirs, own] = parts(new_manifold.parts);
+            setting.rub(at.materials.between(theirs.1, own.1), rolling_radius([theirs.0, own.0]));
+            self.settings.push((setting, anchor));
+        }
         slack
     }
 
@@ -116,8 +120,8 @@ impl Generator {
         time: f64,
     ) -> f64 {
         let body = posed(slot, at, time);
-        let shape = at.store.solid(slot).shape;
-        let thickness = shape.inner_radius();
+        let solid = at.store.solid(slot);
+        let thickness = solid.shape.inner_radius();
         self.pieces.clear();
         self.pieces.extend(parts.iter().filter_map(|&(_, part)| {
             Some(
@@ -126,13 +130,17 @@ impl Generator {
                     .at(at.collider(part).position, at.collider(part).orientation),
             )
         }));
-        let slack = self.look(slot, &body, thickness, at, |piece| parts[piece].1.collider);
+        let owner = |contact: &Contact| {
+            (parts[contact.piece].1.collider, solid.part(contact.parts[1], body.material).1)
+        };
+        let slack = self.look(None, slot, &body, thickness, at, owner);
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let (part, owner) =
                 (parts[new_manifold.piece].1, at.collider(parts[new_manifold.piece].1));
-            let (material, offset) = (at.material(part, &body), body.position - owner.position);
-            let mut setting = setting(slot, &body, 1.0, material.friction(), thickness, at);
-            setting.rolling = (material.rolling_friction() * rolling_radius([shape])) as f32;
+            let (shape, material) = solid.part(new_manifold.parts[1], body.material);
+            let (mut setting, offset) =
+                (setting(slot, &body, 1.0, thickness, at), body.position - owner.position);
+            setting.rub(at.material(part, &Body { material, ..body }), rolling_radius([shape]));
             setting.carry([owner.velocity + chord(owner.spin, offset, at.h()), owner.spin], time);
             let collider = at.colliders.get(part.collider).owner;
             self.settings.push((setting, Some(Anchor { collider, offset })));
@@ -140,26 +148,39 @@ impl Generator {
         if parts.iter().any(|&(_, part)| at.collider(part).moves()) { -1.0 } else { slack }
     }
 
+    /// The body in `slot` meets the pieces, or the `other`.
     #[inline]
-    fn look(
+    fn look<Owner: PartialEq>(
         &mut self,
+        other: Option<PlacedSolid>,
         slot: u32,
         body: &Body,
         thickness: f64,
         at: &Surroundings,
-        owner: impl Fn(usize) -> u32,
+        owner: impl Fn(&Contact) -> Owner,
     ) -> f64 {
-        let reach = REACH * thickness;
-        self.manifold.find_sliding(
-            &self.pieces,
-            &at.store.solid(slot).placed(body.position),
-            reach,
-            tolerance::SLOP * thickness,
-        );
+        let (reach, slop, solid) =
+            (REACH * thickness, tolerance::SLOP * thickness, at.store.solid(slot));
+        let is_plain = is_plain(&solid.shape) && other.is_none_or(|other| is_plain(other.shape()));
+        if !is_plain {
+            self.manifold.lean(body.acceleration);
+        }
+        self.manifold.find_solid(&self.pieces, other, &solid.placed(body.position), reach, slop);
         self.contacts.extend(self.manifold.contacts());
-        reduce(&mut self.contacts, (body.position, body.radius), owner, &mut self.new_manifolds);
+        let level = if is_plain { f64::INFINITY } else { slop };
+        let scale = Scale { centre: body.position, radius: body.radius, level };
+        reduce(&mut self.contacts, &scale, owner, &mut self.new_manifolds);
         self.manifold.clearance().max(reach) - 0.5 * reach
     }
+}
+
+/// A sphere, a box or a capsule has one face at a contact, so its outermost points are also those that bear it.
+#[inline]
+fn is_plain(shape: &SolidShape) -> bool {
+    shape
+        .primitive()
+        .map(Primitive::form)
+        .is_some_and(|form| !matches!(form, Form::Cylinder { .. }))
 }
 
 /// Puts a pair in the order that its manifolds have in every collision step: the second is dynamic, and if both
@@ -197,27 +218,26 @@ fn moved(slot: u32, body: &Body, store: &Bodies) -> [Vec3; 2] {
 
 /// A body on something that stands still. Its slots are not yet within the window.
 #[inline]
-fn setting(
-    slot: u32,
-    body: &Body,
-    share: f64,
-    friction: f64,
-    thickness: f64,
-    at: &Surroundings,
-) -> Setting {
+fn setting(slot: u32, body: &Body, share: f64, thickness: f64, at: &Surroundings) -> Setting {
     let side =
         Side::new(share, at.store.radius(slot), &at.store.solid(slot).rotor().inverse_inertia());
     Setting {
         pair: [slot; 2],
         sides: [Side::default(), side],
         moved: moved(slot, body, at.store),
-        coefficient: friction as f32,
         thickness: thickness as f32,
         ..Setting::default()
     }
 }
 
 impl Setting {
+    /// Gives it the frictions of a pair of materials, between shapes with this reduced `radius`.
+    #[inline]
+    fn rub(&mut self, material: Material, radius: f64) {
+        self.coefficient = material.friction() as f32;
+        self.rolling = (material.rolling_friction() * radius) as f32;
+    }
+
     /// Gives the first side a motion that it has had for `time`.
     #[inline]
     fn carry(&mut self, motion: [DVec3; 2], time: f64) {

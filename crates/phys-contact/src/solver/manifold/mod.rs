@@ -1,4 +1,4 @@
-//! The resting contacts of boxes and capsules, with anything.
+//! The resting contacts of solids, with anything.
 //!
 //! A *candidate* is a pair that may touch in this collision step, or a body and the scenery near it. Its
 //! manifold is found only when it has moved enough to need a new one. Its old manifolds then retire

@@ -22,38 +22,47 @@ pub(super) struct NewManifold {
     /// How many of its points are in use.
     pub(super) count: usize,
     pub(super) gaps: [f32; POINTS],
-    /// The piece of its deepest point.
+    /// The piece and the parts of its deepest point.
     pub(super) piece: usize,
+    pub(super) parts: [u32; 2],
+}
+
+/// What the points of a body are measured by.
+pub(super) struct Scale {
+    pub(super) centre: DVec3,
+    pub(super) radius: f64,
+    /// Points within this of the deepest bear the body, and are kept before any that merely may.
+    pub(super) level: f64,
 }
 
 /// Adds one for each group of `contacts` that face one way and have one `owner`. It uses
-/// them up. `centre` and `size` are the body's.
-pub(super) fn reduce(
+/// them up.
+pub(super) fn reduce<Owner: PartialEq>(
     contacts: &mut Vec<Contact>,
-    (centre, size): (DVec3, f64),
-    owner: impl Fn(usize) -> u32,
+    body: &Scale,
+    owner: impl Fn(&Contact) -> Owner,
     new_manifolds: &mut Vec<NewManifold>,
 ) {
     let mut rest = &mut contacts[..];
     while let Some(&deepest) = rest.iter().min_by(|a, b| a.gap.total_cmp(&b.gap)) {
         let mut count = 0;
         for index in 0..rest.len() {
-            let Contact { normal, piece, .. } = rest[index];
+            let normal = rest[index].normal;
             let is_apart = normal.dot(deepest.normal) < SAME_NORMAL && normal != deepest.normal;
-            if !is_apart && owner(piece) == owner(deepest.piece) {
+            if !is_apart && owner(&rest[index]) == owner(&deepest) {
                 rest.swap(index, count);
                 count += 1;
             }
         }
         let group;
         (group, rest) = rest.split_at_mut(count);
-        let kept =
-            if count <= POINTS { count } else { widest(group, deepest.normal, centre, size) };
-        let mut new_manifold = NewManifold { piece: deepest.piece, ..NewManifold::default() };
+        let kept = if count <= POINTS { count } else { widest(group, &deepest, body) };
+        let mut new_manifold =
+            NewManifold { piece: deepest.piece, parts: deepest.parts, ..NewManifold::default() };
         (new_manifold.manifold.normal, new_manifold.count) = (deepest.normal.as_vec3(), kept);
         for (place, contact) in group[..kept].iter().enumerate() {
             new_manifold.manifold.points[place] =
-                (contact.point - centre + contact.normal * contact.gap).as_vec3();
+                (contact.point - body.centre + contact.normal * contact.gap).as_vec3();
             new_manifold.gaps[place] = contact.gap as f32;
         }
         new_manifolds.push(new_manifold);
@@ -62,17 +71,22 @@ pub(super) fn reduce(
 }
 
 /// Moves the corners of a large quadrilateral to the front, and returns how many they are.
-fn widest(group: &mut [Contact], normal: DVec3, centre: DVec3, size: f64) -> usize {
+fn widest(group: &mut [Contact], deepest: &Contact, body: &Scale) -> usize {
     let promote =
         |group: &mut [Contact], place: usize, least: f64, merit: &dyn Fn(&Contact) -> f64| {
-            let merits = (place..group.len()).map(|index| (merit(&group[index]), index));
-            let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
-            best.filter(|best| best.0 > least).map_or(place, |(_, index)| {
-                group.swap(place, index);
-                place + 1
-            })
+            let bears = |index: usize| group[index].gap - deepest.gap <= body.level;
+            let merits =
+                (place..group.len()).map(|index| ((bears(index), merit(&group[index])), index));
+            let worthy = merits.filter(|own| own.0.1 > least);
+            worthy.reduce(|best, next| if next.0 > best.0 { next } else { best }).map_or(
+                place,
+                |(_, index)| {
+                    group.swap(place, index);
+                    place + 1
+                },
+            )
         };
-    let least = LEAST_SPREAD * size;
+    let (normal, centre, least) = (deepest.normal, body.centre, LEAST_SPREAD * body.radius);
     promote(group, 0, f64::NEG_INFINITY, &|contact| {
         (contact.point - centre).dot(FAVOURED_SLOPE) - contact.gap
     });

@@ -1,0 +1,83 @@
+//! The nearest points of any two convex shapes, from their support functions alone.
+
+mod epa;
+mod gjk;
+mod simplex;
+mod support;
+
+use glam::DVec3;
+
+pub(crate) use self::{
+    epa::Polytope,
+    support::{Convex, Core},
+};
+use self::{gjk::Outcome, support::Difference};
+
+/// Where two shapes are nearest, or the shortest way out if they overlap.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Nearest {
+    /// On the first shape. That of the second is `gap` further along the normal.
+    pub(crate) point: DVec3,
+    /// From the first towards the second.
+    pub(crate) normal: DVec3,
+    pub(crate) gap: f64,
+}
+
+/// How hard a search tries.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effort {
+    /// A gap above this need only be a lower bound, and has no point.
+    pub(crate) margin: f64,
+    /// The error that is allowed, as a share of the gap. Flat-sided shapes have none.
+    pub(crate) precision: f64,
+}
+
+/// Both shapes should lie near the origin. `polytope` is only room to work in.
+pub(crate) fn nearest(
+    first: &Convex,
+    second: &Convex,
+    effort: Effort,
+    polytope: &mut Polytope,
+) -> Nearest {
+    if let (Some(sphere), false) = (second.sphere(), first.is_triangle()) {
+        let own = first.proximity(sphere.centre);
+        let point = sphere.centre - own.normal * own.distance;
+        return Nearest { point, normal: own.normal, gap: own.distance - sphere.radius };
+    }
+    if first.sphere().is_some() {
+        return nearest(second, first, effort, polytope).reversed();
+    }
+    if let Some(found) = on_sides([first, second], effort) {
+        return found;
+    }
+    let difference = Difference::new([first, second], effort);
+    match gjk::search(&difference) {
+        Outcome::Apart(found) => found,
+        Outcome::Touching(simplex) => polytope.expand(&difference, simplex),
+    }
+}
+
+/// The side of a cylinder is that of a capsule, whose nearest points take a few steps and not dozens.
+/// `None` unless every cylinder is met on its side, or is far away.
+fn on_sides(shapes: [&Convex; 2], effort: Effort) -> Option<Nearest> {
+    let capsules = shapes.map(Convex::as_capsule);
+    if capsules.iter().all(Option::is_none) {
+        return None;
+    }
+    let stand_ins = [0, 1].map(|side| capsules[side].as_ref().unwrap_or(shapes[side]));
+    let Outcome::Apart(found) = gjk::search(&Difference::new(stand_ins, effort)) else {
+        return None;
+    };
+    let is_beside =
+        |capsule: &Convex| capsule.axes.y_axis.dot(found.normal).powi(2) <= 0.1 * effort.precision;
+    let gap = shapes[0].gap_along(shapes[1], found.normal);
+    (found.gap > effort.margin || capsules.iter().flatten().all(is_beside))
+        .then_some(Nearest { gap, ..found })
+}
+
+impl Nearest {
+    /// The same, with the shapes swapped.
+    pub(crate) fn reversed(self) -> Self {
+        Self { point: self.point + self.normal * self.gap, normal: -self.normal, ..self }
+    }
+}
