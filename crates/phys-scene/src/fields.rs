@@ -3,7 +3,7 @@
 use std::{fmt::Display, path::Path};
 
 use phys_core::InvalidValue;
-use phys_world::glam::DVec3;
+use phys_world::glam::{DMat3, DVec3};
 use toml::{Table, Value};
 
 use crate::{
@@ -50,6 +50,15 @@ field!(PerAxis, "a number, or three as [x, y, z]", |value| f64::read(value)
 field!(Seconds, "a number, or a fraction such as \"1/60\"", |value: &Value| f64::read(value)
     .or_else(|| fraction(value.as_str()?))
     .map(Seconds));
+field!(Tensor, "three moments, as [a, b, c], or three rows of three numbers", |value| DVec3::read(
+    value
+)
+.map(DMat3::from_diagonal)
+.or(<[[f64; 3]; 3]>::read(value).map(|rows| DMat3::from_cols_array_2d(&rows)))
+.map(Tensor));
+
+/// A symmetric matrix, or only its diagonal.
+pub(crate) struct Tensor(pub(crate) DMat3);
 
 /// One number for all three axes, or one for each.
 pub(crate) struct PerAxis(pub(crate) DVec3);
@@ -171,6 +180,15 @@ impl<'a> Fields<'a> {
         Ok(self.get::<&Table>(key)?.map(|table| Self { path: self.path_to(key), table }))
     }
 
+    pub(crate) fn require_child(&self, key: &str) -> Result<Self, Fault> {
+        Ok(Self { path: self.path_to(key), table: self.require(key)? })
+    }
+
+    /// Its keys and values. Tables with the same text say the same.
+    pub(crate) fn text(&self) -> String {
+        format!("{:?}", self.table)
+    }
+
     /// The tables of a list. Their faults all point at the list.
     pub(crate) fn children(&self, key: &str) -> Result<Option<Vec<Self>>, Fault> {
         let child = |table| Self { path: self.path_to(key), table };
@@ -185,6 +203,14 @@ impl<'a> Fields<'a> {
 
     pub(crate) fn fault(&self, key: &str, message: impl ToString) -> Fault {
         Fault { path: self.path_to(key), message: message.to_string(), in_key: false }
+    }
+
+    /// Restates the `fault` of a child in the list `key`, with its index and its own key.
+    pub(crate) fn in_item(&self, key: &str, item: &str, index: usize, fault: Fault) -> Fault {
+        let own =
+            fault.path.get(self.path.len() + 1..).filter(|own| !own.is_empty() && !fault.in_key);
+        let own = own.map(|own| own.join(".") + ": ").unwrap_or_default();
+        self.fault(key, format!("{item} {index}, counted from 0: {own}{}", fault.message))
     }
 
     /// For the table's `file`, which is at `path`.

@@ -60,6 +60,7 @@ fn of_kind(kind: &Kind) -> Value {
             json!({ "type": "array", "items": of_kind(item), "minItems": count, "maxItems": count })
         }
         Kind::List(item) => json!({ "type": "array", "items": of_kind(item) }),
+        Kind::Either(a, b) => json!({ "anyOf": [of_kind(a), of_kind(b)] }),
         Kind::Table(lists) => table(lists),
     }
 }

@@ -1,24 +1,30 @@
 //! `[body.NAME]`, and the keys that other tables share with it.
 
+use phys_core::check;
 use phys_world::{BodyBuilder, Filter, Motion, Shape, hecs::Entity};
 
 use super::{Builder, motion};
-use crate::{error::Fault, fields::Fields, keys};
-
-pub(super) const SHAPES: &[&str] = &["sphere", "box", "capsule"];
+use crate::{
+    error::Fault,
+    fields::{Fields, Tensor},
+    keys,
+};
 
 impl Builder<'_> {
     pub(super) fn add_body(&mut self, fields: &Fields) -> Result<Entity, Fault> {
         fields.allow(keys::BODY)?;
-        self.spawn(fields, self.read_body(fields)?, motion::read_keyframes(fields)?)
+        let body = self.read_body(fields)?;
+        self.spawn(fields, body, motion::read_keyframes(fields)?)
     }
 
-    pub(super) fn read_body(&self, fields: &Fields) -> Result<BodyBuilder, Fault> {
-        self.read_body_of(fields, read_shape(fields)?)
+    pub(super) fn read_body(&mut self, fields: &Fields) -> Result<BodyBuilder, Fault> {
+        let shape = self.read_shape(fields)?;
+        self.read_body_of(fields, shape)?.with_shared_shape().map_err(|error| fields.blame(error))
     }
 
     pub(super) fn read_body_of(&self, fields: &Fields, shape: Shape) -> Result<BodyBuilder, Fault> {
         let body = motion::read(fields, self.read_placement(fields, shape)?, Motion::Dynamic)?;
+        let body = read_balance(fields, body)?;
         Ok(match fields.get("mass")? {
             Some(mass) => body.mass(mass),
             None => body,
@@ -41,26 +47,13 @@ impl Builder<'_> {
     }
 }
 
-pub(super) fn read_shape(fields: &Fields) -> Result<Shape, Fault> {
-    let mut given = SHAPES.iter().filter(|key| fields.has(key));
-    let (Some(&key), other) = (given.next(), given.next()) else {
-        let choices = "sphere = RADIUS, box = [X, Y, Z] or capsule = { radius = R, length = L }";
-        return Err(fields.fault_here(format!("it has no shape: add {choices}")));
-    };
-    if let Some(other) = other {
-        return Err(fields.fault(other, format!("it has two shapes, {key} and {other}: keep one")));
+/// Reads `inertia` and `centre_of_mass`.
+fn read_balance(fields: &Fields, mut body: BodyBuilder) -> Result<BodyBuilder, Fault> {
+    if let Some(centre) = fields.get("centre_of_mass")? {
+        let centre = check::bounded("centre_of_mass", centre);
+        body = body.centre_of_mass(centre.map_err(|error| fields.blame(error))?);
     }
-    if let Some(capsule) = fields.child("capsule")? {
-        capsule.allow(keys::CAPSULE)?;
-        return Shape::capsule(capsule.require("radius")?, capsule.require("length")?)
-            .map_err(|error| capsule.blame(error));
-    }
-    let shape = if key == "box" {
-        Shape::cuboid(fields.require("box")?)
-    } else {
-        Shape::sphere(fields.require(key)?)
-    };
-    shape.map_err(|error| fields.fault(key, error))
+    Ok(fields.get("inertia")?.into_iter().fold(body, |body, Tensor(inertia)| body.inertia(inertia)))
 }
 
 pub(super) fn read_filter(fields: &Fields) -> Result<Filter, Fault> {

@@ -2,11 +2,7 @@
 
 use phys_world::{Active, Emitter, Random, Shape, Sink, Sizes, glam::DVec3};
 
-use super::{
-    Builder,
-    body::{SHAPES, read_shape},
-    lattice::read_spread,
-};
+use super::{Builder, lattice::read_spread, shape::shape_key};
 use crate::{
     error::Fault,
     fields::{Fields, Seconds},
@@ -17,13 +13,16 @@ impl Builder<'_> {
     pub(super) fn add_emitter(&mut self, fields: &Fields) -> Result<(), Fault> {
         fields.allow(keys::EMITTER)?;
         let (sizes, count) = (read_sizes(fields)?, fields.get::<u32>("count")?);
-        let shape = match (&sizes, SHAPES.iter().find(|key| fields.has(key))) {
+        let balance = ["inertia", "centre_of_mass"].into_iter().find(|key| fields.has(key));
+        let body = match (&sizes, shape_key(fields)?.or(balance)) {
             (Some(_), Some(key)) => {
                 return Err(fields
                     .fault(key, format!("sizes makes spheres of its own: keep that or {key}")));
             }
-            (Some(_), None) => Shape::sphere(1.0).map_err(|error| fields.blame(error))?,
-            (None, _) => read_shape(fields)?,
+            (Some(_), None) => {
+                self.read_body_of(fields, Shape::sphere(1.0).map_err(|error| fields.blame(error))?)?
+            }
+            (None, _) => self.read_body(fields)?,
         };
         let rate = match (fields.get::<f64>("rate")?, count) {
             (None, Some(_)) => f64::INFINITY,
@@ -33,7 +32,7 @@ impl Builder<'_> {
         let [min, max] =
             [fields.require::<DVec3>("min")?, fields.require("max")?].map(|corner| corner + offset);
 
-        let mut emitter = Emitter::new(self.read_body_of(fields, shape)?, min, max, rate);
+        let mut emitter = Emitter::new(body, min, max, rate);
         (emitter.sizes, emitter.count) = (sizes, count.map(u64::from));
         emitter.random_velocity = read_spread(fields, "random_velocity")?;
         emitter.random_rotation = fields.get("random_rotation")?.unwrap_or(false);

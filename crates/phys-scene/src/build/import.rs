@@ -12,17 +12,15 @@ use phys_world::{
     hecs::Entity,
 };
 
-use super::{
-    Builder,
-    body::{SHAPES, read_shape},
-    motion,
-};
+use super::{Builder, motion, shape::shape_key};
 use crate::{
     error::{Fault, GARBLED, quote, unknown},
     fields::Fields,
     keys,
     table::{self, COLUMNS, Dialect, Row, Table, Unread, column},
 };
+
+const SHAPES: &[&str] = &["sphere", "box", "capsule"];
 
 /// A quaternion that was rounded to two decimals is this close to unit length.
 const ROUNDED_UNIT: f64 = 0.02;
@@ -105,10 +103,9 @@ impl Builder<'_> {
         Ok(entities)
     }
 
-    fn read_template<'a>(&self, fields: &Fields<'a>) -> Result<Template<'a>, Fault> {
+    fn read_template<'a>(&mut self, fields: &Fields<'a>) -> Result<Template<'a>, Fault> {
         let blame = |error| fields.blame(error);
-        let shape =
-            SHAPES.iter().any(|key| fields.has(key)).then(|| read_shape(fields)).transpose()?;
+        let shape = shape_key(fields)?.map(|_| self.read_shape(fields)).transpose()?;
         Ok(Template {
             // Every row replaces the shape.
             body: self.read_body_of(fields, Shape::sphere(1.0).map_err(blame)?)?,
@@ -195,6 +192,12 @@ impl Template<'_> {
         let (radius, sizes) =
             (length(column::RADIUS), [0, 1, 2].map(|axis| length(column::SIZE + axis)));
         let default = self.shape.as_ref().and_then(Shape::primitive).map(|shape| shape.form());
+        let is_plain = |name| SHAPES.contains(&name);
+        if let Some(shape) = &self.shape
+            && shape.solid_shape().is_some_and(|own| !is_plain(own.name()))
+        {
+            return Ok(shape.clone());
+        }
         let has_sizes = sizes.iter().any(Option::is_some);
         let kind = match (row.cells[column::SHAPE].filter(|cell| !cell.is_empty()), radius, default)
         {

@@ -11,6 +11,7 @@ mod material;
 mod motion;
 mod obstacle;
 mod rehearsal;
+mod shape;
 mod simulation;
 mod soft;
 
@@ -23,7 +24,7 @@ use phys_world::{
 };
 use toml::Table;
 
-use self::{limit::Demand, material::Palette, simulation::Simulation};
+use self::{limit::Demand, material::Palette, shape::SharedShapes, simulation::Simulation};
 pub(crate) use self::{link::split_reference, simulation::MAX_STEPS};
 use crate::{
     FORMAT, Group, Scene, View, error::Fault, fields::Fields, file::Reader, keys, ranks,
@@ -35,6 +36,7 @@ struct Builder<'a> {
     world: World,
     physics: Physics,
     palette: Palette<'a>,
+    shapes: SharedShapes,
     demand: Demand,
     seed: i64,
     folder: &'a Path,
@@ -95,6 +97,7 @@ pub(crate) fn scene(
         world: World::new(),
         physics,
         palette,
+        shapes: SharedShapes::new(),
         demand,
         seed: simulation.seed,
         folder,

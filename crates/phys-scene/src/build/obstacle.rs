@@ -34,13 +34,7 @@ impl Builder<'_> {
 
     pub(super) fn add_mesh(&mut self, fields: &Fields) -> Result<Entity, Fault> {
         fields.allow(keys::MESH)?;
-        let mut sources = MESH_SOURCES.iter().filter(|key| fields.has(key));
-        let (Some(&source), None, true) =
-            (sources.next(), sources.next(), fields.has("vertices") == fields.has("triangles"))
-        else {
-            return Err(fields
-                .fault_here("give just one of file, vertices with triangles, revolve or waves"));
-        };
+        let source = mesh_source(fields, "file, vertices with triangles, revolve or waves")?;
         let Geometry { vertices, triangles } = self.read_scaled_geometry(fields)?;
         // The others were counted before anything was made.
         if source == "file" {
@@ -109,7 +103,16 @@ impl Builder<'_> {
     }
 }
 
-fn read_scale(fields: &Fields) -> Result<DVec3, Fault> {
+/// The one key that gives the table's mesh. `choices` lists those that it may have.
+pub(super) fn mesh_source(fields: &Fields, choices: &str) -> Result<&'static str, Fault> {
+    let mut sources = MESH_SOURCES.iter().filter(|key| fields.has(key));
+    match (sources.next(), sources.next(), fields.has("vertices") == fields.has("triangles")) {
+        (Some(source), None, true) => Ok(source),
+        _ => Err(fields.fault_here(format!("give just one of {choices}"))),
+    }
+}
+
+pub(super) fn read_scale(fields: &Fields) -> Result<DVec3, Fault> {
     let scale = fields.get("scale")?.map_or(DVec3::ONE, |PerAxis(scale)| scale);
     check::bounded("scale", scale)
         .and(check::positive("scale", scale.min_element()))

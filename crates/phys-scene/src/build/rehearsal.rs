@@ -34,7 +34,10 @@ impl Builder<'_> {
         for Named { kind, fields, .. } in tables {
             match *kind {
                 "body" => _ = self.add_body(fields)?,
-                "lattice" => _ = self.spawn(fields, self.read_body(fields)?, None)?,
+                "lattice" => {
+                    let body = self.read_body(fields)?;
+                    self.spawn(fields, body, None)?;
+                }
                 "plane" => _ = self.add_plane(fields)?,
                 "container" => _ = self.add_container(fields)?,
                 "emitter" => self.add_emitter(fields)?,

@@ -4,7 +4,7 @@ use super::{
     ACTIVE, Key, Keys,
     Kind::*,
     SURFACE, UNBOUNDED,
-    rigid::{CHANCE, CORNERS, POSE, SOLID, SPEED},
+    rigid::{CHANCE, CONVEX, CORNERS, POSE, SOLID, SPEED},
 };
 
 pub(crate) const SIZE: Keys = &[keys! {
@@ -19,5 +19,6 @@ const SUPPLY: &[Key] = keys! {
     "sizes": List(&Table(SIZE)), "Spheres of several radii, with shares that add up to 1";
 };
 
-pub(crate) const EMITTER: Keys = &[CORNERS, SUPPLY, CHANCE, SOLID, SPEED, POSE, SURFACE, ACTIVE];
+pub(crate) const EMITTER: Keys =
+    &[CORNERS, SUPPLY, CHANCE, CONVEX, SOLID, SPEED, POSE, SURFACE, ACTIVE];
 pub(crate) const SINK: Keys = &[CORNERS, ACTIVE];

@@ -45,6 +45,7 @@ pub(crate) enum Kind {
     Tuple(usize, &'static Kind),
     List(&'static Kind),
     Table(Keys),
+    Either(&'static Kind, &'static Kind),
 }
 
 const VECTOR: Kind = Tuple(3, &Number);
@@ -69,7 +70,7 @@ pub(crate) const SINGLE_TABLES: &[Key] = keys! {
 pub(crate) const NAMED_TABLES: &[Key] = keys! {
     "material": Table(MATERIAL), "Materials. The one called default serves whatever names none";
     "pair": Table(PAIR), "Pairs of materials that do not follow the mixing rule";
-    "body": Table(BODY), "Spheres, boxes and capsules";
+    "body": Table(BODY), "Single bodies, of any shape";
     "lattice": Table(LATTICE), "Grids of bodies";
     "import": Table(IMPORT), "Bodies from tables";
     "plane": Table(PLANE), "Endless planes";

@@ -13,16 +13,39 @@ pub(crate) const CAPSULE: Keys = &[keys! {
     "length" required: Number, "Along y, between the centres of the caps";
 }];
 
+pub(crate) const CYLINDER: Keys = &[keys! {
+    "radius" required: Number, "In metres";
+    "length" required: Number, "Along y, between the flat ends";
+}];
+
+pub(crate) const HULL_FILE: Keys = &[MESH_FILE];
+pub(crate) const SOLID_MESH: Keys = &[MESH_FILE, MESH_FORMULA];
+
 pub(crate) const ROTATION: Keys = &[keys! {
     "axis" required: VECTOR, "Of any length";
     "angle_degrees" required: Number, "Anticlockwise, seen from the tip of the axis";
 }];
 
-pub(super) const SOLID: &[Key] = keys! {
+pub(super) const CONVEX: &[Key] = keys! {
     "sphere": Number, "The radius";
     "box": VECTOR, "The full sizes";
     "capsule": Table(CAPSULE), "A radius and a length";
+    "cylinder": Table(CYLINDER), "A radius and a length";
+    "hull": Either(&List(&VECTOR), &Table(HULL_FILE)), "The convex hull of these points, or of the vertices in a file";
+};
+
+pub(crate) const PART: Keys = &[
+    CONVEX,
+    POSE,
+    keys! { "material": Text, "Gives its surface and its density. The default is the body's"; },
+];
+
+pub(super) const SOLID: &[Key] = keys! {
+    "parts": List(&Table(PART)), "Convex shapes that move as one, each with a pose and a material";
+    "solid": Table(SOLID_MESH), "A closed mesh, which may be concave";
     "mass": Number, "In kilograms. The default follows from the density";
+    "inertia": Either(&VECTOR, &Tuple(3, &VECTOR)), "In kg·m², about the centre of mass and along the body's axes: three moments, or a symmetric matrix";
+    "centre_of_mass": VECTOR, "In the body's frame. The default follows from the shape";
 };
 
 pub(super) const POSE: &[Key] = keys! {
@@ -42,7 +65,7 @@ const ROUTE: &[Key] = keys! {
     "keyframes": List(&Table(KEYFRAME)), "Poses for a kinematic body to follow";
 };
 
-pub(crate) const BODY: Keys = &[SOLID, SPEED, ROUTE, POSE, SURFACE];
+pub(crate) const BODY: Keys = &[CONVEX, SOLID, SPEED, ROUTE, POSE, SURFACE];
 
 pub(crate) const NEIGHBOUR_SPRINGS: Keys = &[keys! {
     "neighbours": Count, "6, 18 (the default) or 26";
@@ -53,7 +76,7 @@ pub(crate) const NEIGHBOUR_SPRINGS: Keys = &[keys! {
 const GRID: &[Key] = keys! {
     "counts" required: Tuple(3, &Count), "How many along x, y and z";
     "spacing" required: PerAxis, "From centre to centre";
-    "origin": VECTOR, "The centre of the first body";
+    "origin": VECTOR, "The position of the first body";
     "jitter": PerAxis, "Shifts each body, uniformly within ± this";
     "springs": Table(NEIGHBOUR_SPRINGS), "Ties each body to its neighbours";
 };
@@ -62,7 +85,7 @@ pub(super) const CHANCE: &[Key] = keys! {
     "random_velocity": PerAxis, "Adds to each velocity, uniformly within ± this";
     "random_rotation": Flag, "Turns each body a random way";
 };
-pub(crate) const LATTICE: Keys = &[GRID, CHANCE, SOLID, SPEED, ROUTE, POSE, SURFACE];
+pub(crate) const LATTICE: Keys = &[GRID, CHANCE, CONVEX, SOLID, SPEED, ROUTE, POSE, SURFACE];
 
 const SHEET: &[Key] = keys! {
     "file" required: Text, "A table with the columns x, y and z, and any others of final.csv";
@@ -72,7 +95,7 @@ const SHEET: &[Key] = keys! {
     "decimal": Choice(|| names(DECIMAL_MARKS)), "The decimal mark, where the table leaves it in doubt";
     "comments": Flag, "Whether every line that starts with # is a comment, or none is";
 };
-pub(crate) const IMPORT: Keys = &[SHEET, SOLID, SPEED, POSE, SURFACE];
+pub(crate) const IMPORT: Keys = &[SHEET, CONVEX, SOLID, SPEED, POSE, SURFACE];
 
 const FLAT: &[Key] = keys! {
     "point": VECTOR, "A point on it";
@@ -108,6 +131,9 @@ const MESH_FORMULA: &[Key] = keys! {
     "vertices": List(&VECTOR), "Points";
     "triangles": List(&Tuple(3, &Count)), "Indices of vertices, counted from 0";
     "revolve": Table(REVOLVE), "A profile, turned about the y axis";
+};
+
+const MESH_WAVES: &[Key] = keys! {
     "waves": Table(WAVES), "The hills y = amplitude sin(kx) cos(kz)";
 };
 
@@ -120,7 +146,7 @@ const MESH_CACHE: &[Key] = keys! {
     "cache": Table(CACHE), "A point cache for the vertices to follow. Its last frame is held";
 };
 pub(crate) const MESH: Keys =
-    &[MESH_FILE, MESH_FORMULA, MESH_CACHE, SPEED, ROUTE, POSE, SURFACE, ACTIVE];
+    &[MESH_FILE, MESH_FORMULA, MESH_WAVES, MESH_CACHE, SPEED, ROUTE, POSE, SURFACE, ACTIVE];
 
 const ENDS: &[Key] = keys! {
     "a" required: Text, "A body's name, or NAME[INDEX] for one of many";

@@ -231,12 +231,21 @@ impl Source {
                 let path = std::path::absolute(self.folder.join(value.as_str()?)).ok()?;
                 path.to_str().map(Value::from)
             }
-            "cache" => {
-                let mut table = value.as_table()?.clone();
-                table.insert("file".to_owned(), self.anchored("file", table.get("file")?)?);
-                Some(table.into())
-            }
+            "cache" | "hull" | "solid" | "parts" => Some(self.anchored_within(value)),
             _ => None,
+        }
+    }
+
+    fn anchored_within(&self, value: &Value) -> Value {
+        let entry = |(key, own): (&String, &Value)| {
+            (key.clone(), self.anchored(key, own).unwrap_or_else(|| own.clone()))
+        };
+        match value {
+            Value::Table(table) => Value::Table(table.iter().map(entry).collect()),
+            Value::Array(items) => {
+                Value::Array(items.iter().map(|item| self.anchored_within(item)).collect())
+            }
+            _ => value.clone(),
         }
     }
 }
