@@ -61,6 +61,12 @@ impl Physics {
         })
     }
 
+    /// Each shape that an emitter makes, in order of id.
+    pub fn emitter_shapes(&self) -> impl Iterator<Item = (EmitterId, &Shape)> {
+        let feeds = (0..).map(EmitterId).zip(&self.flow.feeds);
+        feeds.flat_map(|(id, feed)| feed.rows().map(move |row| (id, row.shape)))
+    }
+
     /// The most bodies that the emitters can have made by `time`.
     pub fn most_emitted(&self, time: f64) -> u64 {
         self.flow

@@ -8,10 +8,13 @@ use phys_core::{InvalidValue, check};
 use phys_springs::stored::{code, decode};
 use serde::{Deserialize, Serialize};
 
-use super::keys::{Key, Keys, listed};
+use super::{
+    keys::{Key, Keys, listed},
+    shapes::Catalogue,
+};
 use crate::{
     BodyBuilder, BodyId, Filter, Form, Keyframe, Keyframes, MaterialId, Materials, Mesh, Motion,
-    Plane, Shape, Triangle, sync::Components,
+    Plane, Primitive, Shape, Surface, Triangle, sync::Components,
 };
 
 const MOTIONS: &[Motion] = &[Motion::Dynamic, Motion::Fixed, Motion::Kinematic];
@@ -55,6 +58,8 @@ enum StoredShape {
     /// A point and a normal of each.
     Planes(Vec<[DVec3; 2]>),
     Mesh(usize),
+    /// A place in the section of shapes.
+    Listed(usize),
 }
 
 /// The place in `list` of what lives at `address`. It is added the first time.
@@ -71,26 +76,32 @@ fn share<T, A: ?Sized>(
 }
 
 impl StoredBodies {
-    pub(super) fn of(bodies: &[(Entity, Components)], keys: &Keys) -> Self {
+    pub(super) fn of(
+        bodies: &[(Entity, Components)],
+        keys: &Keys,
+        catalogue: &mut Catalogue,
+    ) -> Self {
         let (mut meshes, mut places) = (Vec::new(), HashMap::new());
-        let mut shape_of =
-            |shape: &Shape| match (shape.primitive().map(|solid| solid.form()), shape.surface()) {
-                (Some(Form::Sphere { radius }), _) => StoredShape::Sphere { radius },
-                (Some(Form::Cuboid { size }), _) => StoredShape::Cuboid { size },
-                (Some(Form::Capsule { radius, length }), _) => {
-                    StoredShape::Capsule { radius, length }
+        let mut shape_of = |shape: &Shape| match shape.solid_shape() {
+            Some(solid) => {
+                match (solid.primitive().map(Primitive::form), shape.given_mass_properties()) {
+                    (Some(Form::Sphere { radius }), None) => StoredShape::Sphere { radius },
+                    (Some(Form::Cuboid { size }), None) => StoredShape::Cuboid { size },
+                    (Some(Form::Capsule { radius, length }), None) => {
+                        StoredShape::Capsule { radius, length }
+                    }
+                    (_, given) => StoredShape::Listed(catalogue.place(&solid, given)),
                 }
-                (_, Some(surface)) if let Some(mesh) = surface.mesh() => {
-                    let corners = || mesh.triangles().iter().map(Triangle::corners).collect();
-                    StoredShape::Mesh(share(&mut meshes, &mut places, mesh, corners))
-                }
-                (_, surface) => {
-                    let planes = surface.into_iter().flat_map(|surface| surface.planes());
-                    StoredShape::Planes(
-                        planes.map(|plane| [plane.point(), plane.normal()]).collect(),
-                    )
-                }
-            };
+            }
+            None if let Some(mesh) = shape.surface().and_then(Surface::mesh) => {
+                let corners = || mesh.triangles().iter().map(Triangle::corners).collect();
+                StoredShape::Mesh(share(&mut meshes, &mut places, mesh, corners))
+            }
+            None => {
+                let planes = shape.surface().into_iter().flat_map(Surface::planes);
+                StoredShape::Planes(planes.map(|plane| [plane.point(), plane.normal()]).collect())
+            }
+        };
         let body = |(entity, body): &(Entity, Components)| {
             let &(
                 id,
@@ -124,6 +135,7 @@ impl StoredBodies {
 
     pub(super) fn build(
         self,
+        solids: &[Shape],
         materials: &Materials,
         next_id: u32,
     ) -> Result<Vec<(Entity, Components)>, InvalidValue> {
@@ -136,7 +148,7 @@ impl StoredBodies {
         let ids: Vec<_> = materials.iter().map(|(id, _)| id).collect();
         self.bodies
             .iter()
-            .map(|body| Ok((body.entity.into(), body.build(&meshes, materials, &ids)?)))
+            .map(|body| Ok((body.entity.into(), body.build(&meshes, solids, materials, &ids)?)))
             .collect()
     }
 }
@@ -153,6 +165,7 @@ impl StoredBody {
     fn build(
         &self,
         meshes: &[Shape],
+        solids: &[Shape],
         materials: &Materials,
         ids: &[MaterialId],
     ) -> Result<Components, InvalidValue> {
@@ -167,8 +180,9 @@ impl StoredBody {
                     .collect::<Result<_, _>>()?,
             ),
             StoredShape::Mesh(place) => listed("mesh", meshes, place)?,
+            StoredShape::Listed(place) => listed("shape", solids, place)?,
         };
-        let is_weighed = shape.primitive().is_some() || self.mass != f64::INFINITY;
+        let is_weighed = shape.surface().is_none() || self.mass != f64::INFINITY;
         let body = BodyBuilder::new(shape)
             .position(self.position)
             .orientation(self.orientation)

@@ -5,9 +5,9 @@ use hecs::Entity;
 use phys_core::{InvalidValue, check};
 use serde::{Deserialize, Serialize};
 
-use super::{bodies::StoredBodies, keys::Keys};
+use super::{bodies::StoredBodies, keys::Keys, shapes::Catalogue};
 use crate::{
-    Active, Materials, Removal, Sink,
+    Active, Materials, Removal, Shape, Sink,
     flow::{Drain, Feed, Flow, check_corners},
 };
 
@@ -56,7 +56,7 @@ pub(super) struct StoredEmitter {
 }
 
 impl StoredFlow {
-    pub(super) fn of(flow: &Flow) -> Self {
+    pub(super) fn of(flow: &Flow, catalogue: &mut Catalogue) -> Self {
         let emitter = |feed: &Feed| {
             let Feed {
                 corners, rate, count, random_velocity, random_rotation, seed, emitted, ..
@@ -64,7 +64,7 @@ impl StoredFlow {
             let kinds: Vec<_> =
                 feed.kinds.iter().map(|kind| (Entity::DANGLING, kind.clone())).collect();
             let (kinds, shares, active) = (
-                StoredBodies::of(&kinds, &Keys::default()),
+                StoredBodies::of(&kinds, &Keys::default(), catalogue),
                 feed.shares.clone(),
                 feed.active.into(),
             );
@@ -93,7 +93,11 @@ impl StoredFlow {
         }
     }
 
-    pub(super) fn build(self, materials: &Materials) -> Result<Flow, InvalidValue> {
+    pub(super) fn build(
+        self,
+        solids: &[Shape],
+        materials: &Materials,
+    ) -> Result<Flow, InvalidValue> {
         let bodies = |count: u64| {
             check::within("a number of bodies", count as f64, 0.0..=u32::MAX.into()).map(|_| count)
         };
@@ -110,7 +114,7 @@ impl StoredFlow {
             } = stored;
             let kinds = stored
                 .kinds
-                .build(materials, u32::MAX)?
+                .build(solids, materials, u32::MAX)?
                 .into_iter()
                 .map(|(_, kind)| kind)
                 .collect();

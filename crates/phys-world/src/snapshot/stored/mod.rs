@@ -12,13 +12,17 @@ mod links;
 mod point_caches;
 mod rules;
 mod sections;
+mod shapes;
 mod softs;
 mod world;
 
 use hecs::{Entity, World};
 
-pub use self::sections::{Section, SectionError, Sections, Tag};
 use self::world::StoredWorld;
+pub use self::{
+    sections::{Section, SectionError, Sections, Tag},
+    shapes::{Catalogue, StoredSolid},
+};
 use super::{Snapshot, past::SolverPast};
 use crate::{BodyId, Physics, ranks::Migrants};
 

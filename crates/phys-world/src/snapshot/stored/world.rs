@@ -16,6 +16,7 @@ use super::{
     point_caches::StoredPointCache,
     rules::{StoredMaterials, StoredSettings},
     sections::{SectionError, Sections, Tag},
+    shapes::{self, Catalogue, StoredSolid},
     softs::StoredSoft,
 };
 use crate::{
@@ -29,6 +30,7 @@ const MATERIALS: Tag = Tag::state("materials");
 const CLOCK: Tag = Tag::state("clock");
 const NEXT_IDS: Tag = Tag::state("next_ids");
 const MESHES: Tag = Tag::state("meshes");
+const SHAPES: Tag = Tag::state("shapes");
 const BODIES: Tag = Tag::state("bodies");
 const ROUTES: Tag = Tag::state("routes");
 const KEYFRAMES: Tag = Tag::state("keyframes");
@@ -51,6 +53,8 @@ pub(super) struct StoredWorld {
     clock: StoredClock,
     /// Of the next body, and the next deformable.
     next_ids: [u32; 2],
+    /// Those of bodies and emitters that a body's own record cannot hold.
+    shapes: Vec<StoredSolid<usize>>,
     bodies: StoredBodies,
     keyframes: StoredKeyframes,
     point_caches: Vec<(Key, StoredPointCache)>,
@@ -89,12 +93,13 @@ impl StoredWorld {
         let keys = &Keys::new(snapshot.entities());
         let Clock { time, excess, steps } = snapshot.clock;
         let wrench = |&Wrench { force, torque }: &Wrench| StoredWrench { force, torque };
+        let mut catalogue = Catalogue::default();
         let stored = Self {
             settings: StoredSettings::of(&snapshot.settings),
             materials: StoredMaterials::of(&snapshot.materials),
             clock: StoredClock { time, excess, steps },
             next_ids: snapshot.next_ids,
-            bodies: StoredBodies::of(&snapshot.bodies, keys),
+            bodies: StoredBodies::of(&snapshot.bodies, keys, &mut catalogue),
             keyframes: StoredKeyframes::of(&snapshot.keyframes, keys),
             point_caches: keys.column(&snapshot.point_caches, StoredPointCache::of),
             wrenches: keys.column(&snapshot.pushes, wrench),
@@ -113,7 +118,8 @@ impl StoredWorld {
                 .collect(),
             intervals: keys.column(&snapshot.intervals, |&active| active.into()),
             origins: keys.column(&snapshot.origins, |emitter| emitter.0),
-            flow: StoredFlow::of(&snapshot.flow),
+            flow: StoredFlow::of(&snapshot.flow, &mut catalogue),
+            shapes: catalogue.into_records(),
         };
         (stored, snapshot.past)
     }
@@ -124,6 +130,7 @@ impl StoredWorld {
         sections.put(CLOCK, &self.clock)?;
         sections.put(NEXT_IDS, &self.next_ids)?;
         sections.put_list(MESHES, self.bodies.meshes)?;
+        sections.put_list(SHAPES, self.shapes)?;
         sections.put_list(BODIES, self.bodies.bodies)?;
         sections.put_list(ROUTES, self.keyframes.routes)?;
         sections.put_list(KEYFRAMES, self.keyframes.followers)?;
@@ -148,6 +155,7 @@ impl StoredWorld {
             materials: sections.take(MATERIALS).unwrap_or_else(default_materials),
             clock: sections.take_or_default(CLOCK),
             next_ids: sections.take_or_default(NEXT_IDS),
+            shapes: sections.take_or_default(SHAPES),
             bodies: StoredBodies {
                 meshes: sections.take_or_default(MESHES),
                 bodies: sections.take_or_default(BODIES),
@@ -199,7 +207,8 @@ impl StoredWorld {
         };
         let wrench = |StoredWrench { force, torque }| Ok(Wrench { force, torque });
         let point_caches = components(self.point_caches, StoredPointCache::build)?;
-        let mut bodies = self.bodies.build(&materials, next_body)?;
+        let solids = shapes::build(&self.shapes)?;
+        let mut bodies = self.bodies.build(&solids, &materials, next_body)?;
         // A stored mesh comes back with its triangles in another order.
         for (entity, (_, _, _, _, _, _, shape, ..)) in &mut bodies {
             let cache = point_caches.iter().find(|row| row.0 == *entity);
@@ -220,7 +229,7 @@ impl StoredWorld {
             rods: self.rods.iter().map(StoredLink::rod).collect::<Result<_, _>>()?,
             intervals: components(self.intervals, StoredActive::build)?,
             origins: components(self.origins, |emitter| Ok(EmitterId(emitter)))?,
-            flow: self.flow.build(&materials)?,
+            flow: self.flow.build(&solids, &materials)?,
             materials,
             past,
         })
