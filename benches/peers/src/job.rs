@@ -4,7 +4,7 @@ use std::{fmt, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use phys_scene::{
-    BuiltIn, Scene,
+    BuiltIn, Scene, Source,
     phys_world::{Plane, glam::DVec3},
 };
 use wait4::Wait4;
@@ -51,7 +51,9 @@ impl fmt::Display for Run {
 }
 
 pub fn load(scene: &str) -> Result<Scene> {
-    Ok(BuiltIn::find(scene)?.source()?.build()?)
+    let source =
+        if scene.ends_with(".toml") { Source::open(scene) } else { BuiltIn::find(scene)?.source() };
+    Ok(source?.build()?)
 }
 
 /// A container as slabs, each a centre and half sizes. A peer would pair an endless plane with

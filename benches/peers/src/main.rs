@@ -48,7 +48,7 @@ const MANUAL: [(&str, Variant); 13] = [
 /// for hair, and otherwise Rapier.
 #[derive(Parser)]
 struct Arguments {
-    /// The built-in scenes to run [default: those of the manual's table]
+    /// The built-in scenes, or the files of rigid scenes, to run [default: those of the manual's table]
     scenes: Vec<String>,
     /// Threads for each engine, or ranks for LAMMPS
     #[arg(long, default_value_t = 2)]

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use phys_collide::{
-    Manifold, NeighbourList, Piece, Placed,
+    NeighbourList, PlacedSolid,
     glam::{DQuat, DVec3},
 };
 use phys_scene::phys_world::{
@@ -45,15 +45,17 @@ pub fn judge(name: &str, folder: &Path) -> Result<String> {
         [position.0, velocity.0, spin.0] =
             [0, 3, 6].map(|first| DVec3::from_slice(&numbers[first..]));
         orientation.0 = DQuat::from_slice(&numbers[9..]).normalize();
-        let primitive = shape.primitive().context("a row is not a body")?;
-        bodies.push(primitive.at(position.0, orientation.0));
-        radius = primitive.inner_radius();
+        let solid = shape.solid_shape().context("a row is not a body")?.into_owned();
+        radius = solid.inner_radius();
+        bodies.push((solid, position.0, orientation.0));
     }
     let after = scene.physics.measure(&scene.world)?;
 
     if scene.physics.settings.gravity == DVec3::ZERO {
         return Ok(format!("energy {:+.1e}", after.energy.total() / before.energy.total() - 1.0));
     }
+    let bodies: Vec<_> =
+        bodies.iter().map(|(shape, position, turn)| shape.at(*position, *turn)).collect();
     let centres: Vec<_> = bodies.iter().map(|body| body.bounds().centre).collect();
     let mut verdict = format!(
         "overlap {:.1}%, {:.2}%",
@@ -112,13 +114,11 @@ fn judge_points(scene: &Scene, entity: Entity, table: &Path) -> Result<String> {
 }
 
 /// Over the pairs of bodies that overlap.
-fn mean_overlap(bodies: &[Placed]) -> Result<f64> {
-    let (mut neighbours, mut manifold) = (NeighbourList::default(), Manifold::default());
-    neighbours.update(&bodies.iter().map(Placed::bounds).collect::<Vec<_>>(), 0.0)?;
-    let depths = neighbours.pairs().map(|(a, b)| {
-        manifold.find(&[Piece::Primitive(bodies[a])], &bodies[b], 0.0);
-        -manifold.clearance()
-    });
+fn mean_overlap(bodies: &[PlacedSolid]) -> Result<f64> {
+    let mut neighbours = NeighbourList::default();
+    neighbours.update(&bodies.iter().map(PlacedSolid::bounds).collect::<Vec<_>>(), 0.0)?;
+    let depths =
+        neighbours.pairs().filter_map(|(a, b)| Some(-bodies[a].nearest(&bodies[b], 0.0)?.gap));
     let depths: Vec<_> = depths.filter(|&depth| depth > 0.0).collect();
     Ok(depths.iter().sum::<f64>() / depths.len().max(1) as f64)
 }

@@ -1,13 +1,13 @@
 //! The same scene in Rapier, with its default solver and no sleeping.
 
-use std::{fmt::Write, path::Path, time::Instant};
+use std::{collections::HashMap, fmt::Write, path::Path, time::Instant};
 
 use anyhow::{Context, Result, bail};
 use phys_scene::{
     Scene,
     phys_world::{
-        BodyId, Form, Mass, MaterialId, Motion, Orientation, Plane, Position, Shape, Surface,
-        Velocity, glam::DVec3,
+        BodyId, Form, Mass, MaterialId, Motion, Orientation, Plane, Position, Shape, SolidShape,
+        Surface, Velocity, glam::DVec3,
     },
 };
 use rapier3d::prelude::*;
@@ -50,6 +50,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<()> {
 
 fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)>)> {
     let (mut world, mut bodies) = (PhysicsWorld::new(), Vec::new());
+    let mut shapes = Shapes::default();
     world.gravity = narrow(scene.physics.settings.gravity);
     world.integration_parameters.dt = scene.dt as f32;
     for (&id, shape, position, orientation, velocity, mass, &motion, &material) in scene
@@ -62,7 +63,7 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
         let coat = |collider: ColliderBuilder| {
             collider.friction(material.friction() as f32).restitution(material.restitution() as f32)
         };
-        if let Some(primitive) = shape.primitive() {
+        if let Some(solid) = shape.solid_shape() {
             let is_dynamic = motion == Motion::Dynamic;
             let kind = if is_dynamic { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
             let body = RigidBodyBuilder::new(kind)
@@ -70,7 +71,7 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
                 .rotation(narrow(orientation.0.to_scaled_axis()))
                 .linvel(narrow(velocity.0))
                 .can_sleep(false);
-            let collider = coat(collider(primitive.form())?.mass(mass.get() as f32));
+            let collider = coat(ColliderBuilder::new(shapes.of(&solid)?).mass(mass.get() as f32));
             bodies.push((id, world.insert(body, collider).0));
         }
         for collider in
@@ -82,15 +83,50 @@ fn convert(scene: &Scene) -> Result<(PhysicsWorld, Vec<(BodyId, RigidBodyHandle)
     Ok((world, bodies))
 }
 
-fn collider(form: Form) -> Result<ColliderBuilder> {
-    match form {
-        Form::Sphere { radius } => Ok(ColliderBuilder::ball(radius as f32)),
+/// Rapier's shapes, by the addresses of ours. They are shared among bodies as ours are.
+#[derive(Default)]
+struct Shapes(HashMap<usize, SharedShape>);
+
+impl Shapes {
+    fn of(&mut self, shape: &SolidShape) -> Result<SharedShape> {
+        if let Some(known) = shape.address().and_then(|address| self.0.get(&address)) {
+            return Ok(known.clone());
+        }
+        let made = match shape {
+            SolidShape::Primitive(own) => primitive(own.form())?,
+            SolidShape::Hull(hull) => {
+                let points: Vec<_> = hull.vertices().iter().copied().map(narrow).collect();
+                SharedShape::convex_hull(&points).context("Rapier finds no hull")?
+            }
+            SolidShape::Compound(compound) => {
+                let parts = compound.parts().iter().map(|part| {
+                    let pose =
+                        Pose::new(narrow(part.position), narrow(part.orientation.to_scaled_axis()));
+                    Ok((pose, self.of(&part.shape)?))
+                });
+                SharedShape::compound(parts.collect::<Result<_>>()?)
+            }
+        };
+        self.0.extend(shape.address().map(|address| (address, made.clone())));
+        Ok(made)
+    }
+}
+
+fn primitive(form: Form) -> Result<SharedShape> {
+    Ok(match form {
+        Form::Sphere { radius } => SharedShape::ball(radius as f32),
         Form::Cuboid { size } => {
             let half = narrow(0.5 * size);
-            Ok(ColliderBuilder::cuboid(half.x, half.y, half.z))
+            SharedShape::cuboid(half.x, half.y, half.z)
+        }
+        Form::Capsule { radius, length } => {
+            SharedShape::capsule_y(0.5 * length as f32, radius as f32)
+        }
+        Form::Cylinder { radius, length } => {
+            SharedShape::cylinder(0.5 * length as f32, radius as f32)
         }
         _ => bail!("no benchmark has a {form:?}"),
-    }
+    })
 }
 
 fn obstacles(surface: &Surface, origin: DVec3) -> Result<Vec<ColliderBuilder>> {

@@ -15,6 +15,9 @@ use crate::{
 /// one advance.
 const NEAR: f64 = 0.1;
 
+/// With no point to follow, it advances by this share of that. It may be passing the edge of a triangle.
+const BLIND: f64 = 0.1;
+
 /// The most that the pieces and the body turn in one advance, in radians. The bounds on closing
 /// speeds hold in the pieces' frame, and only while it turns little.
 const PIECE_TURN: f64 = 0.05;
@@ -23,6 +26,7 @@ const BODY_TURN: f64 = 0.5;
 /// Past this many advances the rest of the search gets coarser, so that it ends.
 const MAX_ADVANCES: u32 = 4096;
 const MAX_RETREATS: u32 = 6;
+const MAX_BISECTIONS: u32 = 16;
 
 /// A contact, at some moment of an [`Encounter`].
 #[derive(Clone, Copy, Debug)]
@@ -204,6 +208,8 @@ impl Encounter {
         let closed = tolerance::SOLID_IMPACT_GAP * self.thickness(shape.inner_radius())
             + f64::EPSILON * flight.path.position.abs().element_sum();
         let (mut time, mut last_clear, mut retreats) = (0.0, 0.0, 0);
+        // How many more times it may halve an advance that it made with no point to follow.
+        let mut bisections = 0;
         for advances_left in (1..=MAX_ADVANCES).rev() {
             let (now, placed) = self.look_at(shape, flight, time, slop);
             let mut advance = self.safe_advance(&now, &placed, duration - time);
@@ -236,6 +242,10 @@ impl Encounter {
                 }
             }
             if let Some(late) = late {
+                if late > 0.0 && time - late <= last_clear && bisections > 0 {
+                    (time, bisections) = (last_clear.midpoint(time), bisections - 1);
+                    continue;
+                }
                 // Newton's method overshoots on a curved path.
                 if late == 0.0 || retreats == MAX_RETREATS || time - late <= last_clear {
                     return Some(time);
@@ -252,6 +262,7 @@ impl Encounter {
             } else {
                 0.0
             };
+            bisections = if self.manifold.contacts().is_empty() { MAX_BISECTIONS } else { 0 };
             (last_clear, time) = (time, (time + advance.max(hurried)).min(duration));
         }
         None
@@ -313,6 +324,7 @@ impl Encounter {
     fn safe_advance(&self, now: &Flight, placed: &PlacedSolid, limit: f64) -> f64 {
         let (near, spin) = (NEAR * self.thickness(placed.shape.inner_radius()), now.spin());
         let is_bare = self.manifold.contacts().is_empty();
+        let least = if is_bare { BLIND * near } else { near };
         // Bounds for the whole flight on the speed and the acceleration of a point, over its lever.
         let orbit = std::cell::LazyCell::new(|| {
             (now.top_spin(), now.top_spin().powi(2) + now.top_wobble())
@@ -347,7 +359,7 @@ impl Encounter {
             let (parting, pull) = (along(velocity), along(acceleration));
 
             let mut bounds = [
-                time_to_close(separation.gap.max(near), parting - swing, pull - whirl, limit),
+                time_to_close(separation.gap.max(least), parting - swing, pull - whirl, limit),
                 (turning * limit > PIECE_TURN).then(|| PIECE_TURN / turning),
                 (swing + top_speed > 0.0 && spin.length() * limit > BODY_TURN)
                     .then(|| BODY_TURN / spin.length()),

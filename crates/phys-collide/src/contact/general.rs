@@ -2,6 +2,8 @@
 //!
 //! The nearest points of the two give the normal. The patches that face each other along it give the rest of the points.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use glam::DVec3;
 use phys_core::tolerance;
 
@@ -10,7 +12,6 @@ use super::{
     clip::Clipper,
     patch::{Patches, rim},
     round::RIM_SHARE,
-    segment::Segment,
 };
 use crate::{
     Plane, Triangle,
@@ -161,12 +162,14 @@ impl<'a> Pair<'a> {
             let is_same = cosine >= 1.0 - tolerance::ROUNDING;
             if is_same || cosine > NEARLY_NORMAL && piece.gap_along(body, face) > nearest.gap - bias
             {
-                // A round shape touches further round, under its axis.
-                nearest.point -= (face - nearest.normal) * (radius * sign);
-                nearest.normal = face;
                 if !is_same {
+                    let (other, towards) = (&self.shapes[1 - side], -sign * face);
+                    let own = if side == 0 { nearest.reversed() } else { *nearest };
+                    let point = roll(other, own, towards);
+                    nearest.point = if side == 0 { point - face * nearest.gap } else { point };
                     self.find_patches(manifold, face);
                 }
+                nearest.normal = face;
                 return true;
             }
         }
@@ -200,42 +203,49 @@ impl<'a> Pair<'a> {
 
     /// Adds the ends of the stretch along which two edges or round sides lie beside each other.
     fn add_ridges(&self, manifold: &mut Manifold, normal: DVec3) {
+        // The stretch is cut square to a cylinder, whose side ends there.
+        let side = usize::from(self.shapes[1].cylinder().is_some());
+        let direction = if side == 0 { normal } else { -normal };
         let ridge = |side: usize, direction| {
             manifold.workspace.patches[side].ridge(&self.shapes[side], direction)
         };
         let Some(((ours, radius), (theirs, other_radius))) =
-            ridge(0, normal).zip(ridge(1, -normal))
+            ridge(side, direction).zip(ridge(1 - side, -direction))
         else {
             return;
         };
-        let squares = ours.run.length_squared() * theirs.run.length_squared();
-        if ours.run.cross(theirs.run).length_squared() >= ALONGSIDE * ALONGSIDE * squares {
+        let sine = if self.shapes[1 - side].cylinder().is_some() {
+            tolerance::SEAM_SLOPE
+        } else {
+            ALONGSIDE
+        };
+        let square = ours.run.length_squared();
+        if ours.run.cross(theirs.run).length_squared()
+            >= sine * sine * square * theirs.run.length_squared()
+        {
             return;
         }
-        let shares = [theirs.start, theirs.at(1.0)].map(|end| ours.nearest(end));
-        for point in
-            shares.map(|share| ours.at(share)).into_iter().filter(|_| shares[0] != shares[1])
+        let level = |point: DVec3| (point - ours.start).dot(ours.run) / square;
+        let beside =
+            theirs.cut(theirs.cut(0.0..1.0, |point| -level(point)), |point| level(point) - 1.0);
+        for end in [beside.start, beside.end]
+            .map(|share| theirs.at(share))
+            .into_iter()
+            .filter(|_| !beside.is_empty())
         {
-            let offset = across(&theirs, point);
-            let (height, radii) = (offset.dot(normal), radius + other_radius);
-            // Sharp edges part as fast as they move aside.
-            let (normal, distance) =
-                match offset.try_normalize().filter(|_| height > 0.5 * radii && radii > 0.0) {
-                    Some(own) => (own, offset.length()),
-                    None => (normal, height + (offset - normal * height).length()),
-                };
-            let is_side = |side: usize, run: DVec3| {
-                self.shapes[side].cylinder().is_none()
-                    || run.normalize().dot(normal).abs() < tolerance::SEAM_SLOPE
+            let (point, radii) = (ours.at(level(end)), radius + other_radius);
+            let (offset, height) = (end - point, (end - point).dot(direction));
+            let (direction, gap) = if radii > 0.0 {
+                (offset.normalize(), offset.length() - radii)
+            } else {
+                // Sharp edges part as fast as they move aside.
+                (direction, height + (offset - direction * height).length())
             };
-            if distance - radii <= manifold.margin && is_side(0, ours.run) && is_side(1, theirs.run)
-            {
-                self.add_once(
-                    &mut manifold.contacts,
-                    point + normal * radius,
-                    normal,
-                    distance - radii,
-                );
+            let point = point + direction * radius;
+            let (point, normal) =
+                if side == 0 { (point, direction) } else { (point + direction * gap, -direction) };
+            if gap <= manifold.margin && (radii == 0.0 || height > 0.5 * radii) {
+                self.add_once(&mut manifold.contacts, point, normal, gap);
             }
         }
     }
@@ -275,9 +285,12 @@ impl<'a> Pair<'a> {
     }
 }
 
-/// From `point` to the nearest spot of `segment`.
-fn across(segment: &Segment, point: DVec3) -> DVec3 {
-    segment.at(segment.nearest(point)) - point
+/// Where a round shape touches once its normal has turned `towards`: further round, under its axis.
+fn roll(shape: &Convex, Nearest { point, normal, .. }: Nearest, towards: DVec3) -> DVec3 {
+    if shape.cylinder().is_some() && shape.axes.y_axis.dot(towards).abs() < FRAC_1_SQRT_2 {
+        return shape.on_side_near(point, towards, 0.0);
+    }
+    point + (towards - normal) * shape.rounding()
 }
 
 /// Whether `is_sought` accepts the normal of any face whose plane is within `reach` of `point`.

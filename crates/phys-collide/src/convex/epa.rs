@@ -7,12 +7,19 @@ use glam::DVec3;
 
 use super::{
     Nearest,
+    gjk::{self, Outcome},
     simplex::Simplex,
     support::{Difference, Vertex},
 };
 
 /// A shallow overlap of flat-sided shapes takes a handful. Two rims take the most.
 const MAX_STEPS: usize = 128;
+const MAX_ROUNDS: usize = 16;
+
+/// As multiples of the rounding error: how far the deepest point may be from under the origin, and the
+/// gap at which the nearest points are safe to search for.
+const ASIDE: f64 = 1e5;
+const PARTED: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug)]
 struct Facet {
@@ -43,25 +50,29 @@ impl Polytope {
             );
         }
         self.start(&simplex);
-        let mut best = (f64::NEG_INFINITY, DVec3::Y);
-        let mut on_first = simplex.vertices()[0].on_first;
-        for steps_left in (0..MAX_STEPS).rev() {
+        let (mut lower, mut best) = (f64::NEG_INFINITY, DVec3::Y);
+        for _ in 0..MAX_STEPS {
             let higher = |a: Facet, b: Facet| if b.height > a.height { b } else { a };
             let Some(Facet { normal, height, .. }) = self.facets.iter().copied().reduce(higher)
             else {
                 break;
             };
             let vertex = difference.lowest(normal);
-            if vertex.offset.dot(normal) > best.0 {
-                best = (vertex.offset.dot(normal), normal);
+            if vertex.offset.dot(normal) > lower {
+                (lower, best) = (vertex.offset.dot(normal), normal);
             }
-            if difference.is_within(best.0, height) || steps_left == 0 {
-                on_first = self.witness(height - difference.settled).unwrap_or(on_first);
-                break;
+            if difference.is_within(lower, height) {
+                let is_under = |own: &Vertex| {
+                    own.offset.distance(normal * height) <= ASIDE * difference.settled
+                };
+                match self.witness(height - difference.settled).filter(is_under) {
+                    Some(witness) => return difference.nearest(witness.on_first, best, lower),
+                    None => break,
+                }
             }
             self.add(vertex, 0.5 * difference.settled);
         }
-        difference.nearest(on_first, best.1, best.0)
+        polish(difference, difference.nearest(simplex.vertices()[0].on_first, best, lower))
     }
 
     fn start(&mut self, simplex: &Simplex) {
@@ -110,8 +121,8 @@ impl Polytope {
         }
     }
 
-    /// The point of the first core that belongs to the nearest point of the facets above `floor`.
-    fn witness(&self, floor: f64) -> Option<DVec3> {
+    /// The point of the facets above `floor` that is nearest to the origin.
+    fn witness(&self, floor: f64) -> Option<Vertex> {
         let nearest =
             self.facets.iter().filter(|facet| facet.height >= floor).filter_map(|facet| {
                 let mut triangle = Simplex::default();
@@ -122,8 +133,26 @@ impl Polytope {
                 triangle.reduce()
             });
         let square = |vertex: &Vertex| vertex.offset.length_squared();
-        nearest.min_by(|a, b| square(a).total_cmp(&square(b))).map(|vertex| vertex.on_first)
+        nearest.min_by(|a, b| square(a).total_cmp(&square(b)))
     }
+}
+
+/// Where rounding has spoilt the polytope, as it can with the slivers along a rim: moves the cores just
+/// apart and takes their nearest points. Each round finds a direction that is no worse than the last.
+#[cold]
+fn polish(difference: &Difference, mut found: Nearest) -> Nearest {
+    for _ in 0..MAX_ROUNDS {
+        let distance = PARTED * difference.settled - (found.gap + difference.rounding);
+        let Outcome::Apart(parted) = gjk::search(&difference.parted(found.normal, distance)) else {
+            break;
+        };
+        let gap = parted.gap - distance * found.normal.dot(parted.normal);
+        let gain = gap - std::mem::replace(&mut found, Nearest { gap, ..parted }).gap;
+        if gain <= difference.settled {
+            break;
+        }
+    }
+    found
 }
 
 /// Makes `simplex` a tetrahedron. The error is a direction in which the difference has no width.

@@ -22,7 +22,7 @@ pub(super) enum Outcome {
 
 #[inline]
 pub(super) fn search(difference: &Difference) -> Outcome {
-    let mut normal = difference.centre.normalize_or(COINCIDENT_NORMAL);
+    let mut normal = difference.guess.normalize_or(COINCIDENT_NORMAL);
     let (mut simplex, mut on_first) = (Simplex::default(), DVec3::ZERO);
     // The distance lies between these. The lower is the gap along `best`.
     let (mut lower, mut upper, mut best) = (f64::NEG_INFINITY, f64::INFINITY, normal);

@@ -6,6 +6,7 @@ mod simplex;
 mod support;
 
 use glam::DVec3;
+use phys_core::tolerance;
 
 pub(crate) use self::{
     epa::Polytope,
@@ -68,11 +69,23 @@ fn on_sides(shapes: [&Convex; 2], effort: Effort) -> Option<Nearest> {
     let Outcome::Apart(found) = gjk::search(&Difference::new(stand_ins, effort)) else {
         return None;
     };
+    if found.gap > effort.margin {
+        return Some(found);
+    }
+    let [first, second] = shapes;
+    let gap = first.gap_along(second, found.normal);
+    let slack = effort.precision.sqrt() * gap.abs()
+        + tolerance::SOLID_IMPACT_GAP * first.thickness().min(second.thickness());
+    // The gap along any normal is a lower bound, and the distance of any point is an upper one.
+    let is_proved = |side: usize, own: Nearest| {
+        let point = shapes[side].on_side_near(own.point, own.normal, 2.0 * gap.abs());
+        shapes[1 - side].proximity(point).distance <= gap + slack
+    };
     let is_beside =
-        |capsule: &Convex| capsule.axes.y_axis.dot(found.normal).powi(2) <= 0.1 * effort.precision;
-    let gap = shapes[0].gap_along(shapes[1], found.normal);
-    (found.gap > effort.margin || capsules.iter().flatten().all(is_beside))
-        .then_some(Nearest { gap, ..found })
+        |capsule: &Convex| capsule.axes.y_axis.dot(found.normal).powi(2) <= effort.precision;
+    let holds = capsules.iter().flatten().all(is_beside)
+        && (is_proved(0, found) || is_proved(1, found.reversed()));
+    holds.then_some(Nearest { gap, ..found })
 }
 
 impl Nearest {

@@ -4,6 +4,9 @@ use glam::DVec3;
 
 use super::support::Vertex;
 
+/// In a triangle with a smaller squared sine, the weights would be rounding error.
+const SLIVER: f64 = 1e-20;
+
 /// Up to four vertices. The newest is the last.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Simplex {
@@ -80,14 +83,16 @@ impl Simplex {
         let normal = (b - a).cross(c - a);
         let areas = [b.cross(c - b), c.cross(a - c), a.cross(b - a)].map(|own| own.dot(normal));
         let mut nearest = Spot::NOWHERE;
-        if areas.iter().all(|&area| area > 0.0) {
+        let is_sliver =
+            normal.length_squared() <= SLIVER * a.distance_squared(b) * a.distance_squared(c);
+        if !is_sliver && areas.iter().all(|&area| area > 0.0) {
             let per_area = 1.0 / (areas[0] + areas[1] + areas[2]);
             [nearest.weights[i], nearest.weights[j], nearest.weights[k]] =
                 areas.map(|area| area * per_area);
             nearest.point = normal * (normal.dot(a) / normal.length_squared());
         }
         for (area, edge) in areas.into_iter().zip([[j, k], [k, i], [i, j]]) {
-            if area <= 0.0 {
+            if area <= 0.0 || is_sliver {
                 nearest = nearest.or_nearer(self.on_segment(edge));
             }
         }

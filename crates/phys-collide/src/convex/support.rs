@@ -83,6 +83,15 @@ impl<'a> Convex<'a> {
         Some(Self { core: Core::Primitive(capsule), ..*self })
     }
 
+    /// The point of a cylinder's side that is level with `point` and looks along `normal`, at least
+    /// `inset` from the ends. Any other shape leaves `point` as it is.
+    pub(crate) fn on_side_near(&self, point: DVec3, normal: DVec3, inset: f64) -> DVec3 {
+        let Some([radius, half]) = self.cylinder() else { return point };
+        let (level, limit) = (self.axes.y_axis.dot(point - self.position), (half - inset).max(0.0));
+        let radial = self.along_axes(normal).with_y(0.0).normalize_or(DVec3::X);
+        self.world((radial * radius).with_y(level.min(limit).max(-limit)))
+    }
+
     #[inline]
     pub(crate) fn rounding(&self) -> f64 {
         if let Core::Primitive(shape) = self.core { shape.rounding } else { 0.0 }
@@ -183,10 +192,13 @@ pub(super) struct Vertex {
 }
 
 /// The Minkowski difference of two cores. It is as far from the origin as they are from each other.
+#[derive(Clone, Copy)]
 pub(super) struct Difference<'a> {
     shapes: [&'a Convex<'a>; 2],
-    /// From the first's centre to the second's.
-    pub(super) centre: DVec3,
+    /// The second core counts as moved by this.
+    shift: DVec3,
+    /// A guess at the way from the first to the second.
+    pub(super) guess: DVec3,
     pub(super) rounding: f64,
     pub(super) margin: f64,
     precision: f64,
@@ -201,7 +213,8 @@ impl<'a> Difference<'a> {
         let is_curved = first.cylinder().is_some() || second.cylinder().is_some();
         Self {
             shapes,
-            centre: b.centre - a.centre,
+            shift: DVec3::ZERO,
+            guess: b.centre - a.centre,
             rounding: first.rounding() + second.rounding(),
             margin: effort.margin,
             precision: if is_curved { effort.precision } else { 0.0 },
@@ -213,7 +226,12 @@ impl<'a> Difference<'a> {
     #[inline]
     pub(super) fn lowest(&self, normal: DVec3) -> Vertex {
         let on_first = self.shapes[0].support(normal);
-        Vertex { offset: self.shapes[1].support(-normal) - on_first, on_first }
+        Vertex { offset: self.shapes[1].support(-normal) + self.shift - on_first, on_first }
+    }
+
+    /// The same, with the second core moved by `distance` along `normal`.
+    pub(super) fn parted(&self, normal: DVec3, distance: f64) -> Self {
+        Self { shift: normal * distance, guess: normal, margin: f64::INFINITY, ..*self }
     }
 
     /// Whether bounds on the distance between the cores are near enough.

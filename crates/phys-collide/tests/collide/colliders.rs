@@ -51,8 +51,9 @@ fn after(collider: &Collider, time: f64) -> Collider {
 }
 
 fn distances(collider: &Collider, point: DVec3) -> impl Iterator<Item = f64> {
-    let parts = (0..).take_while(|&part| collider.piece(part).is_some());
-    parts.map(move |part| collider.proximity(part, point).distance)
+    (0..)
+        .map(move |part| collider.proximity(part, point).distance)
+        .take_while(|own| own.is_finite())
 }
 
 /// The least distance at eleven moments of the step.

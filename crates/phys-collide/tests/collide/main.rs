@@ -6,6 +6,7 @@ mod colliders;
 mod manifolds;
 mod narrow;
 mod off_centre;
+mod pairs;
 mod twin;
 
 use phys_collide::glam::DVec3;
