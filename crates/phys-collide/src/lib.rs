@@ -23,6 +23,7 @@ mod proximity;
 mod seams;
 mod shape;
 mod surface;
+pub mod topology;
 mod triangle;
 
 pub use aabb::Aabb;

@@ -6,11 +6,10 @@ mod draft;
 mod filling;
 mod jelly;
 mod rope;
-mod sets;
 mod sewing;
-mod shells;
-mod welding;
 
+use glam::DVec3;
+use phys_collide::topology::{self, Welded};
 use phys_core::{InvalidValue, check};
 
 use self::draft::{Draft, Filling};
@@ -36,6 +35,12 @@ pub(crate) fn check_counts(
         ));
     }
     Ok(())
+}
+
+/// Refuses a mesh of too many vertices, and welds any other.
+fn weld(vertices: &[DVec3], triangles: &[[u32; 3]]) -> Result<Welded, InvalidValue> {
+    check_counts("vertices", &[vertices.len()], 0)?;
+    topology::weld(vertices, triangles)
 }
 
 /// One over a stiffness that may be infinite.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use glam::DVec3;
+use phys_collide::topology::{Shell, Welded, shells};
 use phys_core::{InvalidValue, check};
 
 use super::{
     compliances::Compliances,
     draft::{Draft, Filling, area},
-    shells::{Shell, shells},
-    welding::{Welded, weld},
+    weld,
 };
 use crate::{
     Cloth,

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 
 use glam::DVec3;
+use phys_collide::topology::{Sets, Shell};
 use phys_core::tolerance;
 
 use super::cut::{Content, Place, contents, lowest_corner, place_of};
-use crate::{
-    embedding::Blend,
-    shapes::{sets::Sets, shells::Shell},
-};
+use crate::embedding::Blend;
 
 /// A vertex this near to a plane of the grid, in cells, is cut as if it lay in it.
 const SNAP: f64 = 1e-3;

@@ -1,15 +1,10 @@
 //! The solid that a closed mesh bounds.
 
 use glam::DVec3;
-use phys_collide::{Ball, Grid};
+use phys_collide::topology::{Shell, Welded, nest, shells};
 use phys_core::InvalidValue;
 
-use crate::shapes::{
-    draft::area,
-    sets::Sets,
-    shells::{Shell, shells},
-    welding::{Welded, weld},
-};
+use crate::shapes::{draft::area, weld};
 
 /// By default the cube root of the volume is this many cells long.
 const CELLS_ALONG: f64 = 8.0;
@@ -30,36 +25,7 @@ pub(super) struct Solid {
 impl Solid {
     pub(super) fn new(vertices: &[DVec3], triangles: &[[u32; 3]]) -> Result<Self, InvalidValue> {
         let Welded { leaders, triangles, length } = weld(vertices, triangles)?;
-        let shells = shells("a jelly's mesh", vertices, &triangles)?;
-        let ball = |shell: &Shell| {
-            Ball::new(shell.min.midpoint(shell.max), 0.5 * shell.min.distance(shell.max))
-        };
-        let balls: Vec<_> = shells.iter().map(ball).collect();
-        let (grid, mut sets) = (Grid::new(&balls), Sets::new(shells.len()));
-        // A shell that lies within an odd number of others is a cavity.
-        let mut is_cavity = vec![false; shells.len()];
-        for (index, shell) in shells.iter().enumerate() {
-            grid.for_each_near(&balls[index], |near| {
-                let other = &shells[near];
-                if shell.min.cmple(other.max).all() && other.min.cmple(shell.max).all() {
-                    sets.join(index, near);
-                    is_cavity[index] ^= other.holds(shell, vertices);
-                }
-            });
-        }
-        let mut shells: Vec<_> = shells.into_iter().map(Some).collect();
-        let mut take = |index: usize| {
-            let mut shell = shells[index].take()?;
-            if is_cavity[index] {
-                shell.turn_over();
-            }
-            Some(shell)
-        };
-        let pieces: Vec<Vec<_>> = sets
-            .groups()
-            .into_iter()
-            .map(|group| group.into_iter().filter_map(&mut take).collect())
-            .collect();
+        let pieces = nest(shells("a jelly's mesh", vertices, &triangles)?, vertices);
         let all = || pieces.iter().flatten();
         let volume = all().map(|shell| shell.volume).sum();
         let area = all().flat_map(|shell| &shell.triangles).map(|&face| area(vertices, face)).sum();

@@ -1,25 +1,27 @@
 //! Checks a mesh, and joins its vertices that lie in one place.
 
 use glam::DVec3;
-use phys_collide::{Ball, Grid};
 use phys_core::{InvalidValue, check, tolerance};
 
-use super::check_counts;
+use crate::{ball::Ball, grid::Grid};
 
 const UNSEEN: u32 = u32::MAX;
 
-pub(super) struct Welded {
+/// A mesh whose vertices in one place count as one.
+#[derive(Clone, Debug)]
+pub struct Welded {
     /// For each vertex, the first of those in its place.
-    pub(super) leaders: Vec<u32>,
+    pub leaders: Vec<u32>,
     /// With leaders for corners.
-    pub(super) triangles: Vec<[u32; 3]>,
+    pub triangles: Vec<[u32; 3]>,
     /// The longest side of the box about the triangles.
-    pub(super) length: f64,
+    pub length: f64,
 }
 
+/// Joins vertices within a millionth of the mesh's length. It refuses bad indices and coordinates.
+///
 /// A mesh of no size keeps no triangles.
-pub(super) fn weld(vertices: &[DVec3], triangles: &[[u32; 3]]) -> Result<Welded, InvalidValue> {
-    check_counts("vertices", &[vertices.len()], 0)?;
+pub fn weld(vertices: &[DVec3], triangles: &[[u32; 3]]) -> Result<Welded, InvalidValue> {
     vertices.iter().try_for_each(|&vertex| check::bounded("vertices", vertex).map(drop))?;
     let corners = triangles.as_flattened();
     if let Some(&corner) = corners.iter().find(|&&corner| corner as usize >= vertices.len()) {

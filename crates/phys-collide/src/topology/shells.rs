@@ -2,33 +2,32 @@
 
 use glam::DVec3;
 use phys_core::{InvalidValue, tolerance};
+use smallvec::SmallVec;
 
-use super::sets::Sets;
-use crate::linear::buckets::Buckets;
+use super::{
+    sets::Sets,
+    sides::{Side, sides},
+};
 
 /// A connected, closed surface.
-pub(super) struct Shell {
-    pub(super) triangles: Vec<[u32; 3]>,
+#[derive(Clone, Debug)]
+pub struct Shell {
+    /// Their corners run anticlockwise, seen from the side that it faces.
+    pub triangles: Vec<[u32; 3]>,
     /// Negative while it faces inwards.
-    pub(super) volume: f64,
-    pub(super) centre: DVec3,
-    /// The corners of the box about it.
-    pub(super) min: DVec3,
-    pub(super) max: DVec3,
+    pub volume: f64,
+    /// The centroid of what it encloses.
+    pub centre: DVec3,
+    /// The least corner of the box about it.
+    pub min: DVec3,
+    /// The greatest corner of that box.
+    pub max: DVec3,
 }
 
-/// One triangle's use of an edge.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Side {
-    /// The lower vertex first.
-    ends: [u32; 2],
-    triangle: u32,
-    /// Whether the triangle runs from the lower vertex to the higher.
-    rises: bool,
-}
-
-/// The shells of welded `triangles`, but for those that hold nothing. `subject` names the mesh in an error.
-pub(super) fn shells(
+/// The shells of [welded](super::weld) `triangles`, but for those that hold nothing.
+///
+/// It refuses a mesh that is open, flat or one-sided, which `subject` names in the error.
+pub fn shells(
     subject: &'static str,
     vertices: &[DVec3],
     triangles: &[[u32; 3]],
@@ -39,7 +38,7 @@ pub(super) fn shells(
         return Err(InvalidValue::new(subject, "closed about a volume", format_args!("empty")));
     }
     let sides = sides(&triangles);
-    let edges = || sides.chunk_by(|a, b| a.ends == b.ends);
+    let edges = || sides.chunk_by(Side::shares_edge);
     let refuse = |requirement, fault: &str, edge: &[Side]| {
         let [from, to] = edge[0].ends.map(|end| vertices[end as usize].as_vec3());
         let fault = format_args!("{fault} at the edge from {from} to {to}");
@@ -71,36 +70,23 @@ pub(super) fn shells(
     Ok(shells)
 }
 
-/// In order of edge.
-fn sides(triangles: &[[u32; 3]]) -> Vec<Side> {
-    let mut sides = Vec::with_capacity(3 * triangles.len());
-    for (triangle, &[a, b, c]) in (0..).zip(triangles) {
-        sides.extend([[a, b], [b, c], [c, a]].map(|[from, to]| Side {
-            ends: [from.min(to), from.max(to)],
-            triangle,
-            rises: from < to,
-        }));
-    }
-    sides.sort_unstable();
-    sides
-}
-
 /// Which triangles to turn over, so that two that share an edge run along it in opposite ways.
 fn flips(count: usize, sides: &[Side]) -> Vec<bool> {
-    let neighbours = Buckets::sort(count, || {
-        let pairs = sides.chunk_by(|a, b| a.ends == b.ends).filter(|edge| edge.len() == 2);
-        pairs.flat_map(|edge| {
-            let disagree = edge[0].rises == edge[1].rises;
-            [0, 1].map(|own| (edge[own].triangle as usize, (edge[1 - own].triangle, disagree)))
-        })
-    });
+    let mut neighbours = vec![SmallVec::<[(u32, bool); 3]>::new(); count];
+    for edge in sides.chunk_by(Side::shares_edge) {
+        if let [a, b] = edge {
+            let disagree = a.rises == b.rises;
+            neighbours[a.triangle as usize].push((b.triangle, disagree));
+            neighbours[b.triangle as usize].push((a.triangle, disagree));
+        }
+    }
     let (mut flips, mut pending) = (vec![None; count], Vec::new());
     for seed in 0..count {
         pending.push((seed, false));
         while let Some((triangle, flip)) = pending.pop() {
             if flips[triangle].is_none() {
                 flips[triangle] = Some(flip);
-                let onward = neighbours.get(triangle).iter();
+                let onward = neighbours[triangle].iter();
                 pending.extend(onward.map(|&(next, disagree)| (next as usize, flip != disagree)));
             }
         }
@@ -130,25 +116,5 @@ impl Shell {
     pub(super) fn turn_over(&mut self) {
         self.triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
         self.volume = -self.volume;
-    }
-
-    /// Whether `other` lies within it, as far as that one's outermost vertices tell.
-    pub(super) fn holds(&self, other: &Self, vertices: &[DVec3]) -> bool {
-        let points = || other.triangles.iter().flatten().map(|&corner| vertices[corner as usize]);
-        let outermost = |way: DVec3| points().max_by(|a, b| a.dot(way).total_cmp(&b.dot(way)));
-        let ways = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-        self.min.cmplt(other.min).all()
-            && self.max.cmpgt(other.max).all()
-            && ways.filter_map(outermost).all(|point| self.surrounds(point, vertices))
-    }
-
-    /// By the solid angles of its triangles (Van Oosterom and Strackee, 1983).
-    fn surrounds(&self, point: DVec3, vertices: &[DVec3]) -> bool {
-        let half_angle = |corners: &[u32; 3]| {
-            let [a, b, c] =
-                corners.map(|corner| (vertices[corner as usize] - point).normalize_or_zero());
-            libm::atan2(a.dot(b.cross(c)), 1.0 + a.dot(b) + b.dot(c) + c.dot(a))
-        };
-        self.triangles.iter().map(half_angle).sum::<f64>().abs() > std::f64::consts::PI
     }
 }
