@@ -45,7 +45,8 @@ pub fn shells(
         Err(InvalidValue::new(subject, requirement, fault))
     };
     if let Some(edge) = edges().find(|edge| edge.len() % 2 == 1) {
-        return refuse("closed", "open", edge);
+        let branched = format!("open, with {} triangles", edge.len());
+        return refuse("closed", if edge.len() == 1 { "open" } else { &branched }, edge);
     }
     let flips = flips(triangles.len(), &sides);
     let rises = |side: &&Side| side.rises != flips[side.triangle as usize];

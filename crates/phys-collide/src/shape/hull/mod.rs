@@ -9,6 +9,7 @@ use std::{fmt, sync::Arc};
 use glam::{DMat3, DVec3};
 use phys_core::{InvalidValue, MassProperties, check, tolerance};
 
+pub(super) use self::quickhull::Quickhull;
 use self::{faces::Face, lanes::Rows};
 use super::{error::ShapeError, outline::Outline, polyhedron::Moments};
 use crate::{aabb::Aabb, ball::Ball, proximity::Proximity};
@@ -63,9 +64,12 @@ impl Hull {
             let Aabb { min, max } = Aabb::of(points.iter().copied());
             let rounding = tolerance::ROUNDING * min.abs().max(max.abs()).max_element();
             let slack = SLACK * min.distance(max) + rounding;
-            let triangles = quickhull::triangles(&points, slack, Self::MAX_CORNERS)?;
-            let triangles = triangles.ok_or_else(Self::too_many_corners)?;
-            let outline = Outline { vertices: points, triangles };
+            let mut hull = Quickhull::new(&points, slack)?;
+            hull.grow(|corners, _| corners > Self::MAX_CORNERS);
+            if hull.corner_count() > Self::MAX_CORNERS {
+                return Err(Self::too_many_corners().into());
+            }
+            let outline = Outline { triangles: hull.triangles(), vertices: points };
             let (faces, corners) = faces::merge(&outline, slack);
             let mut used = corners.clone();
             used.sort_unstable();
@@ -146,15 +150,17 @@ impl Hull {
         let flat = Proximity { normal: top.normal, distance: top.normal.dot(point) - top.offset };
         let rim = (flat.distance > 0.0).then(|| self.offset_from_rim(top, point)).flatten();
         let Some(mut nearest) = rim else { return flat };
-        // The point is over no face, so it is nearest to the rim of one that it lies in front of.
-        self.for_each_face_behind(point, 0.0, |face| {
+        // It is nearest to a face that it lies in front of. Faces are only flat to within the slack,
+        // so on the surface it may lie just behind that one.
+        let slack = 8.0 * SLACK * self.0.bounds.radius + tolerance::ROUNDING * point.length();
+        self.for_each_face_behind(point, -slack, |face| {
             let over_face = || face.normal * (face.normal.dot(point) - face.offset);
             let offset = self.offset_from_rim(face, point).unwrap_or_else(over_face);
             if offset.length_squared() < nearest.length_squared() {
                 nearest = offset;
             }
         });
-        Proximity::along(nearest, top.normal)
+        if nearest.length() <= slack { flat } else { Proximity::along(nearest, top.normal) }
     }
 
     /// From the nearest spot on the rim of `face` to `point`, unless that is over the face.

@@ -2,7 +2,7 @@
 //!
 //! Which side of a triangle a point is on is decided exactly, so the triangles always close.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
 use glam::DVec3;
 
@@ -13,41 +13,24 @@ const FLAT: f64 = 1e-5;
 
 struct Facet {
     corners: [u32; 3],
+    /// The facet beyond the edge that starts at each corner.
+    neighbours: [usize; 3],
     /// The points above it that no other facet has taken, each with its height.
     outside: Vec<(f64, u32)>,
     is_live: bool,
 }
 
-struct Builder<'a> {
+/// A hull that grows by one corner at a time, the highest first.
+pub(in crate::shape) struct Quickhull<'a> {
     points: &'a [DVec3],
     /// A point that is no higher than this above every facet is left out.
     slack: f64,
     facets: Vec<Facet>,
-    /// The facet to the left of each edge.
-    owners: HashMap<[u32; 2], usize>,
-    /// The bits of the greatest height above each facet. The highest point goes first.
+    live_count: usize,
+    /// For each point on the horizon, the new facet whose base starts there.
+    cone_at: Vec<usize>,
+    /// The bits of the greatest height above each facet.
     pending: BinaryHeap<(u64, usize)>,
-}
-
-/// `None` once it has more than `most_corners`. It leaves out points that stand out by no more than `slack`.
-pub(super) fn triangles(
-    points: &[DVec3],
-    slack: f64,
-    most_corners: usize,
-) -> Result<Option<Vec<[u32; 3]>>, ShapeError> {
-    let [a, b, c, d] = tetrahedron(points).ok_or(ShapeError::Flat)?;
-    let (facets, owners, pending) = Default::default();
-    let mut builder = Builder { points, slack, facets, owners, pending };
-    builder.add(&[[a, b, c], [b, a, d], [c, b, d], [a, c, d]], 0..points.len() as u32);
-    while let Some((_, facet)) = builder.pending.pop() {
-        builder.expand(facet);
-        // By Euler's formula, V = E / 3 + 2, and each edge has two owners.
-        if builder.owners.len() / 6 + 2 > most_corners {
-            return Ok(None);
-        }
-    }
-    let live = builder.facets.iter().filter(|facet| facet.is_live);
-    Ok(Some(live.map(|facet| facet.corners).collect()))
 }
 
 /// Four points that are far apart, with the last below the first three.
@@ -69,7 +52,48 @@ fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
     [[a, b], [b, c], [c, a]]
 }
 
-impl Builder<'_> {
+impl<'a> Quickhull<'a> {
+    /// The first tetrahedron. It will leave out points that stand out by no more than `slack`.
+    pub(in crate::shape) fn new(points: &'a [DVec3], slack: f64) -> Result<Self, ShapeError> {
+        let [a, b, c, d] = tetrahedron(points).ok_or(ShapeError::Flat)?;
+        let (facets, pending) = Default::default();
+        let cone_at = vec![0; points.len()];
+        let mut hull = Self { points, slack, facets, live_count: 0, cone_at, pending };
+        let mut orphans = (0..points.len() as u32).collect();
+        hull.add([a, b, c], [1, 2, 3], &mut orphans);
+        hull.add([b, a, d], [0, 3, 2], &mut orphans);
+        hull.add([c, b, d], [0, 1, 3], &mut orphans);
+        hull.add([a, c, d], [0, 2, 1], &mut orphans);
+        Ok(hull)
+    }
+
+    /// By Euler's formula.
+    pub(in crate::shape) fn corner_count(&self) -> usize {
+        self.live_count / 2 + 2
+    }
+
+    /// Adds corners until no point is left, or `is_enough` accepts their count and the next one's height.
+    pub(in crate::shape) fn grow(&mut self, is_enough: impl Fn(usize, f64) -> bool) {
+        while let Some(&(height, facet)) = self.pending.peek() {
+            if self.facets[facet].is_live && is_enough(self.corner_count(), f64::from_bits(height))
+            {
+                return;
+            }
+            self.pending.pop();
+            self.expand(facet);
+        }
+    }
+
+    /// As indices of the points.
+    pub(in crate::shape) fn triangles(&self) -> Vec<[u32; 3]> {
+        self.facets.iter().filter(|facet| facet.is_live).map(|facet| facet.corners).collect()
+    }
+
+    /// The points that are still outside it.
+    pub(in crate::shape) fn outside(&self) -> impl Iterator<Item = u32> {
+        self.facets.iter().flat_map(|facet| &facet.outside).map(|own| own.1)
+    }
+
     /// The height of a point above a triangle, times twice its area. The sign is exact.
     fn rise(&self, [a, b, c]: [u32; 3], point: u32) -> f64 {
         let [a, b, c, d] = [a, b, c, point].map(|index| {
@@ -79,34 +103,34 @@ impl Builder<'_> {
         -robust::orient3d(a, b, c, d)
     }
 
-    /// Adds facets, and gives each of `points` to the first that it is above.
-    fn add(&mut self, triangles: &[[u32; 3]], points: impl Iterator<Item = u32>) {
-        let mut points: Vec<_> = points.collect();
-        for &corners in triangles {
-            let [a, b, c] = corners.map(|index| self.points[index as usize]);
-            let (area, mut outside) = ((b - a).cross(c - a).length(), Vec::new());
-            points.retain(|&point| {
-                let height = self.rise(corners, point) / area;
-                outside.extend((height > self.slack).then_some((height, point)));
-                height <= self.slack
-            });
-            let index = self.facets.len();
-            self.owners.extend(edges(corners).map(|edge| (edge, index)));
-            self.pending.extend(outside.iter().map(|own| (own.0.to_bits(), index)).max());
-            self.facets.push(Facet { corners, outside, is_live: true });
-        }
+    /// Adds a facet, which takes the `orphans` that are above it.
+    fn add(&mut self, corners: [u32; 3], neighbours: [usize; 3], orphans: &mut Vec<u32>) {
+        let [a, b, c] = corners.map(|index| self.points[index as usize]);
+        let (area, mut outside) = ((b - a).cross(c - a).length(), Vec::new());
+        orphans.retain(|&point| {
+            let height = self.rise(corners, point) / area;
+            let is_above = height > self.slack;
+            outside.extend(is_above.then_some((height, point)));
+            !is_above
+        });
+        let index = self.facets.len();
+        self.pending.extend(outside.iter().map(|own| (own.0.to_bits(), index)).max());
+        self.facets.push(Facet { corners, neighbours, outside, is_live: true });
+        self.live_count += 1;
     }
 
     /// Replaces the facets that the highest point above `first` sees by a cone to that point.
     fn expand(&mut self, first: usize) {
         let highest = self.facets[first].outside.iter().max_by(|a, b| a.0.total_cmp(&b.0));
         let Some(&(_, apex)) = highest else { return };
-        let (mut seen, mut cone, mut next) = (vec![first], Vec::new(), 0);
+        let (mut seen, mut horizon, mut orphans) = (vec![first], Vec::new(), Vec::new());
         self.facets[first].is_live = false;
-        while let Some(&facet) = seen.get(next) {
-            next += 1;
-            for [from, to] in edges(self.facets[facet].corners) {
-                let neighbour = self.owners[&[to, from]];
+        while let Some(facet) = seen.pop() {
+            self.live_count -= 1;
+            let outside = std::mem::take(&mut self.facets[facet].outside);
+            orphans.extend(outside.iter().map(|own| own.1).filter(|&point| point != apex));
+            let Facet { corners, neighbours, .. } = self.facets[facet];
+            for (edge, neighbour) in edges(corners).into_iter().zip(neighbours) {
                 if !self.facets[neighbour].is_live {
                     continue;
                 }
@@ -114,15 +138,22 @@ impl Builder<'_> {
                     self.facets[neighbour].is_live = false;
                     seen.push(neighbour);
                 } else {
-                    cone.push([from, to, apex]);
+                    horizon.push((edge, neighbour));
                 }
             }
         }
-        let mut orphans = Vec::new();
-        for facet in seen {
-            edges(self.facets[facet].corners).iter().for_each(|edge| _ = self.owners.remove(edge));
-            orphans.append(&mut std::mem::take(&mut self.facets[facet].outside));
+        let start = self.facets.len();
+        for ([from, to], beyond) in horizon {
+            let index = self.facets.len();
+            self.cone_at[from as usize] = index;
+            let Facet { corners, neighbours, .. } = &mut self.facets[beyond];
+            neighbours[corners.iter().position(|&corner| corner == to).unwrap_or(0)] = index;
+            self.add([from, to, apex], [beyond; 3], &mut orphans);
         }
-        self.add(&cone, orphans.into_iter().map(|orphan| orphan.1));
+        for index in start..self.facets.len() {
+            let next = self.cone_at[self.facets[index].corners[1] as usize];
+            self.facets[index].neighbours[1] = next;
+            self.facets[next].neighbours[2] = index;
+        }
     }
 }
