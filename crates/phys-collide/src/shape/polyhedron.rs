@@ -43,13 +43,36 @@ impl Moments {
         self.second += DMat3::IDENTITY * (0.5 * trace(inertia)) - inertia + outer(lever) * mass;
     }
 
+    /// Adds a thin rod, whose mass counts as volume.
+    pub(super) fn add_rod(&mut self, mass: f64, [from, to]: [DVec3; 2]) {
+        let lever = from.midpoint(to) - self.origin;
+        self.volume += mass;
+        self.first += lever * mass;
+        self.second += (outer(lever) + outer(to - from) / 12.0) * mass;
+    }
+
+    /// Adds `other`, times `factor`.
+    pub(super) fn add_scaled(&mut self, other: &Self, factor: f64) {
+        let shift = other.origin - self.origin;
+        let mixed = product(shift, other.first);
+        self.volume += other.volume * factor;
+        self.first += (other.first + shift * other.volume) * factor;
+        self.second +=
+            (other.second + mixed + mixed.transpose() + outer(shift) * other.volume) * factor;
+    }
+
+    /// The integral of `x xᵀ`, with `x` taken from the centroid.
+    pub(super) fn spread(&self) -> DMat3 {
+        self.second - outer(self.first) / self.volume
+    }
+
     pub(super) fn centroid(&self) -> DVec3 {
         self.origin + self.first / self.volume
     }
 
     /// The inertia tensor about the centroid, at a density of one.
     pub(super) fn inertia(&self) -> DMat3 {
-        let second = self.second - outer(self.first) / self.volume;
+        let second = self.spread();
         DMat3::IDENTITY * trace(second) - second
     }
 
@@ -59,8 +82,20 @@ impl Moments {
     }
 }
 
-fn outer(vector: DVec3) -> DMat3 {
-    DMat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
+/// The eigenvectors of a symmetric `tensor` that has no negative eigenvalue, as columns.
+pub(super) fn principal_axes(tensor: DMat3) -> DMat3 {
+    let definite = tensor / trace(tensor) + DMat3::IDENTITY;
+    MassProperties::new(1.0, DVec3::ZERO, definite)
+        .map_or(DMat3::IDENTITY, |body| DMat3::from_quat(body.principal_axes().1))
+}
+
+/// `vector vectorᵀ`.
+pub(super) fn outer(vector: DVec3) -> DMat3 {
+    product(vector, vector)
+}
+
+fn product(column: DVec3, row: DVec3) -> DMat3 {
+    DMat3::from_cols(column * row.x, column * row.y, column * row.z)
 }
 
 fn trace(matrix: DMat3) -> f64 {

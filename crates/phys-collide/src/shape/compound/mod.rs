@@ -1,10 +1,23 @@
 //! Shapes of several convex parts.
 
+mod chord;
+mod decomposition;
+mod field;
+mod junctions;
+mod mending;
+mod overlap;
+mod part;
+mod rays;
+mod symmetry;
+mod union;
+
 use std::{fmt, sync::Arc};
 
-use glam::{DMat3, DQuat, DVec3};
-use phys_core::{InvalidValue, MassProperties, check, tolerance};
+use glam::{DMat3, DVec3};
+use phys_core::{InvalidValue, MassProperties, check};
 
+use self::field::Field;
+pub use self::{decomposition::Fit, part::Part};
 use super::{
     error::ShapeError,
     hull::Hull,
@@ -18,68 +31,6 @@ use crate::{
     bvh::{Bvh, Item},
     proximity::Proximity,
 };
-
-/// A convex shape, and its place in a [`Compound`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Part {
-    /// A primitive or a hull.
-    pub shape: SolidShape,
-    /// The origin of its frame, in the compound's.
-    pub position: DVec3,
-    /// The rotation from its frame to the compound's: a unit quaternion.
-    pub orientation: DQuat,
-    /// Its density over the body's.
-    pub relative_density: f64,
-    /// The index of what its surface is made of. `None` is the body's own material.
-    pub material: Option<u16>,
-}
-
-impl Part {
-    /// At the origin, and of the same stuff as the body.
-    pub fn new(shape: impl Into<SolidShape>) -> Self {
-        Self {
-            shape: shape.into(),
-            position: DVec3::ZERO,
-            orientation: DQuat::IDENTITY,
-            relative_density: 1.0,
-            material: None,
-        }
-    }
-
-    /// The same part in another place.
-    #[must_use]
-    pub fn at(self, position: DVec3, orientation: DQuat) -> Self {
-        Self { position, orientation, ..self }
-    }
-
-    fn check(&self) -> Result<(), InvalidValue> {
-        if matches!(self.shape, SolidShape::Compound(_)) {
-            return Err(InvalidValue::new("each part", "a convex shape", self.shape.name()));
-        }
-        check::positive("the thickness of a part", self.shape.inner_radius())?;
-        check::bounded("the position of a part", self.position)?;
-        check::positive("the density of a part", self.relative_density)?;
-        if (self.orientation.length_squared() - 1.0).abs() <= tolerance::UNIT_LENGTH {
-            return Ok(());
-        }
-        let turn = self.orientation.to_array();
-        Err(InvalidValue::new("the orientation of a part", "a unit quaternion", turn))
-    }
-
-    fn placed(&self) -> PlacedSolid<'_> {
-        self.shape.at(self.position, self.orientation.normalize())
-    }
-}
-
-/// How well the convex pieces of a closed mesh fit it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Fit {
-    /// The furthest that the pieces stand out from the mesh, in metres.
-    pub deviation: f64,
-    /// The volume of the pieces over that of the mesh, less one.
-    pub excess_volume: f64,
-}
 
 /// Convex parts that move as one. They may overlap, and need not touch.
 ///
@@ -105,23 +56,32 @@ impl Compound {
     /// The most parts that it may have.
     pub const MAX_PARTS: usize = 4096;
 
+    /// The most triangles that the mesh of a [solid](Self::solid) may have.
+    pub const MAX_TRIANGLES: usize = 1_000_000;
+
     /// Its mass is that of the union: where parts overlap, the first of them counts.
+    ///
+    /// That is exact unless parts overlap, and then good to about 0.1%.
     pub fn new(parts: impl IntoIterator<Item = Part>) -> Result<Self, ShapeError> {
         let parts = Self::checked(parts)?;
-        let mut moments = Moments::about(parts[0].placed().bounds().centre);
-        for part in &parts {
-            let own = part.shape.mass_properties(part.relative_density)?;
-            let centre = part.placed().world(own.centre());
-            moments.add(own.mass(), centre, own.world_inertia(part.orientation));
-        }
+        let moments = union::moments(&parts)?;
         Self::of(parts, moments, None)
     }
 
     /// The solid within a closed mesh, which may be concave. It collides as convex pieces, and has
     /// the mesh's own mass properties.
+    ///
+    /// Repeated vertices and triangles, slivers, T-junctions and faces wound either way are mended.
+    /// A shell within another is a cavity, and shells that overlap count once.
+    ///
+    /// A shape with flat sides is cut exactly. A curved one is cut until its pieces are within 1%
+    /// of its size and a quarter of its mean thickness, or there are 128: see [`Self::fit`].
     pub fn solid(vertices: &[DVec3], triangles: &[[u32; 3]]) -> Result<Self, ShapeError> {
-        let mesh = Outline { vertices: vertices.to_vec(), triangles: triangles.to_vec() };
-        Self::of_pieces(mesh, [Hull::new(vertices)?], Fit::default())
+        let mesh = mending::mend(vertices, triangles)?;
+        let field = Field::new(&mesh);
+        let moments = overlap::moments(&mesh, &field)?;
+        let (pieces, fit) = decomposition::decompose(&mesh, &field, &moments)?;
+        Self::of(Self::checked(pieces.into_iter().map(Part::new))?, moments, Some((mesh, fit)))
     }
 
     /// A [solid](Self::solid) that was cut before, from its [mesh](Self::mesh), the hulls of its
@@ -132,7 +92,9 @@ impl Compound {
         fit: Fit,
     ) -> Result<Self, ShapeError> {
         let parts = Self::checked(pieces.into_iter().map(Part::new))?;
-        Self::of(parts, Moments::within(&mesh), Some((mesh, fit)))
+        fit.check()?;
+        mending::check_mended(&mesh)?;
+        Self::of(parts, overlap::moments(&mesh, &Field::new(&mesh))?, Some((mesh, fit)))
     }
 
     fn checked(parts: impl IntoIterator<Item = Part>) -> Result<Vec<Part>, InvalidValue> {
@@ -164,10 +126,12 @@ impl Compound {
         let [thinnest, thickest] =
             [parts.iter().min_by(by_thickness), parts.iter().max_by(by_thickness)]
                 .map(|part| part.unwrap_or(&parts[0]));
+        // Half the thickness of a wall. A sliver among the pieces is no thin spot of the solid.
+        let depth = mesh.as_ref().map_or(0.0, |(mesh, _)| moments.volume / field::area(mesh));
         Ok(Self(Arc::new(Assembly {
             axes: parts.iter().map(|part| part.placed().axes).collect(),
             bounds: Ball::new(centre, radius),
-            inner_radius: thinnest.shape.inner_radius(),
+            inner_radius: thinnest.shape.inner_radius().max(depth),
             inner_point: thickest.placed().bounds().centre,
             parts,
             bvh,
