@@ -2,11 +2,16 @@
 
 mod broad;
 mod casts;
+mod closed_meshes;
 mod colliders;
+mod compounds;
+mod hulls;
 mod manifolds;
+mod mending;
 mod narrow;
 mod off_centre;
 mod pairs;
+mod solids;
 mod twin;
 
 use phys_collide::glam::DVec3;
