@@ -1,9 +1,11 @@
 //! `check`: what a scene holds, without running it.
 
 use phys_run::{Host, Requests, Warnings};
-use phys_scene::Scene;
+use phys_scene::{NamedShape, Scene};
 use phys_world::{
-    Deformable, Orientation, Position, Rod, Shape, Spring, glam::DVec3, hecs::Entity,
+    Deformable, Orientation, Position, Rod, Shape, SolidShape, Spring,
+    glam::{DQuat, DVec3},
+    hecs::Entity,
 };
 use serde_json::{Map, Value, json};
 
@@ -35,6 +37,11 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Resul
         .softs()
         .filter_map(|(name, entity)| Some((name.to_owned(), describe_deformable(&scene, entity)?)))
         .collect();
+    let shapes: Map<_, _> = scene
+        .shapes()
+        .into_iter()
+        .map(|named| (named.name.clone(), describe_shape(&named)))
+        .collect();
 
     if as_json {
         let report = json!({
@@ -42,7 +49,7 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Resul
             "substep": substep, "substeps_set_by": requests.set_by(), "substeps_asked": requests,
             "estimated_memory_mb": megabytes, "most_memory_mb": most, "emitters": emitters, "sinks": sinks,
             "max_overlap": measured.max_overlap, "meshes": meshes, "deformables": deformables,
-            "warnings": warnings.told(),
+            "shapes": shapes, "warnings": warnings.told(),
         });
         return Ok(format!("{report:#}"));
     }
@@ -64,6 +71,7 @@ pub(crate) fn check(options: &SceneOptions, as_json: bool, host: &Host) -> Resul
             extent(mesh)
         );
     }
+    text.extend(shapes.iter().map(|(name, shape)| shape_line(name, shape)));
     for (name, body) in &deformables {
         text += &format!(
             "deformable {name}: {}, {} points, {} triangles\n",
@@ -86,7 +94,7 @@ fn extent(thing: &Value) -> String {
     format!("{x} x {y} x {z} m, from {min:?} to {max:?}")
 }
 
-/// Adds the bounds of `points`, which are in the world's frame.
+/// Adds the bounds of `points`.
 fn with_bounds(mut thing: Value, points: impl Iterator<Item = DVec3>) -> Value {
     let (min, max) = phys_core::bounds(points);
     for (key, corner) in [("min", min), ("max", max), ("size", max - min)] {
@@ -102,6 +110,38 @@ fn describe_mesh(scene: &Scene, entity: Entity) -> Option<Value> {
     let corners = mesh.triangles().iter().flat_map(|triangle| triangle.corners());
     let counts = json!({ "triangles": mesh.triangles().len(), "dropped": mesh.dropped(), "area": mesh.area() });
     Some(with_bounds(counts, corners.map(|corner| position.0 + orientation.0 * corner)))
+}
+
+/// Its bounds are in its own frame.
+fn describe_shape(NamedShape { shape, .. }: &NamedShape) -> Value {
+    let mut facts = match shape {
+        SolidShape::Compound(compound) if let Some(fit) = compound.fit() => json!({
+            "triangles": compound.mesh().map(|mesh| mesh.triangles.len()), "pieces": shape.part_count(),
+            "deviation": fit.deviation, "excess_volume": fit.excess_volume,
+        }),
+        SolidShape::Hull(hull) => json!({ "corners": hull.vertices().len() }),
+        _ => json!({ "parts": shape.part_count() }),
+    };
+    facts["shape"] = shape.name().into();
+    facts["centre_of_mass"] = json!(shape.bounds().centre.to_array());
+    let aabb = shape.at(DVec3::ZERO, DQuat::IDENTITY).aabb();
+    with_bounds(facts, [aabb.min, aabb.max].into_iter())
+}
+
+fn shape_line(name: &str, shape: &Value) -> String {
+    let kind = shape["shape"].as_str().unwrap_or_default();
+    let facts = match kind {
+        "solid" => format!(
+            "{} triangles, as {} convex pieces that fit within {:.2e} m, and within {:.1}% by volume",
+            shape["triangles"],
+            shape["pieces"],
+            short(&shape["deviation"]),
+            100.0 * short(&shape["excess_volume"]).abs()
+        ),
+        "hull" => format!("{} corners", shape["corners"]),
+        _ => format!("{} parts", shape["parts"]),
+    };
+    format!("{kind} {name}: {}, {facts}\n", extent(shape))
 }
 
 fn describe_deformable(scene: &Scene, entity: Entity) -> Option<Value> {

@@ -16,6 +16,8 @@ pub mod probe;
 mod ranks;
 mod scene;
 mod schema;
+mod shape_file;
+mod shapes;
 mod source;
 mod table;
 mod view;
@@ -30,6 +32,7 @@ pub use fields::fraction;
 pub use phys_world;
 pub use scene::{Group, Scene};
 pub use schema::schema;
+pub use shapes::NamedShape;
 pub use source::Source;
 pub use view::{ColourBy, View};
 

@@ -52,6 +52,10 @@ pub struct Scene {
     pub(crate) sinks: Vec<String>,
     /// For each import, the keys that all its rows override. A checkpoint does not keep them.
     pub(crate) overridden: HashMap<String, Vec<&'static str>>,
+    /// Warnings that came up while it was built. A checkpoint does not keep them either.
+    pub(crate) remarks: Vec<String>,
+    /// In order of id.
+    pub(crate) material_names: Vec<String>,
     pub(crate) estimated_memory: Option<RangeInclusive<f64>>,
 }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use phys_disk::Care;
-use phys_scene::Frames;
+use phys_scene::{Frames, Scene};
 use serde::{Deserialize, Serialize};
 
 pub(super) const FRAMES: &str = "frames";
@@ -65,7 +65,7 @@ impl Owner {
 /// Whether a run that writes `folder` may write `path`.
 pub(crate) fn has_name(folder: &Path, path: &Path) -> bool {
     let is_own = |name: &str| {
-        [STATS, IMPACTS, FORCES, TIMING, PLOT, SUMMARY, STAMP].contains(&name)
+        [STATS, IMPACTS, FORCES, TIMING, PLOT, SUMMARY, STAMP, Scene::SHAPE_FILE].contains(&name)
             || Path::new(name).starts_with(FRAMES)
             || name.starts_with("final.") && name.ends_with(".csv")
     };

@@ -1,7 +1,11 @@
 //! `[body.NAME]`, and the keys that other tables share with it.
 
 use phys_core::check;
-use phys_world::{BodyBuilder, Filter, Motion, Shape, hecs::Entity};
+use phys_world::{
+    BodyBuilder, Filter, Motion, Shape,
+    glam::{DMat3, DVec3},
+    hecs::Entity,
+};
 
 use super::{Builder, motion};
 use crate::{
@@ -19,12 +23,12 @@ impl Builder<'_> {
 
     pub(super) fn read_body(&mut self, fields: &Fields) -> Result<BodyBuilder, Fault> {
         let shape = self.read_shape(fields)?;
-        self.read_body_of(fields, shape)?.with_shared_shape().map_err(|error| fields.blame(error))
+        let body = Balance::read(fields)?.apply(self.read_body_of(fields, shape)?);
+        body.with_shared_shape().map_err(|error| fields.blame(error))
     }
 
     pub(super) fn read_body_of(&self, fields: &Fields, shape: Shape) -> Result<BodyBuilder, Fault> {
         let body = motion::read(fields, self.read_placement(fields, shape)?, Motion::Dynamic)?;
-        let body = read_balance(fields, body)?;
         Ok(match fields.get("mass")? {
             Some(mass) => body.mass(mass),
             None => body,
@@ -47,13 +51,33 @@ impl Builder<'_> {
     }
 }
 
-/// Reads `inertia` and `centre_of_mass`.
-fn read_balance(fields: &Fields, mut body: BodyBuilder) -> Result<BodyBuilder, Fault> {
-    if let Some(centre) = fields.get("centre_of_mass")? {
-        let centre = check::bounded("centre_of_mass", centre);
-        body = body.centre_of_mass(centre.map_err(|error| fields.blame(error))?);
+/// The keys that put a body's mass where its shape would not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Balance {
+    centre_of_mass: Option<DVec3>,
+    inertia: Option<DMat3>,
+}
+
+impl Balance {
+    pub(super) const KEYS: [&str; 2] = ["inertia", "centre_of_mass"];
+
+    pub(super) fn read(fields: &Fields) -> Result<Self, Fault> {
+        let centre =
+            fields.get("centre_of_mass")?.map(|centre| check::bounded("centre_of_mass", centre));
+        Ok(Self {
+            centre_of_mass: centre.transpose().map_err(|error| fields.blame(error))?,
+            inertia: fields.get("inertia")?.map(|Tensor(inertia)| inertia),
+        })
     }
-    Ok(fields.get("inertia")?.into_iter().fold(body, |body, Tensor(inertia)| body.inertia(inertia)))
+
+    pub(super) fn is_given(self) -> bool {
+        self.centre_of_mass.is_some() || self.inertia.is_some()
+    }
+
+    pub(super) fn apply(self, body: BodyBuilder) -> BodyBuilder {
+        let body = self.centre_of_mass.into_iter().fold(body, BodyBuilder::centre_of_mass);
+        self.inertia.into_iter().fold(body, BodyBuilder::inertia)
+    }
 }
 
 pub(super) fn read_filter(fields: &Fields) -> Result<Filter, Fault> {

@@ -2,7 +2,7 @@
 
 use phys_world::{Active, Emitter, Random, Shape, Sink, Sizes, glam::DVec3};
 
-use super::{Builder, lattice::read_spread, shape::shape_key};
+use super::{Builder, body::Balance, lattice::read_spread, shape::shape_key};
 use crate::{
     error::Fault,
     fields::{Fields, Seconds},
@@ -13,7 +13,7 @@ impl Builder<'_> {
     pub(super) fn add_emitter(&mut self, fields: &Fields) -> Result<(), Fault> {
         fields.allow(keys::EMITTER)?;
         let (sizes, count) = (read_sizes(fields)?, fields.get::<u32>("count")?);
-        let balance = ["inertia", "centre_of_mass"].into_iter().find(|key| fields.has(key));
+        let balance = Balance::KEYS.into_iter().find(|key| fields.has(key));
         let body = match (&sizes, shape_key(fields)?.or(balance)) {
             (Some(_), Some(key)) => {
                 return Err(fields

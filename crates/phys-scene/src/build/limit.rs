@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Named, flow, lattice, obstacle, simulation::Simulation, soft};
+use super::{Named, body::Balance, flow, lattice, obstacle, simulation::Simulation, soft};
 use crate::{error::Fault, fields::Fields, memory::Memory};
 use phys_comm::Communicator;
 
@@ -50,16 +50,16 @@ impl Demand {
         for Named { kind, fields, .. } in tables {
             if *kind == "body" {
                 demand
-                    .add_bodies(1.0, fields.has("sphere"))
+                    .add_bodies(1.0, are_spheres(fields))
                     .map_err(|reason| fields.fault_here(reason))?;
             } else if *kind == "lattice" {
                 let (count, springs) = lattice::size(fields)?;
                 demand.bytes += springs * BYTES_PER_SPRING;
                 demand
-                    .add_bodies(count, fields.has("sphere"))
+                    .add_bodies(count, are_spheres(fields))
                     .map_err(|reason| fields.fault("counts", reason))?;
             } else if *kind == "emitter" {
-                let are_spheres = fields.has("sphere") || fields.has("sizes");
+                let are_spheres = are_spheres(fields);
                 let advice =
                     |reason| fields.fault_here(format!("{reason}: lower its rate or its count"));
                 let (sure, all) =
@@ -115,6 +115,12 @@ impl Demand {
         self.bytes += bytes;
         self.memory.check("the scene", self.bytes / self.ranks)
     }
+}
+
+/// A sphere with an inertia of its own is stored as other solids are.
+fn are_spheres(fields: &Fields) -> bool {
+    let is_plain = !Balance::KEYS.iter().any(|key| fields.has(key));
+    is_plain && (fields.has("sphere") || fields.has("sizes"))
 }
 
 fn bytes_per_body(is_sphere: bool) -> f64 {

@@ -22,7 +22,11 @@ pub(super) struct Stuff {
 }
 
 /// The scene's materials, by name.
-pub(super) struct Palette<'a>(BTreeMap<&'a str, Stuff>);
+pub(super) struct Palette<'a> {
+    by_name: BTreeMap<&'a str, Stuff>,
+    /// In order of id.
+    names: Vec<String>,
+}
 
 impl<'a> Palette<'a> {
     pub(super) fn read(tables: &[Named<'a>], materials: &mut Materials) -> Result<Self, Fault> {
@@ -32,14 +36,18 @@ impl<'a> Palette<'a> {
             default = read_material(&table.fields, default)?;
         }
         *materials = Materials::new(default.0);
-        let mut palette = Self(BTreeMap::from([(
-            DEFAULT,
-            Stuff { id: MaterialId::default(), density: default.1 },
-        )]));
+        let mut palette = Self {
+            by_name: BTreeMap::from([(
+                DEFAULT,
+                Stuff { id: MaterialId::default(), density: default.1 },
+            )]),
+            names: vec![DEFAULT.to_owned()],
+        };
         for Named { name, fields, .. } in of_kind("material").filter(|table| table.name != DEFAULT)
         {
             let (material, density) = read_material(fields, default)?;
-            palette.0.insert(
+            palette.names.push((*name).to_owned());
+            palette.by_name.insert(
                 name,
                 Stuff {
                     id: materials.add(material).map_err(|error| fields.blame(error))?,
@@ -66,16 +74,19 @@ impl<'a> Palette<'a> {
         Ok(palette)
     }
 
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
     /// What a table's `material` key names.
     pub(super) fn of(&self, fields: &Fields) -> Result<Stuff, Fault> {
         self.find(fields, "material", fields.get("material")?.unwrap_or(DEFAULT))
     }
 
     fn find(&self, fields: &Fields, key: &str, name: &str) -> Result<Stuff, Fault> {
-        self.0
-            .get(name)
-            .copied()
-            .ok_or_else(|| fields.fault(key, unknown("material", name, self.0.keys().copied())))
+        self.by_name.get(name).copied().ok_or_else(|| {
+            fields.fault(key, unknown("material", name, self.by_name.keys().copied()))
+        })
     }
 }
 

@@ -24,8 +24,8 @@ use phys_world::{
 };
 use toml::Table;
 
+pub(crate) use self::{import::ListedShapes, link::split_reference, simulation::MAX_STEPS};
 use self::{limit::Demand, material::Palette, shape::SharedShapes, simulation::Simulation};
-pub(crate) use self::{link::split_reference, simulation::MAX_STEPS};
 use crate::{
     FORMAT, Group, Scene, View, error::Fault, fields::Fields, file::Reader, keys, ranks,
     scene::check_name,
@@ -48,6 +48,7 @@ struct Builder<'a> {
     meshes: HashMap<&'a str, Entity>,
     /// As the scene's.
     overridden: HashMap<String, Vec<&'static str>>,
+    remarks: Vec<String>,
 }
 
 /// A table such as `[body.ball]`.
@@ -61,13 +62,20 @@ struct Named<'a> {
 pub(crate) struct Rules {
     pub(crate) simulation: Simulation,
     pub(crate) materials: Materials,
+    pub(crate) material_names: Vec<String>,
     pub(crate) view: View,
 }
 
 pub(crate) fn rules(root: &Table, order: &[[String; 2]]) -> Result<Rules, Fault> {
     let (root, mut materials) = (Fields::root(root), Materials::default());
-    Palette::read(&named_tables(&root, order)?, &mut materials)?;
-    Ok(Rules { simulation: simulation::read(&root)?, materials, view: View::read(&root)? })
+    let material_names =
+        Palette::read(&named_tables(&root, order)?, &mut materials)?.names().to_vec();
+    Ok(Rules {
+        simulation: simulation::read(&root)?,
+        materials,
+        material_names,
+        view: View::read(&root)?,
+    })
 }
 
 pub(crate) fn scene(
@@ -106,6 +114,7 @@ pub(crate) fn scene(
         bodies: HashMap::new(),
         meshes: HashMap::new(),
         overridden: HashMap::new(),
+        remarks: Vec::new(),
     };
     builder.rehearse(&tables)?;
     let mut groups = Vec::new();
@@ -126,7 +135,7 @@ pub(crate) fn scene(
         }
     }
 
-    let Builder { world, mut physics, overridden, demand, .. } = builder;
+    let Builder { world, mut physics, overridden, remarks, palette, demand, .. } = builder;
     physics
         .substeps(&world, simulation.dt)
         .map_err(|error| blame_step(&root, &tables, &groups, &error))?;
@@ -149,6 +158,8 @@ pub(crate) fn scene(
         groups,
         softs,
         overridden,
+        remarks,
+        material_names: palette.names().to_vec(),
         estimated_memory: Some(demand.bytes()),
     })
 }

@@ -12,16 +12,23 @@ impl Builder<'_> {
     pub(super) fn rehearse(&mut self, tables: &[Named]) -> Result<(), Fault> {
         let mut bytes = 0;
         for Named { kind, fields, .. } in tables {
-            let limit = match *kind {
-                "import" => table::LIMIT_IN_MIB,
-                "mesh" | "cloth" | "jelly" => mesh::LIMIT_IN_MIB,
-                _ => continue,
+            let (limit, holders) = match *kind {
+                "import" => (table::LIMIT_IN_MIB, vec![fields.clone()]),
+                "mesh" | "cloth" | "jelly" => (mesh::LIMIT_IN_MIB, vec![fields.clone()]),
+                // A mistake in these keys is told when they are read.
+                _ => (
+                    mesh::LIMIT_IN_MIB,
+                    ["hull", "solid"].iter().filter_map(|key| fields.child(key).ok()?).collect(),
+                ),
             };
-            let Some(path) = fields.get::<&str>("file")?.map(|file| self.folder.join(file)) else {
-                continue;
-            };
-            bytes +=
-                self.reader.size(&path, limit).map_err(|error| fields.unreadable(&path, error))?;
+            for fields in holders {
+                let Some(file) = fields.get::<&str>("file")? else { continue };
+                let path = self.folder.join(file);
+                bytes += self
+                    .reader
+                    .size(&path, limit)
+                    .map_err(|error| fields.unreadable(&path, error))?;
+            }
         }
         if bytes < LARGE_FILES && !self.demand.is_large() {
             return Ok(());

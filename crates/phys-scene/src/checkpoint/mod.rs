@@ -182,7 +182,8 @@ impl Checkpoint {
         let mut source = Source::parse("the checkpoint's scene", &stored.text)
             .map_err(|error| damaged(&error))?;
         let view = source.view().map_err(|error| damaged(&error))?;
-        let scene = stored.build(world, physics, view).map_err(|error| damaged(&error))?;
+        let mut scene = stored.build(world, physics, view).map_err(|error| damaged(&error))?;
+        scene.material_names = source.rules().map(|rules| rules.material_names).unwrap_or_default();
         source.spell_out_self_collision(&scene);
         Ok(Self { scene, source, notes: stored.notes, is_exact })
     }
@@ -249,6 +250,7 @@ impl Checkpoint {
         }
         if before.materials != after.materials {
             *scene.physics.materials_mut() = after.materials;
+            scene.material_names = after.material_names;
         }
         if before.view != after.view {
             scene.view = after.view;

@@ -103,6 +103,8 @@ impl StoredScene {
             emitters: self.emitters.clone(),
             sinks: self.sinks.clone(),
             overridden: HashMap::new(),
+            remarks: Vec::new(),
+            material_names: Vec::new(),
             estimated_memory: None,
         })
     }

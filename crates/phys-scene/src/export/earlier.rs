@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{DUMP, usd, vtk};
+use super::{dump, usd, vtk};
+use crate::shape_file;
 
 /// The files in `folder` that have the name of a frame or of a picture, each with its number if it has one.
 pub(super) fn files(folder: &Path) -> impl Iterator<Item = (PathBuf, Option<u64>)> {
@@ -28,12 +29,18 @@ pub(super) fn is_stream(name: &str) -> bool {
 /// `None` if the file is not ours.
 fn among_frames(name: &str) -> Option<Option<u64>> {
     match name.split('.').collect::<Vec<_>>()[..] {
-        _ if [DUMP, vtk::INDEX, vtk::NOTHING, usd::ROOT, "film.gif"].contains(&name) => Some(None),
-        ["fixed", _, "vtu"] | ["bodies", "pc2" | "ply"] | ["points", _, "pc2" | "ply"] => {
+        _ if [dump::FILE, shape_file::NAME, vtk::INDEX, vtk::NOTHING, usd::ROOT, "film.gif"]
+            .contains(&name) =>
+        {
             Some(None)
         }
+        ["fixed", _, "vtu"]
+        | ["shape", _, "obj"]
+        | ["bodies", "pc2" | "ply"]
+        | ["points", _, "pc2" | "ply"] => Some(None),
         [stem, "png" | "csv" | "vtu" | "pvtu"] | [stem, _, "csv" | "vtu"] => {
-            number(stem.strip_prefix("frame_").or(stem.strip_prefix("contacts_"))?).map(Some)
+            let (start, digits) = stem.split_once('_')?;
+            number(digits).filter(|_| ["frame", "contacts", "surfaces"].contains(&start)).map(Some)
         }
         _ => None,
     }
@@ -42,6 +49,7 @@ fn among_frames(name: &str) -> Option<Option<u64>> {
 fn among_clips(name: &str) -> Option<Option<u64>> {
     match name.strip_suffix(".usda")? {
         "still" | "manifest" => Some(None),
+        stem if stem.starts_with("shape.") => Some(None),
         stem => number(stem.strip_prefix("frame.")?).map(Some),
     }
 }

@@ -1,16 +1,18 @@
 //! One moment of a scene, copied out of the world in the order that files list it.
 
 use phys_world::{
-    Active, AngularVelocity, BodyId, Deformable, EmitterId, Form, Hair, Mass, Motion, Orientation,
-    PointCache, Position, Primitive, Shape, Surface, Velocity,
+    Active, AngularVelocity, BodyId, Deformable, EmitterId, Hair, Mass, Motion, Orientation,
+    PointCache, Position, Shape, Surface, Velocity,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
+    phys_collide::Ball,
 };
 use rayon::prelude::*;
 
-use crate::Scene;
+use super::figure::{Figure, Figures};
+use crate::{Scene, shape_file::Records};
 
-/// A sphere, a box or a capsule.
+/// Anything that has a volume.
 pub(super) struct Body {
     pub(super) id: u32,
     /// The place of its table among the scene's names.
@@ -19,15 +21,33 @@ pub(super) struct Body {
     pub(super) velocity: DVec3,
     pub(super) spin: DVec3,
     pub(super) orientation: DQuat,
-    pub(super) shape: Primitive,
+    pub(super) figure: Figure,
     pub(super) mass: f64,
 }
 
-pub(super) const SHAPE_NAMES: [&str; 3] = ["sphere", "box", "capsule"];
-
 impl Body {
+    /// Where a point of its frame is.
+    pub(super) fn place(&self, local: DVec3) -> DVec3 {
+        self.position + self.orientation * local
+    }
+
+    pub(super) fn centre_of_mass(&self) -> DVec3 {
+        self.figure.centre_of_mass().map_or(self.position, |centre| self.place(centre))
+    }
+}
+
+/// What a table of bodies is written from.
+pub(super) struct Bodies {
     /// In order of id. What every rank has is the leader's to write.
-    pub(super) fn all(scene: &Scene) -> Vec<Self> {
+    pub(super) present: Vec<Body>,
+    /// What each emitter makes, with its place among the scene's names.
+    pub(super) coming: Vec<(u32, Figure)>,
+    /// Of the shapes of both that have ids. They are the same on every rank.
+    pub(super) records: Records,
+}
+
+impl Bodies {
+    pub(super) fn of(scene: &Scene) -> Self {
         let mut query = scene.world.query::<(
             &BodyId,
             &Position,
@@ -40,44 +60,27 @@ impl Body {
             Option<&EmitterId>,
         )>();
         let (rows, is_leader) = (query.iter(), scene.physics.comm().is_leader());
-        let mut bodies = Vec::with_capacity(rows.len());
-        bodies.extend(rows.filter_map(
+        let mut figures = Figures::new(&scene.material_names);
+        let mut present = Vec::with_capacity(rows.len());
+        present.extend(rows.filter_map(
             |(&id, position, velocity, spin, orientation, shape, mass, &motion, origin)| {
-                Some(Self {
+                Some(Body {
                     id: id.get() as u32,
                     group: scene.name_index(id, origin.copied()) as u32,
                     position: position.0,
                     velocity: velocity.0,
                     spin: spin.0,
                     orientation: orientation.0,
-                    shape: shape.primitive().filter(|_| is_leader || motion == Motion::Dynamic)?,
+                    figure: figures.of(shape).filter(|_| is_leader || motion == Motion::Dynamic)?,
                     mass: mass.get(),
                 })
             },
         ));
-        bodies.par_sort_unstable_by_key(|body| body.id);
-        bodies
-    }
-
-    /// Its place in [`SHAPE_NAMES`].
-    pub(super) fn kind(&self) -> u8 {
-        match self.shape.form() {
-            Form::Sphere { .. } => 0,
-            Form::Capsule { .. } => 2,
-            _ => 1,
-        }
-    }
-
-    pub(super) fn is_sphere(&self) -> bool {
-        self.kind() == 0
-    }
-
-    /// A box's is that of the sphere around it.
-    pub(super) fn radius(&self) -> f64 {
-        match self.shape.form() {
-            Form::Sphere { radius } | Form::Capsule { radius, .. } => radius,
-            _ => self.shape.outer_radius(),
-        }
+        present.par_sort_unstable_by_key(|body| body.id);
+        let coming = scene.physics.emitter_shapes().filter_map(|(emitter, shape)| {
+            Some(((scene.groups().len() as u64 + emitter.get()) as u32, figures.of(shape)?))
+        });
+        Self { present, coming: coming.collect(), records: figures.records }
     }
 }
 
@@ -135,6 +138,9 @@ impl<'a> Soft<'a> {
 pub(super) struct Frame<'a> {
     pub(super) scene: &'a Scene,
     pub(super) bodies: Vec<Body>,
+    /// As in [`Bodies`].
+    coming: Vec<(u32, Figure)>,
+    pub(super) records: Records,
     pub(super) walls: Vec<Wall<'a>>,
     pub(super) softs: Vec<Soft<'a>>,
 }
@@ -165,12 +171,22 @@ impl<'a> Frame<'a> {
             })
         });
         let softs = scene.softs().filter_map(|soft| Soft::of(&scene.world, soft));
-        Self { scene, bodies: Body::all(scene), walls: walls.collect(), softs: softs.collect() }
+        let Bodies { present: bodies, coming, records } = Bodies::of(scene);
+        Self { scene, bodies, coming, records, walls: walls.collect(), softs: softs.collect() }
+    }
+
+    /// The group and the figure of each body, and of what each emitter makes.
+    pub(super) fn figures(&self) -> impl Iterator<Item = (u32, &Figure)> {
+        let coming = self.coming.iter().map(|(group, figure)| (*group, figure));
+        self.bodies.iter().map(|body| (body.group, &body.figure)).chain(coming)
     }
 
     /// The corners of a box around the bodies, the emitters and the deformables. It always has a volume.
     pub(super) fn bounds(&self) -> [DVec3; 2] {
-        let bodies = self.bodies.iter().map(|body| (body.position, body.shape.outer_radius()));
+        let bodies = self.bodies.iter().map(|body| {
+            let Ball { centre, radius } = body.figure.solid.bounds();
+            (body.place(centre), radius)
+        });
         let points = self
             .softs
             .iter()

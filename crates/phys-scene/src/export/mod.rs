@@ -1,28 +1,37 @@
 //! Frames for other programs to show.
 
+mod dump;
 mod earlier;
+mod figure;
 mod frame;
 mod outline;
 mod pc2;
 mod pieces;
 mod rows;
+mod surfaces;
 mod usd;
 mod vtk;
 mod vtu;
 
 use std::{
+    collections::HashSet,
     fs, io,
     path::{Path, PathBuf},
 };
 
 use phys_disk::{Output, Streams, Unsynced};
-use phys_world::{Form, glam::DVec3};
+use phys_world::glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use self::frame::{Frame, Wall};
-use crate::{Scene, mesh::Geometry};
-
-const DUMP: &str = "bodies.dump";
+use self::{
+    figure::Kind,
+    frame::{Frame, Wall},
+};
+use crate::{
+    Scene,
+    mesh::Geometry,
+    shape_file::{self, Records},
+};
 
 /// A kind of file for [`Frames`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +59,8 @@ pub struct Frames {
     interval: f64,
     mark: FramesMark,
     unsynced: Unsynced,
+    /// The ids of the shapes that it has added to the file beside the tables.
+    shape_ids: HashSet<String>,
 }
 
 /// How far some [`Frames`] have been written.
@@ -64,6 +75,12 @@ pub struct FramesMark {
     usd_since: Option<u64>,
     /// Whether there have been spheres, and boxes or capsules, or an emitter of them.
     kinds: [bool; 2],
+    /// The same for cylinders, hulls and compounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_other_kinds: bool,
+    /// The names of USD's prototypes, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    prototypes: Vec<String>,
 }
 
 impl Frames {
@@ -75,6 +92,7 @@ impl Frames {
             interval,
             mark: FramesMark::default(),
             unsynced: Unsynced::default(),
+            shape_ids: HashSet::new(),
         }
     }
 
@@ -98,15 +116,14 @@ impl Frames {
         let comm = scene.physics.comm();
         comm.agree(fs::create_dir_all(&self.folder), io::Error::other)?;
         self.mark.bounds.get_or_insert_with(|| frame.bounds());
-        let coming = frame.scene.physics.emitters().map(|emitter| emitter.shape);
-        for shape in frame.bodies.iter().map(|body| body.shape).chain(coming) {
-            self.mark.kinds[usize::from(!matches!(shape.form(), Form::Sphere { .. }))] = true;
-        }
-        self.mark.kinds = self.mark.kinds.map(|is_there| comm.any(is_there));
+        self.note_kinds(&frame);
         if wants(FrameFormat::Csv) {
             let stem = self.stem();
-            let table = rows::table(scene, &frame.bodies);
-            comm.lead(|| self.replace(&format!("{stem}.csv"), |output| table(output)))?;
+            let table = rows::table(scene, &frame.bodies, &frame.records);
+            comm.lead(|| {
+                self.write_shapes(&frame.records)?;
+                self.replace(&format!("{stem}.csv"), |output| table(output))
+            })?;
             for soft in &frame.softs {
                 self.replace(&format!("{stem}.{}.csv", soft.name), |output| {
                     rows::points(output, soft)
@@ -117,9 +134,7 @@ impl Frames {
             self.write_vtk(&frame, contacts.as_deref())?;
         }
         if wants(FrameFormat::Dump) {
-            let (dump, Self { folder, mark, .. }) =
-                (rows::dump(scene, &frame.bodies, frame.bounds()), &mut *self);
-            comm.lead(move || mark.streams.append(folder, DUMP, &[], |output| dump(output)))?;
+            self.write_dump(&frame)?;
         }
         if wants(FrameFormat::Usd) {
             self.write_usd(&frame)?;
@@ -127,6 +142,33 @@ impl Frames {
         if wants(FrameFormat::Pc2) {
             self.write_pc2(&frame)?;
         }
+        Ok(())
+    }
+
+    fn note_kinds(&mut self, frame: &Frame) {
+        let FramesMark { kinds, has_other_kinds, .. } = &mut self.mark;
+        for (_, figure) in frame.figures() {
+            match figure.kind() {
+                Kind::Sphere => kinds[0] = true,
+                Kind::Cuboid | Kind::Capsule => kinds[1] = true,
+                _ => *has_other_kinds = true,
+            }
+        }
+        let comm = frame.scene.physics.comm();
+        *kinds = kinds.map(|is_there| comm.any(is_there));
+        *has_other_kinds = comm.any(*has_other_kinds);
+    }
+
+    /// One file serves the tables of all frames.
+    fn write_shapes(&mut self, records: &Records) -> io::Result<()> {
+        let path = self.folder.join(shape_file::NAME);
+        let are_known = records.keys().all(|id| self.shape_ids.contains(id));
+        if records.is_empty() || are_known && path.exists() {
+            return Ok(());
+        }
+        let all = shape_file::merged(&path, records);
+        self.replace(shape_file::NAME, |output| shape_file::write(output, &all))?;
+        self.shape_ids = all.into_keys().collect();
         Ok(())
     }
 

@@ -1,14 +1,18 @@
-//! Triangles that show walls, boxes and capsules.
+//! Triangles that show walls.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
-
-use phys_world::{Form, Plane, Primitive, glam::DVec3};
+use phys_world::{Plane, glam::DVec3, phys_collide::Outline};
 
 use super::frame::Wall;
 use crate::mesh::Geometry;
 
-const CAPSULE_SIDES: u32 = 12;
-const CAP_RINGS: u32 = 3;
+/// The sides of a circle, in an outline that many bodies share.
+pub(super) const SHARED_SIDES: u32 = 32;
+
+impl From<Outline> for Geometry {
+    fn from(Outline { vertices, triangles }: Outline) -> Self {
+        Self { vertices, triangles }
+    }
+}
 
 impl Geometry {
     fn add_square(&mut self, centre: DVec3, across: DVec3, along: DVec3) {
@@ -58,48 +62,5 @@ impl Geometry {
             }
         }
         geometry
-    }
-
-    /// Adds a box or a capsule, with each vertex where `place` puts it.
-    pub(super) fn add_solid(&mut self, shape: Primitive, place: impl Fn(DVec3) -> DVec3) {
-        let first = self.vertices.len();
-        if let Form::Capsule { radius, length } = shape.form() {
-            self.add_capsule(radius, length);
-        } else {
-            let half = 0.5 * shape.size();
-            DVec3::AXES
-                .into_iter()
-                .flat_map(|axis| [axis, -axis])
-                .for_each(|normal| self.add_face(normal * half, half, normal));
-        }
-        self.vertices[first..].iter_mut().for_each(|vertex| *vertex = place(*vertex));
-    }
-
-    fn add_capsule(&mut self, radius: f64, length: f64) {
-        let first = self.vertices.len() as u32;
-        let rings = [-1.0, 1.0].into_iter().flat_map(|end: f64| {
-            (0..CAP_RINGS)
-                .map(move |ring| (end, if end < 0.0 { CAP_RINGS - 1 - ring } else { ring }))
-        });
-        for (end, ring) in rings {
-            let (rise, width) = libm::sincos(FRAC_PI_2 * f64::from(ring) / f64::from(CAP_RINGS));
-            self.vertices.extend((0..CAPSULE_SIDES).map(|side| {
-                let (x, z) = libm::sincos(TAU * f64::from(side) / f64::from(CAPSULE_SIDES));
-                DVec3::new(x * width, end * rise, z * width) * radius
-                    + DVec3::Y * (0.5 * end * length)
-            }));
-        }
-        let (pole, top) = (self.vertices.len() as u32, 2 * CAP_RINGS - 1);
-        self.vertices.extend([DVec3::NEG_Y, DVec3::Y].map(|end| end * (0.5 * length + radius)));
-        for side in 0..CAPSULE_SIDES {
-            let edge = |ring: u32| {
-                [side, (side + 1) % CAPSULE_SIDES].map(|side| first + ring * CAPSULE_SIDES + side)
-            };
-            for ([a, b], [c, d]) in (0..top).map(|ring| (edge(ring), edge(ring + 1))) {
-                self.triangles.extend([[a, b, d], [a, d, c]]);
-            }
-            self.triangles
-                .extend([[pole, edge(0)[1], edge(0)[0]], [pole + 1, edge(top)[0], edge(top)[1]]]);
-        }
     }
 }

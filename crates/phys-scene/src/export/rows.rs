@@ -1,24 +1,23 @@
-//! The formats that have a line of text for each body or point: CSV tables and LAMMPS dumps.
+//! Lines of text for each body or point, and the CSV tables that are made of them.
 
 use std::{
-    f64::consts::FRAC_1_SQRT_2,
     io::{self, Write},
     path::Path,
 };
 
 use phys_comm::{Communicator, Finishing};
 use phys_disk::{Care, cell, number, numbers};
-use phys_world::{
-    Form,
-    glam::{DQuat, DVec3},
-    hecs::Entity,
-};
+use phys_world::{glam::DQuat, hecs::Entity};
 
 use super::{
-    frame::{Body, SHAPE_NAMES, Soft},
+    frame::{Bodies, Body, Soft},
     pieces,
 };
-use crate::{Scene, table::COLUMNS};
+use crate::{
+    Scene,
+    shape_file::{self, Records},
+    table::{COLUMNS, column},
+};
 
 /// So many rows make a task.
 const CHUNK: usize = 1024;
@@ -39,7 +38,7 @@ pub(super) fn write_all(
 const WINDOW: u32 = 1 << 16;
 
 /// The text of every rank's `bodies` in order of id, in pieces. Only the leader gets any.
-fn merged<'a>(
+pub(super) fn merged<'a>(
     comm: &'a Communicator,
     mut bodies: &'a [Body],
     row: impl Fn(&mut Vec<u8>, &Body) -> io::Result<()> + Sync + 'a,
@@ -70,20 +69,30 @@ fn merged<'a>(
 }
 
 impl Scene {
-    /// Writes a CSV table with a row for each sphere, box and capsule, which `[import]` reads back.
+    /// The name of the file, beside a table of bodies, that holds the shapes of its `shape_id` column.
+    pub const SHAPE_FILE: &str = shape_file::NAME;
+
+    /// Writes a CSV table with a row for each body but the walls. To read back a row that has a
+    /// `shape_id`, `[import]` also needs the file that [`Self::save_bodies`] writes.
     pub fn write_bodies(&self, mut output: impl Write) -> io::Result<()> {
-        let bodies = Body::all(self);
-        let table = table(self, &bodies);
+        let Bodies { present, records, .. } = Bodies::of(self);
+        let table = table(self, &present, &records);
         self.physics.comm().lead(move || table(&mut output))
     }
 
-    /// [`Self::write_bodies`], into a file that is replaced at once and whole.
+    /// [`Self::write_bodies`], into a file that is replaced at once and whole. Any shapes that have
+    /// ids are added to the [`Self::SHAPE_FILE`] beside it.
     pub fn save_bodies(&self, path: &Path) -> io::Result<()> {
-        let bodies = Body::all(self);
-        let table = table(self, &bodies);
-        self.physics
-            .comm()
-            .lead(move || phys_disk::replace(path, Care::Atomic, |output| table(output)))
+        let Bodies { present, records, .. } = &Bodies::of(self);
+        let table = table(self, present, records);
+        self.physics.comm().lead(move || {
+            if !records.is_empty() {
+                let path = path.with_file_name(shape_file::NAME);
+                let all = shape_file::merged(&path, records);
+                phys_disk::replace(&path, Care::Durable, |output| shape_file::write(output, &all))?;
+            }
+            phys_disk::replace(path, Care::Atomic, |output| table(output))
+        })
     }
 
     /// Writes a CSV table with a row for each point of one of [`Self::softs`].
@@ -98,32 +107,43 @@ impl Scene {
     }
 }
 
-fn motion(text: &mut Vec<u8>, separator: &str, body: &Body, orientation: DQuat) -> io::Result<()> {
+pub(super) fn motion(
+    text: &mut Vec<u8>,
+    separator: &str,
+    body: &Body,
+    orientation: DQuat,
+) -> io::Result<()> {
     numbers(
         text,
         separator,
         [body.position, body.velocity, body.spin].map(<[f64; 3]>::from).as_flattened(),
     )?;
     numbers(text, separator, &orientation.to_array())?;
-    numbers(text, separator, &[body.radius(), body.mass])
+    numbers(text, separator, &[body.figure.radius(), body.mass])
 }
 
 /// What writes the table on the leader. Other ranks drop it.
 pub(super) fn table<'a>(
     scene: &'a Scene,
     bodies: &'a [Body],
-) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
+    records: &Records,
+) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + use<'a> {
+    let has_ids = !records.is_empty();
     let names: Vec<_> = scene.names().collect();
     let mut rows = merged(scene.physics.comm(), bodies, move |text, body| {
         write!(text, "{}", body.id)?;
         cell(text, ",", names.get(body.group as usize).copied().unwrap_or_default())?;
         motion(text, ",", body, body.orientation)?;
-        write!(text, ",{}", SHAPE_NAMES[usize::from(body.kind())])?;
-        numbers(text, ",", &body.shape.size().to_array())?;
+        write!(text, ",{}", body.figure.solid.name())?;
+        numbers(text, ",", &body.figure.size().to_array())?;
+        if has_ids {
+            write!(text, ",{}", body.figure.id().unwrap_or_default())?;
+        }
         writeln!(text)
     });
     move |output| {
-        writeln!(output, "{}", COLUMNS.map(|column| column.0).join(","))?;
+        let width = if has_ids { COLUMNS.len() } else { column::SHAPE_ID };
+        writeln!(output, "{}", COLUMNS.map(|column| column.0)[..width].join(","))?;
         rows.try_for_each(|text| output.write_all(&text))
     }
 }
@@ -136,49 +156,4 @@ pub(super) fn points(output: &mut impl Write, soft: &Soft) -> io::Result<()> {
         numbers(text, ",", &[position.y, position.z, velocity.x, velocity.y, velocity.z])?;
         writeln!(text)
     })
-}
-
-/// The orientation, and `shapex`, `shapey` and `shapez`, which OVITO halves as it reads them. Its
-/// spherocylinder lies along z, with the radius in x and the length between the caps in z.
-fn as_ovito_draws(body: &Body) -> (DQuat, DVec3) {
-    const Z_TO_Y: DQuat = DQuat::from_xyzw(-FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2);
-    match body.shape.form() {
-        Form::Capsule { radius, length } => {
-            (body.orientation * Z_TO_Y, 2.0 * DVec3::new(radius, radius, length))
-        }
-        _ => (body.orientation, body.shape.size()),
-    }
-}
-
-/// What writes one frame of a dump on the leader, in a box with these corners.
-pub(super) fn dump<'a>(
-    scene: &'a Scene,
-    bodies: &'a [Body],
-    [min, max]: [DVec3; 2],
-) -> impl FnOnce(&mut dyn Write) -> io::Result<()> + 'a {
-    let (comm, steps, periodic) =
-        (scene.physics.comm(), scene.physics.steps(), scene.physics.settings.periodic);
-    let count = comm.total(bodies.len() as u64);
-    let mut rows = merged(comm, bodies, |text, body| {
-        write!(text, "{} {}", body.id, body.group + 1)?;
-        let (orientation, shape) = as_ovito_draws(body);
-        motion(text, " ", body, orientation)?;
-        numbers(text, " ", &shape.to_array())?;
-        writeln!(text)
-    });
-    move |output| {
-        let kinds = [0, 1, 2].map(|axis| periodic.range(axis).map_or("ff", |_| "pp")).join(" ");
-        writeln!(
-            output,
-            "ITEM: TIMESTEP\n{steps}\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS {kinds}"
-        )?;
-        for ends in (0..3).map(|axis| periodic.range(axis).unwrap_or(min[axis]..max[axis])) {
-            writeln!(output, "{:?} {:?}", ends.start, ends.end)?;
-        }
-        writeln!(
-            output,
-            "ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz quati quatj quatk quatw radius mass shapex shapey shapez"
-        )?;
-        rows.try_for_each(|text| output.write_all(&text))
-    }
 }

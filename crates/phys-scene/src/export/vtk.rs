@@ -9,6 +9,7 @@ use phys_world::Contact;
 use super::{
     Frames,
     frame::{Body, Frame, Soft, Wall},
+    surfaces,
     vtu::{Arrays, Cell, Grid},
 };
 use crate::mesh::Geometry;
@@ -19,6 +20,8 @@ pub(super) const INDEX: &str = "frames.pvd";
 pub(super) const NOTHING: &str = "nothing.vtu";
 const BODIES: &str = "bodies";
 const CONTACTS: &str = "contacts";
+/// No name has a space, so this is no wall's block.
+const SURFACES: &str = "body surfaces";
 const INDEX_START: &str =
     "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n";
 const INDEX_END: &[u8] = b"</Collection>\n</VTKFile>\n";
@@ -30,8 +33,9 @@ impl Frames {
         contacts: Option<&[Contact]>,
     ) -> io::Result<()> {
         let (comm, stem) = (frame.scene.physics.comm(), self.stem());
-        let own = self
-            .write_piece(comm, &stem, |output| bodies(output, &frame.bodies, self.mark.kinds[1]))?;
+        let has_solids = self.mark.kinds[1] || self.mark.has_other_kinds;
+        let own =
+            self.write_piece(comm, &stem, |output| bodies(output, &frame.bodies, has_solids))?;
         let forces = contacts.map(|contacts| {
             self.write_piece(comm, &format!("contacts_{:06}", self.mark.count), |output| {
                 forces(output, contacts, frame)
@@ -95,6 +99,11 @@ impl Frames {
             self.replace(&file, |output| points(output, soft))?;
             parts.push((block_name(soft.name, "deformable"), file));
         }
+        if self.mark.has_other_kinds {
+            let file = format!("surfaces_{:06}.vtu", self.mark.count);
+            self.replace(&file, |output| surfaces::write(output, &frame.bodies))?;
+            parts.push((SURFACES.into(), file));
+        }
         parts.extend(contacts.map(|file| (CONTACTS.into(), file)));
         let time = frame.scene.time();
         self.mark.streams.append(&self.folder, INDEX, INDEX_END, |output| {
@@ -139,7 +148,7 @@ fn bodies(output: &mut Output, bodies: &[Body], has_solids: bool) -> io::Result<
         Grid::new(output, (bodies.len(), position), (Cell::Vertex, bodies.len(), 1), |body| body)?
             .with("id", |body| [bodies[body].id])?
             .with("group", |body| [bodies[body].group])?
-            .with("radius", |body| [bodies[body].radius()])?
+            .with("radius", |body| [bodies[body].figure.radius()])?
             .with("mass", |body| [bodies[body].mass])?
             .with("velocity", |body| bodies[body].velocity.to_array())?
             .with("angular_velocity", |body| bodies[body].spin.to_array())?
@@ -150,8 +159,8 @@ fn bodies(output: &mut Output, bodies: &[Body], has_solids: bool) -> io::Result<
     if !has_solids {
         return grid.finish();
     }
-    grid.with("shape", |body| [bodies[body].kind()])?
-        .with("size", |body| bodies[body].shape.size().to_array())?
+    grid.with("shape", |body| [bodies[body].figure.kind() as u8])?
+        .with("size", |body| bodies[body].figure.size().to_array())?
         .finish()
 }
 
@@ -177,7 +186,7 @@ fn forces(output: &mut Output, contacts: &[Contact], frame: &Frame) -> io::Resul
         let id = [contact.other, Some(contact.body)][end % 2];
         let body =
             id.and_then(|id| bodies.binary_search_by_key(&id.get(), |body| body.id.into()).ok());
-        body.map_or(contact.point, |body| cell.beside(bodies[body].position, contact.point))
+        body.map_or(contact.point, |body| cell.beside(bodies[body].centre_of_mass(), contact.point))
             .to_array()
     };
     Grid::new(output, (2 * contacts.len(), end), (Cell::Line, contacts.len(), 2), |end| end)?

@@ -90,6 +90,7 @@ pub(crate) const LATTICE: Keys = &[GRID, CHANCE, CONVEX, SOLID, SPEED, ROUTE, PO
 const SHEET: &[Key] = keys! {
     "file" required: Text, "A table with the columns x, y and z, and any others of final.csv";
     "scale": Number, "Multiplies the table's lengths and velocities, such as 0.001 for millimetres";
+    "shapes": Text, "The file of the shapes in the shape_id column. The default is the phys-shapes.json beside the table";
     "names": List(&Text), "Takes only the rows with one of these in the name column";
     "ignore": List(&Text), "Columns to pass over";
     "decimal": Choice(|| names(DECIMAL_MARKS)), "The decimal mark, where the table leaves it in doubt";

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::{Table, Value};
 
 use super::Source;
-use crate::{Scene, error::nearest};
+use crate::{NamedShape, Scene, error::nearest};
 
 /// No more than this many are named.
 const LISTED: usize = 32;
@@ -54,8 +54,8 @@ struct Survey<'a> {
 
 impl Source {
     /// A sentence for each setting that can have no effect, such as a material that nothing uses.
-    pub(super) fn idle_settings(&self, scene: &Scene) -> Vec<String> {
-        let survey = Survey::of(self, scene);
+    pub(super) fn idle_settings(&self, scene: &Scene, shapes: &[NamedShape]) -> Vec<String> {
+        let survey = Survey::of(self, scene, shapes);
         let mut warnings = Vec::new();
         let single = ["simulation", "contact"]
             .into_iter()
@@ -94,6 +94,11 @@ fn is_immovable(table: &Table) -> bool {
     ["fixed", "kinematic"].contains(&word(table, "motion").as_str())
 }
 
+fn materials_of_parts(table: &Table) -> impl Iterator<Item = &str> + Clone {
+    let parts = table.get("parts").and_then(Value::as_array).into_iter().flatten();
+    parts.filter_map(|part| part.get("material")?.as_str())
+}
+
 /// Zero, false, or a list of zeros.
 fn is_zero(value: &Value) -> bool {
     match value {
@@ -103,7 +108,7 @@ fn is_zero(value: &Value) -> bool {
 }
 
 impl<'a> Survey<'a> {
-    fn of(source: &'a Source, scene: &'a Scene) -> Self {
+    fn of(source: &'a Source, scene: &'a Scene, shapes: &[NamedShape]) -> Self {
         let mut survey = Self {
             root: &source.root,
             scene,
@@ -121,9 +126,19 @@ impl<'a> Survey<'a> {
             if MADE_OF_MATERIAL.contains(&kind) {
                 let material = table.get("material").and_then(Value::as_str).unwrap_or(DEFAULT);
                 let has_mass = table.contains_key("mass") || survey.has_column(kind, name, "mass");
-                *survey.materials.entry(material).or_default() |=
-                    WEIGHED.contains(&kind) && !has_mass && !is_immovable(table);
+                let is_movable = WEIGHED.contains(&kind) && !is_immovable(table);
+                // The densities of parts share out even a mass that is given.
+                let of_parts = materials_of_parts(table);
+                let is_weighed = is_movable && (!has_mass || of_parts.clone().next().is_some());
+                for material in of_parts.chain([material]) {
+                    *survey.materials.entry(material).or_default() |= is_weighed;
+                }
             }
+        }
+        // Imported parts bring their own densities.
+        let parts = shapes.iter().filter_map(NamedShape::compound).flat_map(|own| own.parts());
+        for name in parts.filter_map(|part| scene.material_names.get(usize::from(part.material?))) {
+            survey.materials.entry(name).or_default();
         }
         survey
     }
@@ -187,7 +202,9 @@ impl<'a> Survey<'a> {
             ("hair", "iterations") if word(table, "solver") == "implicit" && !self.has_dynamic => {
                 "only solver = \"relaxation\" reads it"
             }
-            (_, "mass") if is_immovable(table) => "forces do not move a fixed or kinematic body",
+            (_, "mass" | "inertia" | "centre_of_mass") if is_immovable(table) => {
+                "forces do not move a fixed or kinematic body"
+            }
             _ if self.has_column(kind, name, key) => "every row of its table gives its own",
             _ => return None,
         })

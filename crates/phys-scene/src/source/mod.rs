@@ -3,6 +3,7 @@
 mod explain;
 mod idle;
 mod links;
+mod misfit;
 mod tangled;
 
 use std::{
@@ -197,10 +198,20 @@ impl Source {
         self.overrides.last().map_or(&[], |set| &set.path)
     }
 
-    /// A sentence for each setting that can have no effect, such as a material that nothing uses, and
-    /// for each deformable that starts tangled. `scene` is the one that it built.
+    /// A sentence for each setting that can have no effect, such as a material that nothing uses, for
+    /// each solid whose pieces fit it poorly, and for each deformable that starts tangled.
+    ///
+    /// `scene` is the one that it built.
     pub fn warnings(&self, scene: &Scene) -> Vec<String> {
-        [self.idle_settings(scene), tangled::warnings(scene)].concat()
+        let shapes = scene.shapes();
+        let remarks = scene.remarks.iter().map(|remark| printable(remark)).collect();
+        [
+            self.idle_settings(scene, &shapes),
+            remarks,
+            misfit::warnings(&shapes),
+            tangled::warnings(scene),
+        ]
+        .concat()
     }
 
     /// The scene as TOML, with its overrides applied and its paths absolute. It builds the same
@@ -227,7 +238,7 @@ impl Source {
     /// `value` with an absolute path, if it names a file.
     fn anchored(&self, key: &str, value: &Value) -> Option<Value> {
         match key {
-            "file" => {
+            "file" | "shapes" => {
                 let path = std::path::absolute(self.folder.join(value.as_str()?)).ok()?;
                 path.to_str().map(Value::from)
             }

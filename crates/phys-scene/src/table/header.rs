@@ -8,8 +8,8 @@ use crate::{
     file,
 };
 
-/// The columns of `final.csv`, and their units.
-pub(crate) const COLUMNS: [(&str, &str); 21] = [
+/// The columns of `final.csv`, and their units. The last is written only where a row may need it.
+pub(crate) const COLUMNS: [(&str, &str); 22] = [
     ("id", ""),
     ("name", ""),
     ("x", "m"),
@@ -31,6 +31,7 @@ pub(crate) const COLUMNS: [(&str, &str); 21] = [
     ("size_x", "m"),
     ("size_y", "m"),
     ("size_z", "m"),
+    ("shape_id", ""),
 ];
 
 /// Places in [`COLUMNS`]. A vector's is that of its first part.
@@ -45,6 +46,7 @@ pub(crate) mod column {
     pub(crate) const MASS: usize = 16;
     pub(crate) const SHAPE: usize = 17;
     pub(crate) const SIZE: usize = 18;
+    pub(crate) const SHAPE_ID: usize = 21;
 }
 
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', BLANKS];

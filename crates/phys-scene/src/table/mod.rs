@@ -238,7 +238,8 @@ impl<'a> Table<'a> {
                 Heading::Known(column) => {
                     row.cells[column] = Some(cell);
                     if !cell.is_empty()
-                        && ![column::ID, column::NAME, column::SHAPE].contains(&column)
+                        && ![column::ID, column::NAME, column::SHAPE, column::SHAPE_ID]
+                            .contains(&column)
                     {
                         let number = marks
                             .read(cell)

@@ -1,6 +1,7 @@
 //! A USD stage in text. Each frame is a *value clip* in a file of its own, since a single file
 //! keeps all the samples of an attribute together, and so could not be streamed.
 
+mod instances;
 mod text;
 
 use std::{
@@ -9,33 +10,40 @@ use std::{
     io::{self, Write},
 };
 
-use phys_world::glam::DVec3;
+use phys_world::{glam::DVec3, phys_collide::Outline};
 
 use self::text::{Layer, Prim, Value};
 use super::{
-    Frames,
+    Frames, FramesMark,
+    figure::Kind,
     frame::{Body, Frame, Soft, Wall},
 };
 use crate::mesh::Geometry;
 
 pub(super) const ROOT: &str = "scene.usda";
 pub(super) const FOLDER: &str = "usd";
+const CAPSULE_SIDES: u32 = 12;
 
 impl Frames {
     pub(super) fn write_usd(&mut self, frame: &Frame) -> io::Result<()> {
+        fs::create_dir_all(self.folder.join(FOLDER))?;
+        let had_instancer = !self.mark.prototypes.is_empty();
+        self.write_prototypes(frame)?;
+        let is_instancer_new = !had_instancer && !self.mark.prototypes.is_empty();
         // A user may have cleared away the layers that all frames share.
         let is_there = |name| self.folder.join(format!("{FOLDER}/{name}.usda")).exists();
-        let needs_stills =
-            self.mark.usd_since.is_none() || !is_there("still") || !is_there("manifest");
+        let needs_stills = self.mark.usd_since.is_none()
+            || is_instancer_new
+            || !is_there("still")
+            || !is_there("manifest");
         let (number, scene) = (self.mark.count, self.stage(frame, needs_stills));
         let layer = |name: &str, layer| {
             self.replace(&format!("{FOLDER}/{name}.usda"), |output| {
                 writeln!(output, "#usda 1.0\n")?;
-                scene.write(output, layer, "")
+                scene.write(output, layer)
             })
         };
         if needs_stills {
-            fs::create_dir_all(self.folder.join(FOLDER))?;
             layer("still", Layer::Still)?;
             layer("manifest", Layer::Manifest)?;
         }
@@ -80,17 +88,20 @@ impl Frames {
 )
 "#
             )?;
-            scene.write(output, Layer::Root, &clips)
+            scene.write(output, Layer::Root(&clips))
         })
     }
 
     /// Rigid walls get their triangles only `with_stills`.
     fn stage(&self, frame: &Frame, with_stills: bool) -> Prim {
-        let (spheres, solids): (Vec<_>, Vec<_>) =
-            frame.bodies.iter().partition(|body| body.is_sphere());
+        let of_kinds = |kinds: &[Kind]| -> Vec<_> {
+            frame.bodies.iter().filter(|body| kinds.contains(&body.figure.kind())).collect()
+        };
+        let FramesMark { kinds, prototypes, .. } = &self.mark;
         let bodies = [
-            self.mark.kinds[0].then(|| points(&spheres)),
-            self.mark.kinds[1].then(|| solid_mesh(&solids)),
+            kinds[0].then(|| points(&of_kinds(&[Kind::Sphere]))),
+            kinds[1].then(|| solid_mesh(&of_kinds(&[Kind::Cuboid, Kind::Capsule]))),
+            (!prototypes.is_empty()).then(|| instances::instancer(&frame.bodies, prototypes)),
         ];
         let outline = |wall: &Wall| {
             if with_stills || wall.deforms { self.outline(wall) } else { Geometry::default() }
@@ -130,7 +141,7 @@ fn points(spheres: &[&Body]) -> Prim {
         .with("vector3f[] velocities", vectors(|body| body.velocity), true)
         .with(
             "float[] widths",
-            Value::Numbers(spheres.iter().map(|body| 2.0 * body.radius()).collect()),
+            Value::Numbers(spheres.iter().map(|body| 2.0 * body.figure.radius()).collect()),
             true,
         )
         .with("int64[] ids", Value::Counts(spheres.iter().map(|body| body.id).collect()), true)
@@ -150,11 +161,11 @@ fn mesh(
 }
 
 fn solid_mesh(solids: &[&Body]) -> Prim {
-    let mut geometry = Geometry::default();
-    solids.iter().for_each(|body| {
-        geometry.add_solid(body.shape, |vertex| body.position + body.orientation * vertex)
-    });
-    mesh("solids", geometry, [true, true])
+    let mut all = Outline::default();
+    for body in solids {
+        all.append(&body.figure.solid.outline(CAPSULE_SIDES), |vertex| body.place(vertex));
+    }
+    mesh("solids", all.into(), [true, true])
 }
 
 fn wall_mesh(wall: &Wall, geometry: Geometry) -> Prim {

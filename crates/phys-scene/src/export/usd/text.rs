@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use phys_disk::number;
-use phys_world::glam::DVec3;
+use phys_world::glam::{DQuat, DVec3};
 
 use crate::export::rows;
 
 pub(super) enum Value {
     Text(String),
     Vectors(Vec<DVec3>),
+    Rotations(Vec<DQuat>),
     Numbers(Vec<f64>),
     Counts(Vec<u32>),
 }
@@ -26,13 +27,15 @@ pub(super) struct Prim {
     pub(super) name: String,
     pub(super) attributes: Vec<Attribute>,
     pub(super) children: Vec<Prim>,
+    /// Further text of its body, for the root layer.
+    pub(super) statements: String,
 }
 
 /// Which layer is being written.
 #[derive(Clone, Copy)]
-pub(super) enum Layer {
-    /// The prims and their kinds.
-    Root,
+pub(super) enum Layer<'a> {
+    /// The prims and their kinds, with the metadata of the outermost.
+    Root(&'a str),
     /// The values that never change.
     Still,
     /// Which attributes do.
@@ -43,7 +46,13 @@ pub(super) enum Layer {
 
 impl Prim {
     pub(super) fn new(kind: &'static str, name: &str) -> Self {
-        Self { kind, name: name.to_owned(), attributes: Vec::new(), children: Vec::new() }
+        Self {
+            kind,
+            name: name.to_owned(),
+            attributes: Vec::new(),
+            children: Vec::new(),
+            statements: String::new(),
+        }
     }
 
     pub(super) fn with(mut self, declaration: &'static str, value: Value, changes: bool) -> Self {
@@ -51,22 +60,20 @@ impl Prim {
         self
     }
 
-    /// `metadata` goes into the root layer only.
-    pub(super) fn write(
-        &self,
-        output: &mut impl Write,
-        layer: Layer,
-        metadata: &str,
-    ) -> io::Result<()> {
+    pub(super) fn write(&self, output: &mut impl Write, layer: Layer) -> io::Result<()> {
         match layer {
-            Layer::Root => writeln!(output, "def {} \"{}\"{metadata}\n{{", self.kind, self.name)?,
+            Layer::Root(metadata) => write!(
+                output,
+                "def {} \"{}\"{metadata}\n{{\n{}",
+                self.kind, self.name, self.statements
+            )?,
             _ => writeln!(output, "over \"{}\"\n{{", self.name)?,
         }
         for Attribute { declaration, value, changes } in &self.attributes {
             let (start, end) = match (layer, changes) {
                 (Layer::Still, false) => (" = ".to_owned(), ""),
                 (Layer::Clip(time), true) => (format!(".timeSamples = {{ {time}: "), " }"),
-                (Layer::Manifest | Layer::Root, true) => {
+                (Layer::Manifest | Layer::Root(_), true) => {
                     writeln!(output, "    {declaration}")?;
                     continue;
                 }
@@ -76,7 +83,8 @@ impl Prim {
             value.write(output)?;
             writeln!(output, "{end}")?;
         }
-        self.children.iter().try_for_each(|child| child.write(output, layer, ""))?;
+        let layer = if let Layer::Root(_) = layer { Layer::Root("") } else { layer };
+        self.children.iter().try_for_each(|child| child.write(output, layer))?;
         writeln!(output, "}}")
     }
 }
@@ -89,13 +97,21 @@ impl Value {
             Self::Numbers(numbers) => {
                 list(output, numbers, |text, &each| number(text, "", each as f32))
             }
-            Self::Vectors(vectors) => list(output, vectors, |text, vector| {
-                let mut parts = ["(", ", ", ", "].into_iter().zip(vector.as_vec3().to_array());
-                parts.try_for_each(|(separator, part)| number(text, separator, part))?;
-                write!(text, ")")
-            }),
+            Self::Vectors(vectors) => {
+                list(output, vectors, |text, vector| tuple(text, vector.to_array()))
+            }
+            Self::Rotations(rotations) => {
+                list(output, rotations, |text, turn| tuple(text, [turn.w, turn.x, turn.y, turn.z]))
+            }
         }
     }
+}
+
+fn tuple<const N: usize>(text: &mut Vec<u8>, parts: [f64; N]) -> io::Result<()> {
+    for (index, part) in parts.into_iter().enumerate() {
+        number(text, if index == 0 { "(" } else { ", " }, part as f32)?;
+    }
+    write!(text, ")")
 }
 
 fn list<T: Sync>(

@@ -1,26 +1,30 @@
 //! `[import.NAME]`: bodies from the rows of a table.
 
+mod listed;
+mod shape;
+
 use std::{
     collections::HashMap,
+    path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use phys_core::{InvalidValue, check, tolerance};
+use phys_core::{check, tolerance};
 use phys_world::{
-    BodyBuilder, Form, Motion, Shape,
+    BodyBuilder, Motion, Shape,
     glam::{DQuat, DVec3},
     hecs::Entity,
 };
 
-use super::{Builder, motion, shape::shape_key};
+pub(crate) use self::listed::ListedShapes;
+use self::shape::RowShapes;
+use super::{Builder, body::Balance, motion, shape::shape_key};
 use crate::{
-    error::{Fault, GARBLED, quote, unknown},
+    error::{Fault, GARBLED, quote},
     fields::Fields,
-    keys,
+    keys, shape_file,
     table::{self, COLUMNS, Dialect, Row, Table, Unread, column},
 };
-
-const SHAPES: &[&str] = &["sphere", "box", "capsule"];
 
 /// A quaternion that was rounded to two decimals is this close to unit length.
 const ROUNDED_UNIT: f64 = 0.02;
@@ -28,7 +32,9 @@ const ROUNDED_UNIT: f64 = 0.02;
 /// What the scene says of every row.
 struct Template<'a> {
     body: BodyBuilder,
-    shape: Option<Shape>,
+    balance: Balance,
+    shapes: RowShapes,
+    shape_file: PathBuf,
     scale: f64,
     shift: DVec3,
     /// `None` if the scene does not turn the table.
@@ -69,8 +75,8 @@ impl<'a> Names<'a> {
 impl Builder<'_> {
     pub(super) fn add_import(&mut self, fields: &Fields) -> Result<Vec<Entity>, Fault> {
         fields.allow(keys::IMPORT)?;
-        let (template, path) =
-            (self.read_template(fields)?, self.folder.join(fields.require::<&str>("file")?));
+        let path = self.folder.join(fields.require::<&str>("file")?);
+        let mut template = self.read_template(fields, &path)?;
         let dialect = Dialect {
             ignored: fields.list("ignore")?.unwrap_or_default(),
             decimal_mark: fields.choice("decimal", keys::DECIMAL_MARKS)?,
@@ -79,12 +85,12 @@ impl Builder<'_> {
         let mut read = || {
             let (input, _) =
                 self.reader.open(&path, table::LIMIT_IN_MIB).map_err(|error| error.to_string())?;
-            let names = template.names.as_ref();
-            let (mut entities, mut found) =
-                (Vec::new(), vec![false; names.map_or(0, |names| names.listed.len())]);
+            let name_count = template.names.as_ref().map_or(0, |names| names.listed.len());
+            let (mut entities, mut found) = (Vec::new(), vec![false; name_count]);
             table::read(input, &dialect, |table| {
-                self.add_rows(table, &template, &mut entities, &mut found)
+                self.add_rows(table, &mut template, &mut entities, &mut found)
             })?;
+            let names = template.names.as_ref();
             match names
                 .and_then(|names| names.listed.iter().find(|&name| !found[names.places[name]]))
             {
@@ -94,23 +100,42 @@ impl Builder<'_> {
             }
         };
         let entities = read().map_err(|reason| fields.unreadable(&path, reason))?;
-        let unneeded = OVERRIDES
-            .iter()
-            .zip(&template.is_needed)
-            .filter(|(_, is_needed)| !is_needed.load(Relaxed));
-        self.overridden
-            .insert(fields.name().to_owned(), unneeded.map(|((key, _), _)| *key).collect());
+        self.note_import(fields.name(), &template);
         Ok(entities)
     }
 
-    fn read_template<'a>(&mut self, fields: &Fields<'a>) -> Result<Template<'a>, Fault> {
+    /// Keeps what the scene's warnings need to know of the rows.
+    fn note_import(&mut self, name: &str, Template { is_needed, shapes, .. }: &Template) {
+        let overrides = OVERRIDES.iter().map(|(key, _)| *key).zip(is_needed);
+        let whole = shapes.default.iter().filter(|(_, shape)| shape.primitive().is_none());
+        let keys = overrides.chain(whole.map(|(key, _)| (*key, &shapes.is_default_used)));
+        let unneeded = keys.filter(|(_, is_needed)| !is_needed.load(Relaxed));
+        self.overridden.insert(name.to_owned(), unneeded.map(|(key, _)| key).collect());
+
+        let lacking = shapes.listed.iter().flatten().flat_map(ListedShapes::lacking_materials);
+        self.remarks.extend(lacking.map(|material| format!(
+        "[import.{name}] has parts of the material {}, which the scene lacks: they keep their density, and take the surface of their body",
+        quote(material)
+    )));
+    }
+
+    fn read_template<'a>(
+        &mut self,
+        fields: &Fields<'a>,
+        path: &Path,
+    ) -> Result<Template<'a>, Fault> {
         let blame = |error| fields.blame(error);
-        let shape = shape_key(fields)?.map(|_| self.read_shape(fields)).transpose()?;
+        let default =
+            shape_key(fields)?.map(|key| Ok((key, self.read_shape(fields)?))).transpose()?;
+        let scale = check::positive("scale", fields.get("scale")?.unwrap_or(1.0)).map_err(blame)?;
+        let elsewhere = fields.get::<&str>("shapes")?.map(|file| self.folder.join(file));
         Ok(Template {
             // Every row replaces the shape.
             body: self.read_body_of(fields, Shape::sphere(1.0).map_err(blame)?)?,
-            shape,
-            scale: check::positive("scale", fields.get("scale")?.unwrap_or(1.0)).map_err(blame)?,
+            balance: Balance::read(fields)?,
+            shapes: RowShapes { default, is_default_used: false.into(), scale, listed: None },
+            shape_file: elsewhere.unwrap_or_else(|| path.with_file_name(shape_file::NAME)),
+            scale,
             shift: fields.get("position")?.unwrap_or_default(),
             turn: Some(motion::read_orientation(fields)?).filter(|_| fields.has("rotation")),
             velocity: fields.get("velocity")?,
@@ -125,7 +150,7 @@ impl Builder<'_> {
     fn add_rows(
         &mut self,
         table: Table,
-        template: &Template,
+        template: &mut Template,
         entities: &mut Vec<Entity>,
         found: &mut [bool],
     ) -> Result<Unread, String> {
@@ -136,8 +161,17 @@ impl Builder<'_> {
         if template.names.is_some() && !table.has(column::NAME) {
             return Err("it has no column called name, so names cannot choose rows".to_owned());
         }
-        let has_solids =
-            template.shape.as_ref().is_some_and(|shape| shape.sphere_radius().is_none());
+        if table.has(column::SHAPE_ID) && template.shapes.listed.is_none() {
+            let path = &template.shape_file;
+            let listed =
+                ListedShapes::read(path, self.reader, template.scale, self.palette.names());
+            template.shapes.listed = Some(listed.map_err(|reason| format!(
+        "its shape is in {path:?}, which cannot be read: {reason}\nKeep the {} that the run wrote beside the table, or give its path as shapes", shape_file::NAME
+    )));
+        }
+        let has_solids = table.has(column::SHAPE_ID)
+            || template.balance.is_given()
+            || template.shapes.default.as_ref().is_some_and(|(key, _)| *key != "sphere");
         self.demand.add_bodies(table.line_count() as f64, !has_solids)?;
 
         table.read(
@@ -159,9 +193,8 @@ impl Template<'_> {
         let name = self.names.as_ref().map_or(Ok(Some(0)), |names| names.place(own))?;
         let Some(name) = name else { return Ok(None) };
         for ((_, column), is_needed) in OVERRIDES.into_iter().zip(&self.is_needed) {
-            // Reading first keeps the threads from fighting over the flag.
-            if row.numbers[column].is_none() && !is_needed.load(Relaxed) {
-                is_needed.store(true, Relaxed);
+            if row.numbers[column].is_none() {
+                raise(is_needed);
             }
         }
 
@@ -176,7 +209,11 @@ impl Template<'_> {
             })
         };
         let position = turned(DVec3::from(numbers(row, column::POSITION)?) * self.scale);
-        let mut body = (self.body.clone().shape(self.shape(row)?))
+        let shape = self.shapes.of(row)?;
+        let balance =
+            if shape.given_mass_properties().is_some() { Balance::default() } else { self.balance };
+        let mut body = balance
+            .apply(self.body.clone().shape(shape))
             .position(if self.shift == DVec3::ZERO { position } else { position + self.shift })
             .velocity(motion(column::VELOCITY, self.scale, self.velocity)?)
             .angular_velocity(motion(column::SPIN, 1.0, self.spin)?);
@@ -186,60 +223,12 @@ impl Template<'_> {
         }
         Ok(Some((row.numbers[column::MASS].into_iter().fold(body, BodyBuilder::mass), name)))
     }
+}
 
-    fn shape(&self, row: &Row) -> Result<Shape, String> {
-        let length = |column: usize| row.numbers[column].map(|length| length * self.scale);
-        let (radius, sizes) =
-            (length(column::RADIUS), [0, 1, 2].map(|axis| length(column::SIZE + axis)));
-        let default = self.shape.as_ref().and_then(Shape::primitive).map(|shape| shape.form());
-        let is_plain = |name| SHAPES.contains(&name);
-        if let Some(shape) = &self.shape
-            && shape.solid_shape().is_some_and(|own| !is_plain(own.name()))
-        {
-            return Ok(shape.clone());
-        }
-        let has_sizes = sizes.iter().any(Option::is_some);
-        let kind = match (row.cells[column::SHAPE].filter(|cell| !cell.is_empty()), radius, default)
-        {
-            (Some(cell), ..) => *SHAPES
-                .iter()
-                .find(|kind| kind.eq_ignore_ascii_case(cell))
-                .ok_or_else(|| unknown("shape", cell, SHAPES.iter().copied()))?,
-            (_, _, Some(Form::Capsule { .. })) => "capsule",
-            (_, None, _) if has_sizes => "box",
-            (_, Some(radius), _)
-                if sizes
-                    .iter()
-                    .flatten()
-                    .any(|size| (size - 2.0 * radius).abs() > ROUNDED_UNIT * radius) =>
-            {
-                return Err(
-                    "it has a radius and other sizes: add a shape column, or ignore one of them"
-                        .to_owned(),
-                );
-            }
-            (_, None, Some(Form::Cuboid { .. })) => "box",
-            _ => "sphere",
-        };
-        let made: Result<_, InvalidValue> = match (kind, radius, sizes, default) {
-            ("sphere", Some(radius), ..) | ("sphere", None, [None, None, None], Some(Form::Sphere { radius })) => Shape::sphere(radius),
-            ("box", _, [Some(x), Some(y), Some(z)], _) => Shape::cuboid(DVec3::new(x, y, z)),
-            ("box", _, [None, None, None], Some(Form::Cuboid { size })) => Shape::cuboid(size),
-            ("capsule", Some(radius), [_, Some(height), _], _) | ("capsule", None, [_, Some(height), _], Some(Form::Capsule { radius, .. })) => {
-                if height < 2.0 * radius {
-                    return Err("a capsule's size_y is its whole length, so at least twice its radius".to_owned());
-                }
-                if [sizes[0], sizes[2]].iter().flatten().any(|size| (size - 2.0 * radius).abs() > ROUNDED_UNIT * radius) {
-                    return Err("a capsule's size_x and size_z must be twice its radius".to_owned());
-                }
-                Shape::capsule(radius, height - 2.0 * radius)
-            }
-            ("capsule", own, _, Some(Form::Capsule { radius, length })) => Shape::capsule(own.unwrap_or(radius), length),
-            ("sphere", ..) => return Err("it has no radius: give one in a radius column, or add sphere = RADIUS to the scene".to_owned()),
-            ("box", ..) => return Err("a box needs size_x, size_y and size_z".to_owned()),
-            _ => return Err("a capsule needs a radius, and its whole length as size_y".to_owned()),
-        };
-        made.map_err(|error| error.to_string())
+/// Reading first keeps the threads from fighting over the flag.
+fn raise(flag: &AtomicBool) {
+    if !flag.load(Relaxed) {
+        flag.store(true, Relaxed);
     }
 }
 
