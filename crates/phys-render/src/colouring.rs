@@ -6,8 +6,8 @@ use glam::DVec3;
 use phys_comm::Communicator;
 use phys_scene::{ColourBy, Scene};
 use phys_world::{
-    BodyId, Deformable, EmitterId, Form, Hair, Motion, Position, Shape, StepError, Velocity,
-    hecs::Entity,
+    BodyId, Deformable, EmitterId, Form, Hair, Motion, Orientation, Position, Primitive, Shape,
+    StepError, Velocity, hecs::Entity,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -113,7 +113,7 @@ impl Colouring {
         &self.legend
     }
 
-    /// Of a sphere, a box or a capsule. It is grey if the legend does not cover it.
+    /// Of a body that has a volume. It is grey if the legend does not cover it.
     pub fn body(&self, id: BodyId) -> Rgb {
         self.of_id(id.get())
     }
@@ -171,18 +171,30 @@ fn of_bodies(scene: &Scene, by: ColourBy, up: DVec3) -> Vec<(u64, f64)> {
         // Every rank has these.
         _ => comm.is_leader(),
     };
-    let mut query =
-        scene.world.query::<(&BodyId, &Shape, &Position, &Velocity, &Motion, Option<&EmitterId>)>();
-    let own = query.iter().filter_map(|(&id, shape, position, velocity, &motion, origin)| {
-        let primitive = shape.primitive().filter(|_| is_counted(motion))?;
-        let value = match (by, primitive.form()) {
+    let mut query = scene.world.query::<(
+        &BodyId,
+        &Shape,
+        (&Position, &Orientation),
+        &Velocity,
+        &Motion,
+        Option<&EmitterId>,
+    )>();
+    let own = query.iter().filter_map(|(&id, shape, pose, velocity, &motion, origin)| {
+        let solid = shape.solid_shape().filter(|_| is_counted(motion))?;
+        let value = match (by, solid.primitive().map(Primitive::form)) {
             (ColourBy::Name, _) => {
                 Some(scene.name_index(id, origin.copied())).filter(|&place| place < names)? as f64
             }
             (ColourBy::Speed, _) => velocity.0.length(),
-            (ColourBy::Height, _) => position.0.dot(up),
-            (ColourBy::Radius, Form::Capsule { radius, .. }) => radius,
-            (ColourBy::Radius, _) => primitive.outer_radius(),
+            (ColourBy::Height, _) => {
+                let (position, orientation) = pose;
+                (position.0 + orientation.0 * shape.centre_of_mass()).dot(up)
+            }
+            (
+                ColourBy::Radius,
+                Some(Form::Capsule { radius, .. } | Form::Cylinder { radius, .. }),
+            ) => radius,
+            (ColourBy::Radius, _) => solid.bounds().radius,
             _ => 0.0,
         };
         Some((id.get(), value))

@@ -21,7 +21,10 @@ pub(crate) enum Figure {
     Ball(Ball),
     Capsule(Capsule),
     Cuboid(Cuboid),
+    Cylinder(Cylinder),
     Flat(Flat),
+    /// A body that is drawn piece by piece.
+    Pieces,
 }
 
 pub(crate) trait Convex {
@@ -46,6 +49,15 @@ pub(crate) struct Cuboid {
     /// Its centre, along each of its axes.
     centre: Vec3,
     half_size: Vec3,
+}
+
+pub(crate) struct Cylinder {
+    axis: Vec3,
+    /// Its centre, along the axis and across it.
+    height: f32,
+    aside: Vec3,
+    half_length: f32,
+    radius: f32,
 }
 
 /// A plane, or a convex polygon in one.
@@ -73,6 +85,21 @@ fn ball_span<R: Real>(centre: Vector<R>, radius: f32, ray: Vector<R>, per_square
     let offset = centre - ray * nearest;
     let half = ((nearest.constant(radius * radius) - offset.dot(offset)) * per_square).root();
     [nearest - half, nearest + half]
+}
+
+/// Narrows a span to the slab within `half_width` of `centre`, along an axis on which a ray makes this `step`.
+#[inline(always)]
+fn within_slab<R: Real>([enter, leave]: [R; 2], step: R, centre: f32, half_width: f32) -> [R; 2] {
+    let per_step = step.constant(1.0) / step;
+    let middle = per_step * step.constant(centre);
+    let half = per_step.magnitude() * step.constant(half_width);
+    [enter.at_least(middle - half), leave.at_most(middle + half)]
+}
+
+/// A span that ends before it starts is a miss.
+#[inline(always)]
+fn unless_empty<R: Real>([enter, leave]: [R; 2]) -> [R; 2] {
+    [leave.if_below(enter, enter.constant(f32::NAN), enter), leave]
 }
 
 impl Convex for Ball {
@@ -111,16 +138,24 @@ impl Convex for Capsule {
 impl Convex for Cuboid {
     #[inline(always)]
     fn span<S: Simd>(&self, simd: S, ray: Vector<f32x8<S>>) -> [f32x8<S>; 2] {
-        let mut enter = f32x8::splat(simd, f32::NEG_INFINITY);
-        let mut leave = f32x8::splat(simd, f32::INFINITY);
+        let mut span = [f32x8::splat(simd, f32::NEG_INFINITY), f32x8::splat(simd, f32::INFINITY)];
         for axis in 0..3 {
-            let per_step = enter.constant(1.0) / splat(simd, self.axes[axis]).dot(ray);
-            let middle = per_step * self.centre[axis];
-            let half = per_step.magnitude() * self.half_size[axis];
-            enter = enter.at_least(middle - half);
-            leave = leave.at_most(middle + half);
+            let step = splat(simd, self.axes[axis]).dot(ray);
+            span = within_slab(span, step, self.centre[axis], self.half_size[axis]);
         }
-        [leave.if_below(enter, enter.constant(f32::NAN), enter), leave]
+        unless_empty(span)
+    }
+}
+
+impl Convex for Cylinder {
+    /// Seen along its axis, its side is the outline of a ball.
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, ray: Vector<f32x8<S>>) -> [f32x8<S>; 2] {
+        let axis = splat(simd, self.axis);
+        let (step, run) = (axis.dot(ray), ray.across(axis));
+        let per_square = step.constant(1.0) / run.dot(run).at_least(step.constant(1e-30));
+        let side = ball_span(splat(simd, self.aside), self.radius, run, per_square);
+        unless_empty(within_slab(side, step, self.height, self.half_length))
     }
 }
 
@@ -137,6 +172,21 @@ impl Convex for Flat {
     }
 }
 
+/// It chooses for each ray, which is slower than choosing once but makes less code.
+impl Convex for Figure {
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, ray: Vector<f32x8<S>>) -> [f32x8<S>; 2] {
+        match self {
+            Self::Ball(ball) => ball.span(simd, ray),
+            Self::Capsule(capsule) => capsule.span(simd, ray),
+            Self::Cuboid(cuboid) => cuboid.span(simd, ray),
+            Self::Cylinder(cylinder) => cylinder.span(simd, ray),
+            Self::Flat(flat) => flat.span(simd, ray),
+            Self::Pieces => [f32x8::splat(simd, f32::NAN); 2],
+        }
+    }
+}
+
 impl Figure {
     fn capsule([from, to]: [DVec3; 2], radius: f64) -> Self {
         Self::Capsule(Capsule {
@@ -148,7 +198,7 @@ impl Figure {
     }
 
     /// Neighbours give the edge that they share opposite bits, so no ray slips between them.
-    fn polygon(corners: &[DVec3]) -> Self {
+    pub(crate) fn polygon(corners: &[DVec3]) -> Self {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
         let offset = normal.dot(corners[0]);
         let mut edges = [Vec3::ZERO; 4];
@@ -185,22 +235,24 @@ impl Body {
     fn axes(&self, lens: &Lens) -> [DVec3; 3] {
         DVec3::AXES.map(|axis| lens.direction(self.orientation * axis))
     }
+
+    fn box_footprint(&self, centre: DVec3, half_size: DVec3, lens: &Lens) -> Option<Footprint> {
+        let [x, y, z] = self.axes(lens);
+        let own = Bounds::about(DVec3::ZERO, half_size / lens.unit);
+        lens.footprint(&own.corners().map(|at| centre + x * at.x + y * at.y + z * at.z), 0.0)
+    }
 }
 
 impl Drawable for Body {
     fn footprint(&self, lens: &Lens) -> Option<Footprint> {
         match self.shown(lens) {
-            (centre, Solid::Sphere, radius) => lens.footprint(&[centre], radius),
+            (centre, Solid::Sphere | Solid::Model(_), radius) => lens.footprint(&[centre], radius),
             (_, Solid::Capsule { half_length, radius }, _) => {
                 lens.footprint(&self.capsule_ends(half_length, lens), radius / lens.unit)
             }
-            (centre, Solid::Cuboid { half_size }, _) => {
-                let [x, y, z] = self.axes(lens);
-                let own = Bounds::about(DVec3::ZERO, half_size / lens.unit);
-                lens.footprint(
-                    &own.corners().map(|at| centre + x * at.x + y * at.y + z * at.z),
-                    0.0,
-                )
+            (centre, Solid::Cuboid { half_size }, _) => self.box_footprint(centre, half_size, lens),
+            (centre, Solid::Cylinder { half_length, radius }, _) => {
+                self.box_footprint(centre, DVec3::new(radius, half_length, radius), lens)
             }
         }
     }
@@ -221,6 +273,17 @@ impl Drawable for Body {
                     half_size: (half_size / lens.unit).as_vec3(),
                 })
             }
+            (centre, Solid::Cylinder { half_length, radius }, _) => {
+                let axis = lens.direction(self.orientation * DVec3::Y);
+                Figure::Cylinder(Cylinder {
+                    axis: axis.as_vec3(),
+                    height: axis.dot(centre) as f32,
+                    aside: centre.reject_from_normalized(axis).as_vec3(),
+                    half_length: (half_length / lens.unit) as f32,
+                    radius: (radius / lens.unit) as f32,
+                })
+            }
+            (_, Solid::Model(_), _) => Figure::Pieces,
         }
     }
 }

@@ -109,9 +109,9 @@ impl Image {
 /// What the samples of one band see.
 struct Samples<'a> {
     shader: &'a Shader<'a>,
-    behind: &'a Band,
+    behind: &'a Band<'a>,
     /// The meshes, if the band has any.
-    in_front: Option<&'a Band>,
+    in_front: Option<&'a Band<'a>>,
     /// The band's first row.
     top: usize,
 }
@@ -141,14 +141,24 @@ impl Samples<'_> {
         }
     }
 
+    #[inline(always)]
+    fn has_edge_near(&self, item: Item, place: DVec2, depth: f64) -> bool {
+        self.shader.has_edge_near(item, &self.behind.pieces, place, depth)
+    }
+
+    #[inline(always)]
+    fn colour(&self, item: Item, place: DVec2, depth: f64) -> DVec3 {
+        self.shader.colour(item, &self.behind.pieces, place, depth)
+    }
+
     /// [`Self::mix`], for the many pixels that one thing fills.
     #[inline]
     fn whole(&self, corner: DVec2, item: Item, depths: [f32; 4]) -> DVec3 {
         let depth = 0.25 * depths.into_iter().map(f64::from).sum::<f64>();
-        if self.shader.has_edge_near(item, corner + 1.0, depth) {
+        if self.has_edge_near(item, corner + 1.0, depth) {
             return self.mix(corner, [item; 4], depths, [0.25; 4]);
         }
-        self.shader.colour(item, corner + 1.0, depth)
+        self.colour(item, corner + 1.0, depth)
     }
 
     /// The weighted sum of the colours at a pixel's samples. Each thing is shaded once, at the
@@ -176,13 +186,12 @@ impl Samples<'_> {
             }
             let middle = middle * weight.recip();
             let (place, depth) = (corner + middle.truncate(), middle.z);
-            if !self.shader.has_edge_near(item, place, depth) {
-                light += self.shader.colour(item, place, depth) * weight;
+            if !self.has_edge_near(item, place, depth) {
+                light += self.colour(item, place, depth) * weight;
                 continue;
             }
             for at in (first..4).filter(|&at| own[at] > 0.0) {
-                light +=
-                    self.shader.colour(item, corner + SAMPLES[at], depths[at].into()) * own[at];
+                light += self.colour(item, corner + SAMPLES[at], depths[at].into()) * own[at];
             }
         }
         light

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Camera, Colouring, Extremes, Framing, Image, Legend, caption,
     colouring::to_leader,
-    stage::{Body, Stage},
+    stage::{Body, Models, Stage},
 };
 
 /// What the pictures of one run have shown so far. The frame and the legend's scale only grow,
@@ -29,14 +29,16 @@ impl Series {
         let (view, up) = (scene.view, scene.up());
         let colouring = Colouring::of(scene, up, &mut self.extremes)?;
         let comm = scene.physics.comm();
-        let mut bodies = Body::all(&scene.world);
+        // Only spheres are dealt out to ranks, so the leader has every model.
+        let mut models = Models::default();
+        let mut bodies = Body::all(&scene.world, &mut models);
         bodies.retain(|body| body.is_dynamic || comm.is_leader());
         let bodies = to_leader(comm, bodies);
         if !comm.is_leader() {
             return Ok(None);
         }
-        let mut stage =
-            Stage::with_bodies(&scene.world, bodies, colouring.as_ref()).with_emitters(scene);
+        let mut stage = Stage::with_bodies(&scene.world, bodies, models, colouring.as_ref())
+            .with_emitters(scene);
         let mut framing = self.framing.map(Framing::around).unwrap_or_default();
         framing.include_stage(&stage, up);
         self.framing = framing.held();

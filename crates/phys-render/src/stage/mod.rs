@@ -12,7 +12,7 @@ use phys_world::{
 };
 
 pub(crate) use self::{
-    bodies::{Body, Solid},
+    bodies::{Body, Models, Solid},
     softs::{Facet, Strand},
     walls::Wall,
 };
@@ -22,6 +22,7 @@ use crate::{Colouring, bounds::Bounds};
 pub(crate) struct Stage {
     /// In order of id.
     pub(crate) bodies: Vec<Body>,
+    pub(crate) models: Models,
     pub(crate) facets: Vec<Facet>,
     pub(crate) ropes: Vec<Strand>,
     pub(crate) hairs: Vec<Strand>,
@@ -42,16 +43,18 @@ pub(crate) struct Stage {
 
 impl Stage {
     pub(crate) fn of(world: &World, colouring: Option<&Colouring>) -> Self {
-        Self::with_bodies(world, Body::all(world), colouring)
+        let mut models = Models::default();
+        Self::with_bodies(world, Body::all(world, &mut models), models, colouring)
     }
 
     /// `bodies` stand for those of `world`.
     pub(crate) fn with_bodies(
         world: &World,
         bodies: Vec<Body>,
+        models: Models,
         colouring: Option<&Colouring>,
     ) -> Self {
-        let mut stage = Self::default();
+        let mut stage = Self { models, ..Self::default() };
         stage.add_bodies(bodies, colouring);
         stage.add_surfaces(world);
         stage.add_links(world);

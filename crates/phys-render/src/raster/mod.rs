@@ -2,12 +2,15 @@
 //!
 //! Things are drawn from front to back, so most of what is hidden is dropped after a comparison.
 
+mod pieces;
+
 use std::ops::Range;
 
 use glam::{DVec2, Vec3};
 use phys_lanes::{LANES, Real, Simd, Vector, dispatch, f32x8, prelude::*, u32x8};
 use rayon::prelude::*;
 
+pub(crate) use self::pieces::{Face, Piece};
 use crate::{
     figure::{Convex, Drawable, Figure, Segment, splat},
     lens::{Footprint, Lens},
@@ -26,16 +29,18 @@ pub(crate) enum Kind {
     Link,
     Wall,
     Mesh,
+    /// Of a hull or a compound. Its index is in the list of a band, not of the stage.
+    Piece,
     Sky,
 }
 
-/// A kind of thing in the top three bits, and its index in the stage's list of those.
+/// A kind of thing in the top four bits, and its index in the stage's list of those.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Item(u32);
 
 impl Item {
     pub(crate) const SKY: Self = Self::new(Kind::Sky, 0);
-    const INDEX_BITS: u32 = 29;
+    const INDEX_BITS: u32 = 28;
 
     const fn new(kind: Kind, index: usize) -> Self {
         Self((kind as u32) << Self::INDEX_BITS | index as u32)
@@ -44,7 +49,8 @@ impl Item {
     #[inline]
     pub(crate) fn kind(self) -> Kind {
         use Kind::*;
-        [Body, Facet, Rope, Hair, Link, Wall, Mesh, Sky][(self.0 >> Self::INDEX_BITS) as usize]
+        let kinds = &[Body, Facet, Rope, Hair, Link, Wall, Mesh, Piece];
+        *kinds.get((self.0 >> Self::INDEX_BITS) as usize).unwrap_or(&Sky)
     }
 
     #[inline]
@@ -63,7 +69,7 @@ impl Item {
             Kind::Link => visit(&Segment::of_link(stage.links[index])),
             Kind::Wall => visit(&stage.walls[index]),
             Kind::Mesh => visit(&stage.triangles[index]),
-            Kind::Sky => return None,
+            Kind::Piece | Kind::Sky => return None,
         })
     }
 }
@@ -77,21 +83,23 @@ fn count(stage: &Stage, kind: Kind) -> usize {
         Kind::Link => stage.links.len(),
         Kind::Wall => stage.walls.len(),
         Kind::Mesh => stage.triangles.len(),
-        Kind::Sky => 0,
+        Kind::Piece | Kind::Sky => 0,
     }
 }
 
 /// The nearest thing at each sample of some rows.
 #[derive(Default)]
-pub(crate) struct Band {
+pub(crate) struct Band<'a> {
     rows: Range<usize>,
     /// From one row to the next. It leaves room for a whole vector after the last sample.
     stride: usize,
     depths: Vec<f32>,
     items: Vec<u32>,
+    /// Those that were drawn in it. A list of every face of every body would be far longer.
+    pub(crate) pieces: Vec<Piece<'a>>,
 }
 
-impl Band {
+impl Band<'_> {
     /// Makes it the band of this `number`, with nothing in it.
     pub(crate) fn clear(&mut self, lens: &Lens, number: usize) {
         self.rows = number * BAND_ROWS..lens.size[1].min((number + 1) * BAND_ROWS);
@@ -100,6 +108,7 @@ impl Band {
         self.depths.resize(self.stride * self.rows.len(), f32::INFINITY);
         self.items.clear();
         self.items.resize(self.depths.len(), Item::SKY.0);
+        self.pieces.clear();
     }
 
     /// Makes it empty but for the depths of `opaque`, so that it takes only what is in front of that.
@@ -174,34 +183,48 @@ impl<'a> Layer<'a> {
         self.bands[band].is_empty()
     }
 
-    pub(crate) fn draw(&self, band: &mut Band) {
+    pub(crate) fn draw(&self, band: &mut Band<'a>) {
         dispatch!(phys_lanes::level(), simd => self.draw_in_lanes(simd, band));
     }
 
     #[inline(always)]
-    fn draw_in_lanes<S: Simd>(&self, simd: S, band: &mut Band) {
+    fn draw_in_lanes<S: Simd>(&self, simd: S, band: &mut Band<'a>) {
         for (item, footprint) in &self.bands[band.rows.start / BAND_ROWS] {
-            let top = band.rows.start.max(footprint.rows.start.into());
-            let bottom = band.rows.end.min(footprint.rows.end.into());
-            let mut patch = Patch {
-                item: *item,
-                columns: footprint.columns.start.into()..footprint.columns.end.into(),
-                rows: top..bottom,
-                near: footprint.near,
-                kept: self.kept.filter(|_| item.kind() != Kind::Wall),
-            };
-            patch.skip_hidden_rows(simd, band);
-            if patch.rows.is_empty() {
-                continue;
-            }
+            let Some(patch) = self.patch(simd, band, *item, footprint) else { continue };
             match item.visit(self.stage, |thing| thing.figure(&self.lens)) {
                 Some(Figure::Ball(ball)) => self.fill(simd, band, &patch, &ball),
                 Some(Figure::Capsule(capsule)) => self.fill(simd, band, &patch, &capsule),
                 Some(Figure::Cuboid(cuboid)) => self.fill(simd, band, &patch, &cuboid),
                 Some(Figure::Flat(flat)) => self.fill(simd, band, &patch, &flat),
+                Some(Figure::Cylinder(cylinder)) => self.fill(simd, band, &patch, &cylinder),
+                Some(Figure::Pieces) => {
+                    self.draw_body(band, &self.stage.bodies[item.index()], &patch.rows);
+                }
                 None => {}
             }
         }
+    }
+
+    /// What `band` has of `footprint`, unless nearer things fill all of that.
+    #[inline(always)]
+    fn patch<S: Simd>(
+        &self,
+        simd: S,
+        band: &Band,
+        item: Item,
+        footprint: &Footprint,
+    ) -> Option<Patch> {
+        let top = band.rows.start.max(footprint.rows.start.into());
+        let bottom = band.rows.end.min(footprint.rows.end.into());
+        let mut patch = Patch {
+            item,
+            columns: footprint.columns.start.into()..footprint.columns.end.into(),
+            rows: top..bottom,
+            near: footprint.near,
+            kept: self.kept.filter(|_| item.kind() != Kind::Wall),
+        };
+        patch.skip_hidden_rows(simd, band);
+        (!patch.rows.is_empty()).then_some(patch)
     }
 
     #[inline(always)]

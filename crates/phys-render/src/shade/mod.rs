@@ -1,13 +1,15 @@
 //! Gives a point of a thing its colour, in linear light.
 
+mod bodies;
+
 use glam::{DVec2, DVec3};
 
 use crate::{
-    Camera, face, hair,
+    Camera, hair,
     lens::Lens,
     paint::to_light,
-    raster::{Item, Kind},
-    stage::{Body, Facet, Solid, Stage, Strand, Wall},
+    raster::{Item, Kind, Piece},
+    stage::{Facet, Stage, Strand, Wall},
     sun::Sun,
 };
 
@@ -16,19 +18,10 @@ const WALL: DVec3 = DVec3::new(0.66, 0.67, 0.69);
 const MESH: DVec3 = DVec3::new(0.36, 0.46, 0.33);
 const LINK: DVec3 = DVec3::splat(0.08);
 
-/// A box has dark edges this share of its thickness wide, which part it from its neighbours.
-const RIM: f64 = 0.06;
-
-/// The share of the light that those edges keep, and so do the patches that show a body's spin.
-const DARK: f64 = 0.75;
-
 const AMBIENT: f64 = 0.42;
 
 /// The share of the sun that still reaches a shadow.
 const SCATTERED: f64 = 0.2;
-
-/// A point this near a slice, as a share of its depth, is on the cut. It allows for `f32`.
-const ON_CUT: f64 = 4e-6;
 
 pub(crate) struct Shader<'a> {
     stage: &'a Stage,
@@ -67,26 +60,27 @@ impl<'a> Shader<'a> {
     /// Whether the colour of `item` may change sharply within a pixel of this place. Elsewhere one
     /// colour serves all of a pixel's samples.
     #[inline]
-    pub(crate) fn has_edge_near(&self, item: Item, place: DVec2, depth: f64) -> bool {
-        if item.kind() != Kind::Body {
-            return false;
-        }
-        let body = &self.stage.bodies[item.index()];
-        match body.solid {
-            _ if body.has_face => true,
-            Solid::Cuboid { half_size } => {
-                let spot = self.spot(place, depth);
-                let own = body.orientation.conjugate() * (spot.point - body.centre);
-                let from_rim = edge_distance(half_size, own) - rim(half_size);
-                from_rim < spot.pixel
-            }
-            _ => false,
-        }
+    pub(crate) fn has_edge_near(
+        &self,
+        item: Item,
+        pieces: &[Piece],
+        place: DVec2,
+        depth: f64,
+    ) -> bool {
+        let body = match item.kind() {
+            Kind::Body => &self.stage.bodies[item.index()],
+            Kind::Piece => match &pieces[item.index()] {
+                Piece::Part(part) => part,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        body.has_face || bodies::is_near_rim(body, || self.spot(place, depth))
     }
 
-    /// Of `item`, where it is at `depth` behind `place`.
+    /// Of `item`, where it is at `depth` behind `place`. The `pieces` are those of its band.
     #[inline]
-    pub(crate) fn colour(&self, item: Item, place: DVec2, depth: f64) -> DVec3 {
+    pub(crate) fn colour(&self, item: Item, pieces: &[Piece], place: DVec2, depth: f64) -> DVec3 {
         let (stage, index, spot) = (self.stage, item.index(), self.spot(place, depth));
         match item.kind() {
             Kind::Body => self.body(&stage.bodies[index], spot),
@@ -96,6 +90,7 @@ impl<'a> Shader<'a> {
             Kind::Link => LINK,
             Kind::Wall => self.wall(&stage.walls[index], spot),
             Kind::Mesh => self.triangle(stage.triangles[index], spot),
+            Kind::Piece => self.piece(&pieces[index], spot),
             Kind::Sky => SKY,
         }
     }
@@ -125,45 +120,6 @@ impl<'a> Shader<'a> {
     fn triangle(&self, [a, b, c]: [DVec3; 3], spot: Spot) -> DVec3 {
         let normal = (b - a).cross(c - a).normalize_or_zero();
         MESH * self.light(spot, normal * -normal.dot(spot.sight).signum())
-    }
-
-    #[inline]
-    fn body(&self, body: &Body, spot: Spot) -> DVec3 {
-        let (paint, offset) = (to_light(body.paint), spot.point - body.centre);
-        let own = body.orientation.conjugate() * offset;
-        let (normal, shade) = match body.solid {
-            Solid::Sphere => (offset.normalize_or_zero(), self.patches(own, spot)),
-            Solid::Capsule { half_length, .. } => {
-                let outward = own - DVec3::Y * own.y.clamp(-half_length, half_length);
-                (body.orientation * outward.normalize_or_zero(), self.patches(own, spot))
-            }
-            Solid::Cuboid { half_size } => {
-                let face = (half_size - own.abs()).min_position();
-                let is_rim = edge_distance(half_size, own) < rim(half_size);
-                let normal = DVec3::AXES[face] * own[face].signum();
-                (body.orientation * normal, if is_rim { DARK } else { 1.0 })
-            }
-        };
-        if let Some(slice) = self.stage.slice
-            && slice.proximity(spot.point).distance > -ON_CUT * spot.sight.length()
-        {
-            return paint * cut_shade(body, own, spot);
-        }
-        let paint = match body.has_face {
-            true => face::paint(own.normalize_or_zero()),
-            false => paint * shade,
-        };
-        self.gloss(paint, spot, normal)
-    }
-
-    /// Four of a body's eight octants are darker, which shows how it lies.
-    #[inline]
-    fn patches(&self, own: DVec3, spot: Spot) -> f64 {
-        if self.is_plain {
-            return 1.0;
-        }
-        let sides = (own * (2.0 / spot.pixel)).clamp(DVec3::NEG_ONE, DVec3::ONE);
-        0.5 * (1.0 + DARK + (1.0 - DARK) * sides.element_product())
     }
 
     fn facet(&self, Facet { corners, normals, paints }: &Facet, spot: Spot) -> DVec3 {
@@ -212,34 +168,15 @@ impl<'a> Shader<'a> {
     }
 }
 
-fn rim(half_size: DVec3) -> f64 {
-    2.0 * RIM * half_size.min_element()
-}
-
-/// From a point on a face of a box to the nearest other face.
-#[inline]
-fn edge_distance(half_size: DVec3, own: DVec3) -> f64 {
-    let gaps = half_size - own.abs();
-    gaps.element_sum() - gaps.min_element() - gaps.max_element()
-}
-
-/// A cut is unlit, so that it has the legend's own colour. A dark outline parts it from its neighbours.
-fn cut_shade(body: &Body, own: DVec3, spot: Spot) -> f64 {
-    let inside = match body.solid {
-        Solid::Sphere => body.radius - own.length(),
-        Solid::Cuboid { half_size } => (half_size - own.abs()).min_element(),
-        Solid::Capsule { half_length, radius } => {
-            radius - own.with_y((own.y.abs() - half_length).max(0.0)).length()
-        }
-    };
-    0.4 + 0.6 * (inside / spot.pixel).clamp(0.0, 1.0)
-}
-
 /// The share of the way along `strand` that a spot is at, and the paint there.
 fn along(strand: &Strand, spot: Spot) -> (f64, DVec3) {
-    let [from, to] = strand.ends;
-    let share =
-        (spot.point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
-    let (share, [first, second]) = (share.clamp(0.0, 1.0), strand.paints.map(to_light));
+    let (share, [first, second]) = (nearest(strand.ends, spot.point), strand.paints.map(to_light));
     (share, first.lerp(second, share))
+}
+
+/// The share of the way along a segment at which it is nearest to `point`.
+#[inline]
+fn nearest([from, to]: [DVec3; 2], point: DVec3) -> f64 {
+    let share = (point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
+    share.clamp(0.0, 1.0)
 }
