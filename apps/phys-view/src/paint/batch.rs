@@ -1,15 +1,24 @@
 //! All the things of one kind, in buffers that their shader reads by index.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use kiss3d::context::Context;
 
 use super::pipelines::{Brush, Layouts};
 
 /// In bytes. Every GPU can bind this much at once, and longer lists are cut into parts.
-const LARGEST_PART: usize = 64 << 20;
+pub(super) const LARGEST_PART: usize = 64 << 20;
 
 /// A part holds a multiple of this many items, so that no line or triangle is cut.
 const WHOLE: usize = 6;
+
+/// What a pass draws.
+#[derive(Clone, Copy)]
+pub(super) enum Output {
+    Colour,
+    Shadow,
+}
 
 pub(super) struct Batch {
     pub(super) brush: Brush,
@@ -42,21 +51,30 @@ impl Batch {
         }
     }
 
-    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
-        self.draw_with(&self.colour, pass);
+    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass<'_>, output: Output) {
+        self.for_each_part(pass, output, |pass, items| {
+            pass.draw(0..items.len() as u32 * self.brush.vertices(), 0..1);
+        });
     }
 
-    pub(super) fn draw_shadow(&self, pass: &mut wgpu::RenderPass<'_>) {
-        if let Some(shadow) = &self.shadow {
-            self.draw_with(shadow, pass);
-        }
-    }
-
-    fn draw_with(&self, pipeline: &wgpu::RenderPipeline, pass: &mut wgpu::RenderPass<'_>) {
+    /// Binds each part in turn, and calls `draw` with the places in the whole list of the items in it.
+    pub(super) fn for_each_part(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        output: Output,
+        mut draw: impl FnMut(&mut wgpu::RenderPass<'_>, Range<u32>),
+    ) {
+        let pipeline = match (output, &self.shadow) {
+            (Output::Colour, _) => &self.colour,
+            (Output::Shadow, Some(shadow)) => shadow,
+            (Output::Shadow, None) => return,
+        };
+        let mut first = 0;
         for part in &self.parts {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(1, &part.binding, &[]);
-            pass.draw(0..part.items * self.brush.vertices(), 0..1);
+            draw(pass, first..first + part.items);
+            first += part.items;
         }
     }
 

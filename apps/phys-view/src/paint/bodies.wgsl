@@ -1,4 +1,4 @@
-// Spheres, boxes and capsules. Each is made from its instance and the number of a vertex.
+// Bodies. All but a polyhedron are made from an instance and the number of a vertex.
 
 struct Instance {
     centre: vec3f,
@@ -16,6 +16,7 @@ const FACE = 2u;
 // `Brush::vertices` counts on these. The rings of both caps have the barrel between them.
 const AROUND = 16u;
 const CAP_RINGS = 4u;
+const CYLINDER_SIDES = 48u;
 
 fn turned(turn: vec4f, vector: vec3f) -> vec3f {
     return vector + 2.0 * cross(turn.xyz, cross(turn.xyz, vector) + turn.w * vector);
@@ -160,54 +161,35 @@ fn place_capsule(@builtin(vertex_index) index: u32) -> Solid {
     return solid(body, normal * body.half_size.x + vec3(0.0, cap, 0.0), normal);
 }
 
+// Three bands of squares: the lower end, the side and the upper end.
+@vertex
+fn place_cylinder(@builtin(vertex_index) index: u32) -> Solid {
+    let body = instances[index / (18u * CYLINDER_SIDES)];
+    let square = index / 6u % (3u * CYLINDER_SIDES);
+    let band = square / CYLINDER_SIDES;
+    let place = vec2(square % CYLINDER_SIDES, band) + square_corner(index);
+    let longitude = TAU * f32(place.x % CYLINDER_SIDES) / f32(CYLINDER_SIDES);
+    let outward = vec3(sin(longitude), 0.0, cos(longitude));
+    let end = vec3(0.0, select(-1.0, 1.0, place.y >= 2u), 0.0);
+    let own = end + outward * f32(place.y == 1u || place.y == 2u);
+    return solid(body, own * body.half_size, select(end, outward, band == 1u));
+}
+
+@vertex
+fn place_polyhedron(
+    @builtin(instance_index) index: u32,
+    @location(0) own: vec3f,
+    @location(1) normal: vec3f,
+) -> Solid {
+    var corner = solid(instances[index], own, normal);
+    // Its faces show how it lies, and patches would pass for more of them.
+    corner.own = vec3(1.0);
+    return corner;
+}
+
 @fragment
 fn paint_solid(body: Solid) -> @location(0) vec4f {
     let paint = body_paint(body.colour, body.own, length(fwidth(body.own)) * 0.5 + 1e-6);
     hide_if_sliced(body.point);
     return vec4(shaded(paint, body.point, unit(body.normal), 0.12), 1.0);
-}
-
-// Where the slice cuts a body: a square in its plane, of which the part in the body is kept.
-struct Cut {
-    @builtin(position) clip: vec4f,
-    // In the body's frame.
-    @location(0) own: vec3f,
-    // The body is the points within w of a box with the half sizes xyz.
-    @location(1) @interpolate(flat) form: vec4f,
-    @location(2) @interpolate(flat) colour: u32,
-}
-
-@vertex
-fn place_cut(@builtin(vertex_index) index: u32) -> Cut {
-    let body = instances[index / 6u];
-    let normal = lenses.slice.xyz;
-    let across = perpendicular(normal);
-    let corner = (2.0 * vec2f(square_corner(index)) - 1.0) * length(body.half_size);
-    let offset = across * corner.x + cross(normal, across) * corner.y - normal * past_slice(body.centre);
-    let own = turned(body.orientation * vec4(1.0, 1.0, 1.0, -1.0), offset);
-    let form = vec4(body.half_size - body.rounding, body.rounding);
-    return Cut(project(lenses.own, body.centre + offset), own, form, body.colour);
-}
-
-// How far inside the body a point of the square is.
-fn depth_in(cut: Cut) -> f32 {
-    let beyond = abs(cut.own) - cut.form.xyz;
-    return cut.form.w - length(max(beyond, vec3(0.0))) - min(max(beyond.x, max(beyond.y, beyond.z)), 0.0);
-}
-
-// It is unlit, so that it has the legend's own colour. A dark outline parts it from its neighbours.
-@fragment
-fn paint_cut(cut: Cut) -> @location(0) vec4f {
-    let inside = depth_in(cut) / length(fwidth(cut.own));
-    if inside < 0.0 {
-        discard;
-    }
-    return vec4(paint_of(cut.colour) * (0.4 + 0.6 * min(inside, 1.0)), 1.0);
-}
-
-@fragment
-fn depth_of_cut(cut: Cut) {
-    if depth_in(cut) < 0.0 {
-        discard;
-    }
 }

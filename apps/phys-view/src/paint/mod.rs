@@ -2,6 +2,7 @@
 
 mod batch;
 mod lens;
+mod models;
 mod pipelines;
 
 use std::sync::Arc;
@@ -11,8 +12,9 @@ use kiss3d::{camera::Camera3d, context::Context, renderer::Renderer3d, resource:
 use phys_render::Camera;
 
 use self::{
-    batch::Batch,
+    batch::{Batch, Output},
     lens::Lenses,
+    models::Models,
     pipelines::{Brush, Layouts},
 };
 use crate::picture::{Picture, Vertex};
@@ -28,8 +30,8 @@ const SHADOW_SIZE: u32 = 2048;
 
 pub(crate) struct Painter {
     gpu: Context,
-    /// In the order that they are drawn.
-    batches: [Batch; Brush::ALL.len()],
+    models: Models,
+    batches: [Batch; Brush::LISTED.len()],
     /// Those that are on the GPU.
     meshes: Arc<Vec<Vertex>>,
     uniforms: [wgpu::Buffer; 2],
@@ -50,7 +52,8 @@ impl Painter {
         });
         let shadows = depth_map(&gpu.device, SHADOW_SIZE);
         Self {
-            batches: Brush::ALL.map(|brush| Batch::new(brush, &layouts)),
+            models: Models::new(&layouts),
+            batches: Brush::LISTED.map(|brush| Batch::new(brush, &layouts)),
             meshes: Arc::default(),
             // A pass may not read the map that it draws.
             for_sun: layouts.bind_view(&uniforms[0], &depth_map(&gpu.device, 1)),
@@ -72,7 +75,10 @@ impl Painter {
                 Brush::Point => batch.load(gpu, points),
                 Brush::Box => batch.load(gpu, &picture.boxes.instances),
                 Brush::Capsule => batch.load(gpu, &picture.capsules.instances),
+                Brush::Cylinder => batch.load(gpu, &picture.cylinders.instances),
+                Brush::Polyhedron => {}
                 Brush::Cut => batch.load(gpu, &picture.cuts),
+                Brush::Section => batch.load(gpu, &picture.sections),
                 Brush::Facet => batch.load(gpu, &picture.facets),
                 Brush::Rope => batch.load(gpu, &picture.ropes),
                 Brush::Hair => batch.load(gpu, &picture.hairs),
@@ -82,6 +88,7 @@ impl Painter {
                 Brush::Mesh => batch.load(gpu, &picture.meshes),
             }
         }
+        self.models.load(gpu, &picture.polyhedra);
         self.meshes = Arc::clone(&picture.meshes);
     }
 
@@ -104,9 +111,14 @@ impl Painter {
             ..Default::default()
         });
         pass.set_bind_group(0, &self.for_sun, &[]);
-        self.batches.iter().for_each(|batch| batch.draw_shadow(&mut pass));
+        self.draw(&mut pass, Output::Shadow);
         drop(pass);
         self.gpu.submit([encoder.finish()]);
+    }
+
+    fn draw(&self, pass: &mut wgpu::RenderPass<'_>, output: Output) {
+        self.models.draw(pass, output);
+        self.batches.iter().for_each(|batch| batch.draw(pass, output));
     }
 }
 
@@ -124,7 +136,7 @@ impl Renderer3d for Painter {
         if stage.is_positive() {
             pass.set_viewport(stage.left(), stage.top(), stage.width(), stage.height(), 0.0, 1.0);
             pass.set_bind_group(0, &self.for_eye, &[]);
-            self.batches.iter().for_each(|batch| batch.draw(pass));
+            self.draw(pass, Output::Colour);
         }
     }
 }

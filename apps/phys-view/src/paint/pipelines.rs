@@ -3,9 +3,13 @@
 use kiss3d::context::Context;
 use wgpu::{BindingType, BufferBindingType, PrimitiveTopology};
 
+use super::models::Corner;
+use crate::picture::CYLINDER_SIDES;
+
 const SHADERS: &str = concat!(
     include_str!("light.wgsl"),
     include_str!("bodies.wgsl"),
+    include_str!("cuts.wgsl"),
     include_str!("surfaces.wgsl"),
     include_str!("strands.wgsl"),
 );
@@ -16,8 +20,13 @@ pub(super) enum Brush {
     Point,
     Box,
     Capsule,
-    /// The faces that a slice cuts in bodies.
+    Cylinder,
+    /// A hull or a solid. It alone has a vertex buffer, so it is drawn by `Models`.
+    Polyhedron,
+    /// The faces that a slice cuts in spheres, boxes and capsules.
     Cut,
+    /// Those that it cuts in the other forms.
+    Section,
     Facet,
     Rope,
     Hair,
@@ -29,12 +38,15 @@ pub(super) enum Brush {
 }
 
 impl Brush {
-    pub(super) const ALL: [Self; 11] = [
+    /// Those that need only a list of items, in the order that they are drawn.
+    pub(super) const LISTED: [Self; 13] = [
         Self::Ball,
         Self::Point,
         Self::Box,
         Self::Capsule,
+        Self::Cylinder,
         Self::Cut,
+        Self::Section,
         Self::Facet,
         Self::Rope,
         Self::Hair,
@@ -46,9 +58,11 @@ impl Brush {
     /// How many its vertex shader makes of each item.
     pub(super) fn vertices(self) -> u32 {
         match self {
-            Self::Ball | Self::Point | Self::Cut => 6,
+            Self::Ball | Self::Point | Self::Cut | Self::Section => 6,
             Self::Box => 6 * 6,
             Self::Capsule => 6 * 16 * 9,
+            Self::Cylinder => 6 * CYLINDER_SIDES * 3,
+            Self::Polyhedron => 0,
             Self::Rope | Self::Hair => 2,
             Self::Facet | Self::Line | Self::Wall | Self::Mesh => 1,
         }
@@ -61,7 +75,10 @@ impl Brush {
             Self::Point => ["place_ball", "paint_point"],
             Self::Box => ["place_box", "paint_solid"],
             Self::Capsule => ["place_capsule", "paint_solid"],
+            Self::Cylinder => ["place_cylinder", "paint_solid"],
+            Self::Polyhedron => ["place_polyhedron", "paint_solid"],
             Self::Cut => ["place_cut", "paint_cut"],
+            Self::Section => ["place_section", "paint_section"],
             Self::Facet => ["place_vertex", "paint_facet"],
             Self::Rope => ["place_knot", "paint_rope"],
             Self::Hair => ["place_knot", "paint_hair"],
@@ -77,6 +94,7 @@ impl Brush {
             Self::Point | Self::Line | Self::Wall | Self::Mesh => None,
             Self::Ball => Some("depth_of_ball"),
             Self::Cut => Some("depth_of_cut"),
+            Self::Section => Some("depth_of_section"),
             _ => Some("depth_of_point"),
         }
     }
@@ -87,7 +105,10 @@ impl Brush {
             Self::Line => PrimitiveTopology::LineList,
             _ => PrimitiveTopology::TriangleList,
         };
-        let is_one_sided = matches!(self, Self::Box | Self::Capsule | Self::Wall);
+        let is_one_sided = matches!(
+            self,
+            Self::Box | Self::Capsule | Self::Cylinder | Self::Polyhedron | Self::Wall
+        );
         let cull_mode = is_one_sided.then_some(wgpu::Face::Back);
         wgpu::PrimitiveState { topology, cull_mode, ..Default::default() }
     }
@@ -174,7 +195,7 @@ impl Layouts {
                 module: &self.module,
                 entry_point: Some(brush.shaders()[0]),
                 compilation_options: Default::default(),
-                buffers: &[],
+                buffers: if brush == Brush::Polyhedron { &[Some(Corner::LAYOUT)] } else { &[] },
             },
             primitive: brush.primitive(),
             depth_stencil: Some(wgpu::DepthStencilState {

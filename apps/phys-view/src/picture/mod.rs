@@ -6,7 +6,7 @@ mod pick;
 mod softs;
 mod walls;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 use phys_render::{Colouring, Extremes, Framing, Legend};
@@ -17,12 +17,16 @@ use phys_world::{
     hecs::{Entity, World},
 };
 
-pub(crate) use self::pick::Pick;
 use self::{
-    bodies::{Bodies, Instance},
+    bodies::{Bodies, Edge, Instance},
     colour::{Colour, Ramp},
     softs::Outline,
 };
+pub(crate) use self::{
+    bodies::{CYLINDER_SIDES, Polyhedra},
+    pick::Pick,
+};
+use crate::handle;
 
 /// A corner of a triangle, or an end of a line. `surfaces.wgsl` has the same layout.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -53,10 +57,15 @@ pub(crate) struct Picture {
     pub(crate) spheres: Bodies,
     pub(crate) boxes: Bodies,
     pub(crate) capsules: Bodies,
+    pub(crate) cylinders: Bodies,
+    /// By the address of their shape.
+    pub(crate) polyhedra: BTreeMap<usize, Polyhedra>,
     /// It hides what lies in front of it, but for walls.
     pub(crate) slice: Option<Plane>,
-    /// The bodies that it may pass through.
+    /// The spheres, boxes and capsules that it may pass through.
     pub(crate) cuts: Vec<Instance>,
+    /// What it cuts from the other forms.
+    pub(crate) sections: Vec<Edge>,
     pub(crate) legend: Option<Legend>,
     /// Triangles of cloth and jelly.
     pub(crate) facets: Vec<Vertex>,
@@ -116,9 +125,9 @@ impl Picture {
         let mut hairs: Vec<_> = hairs.iter().collect();
         hairs.sort_by_key(|hair| hair.0);
         for (_, entity, hair, &Attachment(head)) in hairs {
-            if let Ok(position) = world.get::<&Position>(head) {
+            if let Ok((centre, _)) = handle::pose_of(head, world) {
                 self.add_hair(entity, hair, colouring);
-                self.heads.push(Pick::body(head, position.0));
+                self.heads.push(Pick::body(head, centre));
                 self.hair_ends.push(self.hairs.len());
             }
         }

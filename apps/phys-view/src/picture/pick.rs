@@ -3,7 +3,7 @@
 use phys_collide::Piece;
 use phys_render::Camera;
 use phys_world::{
-    Cast, InvalidValue, Primitive, Triangle,
+    Cast, Primitive, SolidShape, Triangle,
     glam::{DVec2, DVec3, Quat, Vec3},
     hecs::Entity,
 };
@@ -17,7 +17,7 @@ const NEAR: f64 = 0.008;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pick {
     pub(crate) handle: Handle,
-    /// Of the point, or of the body's centre.
+    /// Of the point, or of the body's centre of mass.
     pub(crate) position: DVec3,
 }
 
@@ -35,11 +35,19 @@ impl Picture {
     /// meshes are no obstacle, since what is inside them shows through.
     pub(crate) fn pick(&self, camera: &Camera, place: DVec2) -> Option<(Pick, f64)> {
         let ray = Cast::ray(camera.eye(), camera.ray(place)).ok()?;
-        let capsule = |size: DVec3| Primitive::capsule(0.5 * size.x, size.y - size.x);
         let mut hits = Vec::new();
-        hits.extend(self.hit_bodies(&ray, &self.spheres, |size| Primitive::sphere(0.5 * size.x)));
-        hits.extend(self.hit_bodies(&ray, &self.boxes, Primitive::cuboid));
-        hits.extend(self.hit_bodies(&ray, &self.capsules, capsule));
+        let forms: [(_, fn(DVec3) -> _); 4] = [
+            (&self.spheres, |size| Primitive::sphere(0.5 * size.x)),
+            (&self.boxes, Primitive::cuboid),
+            (&self.capsules, |size| Primitive::capsule(0.5 * size.x, size.y - size.x)),
+            (&self.cylinders, |size| Primitive::cylinder(0.5 * size.x, size.y)),
+        ];
+        for (bodies, of_size) in forms {
+            hits.extend(self.hit_bodies(&ray, bodies, |size| Some(of_size(size).ok()?.into())));
+        }
+        for alike in self.polyhedra.values() {
+            hits.extend(self.hit_bodies(&ray, &alike.bodies, |_| Some(alike.shape.clone())));
+        }
         for outline in &self.outlines {
             if outline.triangles.is_empty() {
                 let points = near(camera, place, outline.points.iter().copied().map(Some));
@@ -71,14 +79,16 @@ impl Picture {
         &self,
         ray: &Cast,
         bodies: &Bodies,
-        of_size: fn(DVec3) -> Result<Primitive, InvalidValue>,
+        of_size: impl Fn(DVec3) -> Option<SolidShape>,
     ) -> impl Iterator<Item = Hit> {
-        bodies.instances.iter().zip(&bodies.entities).filter_map(move |(body, &entity)| {
+        bodies.instances.iter().zip(&bodies.owners).filter_map(move |(body, owner)| {
             let (centre, half) = (self.point(body.centre), Vec3::from(body.half_size).as_dvec3());
             ray.span(centre - half.length(), centre + half.length())?;
             let orientation = Quat::from_array(body.orientation).as_dquat().normalize();
-            let hit = ray.hit_primitive(&of_size(2.0 * half).ok()?.at(centre, orientation))?;
-            Some((hit.distance, Pick::body(entity, centre)))
+            let shape = of_size(2.0 * half)?;
+            let origin = centre - orientation * shape.bounds().centre;
+            let hit = ray.hit_solid(&shape.at(origin, orientation))?;
+            Some((hit.distance, Pick::body(owner.entity, self.point(owner.centre_of_mass))))
         })
     }
 }

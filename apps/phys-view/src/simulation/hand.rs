@@ -3,12 +3,12 @@
 use anyhow::Result;
 use phys_scene::Scene;
 use phys_world::{
-    AngularVelocity, Deformable, Keyframes, Motion, Orientation, Position, Shape, Velocity,
+    AngularVelocity, Deformable, Keyframes, Motion, Shape, Velocity,
     glam::{DQuat, DVec3},
     hecs::{Entity, World},
 };
 
-use crate::handle::Handle;
+use crate::handle::{self, Handle};
 
 /// In seconds: how far what is held trails its goal. It evens out input that comes once a frame.
 const LAG: f64 = 0.05;
@@ -78,7 +78,12 @@ impl Hand {
         let (shape, velocity, spin) =
             world.query_one_mut::<(&Shape, &mut Velocity, &mut AngularVelocity)>(body)?;
         (velocity.0, spin.0) = (gap * rate - fall, turn * rate);
-        let size = shape.primitive().map_or(1.0, |shape| shape.outer_radius());
+        if matches!(self.held, Held::Driven { .. }) {
+            // A kinematic body's velocity is that of its origin, which has to swing round the centre.
+            let arm = orientation * shape.centre_of_mass();
+            velocity.0 += (arm - DQuat::from_scaled_axis(spin.0 * dt) * arm) / dt;
+        }
+        let size = shape.solid_shape().map_or(1.0, |shape| shape.bounds().radius);
         Ok(!self.is_open || (gap.length() / size).max(turn.length()) > ARRIVED)
     }
 
@@ -120,7 +125,7 @@ fn hold_body(body: Entity, world: &mut World) -> Result<Held> {
 
 fn pose(handle: Handle, world: &World) -> Result<(DVec3, DQuat)> {
     Ok(match handle {
-        Handle::Body(body) => (world.get::<&Position>(body)?.0, world.get::<&Orientation>(body)?.0),
+        Handle::Body(body) => handle::pose_of(body, world)?,
         Handle::Point(owner, index) => {
             let position = world.get::<&Deformable>(owner)?.positions().nth(index);
             (position.ok_or_else(|| anyhow::anyhow!("no point {index}"))?, DQuat::IDENTITY)
