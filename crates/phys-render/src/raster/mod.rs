@@ -48,9 +48,17 @@ impl Item {
 
     #[inline]
     pub(crate) fn kind(self) -> Kind {
-        use Kind::*;
-        let kinds = &[Body, Facet, Rope, Hair, Link, Wall, Mesh, Piece];
-        *kinds.get((self.0 >> Self::INDEX_BITS) as usize).unwrap_or(&Sky)
+        match self.0 >> Self::INDEX_BITS {
+            0 => Kind::Body,
+            1 => Kind::Facet,
+            2 => Kind::Rope,
+            3 => Kind::Hair,
+            4 => Kind::Link,
+            5 => Kind::Wall,
+            6 => Kind::Mesh,
+            7 => Kind::Piece,
+            _ => Kind::Sky,
+        }
     }
 
     #[inline]

@@ -78,8 +78,9 @@ impl<'a> Layer<'a> {
         };
         let model = &self.stage.models[index];
         if let Some(outline) = polyhedron(&model.shape) {
-            self.draw_cut(band, body, &model.shape, outline, &footprint);
-            self.draw_faces(band, body, &model.shape, outline, rows);
+            // Rounding lets a few rays in between a cut and the faces round it. The far faces stop those.
+            let is_cut = self.draw_cut(band, body, &model.shape, outline, &footprint);
+            self.draw_faces(band, body, &model.shape, outline, rows, is_cut);
         }
         for part in &model.parts {
             self.draw_body(band, &body.carry(part), rows);
@@ -93,6 +94,7 @@ impl<'a> Layer<'a> {
         shape: &'a SolidShape,
         outline: &'a Outline,
         rows: &Range<usize>,
+        with_far_faces: bool,
     ) {
         let lens = &self.lens;
         let origin = body.origin(shape);
@@ -105,7 +107,7 @@ impl<'a> Layer<'a> {
         let limits = self.slopes_of(rows, 0.0);
         let mut draw = |normal: DVec3, corners: &'a [u32]| {
             let point = |corner: usize| points[corners[corner] as usize];
-            if normal.dot(eye - outline.vertices[corners[0] as usize]) <= 0.0 {
+            if !with_far_faces && normal.dot(eye - outline.vertices[corners[0] as usize]) <= 0.0 {
                 return;
             }
             for corner in 2..corners.len() {
@@ -127,6 +129,7 @@ impl<'a> Layer<'a> {
         }
     }
 
+    /// Says whether the band has any of it.
     fn draw_cut(
         &self,
         band: &mut Band<'a>,
@@ -134,20 +137,22 @@ impl<'a> Layer<'a> {
         shape: &SolidShape,
         outline: &Outline,
         footprint: &Footprint,
-    ) {
+    ) -> bool {
         let slice =
             self.stage.slice.filter(|slice| slice.proximity(body.centre).distance > -body.radius);
-        let Some(slice) = slice else { return };
+        let Some(slice) = slice else { return false };
         let placed = shape.at(body.origin(shape), body.orientation);
         let mut edges = cross_section(outline, body.radius, |own| placed.world(own), &slice);
         let local = |edge: &[DVec3; 2]| edge.map(|end| self.lens.local(end));
         let limits = self.slopes_of(&band.rows, OUTLINE_REACH);
         edges.retain(|edge| !misses(&local(edge), limits));
+        if edges.is_empty() {
+            return false;
+        }
         let seen = edges.iter().map(local).map(|[from, to]| [from, to, from.cross(to)]);
         let section = Section { edges: seen.map(|edge| edge.map(|own| own.as_vec3())).collect() };
-        if !edges.is_empty() {
-            self.draw_piece(band, footprint, &section, Piece::Cut { paint: body.paint, edges });
-        }
+        self.draw_piece(band, footprint, &section, Piece::Cut { paint: body.paint, edges });
+        true
     }
 
     fn draw_piece(

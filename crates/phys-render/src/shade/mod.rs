@@ -59,7 +59,7 @@ impl<'a> Shader<'a> {
 
     /// Whether the colour of `item` may change sharply within a pixel of this place. Elsewhere one
     /// colour serves all of a pixel's samples.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_edge_near(
         &self,
         item: Item,
