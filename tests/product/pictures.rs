@@ -21,6 +21,26 @@ use crate::{
 const SIZE: [u32; 2] = [480, 270];
 const STILL: &str = "simulation.duration=0";
 
+/// A U of area 5 in x and y, drawn out by 2 along z.
+const TROUGH: &str = "parts = [{ box = [3, 1, 2], position = [1.5, 0.5, 1] }, { box = [1, 2, 2], position = [0.5, 1, 1] }, { box = [1, 2, 2], position = [2.5, 1, 1] }]";
+
+/// [`TROUGH`], as a closed mesh.
+fn solid_trough() -> String {
+    let outline = [[0, 0], [3, 0], [3, 2], [2, 2], [2, 1], [1, 1], [1, 2], [0, 2]];
+    let vertices = [0, 2].map(|z| outline.map(|[x, y]| [x, y, z])).concat();
+    let end = [[0, 1, 4], [1, 2, 3], [1, 3, 4], [0, 4, 5], [0, 5, 6], [0, 6, 7]];
+    let ends = end.into_iter().flat_map(|[a, b, c]| [[c, b, a], [a + 8, b + 8, c + 8]]);
+    let sides =
+        (0..8).map(|a| (a, (a + 1) % 8)).flat_map(|(a, b)| [[a, b, b + 8], [a, b + 8, a + 8]]);
+    let triangles: Vec<_> = ends.chain(sides).collect();
+    format!("solid = {{ vertices = {vertices:?}, triangles = {triangles:?} }}")
+}
+
+/// How many of their bytes differ by more than `tolerance`.
+fn unlike_bytes(first: &Image, second: &Image, tolerance: u8) -> usize {
+    first.rgb().iter().zip(second.rgb()).filter(|(a, b)| a.abs_diff(**b) > tolerance).count()
+}
+
 fn shoot(scene: &mut Scene) -> Shot {
     Series::default().shoot(scene).unwrap().unwrap()
 }
@@ -98,22 +118,33 @@ fn the_camera_frames_a_scene_of_any_size_and_place() {
 }
 
 #[test]
-fn boxes_and_capsules_cover_the_pixels_whose_rays_hit_them() {
-    for form in ["box = [1, 2, 0.5]", "capsule = { radius = 0.4, length = 1.5 }"] {
+fn bodies_of_each_shape_cover_the_pixels_whose_rays_hit_them() {
+    let convex = [
+        "box = [1, 2, 0.5]",
+        "capsule = { radius = 0.4, length = 1.5 }",
+        "cylinder = { radius = 0.6, length = 1.5 }",
+        "hull = [[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1], [1.5, 0, 0.3]]",
+        "parts = [{ sphere = 0.5, position = [1, 0, 0] }, { hull = [[0, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 0, 0]], position = [-0.5, 0, 0], rotation = { axis = [0, 1, 0], angle_degrees = 40 } }, { cylinder = { radius = 0.2, length = 2 }, rotation = { axis = [0, 0, 1], angle_degrees = 70 } }]",
+    ];
+    // The pieces of a solid need not fit it exactly, so the rays go to the same trough made of boxes.
+    let trough = solid_trough();
+    for (form, twin) in convex.map(|form| (form, form)).into_iter().chain([(&*trough, TROUGH)]) {
         for degrees in [0, 35, 67, 90] {
             let turn = format!("rotation = {{ axis = [1, 0.1, -0.4], angle_degrees = {degrees} }}");
-            let world = run(&format!("body.thing = {{ {form}, {turn} }}"), STILL).scene.world;
-            let mut query = world.query::<(&Shape, &Position, &Orientation)>();
+            let [world, twin] = [form, twin]
+                .map(|form| run(&format!("body.thing = {{ {form}, {turn} }}"), STILL).scene.world);
+            let mut query = twin.query::<(&Shape, &Position, &Orientation)>();
             let (shape, position, orientation) = query.iter().next().unwrap();
-            let solid = shape.primitive().unwrap().at(position.0, orientation.0);
-            let camera = Camera::new(DVec3::X * 0.3, 6.0);
+            let shape = shape.solid_shape().unwrap();
+            let solid = shape.at(position.0, orientation.0);
+            let camera = Camera::new(solid.bounds().centre + DVec3::X * 0.3, 6.0);
             let is_hit = |&(x, y): &(usize, usize)| {
                 [[0.25, 0.25], [0.25, 0.75], [0.75, 0.25], [0.75, 0.75]].iter().any(
                     |[right, down]| {
                         let place =
                             DVec2::new(x as f64 + right - 50.0, 50.0 - y as f64 - down) / 100.0;
                         let ray = Cast::ray(camera.eye(), camera.ray(place)).unwrap();
-                        ray.hit_primitive(&solid).is_some()
+                        ray.hit_solid(&solid).is_some()
                     },
                 )
             };
@@ -122,6 +153,78 @@ fn boxes_and_capsules_cover_the_pixels_whose_rays_hit_them() {
             let wrong = pixels.iter().filter(|pixel| !is_hit(pixel)).count();
             assert!(hits > 400 && wrong <= 2 && hits.abs_diff(pixels.len()) <= 2, "{form} {turn}");
         }
+    }
+}
+
+#[test]
+fn a_box_looks_the_same_as_a_hull_or_a_part_far_from_its_origin() {
+    // A quarter turn about z takes x to y.
+    let far = "position = [0, -48, 0], rotation = { axis = [0, 0, 1], angle_degrees = 90 }";
+    let corners: Vec<_> = (0..8).map(|bits| [49 + (bits & 2), (bits & 1) * 3, bits / 4]).collect();
+    let twins = [
+        format!("hull = {corners:?}, {far}"),
+        format!("parts = [{{ box = [2, 3, 1], position = [50, 1.5, 0.5] }}], {far}"),
+    ];
+    let slice = "view.eye=[3, 6, 8]; view.slice={ point = [0, 0, 0.6], normal = [0, 0, 1] }";
+    for view in ["", "view.colour_by=height", "view.colour_by=radius", slice] {
+        let picture = |form: &str| {
+            let scene = format!("plane.floor.normal = [0, 1, 0]\nbody.thing = {{ {form} }}");
+            shot_of(&scene, view).draw(SIZE).unwrap()
+        };
+        let plain = picture("box = [3, 2, 1], position = [-1.5, 2, 0.5]");
+        for twin in &twins {
+            let unlike = unlike_bytes(&plain, &picture(twin), 12);
+            // The pixels along an edge are smoothed in another way.
+            assert!(unlike < 300, "{unlike} with {twin} and {view}");
+        }
+    }
+}
+
+#[test]
+fn the_cut_of_a_solid_has_the_area_of_its_mesh_and_none_in_its_hollow() {
+    let scene = format!("body.trough = {{ {} }}", solid_trough());
+    // The second slice lies in the trough's near end.
+    for z in [0.7, 2.0] {
+        let view = format!(
+            "view = {{ eye = [1.5, 1, 15], target = [1.5, 1, 0], colour_by = 'name', slice = {{ point = [0, 0, {z}], normal = [0, 0, 1] }} }}"
+        );
+        let shot = shot_of(&format!("{scene}\n{view}"), "");
+        let Some(Legend::Names(names)) = shot.legend() else { panic!("it has no names") };
+        let image = shot.draw(SIZE).unwrap();
+        let rows = image.rgb().as_chunks().0.chunks(SIZE[0] as usize);
+        let cut = rows.flat_map(|row| &row[..360]).filter(|&&pixel| pixel == names[0].1).count();
+        let pixel =
+            (15.0 - z) * 2.0 * (0.5 * shot.camera(SIZE).field_of_view).tan() / f64::from(SIZE[1]);
+        // The outline is 12 m long, and darkens the pixels within one of it.
+        near(cut as f64 * pixel * pixel, 5.0 - 12.0 * pixel, 0.1);
+        assert_ne!(pixel_at(&shot, DVec3::new(1.5, 1.5, z)), names[0].1);
+    }
+}
+
+#[test]
+fn a_cylinder_is_round_and_shows_how_far_it_has_rolled() {
+    let wheel = "body.wheel.cylinder = { radius = 1, length = 2 }";
+    let view = "view.eye=[0, 9, 0]; view.target=[0, 0, 0]";
+    let cut = format!("{view}; view.slice={{ point = [0, -0.5, 0], normal = [0, 1, 0] }}");
+    for (view, distance) in [(view, 8.0), (&cut, 9.5)] {
+        let shot = shot_of(wheel, view);
+        let focal_length = 0.5 * f64::from(SIZE[1]) / (0.5 * shot.camera(SIZE).field_of_view).tan();
+        near(radius_in_pixels(&shot), focal_length / distance, 0.6);
+    }
+    let [start, quarter, half] = [0, 90, 180].map(|degrees| {
+        let turn = format!("body.wheel.rotation={{ axis = [0, 1, 0], angle_degrees = {degrees} }}");
+        shot_of(wheel, &turn).draw(SIZE).unwrap()
+    });
+    assert!(unlike_bytes(&start, &quarter, 5) > 10_000 && unlike_bytes(&start, &half, 5) < 20);
+}
+
+#[test]
+fn a_body_that_is_smaller_than_a_pixel_still_shows() {
+    for form in ["cylinder = { radius = 1, length = 1 }", TROUGH, &solid_trough()] {
+        let world = run(&format!("body.speck = {{ {form} }}"), STILL).scene.world;
+        let camera = Camera::new(DVec3::ZERO, 1e5);
+        let pixels = covered(&render(&world, &camera, 100, 100).unwrap(), &camera);
+        assert!((1..=4).contains(&pixels.len()), "{form}");
     }
 }
 
@@ -174,8 +277,7 @@ fn a_scene_that_is_turned_with_its_gravity_gives_the_same_picture() {
         picture("[1, -0.5, 2]", "view.up=[0, 0, 7]"),
         picture("[1, 2, 0.5]", "simulation.gravity=[0, 0, 0]"),
     ] {
-        let unlike = plain.rgb().iter().zip(turned.rgb()).filter(|(a, b)| a.abs_diff(**b) > 2);
-        assert!(unlike.count() < 20);
+        assert!(unlike_bytes(&plain, &turned, 2) < 20);
     }
 }
 

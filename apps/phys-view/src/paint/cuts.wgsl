@@ -84,7 +84,9 @@ fn place_section(@builtin(vertex_index) index: u32) -> Section {
         low = min(low, place);
         high = max(high, place);
     }
-    let place = mix(low, high, vec2f(square_corner(index)));
+    // A side that lay along an edge would leave samples there uncovered.
+    let margin = 0.1 * distance(low, high);
+    let place = mix(low - margin, high + margin, vec2f(square_corner(index)));
     return Section(project(lenses.own, origin + axes * place), place, first);
 }
 

@@ -5,6 +5,7 @@ mod files;
 mod hands;
 mod panels;
 mod rig;
+mod shapes;
 mod thread;
 mod view;
 
