@@ -41,6 +41,7 @@ mod rods;
 mod rolling;
 mod ropes;
 mod run;
+mod soft_shapes;
 mod solids;
 mod springs;
 mod stacks;

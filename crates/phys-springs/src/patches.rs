@@ -52,6 +52,27 @@ impl Patch {
             vertices,
         }
     }
+
+    /// Shares these features among compact patches, and keeps their order if one can hold them all.
+    pub(crate) fn cover(
+        places: &[DVec3],
+        points: &[[u32; 1]],
+        edges: &[[u32; 2]],
+        faces: &[[u32; 3]],
+    ) -> Vec<Self> {
+        let all = points.iter().map(|own| &own[..]).chain(edges.iter().map(|own| &own[..]));
+        let centre = |own: &[u32]| Aabb::of(own.iter().map(|&own| places[own as usize])).centre();
+        let mut all: Vec<_> =
+            all.chain(faces.iter().map(|own| &own[..])).map(|own| (centre(own), own)).collect();
+        arrange(&mut all, FACES);
+        let patch = |all: &[_]| Self::new(&of_size(all), &of_size(all), &of_size(all));
+        all.chunks(FACES).map(patch).collect()
+    }
+}
+
+/// Those of the `features` that have `N` corners.
+fn of_size<const N: usize>(features: &[(DVec3, &[u32])]) -> Vec<[u32; N]> {
+    features.iter().filter_map(|own| own.1.try_into().ok()).collect()
 }
 
 impl<const N: usize> Features<N> {
@@ -113,8 +134,8 @@ fn lowest_height([a, b, c]: [DVec3; 3]) -> f64 {
     if b == c { longest } else { (b - a).cross(c - a).length() / longest }
 }
 
-/// Orders faces, each with its centre, so that every run of `size` is compact.
-fn arrange(faces: &mut [(DVec3, [u32; 3])], size: usize) {
+/// Orders faces or other features, each with its centre, so that every run of `size` is compact.
+fn arrange<T>(faces: &mut [(DVec3, T)], size: usize) {
     if faces.len() <= size {
         return;
     }

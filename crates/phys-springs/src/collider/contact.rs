@@ -5,10 +5,13 @@
 
 use glam::DVec3;
 use phys_collide::{Proximity, Seams};
-use phys_core::{laws::GRAVITY, tolerance::LEAST_SQUARE};
+use phys_core::{
+    laws::GRAVITY,
+    tolerance::{self, LEAST_SQUARE},
+};
 use phys_lanes::{Double, Vector};
 
-use super::ColliderState;
+use super::{ColliderState, Terms};
 
 /// A point inside something leaves at this share of the speed of a fall through its owner's length.
 const EASE: f64 = 0.1;
@@ -22,22 +25,11 @@ const SIDELESS: f64 = 0.01;
 /// The weight of a point's nearest way out, beside that of the common exit.
 const OWN_WAY: f64 = 0.1;
 
+/// A part of a solid that stands out from the next by this share of a point's radius is flush with it.
+const FLUSH: f64 = 0.05;
+
 pub(crate) fn ease_speed(length: f64) -> f64 {
     EASE * (2.0 * GRAVITY * length).sqrt()
-}
-
-/// How the points of one deformable meet one thing.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Terms {
-    /// The distance that they keep.
-    pub(crate) radius: f64,
-    pub(crate) friction: f64,
-    /// How far one that is inside moves out in a substep.
-    pub(crate) ease: f64,
-    /// A point that lies right on a triangle takes the side that this is on.
-    pub(crate) outside: DVec3,
-    /// The way out of a solid that points started in. Each by its nearest way would tear them apart.
-    pub(crate) exit: Option<DVec3>,
 }
 
 /// A point and a part that it may touch. Those of one point and one collider lie together.
@@ -132,22 +124,47 @@ pub(crate) fn collide(
     if part_travel.is_some() && near[index].room <= 0.0 {
         motion = end - start - collider.carry_by(own.part, start);
     }
-    let correction = resolve(proximity.normal, proximity.distance, motion, terms)?;
+    let correction = resolve(proximity.normal, proximity.distance, motion, &terms.on(own.part))?;
+    (!is_hidden(near, index, collider, start, &proximity, terms)).then_some(correction)
+}
 
+/// Unlike the triangles of a mesh, parts share no corners, so they meet only as well as they were placed.
+#[inline(always)]
+fn seams(collider: &ColliderState, terms: &Terms) -> Seams {
+    if collider.is_mesh() {
+        Seams::TIGHT
+    } else {
+        Seams::within(FLUSH * terms.radius + tolerance::COPLANAR * collider.source.radius())
+    }
+}
+
+/// Whether a nearer part hides that at `index` in `near`, which has this `proximity` to `point`.
+#[inline(always)]
+pub(crate) fn is_hidden(
+    near: &[Candidate],
+    index: usize,
+    collider: &ColliderState,
+    point: DVec3,
+    proximity: &Proximity,
+    terms: &Terms,
+) -> bool {
+    if !collider.has_seams() {
+        return false;
+    }
+    let (own, is_solid) = (near[index], !collider.is_mesh());
     let is_sibling = |other: &&Candidate| (other.slot, other.collider) == (own.slot, own.collider);
     let (before, after) = (
         near[..index].iter().rev().take_while(is_sibling),
         near[index + 1..].iter().take_while(is_sibling),
     );
-    let others = before.chain(after).filter(|other| other.room <= 0.0);
-    let others = others.map(|other| (other.part, collider.proximity(other.part, start)));
-    let is_hidden =
-        collider.is_mesh() && Seams::TIGHT.hider(&proximity, others, |_| false).is_some();
-    (!is_hidden).then_some(correction)
+    // A solid may give way. Its contacts are then solved together, so no seam may count twice.
+    let others = before.chain(after).filter(|other| is_solid || other.room <= 0.0);
+    let others = others.map(|other| (other.part, collider.proximity(other.part, point)));
+    seams(collider, terms).hider(proximity, others, |&other| is_solid && other < own.part).is_some()
 }
 
-/// Calls `found` with each part of a collider within `reach` of a point, but for triangles that
-/// nearer ones hide.
+/// Calls `found` with each part of a collider within `reach` of a point, but for those that nearer
+/// ones hide.
 #[inline]
 pub(crate) fn for_each_in_sight(
     collider: &ColliderState,
@@ -156,7 +173,7 @@ pub(crate) fn for_each_in_sight(
     terms: &Terms,
     mut found: impl FnMut(u32, Proximity),
 ) {
-    if !collider.is_mesh() {
+    if !collider.has_seams() {
         return collider
             .for_each_near(point, reach, |part, _| found(part, collider.proximity(part, point)));
     }
@@ -166,7 +183,10 @@ pub(crate) fn for_each_in_sight(
     });
     near.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
     for (part, proximity) in near {
-        if Seams::TIGHT.hider(&proximity, seen.iter().copied().enumerate(), |_| true).is_none() {
+        if seams(collider, terms)
+            .hider(&proximity, seen.iter().copied().enumerate(), |_| true)
+            .is_none()
+        {
             seen.push(proximity);
             found(part, proximity);
         }

@@ -16,7 +16,7 @@ const CHUNK: usize = 1024;
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overlaps {
-    /// A point touches a mesh or a deformable once, and each plane apart.
+    /// A point touches a solid, a mesh or a deformable once, and each plane apart.
     pub count: usize,
     /// In metres.
     pub deepest: f64,
@@ -39,10 +39,14 @@ impl Overlaps {
         reach: f64,
     ) -> Self {
         let mut found = Self::default();
-        collider.for_each_near(point, reach, |_, distance| {
+        collider.for_each_near(point, reach, |part, distance| {
+            // Between two parts, a point is deeper in the whole than in either.
+            let is_inside = distance <= 0.0;
+            let distance =
+                if is_inside { collider.proximity(part, point).distance } else { distance };
             found = found.join(Self::one(radius - distance));
         });
-        Self { count: if collider.is_mesh() { found.count.min(1) } else { found.count }, ..found }
+        Self { count: if collider.has_seams() { found.count.min(1) } else { found.count }, ..found }
     }
 
     /// `points` have this `radius`, and touch each collider within the distance beside it.

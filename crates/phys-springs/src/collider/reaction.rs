@@ -8,7 +8,7 @@ use glam::DVec3;
 pub struct Reaction {
     /// In N·s.
     pub impulse: DVec3,
-    /// About its origin.
+    /// About its centre of mass if it has a mass, and otherwise about its origin.
     pub angular_impulse: DVec3,
     /// How far that has moved it off its flight by the end, if it has a mass.
     pub shift: DVec3,

@@ -1,16 +1,18 @@
 //! A collider within one substep.
 
 use glam::{DMat3, DQuat, DVec3};
-use phys_collide::{Aabb, Ball, Flight, MeshAnchor, MeshSweep, Proximity, SweptBounds};
+use phys_collide::{Aabb, Ball, Flight, MeshAnchor, MeshSweep, Proximity, SolidShape, SweptBounds};
 use phys_core::{Rotor, rotate, shared::SharedBody};
 
-use super::{Collider, Recoil};
+use super::{Collider, Recoil, interior};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ColliderState<'a> {
     pub(crate) source: &'a Collider,
-    /// At the start of the substep.
+    /// Its centre at the start of the substep. Levers are from there.
     pub(crate) position: DVec3,
+    /// The frame of its geometry, at that time.
+    origin: DVec3,
     pub(crate) orientation: DQuat,
     axes: DMat3,
     /// Over the substep.
@@ -38,14 +40,14 @@ struct Run {
 
 impl<'a> ColliderState<'a> {
     pub(crate) fn new(source: &'a Collider) -> Self {
-        let (position, orientation) =
-            (source.flight.path.position, source.flight.rotor.orientation);
+        let (position, (origin, orientation)) = (source.flight.path.position, source.frame());
         let (shift, turn, run, jump) = Default::default();
         let (axes, recoil) =
             (DMat3::from_quat(orientation), Recoil::new(source.inverse_mass, DMat3::ZERO));
         Self {
             source,
             position,
+            origin,
             orientation,
             axes,
             shift,
@@ -77,8 +79,9 @@ impl<'a> ColliderState<'a> {
     /// How far that has moved its surface.
     pub(crate) fn jump(&self) -> f64 {
         let [shift, turn] = self.jump.map(DVec3::length);
-        let solid = self.source.primitive().filter(|own| own.outer_radius() > own.inner_radius());
-        shift + solid.map_or(0.0, |shape| turn * shape.outer_radius())
+        let radius = self.source.radius();
+        let is_uneven = self.source.shape().is_some_and(|shape| radius > shape.inner_radius());
+        shift + if is_uneven { turn * radius } else { 0.0 }
     }
 
     /// Has it start its run from where it last ended.
@@ -90,6 +93,7 @@ impl<'a> ColliderState<'a> {
 
     fn place(&mut self, position: DVec3, orientation: DQuat) {
         (self.position, self.orientation) = (position, orientation);
+        self.origin = self.source.origin(position, orientation);
         self.axes = DMat3::from_quat(orientation);
     }
 
@@ -112,11 +116,12 @@ impl<'a> ColliderState<'a> {
             velocities
         } else {
             let now = self.source.flight.at(time);
-            self.place(now.path.position + shift, rotate(now.rotor.orientation, turn, 1.0));
-            if let Some(shape) = self.source.primitive().filter(|_| self.is_dynamic()) {
-                let inverse_moments = shape.gyration().recip() * self.source.inverse_mass;
-                self.recoil.inverse_inertia =
-                    Rotor { orientation: self.orientation, inverse_moments }.inverse_inertia();
+            let orientation = rotate(self.source.orientation(&now.rotor), turn, 1.0);
+            self.place(now.path.position + shift, orientation);
+            if self.is_dynamic() {
+                let principal = self.source.principal;
+                let rotor = Rotor { orientation: orientation * principal.orientation, ..principal };
+                self.recoil.inverse_inertia = rotor.inverse_inertia();
             }
             [now.path.velocity + now.path.acceleration * (0.5 * h), now.spin()]
         };
@@ -212,19 +217,56 @@ impl<'a> ColliderState<'a> {
         (self.position + self.shift, rotate(self.orientation, self.turn, 1.0))
     }
 
+    /// The origin and the orientation of its geometry at the end of the substep.
+    pub(crate) fn final_frame(&self) -> (DVec3, DQuat) {
+        let (position, orientation) = self.ending();
+        (self.source.origin(position, orientation), orientation)
+    }
+
+    /// The same state, with levers and moves taken from the origin of its geometry.
+    pub(crate) fn about_origin(&self) -> Self {
+        if self.origin == self.position {
+            return self.clone();
+        }
+        Self { position: self.origin, shift: self.final_frame().0 - self.origin, ..self.clone() }
+    }
+
+    /// Where a point of its frame is at the start of the substep.
+    #[inline]
+    pub(crate) fn world(&self, local: DVec3) -> DVec3 {
+        self.origin + self.orientation * local
+    }
+
     #[inline(always)]
     pub(crate) fn local(&self, point: DVec3) -> DVec3 {
-        self.axes.transpose_mul_vec3(point - self.position)
+        self.axes.transpose_mul_vec3(point - self.origin)
     }
 
     #[inline(always)]
     pub(crate) fn proximity(&self, part: u32, point: DVec3) -> Proximity {
+        let (local, geometry) = (self.local(point), &self.source.geometry);
         let mut proximity = match self.sweep() {
-            Some(sweep) => sweep.triangle(part as usize, self.time).proximity(self.local(point)),
-            None => self.source.geometry.proximity(part as usize, self.local(point)),
+            Some(sweep) => sweep.triangle(part as usize, self.time).proximity(local),
+            None => geometry.proximity(part as usize, local),
         };
+        if let Some(shape) = geometry.solid() {
+            proximity = interior::outwards(shape, local, proximity);
+        }
         proximity.normal = self.axes * proximity.normal;
         proximity
+    }
+
+    /// Where `point` is, seen from the outer surface, if it is a solid.
+    pub(crate) fn solid_proximity(&self, point: DVec3) -> Option<Proximity> {
+        let mut proximity = self.source.solid_proximity(self.local(point))?;
+        proximity.normal = self.axes * proximity.normal;
+        Some(proximity)
+    }
+
+    /// Whether its parts make one surface, and so may hide each other.
+    #[inline]
+    pub(crate) fn has_seams(&self) -> bool {
+        self.is_mesh() || matches!(self.source.shape(), Some(SolidShape::Compound(_)))
     }
 
     pub(crate) fn is_mesh(&self) -> bool {
@@ -245,7 +287,7 @@ impl<'a> ColliderState<'a> {
         let speed =
             velocity.length() + acceleration.length() * duration + self.recoil.gains[0].length();
         let lever = self.position.distance(ball.centre) + ball.radius;
-        let lever = self.source.primitive().map_or(lever, |shape| shape.outer_radius());
+        let lever = self.source.shape().map_or(lever, |_| self.source.radius());
         (speed + self.deforming_speed() + (spin + self.recoil.gains[1]).length() * lever) * duration
     }
 
@@ -273,13 +315,14 @@ impl<'a> ColliderState<'a> {
 impl Collider {
     /// A box that is near every ball which it [may reach](Self::may_reach) within `dt`.
     pub(crate) fn swept_bounds(&self, dt: f64) -> SweptBounds {
-        let Flight { path, rotor, momentum, .. } = self.flight;
+        let Flight { path, momentum, .. } = self.flight;
         // How far a mesh turns is measured at the ball, so no box bounds it.
-        if self.primitive().is_none() && momentum != DVec3::ZERO {
+        if self.shape().is_none() && momentum != DVec3::ZERO {
             return SweptBounds { aabb: Aabb::ENDLESS, moves: true };
         }
         let travel = ColliderState::new(self).travel(&Ball::new(path.position, 0.0), dt);
-        let aabb = self.geometry.bounds_at(path.position, rotor.orientation).grown(travel);
+        let (origin, orientation) = self.frame();
+        let aabb = self.geometry.bounds_at(origin, orientation).grown(travel);
         SweptBounds { aabb, moves: travel > 0.0 }
     }
 
@@ -287,7 +330,7 @@ impl Collider {
     pub(crate) fn swept_ball(&self, dt: f64) -> Ball {
         let path = self.flight.path;
         let travel = (path.velocity.length() + path.acceleration.length() * dt) * dt;
-        Ball::new(path.position, self.geometry.outer_radius() + travel)
+        Ball::new(path.position, self.radius() + travel)
     }
 
     /// The most speed that it may have near `ball` within `dt`. Internal: no stable API.

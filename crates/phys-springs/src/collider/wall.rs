@@ -1,7 +1,7 @@
-//! A solid or a plane that does not give way, against points that lie side by side in lanes.
+//! A primitive or a plane that does not give way, against points that lie side by side in lanes.
 
 use glam::{DMat3, DVec3};
-use phys_collide::{Form, Geometry};
+use phys_collide::{Form, Primitive};
 use phys_core::tolerance::LEAST_SQUARE;
 use phys_lanes::{Double, Vector};
 
@@ -15,6 +15,8 @@ enum Outline {
     Sphere(f64),
     /// The points within a distance of a box: the half sizes, that distance, and the box's axes.
     Rounded(DVec3, f64, DMat3),
+    /// Its radius, half of its length, and its axes.
+    Cylinder(f64, f64, DMat3),
 }
 
 pub(crate) struct Wall<'a> {
@@ -25,18 +27,20 @@ pub(crate) struct Wall<'a> {
 }
 
 impl<'a> Wall<'a> {
-    /// `collider` is not a mesh.
+    /// `collider` is a primitive, or planes.
     pub(crate) fn new(collider: &'a ColliderState, part: u32, terms: &'a Terms) -> Self {
         let axes = DMat3::from_quat(collider.orientation);
-        let outline = match &collider.source.geometry {
-            Geometry::Solid(shape) => match shape.primitive().copied().unwrap_or_default().form() {
-                Form::Sphere { radius } => Outline::Sphere(radius),
-                Form::Capsule { radius, length } => {
-                    Outline::Rounded(DVec3::Y * (0.5 * length), radius, axes)
-                }
-                _ => Outline::Rounded(0.5 * shape.size(), 0.0, axes),
-            },
-            Geometry::Surface(_) => {
+        let shape = collider.source.primitive();
+        let outline = match shape.map(Primitive::form).zip(shape) {
+            Some((Form::Sphere { radius }, _)) => Outline::Sphere(radius),
+            Some((Form::Capsule { radius, length }, _)) => {
+                Outline::Rounded(DVec3::Y * (0.5 * length), radius, axes)
+            }
+            Some((Form::Cylinder { radius, length }, _)) => {
+                Outline::Cylinder(radius, 0.5 * length, axes)
+            }
+            Some((_, cuboid)) => Outline::Rounded(0.5 * cuboid.size(), 0.0, axes),
+            None => {
                 let proximity = collider.proximity(part, collider.position);
                 Outline::Plane(proximity.normal, proximity.distance)
             }
@@ -115,34 +119,78 @@ impl<'a> Wall<'a> {
                 )
             }
             Outline::Rounded(half, rounding, axes) => {
-                // The offset from the box if the point is outside it, and otherwise the nearest face.
-                let (mut outside, mut face, mut height) =
-                    (Vector([zero; 3]), Vector([zero; 3]), zero.filled(f64::NEG_INFINITY));
+                let mut nearest = Nearest::new(zero);
                 for axis in 0..3 {
-                    let along = lever.dot(Vector::spread(axes.col(axis), zero));
-                    let (outwards, above) = (
-                        Vector::spread(axes.col(axis), zero) * one.signed_as(along),
-                        along.magnitude() - zero.filled(half[axis]),
-                    );
-                    outside = outside + outwards * above.at_least(zero);
-                    (face, height) =
-                        (Vector::if_below(height, above, outwards, face), height.at_least(above));
+                    nearest.add_slab(lever, axes.col(axis), half[axis]);
                 }
-                let (square, least) = (outside.dot(outside), zero.filled(LEAST_SQUARE));
-                let length = square.root();
-                (
-                    Vector::if_below(square, least, face, outside * (one / length)),
-                    square.if_below(least, height, length) - zero.filled(rounding),
-                )
+                let (normal, distance) = nearest.proximity();
+                (normal, distance - zero.filled(rounding))
+            }
+            Outline::Cylinder(radius, half, axes) => {
+                let radial = lever.across(Vector::spread(axes.y_axis, zero));
+                let (square, least) = (radial.dot(radial), zero.filled(LEAST_SQUARE));
+                let (length, any) = (square.root(), Vector::spread(axes.x_axis, zero));
+                let outwards = Vector::if_below(square, least, any, radial * (one / length));
+                let mut nearest = Nearest::new(zero);
+                nearest.add_slab(lever, axes.y_axis, half);
+                nearest.add(outwards, length - zero.filled(radius));
+                nearest.proximity()
             }
         }
+    }
+}
+
+/// The nearest spot of a solid whose faces meet at right angles.
+struct Nearest<R> {
+    /// The offset from the solid, if the point is outside it.
+    outside: Vector<R>,
+    /// The normal of the face that it is highest above, and that height.
+    face: Vector<R>,
+    height: R,
+}
+
+impl<R: Double> Nearest<R> {
+    #[inline(always)]
+    fn new(zero: R) -> Self {
+        Self {
+            outside: Vector([zero; 3]),
+            face: Vector([zero; 3]),
+            height: zero.filled(f64::NEG_INFINITY),
+        }
+    }
+
+    /// Adds a face that the point is `above`.
+    #[inline(always)]
+    fn add(&mut self, outwards: Vector<R>, above: R) {
+        self.outside = self.outside + outwards * above.at_least(above.filled(0.0));
+        self.face = Vector::if_below(self.height, above, outwards, self.face);
+        self.height = self.height.at_least(above);
+    }
+
+    /// Adds the nearer of the two faces that lie `half` along `axis` from the centre.
+    #[inline(always)]
+    fn add_slab(&mut self, lever: Vector<R>, axis: DVec3, half: f64) {
+        let axis = Vector::spread(axis, self.height);
+        let along = lever.dot(axis);
+        self.add(axis * along.filled(1.0).signed_as(along), along.magnitude() - along.filled(half));
+    }
+
+    #[inline(always)]
+    fn proximity(self) -> (Vector<R>, R) {
+        let Self { outside, face, height } = self;
+        let (square, least) = (outside.dot(outside), height.filled(LEAST_SQUARE));
+        let length = square.root();
+        (
+            Vector::if_below(square, least, face, outside * (height.filled(1.0) / length)),
+            square.if_below(least, height, length),
+        )
     }
 }
 
 #[cfg(test)]
 mod tests {
     use glam::DQuat;
-    use phys_collide::{Flight, Plane, Primitive, Surface};
+    use phys_collide::{Flight, Plane, Surface};
 
     use super::*;
     use crate::Collider;
@@ -156,6 +204,7 @@ mod tests {
             Collider::solid(Primitive::sphere(0.6).unwrap(), flight),
             Collider::solid(Primitive::capsule(0.4, 1.0).unwrap(), flight),
             Collider::solid(Primitive::cuboid(DVec3::new(1.0, 1.5, 0.7)).unwrap(), flight),
+            Collider::solid(Primitive::cylinder(0.55, 1.2).unwrap(), flight),
             Collider::surface(Surface::from_planes([plane]), flight),
         ];
         let terms = Terms::default();

@@ -1,12 +1,13 @@
 //! What every strand needs to know of a step, and of each of its substeps.
 
 use glam::{DQuat, DVec3};
+use phys_collide::SolidShape;
 use phys_core::rotate;
 
 use super::{Hair, HairStyle, setting::Distances};
 use crate::{
     Environment, SoftError,
-    collider::{ColliderState, Terms, ease_speed},
+    collider::{ColliderState, MaterialFriction, Terms, ease_speed},
     environment::DRAG_COEFFICIENT,
 };
 
@@ -14,7 +15,7 @@ use crate::{
 pub(super) const GROWTH_RATE: f64 = 2.0;
 
 /// A collider that the hair may touch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Neighbour {
     /// Its place among the colliders.
     pub(super) index: usize,
@@ -99,6 +100,7 @@ impl Plan {
         head: usize,
         colliders: &[ColliderState],
         frictions: &[Option<f64>],
+        materials: MaterialFriction,
         environment: &Environment,
         dt: f64,
     ) -> Result<Self, SoftError> {
@@ -112,7 +114,8 @@ impl Plan {
         let terms = |radius, friction| Terms { radius, friction, outside, ..Terms::default() };
         let neighbour = |(index, collider): (usize, &ColliderState)| {
             let friction = friction(index).filter(|_| index != head)?;
-            let terms = terms(kept_from(collider, skin, length), friction);
+            let terms = terms(kept_from(collider, skin, length), friction)
+                .with_materials(collider.source, materials);
             Some(Neighbour { index, terms, is_mesh: collider.is_mesh() })
         };
         Ok(Self {
@@ -152,7 +155,7 @@ impl Plan {
         let (mass, ease) = (style.point_mass(), ease_speed(self.strand_length()) * h);
         let obstacle = |neighbour: &Neighbour| Obstacle {
             pose: pose(neighbour.index),
-            terms: Terms { ease, ..neighbour.terms },
+            terms: Terms { ease, ..neighbour.terms.clone() },
         };
         let obstacles: Vec<_> = self.neighbours.iter().map(obstacle).collect();
         let travel = |Obstacle { pose, .. }: &Obstacle| {
@@ -188,19 +191,28 @@ impl Plan {
         self.substep(time, h, HeadMove::new(&head, [head.shift, head.turn]), pose)
     }
 
-    /// The farthest from its origin that a collider can touch the hair of a head at `centre`.
+    /// The farthest from its centre that a collider can touch the hair of a head at `centre`.
     pub(super) fn lever(&self, collider: &ColliderState, centre: DVec3) -> f64 {
         let farthest =
             collider.position.distance(centre) + self.root_radius() + self.strand_length();
-        collider.source.primitive().map_or(farthest, |shape| shape.outer_radius())
+        collider.source.shape().map_or(farthest, |_| collider.source.radius())
     }
 }
 
 /// How far points of radius `skin`, a `length` apart, keep from a collider. A thin solid is thickened,
 /// or it would slip between them.
 pub(super) fn kept_from(collider: &ColliderState, skin: f64, length: f64) -> f64 {
-    let solid = collider.source.primitive();
-    solid.map_or(skin, |shape| skin.max(0.6 * length - shape.inner_radius()))
+    collider.source.shape().map_or(skin, |shape| skin.max(0.6 * length - thickness(shape)))
+}
+
+/// A piece that was cut from a mesh may be a sliver in a plump solid, so there the thickest counts.
+fn thickness(shape: &SolidShape) -> f64 {
+    match shape {
+        SolidShape::Compound(solid) if solid.mesh().is_some() => {
+            solid.parts().iter().map(|piece| piece.shape.inner_radius()).fold(0.0, f64::max)
+        }
+        _ => shape.inner_radius(),
+    }
 }
 
 /// A collider that keeps to its flight, in the substep of `h` that starts at `time`.
@@ -222,8 +234,8 @@ impl Hair {
             self.lengthen(plan.length);
         }
         if std::mem::take(&mut self.is_fresh) && !plan.neighbours.is_empty() {
-            let others = plan.neighbours.iter().map(|other| (other.index, other.terms));
-            let all = others.chain(plan.scalp.map(|terms| (plan.head, terms)));
+            let others = plan.neighbours.iter().map(|other| (other.index, &other.terms));
+            let all = others.chain(plan.scalp.as_ref().map(|terms| (plan.head, terms)));
             let obstacles = all.map(|(index, terms)| (&colliders[index], terms.radius));
             self.comb(&obstacles.collect::<Vec<_>>());
         }

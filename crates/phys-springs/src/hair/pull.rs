@@ -54,6 +54,18 @@ impl Pull {
             + DMat3::IDENTITY * (across * lever.length_squared());
     }
 
+    /// The same pull, about a point from which its own is at `lever`.
+    pub(super) fn moved(&self, lever: DVec3) -> Self {
+        let [impulse, moment] = self.impulse;
+        let (one, zero, arm) = (DMat3::IDENTITY, DMat3::ZERO, swing(lever));
+        let carry = Spatial([[one, arm], [zero, one]]);
+        let transposed = Spatial([[one, zero], [arm.transpose(), one]]);
+        Self {
+            impulse: [impulse, moment + lever.cross(impulse)],
+            added_mass: transposed * self.added_mass * carry,
+        }
+    }
+
     /// Adds a pull that is in units of a point's `mass` and of the substep `h`.
     pub(crate) fn add_scaled(&mut self, other: &Self, mass: f64, h: f64) {
         self.impulse = [0, 1].map(|part| self.impulse[part] + other.impulse[part] * (mass / h));

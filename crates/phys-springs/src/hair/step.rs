@@ -43,6 +43,20 @@ impl Hair {
         environment: &Environment,
         dt: f64,
     ) -> Result<Vec<Reaction>, SoftError> {
+        self.step_with_materials(head, colliders, friction, &|_| None, environment, dt)
+    }
+
+    /// [`Self::step_tied`], with the friction against each material that a
+    /// [part](phys_collide::Part) has. Where that is `None`, it is the collider's.
+    pub fn step_with_materials(
+        &mut self,
+        head: usize,
+        colliders: &[Collider],
+        friction: &dyn Fn(usize) -> Option<f64>,
+        materials: &dyn Fn(u16) -> Option<f64>,
+        environment: &Environment,
+        dt: f64,
+    ) -> Result<Vec<Reaction>, SoftError> {
         environment.check(dt)?;
         self.check_head(colliders.get(head))?;
         colliders.iter().try_for_each(Collider::check)?;
@@ -55,12 +69,13 @@ impl Hair {
             state.is_dynamic() && (index == head || frictions[index].is_some())
         };
         if states.iter().enumerate().any(gives_way) {
-            let mut strands = Strands::new(self, head, &states, frictions, environment, dt)?;
+            let mut strands =
+                Strands::new(self, head, &states, frictions, materials, environment, dt)?;
             share_substeps(&mut strands, &mut states, dt);
             *self = strands.into_hair();
             return Ok(states.iter().map(|state| state.recoil.reaction).collect());
         }
-        let plan = Plan::new(self, head, &states, &frictions, environment, dt)?;
+        let plan = Plan::new(self, head, &states, &frictions, materials, environment, dt)?;
         let pulls = self.step_alone(&plan, &states)?;
         Ok(pulls.iter().map(reaction).collect())
     }

@@ -17,7 +17,11 @@ use super::{
     response::Response,
     task::BATCHES_PER_TASK,
 };
-use crate::{Environment, Method, SoftError, collider::ColliderState, linear::spatial::Spatial};
+use crate::{
+    Environment, Method, SoftError,
+    collider::{ColliderState, MaterialFriction},
+    linear::spatial::Spatial,
+};
 
 /// The share of a wrong guess of the head's support that the next guess makes up.
 const LEARNING: f64 = 0.5;
@@ -40,7 +44,9 @@ pub(crate) struct Strands {
     pulls: Vec<Pull>,
     /// The head's velocity and spin that the hair moved against, less those that it was given.
     lead: [DVec3; 2],
-    /// The farthest from its origin that each collider touches hair, or zero if it is not dynamic.
+    /// From the head's centre of mass to the centre of its sphere, which the hair is stepped about.
+    offset: DVec3,
+    /// The farthest from its centre that each collider touches hair, or zero if it is not dynamic.
     levers: Vec<f64>,
 }
 
@@ -52,6 +58,7 @@ impl Strands {
         head: usize,
         colliders: &[ColliderState],
         mut frictions: Vec<Option<f64>>,
+        materials: MaterialFriction,
         environment: &Environment,
         dt: f64,
     ) -> Result<Self, SoftError> {
@@ -59,7 +66,7 @@ impl Strands {
         for (friction, collider) in frictions.iter_mut().zip(colliders) {
             friction.take_if(|_| !collider.may_reach(&reach, dt));
         }
-        let plan = Plan::new(hair, head, colliders, &frictions, environment, dt)?;
+        let plan = Plan::new(hair, head, colliders, &frictions, materials, environment, dt)?;
         let count = hair.substeps_among(Method::Relaxation, &plan, colliders)?;
         let mut hair = hair.clone();
         hair.prepare(&plan, colliders);
@@ -72,6 +79,7 @@ impl Strands {
             responses: vec![Response::default(); hair.roots.len()],
             pulls: vec![Pull::ZERO; colliders.len()],
             lead: [DVec3::ZERO; 2],
+            offset: DVec3::ZERO,
             levers: colliders.iter().map(lever).collect(),
             hair,
             plan,
@@ -86,9 +94,10 @@ impl Strands {
     /// Takes a substep of `h` against the colliders as they now stand and move, and returns the pull
     /// on each. [`Self::follow`] must come next, even if no collider gains anything.
     pub(crate) fn advance(&mut self, colliders: &[ColliderState], h: f64) -> &[Pull] {
-        let head = &colliders[self.plan.head];
+        let head = &colliders[self.plan.head].about_origin();
+        self.offset = head.position - colliders[self.plan.head].position;
         self.lead = self.guess_gains(head, h);
-        let Self { hair, plan, pulls, responses, lead, .. } = self;
+        let Self { hair, plan, pulls, responses, lead, offset, .. } = self;
         let moves = HeadMove::new(head, [head.shift + lead[0] * h, head.turn + lead[1] * h]);
         let substeps = [plan.substep(self.time, h, moves, |index| colliders[index].clone())];
         pulls.fill(Pull::ZERO);
@@ -98,6 +107,9 @@ impl Strands {
         let Pull { impulse, added_mass } = &mut pulls[plan.head];
         let led = *added_mass * *lead;
         *impulse = [0, 1].map(|part| impulse[part] + led[part]);
+        if *offset != DVec3::ZERO {
+            pulls[plan.head] = pulls[plan.head].moved(*offset);
+        }
         hair.head = (moves.centre + moves.shift, moves.orientations[1], plan.head_radius);
         self.time += h;
         pulls
@@ -106,10 +118,11 @@ impl Strands {
     /// Gives the hair its response to the velocity and spin that each dynamic collider has gained
     /// over the last substep. It takes `added_mass * gains` of momentum from each.
     pub(crate) fn follow(&mut self, gains: &[[DVec3; 2]], h: f64) {
-        let Self { hair, plan, responses, lead, levers, .. } = self;
+        let Self { hair, plan, responses, lead, offset, levers, .. } = self;
         let mut gains = gains.to_vec();
         if plan.is_head_dynamic {
-            let [velocity, spin] = [0, 1].map(|part| gains[plan.head][part] - lead[part]);
+            let [velocity, spin] = gains[plan.head];
+            let [velocity, spin] = [velocity + spin.cross(*offset) - lead[0], spin - lead[1]];
             gains[plan.head] = [velocity, spin];
             hair.head.0 += velocity * h;
             hair.head.1 = rotate(hair.head.1, spin, h);

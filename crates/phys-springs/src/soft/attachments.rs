@@ -28,26 +28,23 @@ impl Member<'_> {
             let local = led.or(held).unwrap_or_else(|| carrier.rest_place(position));
             let bound = Attachment { local, anchor: carrier.anchor(local), lag: DVec3::ZERO };
             let [start, _] = bound.places(carrier);
-            Attachment { lag: position - (carrier.position + carrier.orientation * start), ..bound }
+            Attachment { lag: position - carrier.world(start), ..bound }
         };
         self.attachments = self.tethers.pins.iter().enumerate().map(attachment).collect();
     }
 
     /// Whether a pin lies so deep in the carrier that its neighbours could never be eased out.
     pub(super) fn is_embedded(&self, carrier: &ColliderState, radius: f64) -> bool {
-        carrier.source.primitive().is_some_and(|shape| {
-            let is_deep = |attachment: &Attachment| {
-                radius - shape.proximity(attachment.local).distance
-                    > 0.5 * self.body.pattern.spacing
-            };
-            self.attachments.iter().any(is_deep)
+        self.attachments.iter().any(|attachment| {
+            let seen = carrier.source.solid_proximity(attachment.local);
+            seen.is_some_and(|seen| radius - seen.distance > 0.5 * self.body.pattern.spacing)
         })
     }
 
     /// A carrier's own solver may have put it elsewhere. The pins catch up in the `rest` of the step.
     pub(super) fn renew_lags(&mut self, carrier: &ColliderState, rest: f64) {
         for (&slot, attachment) in self.tethers.pins.iter().zip(&mut self.attachments) {
-            let anchor = carrier.position + carrier.orientation * attachment.local;
+            let anchor = carrier.world(attachment.local);
             attachment.lag = (self.work.positions.get(slot as usize) - anchor) / rest;
         }
     }
@@ -55,10 +52,10 @@ impl Member<'_> {
     /// Finds where each pin should end the substep.
     pub(super) fn aim_pins(&mut self, colliders: &[ColliderState], Substep { rest, .. }: Substep) {
         if let Some(carrier) = self.carrier {
-            let (position, orientation) = colliders[carrier].ending();
+            let (origin, orientation) = colliders[carrier].final_frame();
             for (pin, attachment) in self.work.pins.iter_mut().zip(&self.attachments) {
                 let [_, end] = attachment.places(&colliders[carrier]);
-                *pin = position + orientation * end + attachment.lag * rest;
+                *pin = origin + orientation * end + attachment.lag * rest;
             }
             return;
         }

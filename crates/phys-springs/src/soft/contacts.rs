@@ -180,15 +180,14 @@ impl<'a> ContactSearch<'a> {
         let of = |node: usize| if is_solved { system.moves[node] } else { system.nodes[node].aim };
         let points = || (0..system.nodes.len() - 2 * self.bodies.iter().flatten().count()).map(of);
         let deflection = |(collider, body): (&ColliderState, &Option<usize>)| {
-            let radius = collider.source.primitive()?.outer_radius();
-            body.map(|node| of(node).length() + of(node + 1).length() * radius)
+            body.map(|node| of(node).length() + of(node + 1).length() * collider.source.radius())
         };
         let deflections = colliders.iter().zip(self.bodies).filter_map(deflection);
         let furthest = points().map(DVec3::length_squared).fold(0.0, f64::max).sqrt();
         furthest + deflections.fold(0.0, f64::max)
     }
 
-    /// A point's tie to a collider, at `lever` from its origin.
+    /// A point's tie to a collider, at `lever` from its centre.
     fn tie(&self, node: usize, collider: usize, lever: DVec3, contact: Contact) -> RigidContact {
         let (body, mut nodes) = (self.bodies[collider], contact.nodes);
         (nodes[0], nodes[1]) = ((node, 1.0), body.map_or((0, 0.0), |body| (body, -1.0)));
@@ -259,7 +258,8 @@ impl<'a> ContactSearch<'a> {
                 let reach = terms.radius + self.room + collider.travel(&ball, member.h);
                 for_each_in_sight(collider, start, reach, terms, |part, seen| {
                     let carry = collider.carry_by(part, start);
-                    let contact = Contact { carry, ..terms.contact(seen.normal, seen.distance) };
+                    let contact =
+                        Contact { carry, ..terms.on(part).contact(seen.normal, seen.distance) };
                     found.push(self.tie(first + slot, index, start - collider.position, contact));
                 });
             });

@@ -12,7 +12,7 @@ use super::{
     member::Member,
     rigids::Rigids,
     substep::Substep,
-    surface::Surfaces,
+    surface::{FeatureCache, Surfaces},
     work::Implicit,
 };
 use crate::{
@@ -32,6 +32,7 @@ pub(super) struct Island<'a> {
     /// Where each collider is in the caller's list.
     pub(super) indices: Vec<usize>,
     surfaces: Surfaces<'a>,
+    features: &'a FeatureCache,
     coupling: Coupling,
     /// The memory of the implicit solver, which its first such member lends.
     implicit: Option<Box<Implicit>>,
@@ -55,6 +56,7 @@ impl<'a> Island<'a> {
         colliders: Vec<ColliderState<'a>>,
         indices: Vec<usize>,
         surfaces: Surfaces<'a>,
+        features: &'a FeatureCache,
         &SoftScene { environment, dt, .. }: &SoftScene<'a, '_>,
     ) -> Self {
         let host = members.iter_mut().find(|member| member.is_implicit());
@@ -73,6 +75,7 @@ impl<'a> Island<'a> {
             rigids: Rigids::new(colliders, dt),
             indices,
             surfaces,
+            features,
             coupling: Coupling::default(),
             implicit,
             dt,
@@ -89,7 +92,7 @@ impl<'a> Island<'a> {
     pub(super) fn restart(&mut self) {
         let colliders = self.rigids.colliders.iter().map(|own| ColliderState::new(own.source));
         self.rigids = Rigids::new(colliders.collect(), self.dt);
-        self.surfaces.restart(&self.members, &self.rigids.colliders, self.dt);
+        self.surfaces.restart(&self.members, &self.rigids.colliders, self.features, self.dt);
         self.coupling.forget();
         self.hairs.iter_mut().for_each(HairMember::restart);
         (self.substeps, self.is_stalled) = (0, false);

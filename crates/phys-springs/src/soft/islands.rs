@@ -10,7 +10,7 @@ use super::{
     island::Island,
     member::Member,
     pace,
-    surface::{MemberPair, Surfaces},
+    surface::{FeatureCache, MemberPair, Surfaces},
     surroundings::Surroundings,
 };
 use crate::{Hair, SoftError, collider::ColliderState, hair::Strands};
@@ -31,6 +31,7 @@ impl<'a> Surroundings<'a, '_> {
         &self,
         mut members: Vec<Member<'a>>,
         ends: &'a mut [Option<Hair>],
+        features: &'a FeatureCache,
     ) -> Result<Vec<Island<'a>>, SoftError> {
         let member_pairs = self.survey(&mut members);
         let mut nears = members.iter().map(|own| self.near(own)).collect::<Result<Vec<_>, _>>()?;
@@ -63,7 +64,7 @@ impl<'a> Surroundings<'a, '_> {
         for ([a, b], friction) in member_pairs {
             rolls[islands[a]].member_pairs.push(([places[a], places[b]], friction));
         }
-        rolls.into_iter().map(|roll| self.introduce(roll)).collect()
+        rolls.into_iter().map(|roll| self.introduce(roll, features)).collect()
     }
 
     /// Joins the lists that have one dynamic collider, or two that may push each other.
@@ -78,9 +79,13 @@ impl<'a> Surroundings<'a, '_> {
         groups
     }
 
-    fn introduce(&self, roll: Roll<'a>) -> Result<Island<'a>, SoftError> {
+    fn introduce(
+        &self,
+        roll: Roll<'a>,
+        features: &'a FeatureCache,
+    ) -> Result<Island<'a>, SoftError> {
         let Roll { mut members, hairs, mut indices, member_pairs } = roll;
-        let SoftScene { deformables, environment, dt, .. } = *self.scene;
+        let SoftScene { deformables, ties, environment, dt, .. } = *self.scene;
         indices.sort_unstable();
         indices.dedup();
         let colliders = self.states(&indices);
@@ -99,11 +104,21 @@ impl<'a> Surroundings<'a, '_> {
         let hairs = hairs.into_iter().map(|(place, end)| {
             let (hair, (head, frictions)) =
                 (self.scene.hairs[place], self.hair_terms(place, &indices));
-            let strands = Strands::new(hair, head, &colliders, frictions, environment, dt);
             let index = deformables.len() + place;
+            let materials = |material| ties.material_friction(index, material);
+            let strands =
+                Strands::new(hair, head, &colliders, frictions, &materials, environment, dt);
             Ok(HairMember::new(index, hair, strands.map_err(|error| error.of(index))?, end))
         });
         let hairs = hairs.collect::<Result<_, SoftError>>()?;
-        Ok(Island::new(members, hairs, colliders, indices, Surfaces::new(member_pairs), self.scene))
+        Ok(Island::new(
+            members,
+            hairs,
+            colliders,
+            indices,
+            Surfaces::new(member_pairs),
+            features,
+            self.scene,
+        ))
     }
 }

@@ -38,7 +38,7 @@ use phys_collide::ColliderTree;
 use phys_core::Reason;
 
 pub use self::{demands::Demand, scene::SoftScene, step::SoftStep};
-use self::{island::Island, surroundings::Surroundings, work::Work};
+use self::{island::Island, surface::FeatureCache, surroundings::Surroundings, work::Work};
 use crate::{Collider, Deformable, Environment, Hair, Reaction, SoftError};
 
 /// Something that a deformable meets, by its index.
@@ -57,6 +57,12 @@ pub trait Ties: Sync {
 
     /// The friction of a pair, given the `mean` of their own. `None` if they do not collide.
     fn friction(&self, deformable: usize, partner: Partner, mean: f64) -> Option<f64>;
+
+    /// The friction of a deformable against a [part](phys_collide::Part) that has this `material`.
+    /// With `None`, it is that against the whole collider.
+    fn material_friction(&self, _deformable: usize, _material: u16) -> Option<f64> {
+        None
+    }
 }
 
 /// Nothing is carried, and everything collides.
@@ -81,6 +87,7 @@ pub struct SoftSolver {
     /// The hair that has stepped in an island, until it is taken.
     hairs: Vec<Option<Hair>>,
     tree: ColliderTree,
+    features: FeatureCache,
     reactions: Vec<Reaction>,
     demands: Vec<Demand>,
 }
@@ -118,11 +125,16 @@ impl SoftSolver {
     pub fn begin<'a>(&'a mut self, scene: &SoftScene<'a, '_>) -> Result<SoftStep<'a>, SoftError> {
         self.reactions.clear();
         self.demands.clear();
+        self.features.prune();
         self.works.resize_with(scene.deformables.len(), Work::default);
         self.hairs.clear();
         self.hairs.resize(scene.hairs.len(), None);
         let (members, colliders) = (scene.members(&mut self.works)?, scene.colliders);
-        let islands = Surroundings::new(scene, &mut self.tree).islands(members, &mut self.hairs)?;
+        let islands = Surroundings::new(scene, &mut self.tree).islands(
+            members,
+            &mut self.hairs,
+            &self.features,
+        )?;
         let (coupled, alone): (Vec<_>, _) = islands.into_iter().partition(Island::has_bodies);
         let near = coupled.iter().flat_map(|island| island.indices.iter().copied());
         let mut bodies: Vec<_> = near.filter(|&index| colliders[index].is_dynamic()).collect();

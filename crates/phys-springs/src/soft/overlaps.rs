@@ -8,7 +8,7 @@ use phys_tasks::prelude::*;
 use super::{
     SoftScene,
     member::Member,
-    surface::{Holder, Surfaces},
+    surface::{FeatureCache, Holder, Surfaces},
     surroundings::Surroundings,
     work::Work,
 };
@@ -41,7 +41,7 @@ impl SoftScene<'_, '_> {
             work.positions.fill(body.positions.len(), |slot| body.positions[slot]);
         }
         let mut surfaces = Surfaces::new(member_pairs);
-        surfaces.restart(&members, &colliders, self.dt);
+        surfaces.restart(&members, &colliders, &FeatureCache::default(), self.dt);
         surfaces.foresee(&members, &colliders, TOUCHING as f32);
         Ok(total.join(between_points(&surfaces, &members, &colliders)))
     }

@@ -41,11 +41,11 @@ pub(super) struct Plan {
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
-    /// Each solid or plane that does not give way, as a collider and a part, with the first place in
+    /// Each primitive or plane that does not give way, as a collider and a part, with the first place in
     /// the window of a group of points near it.
     walls: Vec<([u32; 2], u32)>,
-    /// The triangles near each place.
-    triangles: Vec<Candidate>,
+    /// The triangles and the parts of other solids near each place, if those do not give way.
+    parts: Vec<Candidate>,
     /// The solids that give way, by slot.
     bodies: Vec<Candidate>,
     /// How much further the points can move before the lists need renewing, and for how many more substeps.
@@ -80,7 +80,7 @@ impl Regions {
     }
 
     pub(super) fn has_walls(&self) -> bool {
-        self.list.iter().any(|region| !(region.walls.is_empty() && region.triangles.is_empty()))
+        self.list.iter().any(|region| !(region.walls.is_empty() && region.parts.is_empty()))
     }
 
     /// Each with its collider, which may come several times.
@@ -116,7 +116,7 @@ impl Region {
         let (skipped, count) =
             (first_touching.saturating_sub(window.start), window.inverse_masses.len());
         self.walls.clear();
-        self.triangles.clear();
+        self.parts.clear();
         self.bodies.clear();
         let (few, colliders, whole) =
             (&mut self.close, &rigids.colliders, bounds(window, 0..count));
@@ -179,12 +179,12 @@ impl Region {
                     };
                     if collider.is_dynamic() {
                         self.bodies.push(Candidate { slot: (window.start + place) as u32, ..near });
-                    } else if !collider.is_mesh() {
+                    } else if collider.is_planes() {
                         let group = ([index, part], (place - (place - skipped) % GROUP) as u32);
                         self.walls
                             .extend(Some(group).filter(|_| self.walls.last() != Some(&group)));
                     } else {
-                        self.triangles.push(near);
+                        self.parts.push(near);
                     }
                 });
             }
@@ -211,16 +211,16 @@ impl Region {
                 ..Reaction::default()
             });
         }
-        for index in 0..self.triangles.len() {
+        for index in 0..self.parts.len() {
             let (place, collider) =
-                (self.triangles[index].slot as usize, self.triangles[index].collider as usize);
+                (self.parts[index].slot as usize, self.parts[index].collider as usize);
             let Some(terms) = terms.get(collider).filter(|_| window.inverse_masses[place] > 0.0)
             else {
                 continue;
             };
             let start = window.others.get(place);
             if let Some(correction) = collide(
-                &mut self.triangles,
+                &mut self.parts,
                 index,
                 &colliders[collider],
                 [start, window.positions.get(place)],

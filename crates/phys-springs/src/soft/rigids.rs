@@ -96,7 +96,7 @@ impl<'a> Rigids<'a> {
             }
             let travel = wall.frame_carry(point).abs().element_sum() + wall.deforming_travel();
             for_each_in_sight(wall, point, terms.radius + reach + travel, terms, |part, seen| {
-                found(index, seen, wall.carry_by(part, point), terms);
+                found(index, seen, wall.carry_by(part, point), &terms.on(part));
             });
         });
     }
@@ -226,7 +226,7 @@ impl<'a> Rigids<'a> {
     fn renew_bounds(&mut self, duration: f64) {
         let around = |body: &ColliderState, surprise: f64, margin: f64| {
             let travel = body.travel(&Ball::new(body.position, 0.0), duration);
-            let radius = body.source.geometry.outer_radius() * (1.0 + margin);
+            let radius = body.source.radius() * (1.0 + margin);
             Aabb::around(body.position, DVec3::splat(radius + surprise * travel))
         };
         let bodies = || self.colliders.iter().enumerate().filter(|own| own.1.is_dynamic());

@@ -118,10 +118,10 @@ impl<'a, 'b> Surroundings<'a, 'b> {
                 (indices.binary_search(&other), self.friction(index, own, other))
             {
                 let exit = exits.get(&other).copied();
-                list.push(
-                    place,
-                    member.terms_with(&colliders[place], friction, carrier == Some(other), exit),
-                );
+                let terms =
+                    member.terms_with(&colliders[place], friction, carrier == Some(other), exit);
+                let materials = |material| self.scene.ties.material_friction(index, material);
+                list.push(place, terms.with_materials(colliders[place].source, &materials));
             }
         }
         member.terms = list;

@@ -28,6 +28,7 @@ impl Member<'_> {
         Terms {
             radius,
             friction,
+            part_frictions: None,
             ease: if eases { ease_speed(pattern.length) * self.h } else { 0.0 },
             outside: self.reach.centre + up * (0.25 * pattern.spacing),
             exit: exit.filter(|_| eases),
@@ -42,7 +43,8 @@ pub(super) fn exits(
     tree: &ColliderTree,
 ) -> BTreeMap<usize, DVec3> {
     let mut sunk = BTreeMap::<usize, (DVec3, f64)>::new();
-    let proximity = |solid: usize, point| ColliderState::new(&colliders[solid]).proximity(0, point);
+    let proximity =
+        |solid: usize, point| ColliderState::new(&colliders[solid]).solid_proximity(point);
     let slots =
         if body.may_be_sunk { body.pattern.first_touching()..body.positions.len() } else { 0..0 };
     for point in
@@ -50,8 +52,8 @@ pub(super) fn exits(
     {
         tree.for_each_near(&Ball::new(point, 0.0), |solid| {
             let solid = solid as usize;
-            if colliders[solid].primitive().is_some()
-                && proximity(solid, point).distance < -0.5 * body.handling.thickness
+            if proximity(solid, point)
+                .is_some_and(|own| own.distance < -0.5 * body.handling.thickness)
             {
                 let (sum, count) = sunk.entry(solid).or_default();
                 (*sum, *count) = (*sum + point, *count + 1.0);
@@ -60,8 +62,8 @@ pub(super) fn exits(
     }
     // From the very centre, rounding would pick the way, and it might run along a rope.
     let nudge = DVec3::new(2.0, 7.0, 3.0) * (tolerance::TOUCHING * body.pattern.length);
-    let exit = |(solid, (sum, count))| (solid, proximity(solid, sum / count + nudge).normal);
-    sunk.into_iter().map(exit).collect()
+    let exit = |(solid, (sum, count))| Some((solid, proximity(solid, sum / count + nudge)?.normal));
+    sunk.into_iter().filter_map(exit).collect()
 }
 
 /// Whether it is a jelly whose surface holds less than half of its volume.

@@ -7,6 +7,7 @@ mod roster;
 mod step;
 
 use hecs::{Entity, World};
+use phys_collide::Form;
 use phys_contact::{Filter, MaterialId};
 use phys_core::InvalidValue;
 use phys_springs::{Deformable, Environment, Hair, HairStyle, SoftError, SoftSolver};
@@ -43,14 +44,12 @@ impl Physics {
         let (position, orientation, shape) = world
             .query_one_mut::<(&Position, &Orientation, &Shape)>(head)
             .map_err(|_| SpawnError::NoSuchEntity(head))?;
-        let not_round =
-            || InvalidValue::new("head", "a sphere", shape.primitive().map(|shape| shape.form()));
-        let hair = Hair::new(
-            style,
-            position.0,
-            orientation.0,
-            shape.sphere_radius().ok_or_else(not_round)?,
-        )?;
+        let form = shape.primitive().map(|shape| shape.form());
+        let Some(Form::Sphere { radius }) = form else {
+            let name = shape.solid_shape().map_or("a surface", |shape| shape.name());
+            return Err(InvalidValue::new("head", "a sphere", format_args!("{name}")).into());
+        };
+        let hair = Hair::new(style, position.0, orientation.0, radius)?;
         Ok(world.spawn((
             self.next_soft_id()?,
             hair,

@@ -79,7 +79,8 @@ impl Search {
         row.velocity = self.strays.get(&member.entity).copied().unwrap_or(row.velocity);
         let path = row.flight(self.gravity).path;
         let travel = (path.velocity.length() + path.acceleration.length() * self.dt) * self.dt;
-        Some((row, Ball::new(row.position, row.shape.primitive()?.outer_radius() + travel)))
+        let Ball { centre, radius } = row.bounds()?;
+        Some((row, Ball::new(centre, radius + travel)))
     }
 
     /// Lists the bodies that deformables may reach, their carriers, and all obstacles.
@@ -93,10 +94,8 @@ impl Search {
                 let (row, swept) = self.heading(&member, tables)?;
                 let is_wanted = self.carriers.binary_search(&member.entity).is_ok()
                     || self.is_near(&Ball::new(swept.centre, swept.radius + throw));
-                is_wanted.then_some((
-                    member,
-                    Collider::solid(row.shape.primitive()?, row.flight(self.gravity)),
-                ))
+                let shape = is_wanted.then(|| row.shape.solid_shape())??.into_owned();
+                Some((member, Collider::solid(shape, row.flight(self.gravity))))
             })
         };
         let mut found = bodies_within(0.0);
@@ -118,12 +117,13 @@ impl Search {
         let mut clusters = (self.has_several && found.iter().any(|own| is_dynamic(&own.0)))
             .then(|| self.clusters(physics, tables));
         let each = found.into_iter().map(|(member, mut collider)| {
-            let (Row { mass, material, filter, .. }, is_dynamic) =
+            let (row @ Row { mass, material, filter, .. }, is_dynamic) =
                 (tables.row(&member), is_dynamic(&member));
-            if is_dynamic {
+            if let Some(solid) = row.any_solid().filter(|_| is_dynamic) {
+                let axes = solid.shape_pose().1.conjugate();
                 let handle = member.entity.id() as usize;
                 let cluster = clusters.as_mut().map_or(handle, |all| all.leader(handle));
-                collider = collider.with_mass(mass)?.in_cluster(cluster as u32);
+                collider = collider.as_body(mass, solid.centre(), axes)?.in_cluster(cluster as u32);
             }
             Ok((Party { entity: member.entity, material, filter, is_dynamic }, collider))
         });
@@ -152,9 +152,9 @@ impl Search {
     pub(super) fn find_strays(&mut self, physics: &Physics, tables: &Tables) -> bool {
         let strays = physics.mirror.select(tables, |member| {
             let ((row, swept), handle) = (self.heading(&member, tables)?, member.entity.id());
-            let radius = row.shape.primitive()?.outer_radius();
-            let shift = physics.mirror.store.outcome(handle)?.position - row.position;
-            let went = Ball::new(row.position, radius + shift.length());
+            let Ball { centre, radius } = row.bounds()?;
+            let shift = physics.mirror.store.outcome(handle)?.position - centre;
+            let went = Ball::new(centre, radius + shift.length());
             let has_strayed = went.radius > swept.radius + STRAY * radius;
             (has_strayed && self.is_near(&went)).then_some((member.entity, shift / self.dt))
         });

@@ -89,4 +89,10 @@ impl Ties for Pairing {
             self.materials.as_ref().filter(|_| is_itself || own.filter.collides(filter))?;
         Some(materials.pair(own.material, material)?.friction())
     }
+
+    fn material_friction(&self, deformable: usize, material: u16) -> Option<f64> {
+        let materials = self.materials.as_ref()?;
+        let (other, _) = materials.iter().nth(material.into())?;
+        Some(materials.pair(self.tags[deformable].material, other)?.friction())
+    }
 }

@@ -138,7 +138,9 @@ impl Physics {
             }
             let _span = info_span!("hair", soft = index).entered();
             let friction = |other| pairing.friction(index, Partner::Collider(other), 0.0);
-            let reactions = hair.step_tied(head, &colliders, &friction, &environment, dt);
+            let materials = |material| pairing.material_friction(index, material);
+            let reactions =
+                hair.step_with_materials(head, &colliders, &friction, &materials, &environment, dt);
             for (sum, own) in impulses
                 .iter_mut()
                 .zip(reactions.map_err(|reason| pairing.blame_on(index, reason))?)

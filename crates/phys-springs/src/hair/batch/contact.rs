@@ -44,7 +44,7 @@ impl<S: Simd> Batch<'_, S> {
     /// Stops points at the head, with friction. With `eases`, those inside it move out at no speed.
     #[inline(always)]
     pub(super) fn meet_head(&mut self, substep: &Substep, eases: bool) {
-        let Some(terms) = self.plan.scalp else { return };
+        let Some(terms) = &self.plan.scalp else { return };
         let (simd, zero) = (self.simd, f32x8::splat(self.simd, 0.0));
         let (shift, turn) = (spread(simd, substep.head.shift), spread(simd, substep.head.turn));
         let radius = zero + self.plan.root_radius() as f32;

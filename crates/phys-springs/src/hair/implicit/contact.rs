@@ -53,7 +53,8 @@ impl Contact {
         velocity: DVec3,
         spring: Spring,
     ) -> Self {
-        let (pose, terms) = (&substep.obstacles[obstacle].pose, &substep.obstacles[obstacle].terms);
+        let (pose, terms) =
+            (&substep.obstacles[obstacle].pose, &substep.obstacles[obstacle].terms.on(part));
         let (proximity, carry) = (side(pose, part, start, terms), pose.carry_by(part, start));
         let slip = (velocity * substep.h - carry).reject_from_normalized(proximity.normal);
         let sliding = slip.length().max(spring.slop);

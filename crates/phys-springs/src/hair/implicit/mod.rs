@@ -45,12 +45,14 @@ impl<'a> Schedule<'a> {
 
     fn stage(&self, time: f64, h: f64) -> Stage<'a> {
         let mut substep = self.plan.flown_substep(self.colliders, time, h);
-        if let Some(terms) = self.plan.scalp {
+        if let Some(terms) = &self.plan.scalp {
             let pose = flown(&self.colliders[self.plan.head], time, h);
             substep.travel = substep
                 .travel
                 .max(pose.shift.length() + pose.deforming_speed() * substep.h + substep.ease);
-            substep.obstacles.push(Obstacle { pose, terms: Terms { ease: substep.ease, ..terms } });
+            substep
+                .obstacles
+                .push(Obstacle { pose, terms: Terms { ease: substep.ease, ..terms.clone() } });
         }
         Stage { time, substep, halves: OnceLock::new() }
     }

@@ -15,7 +15,7 @@ use super::{
     work::Work,
 };
 use crate::{
-    collider::{ColliderState, Terms, resolve},
+    collider::{ColliderState, Terms, is_hidden, resolve},
     linear::spatial::Spatial,
 };
 
@@ -123,6 +123,18 @@ impl Coupling {
         })
     }
 
+    /// The rank of another row between the point and the collider of `pair`, which has no part.
+    fn next_rank(&self, pair: Key) -> u32 {
+        match self.keys.last() {
+            Some(&Key::Point { member, slot, collider, part: Some(rank) })
+                if pair == (Key::Point { member, slot, collider, part: None }) =>
+            {
+                rank + 1
+            }
+            _ => 0,
+        }
+    }
+
     fn add_point(&mut self, member: usize, slot: usize, inverse_mass: f64) -> usize {
         self.points.push([member, slot]);
         self.solver.nodes.push(Node::new(Spatial::diagonal(inverse_mass, DMat3::ZERO)));
@@ -151,8 +163,9 @@ impl Coupling {
         }
         let margin = MARGIN * member.body.pattern.spacing;
         for region in &mut regions.list {
-            let mut last = None;
-            for near in region.bodies() {
+            let (candidates, mut last) = (region.bodies(), None);
+            for place in 0..candidates.len() {
+                let near = &mut candidates[place];
                 let (slot, number) = (near.slot as usize, near.collider as usize);
                 let collider = &colliders[number];
                 let is_pin = member.body.inverse_masses[slot] == 0.0;
@@ -167,11 +180,15 @@ impl Coupling {
                     continue;
                 }
                 let Some(terms) = member.terms.get(number) else { continue };
-                let proximity = collider.proximity(0, start);
+                let proximity = collider.proximity(near.part, start);
                 near.room = (proximity.distance - terms.radius - travel) as f32;
-                if near.room > 0.0 {
+                let near = *near;
+                if near.room > 0.0
+                    || is_hidden(candidates, place, collider, start, &proximity, terms)
+                {
                     continue;
                 }
+                let terms = &terms.on(near.part);
                 if last.is_none_or(|(known, _)| known != slot) {
                     let pin = member
                         .tethers
@@ -187,8 +204,9 @@ impl Coupling {
                 }
                 let node = last.map_or(0, |last| last.1);
                 let law = contact(proximity.normal, proximity.distance, terms);
+                let rank = self.next_rank(key(slot, number, None));
                 self.add(
-                    key(slot, number, Some(0)),
+                    key(slot, number, Some(rank)),
                     [number, node],
                     start - collider.position,
                     law,

@@ -23,7 +23,7 @@ mod touch;
 mod vertices;
 mod zones;
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use glam::{DVec3, Vec3};
 use tracing::{debug_span, field::Empty};
@@ -41,11 +41,12 @@ use self::{
 };
 pub(super) use self::{
     broad::WIDEST_MARGIN,
+    features::FeatureCache,
     touch::{Key, LEAST_LEVERAGE, Spot, Touch},
     vertices::Holder,
 };
 use super::{member::Member, rigids::Rigids};
-use crate::collider::{ColliderState, ease_speed};
+use crate::collider::{ColliderState, Terms, ease_speed};
 
 /// A pair within this share of the spacing of touching takes part in the solve.
 pub(super) const MARGIN: f32 = 0.02;
@@ -94,20 +95,26 @@ impl<'a> Surfaces<'a> {
     }
 
     /// Goes to the start of a step of `dt`.
-    pub(super) fn restart(&mut self, members: &[Member<'a>], colliders: &[ColliderState], dt: f64) {
+    pub(super) fn restart(
+        &mut self,
+        members: &[Member<'a>],
+        colliders: &[ColliderState],
+        cache: &FeatureCache,
+        dt: f64,
+    ) {
         *self = Self { left: dt, ..Self::new(std::mem::take(&mut self.member_pairs)) };
-        let mut met = BTreeMap::<usize, Vec<&Member>>::new();
+        let mut met = BTreeMap::<usize, Vec<(&Member, &Terms)>>::new();
         for member in members {
             for (index, terms) in member.terms.iter() {
                 if features::meets(member, terms, &colliders[index]) {
-                    met.entry(index).or_default().push(member);
+                    met.entry(index).or_default().push((member, terms));
                 }
             }
         }
         let features = met
             .into_iter()
-            .map(|(index, met)| (index, RigidFeatures::of(&colliders[index], &met, dt)));
-        let features: Vec<_> = features.filter(|own| !own.1.patches.is_empty()).collect();
+            .map(|(index, met)| (index, RigidFeatures::of(&colliders[index], &met, cache, dt)));
+        let features: Vec<_> = features.filter(|own| !own.1.is_empty()).collect();
         if features.is_empty() && self.member_pairs.is_empty() {
             return;
         }
@@ -124,30 +131,46 @@ impl<'a> Surfaces<'a> {
             let rest = members.iter().flat_map(|member| &member.body.pattern.rest);
             self.rest.extend(rest);
         }
-        for (index, RigidFeatures { corners, radius, is_box, patches }) in features {
-            let (first, owner, collider) =
-                (self.vertices.len(), self.vertices.owners.len(), &colliders[index]);
-            let each = patches.into_iter().map(|own| Placed::new(Cow::Owned(own), owner, first));
-            self.broad.patches.extend(each);
-            let starts: Vec<_> = corners
-                .iter()
-                .map(|own| collider.position + collider.orientation * own.start)
-                .collect();
-            self.vertices.add(
-                Owner { first, collider: Some(index), corners, radius, is_box, turn: DVec3::ZERO },
-                starts.into_iter(),
-            );
+        for (index, features) in features {
+            self.add_collider(index, &colliders[index], features);
         }
         nudge::apply(&mut self.vertices, members);
         let finest = self.broad.spacings.iter().copied().fold(f32::INFINITY, f32::min);
         self.broad.spacings.resize(self.broad.patches.len(), finest);
     }
 
+    fn add_collider(
+        &mut self,
+        index: usize,
+        collider: &ColliderState,
+        all: Vec<Arc<RigidFeatures>>,
+    ) {
+        let count: usize = all.iter().map(|own| own.corners.len()).sum();
+        let siblings = self.vertices.len() as u32..(self.vertices.len() + count) as u32;
+        for features in all {
+            let (first, number) = (self.vertices.len(), self.vertices.owners.len());
+            let patches = features.patches.iter().cloned();
+            self.broad
+                .patches
+                .extend(patches.map(|own| Placed::new(Cow::Owned(own), number, first)));
+            let owner = Owner {
+                first,
+                collider: Some(index),
+                features: Some(Arc::clone(&features)),
+                siblings: siblings.clone(),
+                radius: features.radius,
+                orientation: collider.orientation,
+                turn: DVec3::ZERO,
+            };
+            self.vertices.add(owner, features.corners.iter().map(|own| collider.world(own.start)));
+        }
+    }
+
     /// Finds the touches of the moves as they stand, with a `margin` that is a share of the spacing.
     pub(super) fn foresee(&mut self, members: &[Member], colliders: &[ColliderState], margin: f32) {
         if !self.is_idle() {
             self.vertices.load(members, colliders, !self.has_begun);
-            self.look(members, colliders, Wanted::Touches(margin));
+            self.look(members, Wanted::Touches(margin));
         }
     }
 
@@ -229,7 +252,7 @@ impl<'a> Surfaces<'a> {
 
     /// Tests the paths that the solve has left, and changes them until nothing meets.
     fn guard(&mut self, members: &mut [Member], rigids: &mut Rigids, h: f64) {
-        self.look(members, &rigids.colliders, Wanted::Impacts);
+        self.look(members, Wanted::Impacts);
         for _ in 0..REPAIRS {
             if self.touches.is_empty() {
                 break;
@@ -237,7 +260,7 @@ impl<'a> Surfaces<'a> {
             let mut scene = Scene { vertices: &mut self.vertices, members, rigids, h };
             self.touches.iter().for_each(|touch| self.solver.add(touch, Vec3::ZERO, &scene));
             self.solver.solve(&mut scene);
-            self.look(members, &rigids.colliders, Wanted::Impacts);
+            self.look(members, Wanted::Impacts);
         }
         self.solver.strike(&mut Scene { vertices: &mut self.vertices, members, rigids, h });
         if self.touches.is_empty() {
@@ -247,11 +270,11 @@ impl<'a> Surfaces<'a> {
         while zones
             .absorb(&self.touches, &mut Scene { vertices: &mut self.vertices, members, rigids, h })
         {
-            self.look(members, &rigids.colliders, Wanted::Impacts);
+            self.look(members, Wanted::Impacts);
         }
     }
 
-    fn look(&mut self, members: &[Member], colliders: &[ColliderState], wanted: Wanted) {
+    fn look(&mut self, members: &[Member], wanted: Wanted) {
         let Self { member_pairs, vertices, broad, .. } = self;
         let h = members[0].h;
         let terms = |[a, b]: [usize; 2]| {
@@ -260,8 +283,8 @@ impl<'a> Surfaces<'a> {
                 let terms = members[a]
                     .terms
                     .get(index)
-                    .filter(|terms| features::meets(&members[a], terms, &colliders[index]))?;
-                (terms.friction, own, terms.ease > 0.0)
+                    .filter(|terms| features::needs(&members[a], terms, owner.radius))?;
+                (terms.on(owner.features.as_ref()?.part).friction, own, terms.ease > 0.0)
             } else {
                 let place = member_pairs.binary_search_by_key(&[a, b], |pair| pair.0).ok()?;
                 (member_pairs[place].1, members[b].body, true)

@@ -1,11 +1,14 @@
 //! Gives sides to things that have been put right on each other, as round numbers do.
 //!
-//! Their paths start a hair from where they are: a jelly's and a box's further in, and a rope's and a
+//! Their paths start a hair from where they are: a jelly's and a polyhedron's further in, and a rope's and a
 //! cloth's higher up. Nothing is really moved.
 
 use glam::DVec3;
 
-use super::{impact::SIDELESS, vertices::Vertices};
+use super::{
+    impact::SIDELESS,
+    vertices::{Owner, Vertices},
+};
 use crate::{pattern::Kind, soft::member::Member};
 
 /// The shifts of what has pins, of what has none and so lies on top, and of a solid's surface.
@@ -25,7 +28,7 @@ pub(super) fn apply(vertices: &mut Vertices, members: &[Member]) {
         let ends = &mut vertices.ends[owner.first..];
         let shifts = match members.get(index) {
             Some(member) if member.body.may_be_sunk => of_member(member),
-            None if owner.is_box => of_box(|corner| DVec3::from_slice(&ends[corner])),
+            None => of_collider(owner),
             _ => continue,
         };
         for (end, shift) in ends.iter_mut().zip(shifts) {
@@ -53,8 +56,9 @@ fn of_member(Member { body, environment, tethers, .. }: &Member) -> Vec<DVec3> {
     normals.into_iter().map(|normal| normal.normalize_or_zero() * inwards).collect()
 }
 
-fn of_box(corner: impl Fn(usize) -> DVec3) -> Vec<DVec3> {
-    let inwards =
-        |own: usize| [1, 2, 4].map(|bit| (corner(own ^ bit) - corner(own)).normalize_or_zero());
-    (0..8).map(|own| inwards(own).into_iter().sum::<DVec3>() * SOLID).collect()
+fn of_collider(Owner { features, orientation, .. }: &Owner) -> Vec<DVec3> {
+    // At a square corner, each of the three faces goes in by the whole shift.
+    let shift = 3_f64.sqrt() * SOLID;
+    let interiors = features.iter().flat_map(|own| &own.interiors);
+    interiors.map(|own| orientation * own.inwards * shift).collect()
 }

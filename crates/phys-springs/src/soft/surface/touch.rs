@@ -151,14 +151,14 @@ impl Meeting<'_> {
         (self.thickness - touch.depth > SIDELESS * self.thickness).then_some(touch)
     }
 
-    /// `None` where a member lies behind a box's feature, which would hook it.
+    /// `None` where a member lies behind a solid's feature, which would hook it.
     #[inline(always)]
     pub(super) fn impact(&self, closest: Closest<f64>) -> Option<Touch> {
         let Self { key, vertices, thickness, terms, paths, h } = *self;
         let (mut weights, mut normal) =
             (key.sides.weights(closest.shares), DVec3::from(closest.normal));
         let (mut rigid, mut offset, mut motion) = (None, DVec3::ZERO, DVec3::ZERO);
-        let mut cushion = thickness;
+        let (mut cushion, mut side) = (thickness, None);
         if terms.is_rigid {
             // The colliders' vertices come after the members'.
             let (first, second) = vertices.split_at(key.sides.split());
@@ -172,6 +172,7 @@ impl Meeting<'_> {
             let owner = paths.owner(corners[0]);
             (rigid, motion) = (Some(corners[0]), -owner.turn.cross(normal * owner.radius));
             cushion -= owner.radius;
+            side = owner.features.as_ref().and_then(|own| Some((own.side_length?, own.radius)));
         }
         let origin = paths.start(vertices[0]);
         for (vertex, weight) in vertices.into_iter().zip(weights) {
@@ -179,6 +180,13 @@ impl Meeting<'_> {
             motion += paths.motion(vertex) * weight;
         }
         let distance = offset.dot(normal);
+        if let Some((length, radius)) = side {
+            // What is nearer to a cylinder's end than to its side meets the rim or the end.
+            let share = closest.shares[usize::from(rigid == Some(vertices[2]))];
+            if share.min(1.0 - share) * length <= (radius - distance).max(0.0) {
+                return None;
+            }
+        }
         let gap = distance - thickness;
         let gap = gap.max(OPENING * gap).max(-terms.ease * h);
         Some(Touch {

@@ -1,11 +1,12 @@
 //! The vertices of an island's surfaces, in one list: the members' slots, and then rigid corners.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-use glam::{DVec3, Vec3A};
+use glam::{DQuat, DVec3, Vec3A};
 use phys_lanes::{LANES, Quad, Simd, Vector, f32x8, f64x8, gather_doubles, prelude::*};
 use phys_tasks::prelude::*;
 
+use super::features::{Corner, RigidFeatures};
 use crate::{collider::ColliderState, soft::member::Member};
 
 const CHUNK: usize = 2048;
@@ -17,24 +18,19 @@ pub(in crate::soft) enum Holder {
     Collider(usize),
 }
 
-/// A collider's vertex, in its frame. Only that of a deforming mesh has a velocity.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Corner {
-    pub(super) start: DVec3,
-    pub(super) velocity: DVec3,
-}
-
-/// A member or a collider, and its run of vertices.
+/// A member or a set of a collider's features, and its run of vertices.
 #[derive(Debug, Default)]
 pub(super) struct Owner {
     pub(super) first: usize,
     /// `None` for a member. Those come first, in their own order.
     pub(super) collider: Option<usize>,
-    pub(super) corners: Vec<Corner>,
+    pub(super) features: Option<Arc<RigidFeatures>>,
+    /// All the vertices of its collider, which may have several owners.
+    pub(super) siblings: Range<u32>,
     /// How far its surface lies from its vertices, edges and faces.
     pub(super) radius: f64,
-    /// Whether its corners are those of a box. The bits of their numbers then stand for its axes.
-    pub(super) is_box: bool,
+    /// A collider's, at the start of the substep.
+    pub(super) orientation: DQuat,
     /// A collider's, in the substep. It moves the surface of a round one past its vertices.
     pub(super) turn: DVec3,
 }
@@ -90,26 +86,19 @@ impl Vertices {
         &self.owners[self.owned_by[vertex as usize] as usize]
     }
 
-    /// Whether `normal` points into a box from its feature that has these `corners`.
+    /// Whether `normal` points into a solid from its feature that has these `corners`.
     #[inline]
     pub(super) fn points_inwards(&self, corners: &[u32], normal: DVec3) -> bool {
-        /// The cosine to an inward axis that is let pass.
-        const SLANT: f64 = 0.5;
-        let Owner { first, is_box, .. } = *self.owner(corners[0]);
-        let number = |corner: u32| corner - first as u32;
-        let enters = |bit: u32| {
-            let across = first as u32 + (number(corners[0]) ^ bit);
-            let inwards = self.start(across) - self.start(corners[0]);
-            corners.iter().all(|&own| (number(own) ^ number(corners[0])) & bit == 0)
-                && normal.dot(inwards) > SLANT * inwards.length()
-        };
-        is_box && [1, 2, 4].into_iter().any(enters)
+        let Owner { first, features, orientation, .. } = self.owner(corners[0]);
+        features.as_ref().filter(|own| !own.interiors.is_empty()).is_some_and(|features| {
+            let own = [0, 1, 2].map(|place| corners[place % corners.len()] as usize - first);
+            features.points_inwards(&own[..corners.len()], orientation.conjugate() * normal)
+        })
     }
 
     /// All the corners of the collider that has this one.
     pub(super) fn siblings(&self, corner: u32) -> Range<u32> {
-        let Owner { first, corners, .. } = self.owner(corner);
-        *first as u32..(first + corners.len()) as u32
+        self.owner(corner).siblings.clone()
     }
 
     #[inline]
@@ -126,7 +115,10 @@ impl Vertices {
             std::mem::swap(starts, ends);
         }
         for owner in &mut owners[members.len()..] {
-            owner.turn = owner.collider.map_or(DVec3::ZERO, |collider| colliders[collider].turn);
+            if let Some(collider) = owner.collider {
+                owner.orientation = colliders[collider].orientation;
+                owner.turn = colliders[collider].turn;
+            }
         }
         let chunks = (ends.par_chunks_mut(CHUNK), shifts.par_chunks_mut(CHUNK)).into_par_iter();
         chunks.enumerate().for_each(|(chunk, (ends, shifts))| {
@@ -143,12 +135,12 @@ impl Vertices {
                     shifts[place] = Quad::new((end - DVec3::from_slice(&last)).as_vec3(), 0.0);
                     ends[place] = padded(end);
                 };
-                if let Some(collider) = owner.collider {
-                    let (position, orientation) = colliders[collider].ending();
+                if let (Some(collider), Some(features)) = (owner.collider, &owner.features) {
+                    let (origin, orientation) = colliders[collider].final_frame();
                     let time = colliders[collider].end_time();
                     for place in run {
-                        let Corner { start, velocity } = owner.corners[own(place)];
-                        put(place, position + orientation * (start + velocity * time));
+                        let Corner { start, velocity } = features.corners[own(place)];
+                        put(place, origin + orientation * (start + velocity * time));
                     }
                 } else {
                     let positions = &members[index].work.positions;
