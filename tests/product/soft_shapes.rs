@@ -206,16 +206,22 @@ fn no_corner_or_rim_pokes_through_a_coarse_cloth() {
 
 #[test]
 fn a_coarse_cloth_hangs_on_the_tip_of_a_fixed_spike() {
-    let scene = "simulation = { duration = 3, drag = 8 }
+    let scene = "simulation = { duration = 2, drag = 4 }
         material.default.friction = 2
         cloth.s = { origin = [-0.5, 0.05, -0.5], u = [1, 0, 0], v = [0, 0, 1], points = [4, 4], mass = 0.3, thickness = 0.01 }
         body.b = { hull = [[1, 0, 0], [0.9, -1, -0.1], [1.1, -1, -0.1], [1, -1, 0.1]], position = [-1, 0, 0], motion = 'fixed' }";
     for solver in SOLVERS {
-        let done = run(scene, &format!("cloth.s.solver={solver}"));
+        let mut loads = Vec::new();
+        let done = Run::watched(scene, &format!("cloth.s.solver={solver}"), |scene| {
+            let is_late = scene.physics.time() > 1.0;
+            loads.extend(scene.physics.contact_forces().filter(|_| is_late).map(|own| own.1));
+        });
         assert!(done.last.contacts > 0 && done.last.max_overlap < 2e-3, "{solver}");
+        let (forces, torques): (Vec<_>, Vec<_>) =
+            loads.iter().map(|own| (own.force, own.torque)).unzip();
         // The torque is about the body's origin, which is a metre from the tip.
-        near_vector(done.force("b"), [0.0, -0.3 * G, 0.0], 0.1);
-        near_vector(done.load("b").torque, [0.0, 0.0, -0.3 * G], 0.1);
+        near_vector(mean(&forces), [0.0, -0.3 * G, 0.0], 0.1);
+        near_vector(mean(&torques), [0.0, 0.0, -0.3 * G], 0.1);
     }
 }
 
@@ -320,6 +326,20 @@ fn a_cloth_and_a_jelly_come_to_rest_in_a_trough() {
             "{solver}, {kind}: {}",
             done.force("b")
         );
+    }
+}
+
+#[test]
+fn a_solid_bowl_holds_a_cloth_and_a_kinematic_one_lifts_it() {
+    let scene = "simulation = { duration = 1, drag = 2 }
+        cloth.s = { origin = [-0.15, 0.2, -0.15], u = [0.3, 0, 0], v = [0, 0, 0.3], points = [7, 7], mass = 0.1, thickness = 0.01 }
+        body.b = { solid = { revolve = { profile = [[0, -0.05], [0.15, -0.05], [0.4, 0.3], [0.34, 0.3], [0.12, 0], [0, 0]], segments = 8 } }, motion = 'kinematic' }";
+    for (solver, speed) in SOLVERS.into_iter().flat_map(|own| [(own, 0), (own, 3)]) {
+        let changes = format!("cloth.s.solver={solver}; body.b.velocity=[0,{speed},0]");
+        let mut nearest = f64::INFINITY;
+        let done = Run::watched(scene, &changes, |scene| nearest = nearest.min(clearance(scene)));
+        let height = done.points("s")[24].y - done.body("b").position.y;
+        assert!(nearest > 0.0 && (0.0..0.1).contains(&height), "{nearest}, {height}: {changes}");
     }
 }
 

@@ -3,7 +3,7 @@
 use phys_springs::{
     Collider, Environment, Rope, SoftSolver,
     glam::{DQuat, DVec3},
-    phys_collide::{self, Flight, Geometry, Mesh, Plane, Surface},
+    phys_collide::{self, Flight, Geometry, Hull, Mesh, Plane, Primitive, SolidShape, Surface},
 };
 
 #[test]
@@ -54,4 +54,30 @@ fn a_rope_rests_on_one_of_thousands_of_meshes_as_on_that_one_alone() {
     assert_eq!(among_all, drop_on(&[tile_at(middle)]).0);
     let weight = -reactions[middle as usize].impulse.y * 60.0;
     assert!((weight - 9.81).abs() < 0.01, "{weight}");
+}
+
+#[test]
+fn a_hull_off_its_origin_recoils_from_a_rope_as_the_same_box_does() {
+    let cuboid = SolidShape::from(Primitive::cuboid(DVec3::new(0.6, 0.2, 0.4)).unwrap());
+    let (offset, turn) = (DVec3::new(0.5, -0.7, 0.3), DQuat::from_rotation_y(0.3));
+    let corners: Vec<_> = cuboid.outline(4).vertices.iter().map(|corner| corner + offset).collect();
+    let twins = [
+        Collider::solid(cuboid, Flight::still(DVec3::ZERO, turn)),
+        Collider::solid(Hull::new(&corners).unwrap(), Flight::still(turn * -offset, turn)),
+    ];
+    let [of_box, of_hull] = twins.map(|twin| {
+        let from = DVec3::new(0.15, 0.11, -0.1);
+        let mut ropes = [Rope::new(from, from + DVec3::Z * 0.2, 4, 1.0).build().unwrap()];
+        (0..=4).for_each(|point| ropes[0].set_velocity(point, DVec3::NEG_Y).unwrap());
+        let (mut solver, mut environment) = (SoftSolver::default(), Environment::default());
+        (environment.gravity, environment.air_density) = (DVec3::ZERO, 0.0);
+        solver.step(&mut ropes, &[twin.with_mass(2.0).unwrap()], &environment, 0.02).unwrap();
+        let reaction = solver.reactions()[0];
+        assert!((ropes[0].totals().momentum + reaction.impulse).abs_diff_eq(DVec3::NEG_Y, 1e-9));
+        [reaction.impulse, reaction.angular_impulse, reaction.shift, reaction.turn]
+    });
+    assert!(of_box[0].y < -0.3 && of_box[1].z < -0.04, "{of_box:?}");
+    for (own, other) in of_box.into_iter().zip(of_hull) {
+        assert!(own.abs_diff_eq(other, 1e-6), "{own}, not {other}");
+    }
 }
