@@ -32,10 +32,15 @@ fn table(scene: &Scene) -> Vec<u8> {
 fn every_bit_is_the_same_on_any_number_of_ranks() {
     let paddle = "body.paddle={ box = [0.01, 0.05, 0.03], position = [0.1, 0.03, 0.05], motion = 'kinematic', angular_velocity = [0, 9, 0] }
         ; body.plough={ sphere = 0.02, position = [0.19, 0.04, 0], motion = 'kinematic', velocity = [0.5, 0, 0.3] }";
+    let tools = "body.roller={ cylinder = { radius = 0.01, length = 0.04 }, position = [0.1, 0.03, 0.05], motion = 'kinematic', angular_velocity = [3, 9, 0] }
+        ; body.wedge={ hull = [[0, 0, 0], [0.04, 0, 0], [0, 0.04, 0], [0, 0, 0.04]], position = [0.03, 0.01, 0.02], motion = 'fixed' }
+        ; body.rake={ parts = [{ sphere = 0.01 }, { box = [0.01, 0.04, 0.01], position = [0.02, 0, 0] }], position = [0.15, 0.03, 0.03], motion = 'kinematic', velocity = [-0.2, 0, 0] }";
+    let chute = "lattice.grains.counts=[18, 3, 9]; lattice.grains.velocity=[1, 0, 0.3]; simulation.duration=0.1; contact.stiffness=2e3";
     let cases = [
         ("hopper", HOPPER.to_owned()),
+        ("chute", format!("{chute}; {tools}")),
         ("rotating-drum", "emitter.charge.count=300; material.default.young=3e5; simulation.duration=0.2; simulation.drag=0.5".to_owned()),
-        ("chute", format!("lattice.grains.counts=[18, 3, 9]; lattice.grains.velocity=[1, 0, 0.3]; simulation.duration=0.1; contact.stiffness=2e3; {paddle}")),
+        ("chute", format!("{chute}; {paddle}")),
     ];
     for (name, changes) in cases {
         let end = |comm: &Communicator| {

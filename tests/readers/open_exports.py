@@ -101,7 +101,7 @@ def check_ovito(run: Run) -> None:
         check_ovito_shapes(particles, table)
 
 
-def turned(orientations: Any, vector: list[int]) -> Any:
+def turned(orientations: Any, vector: Any) -> Any:
     """`vector`, turned by each quaternion."""
     axes, w = np.asarray(orientations)[:, :3], np.asarray(orientations)[:, 3:]
     return vector + 2 * np.cross(axes, np.cross(axes, vector) + w * vector)

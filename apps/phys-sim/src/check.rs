@@ -132,7 +132,7 @@ fn shape_line(name: &str, shape: &Value) -> String {
     let kind = shape["shape"].as_str().unwrap_or_default();
     let facts = match kind {
         "solid" => format!(
-            "{} triangles, as {} convex pieces that fit within {:.2e} m, and within {:.1}% by volume",
+            "{} triangles, convex pieces: {}, fit: within {:.2e} m and {:.1}% by volume",
             shape["triangles"],
             shape["pieces"],
             short(&shape["deviation"]),

@@ -14,6 +14,7 @@ mod manual;
 mod render;
 #[cfg(target_os = "linux")]
 mod rivals;
+mod shapes;
 mod warnings;
 
 use std::{

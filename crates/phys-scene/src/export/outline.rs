@@ -1,12 +1,41 @@
-//! Triangles that show walls.
+//! Triangles that show walls and bodies.
 
-use phys_world::{Plane, glam::DVec3, phys_collide::Outline};
+use std::f64::consts::TAU;
+
+use phys_world::{Plane, SolidShape, glam::DVec3, phys_collide::Outline};
 
 use super::frame::Wall;
 use crate::mesh::Geometry;
 
 /// The sides of a circle, in an outline that many bodies share.
 pub(super) const SHARED_SIDES: u32 = 32;
+
+/// The outline of `shape`, with its vertices split along sharp edges. Blender shades smoothly
+/// across every vertex that triangles share.
+pub(super) fn creased(shape: &SolidShape, sides: u32) -> Outline {
+    let whole = shape.outline(sides);
+    // The facets about a vertex of a ball differ by up to √2 times the angle between two sides.
+    let least_cosine = libm::cos(1.5 * TAU / f64::from(sides));
+    let mut split = Outline::default();
+    // For each vertex, its copies with the normal of the first triangle of each.
+    let mut copies = vec![Vec::<(u32, DVec3)>::new(); whole.vertices.len()];
+    for triangle in whole.triangles {
+        let [a, b, c] = triangle.map(|corner| whole.vertices[corner as usize]);
+        let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
+        let corners = triangle.map(|corner| {
+            let copies = &mut copies[corner as usize];
+            if let Some(alike) = copies.iter().find(|copy| copy.1.dot(normal) >= least_cosine) {
+                return alike.0;
+            }
+            let index = split.vertices.len() as u32;
+            split.vertices.push(whole.vertices[corner as usize]);
+            copies.push((index, normal));
+            index
+        });
+        split.triangles.push(corners);
+    }
+    split
+}
 
 impl From<Outline> for Geometry {
     fn from(Outline { vertices, triangles }: Outline) -> Self {

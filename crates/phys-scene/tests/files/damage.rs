@@ -1,9 +1,9 @@
 //! Cut and mutated files may be refused, but must never make a reader panic or hang.
 
-use phys_scene::{BuiltIn, Checkpoint, Source, probe};
+use phys_scene::{BuiltIn, Checkpoint, Scene, Source, probe};
 use rand_pcg::{Pcg64, rand_core::Rng};
 
-use crate::{meshes, tables};
+use crate::{meshes, saved_shapes, shapes, tables};
 
 const TRIALS: usize = 1500;
 const WORDS: [&[u8]; 12] = [
@@ -60,6 +60,20 @@ fn meshes() {
 }
 
 #[test]
+fn hulls_and_solids() {
+    damage_file("body.a.hull.file = 'a.obj'", shapes::CORNER);
+    damage_file("body.a.solid.file = 'a.obj'", shapes::CORNER);
+}
+
+#[test]
+fn files_of_shapes() {
+    let folder = tempfile::tempdir().unwrap();
+    saved_shapes::after(0).0.save_bodies(&folder.path().join("final.csv")).unwrap();
+    let whole = std::fs::read(folder.path().join(Scene::SHAPE_FILE)).unwrap();
+    damage(&whole, |bytes| probe::shapes(bytes).is_ok());
+}
+
+#[test]
 fn tables() {
     for bytes in tables::encodings(tables::PLAIN) {
         damage_file("import.bed.file = 'bed.csv'", bytes);
@@ -89,6 +103,12 @@ fn checkpoints() {
     (0..3).for_each(|_| _ = scene.step().unwrap());
     Checkpoint::write(&scene, &source, "", &mut whole).unwrap();
     damage_checkpoint(&whole);
+}
+
+#[test]
+fn checkpoints_with_every_shape() {
+    let (scene, source) = saved_shapes::after(20);
+    damage_checkpoint(&saved_shapes::checkpoint(&scene, &source));
 }
 
 #[test]

@@ -3,5 +3,7 @@
 mod damage;
 mod idle;
 mod meshes;
+mod saved_shapes;
 mod scenes;
+mod shapes;
 mod tables;

@@ -16,7 +16,7 @@ use crate::export::{
     Frames,
     figure::{Figure, Kind},
     frame::{Body, Frame},
-    outline::SHARED_SIDES,
+    outline::{SHARED_SIDES, creased},
 };
 
 const NAME: &str = "shapes";
@@ -48,7 +48,7 @@ impl Frames {
                     _ => &figure.solid,
                 };
                 writeln!(output, "#usda 1.0\n")?;
-                mesh("shape", shape.outline(SHARED_SIDES).into(), [false; 2])
+                mesh("shape", creased(shape, SHARED_SIDES).into(), [false; 2])
                     .write(output, Layer::Still)
             })?;
             self.mark.prototypes.extend(was_seen.is_none().then(|| name.to_owned()));

@@ -17,6 +17,7 @@ use super::{
     Frames, FramesMark,
     figure::Kind,
     frame::{Body, Frame, Soft, Wall},
+    outline::creased,
 };
 use crate::mesh::Geometry;
 
@@ -162,8 +163,9 @@ fn mesh(
 
 fn solid_mesh(solids: &[&Body]) -> Prim {
     let mut all = Outline::default();
-    for body in solids {
-        all.append(&body.figure.solid.outline(CAPSULE_SIDES), |vertex| body.place(vertex));
+    for alike in solids.chunk_by(|a, b| a.figure.solid == b.figure.solid) {
+        let outline = creased(&alike[0].figure.solid, CAPSULE_SIDES);
+        alike.iter().for_each(|body| all.append(&outline, |vertex| body.place(vertex)));
     }
     mesh("solids", all.into(), [true, true])
 }
