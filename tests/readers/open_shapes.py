@@ -38,12 +38,12 @@ def reach(keys: Any, directions: Any) -> Any:
     return np.max(np.array(keys.get("hull") or keys["solid"]["vertices"]) @ directions.T, 0)
 
 
-def check_surface(vertices: Any, body: Any) -> None:
+def check_surface(vertices: Any, body: Any, slack: float = 2 * SINGLE_PRECISION) -> None:
     """`vertices` are in the world's frame, and `body` is a row of a table."""
     keys = {**TABLES["body"], **TABLES["lattice"], **TABLES["emitter"]}[body["name"]]
     inverse = [[-body.qx, -body.qy, -body.qz, body.qw]]
     local = turned(inverse, np.asarray(vertices) - body[XYZ].to_numpy(float))
-    slack = FACETS if body["shape"] in ["cylinder", "capsule", "parts"] else 2 * SINGLE_PRECISION
+    slack = FACETS if body["shape"] in ["cylinder", "capsule", "parts"] else slack
     assert_allclose(np.max(local @ DIRECTIONS.T, 0), reach(keys, DIRECTIONS), atol=slack)
 
 
@@ -124,8 +124,8 @@ def check_blender(run: Run) -> None:
             if own.is_instance and own.object.type == "MESH"
         ]
         for body, vertices in zip(rows(run, frame, INSTANCED), surfaces, strict=True):
-            # Blender turns the stage so that z is up.
-            check_surface(vertices[:, [0, 2, 1]] * [1, 1, -1], body)
+            # Blender turns the stage so that z is up, and may read the rotations in half precision.
+            check_surface(vertices[:, [0, 2, 1]] * [1, 1, -1], body, slack=1e-3)
 
 
 def check_schema(run: Run) -> None:

@@ -29,6 +29,7 @@ fn check_describes_each_shape() {
     assert_eq!(shapes["rocks"]["size"], json!([0.4, 0.3, 0.3]));
     assert_eq!([&shapes["rocks"]["corners"], &shapes["hammer"]["parts"]], [5, 3]);
     assert_eq!(shapes["dish"]["triangles"], 6);
+    assert!(shapes["dish"]["pieces"].as_u64().unwrap() >= 3);
     assert!(shapes["dish"]["deviation"].as_f64().unwrap() < 0.02);
 
     let text = command(folder.path(), "check all.toml").output().unwrap().stdout;

@@ -1,9 +1,9 @@
 //! The keys that give a body its shape.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{collections::HashMap, fmt::Display, path::PathBuf};
 
 use phys_core::check;
-use phys_world::{Compound, Hull, Part, Primitive, Shape, ShapeError, SolidShape, glam::DVec3};
+use phys_world::{Compound, Hull, Part, Primitive, Shape, SolidShape, glam::DVec3};
 use toml::Value;
 
 use super::{
@@ -79,8 +79,11 @@ impl Builder<'_> {
         let fields = parent.require_child("hull")?;
         fields.allow(keys::HULL_FILE)?;
         self.share(self.file_recipe("hull", &fields)?, |builder| {
-            let hull = Hull::new(&builder.read_scaled_geometry(&fields)?.vertices);
-            Ok(hull.map_err(|error| blame_mesh(&fields, "file", error))?.into())
+            let points = builder.read_scaled_geometry(&fields)?.vertices;
+            if points.is_empty() {
+                return Err(blame_mesh(&fields, "file", "it has no vertices"));
+            }
+            Ok(Hull::new(&points).map_err(|error| blame_mesh(&fields, "file", error))?.into())
         })
     }
 
@@ -191,7 +194,7 @@ fn no_shape(fields: &Fields, others: &str) -> Fault {
     fields.fault_here(format!("it has no shape: add {simple}, {others}"))
 }
 
-fn blame_mesh(fields: &Fields, source: &str, error: ShapeError) -> Fault {
+fn blame_mesh(fields: &Fields, source: &str, error: impl Display) -> Fault {
     match fields.get::<&str>("file") {
         Ok(Some(file)) => fields.fault(source, format!("{file:?}: {error}")),
         _ => fields.fault(source, error),

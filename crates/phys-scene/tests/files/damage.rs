@@ -107,8 +107,7 @@ fn checkpoints() {
 
 #[test]
 fn checkpoints_with_every_shape() {
-    let (scene, source) = saved_shapes::after(20);
-    damage_checkpoint(&saved_shapes::checkpoint(&scene, &source));
+    damage_checkpoint(include_bytes!("../../../../tests/files/version-2-shapes.checkpoint"));
 }
 
 #[test]

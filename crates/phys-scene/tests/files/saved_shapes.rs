@@ -16,7 +16,7 @@ pub(crate) fn after(steps: usize) -> (Scene, Source) {
     (scene, source)
 }
 
-pub(crate) fn checkpoint(scene: &Scene, source: &Source) -> Vec<u8> {
+fn checkpoint(scene: &Scene, source: &Source) -> Vec<u8> {
     let mut bytes = Vec::new();
     Checkpoint::write(scene, source, "", &mut bytes).unwrap();
     bytes
@@ -64,6 +64,20 @@ fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
         }
         assert_same_bodies(&scene, &resumed);
         assert_eq!(states(&scene), states(&resumed));
+    }
+}
+
+/// It holds `shapes.toml` after 15 steps, and must never be written again.
+#[test]
+fn the_first_checkpoint_with_shapes_still_opens() {
+    let bytes = include_bytes!("../../../../tests/files/version-2-shapes.checkpoint");
+    let (stored, built) =
+        (bodies(&Checkpoint::from_bytes(bytes).unwrap().scene), bodies(&after(15).0));
+    assert_eq!(stored.len(), built.len());
+    for ((stored, weight), (built, expected)) in stored.iter().zip(&built) {
+        assert_eq!(stored.solid_shape().unwrap().name(), built.solid_shape().unwrap().name());
+        assert!(weight.centre().abs_diff_eq(expected.centre(), 1e-3));
+        assert!(weight.inertia().abs_diff_eq(expected.inertia(), 1e-4 * expected.mass()));
     }
 }
 

@@ -164,6 +164,11 @@ fn a_mistake_is_named_with_its_key_and_its_cause() {
         "sizes = [{ radius = 1, mass_share = 1 }], min = [0, 0, 0], max = [1, 1, 1], count = 1";
     let error = build(&format!("emitter.a = {{ {sizes}, inertia = [1, 1, 1] }}")).unwrap_err();
     assert!(error.contains("keep that or inertia"), "{error}");
+    let error = build("import.a = { file = 'a.csv', inertia = [1, 1, 3] }").unwrap_err();
+    assert!(error.contains("import.a.inertia"), "{error}");
+    let error =
+        probe::scene("simulation.duration = 1\nbody.a.hull.file = 'a.obj'", b"").unwrap_err();
+    assert!(error.to_string().contains("it has no vertices"), "{error}");
 }
 
 #[test]

@@ -129,10 +129,14 @@ impl Builder<'_> {
             shape_key(fields)?.map(|key| Ok((key, self.read_shape(fields)?))).transpose()?;
         let scale = check::positive("scale", fields.get("scale")?.unwrap_or(1.0)).map_err(blame)?;
         let elsewhere = fields.get::<&str>("shapes")?.map(|file| self.folder.join(file));
+        // Every row replaces the shape.
+        let body = self.read_body_of(fields, Shape::sphere(1.0).map_err(blame)?)?;
+        let balance = Balance::read(fields)?;
+        // An impossible inertia is the scene's mistake, and not the first row's.
+        _ = balance.apply(body.clone()).with_shared_shape().map_err(blame)?;
         Ok(Template {
-            // Every row replaces the shape.
-            body: self.read_body_of(fields, Shape::sphere(1.0).map_err(blame)?)?,
-            balance: Balance::read(fields)?,
+            body,
+            balance,
             shapes: RowShapes { default, is_default_used: false.into(), scale, listed: None },
             shape_file: elsewhere.unwrap_or_else(|| path.with_file_name(shape_file::NAME)),
             scale,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use glam::{DMat3, DQuat, DVec3};
 use phys_collide::{Fit, Outline};
-use phys_core::{InvalidValue, MassProperties, check};
+use phys_core::{InvalidValue, MassProperties};
 use serde::{Deserialize, Serialize};
 
 use super::keys::listed;
@@ -257,12 +257,6 @@ impl StoredMesh {
     fn build(&self, scale: f64) -> Result<Compound, ShapeError> {
         let mesh =
             Outline { vertices: scaled(&self.vertices, scale), triangles: self.triangles.clone() };
-        for &vertex in &mesh.vertices {
-            check::bounded("a vertex", vertex)?;
-        }
-        for &corner in mesh.triangles.as_flattened() {
-            listed("a triangle's corner", &mesh.vertices, corner as usize)?;
-        }
         let pieces = self.pieces.iter().map(|corners| Hull::new(&scaled(corners, scale)));
         let fit = Fit { deviation: self.deviation * scale, excess_volume: self.excess_volume };
         Compound::of_pieces(mesh, pieces.collect::<Result<Vec<_>, _>>()?, fit)
