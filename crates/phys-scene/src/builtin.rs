@@ -37,6 +37,8 @@ impl BuiltIn {
         "dominoes",
         "tumbling",
         "drum",
+        "rockfall",
+        "chain",
         "pi",
         "hair",
         "curls",

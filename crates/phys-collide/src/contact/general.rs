@@ -10,7 +10,8 @@ use phys_core::tolerance;
 use super::{
     Contact, Manifold, Separation,
     clip::Clipper,
-    patch::{Patches, rim},
+    hull_hull::{self, Finding, Reach},
+    patch::{LEAN, Patches, rim},
     round::RIM_SHARE,
 };
 use crate::{
@@ -20,6 +21,9 @@ use crate::{
 
 /// The error in the gap of a curved rim, as a share of that gap.
 const PRECISION: f64 = 1e-4;
+
+/// Corners within this share of the margin of the foremost may touch with it.
+const DEPTH: f64 = 0.5;
 
 /// Only a face with a greater cosine may take the place of the nearest points' normal.
 const NEARLY_NORMAL: f64 = 0.99;
@@ -50,7 +54,19 @@ struct Pair<'a> {
 }
 
 pub(super) fn with_convex(manifold: &mut Manifold, piece: &Convex, body: &Convex) -> Separation {
-    Pair::new(manifold, piece, body).find(manifold)
+    let Manifold { margin, slop, .. } = *manifold;
+    let reach = Reach { margin, depth: DEPTH * margin, slop, sharp: SHARP, alongside: ALONGSIDE };
+    match hull_hull::find(piece, body, &reach) {
+        Some(Finding::Clear(separation)) => separation,
+        Some(Finding::Point(Nearest { point, normal, gap })) => {
+            manifold.add(point, normal, gap);
+            Separation { normal, gap }
+        }
+        Some(Finding::Region { axis, is_on_face }) => {
+            Pair::new(manifold, piece, body).find_along(manifold, axis, is_on_face)
+        }
+        None => Pair::new(manifold, piece, body).find(manifold),
+    }
 }
 
 pub(super) fn with_triangle(
@@ -123,19 +139,54 @@ impl<'a> Pair<'a> {
             return Separation { normal: nearest.normal, gap: nearest.gap };
         }
         self.find_patches(manifold, nearest.normal);
+        let found = nearest.normal;
         let is_on_face = self.snap_to_face(manifold, &mut nearest);
         let Nearest { point, normal, gap } = nearest;
         self.clip(manifold, normal);
-        if !is_on_face {
-            self.add_ridges(manifold, normal);
+        let is_past_rim =
+            manifold.contacts.len() == self.known && found.dot(normal) < 1.0 - tolerance::ROUNDING;
+        if !is_on_face || is_past_rim {
+            self.add_ridges(manifold, normal, is_on_face);
         }
-        let slack = PRECISION * gap.abs()
-            + (tolerance::SOLID_IMPACT_GAP + manifold.lean.length()) * self.thickness;
-        if manifold.contacts[self.known..].iter().all(|own| own.gap > gap + slack) {
+        if !self.has_reached(manifold, gap, PRECISION * gap.abs()) {
             manifold.add(self.origin + point, normal, gap);
         }
         self.drop_if_grazing(manifold, SHARP);
         Separation { normal, gap }
+    }
+
+    /// [`Self::find`], once the best `axis` is known.
+    fn find_along(
+        &self,
+        manifold: &mut Manifold,
+        axis: Separation,
+        is_on_face: bool,
+    ) -> Separation {
+        self.over_face(manifold, axis.normal);
+        if !is_on_face {
+            self.add_ridges(manifold, axis.normal, false);
+        }
+        // The corner that set the gap of a face may lie beyond its rim.
+        if self.has_reached(
+            manifold,
+            axis.gap,
+            axis.gap.max(0.0) + tolerance::FACE_BIAS * self.thickness,
+        ) {
+            return axis;
+        }
+        manifold.contacts.truncate(self.known);
+        self.find(manifold)
+    }
+
+    /// Whether any contact is within `slack` of being as deep as `gap`.
+    fn has_reached(&self, manifold: &Manifold, gap: f64, slack: f64) -> bool {
+        let mut slack = slack + tolerance::SOLID_IMPACT_GAP * self.thickness;
+        if manifold.lean.is_some()
+            && manifold.workspace.patches.iter().any(|own| own.first().is_disc)
+        {
+            slack += LEAN * self.thickness;
+        }
+        manifold.contacts[self.known..].iter().any(|own| own.gap <= gap + slack)
     }
 
     fn over_face(&self, manifold: &mut Manifold, normal: DVec3) {
@@ -146,7 +197,7 @@ impl<'a> Pair<'a> {
     fn find_patches(&self, manifold: &mut Manifold, normal: DVec3) {
         for (side, direction) in [normal, -normal].into_iter().enumerate() {
             let patches = &mut manifold.workspace.patches[side];
-            patches.find(&self.shapes[side], direction, 0.5 * manifold.margin, manifold.lean);
+            patches.find(&self.shapes[side], direction, DEPTH * manifold.margin, manifold.lean);
         }
     }
 
@@ -201,8 +252,9 @@ impl<'a> Pair<'a> {
         });
     }
 
-    /// Adds the ends of the stretch along which two edges or round sides lie beside each other.
-    fn add_ridges(&self, manifold: &mut Manifold, normal: DVec3) {
+    /// Adds the ends of the stretch along which two edges or round sides lie beside each other. If
+    /// the edge `is_flat`, a round side touches the plane through it.
+    fn add_ridges(&self, manifold: &mut Manifold, normal: DVec3, is_flat: bool) {
         // The stretch is cut square to a cylinder, whose side ends there.
         let side = usize::from(self.shapes[1].cylinder().is_some());
         let direction = if side == 0 { normal } else { -normal };
@@ -235,13 +287,19 @@ impl<'a> Pair<'a> {
         {
             let (point, radii) = (ours.at(level(end)), radius + other_radius);
             let (offset, height) = (end - point, (end - point).dot(direction));
-            let (direction, gap) = if radii > 0.0 {
+            let aside = offset - direction * height;
+            let is_level =
+                is_flat && aside.length_squared() <= 4.0 * RIM_SHARE * manifold.slop * radii;
+            let (direction, gap) = if is_level {
+                (direction, height - radii)
+            } else if radii > 0.0 {
                 (offset.normalize(), offset.length() - radii)
             } else {
                 // Sharp edges part as fast as they move aside.
-                (direction, height + (offset - direction * height).length())
+                (direction, height + aside.length())
             };
-            let point = point + direction * radius;
+            let point =
+                if is_level && radius == 0.0 { point + aside } else { point + direction * radius };
             let (point, normal) =
                 if side == 0 { (point, direction) } else { (point + direction * gap, -direction) };
             if gap <= manifold.margin && (radii == 0.0 || height > 0.5 * radii) {

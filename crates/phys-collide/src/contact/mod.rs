@@ -4,6 +4,7 @@ mod box_box;
 mod box_triangle;
 mod clip;
 mod general;
+mod hull_hull;
 mod neighbours;
 mod parts;
 mod patch;
@@ -16,9 +17,6 @@ use glam::DVec3;
 
 use self::{general::Workspace, neighbours::Neighbours, parts::Gathered};
 use crate::{Piece, Placed, PlacedSolid, Plane, Proximity, convex::Convex};
-
-/// The end of a cylinder that is tilted by less than this, in radians, lies flat.
-const LEVEL: f64 = 3e-4;
 
 /// A point at which a body touches a piece, or nearly does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -83,7 +81,7 @@ pub struct Manifold {
     neighbours: Neighbours,
     margin: f64,
     slop: f64,
-    lean: DVec3,
+    lean: Option<DVec3>,
     workspace: Workspace,
     gathered: Gathered,
 }
@@ -154,7 +152,7 @@ impl Manifold {
     /// its end touches at four points of the rim, and one of them is then where it would tip.
     #[inline]
     pub fn lean(&mut self, direction: DVec3) {
-        self.lean = direction.normalize_or(DVec3::NEG_Y) * LEVEL;
+        self.lean = Some(direction);
     }
 
     #[inline]

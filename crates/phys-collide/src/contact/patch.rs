@@ -17,6 +17,11 @@ const TOGETHER: f64 = 0.999;
 /// Past this many, a hull is so finely cut that more would add nothing.
 const MAX_PATCHES: usize = 12;
 
+/// The end of a cylinder lies flat if it is tilted by less than the second of these, in radians. Its
+/// points are then found as if its load had tilted it by the first.
+pub(super) const LEAN: f64 = 3e-4;
+const FLAT: f64 = 3e-3;
+
 /// A flat face, a segment or a point of a shape.
 #[derive(Clone, Debug)]
 pub(super) struct Patch {
@@ -50,7 +55,13 @@ impl Patches {
 
     /// Finds those of `shape` along the unit vector `direction`, with every corner of a hull that is
     /// within `depth` of the foremost. `lean` is as in [`Manifold::lean`](crate::Manifold::lean).
-    pub(super) fn find(&mut self, shape: &Convex, direction: DVec3, depth: f64, lean: DVec3) {
+    pub(super) fn find(
+        &mut self,
+        shape: &Convex,
+        direction: DVec3,
+        depth: f64,
+        lean: Option<DVec3>,
+    ) {
         self.all.clear();
         self.corners.clear();
         let (local, axis) = (shape.along_axes(direction), shape.axes.y_axis);
@@ -150,12 +161,16 @@ fn radial(cylinder: &Convex, direction: DVec3) -> DVec3 {
 }
 
 /// Four points on the rim of the end of a cylinder that looks along `direction`, from the foremost on.
-pub(super) fn rim(cylinder: &Convex, direction: DVec3, lean: DVec3) -> [DVec3; 4] {
+pub(super) fn rim(cylinder: &Convex, direction: DVec3, lean: Option<DVec3>) -> [DVec3; 4] {
     let ([radius, half], axis) = (cylinder.cylinder().unwrap_or_default(), cylinder.axes.y_axis);
     let centre = cylinder.position + axis * half.copysign(axis.dot(direction));
-    // On level ground nothing leans it, and the points keep to the cylinder's own axes.
-    let across =
-        lean.reject_from_normalized(direction) + cylinder.axes.x_axis * (0.01 * lean.length());
-    let first = radial(cylinder, direction + across.normalize_or_zero() * lean.length()) * radius;
+    let mut foremost = direction;
+    if let Some(lean) = lean.filter(|_| axis.cross(direction).length_squared() < FLAT * FLAT) {
+        // On level ground nothing leans it, and the points keep to the cylinder's own axes.
+        let across = lean.normalize_or_zero().reject_from_normalized(direction)
+            + cylinder.axes.x_axis * 0.01;
+        foremost += across.normalize_or_zero() * LEAN;
+    }
+    let first = radial(cylinder, foremost) * radius;
     [first, axis.cross(first), -first, first.cross(axis)].map(|spoke| centre + spoke)
 }

@@ -8,6 +8,7 @@ mod polyhedron;
 mod primitive;
 mod solid;
 
+pub(crate) use self::hull::{Row, Skeleton};
 pub use self::{
     compound::{Compound, Fit, Part},
     error::ShapeError,

@@ -3,6 +3,7 @@
 mod faces;
 mod lanes;
 mod quickhull;
+mod skeleton;
 
 use std::{fmt, sync::Arc};
 
@@ -10,6 +11,7 @@ use glam::{DMat3, DVec3};
 use phys_core::{InvalidValue, MassProperties, check, tolerance};
 
 pub(super) use self::quickhull::Quickhull;
+pub(crate) use self::skeleton::{Row, Skeleton};
 use self::{faces::Face, lanes::Rows};
 use super::{error::ShapeError, outline::Outline, polyhedron::Moments};
 use crate::{aabb::Aabb, ball::Ball, proximity::Proximity};
@@ -40,6 +42,7 @@ struct Polytope {
     /// The vertices and the faces again, in lanes.
     points: Rows,
     planes: Rows,
+    skeleton: Option<Skeleton>,
     moments: Moments,
     bounds: Ball,
     inner_radius: f64,
@@ -97,6 +100,7 @@ impl Hull {
             points: Rows::new(outline.vertices.iter().map(|&vertex| (vertex, 0.0))),
             planes: Rows::new(faces.iter().map(|face| (face.normal, face.offset))),
             inner_radius: check::within("a hull's thickness", inner_radius, check::RADIUS)?,
+            skeleton: Skeleton::new(&outline.vertices, centre, &faces, &corners),
             bounds: Ball::new(centre, radius),
             outline,
             faces,
@@ -164,7 +168,8 @@ impl Hull {
     }
 
     /// From the nearest spot on the rim of `face` to `point`, unless that is over the face.
-    fn offset_from_rim(&self, face: &Face, point: DVec3) -> Option<DVec3> {
+    #[inline]
+    pub(crate) fn offset_from_rim(&self, face: &Face, point: DVec3) -> Option<DVec3> {
         let mut from = self.corners(face).next_back()?;
         let edges = self.corners(face).map(|to| [std::mem::replace(&mut from, to), to]);
         crate::triangle::offset_from_rim(edges, face.normal, point)
@@ -215,6 +220,13 @@ impl Hull {
         self.0.planes.for_each_above(point, 1.0, height, |index| found(&self.0.faces[index]));
     }
 
+    /// Only a small hull has one.
+    #[inline]
+    pub(crate) fn skeleton(&self) -> Option<&Skeleton> {
+        self.0.skeleton.as_ref()
+    }
+
+    #[inline]
     pub(crate) fn planes(&self) -> &[Face] {
         &self.0.faces
     }

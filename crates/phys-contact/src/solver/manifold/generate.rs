@@ -161,14 +161,13 @@ impl Generator {
     ) -> f64 {
         let (reach, slop, solid) =
             (REACH * thickness, tolerance::SLOP * thickness, at.store.solid(slot));
-        let is_plain = is_plain(&solid.shape) && other.is_none_or(|other| is_plain(other.shape()));
-        if !is_plain {
-            self.manifold.lean(body.acceleration);
-        }
+        self.manifold.lean(body.acceleration);
         self.manifold.find_solid(&self.pieces, other, &solid.placed(body.position), reach, slop);
         self.contacts.extend(self.manifold.contacts());
-        let level = if is_plain { f64::INFINITY } else { slop };
-        let scale = Scale { centre: body.position, radius: body.radius, level };
+        let is_plain = is_plain(&solid.shape) && other.is_none_or(|other| is_plain(other.shape()));
+        let (level, lean) =
+            if is_plain { (f64::INFINITY, DVec3::ZERO) } else { (slop, body.acceleration) };
+        let scale = Scale { centre: body.position, radius: body.radius, level, lean };
         reduce(&mut self.contacts, &scale, owner, &mut self.new_manifolds);
         self.manifold.clearance().max(reach) - 0.5 * reach
     }

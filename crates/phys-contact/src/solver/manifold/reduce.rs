@@ -12,6 +12,9 @@ const SAME_NORMAL: f64 = 0.9997;
 /// would choose other corners of a flat contact in each step.
 pub(super) const FAVOURED_SLOPE: DVec3 = DVec3::new(0.0031, 0.0043, 0.0053);
 
+/// The sine of the least slope whose direction is favoured in place of that.
+const LEAST_LEAN: f64 = 0.01;
+
 /// A point that adds less than this share of the body's size to a manifold is left out.
 pub(super) const LEAST_SPREAD: f64 = 1e-4;
 
@@ -33,6 +36,8 @@ pub(super) struct Scale {
     pub(super) radius: f64,
     /// Points within this of the deepest bear the body, and are kept before any that merely may.
     pub(super) level: f64,
+    /// Where its load pushes it. A round foot keeps the point that it would tip over.
+    pub(super) lean: DVec3,
 }
 
 /// Adds one for each group of `contacts` that face one way and have one `owner`. It uses
@@ -87,8 +92,14 @@ fn widest(group: &mut [Contact], deepest: &Contact, body: &Scale) -> usize {
             )
         };
     let (normal, centre, least) = (deepest.normal, body.centre, LEAST_SPREAD * body.radius);
+    let downhill = body.lean.normalize_or_zero().reject_from_normalized(normal);
+    let favoured = if downhill.length() > LEAST_LEAN {
+        downhill.normalize() * FAVOURED_SLOPE.length()
+    } else {
+        FAVOURED_SLOPE
+    };
     promote(group, 0, f64::NEG_INFINITY, &|contact| {
-        (contact.point - centre).dot(FAVOURED_SLOPE) - contact.gap
+        (contact.point - centre).dot(favoured) - contact.gap
     });
     let first = group[0].point;
     if promote(group, 1, least * least, &|contact| contact.point.distance_squared(first)) == 1 {
