@@ -12,13 +12,17 @@ const SERIES_RANGE: f64 = 1.0 / 64.0;
 #[inline(always)]
 pub fn rotate(orientation: DQuat, angular_velocity: DVec3, duration: f64) -> DQuat {
     let half_turn = angular_velocity * (0.5 * duration);
-    let square = half_turn.length_squared();
     if half_turn == DVec3::ZERO {
         return orientation;
     }
-    let turn =
-        if square <= SERIES_RANGE { series(half_turn, square) } else { by_halving(half_turn) };
-    apply(turn, orientation)
+    apply(exponential(half_turn), orientation)
+}
+
+/// The rotation by twice `half_turn`, in radians.
+#[inline(always)]
+pub(crate) fn exponential(half_turn: DVec3) -> DQuat {
+    let square = half_turn.length_squared();
+    if square <= SERIES_RANGE { series(half_turn, square) } else { by_halving(half_turn) }
 }
 
 /// [`rotate`] for several at once, with a row for each coordinate. It gives the same bits, and its

@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat, DVec3};
 
 use crate::{
     integrate::{Coordinates, Vector},
-    rotate,
+    rotation::{exponential, rotate},
 };
 
 /// A tumble is cut into pieces of this many radians, which keeps its energy to about 1e-5.
@@ -75,21 +75,28 @@ impl Rotor {
         let middle = moments.x.max(moments.y).min(moments.x.min(moments.y).max(moments.z));
         let [slow, fast] = [least, most].map(|axis| (axis, moments[axis] - middle));
         let coupling = (slow.1 * fast.1).abs().sqrt();
-        let mut pieces = 1.0;
+        // In its own frame each turn is about one axis, and takes few operations.
+        let (mut local, mut pieces) = (self.orientation.conjugate() * momentum, 1.0);
         if coupling > 0.0 {
-            let local = (self.orientation.conjugate() * momentum).abs();
-            let rate = coupling * local.length() + fast.1 * local[fast.0];
+            let rate = coupling * local.length() + fast.1 * local[fast.0].abs();
             pieces = (rate * duration.abs() / PIECE_ANGLE).ceil().clamp(1.0, MAX_PIECES);
         }
+        let (mut whole, half_piece) = (DQuat::IDENTITY, 0.5 * duration / pieces);
         let mut turn = |(axis, excess): (usize, f64), share: f64| {
-            let axis = self.orientation * DVec3::AXES[axis];
-            let spin = axis * (excess * axis.dot(momentum));
-            self.orientation = rotate(self.orientation, spin, duration * share / pieces);
+            let half_turn = DVec3::AXES[axis] * (excess * local[axis] * half_piece * share);
+            let own = exponential(half_turn);
+            let across = own.xyz().cross(local) * 2.0;
+            local += own.xyz().cross(across) - across * own.w;
+            whole *= own;
         };
         turn(slow, 0.5);
         for left in (0..pieces as u32).rev() {
             turn(fast, 1.0);
             turn(slow, if left == 0 { 0.5 } else { 1.0 });
+        }
+        if whole != DQuat::IDENTITY {
+            self.orientation =
+                self.orientation * whole * (1.5 - 0.5 * self.orientation.length_squared());
         }
         middle
     }

@@ -23,7 +23,7 @@ use crate::{
 const PRECISION: f64 = 1e-4;
 
 /// Corners within this share of the margin of the foremost may touch with it.
-const DEPTH: f64 = 0.5;
+const DEPTH: f64 = 0.25;
 
 /// Only a face with a greater cosine may take the place of the nearest points' normal.
 const NEARLY_NORMAL: f64 = 0.99;

@@ -8,7 +8,7 @@ mod polyhedron;
 mod primitive;
 mod solid;
 
-pub(crate) use self::hull::{Row, Skeleton};
+pub(crate) use self::hull::{Edges, Row, Skeleton};
 pub use self::{
     compound::{Compound, Fit, Part},
     error::ShapeError,

@@ -33,12 +33,12 @@ impl Survey {
     ) -> Result<(), InvalidValue> {
         let is_dynamic = row.motion == Motion::Dynamic;
         if let Some(solid) = row.shape.as_solid() {
-            let first_solid = Some((id, solid.shape().name()));
-            self.join(&Self {
-                first_solid,
-                first_dynamic_solid: first_solid.filter(|_| is_dynamic),
-                ..Self::default()
-            });
+            let firsts = [&mut self.first_solid, &mut self.first_dynamic_solid];
+            for first in firsts.into_iter().take(1 + usize::from(is_dynamic)) {
+                if first.is_none_or(|first| id < first.0) {
+                    *first = Some((id, solid.shape().name()));
+                }
+            }
         }
         if settings.periodic.repeats() {
             self.join(&Self {

@@ -2,11 +2,14 @@
 //!
 //! Two edges give an axis only if their arcs on the Gauss map cross (Gregorius, 2013).
 
-use glam::{Mat3A, Vec3A};
+use glam::{Mat3A, Vec3, Vec3A};
 use phys_core::tolerance;
-use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*};
+use phys_lanes::{LANES, Real, Simd, Vector, f32x8, prelude::*, u32x8};
 
-use crate::shape::{Row, Skeleton};
+use crate::shape::{Edges, Row, Skeleton};
+
+/// Below every gap, and above that of a lane which is not in use.
+const NEVER: f32 = 0.5 * f32::MIN;
 
 type Wide<S> = Vector<f32x8<S>>;
 
@@ -39,39 +42,43 @@ fn spread<S: Simd>(simd: S, vector: Vec3A) -> Wide<S> {
 }
 
 #[inline(always)]
-fn lane(rows: &[Row; 3], lane: usize) -> Vec3A {
-    Vec3A::new(rows[0][lane], rows[1][lane], rows[2][lane])
+fn one<S: Simd>(simd: S, [x, y, z]: &[Row; 3], lane: usize) -> Wide<S> {
+    Vector([f32x8::splat(simd, x[lane]), f32x8::splat(simd, y[lane]), f32x8::splat(simd, z[lane])])
 }
 
-/// The greatest of some lanes, and the number that each came with.
+#[inline(always)]
+fn turned<S: Simd>(axes: &Mat3A, Vector([x, y, z]): Wide<S>) -> Wide<S> {
+    let simd = x.simd;
+    spread(simd, axes.z_axis)
+        .fused(z, spread(simd, axes.y_axis).fused(y, spread(simd, axes.x_axis) * x))
+}
+
+/// The greatest of some lanes. The last `BITS` of each value give way to its index, so that one comparison finds both.
 #[derive(Clone, Copy)]
-struct Greatest<S: Simd> {
-    values: f32x8<S>,
-    numbers: f32x8<S>,
-}
+struct Greatest<S: Simd, const BITS: u32>(f32x8<S>);
 
-impl<S: Simd> Greatest<S> {
+impl<S: Simd, const BITS: u32> Greatest<S, BITS> {
+    const INDEX: u32 = (1 << BITS) - 1;
+
     #[inline(always)]
-    fn above(simd: S, floor: f32) -> Self {
-        Self { values: f32x8::splat(simd, floor), numbers: f32x8::splat(simd, -1.0) }
+    fn new(simd: S) -> Self {
+        Self(f32x8::splat(simd, f32::MIN))
     }
 
+    /// The index of each is `number` times the lanes, plus its lane.
     #[inline(always)]
     fn offer(&mut self, values: f32x8<S>, number: usize) {
-        self.numbers =
-            self.values.if_below(values, values.constant(number as i32 as f32), self.numbers);
-        self.values = self.values.at_least(values);
+        let lanes: u32x8<S> = [0, 1, 2, 3, 4, 5, 6, 7].simd_into(values.simd);
+        let marked =
+            (values.bitcast::<u32x8<S>>() & !Self::INDEX) | (lanes + (number * LANES) as u32);
+        self.0 = self.0.at_least(marked.bitcast());
     }
 
-    /// Its number times the lanes, plus its lane. `None` if none was above the floor.
+    /// `None` unless it is above the `floor`.
     #[inline(always)]
-    fn best(self) -> Option<Best<usize>> {
-        let gap = self.values.simd.reduce_max_f32x8(self.values);
-        let lane = self.values.simd_eq(self.values.constant(gap)).to_bitmask().trailing_zeros()
-            as usize
-            % LANES;
-        let number = <Row>::from(self.numbers)[lane] as i32;
-        (number >= 0).then(|| Best { gap, which: number as usize * LANES + lane })
+    fn above(self, floor: f32) -> Option<Best<usize>> {
+        let gap = self.0.simd.reduce_max_f32x8(self.0);
+        (gap > floor).then(|| Best { gap, which: (gap.to_bits() & Self::INDEX) as usize })
     }
 }
 
@@ -84,16 +91,14 @@ impl View<'_> {
         other: &Skeleton,
         floor: f32,
     ) -> Option<(Best<usize>, u64)> {
-        let (mut greatest, mut clear) = (Greatest::above(simd, f32::MIN), 0);
-        let Mat3A { x_axis, y_axis, z_axis } = self.to_other;
-        let axes = [spread(simd, x_axis), spread(simd, y_axis), spread(simd, z_axis)];
+        let (mut greatest, mut clear) = (Greatest::<S, 6>::new(simd), 0);
         for (number, faces) in self.own.faces.iter().enumerate() {
-            let normals @ Vector([x, y, z]) = Vector::load(simd, &faces.normals);
-            let seen = axes[2].fused(z, axes[1].fused(y, axes[0] * x));
+            let normals = Vector::load(simd, &faces.normals);
+            let seen = turned(&self.to_other, normals);
             let mut lowest = f32x8::splat(simd, f32::MAX);
             for &corner in &other.corners {
-                let corner =
-                    Vector([x.constant(corner.x), x.constant(corner.y), x.constant(corner.z)]);
+                let Vec3 { x, y, z } = corner;
+                let corner = Vector([lowest.constant(x), lowest.constant(y), lowest.constant(z)]);
                 lowest = lowest.at_most(seen.fused_dot(corner));
             }
             let offsets: f32x8<S> = faces.offsets.simd_into(simd);
@@ -101,7 +106,7 @@ impl View<'_> {
             greatest.offer(gaps, number);
             clear |= gaps.simd_gt(gaps.constant(floor)).to_bitmask() << (number * LANES);
         }
-        Some((greatest.best()?, clear))
+        Some((greatest.above(NEVER)?, clear))
     }
 
     /// A bit for each edge that may be part of an axis with more than this `gap`.
@@ -133,11 +138,11 @@ impl View<'_> {
         direction: Vec3A,
         depth: f32,
     ) -> Option<(usize, u32)> {
-        let (direction, mut greatest) = (spread(simd, direction), Greatest::above(simd, 0.0));
+        let (direction, mut greatest) = (spread(simd, direction), Greatest::<S, 5>::new(simd));
         for (number, rows) in self.own.corner_rows.iter().enumerate() {
             greatest.offer(Vector::load(simd, rows).fused_dot(direction), number);
         }
-        let (best, mut count) = (greatest.best()?, 0);
+        let (best, mut count) = (greatest.above(f32::MIN_POSITIVE)?, 0);
         for rows in &self.own.corner_rows {
             let heights = Vector::load(simd, rows).fused_dot(direction);
             count += heights.simd_ge(heights.constant(best.gap - depth)).to_bitmask().count_ones();
@@ -153,36 +158,68 @@ pub(super) fn edges<S: Simd>(
     [first, second]: &[View; 2],
     gap: f32,
 ) -> Option<Best<[usize; 2]>> {
-    let (mut ours, theirs) = (first.edges_beyond(simd, gap), second.edges_beyond(simd, gap));
-    // Gaps are compared as signed squares, which need no root.
-    let (mut greatest, count) = (Greatest::above(simd, gap * gap.abs()), second.own.edges.len());
-    while ours != 0 {
-        let edge = ours.trailing_zeros() as usize;
-        ours &= ours - 1;
-        let own = &first.own.edges[edge / LANES];
-        let seen = |rows| first.to_other * lane(rows, edge % LANES);
-        let (outwards, direction) = (seen(&own.starts), spread(simd, seen(&own.directions)));
-        let (start, outwards) = (spread(simd, outwards + second.offset), spread(simd, outwards));
-        let normals = [spread(simd, seen(&own.normals[0])), spread(simd, seen(&own.normals[1]))];
-        for (number, other) in second.own.edges.iter().enumerate() {
-            if (theirs >> (number * LANES)) as u8 == 0 {
-                continue;
-            }
-            let directions = Vector::load(simd, &other.directions);
-            let [a, b] = [normals[0].fused_dot(directions), normals[1].fused_dot(directions)];
-            let c = Vector::load(simd, &other.normals[0]).fused_dot(direction);
-            let d = Vector::load(simd, &other.normals[1]).fused_dot(direction);
-            let crosses = (a * b).at_least(c * d).at_least(c * b);
-            let across = direction.fused_cross(directions);
-            let (square, zero) = (across.fused_dot(across), a.constant(0.0));
-            let height = across.fused_dot(Vector::load(simd, &other.starts) - start);
-            let gaps = height.signed_as(across.fused_dot(outwards)) * height.magnitude() / square;
-            let counts = crosses.at_least(a.constant(tolerance::SINGLE_PARALLEL) - square);
-            greatest
-                .offer(counts.if_below(zero, gaps, a.constant(f32::MIN)), edge * count + number);
+    let (ours, mut theirs) = (first.edges_beyond(simd, gap), second.edges_beyond(simd, gap));
+    let mut best = None;
+    while theirs != 0 && ours != 0 {
+        // Few edges are left, so eight of theirs are gathered into one block.
+        let (mut block, mut indices) = (Edges::default(), [0; LANES]);
+        for (lane, edge) in Bits(&mut theirs).take(LANES).enumerate() {
+            block.copy(lane, &second.own.edges[edge / LANES], edge % LANES);
+            indices[lane] = edge;
+        }
+        let floor = best.map_or(gap, |best: Best<_>| best.gap);
+        if let Some(Best { gap, which }) = against(simd, [first, second], ours, &block, floor) {
+            best = Some(Best { gap, which: [which / LANES, indices[which % LANES]] });
         }
     }
-    let Best { gap, which } = greatest.best()?;
-    let which = [which / (count * LANES), which % (count * LANES)];
+    best
+}
+
+/// Takes the indices of the bits of a number, from the lowest up.
+struct Bits<'a>(&'a mut u128);
+
+impl Iterator for Bits<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let bits = Some(*self.0).filter(|&bits| bits != 0)?;
+        *self.0 &= bits - 1;
+        Some(bits.trailing_zeros() as usize)
+    }
+}
+
+/// Tries the first hull's edges that have a bit in `ours` against a `block` of the second's.
+#[inline(always)]
+fn against<S: Simd>(
+    simd: S,
+    [first, second]: [&View; 2],
+    mut ours: u128,
+    block: &Edges,
+    gap: f32,
+) -> Option<Best<usize>> {
+    // Gaps are compared as signed squares, which need no root.
+    let mut greatest = Greatest::<S, 10>::new(simd);
+    let to_first = second.to_other;
+    let directions = turned(&to_first, Vector::load(simd, &block.directions));
+    let starts = turned(&to_first, Vector::load(simd, &block.starts)) + spread(simd, first.offset);
+    let normals = [
+        turned(&to_first, Vector::load(simd, &block.normals[0])),
+        turned(&to_first, Vector::load(simd, &block.normals[1])),
+    ];
+    for edge in Bits(&mut ours) {
+        let (own, lane) = (&first.own.edges[edge / LANES], edge % LANES);
+        let (start, direction) = (one(simd, &own.starts, lane), one(simd, &own.directions, lane));
+        let a = one(simd, &own.normals[0], lane).fused_dot(directions);
+        let b = one(simd, &own.normals[1], lane).fused_dot(directions);
+        let [c, d] = [normals[0].fused_dot(direction), normals[1].fused_dot(direction)];
+        let crosses = (a * b).at_least(c * d).at_least(c * b);
+        let across = direction.fused_cross(directions);
+        let (square, height) = (across.fused_dot(across), across.fused_dot(starts - start));
+        let gaps = height.signed_as(across.fused_dot(start)) * height.magnitude() / square;
+        let counts = crosses.at_least(a.constant(tolerance::SINGLE_PARALLEL) - square);
+        greatest.offer(counts.if_below(a.constant(0.0), gaps, a.constant(f32::MIN)), edge);
+    }
+    let Best { gap, which } = greatest.above(gap * gap.abs())?;
     Some(Best { gap: gap.abs().sqrt().copysign(gap), which })
 }

@@ -11,7 +11,7 @@ use glam::{DMat3, DVec3};
 use phys_core::{InvalidValue, MassProperties, check, tolerance};
 
 pub(super) use self::quickhull::Quickhull;
-pub(crate) use self::skeleton::{Row, Skeleton};
+pub(crate) use self::skeleton::{Edges, Row, Skeleton};
 use self::{faces::Face, lanes::Rows};
 use super::{error::ShapeError, outline::Outline, polyhedron::Moments};
 use crate::{aabb::Aabb, ball::Ball, proximity::Proximity};

@@ -32,6 +32,19 @@ pub(crate) struct Edges {
     pub(crate) cosines: Row,
 }
 
+impl Edges {
+    /// Puts the edge in the `old` lane of `from` in this `lane`, without its cosine.
+    #[inline(always)]
+    pub(crate) fn copy(&mut self, lane: usize, from: &Self, old: usize) {
+        for axis in 0..3 {
+            self.starts[axis][lane] = from.starts[axis][old];
+            self.directions[axis][lane] = from.directions[axis][old];
+            self.normals[0][axis][lane] = from.normals[0][axis][old];
+            self.normals[1][axis][lane] = from.normals[1][axis][old];
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Skeleton {
     pub(crate) corners: Vec<Vec3>,

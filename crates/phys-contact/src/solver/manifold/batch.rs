@@ -3,7 +3,8 @@
 //! Everything is referred to the centre of a manifold's second body. As for spheres, an impulse is
 //! stored times the sum of the inverse masses.
 
-use glam::{DMat3, Vec3};
+use glam::{Mat3A, Vec3, Vec3A, Vec3Swizzles};
+use phys_core::Rotor;
 use phys_lanes::LANES;
 
 use super::reduce::NewManifold;
@@ -29,9 +30,18 @@ pub(super) struct Side {
 }
 
 impl Side {
-    pub(super) fn new(share: f64, radius: f64, inverse_inertia: &DMat3) -> Self {
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = inverse_inertia;
-        let inertia = [x.x, y.y, z.z, x.y, y.z, z.x].map(|entry| (entry * share) as f32);
+    #[inline(always)]
+    pub(super) fn new(share: f64, radius: f64, rotor: &Rotor) -> Self {
+        let Mat3A { x_axis, y_axis, z_axis } = Mat3A::from_quat(rotor.orientation.as_quat());
+        let (mut diagonal, mut products) = (Vec3A::ZERO, Vec3A::ZERO);
+        for (axis, moment) in
+            [x_axis, y_axis, z_axis].into_iter().zip((rotor.inverse_moments * share).to_array())
+        {
+            let weighted = axis * moment as f32;
+            diagonal += weighted * axis;
+            products += weighted * axis.yzx();
+        }
+        let inertia = [diagonal.x, diagonal.y, diagonal.z, products.x, products.y, products.z];
         Self { share: share as f32, radius: radius as f32, inertia }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     pairs::WORLD,
 };
 
-/// A pair whose bounding boxes are further apart than this share of the smaller's extent waits
+/// A pair whose bounding boxes or balls are further apart than this share of the smaller's extent waits
 /// until it has moved. It is above the reach of a manifold.
 const CLEAR: f32 = 0.05;
 
@@ -81,7 +81,8 @@ impl Candidates {
         let offset = store.starting_offset(pair).as_vec3a();
         let (a, b) = (store.extents(first), store.extents(second));
         let (gaps, least) = (offset.abs() - a - b, a.min(b).min_element());
-        let limit = gaps.max_element() - CLEAR * least;
+        let between_balls = offset.length() - (store.radius(first) + store.radius(second)) as f32;
+        let limit = gaps.max_element().at_least(between_balls) - CLEAR * least;
         if limit > DISTANT * least {
             self.room = self.room.at_most(limit);
             self.distant.push((pair, limit));

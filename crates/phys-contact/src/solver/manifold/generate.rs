@@ -9,7 +9,7 @@ use super::{
     reduce::{NewManifold, Scale, reduce},
 };
 use crate::{
-    Body, Collider, Material,
+    Body, Collider, Material, SolidRef,
     bodies::{Bodies, Pair},
     colliders::SubShape,
     pairs::{ManifoldState, ReducedManifold, Row, WORLD, key},
@@ -82,20 +82,20 @@ impl Generator {
             [solids[0].part(theirs, other.material), solids[1].part(own, body.material)]
         };
         let owner = |contact: &Contact| parts(contact.parts).map(|part| part.1);
-        let slack = self.look(Some(solids[0].placed(image)), second, &body, thickness, at, owner);
+        let slack = self.look(Some(solids[0].placed(image)), &solids[1], &body, thickness, owner);
         if self.new_manifolds.len() == self.settings.len() {
             return slack;
         }
 
         let offset = body.position - image;
-        let share = body.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
-        let mut setting = setting(second, &body, share, thickness, at);
+        let share = 1.0 / (1.0 + body.mass / other.mass);
+        let mut setting = setting(second, &body, &solids[1], share, thickness, at);
         let mut anchor = None;
         if other.is_dynamic() {
-            let share = other.inverse_mass() / (body.inverse_mass() + other.inverse_mass());
+            let share = body.mass / (body.mass + other.mass);
             let ([shift, turn], offset) = (moved(first, &other, store), offset.as_vec3());
             (setting.pair[0], setting.offset) = (pair[0], offset);
-            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor().inverse_inertia());
+            setting.sides[0] = Side::new(share, other.radius, &solids[0].rotor());
             setting.moved[0] -= shift + turn.cross(offset);
             setting.moved[1] -= turn;
         } else {
@@ -133,13 +133,13 @@ impl Generator {
         let owner = |contact: &Contact| {
             (parts[contact.piece].1.collider, solid.part(contact.parts[1], body.material).1)
         };
-        let slack = self.look(None, slot, &body, thickness, at, owner);
+        let slack = self.look(None, &solid, &body, thickness, owner);
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let (part, owner) =
                 (parts[new_manifold.piece].1, at.collider(parts[new_manifold.piece].1));
             let (shape, material) = solid.part(new_manifold.parts[1], body.material);
             let (mut setting, offset) =
-                (setting(slot, &body, 1.0, thickness, at), body.position - owner.position);
+                (setting(slot, &body, &solid, 1.0, thickness, at), body.position - owner.position);
             setting.rub(at.material(part, &Body { material, ..body }), rolling_radius([shape]));
             setting.carry([owner.velocity + chord(owner.spin, offset, at.h()), owner.spin], time);
             let collider = at.colliders.get(part.collider).owner;
@@ -148,27 +148,34 @@ impl Generator {
         if parts.iter().any(|&(_, part)| at.collider(part).moves()) { -1.0 } else { slack }
     }
 
-    /// The body in `slot` meets the pieces, or the `other`.
+    /// The body meets the pieces, or the `other`.
     #[inline]
     fn look<Owner: PartialEq>(
         &mut self,
         other: Option<PlacedSolid>,
-        slot: u32,
+        solid: &SolidRef,
         body: &Body,
         thickness: f64,
-        at: &Surroundings,
         owner: impl Fn(&Contact) -> Owner,
     ) -> f64 {
-        let (reach, slop, solid) =
-            (REACH * thickness, tolerance::SLOP * thickness, at.store.solid(slot));
+        let (reach, slop) = (REACH * thickness, tolerance::SLOP * thickness);
         self.manifold.lean(body.acceleration);
         self.manifold.find_solid(&self.pieces, other, &solid.placed(body.position), reach, slop);
-        self.contacts.extend(self.manifold.contacts());
-        let is_plain = is_plain(&solid.shape) && other.is_none_or(|other| is_plain(other.shape()));
-        let (level, lean) =
-            if is_plain { (f64::INFINITY, DVec3::ZERO) } else { (slop, body.acceleration) };
-        let scale = Scale { centre: body.position, radius: body.radius, level, lean };
-        reduce(&mut self.contacts, &scale, owner, &mut self.new_manifolds);
+        if let [only] = self.manifold.contacts() {
+            self.new_manifolds.push(NewManifold::of(
+                only,
+                std::slice::from_ref(only),
+                body.position,
+            ));
+        } else if !self.manifold.contacts().is_empty() {
+            self.contacts.extend(self.manifold.contacts());
+            let is_plain =
+                is_plain(&solid.shape) && other.is_none_or(|other| is_plain(other.shape()));
+            let (level, lean) =
+                if is_plain { (f64::INFINITY, DVec3::ZERO) } else { (slop, body.acceleration) };
+            let scale = Scale { centre: body.position, radius: body.radius, level, lean };
+            reduce(&mut self.contacts, &scale, owner, &mut self.new_manifolds);
+        }
         self.manifold.clearance().max(reach) - 0.5 * reach
     }
 }
@@ -217,9 +224,15 @@ fn moved(slot: u32, body: &Body, store: &Bodies) -> [Vec3; 2] {
 
 /// A body on something that stands still. Its slots are not yet within the window.
 #[inline]
-fn setting(slot: u32, body: &Body, share: f64, thickness: f64, at: &Surroundings) -> Setting {
-    let side =
-        Side::new(share, at.store.radius(slot), &at.store.solid(slot).rotor().inverse_inertia());
+fn setting(
+    slot: u32,
+    body: &Body,
+    solid: &SolidRef,
+    share: f64,
+    thickness: f64,
+    at: &Surroundings,
+) -> Setting {
+    let side = Side::new(share, body.radius, &solid.rotor());
     Setting {
         pair: [slot; 2],
         sides: [Side::default(), side],

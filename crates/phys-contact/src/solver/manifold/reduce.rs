@@ -30,6 +30,26 @@ pub(super) struct NewManifold {
     pub(super) parts: [u32; 2],
 }
 
+impl NewManifold {
+    /// With the normal of the `deepest`, and the points of up to four `contacts` from the body's `centre`.
+    #[inline(always)]
+    pub(super) fn of(deepest: &Contact, contacts: &[Contact], centre: DVec3) -> Self {
+        let mut own = Self {
+            piece: deepest.piece,
+            parts: deepest.parts,
+            count: contacts.len(),
+            ..Self::default()
+        };
+        own.manifold.normal = deepest.normal.as_vec3();
+        for (place, contact) in contacts.iter().enumerate() {
+            own.manifold.points[place] =
+                (contact.point - centre + contact.normal * contact.gap).as_vec3();
+            own.gaps[place] = contact.gap as f32;
+        }
+        own
+    }
+}
+
 /// What the points of a body are measured by.
 pub(super) struct Scale {
     pub(super) centre: DVec3,
@@ -62,15 +82,7 @@ pub(super) fn reduce<Owner: PartialEq>(
         let group;
         (group, rest) = rest.split_at_mut(count);
         let kept = if count <= POINTS { count } else { widest(group, &deepest, body) };
-        let mut new_manifold =
-            NewManifold { piece: deepest.piece, parts: deepest.parts, ..NewManifold::default() };
-        (new_manifold.manifold.normal, new_manifold.count) = (deepest.normal.as_vec3(), kept);
-        for (place, contact) in group[..kept].iter().enumerate() {
-            new_manifold.manifold.points[place] =
-                (contact.point - body.centre + contact.normal * contact.gap).as_vec3();
-            new_manifold.gaps[place] = contact.gap as f32;
-        }
-        new_manifolds.push(new_manifold);
+        new_manifolds.push(NewManifold::of(&deepest, &group[..kept], body.centre));
     }
     contacts.clear();
 }
