@@ -71,32 +71,42 @@ impl Rotor {
     /// Makes the turns about the two outer axes, and returns the middle inverse moment.
     fn wobble(&mut self, momentum: DVec3, duration: f64) -> f64 {
         let moments = self.inverse_moments;
-        let (least, most) = (moments.min_position(), moments.max_position());
-        let middle = moments.x.max(moments.y).min(moments.x.min(moments.y).max(moments.z));
-        let [slow, fast] = [least, most].map(|axis| (axis, moments[axis] - middle));
-        let coupling = (slow.1 * fast.1).abs().sqrt();
-        // In its own frame each turn is about one axis, and takes few operations.
-        let (mut local, mut pieces) = (self.orientation.conjugate() * momentum, 1.0);
+        match (moments.min_position(), moments.max_position()) {
+            (0, 1) => self.wobble_about::<0, 1>(momentum, duration),
+            (0, _) => self.wobble_about::<0, 2>(momentum, duration),
+            (1, 0) => self.wobble_about::<1, 0>(momentum, duration),
+            (1, _) => self.wobble_about::<1, 2>(momentum, duration),
+            (_, 0) => self.wobble_about::<2, 0>(momentum, duration),
+            _ => self.wobble_about::<2, 1>(momentum, duration),
+        }
+    }
+
+    /// The same, given the axes of the least and the greatest inverse moment.
+    #[inline(always)]
+    fn wobble_about<const SLOW: usize, const FAST: usize>(
+        &mut self,
+        momentum: DVec3,
+        duration: f64,
+    ) -> f64 {
+        let middle = self.inverse_moments[3 - SLOW - FAST];
+        let [slow, fast] = [SLOW, FAST].map(|axis| self.inverse_moments[axis] - middle);
+        let mut turns =
+            Turns { momentum: self.orientation.conjugate() * momentum, whole: DQuat::IDENTITY };
+        let (coupling, mut pieces) = (-slow * fast, 1);
         if coupling > 0.0 {
-            let rate = coupling * local.length() + fast.1 * local[fast.0].abs();
-            pieces = (rate * duration.abs() / PIECE_ANGLE).ceil().clamp(1.0, MAX_PIECES);
+            let rate = (coupling * turns.momentum.length_squared()).sqrt()
+                + fast * turns.momentum[FAST].abs();
+            pieces += (rate * duration.abs() * (1.0 / PIECE_ANGLE)).min(MAX_PIECES - 1.0) as u32;
         }
-        let (mut whole, half_piece) = (DQuat::IDENTITY, 0.5 * duration / pieces);
-        let mut turn = |(axis, excess): (usize, f64), share: f64| {
-            let half_turn = DVec3::AXES[axis] * (excess * local[axis] * half_piece * share);
-            let own = exponential(half_turn);
-            let across = own.xyz().cross(local) * 2.0;
-            local += own.xyz().cross(across) - across * own.w;
-            whole *= own;
-        };
-        turn(slow, 0.5);
-        for left in (0..pieces as u32).rev() {
-            turn(fast, 1.0);
-            turn(slow, if left == 0 { 0.5 } else { 1.0 });
+        let piece = if pieces == 1 { duration } else { duration / f64::from(pieces) };
+        turns.about::<SLOW>(0.5 * slow * piece);
+        for left in (0..pieces).rev() {
+            turns.about::<FAST>(fast * piece);
+            turns.about::<SLOW>(if left == 0 { 0.5 } else { 1.0 } * slow * piece);
         }
-        if whole != DQuat::IDENTITY {
+        if turns.whole != DQuat::IDENTITY {
             self.orientation =
-                self.orientation * whole * (1.5 - 0.5 * self.orientation.length_squared());
+                self.orientation * turns.whole * (1.5 - 0.5 * self.orientation.length_squared());
         }
         middle
     }
@@ -109,6 +119,32 @@ impl Rotor {
     #[inline]
     fn stretch(&self, vector: DVec3, factors: DVec3) -> DVec3 {
         self.orientation * (self.orientation.conjugate() * vector * factors)
+    }
+}
+
+/// Turns of a body about its own axes, which take few operations in its own frame.
+struct Turns {
+    /// Its angular momentum in that frame.
+    momentum: DVec3,
+    whole: DQuat,
+}
+
+impl Turns {
+    /// By `factor` times the momentum along the axis, in radians.
+    #[inline(always)]
+    fn about<const AXIS: usize>(&mut self, factor: f64) {
+        let DQuat { x: sine, w: cosine, .. } =
+            exponential(DVec3::ZERO.with_x(0.5 * factor * self.momentum[AXIS]));
+        let turned = |[a, b]: [f64; 2], sine: f64, cosine: f64| {
+            [a * cosine + b * sine, b * cosine - a * sine]
+        };
+        let (next, last, mut whole) = ((AXIS + 1) % 3, (AXIS + 2) % 3, self.whole.to_array());
+        [whole[AXIS], whole[3]] = turned([whole[AXIS], whole[3]], sine, cosine);
+        [whole[next], whole[last]] = turned([whole[next], whole[last]], sine, cosine);
+        self.whole = DQuat::from_array(whole);
+        let across = [self.momentum[next], self.momentum[last]];
+        [self.momentum[next], self.momentum[last]] =
+            turned(across, 2.0 * sine * cosine, 1.0 - 2.0 * sine * sine);
     }
 }
 

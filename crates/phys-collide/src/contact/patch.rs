@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec3;
+use phys_lanes::Real;
 
 use super::{polygon::Polygon, segment::Segment};
 use crate::{
@@ -100,12 +101,26 @@ impl Patches {
         };
         let best = hull.face_towards(local);
         add_face(self, best);
-        hull.for_each_face_towards(best.normal, TOGETHER, |face| {
-            if !std::ptr::eq(face, best) && self.all.len() < MAX_PATCHES {
-                add_face(self, face);
-            }
-        });
+        if hull.skeleton().is_none_or(|own| own.greatest_cosine > TOGETHER) {
+            hull.for_each_face_towards(best.normal, TOGETHER, |face| {
+                if !std::ptr::eq(face, best) && self.all.len() < MAX_PATCHES {
+                    add_face(self, face);
+                }
+            });
+        }
         // Beside a sharp edge, those faces need not hold the corners that are foremost.
+        let top = hull.corners(best).map(|corner| corner.dot(local)).fold(f64::MIN, Real::at_least);
+        let mut holds_all = true;
+        hull.for_each_beyond(local, top - depth, |corner| {
+            holds_all &= hull.corners(best).any(|own| own == corner)
+        });
+        if !holds_all {
+            self.add_edges(shape, hull, local, depth);
+        }
+    }
+
+    /// Adds a segment from the foremost corner to each within `depth` of it that no face has.
+    fn add_edges(&mut self, shape: &Convex, hull: &Hull, local: DVec3, depth: f64) {
         let (tip, of_faces) = (hull.support(local), self.corners.len());
         let add_edge = |patches: &mut Self, corner: DVec3| {
             if !patches.corners[..of_faces].contains(&shape.world(corner)) {

@@ -66,7 +66,28 @@ fn smooth_sharp(manifold: &mut Manifold, seams: &Seams) {
             }
         }
     }
+    if seams.body.plain().is_none() {
+        keep_deepest(manifold, found, seams);
+    }
     manifold.contacts.drain(..found);
+}
+
+/// On a saddle, the lowest point of a rim or a corner along each triangle's normal may lie over another
+/// triangle. If the contacts from `found` on have lost the overlap so, its deepest point pushes along its own triangle's normal.
+fn keep_deepest(manifold: &mut Manifold, found: usize, seams: &Seams) {
+    let (before, after) = manifold.contacts.split_at(found);
+    let Some(&lost) = deepest(before).filter(|own| own.gap < -manifold.slop) else { return };
+    let is_lost = deepest(after).is_none_or(|kept| kept.gap > 0.5 * lost.gap);
+    if let (Piece::Triangle(triangle), true) = (&seams.pieces[lost.piece], is_lost) {
+        let (normal, on_body) =
+            (triangle.facing(seams.ball.centre), lost.point + lost.normal * lost.gap);
+        let gap = (on_body - lost.point).dot(normal);
+        manifold.contacts.push(Contact { point: on_body - normal * gap, normal, gap, ..lost });
+    }
+}
+
+fn deepest(contacts: &[Contact]) -> Option<&Contact> {
+    contacts.iter().min_by(|a, b| a.gap.total_cmp(&b.gap))
 }
 
 struct Seams<'a> {
@@ -82,10 +103,7 @@ struct Seams<'a> {
 
 impl Seams<'_> {
     fn is_deepest_real(&self, contacts: &[Contact]) -> bool {
-        contacts
-            .iter()
-            .min_by(|a, b| a.gap.total_cmp(&b.gap))
-            .is_some_and(|deepest| self.is_real(deepest))
+        deepest(contacts).is_some_and(|own| self.is_real(own))
     }
 
     fn is_real(&self, contact: &Contact) -> bool {

@@ -5,12 +5,13 @@ use phys_collide::{Encounter, Flight, Touch};
 use phys_core::tolerance::{self, GENTLE};
 
 use super::{
+    clocks::MAX_IMPACTS,
     event::{Event, Target},
     predictor::Predictor,
     threshold::Side,
 };
 use crate::{
-    SolidRef,
+    Material, SolidRef,
     bodies::Pair,
     colliders::{Colliders, SubShape},
 };
@@ -99,6 +100,8 @@ impl Predictor<'_> {
                 0.0
             }
         });
+        let spent = clocks[0].spent.max(clocks[1].spent);
+        let least = least.max(chatter(spent, material) * (speed + rims[0] + rims[1]));
         let terms = Terms { sides, thickness, least, whirl: (whirl[0] + whirl[1]) * h };
         let mut flight = self.store.flight(slots[0], &solids[0]).at(from - h);
         flight.path.position += shift;
@@ -170,6 +173,7 @@ impl Predictor<'_> {
             return None;
         }
         query.load_parts(self.at.colliders, h - clock.time);
+        let least = least.max(chatter(clock.spent, material) * speed);
         let terms = Terms { sides, thickness, least, whirl: whirl * h };
         let time = self.first_impact(slot, &solid, clock.time, &terms, clock.impacts > 0, query)?;
         Some(Event {
@@ -216,6 +220,20 @@ impl Predictor<'_> {
             .encounter
             .first_impact(&*solid.shape, &flight, h - from, slop, is_impact)
             .map(|time| from + time)
+    }
+}
+
+/// The share of its speed below which a touch is no impact, for a body that has `spent` so many in this substep.
+///
+/// A rim that rolls hard on something strikes it again and again. It must not use up its impacts on that, or
+/// it would have none for the face that slaps down next.
+fn chatter(spent: u32, material: Material) -> f64 {
+    const DOUBLING: u32 = 8;
+    let doublings = (MAX_IMPACTS.saturating_sub(spent) / DOUBLING).max(2);
+    if material.bounces() || spent < MAX_IMPACTS / 4 {
+        0.0
+    } else {
+        1.0 / f64::from(1_u32 << doublings)
     }
 }
 

@@ -54,6 +54,8 @@ pub(crate) struct Skeleton {
     pub(crate) edges: Vec<Edges>,
     /// The indices of the vertices of each edge.
     pub(crate) ends: Vec<[u32; 2]>,
+    /// Between the normals of any two faces that meet.
+    pub(crate) greatest_cosine: f64,
 }
 
 fn rows(vectors: impl Iterator<Item = DVec3>) -> [Row; 3] {
@@ -114,6 +116,7 @@ impl Skeleton {
             faces: faces.chunks(LANES).map(of_faces).collect(),
             edges: edges.chunks(LANES).map(of_edges).collect(),
             ends: edges.iter().map(|edge| edge.0).collect(),
+            greatest_cosine: edges.iter().map(|edge| edge.1[0].dot(edge.1[1])).fold(-1.0, f64::max),
         })
     }
 }

@@ -91,7 +91,7 @@ pub(super) struct Batch {
     pub(super) friction: [Row; 3],
     /// The torque that friction was last applied with, `roll` included.
     pub(super) moment: [Row; 3],
-    /// One in each lane whose manifold has been replaced, until its impulse is taken back.
+    /// One in each lane whose manifold has been replaced, until any heir has taken it over.
     pub(super) retiring: Row,
     pub(super) used: usize,
     /// Whether the first side of any lane does not give way.
@@ -135,7 +135,7 @@ impl Batch {
         put(&mut self.offset, lane, setting.offset);
         self.thickness[lane] = setting.thickness;
         self.is_anchored |= setting.sides[0].radius == 0.0;
-        if setting.rolling > 0.0 {
+        if setting.rolling > 0.0 || self.rolls {
             (self.rolls, self.rolling[lane]) = (true, setting.rolling);
             put(&mut self.roll, lane, manifold.roll);
         }

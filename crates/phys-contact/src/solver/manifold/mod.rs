@@ -2,7 +2,7 @@
 //!
 //! A *candidate* is a pair that may touch in this collision step, or a body and the scenery near it. Its
 //! manifold is found only when it has moved enough to need a new one. Its old manifolds then retire
-//! from their lanes, and the new ones join in new batches. Pairs of [`boxes`] have a quicker way.
+//! from their lanes. A lone heir takes over the lane, and any others join in new batches. Pairs of [`boxes`] have a quicker way.
 
 mod batch;
 mod boxes;
@@ -18,7 +18,13 @@ use phys_lanes::{LANES, dispatch};
 
 pub(super) use self::generate::{Anchor, Recall};
 use self::{
-    batch::Batch, boxes::BoxPairs, candidate::Candidates, generate::Generator, passes::Previous,
+    batch::{Batch, Setting},
+    boxes::BoxPairs,
+    candidate::Candidates,
+    generate::Generator,
+    lanes::wide,
+    passes::Previous,
+    reduce::NewManifold,
 };
 use super::{
     pair_spans::{PairSpans, shapes_of},
@@ -51,7 +57,9 @@ pub(crate) struct Manifolds {
     /// The manifolds on things that do not give way.
     anchored: Vec<(u32, Anchor)>,
     generator: Generator,
+    /// The batches that have a lane which is retiring, and the lone heirs with the places that they take over.
     retiring: Vec<usize>,
+    heirs: Vec<(u32, Setting, NewManifold)>,
     /// Room for putting the rows in order.
     touching: Vec<(u64, u32, SubShape)>,
 }
@@ -159,6 +167,15 @@ impl Manifolds {
             if let Some(recall) = recall.filter(|_| !heirs.is_empty()) {
                 recall.manifolds(pair).for_each(|old| old.pass_on(heirs, recall.scale));
             }
+            candidate.renew(at.store, slack as f32);
+            if let (1, [heir], Some(&(setting, None))) =
+                (candidate.lanes.len(), &*heirs, generator.settings.last())
+            {
+                self.heirs.push((lanes[candidate.lanes.start as usize], setting, *heir));
+                generator.new_manifolds.pop();
+                generator.settings.pop();
+                continue;
+            }
             self.sub_shapes.extend(
                 heirs
                     .iter()
@@ -166,7 +183,6 @@ impl Manifolds {
             );
             let first = (lanes.len() + known) as u32;
             (candidate.pair, candidate.lanes) = (pair, first..first + heirs.len() as u32);
-            candidate.renew(at.store, slack as f32);
         }
         if !boxes.suspects.is_empty() {
             spans.turn_to(|| ["box"; 2]);
@@ -231,8 +247,17 @@ impl Manifolds {
             for &batch in &self.retiring {
                 self.batches[batch].retire(simd, bodies);
             }
-            for batch in &mut self.batches[first_batch..] {
-                batch.start(simd, bodies);
+        });
+        for (place, mut setting, heir) in self.heirs.drain(..) {
+            let (batch, lane) = batch_and_lane(place);
+            setting.pair = self.batches[batch].places(lane);
+            self.batches[batch].set(lane, &setting, &heir);
+        }
+        dispatch!(phys_lanes::level(), simd => {
+            for index in self.retiring.iter().copied().chain(first_batch..self.batches.len()) {
+                let batch = &mut self.batches[index];
+                let joining = if index < first_batch { std::mem::take(&mut batch.retiring) } else { [1.0; LANES] };
+                batch.start(wide(simd, &joining), bodies);
             }
         });
         self.retiring.clear();

@@ -1,6 +1,6 @@
 //! The passes over a batch of manifolds.
 
-use phys_lanes::{LANES, Real, Simd, Vector, prelude::*};
+use phys_lanes::{Real, Simd, Vector, prelude::*};
 
 use super::{
     batch::{Batch, FAR, Row},
@@ -33,9 +33,10 @@ const fn coupled(first: usize, second: usize) -> usize {
 }
 
 impl Batch {
-    /// Works out how the points are coupled, and applies the impulses that they inherited.
+    /// Works out how the points are coupled, and applies the impulses that they inherited. Only the lanes in which `joining` is one are new.
     #[inline(always)]
-    pub(super) fn start<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
+    pub(super) fn start<S: Simd>(&mut self, joining: Wide<S>, window: &mut [SolverBody]) {
+        let simd = joining.simd;
         let (normal, arms) = (Vector::load(simd, &self.normal), self.arms(simd));
         let offset_arm = Vector::load(simd, &self.offset).cross(normal);
         let one = Wide::splat(simd, 1.0);
@@ -50,12 +51,13 @@ impl Batch {
         }
         let friction = Vector::load(simd, &self.friction);
         let moment = Footprint::of(self, &each(simd, &self.normal_impulse)).moment(friction);
+        let moment = if self.rolls { moment + Vector::load(simd, &self.roll) } else { moment };
         self.moment =
-            if self.rolls { moment + Vector::load(simd, &self.roll) } else { moment }.rows();
-        self.apply_loads(window, one);
+            Vector::if_below(joining, one, Vector::load(simd, &self.moment), moment).rows();
+        self.apply_loads(window, joining);
     }
 
-    /// Takes back the impulses of the lanes that are retiring, and opens their gaps for good.
+    /// Takes back the impulses of the lanes that are retiring, and opens their gaps.
     #[inline(always)]
     pub(super) fn retire<S: Simd>(&mut self, simd: S, window: &mut [SolverBody]) {
         let (retiring, zero) = (wide(simd, &self.retiring), Wide::splat(simd, 0.0));
@@ -67,7 +69,6 @@ impl Batch {
         for row in &mut self.gaps {
             *row = zero.if_below(retiring, zero.constant(FAR), wide(simd, row)).into();
         }
-        self.retiring = [0.0; LANES];
     }
 
     /// Finds the gaps for a substep of `h` that starts `time` into the collision step.

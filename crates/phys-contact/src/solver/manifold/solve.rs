@@ -20,7 +20,7 @@ use crate::{
 };
 
 impl Batch {
-    fn places(&self, lane: usize) -> Pair {
+    pub(super) fn places(&self, lane: usize) -> Pair {
         [self.slots[0][lane], self.slots[1][lane]]
     }
 }

@@ -124,7 +124,7 @@ impl BoxPairs {
                     batch.apply_loads(bodies, Wide::splat(simd, -1.0));
                 }
                 octet.place(simd, deltas, batch);
-                batch.start(simd, bodies);
+                batch.start(Wide::splat(simd, 1.0), bodies);
             }
         });
     }
