@@ -41,6 +41,7 @@ mod rods;
 mod rolling;
 mod ropes;
 mod run;
+mod shapes;
 mod soft_shapes;
 mod solids;
 mod springs;

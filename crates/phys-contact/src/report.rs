@@ -45,7 +45,7 @@ pub struct Outcome {
     pub spin: DVec3,
     /// A sphere's mean angular velocity over the step, if only contact changed it. Turn it by this.
     pub mean_spin: DVec3,
-    /// The orientation of a box or a capsule, or of a sphere whose orientation is followed, as when a
+    /// The orientation of a solid, or of a sphere whose orientation is followed, as when a
     /// rod holds it off its centre.
     pub orientation: Option<DQuat>,
 }

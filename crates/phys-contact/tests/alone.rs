@@ -4,7 +4,7 @@ use phys_contact::{
     Body, BodyStage, Forces, GrainLaw, GrainSolver, Material, Obstacle, Scenery, Solid, Solver,
     UniformField, Wrench,
     glam::{DMat3, DQuat, DVec3},
-    phys_collide::{Plane, Primitive, Surface},
+    phys_collide::{Hull, Plane, Primitive, SolidShape, Surface},
     phys_core::MassProperties,
 };
 
@@ -117,4 +117,22 @@ fn a_force_of_one_s_own_swings_a_ball_at_its_frequency() {
     let mut field = UniformField::new(&bodies, DVec3::ZERO).with_forces(&Tether);
     solver.step(&mut field, &Scenery::default(), 1.0, 1000).unwrap();
     assert!((solver.outcome(0).unwrap().position.x - 2.0_f64.cos()).abs() < 1e-6);
+}
+
+#[test]
+fn a_hull_on_a_slice_rests_on_its_face_with_its_centre_a_quarter_of_the_way_up() {
+    let wedge = SolidShape::from(Hull::new(&[DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z]).unwrap());
+    let mut scenery = Scenery::default();
+    scenery.obstacles.push(Obstacle::new(Surface::from_planes([Plane::new(
+        DVec3::ZERO,
+        DVec3::Y,
+    )
+    .unwrap()])));
+    let mut bodies = [Body::new(&wedge, 2.0).unwrap()];
+    bodies[0].position = DVec3::Y * 0.3;
+    let shapes = [Some(Solid::of(wedge, DQuat::IDENTITY).unwrap())];
+    let (mut field, mut solver) =
+        (UniformField::new(&bodies, DVec3::Y * -10.0).with_shapes(&shapes), Solver::default());
+    solver.step(&mut field, &scenery, 1.0, 200).unwrap();
+    assert!(solver.outcome(0).unwrap().position.abs_diff_eq(DVec3::Y * 0.25, 1e-3));
 }

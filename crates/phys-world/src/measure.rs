@@ -34,7 +34,7 @@ impl Energy {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Measurements {
-    /// How many spheres, boxes and capsules there are, of any motion.
+    /// How many bodies there are, of any motion. Planes, containers and meshes do not count.
     pub bodies: usize,
     /// How many points the deformables and the hair have.
     pub points: usize,

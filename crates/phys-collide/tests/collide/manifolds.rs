@@ -128,3 +128,40 @@ fn a_fine_mesh_keeps_a_wall_and_hides_a_cliff() {
         assert_eq!(count(DVec3::X) + count(DVec3::Y), manifold.contacts().len(), "{cells} cells");
     }
 }
+
+#[test]
+fn hills_never_hide_an_overlap() {
+    let corner = |x: i32, z: i32| {
+        let [x, z] = [x, z].map(|own| 0.3 * f64::from(own));
+        DVec3::new(x, 0.4 * (1.57 * x).sin() * (1.57 * z).cos(), z)
+    };
+    let cells = (-9..9).flat_map(|x| (-9..9).map(move |z| (x, z)));
+    let halves = cells.flat_map(|(x, z)| {
+        [corner(x, z), corner(x + 1, z + 1)].map(|tip| [tip, corner(x + 1, z), corner(x, z + 1)])
+    });
+    let hills: Vec<_> =
+        halves.map(|corners| Piece::Triangle(Triangle::new(corners).unwrap())).collect();
+    let (mut random, mut manifold) = (Random::new(13), Manifold::default());
+    for kind in [Kind::Cylinder, Kind::Cylinder, Kind::Hull].repeat(200) {
+        let mut body = Twin::new(kind, &mut random, 1.0);
+        let ball = body.placed_solid().unwrap().bounds();
+        let is_near = |piece: &Piece| matches!(piece, Piece::Triangle(own) if (own.corners()[0] - ball.centre).with_y(0.0).length() < ball.radius + 0.5);
+        let near: Vec<_> = hills.iter().copied().filter(is_near).collect();
+        let gap = |body: &Twin| {
+            let nearer = |gap, piece| {
+                body.placed_solid().unwrap().nearest_piece(piece, gap).map_or(gap, |own| own.gap)
+            };
+            near.iter().fold(9.0, nearer)
+        };
+        body.position.y = 2.5;
+        (0..6).for_each(|_| body.position.y -= gap(&body));
+        body.position.y -= 0.02;
+        manifold.find_solid(&near, [], &body.placed_solid().unwrap(), 0.01, 0.001);
+        let deepest = manifold.contacts().iter().map(|contact| contact.gap).fold(1.0, f64::min);
+        assert!(
+            gap(&body) > -0.005 || deepest < 0.4 * gap(&body),
+            "{kind:?}: {deepest} is not {}",
+            gap(&body)
+        );
+    }
+}

@@ -57,7 +57,7 @@ pub struct Bodies {
     pub(crate) steps_per_second: f64,
     /// By slot: the ball that a body should stay in for this collision step, about its start.
     pub(crate) swept_bounds: Vec<Ball>,
-    /// Whether any body is a box or a capsule. It only saves asking each pair.
+    /// Whether any body is a solid. It only saves asking each pair.
     pub(crate) has_solids: bool,
     /// If so, no point of a body has moved further than this in the collision step.
     pub(crate) furthest: f32,
@@ -224,7 +224,7 @@ impl Bodies {
         }
     }
 
-    /// That of a box or a capsule.
+    /// That of a solid.
     #[inline(always)]
     pub(crate) fn solid_delta(&self, slot: u32) -> &PoseDelta {
         let (block, place) = self.locate(slot);
@@ -254,7 +254,7 @@ impl Bodies {
         materials.between(self.tag(a).material, self.tag(b).material)
     }
 
-    /// Whether a pair has a box or a capsule in it, and so needs a manifold.
+    /// Whether a pair has a solid in it, and so needs a manifold.
     #[inline(always)]
     pub(crate) fn has_manifold(&self, [a, b]: Pair) -> bool {
         self.has_solids && self.kind(a).with(self.kind(b), true).is(Kind::SOLID)

@@ -69,7 +69,7 @@ pub struct GrainSolver {
     /// The deepest overlap of the step, over the radius.
     deepest: f32,
     reactions: Vec<Reaction>,
-    /// The slot of each box and capsule, and its orientation at the start of the step.
+    /// The slot of each solid, and its orientation at the start of the step.
     solids: Vec<(u32, DQuat)>,
     /// The contact history before this step.
     backup: ContactHistory,

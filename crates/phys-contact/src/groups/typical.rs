@@ -24,7 +24,7 @@ const TRAVEL_OVER_THICKNESS: f64 = 0.25;
 /// Where bodies are far apart it may move this share of its mean free path instead.
 const TRAVEL_OVER_FREE_PATH: f64 = 0.02;
 
-/// A typical box or capsule turns this many radians in a substep. Contacts take their directions as
+/// A typical solid turns this many radians in a substep. Contacts take their directions as
 /// fixed within one.
 const TURN: f64 = 0.1;
 

@@ -20,7 +20,7 @@ use crate::{
     timing::Substep,
 };
 
-/// A box or a capsule that has had this many dead impacts in a substep is as good as in a pile.
+/// A solid that has had this many dead impacts in a substep is as good as in a pile.
 const RELAYS: u32 = 2;
 
 /// The fewest kicks that are worth two tasks.

@@ -96,7 +96,7 @@ impl Predictor<'_> {
                 < GENTLE as f32 * thickness)
     }
 
-    /// A closing speed that is no impact along any normal, for a box or a capsule in a pile.
+    /// A closing speed that is no impact along any normal, for a solid in a pile.
     #[inline]
     pub(super) fn piled_speed(&self, [a, b]: [Side; 2], material: Material, thickness: f64) -> f64 {
         let h = self.substep.duration;

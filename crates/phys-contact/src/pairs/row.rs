@@ -100,7 +100,7 @@ pub(crate) struct Touching {
     /// The impulse against rolling, for those of them that have one.
     pub(crate) rolling: Vec<Row<Vec3>>,
     pub(crate) walls: Vec<Row<WallState>>,
-    /// A pair with a box or a capsule may have several.
+    /// A pair with a solid may have several.
     pub(crate) manifolds: Vec<Row<ManifoldState>>,
 }
 

@@ -5,7 +5,7 @@ use phys_core::Reason;
 use super::Solver;
 use crate::{Bodies, Collider, Course, Needs, bodies::Kind, pairs::WORLD};
 
-/// A manifold takes about as long as this many contacts of spheres, and a box or a capsule as long
+/// A manifold takes about as long as this many contacts of spheres, and a solid as long
 /// to move as this many spheres.
 const MANIFOLD_COST: f32 = 8.0;
 const SOLID_COST: f32 = 3.0;

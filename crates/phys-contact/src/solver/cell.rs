@@ -56,7 +56,7 @@ pub(crate) struct Cell {
     pub(super) spheres: Spheres,
     /// Only a block's cell has any.
     pub(super) walls: WallContacts,
-    /// `None` until it has had a box or a capsule.
+    /// `None` until it has had a solid.
     pub(super) manifolds: Option<Box<Manifolds>>,
     /// The pairs of spheres that may have an impact in this collision step.
     watched: Vec<Pair>,
@@ -292,7 +292,7 @@ impl Cell {
     }
 }
 
-/// Moves the pairs that have a box or a capsule to `manifolds`.
+/// Moves the pairs that have a solid to `manifolds`.
 #[inline]
 fn take_manifolds(pairs: &mut Vec<Pair>, manifolds: &mut Option<Box<Manifolds>>, store: &Bodies) {
     let Some(first) =

@@ -23,7 +23,7 @@ const HEAVY: f32 = 10.0;
 /// An island is still, and stops at once, with a change below this share of its support.
 const STILL: f32 = 1e-3;
 
-/// The same with boxes or capsules. A stack magnifies the sway that is left.
+/// The same with solids. A stack magnifies the sway that is left.
 const STILL_SOLIDS: f32 = 2e-5;
 
 /// Any other takes at least this many passes, which damps what it has not yet resolved,
