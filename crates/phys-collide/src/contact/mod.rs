@@ -2,12 +2,9 @@
 
 mod box_box;
 mod box_triangle;
-mod clip;
 mod general;
-mod hull_hull;
 mod neighbours;
 mod parts;
-mod patch;
 mod polygon;
 mod round;
 mod seam;
@@ -32,6 +29,10 @@ pub struct Contact {
     pub piece: usize,
     /// Which part of the piece, and which of the body. Each is 0 unless that is a compound.
     pub parts: [u32; 2],
+}
+
+fn deepest(contacts: &[Contact]) -> Option<&Contact> {
+    contacts.iter().min_by(|a, b| a.gap.total_cmp(&b.gap))
 }
 
 /// A direction along which the body is `gap` clear of a piece.

@@ -8,7 +8,7 @@ use glam::DVec3;
 use phys_core::tolerance;
 
 use super::{
-    Contact, Manifold, Piece, box_triangle, general,
+    Contact, Manifold, Piece, box_triangle, deepest, general,
     neighbours::{Bounds, Neighbours},
 };
 use crate::{Aabb, Ball, Triangle, convex::Convex};
@@ -84,10 +84,6 @@ fn keep_deepest(manifold: &mut Manifold, found: usize, seams: &Seams) {
         let gap = (on_body - lost.point).dot(normal);
         manifold.contacts.push(Contact { point: on_body - normal * gap, normal, gap, ..lost });
     }
-}
-
-fn deepest(contacts: &[Contact]) -> Option<&Contact> {
-    contacts.iter().min_by(|a, b| a.gap.total_cmp(&b.gap))
 }
 
 struct Seams<'a> {

@@ -6,10 +6,9 @@
 use glam::DVec3;
 
 use super::{
-    Nearest,
+    difference::{Difference, Nearest, Vertex},
     gjk::{self, Outcome},
     simplex::Simplex,
-    support::{Difference, Vertex},
 };
 
 /// A shallow overlap of flat-sided shapes takes a handful. Two rims take the most.

@@ -3,7 +3,10 @@
 use glam::DVec3;
 use phys_core::laws::COINCIDENT_NORMAL;
 
-use super::{Nearest, simplex::Simplex, support::Difference};
+use super::{
+    difference::{Difference, Nearest},
+    simplex::Simplex,
+};
 
 /// Flat-sided shapes take about five. The rim of a cylinder takes more.
 const MAX_STEPS: usize = 64;

@@ -1,37 +1,19 @@
 //! The nearest points of any two convex shapes, from their support functions alone.
 
+mod difference;
 mod epa;
 mod gjk;
 mod simplex;
 mod support;
 
-use glam::DVec3;
 use phys_core::tolerance;
 
+use self::{difference::Difference, gjk::Outcome};
 pub(crate) use self::{
+    difference::{Effort, Nearest},
     epa::Polytope,
     support::{Convex, Core},
 };
-use self::{gjk::Outcome, support::Difference};
-
-/// Where two shapes are nearest, or the shortest way out if they overlap.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Nearest {
-    /// On the first shape. That of the second is `gap` further along the normal.
-    pub(crate) point: DVec3,
-    /// From the first towards the second.
-    pub(crate) normal: DVec3,
-    pub(crate) gap: f64,
-}
-
-/// How hard a search tries.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Effort {
-    /// A gap above this need only be a lower bound, and has no point.
-    pub(crate) margin: f64,
-    /// The error that is allowed, as a share of the gap. Flat-sided shapes have none.
-    pub(crate) precision: f64,
-}
 
 /// Both shapes should lie near the origin. `polytope` is only room to work in.
 pub(crate) fn nearest(
@@ -86,11 +68,4 @@ fn on_sides(shapes: [&Convex; 2], effort: Effort) -> Option<Nearest> {
     let holds = capsules.iter().flatten().all(is_beside)
         && (is_proved(0, found) || is_proved(1, found.reversed()));
     holds.then_some(Nearest { gap, ..found })
-}
-
-impl Nearest {
-    /// The same, with the shapes swapped.
-    pub(crate) fn reversed(self) -> Self {
-        Self { point: self.point + self.normal * self.gap, normal: -self.normal, ..self }
-    }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::support::Vertex;
+use super::difference::Vertex;
 
 /// In a triangle with a smaller squared sine, the weights would be rounding error.
 const SLIVER: f64 = 1e-20;

@@ -81,7 +81,10 @@ pub(super) fn reduce<Owner: PartialEq>(
         }
         let group;
         (group, rest) = rest.split_at_mut(count);
-        let kept = if count <= POINTS { count } else { widest(group, &deepest, body) };
+        // Two parts that meet at a seam give the same point twice.
+        let is_of_one_part = group.iter().all(|own| own.parts == deepest.parts);
+        let kept =
+            if count <= POINTS && is_of_one_part { count } else { widest(group, &deepest, body) };
         new_manifolds.push(NewManifold::of(&deepest, &group[..kept], body.centre));
     }
     contacts.clear();

@@ -5,9 +5,9 @@ use std::ops::Range;
 use glam::DVec3;
 use phys_lanes::Real;
 
-use super::{polygon::Polygon, segment::Segment};
 use crate::{
     Hull,
+    contact::{polygon::Polygon, segment::Segment},
     convex::{Convex, Core},
 };
 

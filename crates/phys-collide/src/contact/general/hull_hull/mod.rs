@@ -9,9 +9,9 @@ use phys_core::tolerance;
 use phys_lanes::{Simd, dispatch};
 
 use self::axes::{Best, View};
-use super::{Separation, segment::Segment};
 use crate::{
     Hull,
+    contact::{Separation, segment::Segment},
     convex::{Convex, Core, Nearest},
 };
 
