@@ -323,7 +323,7 @@ fn a_mixed_heap_has_the_same_bits_on_any_threads_and_across_checkpoints() {
         let origin = [1.0, 1.0 + 1.6 * f64::from(layer), 1.0];
         format!("lattice.layer{layer} = {{ {shape}, counts = [8, 1, 8], spacing = 1.6, origin = {origin:?}, velocity = [0, -12, 0], random_rotation = true }}\n")
     });
-    same_bits(&source(&(lattices.collect::<String>() + FLOOR), ""));
+    same_bits(&source(&(lattices.collect::<String>() + FLOOR), "simulation.duration = 1"));
 }
 
 #[test]
@@ -349,4 +349,38 @@ fn impulses_casts_and_overlaps_find_a_shape_where_its_points_are() {
     apply_impulse(&mut world, cube, DVec3::Y * 6.0, DVec3::X * 5.5).unwrap();
     near_vector(world.get::<&Velocity>(cube).unwrap().0, DVec3::Y, 1e-12);
     near_vector(world.get::<&phys_world::AngularVelocity>(cube).unwrap().0, DVec3::Z * 3.0, 1e-9);
+}
+
+#[test]
+fn a_fast_wheel_keeps_its_heading() {
+    let wheel = "cylinder = { radius = 0.3, length = 0.2 }, position = [0, 0.3, 0], velocity = [30, 0, 0], angular_velocity = [0, 0, -100]";
+    let result =
+        run(&format!("{FLOOR}\nbody.wheel = {{ {wheel}, {LYING} }}"), "simulation.duration = 5");
+    near_vector(result.body("wheel").position, [150.0, 0.3, 0.0], 0.02);
+}
+
+#[test]
+fn a_can_that_spins_on_its_end_is_braked_as_by_an_even_pressure() {
+    let scene = format!(
+        "{FLOOR}\nbody.can = {{ {CAN}, position = [0, 0.5, 0], angular_velocity = [0, 20, 0] }}"
+    );
+    near(
+        run(&scene, "simulation.duration = 1").body("can").spin.y,
+        20.0 - 4.0 * 0.5 * G / (3.0 * 0.5),
+        0.05,
+    );
+}
+
+#[test]
+fn a_body_that_starts_sunk_across_a_seam_comes_out_on_top() {
+    for (floor, shape) in floors()[3..]
+        .iter()
+        .flat_map(|floor| ["sphere = 0.2", "box = [0.4, 0.4, 0.4]"].map(|shape| (floor, shape)))
+    {
+        let result = run(
+            &format!("{floor}\nbody.sunk = {{ {shape}, position = [0.5, -0.05, 0] }}"),
+            "simulation.duration = 2",
+        );
+        near(result.body("sunk").position.y, 0.2, 2e-3);
+    }
 }

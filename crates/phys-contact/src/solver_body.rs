@@ -119,4 +119,9 @@ impl SolverBody {
     pub(crate) fn support(&self, per_h: f32) -> Vec3 {
         self.linear.vector() * per_h
     }
+
+    #[inline(always)]
+    pub(crate) fn add_spin(&mut self, spin: Vec3) {
+        self.angular.set_vector(self.angular.vector() + spin * self.place.scalar());
+    }
 }

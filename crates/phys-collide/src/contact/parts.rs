@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Clearance, Contact, Manifold, Separation};
+use super::{Clearance, Contact, Manifold, Separation, general};
 use crate::{Ball, Piece, PlacedSolid, convex::Convex};
 
 /// Parts are looked at up to this many margins away, at least. One clearance stands for all the others.
@@ -76,6 +76,9 @@ impl Manifold {
                 if let Some(theirs) = Convex::of(&theirs).filter(|_| separation.gap <= self.margin)
                 {
                     separation = self.with_convex(&theirs, &convex);
+                    let wholes = [(other, other_part), (body, part)];
+                    separation = general::leave_by_outside(self, known, [&theirs, &convex], wholes)
+                        .unwrap_or(separation);
                 }
                 for contact in &mut self.contacts[known..] {
                     (contact.piece, contact.parts) = (piece, [other_part as u32, part as u32]);

@@ -70,6 +70,10 @@ impl Polytope {
                 }
             }
             self.add(vertex, 0.5 * difference.settled);
+            // By Euler's formula, it is then no longer one closed surface.
+            if self.facets.len() > 2 * self.vertices.len() - 4 {
+                break;
+            }
         }
         polish(difference, difference.nearest(simplex.vertices()[0].on_first, best, lower))
     }

@@ -89,6 +89,10 @@ pub(crate) struct Rotation {
     pub(crate) turn: Vec3,
     /// What a torque made it turn in this substep, less what its final spin would give.
     pub(crate) lead: Vec3,
+    /// Its mean spin in this substep less its final one, as tumbling alone makes them differ. The solver
+    /// has the mean of a body that rests. With the final spin, it would tilt a fast wheel a little more in
+    /// each substep, and that would steer it.
+    pub(crate) precession: Vec3,
 }
 
 impl Rotation {

@@ -40,7 +40,9 @@ pub(crate) fn kick(
         let orientation = solid.orientation;
         let rotation = &mut column(&mut block.rotations)[place];
         rotation.orientation = orientation;
-        rotation.turn += (spin_gain * left).as_vec3();
+        let precession = std::mem::take(&mut rotation.precession);
+        solver_body.add_spin(-precession);
+        rotation.turn += (spin_gain * left).as_vec3() - precession * substep.duration as f32;
         solver_body.turn -= (spin_gain * (kick.time * body.radius)).as_vec3();
     } else if kick.spin != DVec3::ZERO {
         let lag = block.lag(place) + (kick.spin * (substep.start + kick.time)).as_vec3();

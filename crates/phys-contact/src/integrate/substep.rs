@@ -116,6 +116,12 @@ impl Part<'_> {
     fn settle(&mut self, substep: Option<Substep>) {
         let Some(substep) = substep else { return };
         let block = &mut *self.block;
+        let rotations = block.rotations.iter_mut().flat_map(|all| all.iter_mut());
+        for (rotation, body) in
+            rotations.zip(&mut *self.solver_bodies).filter(|(_, body)| body.turns())
+        {
+            body.add_spin(-std::mem::take(&mut rotation.precession));
+        }
         dispatch!(phys_lanes::level(), simd => {
             let rows = self.solver_bodies.as_chunks_mut().0.iter_mut().zip(self.bounds.as_chunks().0);
             for (octet, (bodies, bounds)) in block.octets.iter_mut().zip(rows) {
@@ -192,6 +198,11 @@ impl Part<'_> {
                 solver_body.turn = (rotation.turn + lead) * solver_body.place.scalar();
                 rotation.turn +=
                     (block.octets[place / LANES].get(Spin, place) * h).as_vec3() + rotation.lead;
+                if !solver_body.is_resting() || solver_body.is_jointed() {
+                    rotation.precession = Vec3::ZERO;
+                }
+                rotation.turn += rotation.precession * h as f32;
+                solver_body.add_spin(rotation.precession);
             }
             let body = block.supported(place, gravity, h);
             furthest = furthest.max(block.follow_delta(place, &body, self.bounds[place].centre, h));

@@ -102,11 +102,14 @@ fn tumble(block: &mut Block, number: usize, done: u8, h: f64) {
             block.shapes.as_ref().filter(|_| kind.is(Kind::SOLID) && kind.is(Kind::DYNAMIC));
         if shapes.is_some_and(|shapes| !shapes[place].1.is_even()) {
             let mut solid = block.solid(place);
-            let spin = solid.tumble(spin, h);
-            column(&mut block.rotations)[place].orientation = solid.orientation;
-            block.octets[number].set(Spin, place, spin);
+            let after = solid.tumble(spin, h);
+            let (orientation, precession) = (solid.orientation, (0.5 * (spin - after)).as_vec3());
+            let rotation = &mut column(&mut block.rotations)[place];
+            (rotation.orientation, rotation.precession) = (orientation, precession);
+            block.octets[number].set(Spin, place, after);
         } else {
             put(&mut steady, place, spin);
+            column(&mut block.rotations)[place].precession = Vec3::ZERO;
         }
         column(&mut block.rotations)[place].lead = Vec3::ZERO;
     }

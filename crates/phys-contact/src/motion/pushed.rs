@@ -84,7 +84,9 @@ pub(super) fn unload(
     if let Some(top) = top.filter(|_| block.kinds[place].is(Kind::ORIENTED)) {
         let rotation = &mut column(&mut block.rotations)[place];
         rotation.orientation = top.orientation();
-        rotation.lead = ((after.spin - top.state.position.spin(top.first)) * (-0.5 * h)).as_vec3();
+        let untorqued = top.state.position.spin(top.first);
+        rotation.lead = ((after.spin - untorqued) * (-0.5 * h)).as_vec3();
+        rotation.precession = (0.5 * (before.spin - untorqued)).as_vec3();
     }
 }
 

@@ -24,6 +24,9 @@ pub(super) const CRUSHED: f32 = 0.25;
 /// Spread evenly over a square, an impulse lies this share of its corners' distance from the centre.
 pub(super) const EVEN_PRESSURE: f32 = 0.541;
 
+/// The same for a disc and its rim.
+pub(super) const EVEN_ON_DISC: f32 = 2.0 / 3.0;
+
 /// The impulse that a contact gives its second body in each substep.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Impulse<R> {

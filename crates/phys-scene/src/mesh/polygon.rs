@@ -15,7 +15,13 @@ pub(super) fn triangulate(corners: &[DVec3], cutter: &mut Earcut<f64>) -> Vec<[u
     cutter.earcut(shadow, &[], &mut cut);
     let triangles = cut.as_chunks().0;
     if triangles.len() + 2 == corners.len() {
-        triangles.to_vec()
+        // Ear clipping has a winding of its own. Faces that touch can be told apart only by the file's.
+        let is_wound =
+            |[a, b, c]: [usize; 3]| u8::from(a < b) + u8::from(b < c) + u8::from(c < a) == 2;
+        triangles
+            .iter()
+            .map(|&[a, b, c]| if is_wound([a, b, c]) { [a, b, c] } else { [a, c, b] })
+            .collect()
     } else {
         complete(corners, triangles)
     }

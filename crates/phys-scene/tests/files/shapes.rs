@@ -195,3 +195,19 @@ fn a_material_of_a_part_is_in_use_and_the_inertia_of_a_fixed_body_is_not() {
     let said = source.warnings(&source.build().unwrap());
     assert!(said.len() == 1 && said[0].starts_with("body.loaded.centre_of_mass has no effect"));
 }
+
+#[test]
+fn blocks_of_quadrilaterals_may_share_a_face() {
+    let block = |x: i32| {
+        let corner = |bits: i32| format!("v {} {} {}\n", x + (bits >> 2), bits >> 1 & 1, bits & 1);
+        let faces =
+            [[1, 2, 4, 3], [5, 7, 8, 6], [1, 5, 6, 2], [3, 4, 8, 7], [1, 3, 7, 5], [2, 6, 8, 4]];
+        let face = |[a, b, c, d]: [i32; 4]| format!("f {} {} {} {}\n", a - 9, b - 9, c - 9, d - 9);
+        (0..8).map(corner).chain(faces.map(face)).collect::<String>()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("blocks.obj"), (0..3).map(block).collect::<String>()).unwrap();
+    let text = "body.row.solid.file = 'blocks.obj'";
+    let scene = open(folder.path(), text).build().unwrap();
+    assert!((bodies(&scene)[0].1.mass() - 3000.0).abs() < 1e-6);
+}

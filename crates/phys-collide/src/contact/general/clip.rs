@@ -9,6 +9,9 @@ use super::patch::{Patch, Patches, edges};
 /// A face that is steeper than this cosine is seen nearly edge on, so heights over it mean little.
 const STEEP: f64 = 0.3;
 
+/// If both faces have more corners than this, each keeps only so many. Clipping costs their product.
+const MANY: usize = 64;
+
 /// The cosine and the sine of a sixteenth of a turn, and of the next three.
 const SIXTEENTHS: [[f64; 2]; 4] = {
     let [cosine, sine] = [0.923_879_532_511_286_7, 0.382_683_432_365_089_8];
@@ -72,7 +75,9 @@ impl Clipper {
             for patch in incident.all() {
                 let other = Side { patch, corners: incident.corners(patch) };
                 self.polygon.clear();
-                self.polygon.extend(other.corners);
+                let stride =
+                    if face.corners.len() > MANY { other.corners.len().div_ceil(MANY) } else { 1 };
+                self.polygon.extend(other.corners.iter().step_by(stride));
                 if face.patch.is_disc {
                     self.cut_to_disc(&face, &other, direction);
                     let is_face = -other.patch.normal.dot(direction) > STEEP;
@@ -82,7 +87,10 @@ impl Clipper {
                         found(point, -other.height(point, direction));
                     }
                 } else {
-                    face.walls(direction).for_each(|(start, outwards)| self.cut(start, outwards));
+                    let stride = if stride > 1 { face.corners.len().div_ceil(MANY) } else { 1 };
+                    face.walls(direction)
+                        .step_by(stride)
+                        .for_each(|(start, outwards)| self.cut(start, outwards));
                 }
                 for &point in &self.polygon {
                     let gap = face.height(point, direction);

@@ -2,6 +2,7 @@
 //!
 //! The nearest points of the two give the normal. The patches that face each other along it give the rest of the points.
 
+mod buried;
 mod clip;
 mod graze;
 mod hull_hull;
@@ -12,7 +13,7 @@ mod ridges;
 use glam::DVec3;
 use phys_core::tolerance;
 
-pub(super) use self::pair::Workspace;
+pub(super) use self::{buried::leave_by_outside, pair::Workspace};
 use self::{
     graze::{SHARP, SQUARE},
     hull_hull::{Finding, Reach},

@@ -22,6 +22,9 @@ const PRECISION: f64 = 1e-4;
 /// Corners within this share of the margin of the foremost may touch with it.
 pub(super) const DEPTH: f64 = 0.25;
 
+/// An overlap of less than this share of the thickness is left by the way that it was entered.
+const SHALLOW: f64 = 0.02;
+
 /// Only a face with a greater cosine may take the place of the nearest points' normal.
 const NEARLY_NORMAL: f64 = 0.99;
 
@@ -55,6 +58,40 @@ impl<'a> Pair<'a> {
     }
 
     pub(super) fn find(&self, manifold: &mut Manifold) -> Separation {
+        self.on_end(manifold).unwrap_or_else(|| self.search(manifold))
+    }
+
+    /// A cylinder that stands on its end has a face for its normal. A search would go round and round its rim.
+    fn on_end(&self, manifold: &mut Manifold) -> Option<Separation> {
+        let [piece, body] = &self.shapes;
+        let along = |normal| Separation { normal, gap: piece.gap_along(body, normal) };
+        let better = |a: Separation, b: Separation| if b.gap > a.gap { b } else { a };
+        let ends =
+            self.shapes.iter().filter(|own| own.cylinder().is_some()).map(|own| own.axes.y_axis);
+        let end = ends
+            .map(|axis| along(axis * -axis.dot(piece.bounds().centre).signum()))
+            .reduce(better)?;
+        if end.gap > manifold.margin {
+            return Some(end);
+        }
+        if end.gap < -SHALLOW * piece.bounds().radius.max(body.bounds().radius) {
+            return None;
+        }
+        self.find_patches(manifold, end.normal);
+        let [ours, theirs] = manifold.workspace.patches.each_ref().map(|own| own.first().normal);
+        let faces = [ours, -theirs].into_iter().filter(|own| own.dot(end.normal) > NEARLY_NORMAL);
+        let face =
+            faces.map(along).reduce(better).filter(|own| own.gap > -SHALLOW * self.thickness)?;
+        self.over_face(manifold, face.normal);
+        if !self.has_reached(manifold, face.gap, 0.0) {
+            manifold.contacts.truncate(self.known);
+            return None;
+        }
+        self.drop_if_grazing(manifold, SHARP);
+        Some(face)
+    }
+
+    fn search(&self, manifold: &mut Manifold) -> Separation {
         let [piece, body] = &self.shapes;
         let effort = Effort { margin: manifold.margin, precision: PRECISION };
         let mut nearest = convex::nearest(piece, body, effort, &mut manifold.workspace.polytope);
@@ -74,7 +111,7 @@ impl<'a> Pair<'a> {
         let slack =
             PRECISION * gap.abs() + if is_past_rim { RIM_SHARE * manifold.slop } else { 0.0 };
         if !self.has_reached(manifold, gap, slack) {
-            manifold.add(self.origin + point, normal, gap);
+            self.add_once(&mut manifold.contacts, point, normal, gap);
         }
         self.drop_if_grazing(manifold, SHARP);
         Separation { normal, gap }

@@ -7,10 +7,7 @@
 use glam::DVec3;
 
 use super::{patch::Patch, spatial::Spatial};
-use crate::{
-    pairs::POINTS,
-    solver::{law::EVEN_PRESSURE, tally::Order},
-};
+use crate::{pairs::POINTS, solver::tally::Order};
 
 /// Friction may miss its limit by this share of it.
 const FRICTION_ERROR: f64 = 1e-3;
@@ -100,6 +97,7 @@ pub(super) struct Contact {
     coefficients: [f64; 2],
     /// The mean distance of the load from its centre.
     radius: f64,
+    evenness: f64,
     /// What its bodies have been given already.
     pub(super) applied: Spatial,
 }
@@ -131,6 +129,7 @@ impl Contact {
             frictions: Default::default(),
             coefficients: [patch.coefficient, patch.rolling].map(f64::from),
             radius: 0.0,
+            evenness: patch.evenness.into(),
             applied: Spatial(load.friction.as_dvec3(), patch.moment.as_dvec3()) * mass,
         };
         let carrier = Spatial(patch.carrier[0].as_dvec3(), patch.carrier[1].as_dvec3());
@@ -206,8 +205,7 @@ impl Contact {
             let centre = normals.iter().map(|own| own.point * (own.estimate / load)).sum::<DVec3>();
             self.radius =
                 normals.iter().map(|own| own.point.distance(centre) * own.estimate / load).sum();
-            let twist =
-                Spatial(DVec3::ZERO, self.normal * (self.radius * f64::from(EVEN_PRESSURE)));
+            let twist = Spatial(DVec3::ZERO, self.normal * (self.radius * self.evenness));
             self.frictions[0].rows = [
                 Spatial::at(centre, self.tangents[0]),
                 Spatial::at(centre, self.tangents[1]),

@@ -33,6 +33,8 @@ pub(in crate::solver) struct Patch {
     /// The closing speed that each point has room for, if it is in use.
     pub(in crate::solver) biases: [Option<f32>; POINTS],
     pub(in crate::solver) coefficient: f32,
+    /// The lever of the twist, over the distance of the points from their centre.
+    pub(in crate::solver) evenness: f32,
     /// The greatest torque against rolling, over the normal impulse.
     pub(in crate::solver) rolling: f32,
     pub(in crate::solver) strength: Strength<f32>,
@@ -95,6 +97,7 @@ impl Patch {
             carrier: [Vec3::ZERO; 2],
             biases: [Some(bias), None, None, None],
             coefficient,
+            evenness: 0.0,
             rolling: 0.0,
             strength: Strength::ENDLESS.lane(0),
             load,

@@ -11,7 +11,7 @@ use super::reduce::NewManifold;
 use crate::{
     bodies::Pair,
     pairs::{POINTS, ReducedManifold},
-    solver::law::Strength,
+    solver::law::{EVEN_ON_DISC, EVEN_PRESSURE, Strength},
 };
 
 pub(super) type Row = [f32; LANES];
@@ -62,6 +62,8 @@ pub(super) struct Setting {
     /// The greatest torque against rolling, over the normal impulse.
     pub(super) rolling: f32,
     pub(super) thickness: f32,
+    /// Whether its points are those of the rim of a cylinder that stands on its end.
+    pub(super) is_disc: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +83,8 @@ pub(super) struct Batch {
     pub(super) gaps: [Row; POINTS],
     pub(super) thickness: Row,
     pub(super) coefficient: Row,
+    /// The lever of the twist, over the distance of the points from their centre.
+    pub(super) evenness: Row,
     /// The speed that a unit impulse on one point gives another: a lower triangle, row by row.
     pub(super) coupling: [Row; POINTS * (POINTS + 1) / 2],
     /// One over each point's own coupling.
@@ -124,6 +128,9 @@ impl Batch {
     ) {
         self.seat(lane, setting.pair, setting.coefficient);
         self.recall(lane, manifold, 1.0);
+        if setting.is_disc {
+            self.evenness[lane] = EVEN_ON_DISC;
+        }
         for (index, side) in setting.sides.iter().enumerate() {
             (self.shares[index][lane], self.radii[index][lane]) = (side.share, side.radius);
             self.inertia[index]
@@ -151,7 +158,7 @@ impl Batch {
     pub(super) fn seat(&mut self, lane: usize, pair: Pair, coefficient: f32) {
         self.used = self.used.max(lane + 1);
         [self.slots[0][lane], self.slots[1][lane]] = pair;
-        self.coefficient[lane] = coefficient;
+        (self.coefficient[lane], self.evenness[lane]) = (coefficient, EVEN_PRESSURE);
     }
 
     /// Puts a manifold in a lane, with its impulses times `scale`.

@@ -10,7 +10,7 @@ use super::{
     batch::Batch,
     lanes::{Wide, Wide3, blend, spin_from, sum, wide},
 };
-use crate::{pairs::POINTS, solver::law::EVEN_PRESSURE};
+use crate::pairs::POINTS;
 
 /// A narrow manifold could stop a spin only with a huge twist. Its steps are held to this response.
 const LEAST_TWIST_RESPONSE: f32 = 0.25;
@@ -26,6 +26,7 @@ pub(super) struct Footprint<S: Simd> {
     /// The mean distance of the impulse from the centre.
     radius: Wide<S>,
     load: Wide<S>,
+    evenness: Wide<S>,
 }
 
 impl<S: Simd> Footprint<S> {
@@ -51,6 +52,7 @@ impl<S: Simd> Footprint<S> {
             centre,
             radius: sum(&weights),
             load,
+            evenness: wide(simd, &batch.evenness),
         }
     }
 
@@ -63,7 +65,7 @@ impl<S: Simd> Footprint<S> {
     #[inline(always)]
     pub(super) fn moment(&self, friction: Wide3<S>) -> Wide3<S> {
         self.centre.cross(self.force(friction))
-            + self.normal * (friction.0[2] * self.radius * EVEN_PRESSURE)
+            + self.normal * (friction.0[2] * self.radius * self.evenness)
     }
 
     /// The friction that follows `old`, given the bodies' relative motion.
@@ -94,7 +96,7 @@ impl<S: Simd> Footprint<S> {
             twist += spin_from(inertia, self.normal).dot(self.normal)
                 * self.radius
                 * self.radius
-                * EVEN_PRESSURE;
+                * self.evenness;
         }
         let ([u, v, w], per_determinant) = (slip.0, one / (along * across - mixed * mixed));
         let stuck = old

@@ -106,6 +106,7 @@ impl Generator {
         for new_manifold in &self.new_manifolds[self.settings.len()..] {
             let [theirs, own] = parts(new_manifold.parts);
             setting.rub(at.materials.between(theirs.1, own.1), rolling_radius([theirs.0, own.0]));
+            setting.is_disc = new_manifold.is_rim_of(theirs.0) || new_manifold.is_rim_of(own.0);
             self.settings.push((setting, anchor));
         }
         slack
@@ -141,6 +142,7 @@ impl Generator {
             let (mut setting, offset) =
                 (setting(slot, &body, &solid, 1.0, thickness, at), body.position - owner.position);
             setting.rub(at.material(part, &Body { material, ..body }), rolling_radius([shape]));
+            setting.is_disc = new_manifold.is_rim_of(shape);
             setting.carry([owner.velocity + chord(owner.spin, offset, at.h()), owner.spin], time);
             let collider = at.colliders.get(part.collider).owner;
             self.settings.push((setting, Some(Anchor { collider, offset })));

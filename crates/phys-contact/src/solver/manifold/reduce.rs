@@ -1,7 +1,7 @@
 //! Sums up a manifold as reduced manifolds, of at most four points that share a normal.
 
-use glam::DVec3;
-use phys_collide::Contact;
+use glam::{DVec3, Vec3};
+use phys_collide::{Contact, Form, Primitive, SolidShape};
 
 use crate::pairs::{POINTS, ReducedManifold, SAME_WAY};
 
@@ -47,6 +47,19 @@ impl NewManifold {
             own.gaps[place] = contact.gap as f32;
         }
         own
+    }
+
+    /// Whether its points go round the rim of `shape`, which is then a cylinder on its end.
+    #[inline]
+    pub(super) fn is_rim_of(&self, shape: &SolidShape) -> bool {
+        const ROUND: f32 = 0.1;
+        let Some(Form::Cylinder { radius, .. }) = shape.primitive().map(Primitive::form) else {
+            return false;
+        };
+        let (points, radius) = (self.manifold.points, radius as f32);
+        let centre = points.iter().sum::<Vec3>() / POINTS as f32;
+        self.count == POINTS
+            && points.iter().all(|own| (own.distance(centre) - radius).abs() < ROUND * radius)
     }
 }
 

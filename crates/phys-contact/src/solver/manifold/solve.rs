@@ -131,6 +131,7 @@ impl Manifolds {
                     carrier: batch.carrier.each_ref().map(|part| get(part, lane)),
                     biases: std::array::from_fn(bias),
                     coefficient: batch.coefficient[lane],
+                    evenness: batch.evenness[lane],
                     rolling: batch.rolling[lane],
                     strength: batch.strength.lane(lane),
                     load: batch.manifold(lane),
