@@ -197,6 +197,21 @@ impl SolidRef<'_> {
         bounds.radius + bounds.centre.distance(self.inertia.centre)
     }
 
+    /// The axis that its mass is even about, if it has one and is no box.
+    #[inline]
+    pub(crate) fn axle(&self) -> Option<DVec3> {
+        const ALIKE: f64 = 0.02;
+        let moments = self.inertia.inverse_moments;
+        let is_axle = |&axis: &usize| {
+            let [a, b] = [1, 2].map(|other| moments[(axis + other) % 3]);
+            (a - b).abs() <= ALIKE * a
+        };
+        let is_box =
+            matches!(self.shape.primitive().map(Primitive::form), Some(Form::Cuboid { .. }));
+        let axis = [1, 0, 2].into_iter().find(is_axle).filter(|_| !is_box)?;
+        Some(self.rotor().orientation * DVec3::AXES[axis])
+    }
+
     /// Whether the two have one shape, and their mass lies alike in it.
     #[inline(always)]
     pub fn is_like(&self, other: &SolidRef) -> bool {

@@ -191,6 +191,9 @@ impl Part<'_> {
     fn follow_rotations(&mut self, gravity: DVec3, h: f64) -> f32 {
         let (block, mut furthest) = (&mut *self.block, 0.0_f32);
         for (place, solver_body) in self.solver_bodies.iter_mut().enumerate() {
+            let rolls =
+                solver_body.turns() && solver_body.is_resting() && !solver_body.is_jointed();
+            let swing = if rolls { swing_of_axle(block, place, h) } else { Vec3::ZERO };
             if let Some(rotations) = block.rotations.as_mut().filter(|_| solver_body.turns()) {
                 let rotation = &mut rotations[place];
                 // As with its position, a resting body starts as it is, and a free one so as to end right.
@@ -198,9 +201,7 @@ impl Part<'_> {
                 solver_body.turn = (rotation.turn + lead) * solver_body.place.scalar();
                 rotation.turn +=
                     (block.octets[place / LANES].get(Spin, place) * h).as_vec3() + rotation.lead;
-                if !solver_body.is_resting() || solver_body.is_jointed() {
-                    rotation.precession = Vec3::ZERO;
-                }
+                rotation.precession = if rolls { rotation.precession + swing } else { Vec3::ZERO };
                 rotation.turn += rotation.precession * h as f32;
                 solver_body.add_spin(rotation.precession);
             }
@@ -209,6 +210,14 @@ impl Part<'_> {
         }
         furthest
     }
+}
+
+/// What a wheel's mean spin gains when it is seen from where its axle ends the substep, as its contacts see it.
+#[inline]
+fn swing_of_axle(block: &Block, place: usize, h: f64) -> Vec3 {
+    let spin = block.octets[place / LANES].get(Spin, place);
+    let axle = block.solid(place).axle();
+    axle.map_or(Vec3::ZERO, |axle| (spin.cross(axle) * (0.5 * h * spin.dot(axle))).as_vec3())
 }
 
 /// Turns the bodies of an octet by what contact has added to their free turns.
