@@ -206,9 +206,10 @@ impl SolidRef<'_> {
             let [a, b] = [1, 2].map(|other| moments[(axis + other) % 3]);
             (a - b).abs() <= ALIKE * a
         };
-        let is_box =
-            matches!(self.shape.primitive().map(Primitive::form), Some(Form::Cuboid { .. }));
-        let axis = [1, 0, 2].into_iter().find(is_axle).filter(|_| !is_box)?;
+        if matches!(self.shape.primitive().map(Primitive::form), Some(Form::Cuboid { .. })) {
+            return None;
+        }
+        let axis = [1, 0, 2].into_iter().find(is_axle)?;
         Some(self.rotor().orientation * DVec3::AXES[axis])
     }
 

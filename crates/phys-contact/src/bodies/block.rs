@@ -402,7 +402,7 @@ impl Block {
     }
 
     /// The pose delta of a body that started at `origin`. A solid must still be there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn delta(&self, place: usize, origin: DVec3) -> PoseDelta {
         let mut delta = PoseDelta::new(&self.body(place, DVec3::ZERO), &self.solid(place), origin);
         delta.turn.set_vector(self.rotation(place).map_or(Vec3::ZERO, |rotation| rotation.turn));
