@@ -28,7 +28,7 @@ enum Variant {
 }
 
 /// The rows of the manual's table.
-const MANUAL: [(&str, Variant); 13] = [
+const MANUAL: [(&str, Variant); 15] = [
     ("pile", Variant::Usual),
     ("pile", Variant::Jolt),
     ("pile-100k", Variant::Usual),
@@ -36,6 +36,8 @@ const MANUAL: [(&str, Variant); 13] = [
     ("gas-100k", Variant::Jolt),
     ("boxes", Variant::Usual),
     ("boxes-random", Variant::Usual),
+    ("scenes/rocks.toml", Variant::Usual),
+    ("scenes/cans.toml", Variant::Usual),
     ("cloth-128", Variant::Jolt),
     ("cloth-256", Variant::Jolt),
     ("cloth-128", Variant::SelfContact),
@@ -112,7 +114,7 @@ fn main() -> Result<()> {
         for _ in 0..arguments.rounds {
             for (engine, runs) in std::iter::once(&phys).chain(&peer).zip(&mut runs) {
                 let run = engine.run(&job)?;
-                println!("{scene:<13}{:<7}{run}", engine.name());
+                println!("{scene:<12} {:<7}{run}", engine.name());
                 runs.push(run);
             }
         }
