@@ -360,6 +360,21 @@ fn a_fast_wheel_keeps_its_heading() {
 }
 
 #[test]
+fn a_post_that_topples_stops_on_a_mesh_where_it_does_on_a_plane() {
+    let [plane, _, mesh, ..] = floors();
+    let post = "material.default.friction = 1\nbody.post = { cylinder = { radius = 0.5, length = 2 }, position = [0, 1, 0] }";
+    for heading in [0.0_f64, 20.0] {
+        let (z, x) = heading.to_radians().sin_cos();
+        let settings = format!(
+            "simulation = {{ duration = 3, gravity = {:?} }}",
+            [0.55 * G * x, -G, 0.55 * G * z]
+        );
+        let end = |floor: &str| run(&format!("{floor}\n{post}"), &settings).body("post").position;
+        near_vector(end(&mesh), end(&plane).to_array(), 0.005);
+    }
+}
+
+#[test]
 fn a_can_that_spins_on_its_end_is_braked_as_by_an_even_pressure() {
     let scene = format!(
         "{FLOOR}\nbody.can = {{ {CAN}, position = [0, 0.5, 0], angular_velocity = [0, 20, 0] }}"

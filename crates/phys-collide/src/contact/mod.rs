@@ -31,7 +31,7 @@ pub struct Contact {
     pub parts: [u32; 2],
 }
 
-fn deepest(contacts: &[Contact]) -> Option<&Contact> {
+pub(crate) fn deepest(contacts: &[Contact]) -> Option<&Contact> {
     contacts.iter().min_by(|a, b| a.gap.total_cmp(&b.gap))
 }
 

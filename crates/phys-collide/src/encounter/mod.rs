@@ -9,7 +9,8 @@ use glam::{DQuat, DVec3};
 use phys_core::tolerance;
 
 use crate::{
-    Contact, Flight, Manifold, Piece, PlacedSolid, Primitive, SolidShape, impact::time_to_close,
+    Contact, Flight, Manifold, Piece, PlacedSolid, Primitive, SolidShape, contact::deepest,
+    impact::time_to_close,
 };
 
 /// Points within this share of the thickness are followed one by one. No other can arrive within
@@ -207,10 +208,12 @@ impl Encounter {
             let (now, placed) = self.look_at(shape, flight, time, slop);
             let mut advance = self.safe_advance(&now, &placed, duration - time);
             let mut late: Option<f64> = None;
+            let sunk =
+                deepest(self.manifold.contacts()).filter(|own| (-slop..0.0).contains(&own.gap));
             for contact in self.manifold.contacts() {
-                let (Contact { normal, gap, .. }, other) =
-                    (*contact, self.flight_of(contact.piece));
-                let velocity = now.velocity_at(contact.point + normal * gap)
+                let (normal, other) = (contact.normal, self.flight_of(contact.piece));
+                let gap = contact.gap - sunk.map_or(0.0, |sunk| level_across_seam(sunk, contact));
+                let velocity = now.velocity_at(contact.point + normal * contact.gap)
                     - other.velocity_at(contact.point);
                 let closing = -velocity.dot(normal);
                 let mut pull = (now.path.acceleration - other.path.acceleration).dot(normal);
@@ -310,5 +313,17 @@ impl Encounter {
         let solids = solids.map(|own| place(&own.shape, own.pose, &self.moved[own.flight]));
         self.manifold.find_solid(&self.placed, solids, &placed, near, slop);
         (now, placed)
+    }
+}
+
+/// The gap at which `contact` strikes. On the next piece of a flat floor it is that of the point which has `sunk` into it.
+/// Otherwise a body that topples would strike each seam in turn, and roll over them as over a hump.
+#[inline]
+fn level_across_seam(sunk: &Contact, contact: &Contact) -> f64 {
+    let is_other_piece = (sunk.piece, sunk.parts) != (contact.piece, contact.parts);
+    if is_other_piece && sunk.normal.distance(contact.normal) < tolerance::SEAM_SLOPE {
+        sunk.gap
+    } else {
+        0.0
     }
 }

@@ -22,8 +22,10 @@ const PRECISION: f64 = 1e-4;
 /// Corners within this share of the margin of the foremost may touch with it.
 pub(super) const DEPTH: f64 = 0.25;
 
-/// An overlap of less than this share of the thickness is left by the way that it was entered.
+/// The end of a cylinder is the way out of an overlap of less than this share of the thickness, that lies
+/// so many times its depth within the rim.
 const SHALLOW: f64 = 0.02;
+const INSET: f64 = 10.0;
 
 /// Only a face with a greater cosine may take the place of the nearest points' normal.
 const NEARLY_NORMAL: f64 = 0.99;
@@ -83,12 +85,24 @@ impl<'a> Pair<'a> {
         let face =
             faces.map(along).reduce(better).filter(|own| own.gap > -SHALLOW * self.thickness)?;
         self.over_face(manifold, face.normal);
-        if !self.has_reached(manifold, face.gap, 0.0) {
+        let is_sure = face.gap >= -manifold.slop || self.is_within_rims(manifold, face);
+        if !(is_sure && self.has_reached(manifold, face.gap, 0.0)) {
             manifold.contacts.truncate(self.known);
             return None;
         }
         self.drop_if_grazing(manifold, SHARP);
         Some(face)
+    }
+
+    /// Whether the overlap over `face` lies so far within each rim that the side is no shorter way out.
+    fn is_within_rims(&self, manifold: &Manifold, face: Separation) -> bool {
+        let sunk = manifold.contacts[self.known..].iter().filter(|own| own.gap < 0.0);
+        let middle =
+            sunk.clone().map(|own| own.point - self.origin).sum::<DVec3>() / sunk.count() as f64;
+        self.shapes.iter().all(|shape| {
+            let radial = shape.along_axes(middle - shape.position).with_y(0.0).length();
+            shape.cylinder().is_none_or(|[radius, _]| radial < radius + INSET * face.gap)
+        })
     }
 
     fn search(&self, manifold: &mut Manifold) -> Separation {
@@ -227,14 +241,18 @@ impl<'a> Pair<'a> {
         }
     }
 
+    /// Of two contacts at one point it keeps the deeper.
     #[inline]
     fn add_once(&self, contacts: &mut Vec<Contact>, point: DVec3, normal: DVec3, gap: f64) {
         let (point, apart) = (self.origin + point, tolerance::TOUCHING * self.thickness);
-        if contacts[self.known..]
-            .iter()
-            .all(|own| own.point.distance_squared(point) > apart * apart)
-        {
-            contacts.push(Contact { point, normal, gap, ..Contact::default() });
+        let contact = Contact { point, normal, gap, ..Contact::default() };
+        let is_twin = |own: &&mut Contact| own.point.distance_squared(point) <= apart * apart;
+        match contacts[self.known..].iter_mut().find(is_twin) {
+            Some(twin) if gap < twin.gap - tolerance::SOLID_IMPACT_GAP * self.thickness => {
+                *twin = contact
+            }
+            Some(_) => {}
+            None => contacts.push(contact),
         }
     }
 
